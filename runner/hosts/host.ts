@@ -1,0 +1,81 @@
+import type { Confinement } from '../process/confine.ts';
+import type { Diagnostic } from '../schema/diagnostic.ts';
+import type { Harness, SampleStep } from '../schema/files.ts';
+import type { Transcript } from '../schema/transcript.ts';
+import type { Fault, Note, Usage } from '../schema/trial.ts';
+
+export interface HostRequest {
+  /** `opencode`, `claude-code`, or the name of a command host. */
+  name: string;
+  /** A command host's argv, with `{root}` still in it. */
+  command?: string[];
+  /** The project root. */
+  root: string;
+  /** As the user gave it. Absent means their own default for this host. */
+  model?: string;
+  /** The names of more variables to pass on (`eval.env`). */
+  env: string[];
+  /** An empty folder outside HOME for the host's own use, removed after the run. */
+  scratch: string;
+  signal: AbortSignal;
+}
+
+/** A host whose version, sign-in and model have been checked. Sessions may run at the same time. */
+export interface Host {
+  name: string;
+  version?: string;
+  /** The value for `--model` that repeats this choice. A command host may have none. */
+  model?: string;
+  /** Set when the user named no model: where their default came from, in words. */
+  modelSource?: string;
+  /** The values of every credential that sessions can reach, for redaction. It may grow during a run. */
+  secrets: string[];
+  warnings: Diagnostic[];
+  /** Whether a sandbox path is the host's own bookkeeping rather than the agent's work. */
+  isBookkeeping(path: string): boolean;
+  /** Never throws for what the host or the agent did. The host's processes are gone when it returns. */
+  runSession(request: SessionRequest): Promise<Session>;
+  close(): Promise<void>;
+}
+
+export interface SessionRequest {
+  /** Holds the fixture, the harness and a git repository. */
+  sandbox: string;
+  /** An empty folder beside the sandbox, for the session's HOME and the like. */
+  state: string;
+  scenario: string;
+  trial: number;
+  agent?: string;
+  prompt: string;
+  /** Already in the sandbox. */
+  harness: Harness;
+  /** What the scripted model plays. */
+  script?: { steps: SampleStep[]; answer: string };
+  timeoutMs: number;
+  maxTokens: number;
+  signal: AbortSignal;
+  /** Under `--isolate`. The adapter adds what its installation and login need. */
+  confinement?: Confinement;
+  /** Called with the running total as the host reports usage. */
+  onTokens?: (tokens: number) => void;
+}
+
+export type SessionEnd =
+  | { status: 'completed' | 'timeout' | 'budget-exceeded' | 'interrupted' }
+  /** `message` has the provider's or the host's own words. */
+  | { status: 'fault'; fault: Fault; message: string; retryAfterMs?: number };
+
+/** What a session left, however it ended. Nothing here is redacted yet. */
+export interface Session {
+  end: SessionEnd;
+  durationMs: number;
+  /** Subagents included. Absent when the host reported none. */
+  usage?: Usage;
+  cost?: number;
+  model?: string;
+  answer: string;
+  answerCut?: boolean;
+  /** Absent for a host that gives none. */
+  transcript?: Transcript;
+  warnings: Note[];
+}

@@ -1,0 +1,31 @@
+const BASIC = ['PATH', 'LANG', 'LC_ALL', 'LC_CTYPE', 'TZ'];
+const PROXIES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'];
+const CERTIFICATES = [
+  'NODE_EXTRA_CA_CERTS',
+  'SSL_CERT_FILE',
+  'SSL_CERT_DIR',
+  'CURL_CA_BUNDLE',
+  'REQUESTS_CA_BUNDLE',
+  'GIT_SSL_CAINFO',
+];
+
+/** What every program in a trial needs of the user's environment: the path, the locale, proxies and certificates. */
+export function baseEnvironment(): Record<string, string> {
+  return pickVariables([...BASIC, ...PROXIES, ...CERTIFICATES]);
+}
+
+/** Those of the named variables that are set. */
+export function pickVariables(names: readonly string[]): Record<string, string> {
+  return Object.fromEntries(names.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])));
+}
+
+/** Git with none of the user's settings: no signing, hooks, autocrlf, ignore rules or attributes. */
+export function plainGitEnvironment(): Record<string, string> {
+  return {
+    ...pickVariables(['PATH']),
+    LC_ALL: 'C',
+    GIT_CONFIG_GLOBAL: '/dev/null',
+    GIT_CONFIG_NOSYSTEM: '1',
+    GIT_ATTR_NOSYSTEM: '1',
+  };
+}

@@ -1,0 +1,73 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { listProcesses, type ProcessEntry } from './process-table.ts';
+
+export const MARKER_VARIABLE = 'TRIALBOOK_PROCESS';
+
+/** Starts the marker of every program that this Trialbook process runs, so that a later one can end them. */
+export const OWNER = randomBytes(8).toString('hex');
+
+/** A program and all that it started. */
+export interface Family {
+  /** A program's marker, or an owner for all of its programs. */
+  marker: string;
+  /** The program's pid, which is also its session's. */
+  leader?: number;
+}
+
+let programs = 0;
+
+export function createMarker(): string {
+  return `${OWNER}.${++programs}.`;
+}
+
+/** Asks the program's own group to stop, and kills at once what left the group and would not hear. */
+export function interruptProcesses(family: Family): void {
+  for (const { pid, group } of findMembers(family)) send(pid, group === family.leader ? 'SIGTERM' : 'SIGKILL');
+}
+
+/** Kills the family, again and again, since a member may be forking. Returns how many it found at first. */
+export async function endProcesses(family: Family): Promise<number> {
+  const found = killProcesses(family);
+  for (let left = found, pass = 0; left > 0 && pass < 200; pass++) {
+    await sleep(5);
+    left = killProcesses(family);
+  }
+  return found;
+}
+
+/** One pass, for when there is no time to wait. */
+export function killProcesses(family: Family): number {
+  const members = findMembers(family);
+  for (const { pid } of members) send(pid, 'SIGKILL');
+  return members.length;
+}
+
+/**
+ * Only proof counts: the marker, the leader's session, or descent from a process that has either. A working directory
+ * in the sandbox is no proof, since the user's own shell may be there.
+ */
+export function findMembers(
+  { marker, leader }: Family,
+  table: ProcessEntry[] = listProcesses(marker.startsWith(OWNER)),
+): ProcessEntry[] {
+  const others = table.filter(({ pid }) => pid !== process.pid);
+  const members = new Set(
+    others.filter(
+      (entry) => entry.session === leader || entry.readEnvironment().includes(`${MARKER_VARIABLE}=${marker}`),
+    ),
+  );
+  // A Set also visits what is added while it is being walked.
+  for (const member of members) {
+    for (const entry of others) if (entry.parent === member.pid) members.add(entry);
+  }
+  return [...members];
+}
+
+function send(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It has ended by itself.
+  }
+}

@@ -1,0 +1,82 @@
+import { execFileSync } from 'node:child_process';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+
+export interface ProcessEntry {
+  pid: number;
+  parent: number;
+  group: number;
+  /** The session where the system tells it, else the group. */
+  session: number;
+  /** When it started, in a unit that differs between systems. With the pid, this names a process for good. */
+  start: string;
+  readEnvironment: () => string;
+}
+
+const hasProc = existsSync('/proc/self/stat');
+
+/** The living processes. `youngOnly` lets Linux skip those that started before this one. */
+export function listProcesses(youngOnly: boolean): ProcessEntry[] {
+  return hasProc ? listFromProc(youngOnly) : listFromPs();
+}
+
+let ownStart: number | undefined;
+
+function listFromProc(youngOnly: boolean): ProcessEntry[] {
+  ownStart ??= Number(readStat(String(process.pid))?.start);
+  const since = youngOnly ? ownStart : 0;
+  return readdirSync('/proc').flatMap((name) => {
+    const entry = /^\d/.test(name) ? readStat(name) : undefined;
+    return entry && Number(entry.start) >= since ? [entry] : [];
+  });
+}
+
+const statBuffer = Buffer.alloc(1024);
+
+function readStat(pid: string): ProcessEntry | undefined {
+  const text = whileAlive(() => {
+    const descriptor = openSync(`/proc/${pid}/stat`, 'r');
+    try {
+      return statBuffer.toString('latin1', 0, readSync(descriptor, statBuffer));
+    } finally {
+      closeSync(descriptor);
+    }
+  });
+  // The name, in brackets, may itself hold spaces and brackets.
+  const fields = text.slice(text.lastIndexOf(')') + 2).split(' ', 20);
+  if (!text || fields[0] === 'Z') return undefined;
+  return {
+    pid: Number(pid),
+    parent: Number(fields[1]),
+    group: Number(fields[2]),
+    session: Number(fields[3]),
+    start: fields[19] ?? '',
+    readEnvironment: () => whileAlive(() => readFileSync(`/proc/${pid}/environ`, 'latin1')),
+  };
+}
+
+/** A process can end, or be another user's, at any read. */
+function whileAlive(read: () => string): string {
+  try {
+    return read();
+  } catch {
+    return '';
+  }
+}
+
+/** For macOS, which has no /proc. There `ps` appends the environment of the user's own processes to the command. */
+export function listFromPs(): ProcessEntry[] {
+  const flags = process.platform === 'darwin' ? '-axEww' : 'axeww';
+  const table = execFileSync('/bin/ps', [flags, '-o', 'pid=,ppid=,pgid=,state=,lstart=,command='], {
+    encoding: 'latin1',
+    env: { LC_ALL: 'C' },
+    maxBuffer: 256 * 1024 * 1024,
+  });
+  return [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +([^Z\s]\S*) +(\w+ \w+ +\d+ [\d:]+ \d+) (.*)$/gm)].map((row) => ({
+    pid: Number(row[1]),
+    parent: Number(row[2]),
+    group: Number(row[3]),
+    session: Number(row[3]),
+    start: row[5] ?? '',
+    readEnvironment: () => row[6] ?? '',
+  }));
+}

@@ -1,0 +1,106 @@
+import { execa } from 'execa';
+import { type Confinement, confine } from './confine.ts';
+import { findExecutable } from './executable.ts';
+import { createMarker, endProcesses, interruptProcesses, MARKER_VARIABLE } from './leftovers.ts';
+import { collectOutput, splitLines } from './output.ts';
+
+export interface ProcessOptions {
+  argv: readonly string[];
+  cwd: string;
+  /** The whole environment: nothing is inherited. `PWD` is set to `cwd`. */
+  env: Record<string, string>;
+  /** Written to stdin, which is then closed. Without it stdin is empty. */
+  input?: string;
+  timeoutMs: number;
+  signal?: AbortSignal;
+  confinement?: Confinement;
+  /** How much to keep of each of stdout and stderr: the start and the end. */
+  maxOutputBytes: number;
+  /** Takes stdout line by line instead. A line over `maxBytes` arrives as its start, with `cut` true. */
+  lines?: { maxBytes: number; onLine: (line: string, cut: boolean) => void };
+  /** Sees stderr as it arrives; it is still collected. */
+  onStderr?: (text: string) => void;
+}
+
+export interface ProcessResult {
+  /** Null after a signal, or when it did not start. */
+  exitCode: number | null;
+  stdout: string;
+  stderr: string;
+  outputCut: boolean;
+  timedOut: boolean;
+  aborted: boolean;
+  /** Why it did not start. */
+  startError?: string;
+  durationMs: number;
+}
+
+const GRACE_MS = 2000;
+const DRAIN_MS = 1000;
+
+/** Runs a program without a shell. When this returns, the program and all that it provably started are gone. */
+export async function runProcess(options: ProcessOptions): Promise<ProcessResult> {
+  const { cwd, signal, confinement } = options;
+  const [name = '', ...args] = options.argv;
+  const result: ProcessResult = {
+    ...{ exitCode: null, stdout: '', stderr: '', durationMs: 0 },
+    ...{ outputCut: false, timedOut: false, aborted: signal?.aborted ?? false },
+  };
+  if (result.aborted) return result;
+  const program = findExecutable(name, options.env.PATH, cwd);
+  if (!program) return { ...result, startError: `"${name}" was not found, or is not executable` };
+
+  const marker = createMarker();
+  const [file = '', ...rest] = confinement ? confine([program, ...args], cwd, confinement) : [program, ...args];
+  const started = performance.now();
+  const child = execa(file, rest, {
+    cwd,
+    env: { ...options.env, PWD: cwd, [MARKER_VARIABLE]: marker },
+    extendEnv: false,
+    // A session of its own keeps the terminal's Ctrl-C and /dev/tty away from it.
+    detached: true,
+    stdin: options.input === undefined ? 'ignore' : 'pipe',
+    buffer: false,
+    reject: false,
+  });
+  const { pid } = child;
+  if (pid === undefined) return { ...result, startError: (await child).originalMessage ?? 'it could not be started' };
+  child.stdin?.on('error', () => {}).end(options.input);
+
+  const stdout = collectOutput(options.maxOutputBytes);
+  const stderr = collectOutput(options.maxOutputBytes);
+  const lines = options.lines && splitLines(options.lines.maxBytes, options.lines.onLine);
+  child.stdout.on('data', (lines ?? stdout).write);
+  child.stderr.on('data', (chunk: Buffer) => {
+    stderr.write(chunk);
+    options.onStderr?.(chunk.toString());
+  });
+
+  let forced: NodeJS.Timeout | undefined;
+  const stop = (reason: 'timedOut' | 'aborted'): void => {
+    if (forced) return;
+    result[reason] = true;
+    interruptProcesses({ marker, leader: pid });
+    forced = setTimeout(() => child.kill('SIGKILL'), GRACE_MS);
+  };
+  const abort = (): void => stop('aborted');
+  const timer = setTimeout(() => stop('timedOut'), options.timeoutMs);
+  signal?.addEventListener('abort', abort);
+
+  // `exit`, not the end of the output: a leftover process can hold the pipes open.
+  result.exitCode = await new Promise((resolve) => child.nodeChildProcess.once('exit', resolve));
+  result.durationMs = Math.round(performance.now() - started);
+  clearTimeout(timer);
+  clearTimeout(forced);
+  signal?.removeEventListener('abort', abort);
+  await endProcesses({ marker, leader: pid });
+
+  const giveUp = setTimeout(() => {
+    child.stdout.destroy();
+    child.stderr.destroy();
+  }, DRAIN_MS);
+  await child;
+  clearTimeout(giveUp);
+  lines?.end();
+  return { ...result, stdout: stdout.text(), stderr: stderr.text(), outputCut: stdout.isCut() || stderr.isCut() };
+}

@@ -1,0 +1,62 @@
+import type { Diagnostic, Place } from '../schema/diagnostic.ts';
+import type { ScenarioDocument } from '../schema/scenario.ts';
+
+export interface Budget {
+  trials: number;
+  timeoutMs: number;
+  maxSessions: number;
+  maxTokens: number;
+  maxCostUsd?: number;
+}
+
+/** `trialbook.jsonc` over `atlante.jsonc` over the defaults. Flags are applied later. */
+export interface EvalSettings {
+  host?: string;
+  model?: string;
+  concurrency: number;
+  env: string[];
+  budget: Budget;
+}
+
+export interface Project {
+  /** Absolute, with links resolved. */
+  root: string;
+  /** The configuration files that were read: one or both. */
+  configFiles: string[];
+  /** The absolute path of the content folder. */
+  content: string;
+  eval: EvalSettings;
+  /** Command hosts by name. */
+  hosts: Map<string, { command: string[] }>;
+  site: { title?: string; url?: string; base?: string };
+  /** The entries of `packs`, each with the place where it is written. */
+  packs: { source: string; at: Place }[];
+  /** Set when the project is a pack's own folder. `report` is its `eval.report`. */
+  pack?: { name: string; version: string; report?: string };
+  warnings: Diagnostic[];
+}
+
+/** An example outcome: a folder of files to lay over the fixture, or one patch. */
+export interface Sample {
+  /** `pass-…` or `fail-…`, without `.patch`. */
+  name: string;
+  expect: 'pass' | 'fail';
+  kind: 'folder' | 'patch';
+  /** Absolute. */
+  path: string;
+}
+
+export interface Scenario extends Omit<ScenarioDocument, '$schema' | 'version'> {
+  /** The absolute path of its document. */
+  file: string;
+  /** What `task.fixture` resolves from: the project's root or the pack's. */
+  root: string;
+  /** The package that ships it, when it comes through `eval.include`. */
+  pack?: string;
+  /** Sorted by name. */
+  samples: Sample[];
+  /** The absolute path of its `.hidden` folder, if it has one. */
+  hidden?: string;
+  /** Where a value of the document is written, such as `['checks', 0, 'path']`. */
+  locate(path: (string | number)[]): Place;
+}

@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import { messageOf } from './diagnostic.ts';
+import { safePathSchema } from './safe-path.ts';
+
+export const CHECK_TIMEOUT_MS = 120_000;
+
+export const timeoutSchema = z.int().min(1).max(3_600_000);
+
+export const argvSchema = z
+  .array(z.string())
+  .refine((argv) => argv[0] !== '', 'The first item must name the program to run');
+
+const name = z.string().min(1).optional().describe('What reports call this check');
+const path = safePathSchema.describe('A path from the root of the sandbox');
+const negate = z.boolean().default(false).describe('Pass when it is not found');
+
+const textSearch = {
+  pattern: z.string().min(1).describe('Text to find, or a JavaScript regular expression if "regex" is true'),
+  regex: z.boolean().default(false),
+  ignoreCase: z.boolean().default(false),
+  multiline: z.boolean().default(false).describe('In a regex, ^ and $ match at each line, and . matches a line break'),
+  negate,
+};
+
+export const checkSchema = z
+  .discriminatedUnion('type', [
+    z.strictObject({
+      type: z.literal('command'),
+      name,
+      run: argvSchema.min(1).describe('The program and its arguments; no shell is involved'),
+      expectExit: z.int().default(0),
+      outputMatches: z.string().min(1).optional().describe('A regular expression for stdout, a line break and stderr'),
+      timeoutMs: timeoutSchema.default(CHECK_TIMEOUT_MS),
+    }),
+    z.strictObject({ type: z.literal('file-exists'), name, path }),
+    z.strictObject({ type: z.literal('file-absent'), name, path }),
+    z.strictObject({ type: z.literal('file-contains'), name, path, ...textSearch }),
+    z.strictObject({ type: z.literal('file-unchanged'), name, path }),
+    z.strictObject({
+      type: z.literal('diff-allowlist'),
+      name,
+      allow: z.array(safePathSchema).describe('Paths or globs (*, ** and ?) that may change; [] allows no change'),
+    }),
+    z.strictObject({
+      type: z.literal('json-value'),
+      name,
+      path,
+      pointer: z
+        .string()
+        .regex(/^(\/|$)/, 'A JSON pointer starts with "/", as in "/scripts/test"')
+        .describe('A JSON pointer; "" is the whole document'),
+      equals: z.json(),
+    }),
+    z.strictObject({ type: z.literal('answer-contains'), name, ...textSearch }),
+    z.strictObject({
+      type: z.literal('tool-used'),
+      name,
+      tool: z.string().min(1).describe("A host-neutral name such as shell, read, write or edit, or the host's own"),
+      negate,
+    }),
+    z.strictObject({ type: z.literal('skill-used'), name, skill: z.string().min(1), negate }),
+  ])
+  .superRefine((check, context) => {
+    const [key, source] =
+      check.type === 'command'
+        ? ['outputMatches', check.outputMatches]
+        : ['pattern', 'regex' in check && check.regex ? check.pattern : undefined];
+    try {
+      if (source !== undefined) RegExp(source);
+    } catch (thrown) {
+      context.addIssue({ code: 'custom', path: [key], message: messageOf(thrown) });
+    }
+  });
+
+export type Check = z.output<typeof checkSchema>;
+export type CheckOf<Type extends Check['type']> = Extract<Check, { type: Type }>;

@@ -1,0 +1,109 @@
+import type { Fault, Trial, Verdict } from '../trial.ts';
+import { describeResult } from './check.ts';
+import { formatDuration, formatNumber, plural } from './units.ts';
+
+/** Said wherever the counts of a scripted run appear. */
+export const SCRIPTED_NOTICE =
+  'Scripted model: the host played sample answers. This proves the set-up and says nothing about a model.';
+
+export const VERDICT_WORDS: Record<Verdict, string> = {
+  pass: 'pass',
+  fail: 'fail',
+  timeout: 'timeout',
+  'budget-exceeded': 'over budget',
+  'infra-error': 'outage',
+  'skipped-budget': 'skipped',
+};
+
+const FAULTS: Record<Fault, { what: string; advice: string }> = {
+  startup: { what: 'the host did not start', advice: 'Run the host by hand to see that it starts.' },
+  auth: { what: 'the provider rejected the sign-in', advice: 'Sign in to the host again, or replace the API key.' },
+  'model-unavailable': {
+    what: 'the model is unavailable',
+    advice: 'Set --model or eval.model to a model of a provider that the host is signed in to.',
+  },
+  'usage-limit': { what: "the account's usage limit is reached", advice: 'Wait for the limit to reset, or raise it.' },
+  'rate-limit': { what: 'the provider is rate-limiting', advice: 'Wait, or run fewer trials at once with -j.' },
+  provider: { what: 'the provider failed or is out of reach', advice: "Check the provider's status and address." },
+  'harness-not-loaded': {
+    what: 'the host did not run the intended agent',
+    advice: "Check task.agent and the agent's front matter.",
+  },
+  host: { what: 'the host did not finish', advice: 'Read the recorded error and the end of the transcript.' },
+  setup: { what: 'the setup command failed', advice: 'Run task.setup by hand in a copy of the fixture.' },
+  sandbox: { what: 'the sandbox failed', advice: 'Check the space and permissions of the temporary folder.' },
+  check: { what: 'a check could not run', advice: 'Mend the check, then use trialbook regrade on this run.' },
+};
+
+/** Why a trial got its verdict, one reason for each failed check. None for a pass. */
+export function listReasons(trial: Trial): string[] {
+  const checks = (trial.checks ?? []).filter(({ verdict }) => verdict !== 'pass').map(describeResult);
+  switch (trial.verdict) {
+    case 'pass':
+      return [];
+    case 'fail':
+      return checks.length > 0 ? checks : [trial.error ?? 'no reason was recorded'];
+    case 'timeout':
+      return [`the host was stopped at its time limit, after ${formatDuration(trial.durationMs)}`];
+    case 'budget-exceeded':
+      return [`the host was stopped over its token limit${trial.tokens ? `, at ${formatNumber(trial.tokens)}` : ''}`];
+    case 'skipped-budget':
+      return [trial.error ?? 'the session cap was reached before this trial'];
+    case 'infra-error':
+      return trial.error ? [describeFault(trial.fault, trial.error)] : checks;
+  }
+}
+
+export function describeFault(fault: Fault | undefined, message: string): string {
+  return fault ? `${FAULTS[fault].what}: ${message}` : message;
+}
+
+/** The verdict in a sentence. */
+export function describeTrial(trial: Trial): string {
+  const count = trial.checks?.length ?? 0;
+  if (trial.verdict === 'pass') return count > 1 ? `Passed all ${plural(count, 'check')}.` : 'Passed.';
+  const [first = 'no reason was recorded', ...others] = listReasons(trial);
+  const lead = { fail: 'Failed', timeout: 'Timed out', 'budget-exceeded': 'Over budget' }[trial.verdict as string];
+  const more = others.length > 0 ? ` (and ${plural(others.length, 'more check')})` : '';
+  return `${lead ?? 'Not graded'}: ${first.replace(/\.$/, '')}${more}.`;
+}
+
+const CHECK_ADVICE = new Map(
+  Object.entries({
+    'file-contains': 'Read the file to see whether the agent missed the point or put it in other words.',
+    'answer-contains': 'Read the final answer to see whether the agent missed the point or put it in other words.',
+    'diff-allowlist': 'Look at the diff to see what else the agent edited or created.',
+    'file-unchanged': 'Look at the diff to see what the agent did to a file that it should have left alone.',
+    'file-exists': 'See in the diff whether the agent wrote the file under another name.',
+    'file-absent': 'See in the transcript why the agent made or kept the file.',
+    'json-value': 'Read the file to see whether the value is wrong or lies elsewhere.',
+    command: "Read the command's output, then the diff that led to it.",
+    'tool-used': 'Read the transcript to see which tools the agent chose, and why.',
+    'skill-used': "Read the transcript, and check that the skill's description says when to use it.",
+  }),
+);
+
+/** What to look at next, for each kind of failure that the trial had. */
+export function listAdvice(trial: Trial): string[] {
+  const unfinished = 'The trial did not complete, so it does not show that the instructions are wrong.';
+  switch (trial.verdict) {
+    case 'pass':
+      return [];
+    case 'fail': {
+      const failed = (trial.checks ?? []).filter(({ verdict }) => verdict === 'fail');
+      return [...new Set(failed.flatMap(({ type }) => CHECK_ADVICE.get(type) ?? []))];
+    }
+    case 'timeout':
+      return [`${unfinished} See in the transcript where the time went before raising budget.timeoutMs.`];
+    case 'budget-exceeded':
+      return [`${unfinished} See in the transcript where the tokens went before raising budget.maxTokens.`];
+    case 'skipped-budget':
+      return ['Raise the cap with --max-sessions or --max-cost, and finish the run with --resume.'];
+    case 'infra-error':
+      return [`${unfinished} ${adviseOnFault(trial.fault ?? 'host')}`];
+  }
+}
+
+export function adviseOnFault(fault: Fault): string {
+  return FAULTS[fault].advice;
+}

@@ -1,0 +1,20 @@
+/** A file held in memory, with its path from the root of a sandbox. */
+export interface FileContent {
+  path: string;
+  content: Buffer;
+  executable: boolean;
+}
+
+/** The instructions under test, as the host receives them. */
+export interface Harness {
+  /** Sorted by path. */
+  files: FileContent[];
+  fingerprint: string;
+  /** Of the sources that `files` were built from; absent when that is not known. */
+  sourceFingerprint?: string;
+  /** The sources changed since the build. */
+  stale: boolean;
+}
+
+/** One step of a sample, for the scripted model to play. */
+export type SampleStep = ({ action: 'write' } & FileContent) | { action: 'delete'; path: string };

@@ -1,0 +1,29 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+/** Every bound on untrusted input. docs/security.md lists them with what happens beyond each. */
+export const LIMITS = {
+  documentBytes: 4 * MiB,
+  documentDepth: 100,
+  reportBytes: 256 * MiB,
+  fixtureBytes: 1024 * MiB,
+  fixtureFiles: 100_000,
+  fixtureDepth: 32,
+  harnessBytes: 64 * MiB,
+  /** Entries in a sandbox when its changes are frozen. */
+  sandboxEntries: 500_000,
+  /** One line of a host's event stream. */
+  lineBytes: 32 * MiB,
+  /** Each of a process's stdout and stderr. */
+  outputBytes: 16 * MiB,
+  transcriptBytes: 64 * MiB,
+  /** One text of one stored transcript event. */
+  eventChars: 256 * KiB,
+  checkedFileBytes: 32 * MiB,
+  regexMs: 2000,
+  storedFileBytes: 2 * MiB,
+  storedFiles: 200,
+  patchBytes: 32 * MiB,
+  /** Changed paths that a trial's record lists and its patch holds. */
+  changes: 2000,
+} as const;

@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import { checkSchema } from './check.ts';
+import { scenarioNameSchema, taskSchema } from './scenario.ts';
+import { storedCopySchema } from './stored-file.ts';
+import { FORMAT_VERSION, noteSchema } from './trial.ts';
+
+export const runIdSchema = z
+  .string()
+  .regex(/^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-[0-9a-f]{4}$/, 'A run id looks like 2026-09-12T14-16-55-6e98');
+
+/** `v<version>:<SHA-256>`. Two of different versions can be neither equal nor different. */
+const fingerprintSchema = z.string().regex(/^v\d+:[0-9a-f]+$/);
+
+/** The keys up to `config` are Atlante's. */
+const metaSchema = z.object({
+  /** The version of the tool that wrote the report; Trialbook writes `trialbook@<version>`. */
+  atlante: z.string().min(1),
+  host: z.string().min(1),
+  /** The first model that a trial reported, else the one asked for. Always `scripted` for the scripted model. */
+  model: z.string().min(1),
+  modelVersion: z.string().min(1),
+  config: z.object({
+    trials: z.number().positive(),
+    timeoutMs: z.number().positive(),
+    maxSessions: z.number().positive(),
+    maxTokens: z.number().positive(),
+    setupTimeoutMs: z.number().optional(),
+    checkTimeoutDefaultMs: z.number().optional(),
+    maxCostUsd: z.number().optional(),
+    concurrency: z.int().optional(),
+  }),
+  hostVersion: z.string().optional(),
+  /** The value of `--model` that repeats the run. */
+  requestedModel: z.string().optional(),
+  scripted: z.boolean().optional(),
+  isolated: z.boolean().optional(),
+  commit: z.string().optional(),
+  /** The working tree differed from `commit`. */
+  dirty: z.boolean().optional(),
+});
+
+const harnessSchema = z.object({
+  /** Of the files that the host was given. */
+  fingerprint: fingerprintSchema,
+  /** Of the sources that they were built from; absent when that is not known. */
+  sourceFingerprint: fingerprintSchema.optional(),
+  /** The sources had changed since the build. */
+  stale: z.boolean().optional(),
+  files: z.array(storedCopySchema),
+});
+
+export const plannedScenarioSchema = z.object({
+  description: z.string().optional(),
+  /** The package that ships it. */
+  pack: z.string().optional(),
+  task: taskSchema,
+  checks: z.array(checkSchema),
+  timeoutMs: z.number(),
+  /** The first 200 paths of the fixture, and how many it has. */
+  fixture: z.object({ files: z.array(z.string()), count: z.int() }),
+  /** This run's harness lacks `task.agent`, so the host's default agent ran. */
+  defaultAgent: z.boolean().optional(),
+  fingerprints: z.object({ fixture: fingerprintSchema, task: fingerprintSchema, checks: fingerprintSchema }),
+});
+
+/** `run.json`: all of a run that is not a trial. */
+export const planSchema = z.object({
+  runId: runIdSchema,
+  formatVersion: z.literal(FORMAT_VERSION),
+  /** `running` also describes a run whose process died. `stopped` means an outage, with `stopReason`. */
+  status: z.enum(['running', 'complete', 'interrupted', 'stopped']),
+  stopReason: z.string().optional(),
+  /** ISO 8601 with the machine's zone. */
+  startedAt: z.iso.datetime({ offset: true }),
+  endedAt: z.iso.datetime({ offset: true }).optional(),
+  label: z.string().optional(),
+  /** `index` counts from 1. */
+  shard: z.object({ index: z.int().min(1), count: z.int().min(1) }).optional(),
+  derivedFrom: z.object({ kind: z.enum(['regrade', 'merge']), runs: z.array(runIdSchema) }).optional(),
+  /** The two runs of `eval --against`; `runId` is the other one. */
+  pair: z.object({ role: z.enum(['base', 'candidate']), against: z.string(), runId: runIdSchema }).optional(),
+  warnings: z.array(noteSchema).optional(),
+  meta: metaSchema,
+  harness: harnessSchema,
+  scenarios: z.record(scenarioNameSchema, plannedScenarioSchema),
+});
+
+export type Plan = z.output<typeof planSchema>;
+export type PlannedScenario = z.output<typeof plannedScenarioSchema>;

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+
+/** A relative path that stays inside its root. It parses to forward slashes with no `./`. */
+export const safePathSchema = z
+  .string()
+  .superRefine((path, context) => {
+    const fault = findPathFault(path);
+    if (fault) context.addIssue({ code: 'custom', message: `The path ${JSON.stringify(path)} ${fault}` });
+  })
+  .overwrite(normalizePath);
+
+/** Why a path is not safe, as the end of a sentence; undefined when it is. */
+export function findPathFault(path: string): string | undefined {
+  const segments = normalizePath(path).split('/');
+  if (/^([/\\]|[A-Za-z]:[/\\])/.test(path)) return 'is absolute, and must be relative';
+  if (path.includes('\0')) return 'holds a NUL character';
+  if (segments[0] === '') return 'names no file or folder';
+  if (segments.includes('..')) return 'leaves its root through ".."';
+  const reserved = segments.find((segment) => segment === '.git' || segment === 'node_modules');
+  return reserved && `goes through "${reserved}", which is not allowed`;
+}
+
+/** Accepts a path as people type it: with `./`, backslashes or a slash at the end. */
+export function normalizePath(path: string): string {
+  return path
+    .split(/[/\\]/)
+    .filter((segment) => segment !== '' && segment !== '.')
+    .join('/');
+}
+
+/** Whether `path` is `folder` or lies below it. Both are normalised, and both absolute or both relative. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
+}

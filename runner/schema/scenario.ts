@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { argvSchema, checkSchema, timeoutSchema } from './check.ts';
+import { safePathSchema } from './safe-path.ts';
+
+export const ATLANTE_SCENARIO_SCHEMA = 'https://atlante.sh/schema/v0.1/eval-scenario.json';
+export const SETUP_TIMEOUT_MS = 300_000;
+
+export const scenarioNameSchema = z
+  .string()
+  .max(100)
+  .regex(/^[a-z0-9][a-z0-9-]*$/, 'A name has lower-case letters, digits and dashes, and does not start with a dash');
+
+const repositoryFixtureSchema = z.strictObject({
+  commit: z
+    .string()
+    .regex(/^[0-9a-f]{7,64}$/, 'Pin a commit by its hash (git rev-parse HEAD), since a branch or tag can move')
+    .describe("A commit of the project's own repository"),
+});
+
+export const taskSchema = z.strictObject({
+  fixture: z
+    .union([safePathSchema, repositoryFixtureSchema])
+    .describe('The files that each trial starts with: a folder from the project root, or a commit'),
+  setup: argvSchema.optional().describe('One command that runs in the sandbox before the agent'),
+  agent: z.string().min(1).optional().describe("The agent to run; the host's default when absent"),
+  prompt: z.string().min(1),
+});
+
+export const scenarioSchema = z.strictObject({
+  $schema: z.string().min(1).optional(),
+  version: z.literal('0.1'),
+  name: scenarioNameSchema,
+  description: z.string().min(1).optional(),
+  task: taskSchema,
+  budget: z.strictObject({ timeoutMs: timeoutSchema }).optional(),
+  checks: z.array(checkSchema).min(1),
+});
+
+export type Task = z.output<typeof taskSchema>;
+export type ScenarioDocument = z.output<typeof scenarioSchema>;

@@ -1,0 +1,21 @@
+import { z } from 'zod';
+
+/** A file of evidence beside a report. */
+export const storedFileSchema = z.object({
+  /** Its path from the run's folder. Trialbook chooses these names, never an agent. */
+  file: z.string().regex(/^[\w-][\w.-]*(\/[\w-][\w.-]*)*$/, 'Evidence must lie inside the folder of its run'),
+  /** A file that is both cut and redacted is marked `cut`. */
+  state: z.enum(['whole', 'cut', 'redacted']),
+  /** The size of the original, before any cut or redaction. */
+  bytes: z.int().min(0),
+});
+
+/** A stored copy of a file that lay in the sandbox at `path`. */
+export const storedCopySchema = storedFileSchema.extend({
+  path: z.string(),
+  binary: z.boolean().optional(),
+  executable: z.boolean().optional(),
+});
+
+export type StoredFile = z.output<typeof storedFileSchema>;
+export type StoredCopy = z.output<typeof storedCopySchema>;

@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { checkResultSchema } from './check-result.ts';
+import { storedCopySchema, storedFileSchema } from './stored-file.ts';
+
+export const FORMAT_VERSION = 1;
+
+export const verdictSchema = z.enum(['pass', 'fail', 'timeout', 'budget-exceeded', 'infra-error', 'skipped-budget']);
+
+/** Why a trial is an `infra-error`. */
+export const faultSchema = z.enum([
+  /** The host did not start, or ended before its first request. */
+  'startup',
+  'auth',
+  'model-unavailable',
+  /** The account's quota or credit is spent. */
+  'usage-limit',
+  'rate-limit',
+  /** The provider is overloaded, failing or out of reach. */
+  'provider',
+  /** The host did not run the intended agent. */
+  'harness-not-loaded',
+  /** The host crashed, exited non-zero or ended without finishing. */
+  'host',
+  'setup',
+  'sandbox',
+  'check',
+]);
+
+export const noteSchema = z.object({ code: z.string(), message: z.string() });
+
+const usageSchema = z.object({
+  input: z.number(),
+  /** Reasoning included. */
+  output: z.number(),
+  cacheRead: z.number(),
+  cacheWrite: z.number(),
+});
+
+const changeSchema = z.object({
+  path: z.string(),
+  change: z.enum(['added', 'modified', 'deleted']),
+  /** What is there now, or was there if deleted. `other` is a FIFO, a socket, a nested `.git` or something unreadable. */
+  kind: z.enum(['file', 'link', 'other']),
+});
+
+/** One attempt at a trial. The fields up to `diff` are Atlante's. */
+export const trialSchema = z.object({
+  i: z.int().min(0),
+  verdict: verdictSchema,
+  durationMs: z.number().min(0),
+  tokens: z.number().min(0).optional(),
+  cost: z.number().min(0).optional(),
+  budgetUnmonitored: z.boolean().optional(),
+  error: z.string().optional(),
+  checks: z.array(checkResultSchema).optional(),
+  /** The first 20,000 characters of the patch. */
+  diff: z.string().optional(),
+
+  /** From 1. */
+  attempt: z.int().min(1).optional(),
+  startedAt: z.string().optional(),
+  fault: faultSchema.optional(),
+  usage: usageSchema.optional(),
+  /** The model that the host reported. */
+  model: z.string().optional(),
+  /** The sample that the scripted model played. */
+  sample: z.string().optional(),
+  warnings: z.array(noteSchema).optional(),
+  /** Fingerprints of the sandbox after setup, and when the agent stopped. */
+  baseline: z.string().optional(),
+  outcome: z.string().optional(),
+  changes: z.array(changeSchema).optional(),
+  /** Set when `changes` lists only the first of them. */
+  changeCount: z.int().optional(),
+  patch: storedFileSchema.optional(),
+  transcript: storedFileSchema.optional(),
+  answer: storedFileSchema.optional(),
+  /** Changed files as the agent left them, then other files that checks read. */
+  files: z.array(storedCopySchema).optional(),
+  /** Derived for the report: the attempts that this one replaces. */
+  earlierAttempts: z
+    .array(
+      z.object({ attempt: z.int(), verdict: verdictSchema, error: z.string().optional(), cost: z.number().optional() }),
+    )
+    .optional(),
+  /** A kept sandbox, in `--json` output only. */
+  sandbox: z.string().optional(),
+});
+
+/** `attempt.json`, which is never rewritten. */
+export const attemptSchema = z.object({
+  formatVersion: z.literal(FORMAT_VERSION),
+  scenario: z.string(),
+  trial: trialSchema,
+});
+
+export type Verdict = z.output<typeof verdictSchema>;
+export type Fault = z.output<typeof faultSchema>;
+export type Note = z.output<typeof noteSchema>;
+export type Usage = z.output<typeof usageSchema>;
+export type Change = z.output<typeof changeSchema>;
+export type Trial = z.output<typeof trialSchema>;
+
+/** Rates, intervals and comparisons count graded trials alone. */
+export function isGraded({ verdict }: { verdict: Verdict }): boolean {
+  return verdict !== 'infra-error' && verdict !== 'skipped-budget';
+}
+
+export function totalTokens(usage: Usage): number {
+  return usage.input + usage.output + usage.cacheRead + usage.cacheWrite;
+}

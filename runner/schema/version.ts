@@ -1,0 +1,7 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** The folder of Trialbook's own package.json, from runner/ and from lib/ alike. */
+export const PACKAGE_ROOT = join(import.meta.dirname, '..', '..');
+
+export const VERSION: string = JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8')).version;
