@@ -1,0 +1,111 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { isAbsolute, join, resolve, sep } from 'node:path';
+import { findExecutable } from '../process/executable.ts';
+import { type ProcessResult, runProcess } from '../process/run.ts';
+import { EnvironmentError, error, InputError } from '../schema/diagnostic.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { ANTHROPIC_VARIABLES, createHome, listNamedFiles, passVariables, VENDOR_VARIABLES } from './environment.ts';
+import type { Host, HostRequest, SessionEnd } from './host.ts';
+import { listInstallation, widen } from './installation.ts';
+import { isScripted } from './scripted/name.ts';
+import { findSecretVariables } from './secrets.ts';
+import { lastWords } from './words.ts';
+
+/** Any program as a host: the prompt on stdin, the answer on stdout. */
+export function openCommandHost(request: HostRequest, command: string[]): Host {
+  const { name, model, root } = request;
+  if (isScripted(model)) {
+    throw new InputError(
+      error('scripted-command-host', `The scripted model cannot drive the command host "${name}".`, {
+        next: 'Use it with --host opencode or --host claude-code, or leave --model out.',
+      }),
+    );
+  }
+  const argv = command.map((word) => word.replaceAll('{root}', () => root));
+  const program = findProgram(name, argv[0] ?? '', root);
+  const env = passVariables([ANTHROPIC_VARIABLES, VENDOR_VARIABLES], request.env);
+  return {
+    name,
+    model,
+    secrets: findSecretVariables(env, request.env),
+    warnings: [],
+    isBookkeeping: () => false,
+    close: async () => {},
+    async runSession(session) {
+      const result = await runProcess({
+        argv,
+        cwd: session.sandbox,
+        env: {
+          // HOME is the user's own only if they name it in `eval.env`.
+          ...createHome(session.state),
+          ...env,
+          TRIALBOOK_SCENARIO: session.scenario,
+          TRIALBOOK_TRIAL: String(session.trial),
+          TRIALBOOK_AGENT: session.agent ?? '',
+          TRIALBOOK_MODEL: model ?? '',
+        },
+        input: session.prompt,
+        timeoutMs: session.timeoutMs,
+        signal: session.signal,
+        maxOutputBytes: LIMITS.outputBytes,
+        confinement:
+          session.confinement &&
+          widen(session.confinement, {
+            readable: [...listInstallation(program), ...listArguments(argv, root), ...listNamedFiles(env)],
+          }),
+      });
+      return {
+        end: judge(name, result),
+        durationMs: result.durationMs,
+        answer: result.stdout,
+        answerCut: result.outputCut && Buffer.byteLength(result.stdout) > LIMITS.outputBytes / 2,
+        warnings: [],
+      };
+    },
+  };
+}
+
+/** A relative path names a file of the sandbox, which does not exist yet. */
+function findProgram(host: string, name: string, root: string): string | undefined {
+  if (name.includes('/') && !isAbsolute(name)) return undefined;
+  const program = findExecutable(name);
+  if (program) return program;
+  const next = isAbsolute(name)
+    ? 'Check the path, and make the file executable with chmod +x.'
+    : existsSync(join(root, name))
+      ? `Write "{root}/${name}" for the file in the project.`
+      : 'Install it, or put its folder on PATH.';
+  const message = `The command host "${host}" runs "${name}", which was not found or is not executable.`;
+  throw new EnvironmentError(error('eval-host-unavailable', message, { next }));
+}
+
+/** The paths among the arguments. Never the whole project, which holds the samples. */
+function listArguments(argv: string[], root: string): string[] {
+  return argv
+    .slice(1)
+    .flatMap((word) => [word.replace(/^-[\w-]+=/, ''), ...listProjectPaths(word, root)])
+    .filter((path) => isAbsolute(path) && existsSync(path))
+    .map((path) => resolve(path))
+    .filter((path) => !`${root}${sep}`.startsWith(join(realpathSync(path), sep)))
+    .flatMap((path) => [path, ...listInstallation(path)]);
+}
+
+/** Paths inside a longer argument, such as the script of `sh -c`. */
+function listProjectPaths(word: string, root: string): string[] {
+  return word
+    .split(root)
+    .slice(1)
+    .map((rest) => root + (/^\/[^\s"';|&<>)]*/.exec(rest)?.[0] ?? ''));
+}
+
+function judge(name: string, result: ProcessResult): SessionEnd {
+  if (result.aborted) return { status: 'interrupted' };
+  if (result.timedOut) return { status: 'timeout' };
+  if (result.startError) {
+    return { status: 'fault', fault: 'startup', message: `${name} did not start: ${result.startError}` };
+  }
+  if (result.exitCode === 0) return { status: 'completed' };
+  const how = result.exitCode === null ? 'was ended by a signal' : `exited with status ${result.exitCode}`;
+  const words = lastWords(result.stderr) || lastWords(result.stdout);
+  return { status: 'fault', fault: 'host', message: `${name} ${how}${words ? `: ${words}` : '.'}` };
+}

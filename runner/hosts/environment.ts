@@ -1,0 +1,39 @@
+import { mkdirSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { baseEnvironment, pickVariables } from '../process/environment.ts';
+
+export type Environment = Record<string, string>;
+
+/** Anthropic's API, and the three clouds that also serve its models. */
+export const ANTHROPIC_VARIABLES =
+  /^(ANTHROPIC_|AWS_|AZURE_|CLOUDSDK_|VERTEX_|GOOGLE_(APPLICATION_CREDENTIALS|CLOUD_|VERTEX_)|GCLOUD_PROJECT$|CLOUD_ML_REGION$)/;
+
+const VENDORS = [
+  ...['AICORE', 'AI_GATEWAY', 'BASETEN', 'CEREBRAS', 'CLOUDFLARE', 'COHERE', 'DASHSCOPE', 'DEEPINFRA', 'DEEPSEEK'],
+  ...['FIREWORKS', 'GEMINI', 'GOOGLE', 'GOOGLE_GENERATIVE_AI', 'GROQ', 'LMSTUDIO', 'MINIMAX', 'MISTRAL', 'MOONSHOT'],
+  ...['NEBIUS', 'NVIDIA', 'OLLAMA', 'OPENAI', 'OPENCODE', 'OPENROUTER', 'PERPLEXITY', 'TOGETHER', 'XAI', 'ZHIPU'],
+];
+
+/** The keys and addresses of model vendors. Any other variable is named in `eval.env`. */
+export const VENDOR_VARIABLES = new RegExp(
+  `^(${VENDORS.join('|')})_(API_KEY|SERVICE_KEY|BASE_URL|API_BASE|HOST|ORG_ID|PROJECT_ID|ACCOUNT_ID|GATEWAY_ID)$`,
+);
+
+/** What a host receives of the user's environment: the basics, and the variables that match or are named. */
+export function passVariables(patterns: RegExp[], names: string[]): Environment {
+  const matching = Object.keys(process.env).filter((name) => patterns.some((pattern) => pattern.test(name)));
+  return { ...baseEnvironment(), ...pickVariables([...matching, ...names]) };
+}
+
+/** Makes an empty HOME and TMPDIR in `folder`. */
+export function createHome(folder: string): { HOME: string; TMPDIR: string } {
+  const folders = { HOME: join(folder, 'home'), TMPDIR: join(folder, 'tmp') };
+  for (const path of Object.values(folders)) mkdirSync(path, { recursive: true });
+  return folders;
+}
+
+/** The certificates, key files and token files that variables point at. */
+export function listNamedFiles(env: Environment): string[] {
+  const pointsAtFile = /(_FILE|_CERTS?|_CERT_DIR|_BUNDLE|_CAINFO|_CREDENTIALS|_CLIENT_KEY|_CERTIFICATE_PATH)$/;
+  return Object.entries(env).flatMap(([name, value]) => (pointsAtFile.test(name) && isAbsolute(value) ? [value] : []));
+}

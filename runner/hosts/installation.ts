@@ -1,0 +1,48 @@
+import { closeSync, existsSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import type { Confinement } from '../process/confine.ts';
+import { findExecutable } from '../process/executable.ts';
+
+/** What must stay readable for a program to start: itself, its package, and its interpreter. */
+export function listInstallation(program: string | undefined, depth = 0): string[] {
+  if (!program || !existsSync(program) || !statSync(program).isFile()) return [];
+  const real = realpathSync(program);
+  const interpreter = depth < 3 ? readInterpreter(real) : undefined;
+  // A script loads its neighbours in node_modules; a native program needs its own package at most.
+  const packages = interpreter ? /^.*?\/node_modules(?=\/)/ : /^.*\/node_modules\/(@[^/]+\/)?[^/]+(?=\/)/;
+  const prefix = dirname(dirname(program));
+  const python = existsSync(join(prefix, 'pyvenv.cfg')) ? [prefix] : [];
+  return [
+    program,
+    ...(packages.exec(real)?.slice(0, 1) ?? []),
+    ...python,
+    ...listInstallation(interpreter && findExecutable(interpreter), depth + 1),
+  ];
+}
+
+/** Lets a confined host see more. Without confinement there is nothing to widen. */
+export function widen(
+  confinement: Confinement | undefined,
+  more: { readable?: string[]; writable?: string[] },
+): Confinement | undefined {
+  return (
+    confinement && {
+      ...confinement,
+      readable: [...confinement.readable, ...(more.readable ?? [])],
+      writable: [...confinement.writable, ...(more.writable ?? [])],
+    }
+  );
+}
+
+function readInterpreter(file: string): string | undefined {
+  const start = Buffer.alloc(256);
+  try {
+    const descriptor = openSync(file, 'r');
+    readSync(descriptor, start);
+    closeSync(descriptor);
+  } catch {
+    return undefined;
+  }
+  const [first, ...rest] = /^#!\s*([^\n\0]+)/.exec(start.toString())?.[1]?.trim().split(/\s+/) ?? [];
+  return first && basename(first) === 'env' ? rest.find((word) => !/^-|=/.test(word)) : first;
+}
