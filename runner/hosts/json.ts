@@ -1,0 +1,51 @@
+// What a host prints varies with its version, so it is read leniently: a field of the wrong type is an absent one.
+
+export type Fields = Record<string, unknown>;
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The object at `path` below `value`, or an empty one. */
+export function fields(value: unknown, ...path: string[]): Fields {
+  const found = path.reduce((at, key) => (isFields(at) && Object.hasOwn(at, key) ? at[key] : undefined), value);
+  return isFields(found) ? found : {};
+}
+
+export function list(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function string(value: unknown): string | undefined {
+  return typeof value === 'string' && value !== '' ? value : undefined;
+}
+
+export function strings(value: unknown): string[] {
+  return list(value).flatMap((item) => string(item) ?? []);
+}
+
+export function number(value: unknown): number | undefined {
+  return typeof value === 'number' && Number.isFinite(value) && value >= 0 ? value : undefined;
+}
+
+export function pick(source: Fields, keys: string[]): Fields {
+  return Object.fromEntries(Object.entries(source).filter(([key]) => keys.includes(key)));
+}
+
+/** The text of a message's content, which is a string or a list of blocks. */
+export function contentText(content: unknown): string {
+  return (
+    string(content) ??
+    list(content)
+      .flatMap((block) => string(fields(block).text) ?? [])
+      .join('\n')
+  );
+}

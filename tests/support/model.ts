@@ -1,0 +1,55 @@
+import { spellCall } from '../../runner/hosts/scripted/calls.ts';
+import { serveModel } from '../../runner/hosts/scripted/server.ts';
+
+/** What each reply reports, unless it has a `usage` of its own. */
+export const USAGE = { input: 100, output: 20, cacheRead: 50, cacheWrite: 30 };
+export const TOKENS_PER_REPLY = 200;
+
+export const say = (text) => ({ text });
+export const call = (tool, input) => ({ tool, input });
+export const read = (path) => call('read', { path });
+export const write = (path, content) => call('write', { path, content });
+export const shell = (command) => call('shell', { command, description: 'Run a command' });
+export const skill = (name) => call('skill', { skill: name });
+/** The subagent's own requests have `prompt` in their `user`. */
+export const subagent = (agent, prompt) => call('subagent', { agent, prompt, description: 'Help' });
+
+export const refuse = (status, type, message, headers = {}) => ({ status, type, message, headers });
+export const UNAUTHORIZED = refuse(401, 'authentication_error', 'This key was revoked.');
+export const NO_SUCH_MODEL = refuse(404, 'not_found_error', 'model: no such model');
+export const RATE_LIMITED = refuse(429, 'rate_limit_error', 'Too many requests this minute.', { 'retry-after': '1' });
+export const USAGE_LIMIT = refuse(429, 'rate_limit_error', 'You have reached your monthly usage limit.');
+export const OVERLOADED = refuse(529, 'overloaded_error', 'Overloaded', { 'retry-after': '1' });
+export const HANG = { hang: true };
+
+/** Plays one reply a turn, then says "Done.". Turns are counted in the request, so sessions may run at once. */
+export function play(...replies) {
+  return (request) => replies[request.turn] ?? say('Done.');
+}
+
+/**
+ * Starts a loopback model. `reply` is a reply or a function from the request to one, and may be replaced later through
+ * `model.reply`. A request has `system`, `user`, `text` (both), `turn`, `results`, `tools`, `model`, `key`, `headers` and `body`.
+ */
+export async function startModel(reply = play()) {
+  const model = { reply, requests: [] };
+  const server = await serveModel(async (raw) => {
+    const request = {
+      ...raw,
+      text: `${raw.system}\n${raw.user}`,
+      turn: raw.results.length,
+      tools: [...raw.tools.keys()],
+      model: raw.body.model,
+      key: raw.headers['x-api-key'] ?? raw.headers.authorization?.replace('Bearer ', ''),
+    };
+    model.requests.push(request);
+    const chosen = typeof model.reply === 'function' ? await model.reply(request) : model.reply;
+    if (chosen.hang) return new Promise(() => {});
+    if (chosen.status) return chosen;
+    // A tool that is not on offer is called all the same, as a real model might.
+    const { tool, input } = chosen;
+    const calls = tool ? [spellCall(raw, tool, input) ?? { name: tool, input }] : [];
+    return { text: chosen.text, calls, usage: chosen.usage ?? USAGE };
+  });
+  return Object.assign(model, server, { [Symbol.asyncDispose]: server.close });
+}
