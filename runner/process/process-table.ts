@@ -19,6 +19,11 @@ export function listProcesses(youngOnly: boolean): ProcessEntry[] {
   return hasProc ? listFromProc(youngOnly) : listFromPs();
 }
 
+/** When a living process started. */
+export function findStart(pid: number): string | undefined {
+  return (hasProc ? readStat(String(pid)) : listFromPs().find((entry) => entry.pid === pid))?.start;
+}
+
 let ownStart: number | undefined;
 
 function listFromProc(youngOnly: boolean): ProcessEntry[] {

@@ -73,7 +73,8 @@ export const trialSchema = z.object({
   /** Set when `changes` lists only the first of them. */
   changeCount: z.int().optional(),
   patch: storedFileSchema.optional(),
-  transcript: storedFileSchema.optional(),
+  /** `partial` means that whole events are missing, so that the absence of a call proves nothing. */
+  transcript: storedFileSchema.extend({ partial: z.boolean().optional() }).optional(),
   answer: storedFileSchema.optional(),
   /** Changed files as the agent left them, then other files that checks read. */
   files: z.array(storedCopySchema).optional(),
@@ -100,6 +101,7 @@ export type Note = z.output<typeof noteSchema>;
 export type Usage = z.output<typeof usageSchema>;
 export type Change = z.output<typeof changeSchema>;
 export type Trial = z.output<typeof trialSchema>;
+export type Attempt = z.output<typeof attemptSchema>;
 
 /** Rates, intervals and comparisons count graded trials alone. */
 export function isGraded({ verdict }: { verdict: Verdict }): boolean {

@@ -1,0 +1,52 @@
+import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { LIMITS } from '../schema/limits.ts';
+import { isWithin } from '../schema/safe-path.ts';
+import type { StoredFile } from '../schema/stored-file.ts';
+import { decodeText } from '../schema/text.ts';
+import { type Transcript, type TranscriptEvent, transcriptEventSchema } from '../schema/transcript.ts';
+import type { Trial } from '../schema/trial.ts';
+import { isTooDeep } from './read-json.ts';
+
+/** The absolute path of a file of evidence, if it is a regular file of a sane size inside the run's folder. */
+export function locateEvidence(folder: string, stored: StoredFile | undefined): string | undefined {
+  if (!stored) return undefined;
+  try {
+    const file = realpathSync.native(join(folder, stored.file));
+    const stats = statSync(file);
+    const sound = stats.isFile() && stats.size <= 2 * LIMITS.transcriptBytes;
+    return sound && isWithin(realpathSync.native(folder), file) ? file : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Undefined when the file is missing, as beside a report that was copied alone. */
+export function readEvidence(folder: string, stored: StoredFile | undefined): Buffer | undefined {
+  const file = locateEvidence(folder, stored);
+  return file === undefined ? undefined : readFileSync(file);
+}
+
+export function readTranscript(folder: string, trial: Pick<Trial, 'transcript'>): Transcript | undefined {
+  const content = readEvidence(folder, trial.transcript);
+  if (!content) return undefined;
+  const lines = decodeText(content).split('\n').filter(Boolean);
+  const events = lines.flatMap((line) => parseEvent(line) ?? []);
+  return { events, complete: events.length === lines.length && !trial.transcript?.partial };
+}
+
+/** Every file of evidence that a trial names, once each. */
+export function listEvidence(trial: Trial): StoredFile[] {
+  const checked = (trial.checks ?? []).map(({ evidence }) => evidence.stored);
+  const all = [trial.patch, trial.transcript, trial.answer, ...(trial.files ?? []), ...checked];
+  return [...new Map(all.flatMap((stored) => (stored ? [[stored.file, stored]] : []))).values()];
+}
+
+function parseEvent(line: string): TranscriptEvent | undefined {
+  try {
+    const value: unknown = JSON.parse(line);
+    return isTooDeep(value) ? undefined : transcriptEventSchema.safeParse(value).data;
+  } catch {
+    return undefined;
+  }
+}

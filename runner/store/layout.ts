@@ -1,0 +1,23 @@
+import { readdirSync } from 'node:fs';
+import { codeOf } from '../schema/diagnostic.ts';
+import type { Slot } from './slots.ts';
+
+export const PLAN_FILE = 'run.json';
+export const REPORT_FILE = 'report.json';
+export const ATTEMPT_FILE = 'attempt.json';
+export const TRIALS_FOLDER = 'trials';
+
+/** From the run's folder. */
+export function attemptFolder({ scenario, i }: Slot, attempt: number): string {
+  return `${TRIALS_FOLDER}/${scenario}/${i}-${attempt}`;
+}
+
+/** The names in a folder, but for hidden ones, which are half-written. None if the folder is absent. */
+export function listNames(folder: string): string[] {
+  try {
+    return readdirSync(folder).filter((name) => !name.startsWith('.'));
+  } catch (thrown) {
+    if (codeOf(thrown) === 'ENOENT' || codeOf(thrown) === 'ENOTDIR') return [];
+    throw thrown;
+  }
+}

@@ -1,0 +1,77 @@
+import { existsSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { type Diagnostic, InputError } from '../schema/diagnostic.ts';
+import { type Report, reportSchema, startOf } from '../schema/report.ts';
+import { compareText } from '../schema/text.ts';
+import { FORMAT_VERSION } from '../schema/trial.ts';
+import { readPlan, readRecords } from './attempts.ts';
+import { deriveReport } from './derive.ts';
+import { listNames, PLAN_FILE, REPORT_FILE } from './layout.ts';
+import { readStored } from './read-json.ts';
+
+/** Where a project's runs lie. Both paths are absolute. */
+export interface Shelf {
+  root: string;
+  content: string;
+}
+
+export interface StoredRun {
+  /** Absolute. Evidence is named from here. */
+  folder: string;
+  report: Report;
+}
+
+export interface BrokenRun {
+  folder: string;
+  /** Its message holds no path of the machine. */
+  problem: Diagnostic;
+}
+
+export function runsFolder({ content }: Pick<Shelf, 'content'>): string {
+  return join(content, 'runs');
+}
+
+/** Every folder that holds a run: ours, then those of Atlante's that were not copied among ours. */
+export function listRunFolders(shelf: Shelf): string[] {
+  const folders = [runsFolder(shelf), join(shelf.root, '.atlante', 'eval')]
+    .flatMap((parent) => listNames(parent).map((name) => join(parent, name)))
+    .filter((folder) => existsSync(join(folder, REPORT_FILE)) || existsSync(join(folder, PLAN_FILE)));
+  return [...Map.groupBy(folders, (folder) => basename(folder)).values()].flatMap((copies) => copies.slice(0, 1));
+}
+
+/** All runs, the latest start first. This holds every report in memory: to avoid that, use `listRunFolders`. */
+export function listRuns(shelf: Shelf): { runs: StoredRun[]; broken: BrokenRun[] } {
+  const runs: StoredRun[] = [];
+  const broken: BrokenRun[] = [];
+  for (const folder of listRunFolders(shelf)) {
+    const run = tryReadRun(folder);
+    if ('report' in run) runs.push(run);
+    else broken.push(run);
+  }
+  return { runs: runs.sort((a, b) => latestFirst(a.report, b.report)), broken };
+}
+
+export function latestFirst(a: Pick<Report, 'runId' | 'startedAt'>, b: Pick<Report, 'runId' | 'startedAt'>): number {
+  return Date.parse(startOf(b)) - Date.parse(startOf(a)) || compareText(b.runId, a.runId);
+}
+
+/** Reads a run's folder, or a report of any name. While a run is going, or if it died, its attempts outrank its report. */
+export function readRun(path: string): StoredRun {
+  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  const [folder, file] = isFolder ? [path, join(path, REPORT_FILE)] : [dirname(path), path];
+  const hasPlan = basename(file) === REPORT_FILE && existsSync(join(folder, PLAN_FILE));
+  if (!hasPlan || (readPlan(folder).status !== 'running' && existsSync(file))) {
+    return { folder, report: readStored(file, reportSchema, FORMAT_VERSION) };
+  }
+  const { plan, attempts } = readRecords(folder);
+  return { folder, report: deriveReport(plan, attempts) };
+}
+
+export function tryReadRun(folder: string): StoredRun | BrokenRun {
+  try {
+    return readRun(folder);
+  } catch (thrown) {
+    if (thrown instanceof InputError && thrown.diagnostics[0]) return { folder, problem: thrown.diagnostics[0] };
+    throw thrown;
+  }
+}

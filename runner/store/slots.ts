@@ -1,0 +1,20 @@
+import type { Plan } from '../schema/plan.ts';
+import { compareText } from '../schema/text.ts';
+
+/** One trial of a run's plan. */
+export interface Slot {
+  scenario: string;
+  i: number;
+}
+
+type Shape = Pick<Plan, 'meta' | 'shard'> & { scenarios: object };
+
+/**
+ * The trials that a run holds when whole, interleaved: trial 0 of each scenario by name, then trial 1. Shards deal
+ * this list out like cards.
+ */
+export function listSlots({ meta, scenarios, shard }: Shape): Slot[] {
+  const names = Object.keys(scenarios).sort(compareText);
+  const slots = Array.from({ length: meta.config.trials }, (_, i) => names.map((scenario) => ({ scenario, i }))).flat();
+  return shard ? slots.filter((_, position) => position % shard.count === shard.index - 1) : slots;
+}
