@@ -1,0 +1,132 @@
+import {
+  type Comparability,
+  checkComparable,
+  checkScenario,
+  hasHarnessChanged,
+  listRunDifferences,
+  matchFingerprints,
+} from './comparability.ts';
+import { type DetectableDrop, findDetectableDrop } from './detectable.ts';
+import { type Count, type Interval, newcombe, rateOf } from './interval.ts';
+import { listNotes } from './notes.ts';
+import { passHatK } from './pass-k.ts';
+import { estimateSuiteTrials, estimateTrials } from './sample-size.ts';
+import { isTestable, type Pair, type PValues, testSuite } from './suite.ts';
+import { matchScenarios, type RunSummary, type ScenarioSummary, type Spending } from './summary.ts';
+
+export type ComparisonVerdict = 'improved' | 'regressed' | 'inconclusive' | 'not-comparable';
+
+/** A scenario or a check in two runs. The figures are null if a side has no graded trial. */
+export interface CountComparison extends Pair {
+  /** The candidate's rate minus the base's. */
+  difference: number | null;
+  interval: Interval | null;
+  verdict: ComparisonVerdict;
+  /** pass^k, for k of 3 or as many trials as both sides have. */
+  passK: { k: number; base: number; candidate: number } | null;
+  /** Trials a side that would settle an inconclusive difference of this size. */
+  trialsNeeded: number | null;
+}
+
+/** The mean of a graded trial on each side. `change` is relative to the base, and null if that is 0. */
+export interface Shift {
+  base: number;
+  candidate: number;
+  change: number | null;
+}
+
+export interface ScenarioComparison extends CountComparison, Record<keyof Spending, Shift | null> {
+  /** Empty when the checks differ. */
+  checks: (CountComparison & { index: number; name: string })[];
+}
+
+/** What `compare --json` prints. */
+export interface Comparison extends Comparability {
+  verdict: ComparisonVerdict;
+  /** Those that both runs have. */
+  scenarios: Record<string, ScenarioComparison>;
+  base: string;
+  candidate: string;
+  scripted: boolean;
+  harnessChanged: boolean | null;
+  /** What a reader should know that does not keep the runs from being compared. */
+  notes: string[];
+  pValues: { drop: PValues; rise: PValues } | null;
+  trialsNeeded: number | null;
+  detectableDrop: DetectableDrop | null;
+}
+
+const STREAK = 3;
+
+export function compareRuns(base: RunSummary, candidate: RunSummary): Comparison {
+  const { comparable, differences } = checkComparable(base, candidate);
+  const alike = listRunDifferences(base, candidate).length === 0;
+  const scenarios = matchScenarios(base, candidate).map(
+    ([before, after]) => [after.name, compareScenario(before, after, alike)] as const,
+  );
+  const pairs = scenarios.map(([, pair]) => pair);
+  const sizings = scenarios.map(([name, pair]) => ({ name, base: pair.base, graded: pair.candidate.graded }));
+  const suite = comparable === false ? null : testSuite(pairs);
+  return {
+    comparable,
+    differences,
+    verdict: suite?.verdict ?? 'not-comparable',
+    scenarios: Object.fromEntries(scenarios),
+    base: base.runId,
+    candidate: candidate.runId,
+    scripted: base.scripted || candidate.scripted,
+    harnessChanged: hasHarnessChanged(base, candidate),
+    notes: listNotes(base, candidate, comparable),
+    pValues: suite && { drop: suite.drop, rise: suite.rise },
+    trialsNeeded: suite?.verdict === 'inconclusive' ? estimateSuiteTrials(pairs) : null,
+    detectableDrop: suite && findDetectableDrop(sizings),
+  };
+}
+
+/** The verdict comes from the interval alone. */
+export function compareCounts(before: Count, after: Count, comparable = true): CountComparison {
+  const base = { passed: before.passed, graded: before.graded };
+  const candidate = { passed: after.passed, graded: after.graded };
+  const open = comparable ? 'inconclusive' : 'not-comparable';
+  if (!isTestable({ base, candidate })) {
+    return { base, candidate, difference: null, interval: null, verdict: open, passK: null, trialsNeeded: null };
+  }
+  const [low, high] = newcombe(base, candidate);
+  const verdict = comparable && low > 0 ? 'improved' : comparable && high < 0 ? 'regressed' : open;
+  const k = Math.min(STREAK, base.graded, candidate.graded);
+  return {
+    base,
+    candidate,
+    difference: round(rateOf(candidate) - rateOf(base)),
+    interval: [round(low), round(high)],
+    verdict,
+    passK: { k, base: round(passHatK(base, k) ?? 0), candidate: round(passHatK(candidate, k) ?? 0) },
+    trialsNeeded: verdict === 'inconclusive' ? estimateTrials({ base, candidate }) : null,
+  };
+}
+
+function compareScenario(base: ScenarioSummary, candidate: ScenarioSummary, alike: boolean): ScenarioComparison {
+  const comparable = alike && checkScenario(base, candidate).comparable !== false;
+  const sameChecks = matchFingerprints(base.fingerprints?.checks, candidate.fingerprints?.checks) !== false;
+  const checks = (sameChecks ? candidate.checks : []).flatMap((after) => {
+    const before = base.checks.find(({ index, type }) => index === after.index && type === after.type);
+    return before ? [{ index: after.index, name: after.name, ...compareCounts(before, after, comparable) }] : [];
+  });
+  return {
+    ...compareCounts(base, candidate, comparable),
+    tokens: shift(base.mean.tokens, candidate.mean.tokens),
+    cost: shift(base.mean.cost, candidate.mean.cost),
+    durationMs: shift(base.mean.durationMs, candidate.mean.durationMs),
+    checks,
+  };
+}
+
+function shift(base: number | undefined, candidate: number | undefined): Shift | null {
+  if (base === undefined || candidate === undefined) return null;
+  return { base, candidate, change: base === 0 ? null : round(candidate / base - 1) };
+}
+
+/** Adding 0 turns -0 into 0. */
+function round(value: number): number {
+  return Math.round(value * 10_000) / 10_000 + 0;
+}

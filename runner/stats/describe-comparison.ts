@@ -1,0 +1,147 @@
+import {
+  formatCost,
+  formatDuration,
+  formatList,
+  formatNumber,
+  formatPercent,
+  plural,
+} from '../schema/describe/units.ts';
+import type { Comparison, ComparisonVerdict, CountComparison, ScenarioComparison, Shift } from './compare.ts';
+import { formatCount, NO_FIGURE } from './describe-run.ts';
+import type { DetectableDrop } from './detectable.ts';
+import { isTestable } from './suite.ts';
+
+/** A scenario or a check, as the cells of a table. */
+export interface RowText {
+  name: string;
+  base: string;
+  candidate: string;
+  /** "+60 points". */
+  difference: string;
+  /** "+17 to +81". */
+  interval: string;
+  verdict: ComparisonVerdict;
+  /** "pass^3 1% → 70%". */
+  passK: string;
+  /** "about 39 trials a side", or empty. */
+  toSettle: string;
+}
+
+export interface ScenarioText extends RowText {
+  /** "1,200 → 900 (−25%)", for the mean of a graded trial. */
+  tokens: string;
+  cost: string;
+  time: string;
+  checks: RowText[];
+}
+
+/** A comparison in words. All of it is plain text that may quote names from a report. */
+export interface ComparisonText {
+  /** The suite's verdict in a sentence. */
+  headline: string;
+  /** What differs, or what it would take to settle the verdict. */
+  details: string[];
+  /** The smallest drop that would be called a regression. Empty when the runs are not comparable. */
+  sensitivity: string;
+  notes: string[];
+  scenarios: ScenarioText[];
+}
+
+export const COMPARISON_WORDS: Record<ComparisonVerdict, string> = {
+  improved: 'improved',
+  regressed: 'regressed',
+  inconclusive: 'inconclusive',
+  'not-comparable': 'not comparable',
+};
+
+/** The one wording of a comparison, for the terminal, Markdown and the browser. */
+export function describeComparison(comparison: Comparison): ComparisonText {
+  return {
+    headline: describeVerdict(comparison),
+    details: listDetails(comparison),
+    sensitivity: comparison.comparable === false ? '' : describeDetectable(comparison.detectableDrop),
+    notes: comparison.notes,
+    scenarios: Object.entries(comparison.scenarios).map(([name, scenario]) => describeScenario(name, scenario)),
+  };
+}
+
+export function describeDetectable(drop: DetectableDrop | null): string {
+  if (!drop) return 'No drop could be detected with these trials, not even a failure of every one.';
+  const { suite, scenario } = drop;
+  const lead = 'The smallest drop that could be detected is';
+  const lone = scenario && `${formatPoints(scenario.drop)} in ${scenario.name} alone`;
+  const counts = scenario && `(${formatCount(scenario.base)} to ${formatCount(scenario.candidate)})`;
+  if (scenario?.candidate.graded === suite.graded) return `${lead} ${formatPoints(scenario.drop)} ${counts}.`;
+  const spread = `${formatPoints(suite.drop)} across the suite (${plural(suite.passes, 'pass', 'passes')} fewer in ${plural(suite.graded, 'trial')})`;
+  return scenario ? `${lead} ${spread}, or ${lone} ${counts}.` : `${lead} ${spread}; none in one scenario alone.`;
+}
+
+function describeVerdict({ verdict, scenarios }: Comparison): string {
+  if (verdict === 'not-comparable') return 'Not comparable: the runs differ in more than the harness.';
+  if (!Object.values(scenarios).some(isTestable)) return 'Inconclusive: no scenario has graded trials in both runs.';
+  if (verdict === 'inconclusive') return 'Inconclusive: these trials do not tell the two runs apart.';
+  const names = Object.keys(scenarios).filter((name) => scenarios[name]?.verdict === verdict);
+  const where = names.length > 0 ? `in ${formatList(names)}` : 'across the suite';
+  const [word, often] = verdict === 'improved' ? ['Improved', 'more'] : ['Regressed', 'less'];
+  return `${word}: the candidate passes ${often} often ${where}, beyond what chance explains.`;
+}
+
+function listDetails({ verdict, differences, scenarios, trialsNeeded }: Comparison): string[] {
+  if (verdict !== 'inconclusive') return differences;
+  const moved = Object.entries(scenarios).filter(([, scenario]) => scenario.verdict !== 'inconclusive');
+  const names = formatList(moved.map(([name]) => name));
+  const each = Object.keys(scenarios).length > 1 ? ' of each scenario' : '';
+  return [
+    moved.length > 0 && `By its own interval ${names} moved, but the suite's stricter tests do not confirm it.`,
+    trialsNeeded !== null &&
+      `About ${plural(trialsNeeded, 'trial')} a side${each} would settle a difference of this size.`,
+    trialsNeeded === null &&
+      Object.values(scenarios).some(isTestable) &&
+      'The rates are equal: there is no difference to settle.',
+  ].filter((detail): detail is string => Boolean(detail));
+}
+
+function describeScenario(name: string, scenario: ScenarioComparison): ScenarioText {
+  return {
+    ...describeRow(name, scenario),
+    tokens: formatShift(scenario.tokens, formatNumber),
+    cost: formatShift(scenario.cost, formatCost),
+    time: formatShift(scenario.durationMs, formatDuration),
+    checks: scenario.checks.map((check) => describeRow(check.name, check)),
+  };
+}
+
+function describeRow(name: string, row: CountComparison): RowText {
+  const { difference, interval, passK, trialsNeeded } = row;
+  return {
+    name,
+    base: formatCount(row.base),
+    candidate: formatCount(row.candidate),
+    difference: difference === null ? NO_FIGURE : `${signOf(difference)}${formatPoints(difference)}`,
+    interval: interval?.map((end) => `${signOf(end)}${toPoints(end)}`).join(' to ') ?? NO_FIGURE,
+    verdict: row.verdict,
+    passK: passK ? `pass^${passK.k} ${formatPercent(passK.base)} → ${formatPercent(passK.candidate)}` : NO_FIGURE,
+    toSettle: trialsNeeded === null ? '' : `about ${plural(trialsNeeded, 'trial')} a side`,
+  };
+}
+
+function formatShift(shift: Shift | null, format: (value: number) => string): string {
+  if (!shift) return NO_FIGURE;
+  const percent = Math.round((shift.change ?? 0) * 100);
+  const change = percent === 0 ? '' : ` (${signOf(percent)}${formatNumber(Math.abs(percent))}%)`;
+  return `${format(shift.base)} → ${format(shift.candidate)}${change}`;
+}
+
+function formatPoints(share: number): string {
+  return `${toPoints(share)} ${toPoints(share) === 1 ? 'point' : 'points'}`;
+}
+
+/** Percentage points. Below one they keep a digit, so that an interval is seen to exclude zero. */
+function toPoints(share: number): number {
+  const points = Math.abs(share) * 100;
+  return points < 1 ? Number(points.toPrecision(1)) : Math.round(points);
+}
+
+function signOf(value: number): string {
+  return value > 0 ? '+' : value < 0 ? '−' : '';
+}

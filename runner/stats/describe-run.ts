@@ -1,0 +1,38 @@
+import { formatNumber, formatPercent, plural } from '../schema/describe/units.ts';
+import { type Count, rateOf, wilson } from './interval.ts';
+import type { RunSummary, Tally } from './summary.ts';
+
+/** Stands for a figure that is not known. */
+export const NO_FIGURE = '–';
+
+/** "9/10". */
+export function formatCount({ passed, graded }: Count): string {
+  return `${passed}/${graded}`;
+}
+
+/** "90% (60% to 98%)", with Wilson's interval. */
+export function formatRate(count: Count): string {
+  if (count.graded === 0) return 'not graded';
+  return `${formatPercent(rateOf(count))} (${wilson(count).map(formatPercent).join(' to ')})`;
+}
+
+/** "1 outage, 2 skipped, 3 not run"; empty when every planned trial was graded. */
+export function describeUngraded({ outages, skipped, missing }: Tally): string {
+  return [
+    outages > 0 && plural(outages, 'outage'),
+    skipped > 0 && `${formatNumber(skipped)} skipped`,
+    missing > 0 && `${formatNumber(missing)} not run`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** What sets a run apart from an ordinary finished one: "interrupted", "shard 1/3", "regrade". */
+export function listTraits({ status, shard, derivedFrom, pair }: RunSummary): string[] {
+  return [
+    status !== 'complete' && (status === 'running' ? 'unfinished' : status),
+    shard && `shard ${shard.index}/${shard.count}`,
+    derivedFrom && (derivedFrom.kind === 'merge' ? `merge of ${plural(derivedFrom.runs.length, 'shard')}` : 'regrade'),
+    pair && (pair.role === 'base' ? `base: ${pair.against}` : `against ${pair.against}`),
+  ].filter((trait): trait is string => Boolean(trait));
+}

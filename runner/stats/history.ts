@@ -1,0 +1,115 @@
+import { compareText } from '../schema/text.ts';
+import { checkComparable } from './comparability.ts';
+import { type CountComparison, compareCounts } from './compare.ts';
+import type { Count } from './interval.ts';
+import { matchScenarios, type RunSummary } from './summary.ts';
+
+/** A run in a history. `ranAt` is when its trials ran, which for a regrade is its original's start. */
+export type CountedRun<Run extends RunSummary = RunSummary> = Run & { ranAt: string };
+
+export type Standing = 'passing' | 'flaky' | 'failing' | 'ungraded';
+
+/** What became of a scenario. `verdict` says whether that is more than chance. */
+export interface ScenarioChange extends CountComparison {
+  name: string;
+  change: 'regressed' | 'recovered' | 'flaky';
+}
+
+/**
+ * Newest first, with every trial once. A merge stands for its shards, and the latest regrade for its original, in the
+ * original's place. The bases of `eval --against` are included.
+ */
+export function listCountedRuns<Run extends RunSummary>(runs: readonly Run[]): CountedRun<Run>[] {
+  const byId = new Map(runs.map((run) => [run.runId, run]));
+  const replaced = new Set(runs.filter(isWhole).flatMap(({ derivedFrom }) => derivedFrom?.runs ?? []));
+  const seen = new Set<string>();
+  return runs
+    .filter((run) => !replaced.has(run.runId) && isWhole(run))
+    .sort((a, b) => compareStarts(b.startedAt, a.startedAt) || compareText(b.runId, a.runId))
+    .flatMap((run) => {
+      const origin = findOrigin(run, byId);
+      const key = (origin.derivedFrom?.runs ?? [origin.runId]).toSorted().join();
+      if (seen.has(key)) return [];
+      seen.add(key);
+      return [{ ...run, ranAt: origin.startedAt }];
+    })
+    .sort((a, b) => compareStarts(b.ranAt, a.ranAt));
+}
+
+/** The story of the project's own harness, newest first: the counted runs but the bases of `eval --against`. */
+export function listHistory<Run extends RunSummary>(runs: readonly Run[]): CountedRun<Run>[] {
+  return listCountedRuns(runs).filter(({ pair }) => pair?.role !== 'base');
+}
+
+/** How the harness is doing now: the latest finished, unsharded run, or failing that the latest. */
+export function findCurrentRun<Run extends RunSummary>(runs: readonly Run[]): CountedRun<Run> | undefined {
+  const history = listHistory(runs);
+  return history.find(isSettled) ?? history[0];
+}
+
+/**
+ * The latest finished, unsharded run that is known to be comparable with `run`, ran before it, has other trials, and
+ * graded one of a scenario that they share. `run` need not be among `runs`.
+ */
+export function findLastComparable<Run extends RunSummary>(run: RunSummary, runs: readonly Run[]): Run | undefined {
+  const byId = new Map(runs.map((other) => [other.runId, other]));
+  const { startedAt } = findOrigin(run, byId);
+  const find = (others: CountedRun<Run>[]): CountedRun<Run> | undefined =>
+    others.find(
+      (other) =>
+        other.runId !== run.runId &&
+        compareStarts(other.ranAt, startedAt) < 0 &&
+        isSettled(other) &&
+        checkComparable(other, run).comparable === true &&
+        matchScenarios(other, run).some(([{ graded }]) => graded > 0),
+    );
+  // An original that a regrade replaced still serves a run that has the original's checks.
+  const originals = runs.filter(({ derivedFrom }) => derivedFrom?.kind !== 'regrade');
+  const found = [find(listHistory(runs)), find(listHistory(originals))].flatMap((other) => other ?? []);
+  return byId.get(found.sort((a, b) => compareStarts(b.ranAt, a.ranAt))[0]?.runId ?? '');
+}
+
+/** The scenarios that regressed, recovered or turned flaky between two comparable runs, in that order. */
+export function listChanges(base: RunSummary, candidate: RunSummary): ScenarioChange[] {
+  const changes = matchScenarios(base, candidate).flatMap(([before, after]) => {
+    const counts = compareCounts(before, after);
+    const change = nameChange(standingOf(before), standingOf(after), counts.verdict === 'regressed');
+    return change ? [{ name: after.name, change, ...counts }] : [];
+  });
+  return ['regressed', 'recovered', 'flaky'].flatMap((kind) => changes.filter(({ change }) => change === kind));
+}
+
+export function standingOf({ passed, graded }: Count): Standing {
+  if (graded === 0) return 'ungraded';
+  return passed === graded ? 'passing' : passed === 0 ? 'failing' : 'flaky';
+}
+
+function nameChange(before: Standing, after: Standing, significant: boolean): ScenarioChange['change'] | undefined {
+  if (significant) return 'regressed';
+  if (before === after || before === 'ungraded' || after === 'ungraded') return undefined;
+  return ({ failing: 'regressed', passing: 'recovered', flaky: 'flaky' } as const)[after];
+}
+
+/** The run whose trials a regrade, or a regrade of one, graded. Stored runs can name each other in a circle. */
+function findOrigin(run: RunSummary, byId: Map<string, RunSummary>): RunSummary {
+  const chain = new Set([run]);
+  for (const { derivedFrom } of chain) {
+    const source = derivedFrom?.kind === 'regrade' && byId.get(derivedFrom.runs[0] ?? '');
+    if (source) chain.add(source);
+  }
+  return [...chain].at(-1) ?? run;
+}
+
+/** A regrade that was cut short replaces nothing. */
+function isWhole({ derivedFrom, status }: RunSummary): boolean {
+  return derivedFrom?.kind !== 'regrade' || status !== 'running';
+}
+
+function isSettled({ status, shard }: RunSummary): boolean {
+  return status === 'complete' && !shard;
+}
+
+/** Starts carry their machines' zones, so they do not sort as text. */
+function compareStarts(a: string, b: string): number {
+  return Date.parse(a) - Date.parse(b);
+}

@@ -1,0 +1,52 @@
+import { formatList, plural } from '../schema/describe/units.ts';
+import { hasHarnessChanged } from './comparability.ts';
+import { describeUngraded } from './describe-run.ts';
+import { matchScenarios, type RunSummary } from './summary.ts';
+
+/** What a reader should know of two runs that does not keep them from being compared. */
+export function listNotes(base: RunSummary, candidate: RunSummary, comparable: boolean | null): string[] {
+  const shared = matchScenarios(base, candidate);
+  const unequal = shared.filter(([a, b]) => a.graded !== b.graded && a.graded > 0 && b.graded > 0);
+  const versions = base.host === candidate.host && base.hostVersion && candidate.hostVersion;
+  return [
+    comparable === null && `Whether the runs are comparable cannot be told: ${explainUntold(base, candidate)}.`,
+    sharesTrials(base, candidate) && 'The runs share trials, so they are not independent samples.',
+    hasHarnessChanged(base, candidate) === false && 'The harness is the same in both runs.',
+    versions &&
+      base.hostVersion !== candidate.hostVersion &&
+      `The host versions differ (${base.hostVersion}, then ${candidate.hostVersion}).`,
+    unequal.length > 0 && `The numbers of graded trials differ in ${formatList(unequal.map(([{ name }]) => name))}.`,
+    ...listSideNotes('base', base, candidate),
+    ...listSideNotes('candidate', candidate, base),
+  ].filter((note): note is string => Boolean(note));
+}
+
+function listSideNotes(side: string, run: RunSummary, other: RunSummary): (string | false | undefined)[] {
+  const shared = new Set(other.scenarios.map(({ name }) => name));
+  const alone = run.scenarios.filter(({ name }) => !shared.has(name)).map(({ name }) => name);
+  const empty = run.scenarios.filter(({ name, graded }) => shared.has(name) && graded === 0).map(({ name }) => name);
+  const unaided = run.scenarios.filter(({ defaultAgent }) => defaultAgent).map(({ name }) => name);
+  const ungraded = describeUngraded(run);
+  return [
+    alone.length > 0 &&
+      `Left out, as only the ${side} has ${alone.length === 1 ? 'it' : 'them'}: ${formatList(alone)}.`,
+    empty.length > 0 && `The ${side} has no graded trial of ${formatList(empty)}.`,
+    run.status !== 'complete' && `The ${side} is unfinished.`,
+    run.shard && `The ${side} is one of ${plural(run.shard.count, 'shard')}.`,
+    ungraded && `Outside the ${side}'s rates: ${ungraded}.`,
+    unaided.length > 0 && `The ${side} ran the host's default agent in ${formatList(unaided)}.`,
+    run.harness?.stale && `The ${side} ran a harness whose sources had changed since its build.`,
+  ];
+}
+
+function explainUntold(base: RunSummary, candidate: RunSummary): string {
+  const [before, after] = [base, candidate].map(({ scenarios }) => scenarios.some(({ fingerprints }) => !fingerprints));
+  if (before && after) return 'neither report has fingerprints';
+  if (before || after) return `the ${before ? 'base' : 'candidate'}'s report has no fingerprints`;
+  return 'their fingerprints are of different versions';
+}
+
+function sharesTrials(base: RunSummary, candidate: RunSummary): boolean {
+  const sources = ({ runId, derivedFrom }: RunSummary): string[] => [runId, ...(derivedFrom?.runs ?? [])];
+  return sources(base).some((id) => sources(candidate).includes(id));
+}

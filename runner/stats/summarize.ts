@@ -1,0 +1,90 @@
+import { describeCheck } from '../schema/describe/check.ts';
+import { type Report, type ScenarioReport, startOf } from '../schema/report.ts';
+import { clip, compareText } from '../schema/text.ts';
+import { isGraded, type Trial } from '../schema/trial.ts';
+import { sum } from './interval.ts';
+import type { CheckSummary, RunSummary, ScenarioSummary, Spending, Tally } from './summary.ts';
+
+/** A report, or a plan, which is a run with no trial yet. */
+type Source = Omit<Report, 'scenarios'> & { scenarios: Record<string, Partial<ScenarioReport>> };
+
+/** The one file of this folder that loads zod. A browser is given its result. */
+export function summarizeRun(report: Source): RunSummary {
+  const { meta, harness } = report;
+  const planned = report.shard ? 0 : meta.config.trials;
+  const scenarios = Object.entries(report.scenarios)
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([name, scenario]) => summarizeScenario(name, scenario, planned));
+  const trials = Object.values(report.scenarios).flatMap((scenario) => scenario.trials ?? []);
+  return {
+    runId: report.runId,
+    status: report.status ?? 'complete',
+    startedAt: startOf(report),
+    label: report.label,
+    shard: report.shard,
+    derivedFrom: report.derivedFrom,
+    pair: report.pair,
+    host: meta.host,
+    hostVersion: meta.hostVersion,
+    model: meta.model,
+    modelUnconfirmed: meta.requestedModel !== undefined && !trials.some(({ model }) => model) ? true : undefined,
+    requestedModel: meta.requestedModel,
+    scripted: meta.scripted === true,
+    commit: meta.commit,
+    dirty: meta.dirty,
+    budget: { trials: meta.config.trials, timeoutMs: meta.config.timeoutMs, maxTokens: meta.config.maxTokens },
+    harness: harness && {
+      fingerprint: harness.fingerprint,
+      sourceFingerprint: harness.sourceFingerprint,
+      stale: harness.stale,
+    },
+    ...tally(trials, sum(scenarios.map(({ missing }) => missing))),
+    scenarios,
+  };
+}
+
+function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, planned: number): ScenarioSummary {
+  const { trials = [], fingerprints, timeoutMs, defaultAgent } = scenario;
+  const counts = tally(trials, Math.max(0, planned - trials.length));
+  return { name, ...counts, checks: countChecks(scenario), fingerprints, timeoutMs, defaultAgent };
+}
+
+function tally(trials: Trial[], missing: number): Tally {
+  const graded = trials.filter(isGraded);
+  const run = trials.filter(({ verdict }) => verdict !== 'skipped-budget');
+  return {
+    passed: graded.filter(({ verdict }) => verdict === 'pass').length,
+    graded: graded.length,
+    outages: run.length - graded.length,
+    skipped: trials.length - run.length,
+    missing,
+    total: spend([...run, ...trials.flatMap(({ earlierAttempts = [] }) => earlierAttempts)], sum),
+    mean: spend(graded, (values) => sum(values) / values.length),
+  };
+}
+
+function spend(attempts: Spending[], combine: (values: number[]) => number): Spending {
+  const figure = (key: keyof Spending): number | undefined => {
+    const values = attempts.flatMap((attempt) => attempt[key] ?? []);
+    return values.length === 0 ? undefined : Number(combine(values).toFixed(8));
+  };
+  return { tokens: figure('tokens'), cost: figure('cost'), durationMs: figure('durationMs') };
+}
+
+function countChecks({ checks = [], trials = [] }: Partial<ScenarioReport>): CheckSummary[] {
+  const counts = new Map<number, CheckSummary>(
+    checks.map((check, index) => [
+      index,
+      { index, type: check.type, name: describeCheck(check), passed: 0, graded: 0 },
+    ]),
+  );
+  for (const { index, type, verdict, evidence } of trials.filter(isGraded).flatMap((trial) => trial.checks ?? [])) {
+    // Atlante's reports have no definitions, so a check goes by what its evidence mentions.
+    const name = [type, evidence.path, evidence.pattern, evidence.run?.join(' ')].filter(Boolean).join(' ');
+    const count = counts.get(index) ?? { index, type, name: clip(name, 120), passed: 0, graded: 0 };
+    counts.set(index, count);
+    if (verdict !== 'error') count.graded++;
+    if (verdict === 'pass') count.passed++;
+  }
+  return [...counts.values()].sort((a, b) => a.index - b.index);
+}

@@ -1,0 +1,63 @@
+import type { Plan, PlannedScenario } from '../schema/plan.ts';
+import type { Count } from './interval.ts';
+
+/** Undefined where no trial reported the figure. */
+export interface Spending {
+  tokens?: number;
+  cost?: number;
+  durationMs?: number;
+}
+
+export interface Tally extends Count {
+  outages: number;
+  skipped: number;
+  /** Planned for this run and never recorded. Always 0 in a shard, whose share is not known here. */
+  missing: number;
+  /** Of every trial, and for the cost of earlier attempts too. The time is the hosts', not the clock's. */
+  total: Spending;
+  /** Of a graded trial. */
+  mean: Spending;
+}
+
+/** `graded` counts the graded trials in which the check gave an answer, which a timeout's do not. */
+export interface CheckSummary extends Count {
+  index: number;
+  type: string;
+  /** Its name, or what it asks for in words. */
+  name: string;
+}
+
+export interface ScenarioSummary extends Tally {
+  name: string;
+  checks: CheckSummary[];
+  fingerprints?: PlannedScenario['fingerprints'];
+  timeoutMs?: number;
+  defaultAgent?: boolean;
+}
+
+/** All that comparisons and histories need of a run: small, plain JSON. */
+export interface RunSummary extends Tally, Pick<Plan, 'runId' | 'status' | 'label' | 'shard' | 'derivedFrom' | 'pair'> {
+  startedAt: string;
+  host: string;
+  hostVersion?: string;
+  model: string;
+  /** Set while no trial has reported a model, when `model` may be an alias of the one that would answer. */
+  modelUnconfirmed?: boolean;
+  requestedModel?: string;
+  scripted: boolean;
+  commit?: string;
+  dirty?: boolean;
+  budget: { trials: number; timeoutMs: number; maxTokens: number };
+  harness?: { fingerprint: string; sourceFingerprint?: string; stale?: boolean };
+  /** Sorted by name. */
+  scenarios: ScenarioSummary[];
+}
+
+/** The scenarios that both runs have. */
+export function matchScenarios(base: RunSummary, candidate: RunSummary): [ScenarioSummary, ScenarioSummary][] {
+  const before = new Map(base.scenarios.map((scenario) => [scenario.name, scenario]));
+  return candidate.scenarios.flatMap((after) => {
+    const match = before.get(after.name);
+    return match ? [[match, after]] : [];
+  });
+}
