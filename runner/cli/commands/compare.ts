@@ -1,0 +1,31 @@
+import { SCRIPTED_NOTICE } from '../../schema/describe/trial.ts';
+import { summarizeRun } from '../../stats/summarize.ts';
+import { compareStored } from '../output/comparison.ts';
+import { gateOnRegression } from '../output/gates.ts';
+import { openRuns } from '../output/shelf.ts';
+import { formatComparison, formatGates } from '../output/terminal-comparison.ts';
+import { joinSections } from '../output/terminal-run.ts';
+import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
+
+interface Flags {
+  json?: boolean;
+  failOnRegression?: boolean;
+}
+
+/** Without a gate, any comparison that could be printed is a success. */
+export async function run(baseName: string, candidateName: string, flags: Flags): Promise<number> {
+  const [base, candidate] = await openRuns([baseName, candidateName]);
+  const comparison = await compareStored(base, candidate);
+  const gates = flags.failOnRegression ? [gateOnRegression(comparison)] : [];
+  const notice = comparison.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : [];
+  printDiagnostics(gates.flatMap(({ warnings }) => warnings));
+  if (flags.json) {
+    printJson(comparison);
+    inform(...notice, ...formatGates(gates));
+  } else {
+    const options = { full: true, gated: flags.failOnRegression };
+    const lines = formatComparison(comparison, [summarizeRun(base.report), summarizeRun(candidate.report)], options);
+    for (const line of joinSections([notice, lines, formatGates(gates)])) print(line);
+  }
+  return gates[0]?.status ?? 0;
+}

@@ -1,0 +1,63 @@
+import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/describe/trial.ts';
+import type { Report } from '../../schema/report.ts';
+import { formatCount } from '../../stats/describe-run.ts';
+import { summarizeRun } from '../../stats/summarize.ts';
+import type { RunSummary } from '../../stats/summary.ts';
+import { openRuns } from '../output/shelf.ts';
+import { dropEmptyColumns, formatSpending, type Table } from '../output/tables.ts';
+import { drawTable, formatPaths, formatRun, joinSections } from '../output/terminal-run.ts';
+import { listWarnings } from '../output/warnings.ts';
+import { formatTable, inform, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
+
+/** Exits 0 whatever the run's verdicts: it explains, and does not judge. */
+export async function run(reference: string, flags: { json?: boolean }): Promise<number> {
+  const [{ folder, report }] = await openRuns([reference]);
+  if (flags.json) {
+    printJson(report);
+    if (report.meta.scripted) inform(styled('yellow', SCRIPTED_NOTICE));
+    return 0;
+  }
+  const summary = summarizeRun(report);
+  printDiagnostics(listWarnings(report));
+  const sections = [
+    formatRun(report, summary, Number.POSITIVE_INFINITY),
+    drawTable(tabulateChecks(summary)),
+    drawTable(tabulateTrials(report)),
+    formatOrigins(summary),
+    formatPaths({ report: folder }),
+  ];
+  for (const line of joinSections(sections)) print(line);
+  return 0;
+}
+
+function tabulateChecks({ scenarios }: RunSummary): Table {
+  const rows = scenarios.flatMap(({ name, checks }) =>
+    checks.map((check): Table['rows'][number] => ({
+      cells: [name, formatCount(check), check.name],
+      style: check.passed < check.graded ? 'red' : undefined,
+    })),
+  );
+  return { head: ['Scenario', 'Passed', 'Check'], rows, right: [1], accent: 1 };
+}
+
+function tabulateTrials(report: Report): Table {
+  const rows = Object.entries(report.scenarios).flatMap(([name, { trials }]) =>
+    trials.map((trial): Table['rows'][number] => {
+      const earlier = (trial.earlierAttempts ?? []).map(({ verdict }) => VERDICT_WORDS[verdict]).join(', ');
+      const cells = [name, String(trial.i), VERDICT_WORDS[trial.verdict], ...formatSpending(trial), earlier];
+      return { cells, style: trial.verdict === 'pass' ? 'green' : 'red' };
+    }),
+  );
+  const head = ['Scenario', 'Trial', 'Verdict', 'Tokens', 'Cost', 'Time', 'Earlier attempts'];
+  return dropEmptyColumns({ head, rows, right: [1, 3, 4, 5], accent: 2 });
+}
+
+function formatOrigins({ runId, startedAt, derivedFrom, pair }: RunSummary): Line[] {
+  const ids = pair?.role === 'base' ? [runId, pair.runId] : [pair?.runId, runId];
+  const rows = [
+    ['started', startedAt],
+    ...(derivedFrom ? [[`${derivedFrom.kind} of`, derivedFrom.runs.join(', ')]] : []),
+    ...(pair ? [['its comparison', `trialbook compare ${ids.join(' ')}`]] : []),
+  ];
+  return formatTable(rows.map(([name = '', value = '']) => [styled('dim', name), value]));
+}

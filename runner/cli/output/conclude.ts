@@ -1,0 +1,67 @@
+import { SCRIPTED_NOTICE } from '../../schema/describe/trial.ts';
+import type { Report } from '../../schema/report.ts';
+import { summarizeRun } from '../../stats/summarize.ts';
+import type { StoredRun } from '../../store/runs.ts';
+import { listSlots, type Slot } from '../../store/slots.ts';
+import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
+import { compareStored } from './comparison.ts';
+import { writeOutput } from './files.ts';
+import { applyGates } from './gates.ts';
+import { formatJunit } from './junit.ts';
+import { formatMarkdown } from './markdown.ts';
+import type { Outcome, OutcomeFlags } from './outcome.ts';
+import { formatComparison, formatGates } from './terminal-comparison.ts';
+import { formatPaths, formatRun, joinSections } from './terminal-run.ts';
+import { listWarnings } from './warnings.ts';
+
+export { findBaseline, warnOfBlindGate } from './baseline.ts';
+export { checkOutcomeFlags } from './files.ts';
+export type { OutcomeFlags } from './outcome.ts';
+
+export interface Ending {
+  run: StoredRun;
+  /** The other run of `--against`, or the baseline of `--fail-on-regression`. */
+  base?: StoredRun;
+  flags: OutcomeFlags;
+  sandboxes?: (Slot & { path: string })[];
+}
+
+/** The end of `eval` and `merge`: prints the result, writes the files that were asked for, and returns 0, 1 or 2. */
+export async function concludeRun({ run, base, flags, sandboxes = [] }: Ending): Promise<number> {
+  const { report } = run;
+  const summary = summarizeRun(report);
+  const comparison = base && (await compareStored(base, run));
+  const gates = applyGates(report, summary, comparison, flags);
+  const warnings = [...listWarnings(report), ...gates.flatMap((gate) => gate.warnings)];
+  const outcome: Outcome = { report, summary, comparison, gates, warnings };
+
+  printDiagnostics(warnings);
+  if (flags.json) {
+    printJson({ ...addSandboxes(report, sandboxes), comparison });
+    inform(...(summary.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []), ...formatGates(gates));
+  } else {
+    const options = { gated: flags.failOnRegression };
+    print(
+      ...joinSections([
+        formatRun(report, summary),
+        comparison ? formatComparison(comparison, [summarizeRun(base.report), summary], options) : [],
+        formatGates(gates),
+        formatPaths({ report: run.folder, ...(report.pair && base && { base: base.folder }) }, sandboxes),
+      ]),
+    );
+  }
+  if (flags.junit) writeOutput(flags.junit, formatJunit(outcome));
+  if (flags.summary) writeOutput(flags.summary, formatMarkdown(outcome));
+
+  if (gates.length > 0) return Math.max(...gates.map(({ status }) => status));
+  return summary.passed >= listSlots(report).length ? 0 : 1;
+}
+
+function addSandboxes(report: Report, sandboxes: NonNullable<Ending['sandboxes']>): Report {
+  const paths = new Map(sandboxes.map(({ scenario, i, path }) => [`${scenario}/${i}`, path]));
+  const scenarios = Object.entries(report.scenarios).map(([name, scenario]) => {
+    const trials = scenario.trials.map((trial) => ({ ...trial, sandbox: paths.get(`${name}/${trial.i}`) }));
+    return [name, { ...scenario, trials }];
+  });
+  return { ...report, scenarios: Object.fromEntries(scenarios) };
+}

@@ -1,0 +1,55 @@
+import { listAdvice, listReasons } from '../../schema/describe/trial.ts';
+import { formatList } from '../../schema/describe/units.ts';
+import type { Report } from '../../schema/report.ts';
+import { clip } from '../../schema/text.ts';
+import type { Trial, Verdict } from '../../schema/trial.ts';
+
+export interface Reason {
+  verdict: Verdict;
+  text: string;
+  /** "trials 0, 2 and 3". */
+  trials: string;
+}
+
+export interface Failures {
+  scenario: string;
+  /** The commonest first. */
+  reasons: Reason[];
+  /** How many rarer reasons were left out. */
+  more: number;
+}
+
+/** Why trials did not pass, with equal reasons said once, and at most `most` of them for a scenario. */
+export function listFailures(report: Report, most: number): Failures[] {
+  return Object.entries(report.scenarios).flatMap(([scenario, { trials }]) => {
+    const reasons = groupReasons(trials);
+    return reasons.length === 0
+      ? []
+      : [{ scenario, reasons: reasons.slice(0, most), more: Math.max(0, reasons.length - most) }];
+  });
+}
+
+/** What to look at next, once for each kind of failure in the run. */
+export function listRunAdvice(report: Report): string[] {
+  return [...new Set(Object.values(report.scenarios).flatMap(({ trials }) => trials.flatMap(listAdvice)))];
+}
+
+function groupReasons(trials: Trial[]): Reason[] {
+  const all = trials.flatMap((trial) => {
+    const texts = listReasons(trial);
+    if (texts.length === 0 && trial.verdict !== 'pass') texts.push('no reason was recorded');
+    return [...new Set(texts)].map((text) => ({ verdict: trial.verdict, text, i: trial.i }));
+  });
+  // Trials stopped at a limit differ only in the moment, which is no reason to list them apart.
+  const stopped = new Set<Verdict>(['timeout', 'budget-exceeded']);
+  const groups = Map.groupBy(all, ({ verdict, text }) => (stopped.has(verdict) ? verdict : `${verdict} ${text}`));
+  return [...groups.values()]
+    .sort((a, b) => b.length - a.length)
+    .flatMap((group) => {
+      const trials = `${group.length === 1 ? 'trial' : 'trials'} ${formatList(
+        group.map(({ i }) => String(i)),
+        6,
+      )}`;
+      return group.slice(0, 1).map(({ verdict, text }) => ({ verdict, text: clip(text, 600), trials }));
+    });
+}

@@ -1,0 +1,62 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/describe/trial.ts';
+import { plural } from '../../schema/describe/units.ts';
+import type { Report } from '../../schema/report.ts';
+import { clip } from '../../schema/text.ts';
+import { isGraded } from '../../schema/trial.ts';
+import type { RunSummary } from '../../stats/summary.ts';
+import { REPORT_FILE } from '../../store/layout.ts';
+import type { Slot } from '../../store/slots.ts';
+import { formatTable, type Line, shortenPath, styled } from '../terminal.ts';
+import { listFailures, listRunAdvice } from './reasons.ts';
+import { describeSetting, describeUnfinished, nameRun, type Table, tabulateRun } from './tables.ts';
+
+/** A run's heading, table, reasons and advice, with at most `most` reasons for a scenario. */
+export function formatRun(report: Report, summary: RunSummary, most = 8): Line[] {
+  const failures = listFailures(report, most).map(({ scenario, reasons, more }): Line[] => [
+    styled('bold', scenario),
+    ...reasons.map(({ verdict, text, trials }) => [
+      '  ',
+      styled(isGraded({ verdict }) ? 'red' : 'yellow', VERDICT_WORDS[verdict]),
+      ` in ${trials}: ${text}`,
+    ]),
+    ...(more > 0 ? [`  and ${plural(more, 'more reason')}: trialbook show ${summary.runId}`] : []),
+  ]);
+  return joinSections([
+    [
+      styled('bold', `Run ${nameRun(summary)}`),
+      styled('dim', describeSetting(summary)),
+      ...(summary.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []),
+    ],
+    drawTable(tabulateRun(summary)),
+    ...failures,
+    listRunAdvice(report).map((advice) => [styled('dim', 'next: '), advice]),
+    describeUnfinished(summary, report.stopReason).map((line) => styled('yellow', line)),
+  ]);
+}
+
+/** Where the reports of runs lie, by their folders, and the sandboxes that were kept. */
+export function formatPaths(runs: Record<string, string>, sandboxes: (Slot & { path: string })[] = []): Line[] {
+  const reports = Object.entries(runs).map(([name, folder]) => {
+    const file = join(folder, REPORT_FILE);
+    return [styled('dim', name), shortenPath(existsSync(file) ? file : folder)];
+  });
+  const kept = sandboxes.map(({ scenario, i, path }) => [styled('dim', `sandbox of ${scenario} trial ${i}`), path]);
+  return [...formatTable(reports), ...formatTable(kept)];
+}
+
+export function drawTable({ head, rows, right, accent }: Table): Line[] {
+  if (rows.length === 0) return [];
+  const body = rows.map(({ cells, style, nested }) =>
+    cells.map((cell, column) =>
+      styled(column === accent ? style : undefined, nested && column === 0 ? `  ${clip(cell, 48)}` : cell),
+    ),
+  );
+  return formatTable([head.map((title) => styled('dim', title)), ...body], right);
+}
+
+/** Puts an empty line between the sections that have lines. */
+export function joinSections(sections: Line[][]): Line[] {
+  return sections.filter((lines) => lines.length > 0).flatMap((lines, index) => (index ? ['', ...lines] : lines));
+}
