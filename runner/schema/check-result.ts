@@ -37,7 +37,8 @@ const evidenceSchema = z
     allow: z.array(z.string()),
     changed: z.array(z.string()),
     unexpected: z.array(z.string()),
-    /** Set when `unexpected` lists only the first of them. */
+    /** Set when `changed` or `unexpected` lists only the first of them. */
+    changedCount: z.int(),
     unexpectedCount: z.int(),
 
     run: z.array(z.string()),

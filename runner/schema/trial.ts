@@ -24,6 +24,8 @@ export const faultSchema = z.enum([
   'setup',
   'sandbox',
   'check',
+  /** In a regraded run: the trial's files could not be rebuilt. */
+  'rebuild',
 ]);
 
 export const noteSchema = z.object({ code: z.string(), message: z.string() });
@@ -72,6 +74,9 @@ export const trialSchema = z.object({
   changes: z.array(changeSchema).optional(),
   /** Set when `changes` lists only the first of them. */
   changeCount: z.int().optional(),
+  /** What a patch cannot hold: the folders left empty, and that the agent moved git's HEAD. */
+  emptyFolders: z.array(z.string()).optional(),
+  committed: z.boolean().optional(),
   patch: storedFileSchema.optional(),
   /** `partial` means that whole events are missing, so that the absence of a call proves nothing. */
   transcript: storedFileSchema.extend({ partial: z.boolean().optional() }).optional(),

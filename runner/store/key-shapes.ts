@@ -8,7 +8,7 @@ const HAS_DIGIT = String.raw`(?=[\w-]{0,80}\d)`;
 const SHAPES = [
   String.raw`sk-ant-[\w-]{16,2000}`,
   String.raw`${START}sk-(?:(?:proj|svcacct|admin|or-v1)-${HAS_DIGIT}[\w-]{20,2000}|[A-Za-z0-9]{20,200}[\w-]{0,200})`,
-  String.raw`${START}[sr]k_(?:live|test)_[A-Za-z0-9]{16,200}`,
+  `${START}[sr]k_(?:live|test)_[A-Za-z0-9]{16,200}`,
   'gh[pousr]_[A-Za-z0-9]{30,255}',
   String.raw`github_pat_\w{22,255}`,
   String.raw`glpat-[\w-]{20,200}`,
@@ -26,7 +26,7 @@ const SHAPES = [
 
 /** Values that only the words before them give away. Those words are kept. */
 const LABELLED = [
-  String.raw`(?:aws_secret_access_key|AWS_SECRET_ACCESS_KEY|SecretAccessKey)["' ]{0,3}[:=]["' ]{0,3}(?=[A-Za-z0-9+/]{40})`,
+  `(?:aws_secret_access_key|AWS_SECRET_ACCESS_KEY|SecretAccessKey)["' ]{0,3}[:=]["' ]{0,3}(?=[A-Za-z0-9+/]{40})`,
   String.raw`[Aa]uthorization["' ]{0,3}:["' ]{0,3}(?:Bearer|Basic) ${HAS_DIGIT}(?=[\w.+/=-]{20})`,
 ];
 

@@ -101,8 +101,9 @@ function describeUnchanged({ path, changed = [], currentHash }: Evidence, passed
   return `${path} was ${currentHash === null ? 'deleted or replaced' : 'changed'}`;
 }
 
-function describeAllowlist({ changed = [], unexpected = [], unexpectedCount }: Evidence, passed: boolean): string {
-  if (passed) return changed.length === 0 ? 'nothing changed' : `only ${formatList(changed)} changed`;
+function describeAllowlist(evidence: Evidence, passed: boolean): string {
+  const { changed = [], changedCount, unexpected = [], unexpectedCount } = evidence;
+  if (passed) return changed.length === 0 ? 'nothing changed' : `only ${formatList(changed, 3, changedCount)} changed`;
   return `${formatList(unexpected, 3, unexpectedCount)} changed outside the allowlist`;
 }
 

@@ -33,6 +33,7 @@ const FAULTS: Record<Fault, { what: string; advice: string }> = {
   setup: { what: 'the setup command failed', advice: 'Run task.setup by hand in a copy of the fixture.' },
   sandbox: { what: 'the sandbox failed', advice: 'Check the space and permissions of the temporary folder.' },
   check: { what: 'a check could not run', advice: 'Mend the check, then use trialbook regrade on this run.' },
+  rebuild: { what: 'the trial cannot be rebuilt', advice: "Run the scenario again to grade it with today's checks." },
 };
 
 /** Why a trial got its verdict, one reason for each failed check. None for a pass. */

@@ -1,0 +1,39 @@
+import type { CheckOf } from '../schema/check.ts';
+import { normalizePath } from '../schema/safe-path.ts';
+import { type CheckContext, type Finding, passIf } from './context.ts';
+import { findRanges } from './search.ts';
+
+const TAIL = 2000;
+
+export async function checkCommand(check: CheckOf<'command'>, context: CheckContext): Promise<Finding> {
+  const { run, expectExit, outputMatches } = check;
+  const { exitCode, stdout, stderr, timedOut, outputCut, startError } = await context.run(run, check.timeoutMs);
+  if (startError) {
+    const verdict = isAgentsDoing(run[0] ?? '', context) ? 'fail' : 'error';
+    return { verdict, evidence: { run, cause: verdict === 'fail' ? `could not start: ${startError}` : startError } };
+  }
+  const output = `${stdout}\n${stderr}`;
+  const exited = !timedOut && exitCode === expectExit;
+  const search = { pattern: outputMatches ?? '', regex: true, ignoreCase: false, multiline: false };
+  const matched = exited && (outputMatches === undefined || findRanges(search, output).length > 0);
+  const tail = context.redact(output).trim();
+  return {
+    verdict: passIf(matched),
+    evidence: {
+      run,
+      exit: exitCode,
+      expectExit,
+      ...(timedOut && { timedOut }),
+      output: tail.slice(-TAIL).toWellFormed(),
+      ...(exited && { outputMatches }),
+      ...(tail && { stored: context.keepOutput(output, outputCut) }),
+    },
+  };
+}
+
+/** A program in the sandbox that the agent broke, or never wrote, is the agent's failure and not an outage. */
+function isAgentsDoing(program: string, { baseline, frozen }: CheckContext): boolean {
+  if (!program.includes('/') || program.startsWith('/')) return false;
+  const path = normalizePath(program);
+  return !baseline.has(path) || frozen.changes.some((change) => change.path === path);
+}

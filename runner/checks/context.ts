@@ -1,0 +1,30 @@
+import type { ProcessResult } from '../process/run.ts';
+import type { CheckResult } from '../schema/check-result.ts';
+import type { StoredFile } from '../schema/stored-file.ts';
+import type { Transcript } from '../schema/transcript.ts';
+import type { Tree } from '../schema/tree.ts';
+import type { Change } from '../schema/trial.ts';
+
+/** What a check can look at. All of it is the real content; only what a check quotes or keeps is redacted. */
+export interface CheckContext {
+  /** The sandbox as it is now: with the hidden files, and whatever earlier checks wrote. */
+  sandbox: string;
+  baseline: Tree;
+  /** The sandbox when the agent stopped, and how that differs from the baseline. */
+  frozen: { tree: Tree; changes: readonly Change[] };
+  answer: { text: string; cut: boolean };
+  transcript?: Transcript;
+  run(argv: readonly string[], timeoutMs: number): Promise<ProcessResult>;
+  redact(text: string): string;
+  keepFile(file: { path: string; content: Buffer; bytes: number }): StoredFile;
+  keepOutput(text: string, cut: boolean): StoredFile;
+}
+
+export type Finding = Pick<CheckResult, 'verdict' | 'evidence'>;
+
+/** How many paths or positions a check's evidence lists. */
+export const LISTED = 100;
+
+export function passIf(passed: boolean): Finding['verdict'] {
+  return passed ? 'pass' : 'fail';
+}

@@ -1,0 +1,13 @@
+import type { CheckOf } from '../schema/check.ts';
+import { detectEncoding } from '../schema/text.ts';
+import type { CheckContext, Finding } from './context.ts';
+import { readChecked } from './look.ts';
+import { searchText } from './search.ts';
+
+/** A missing file fails a negated check too: missing evidence never passes. */
+export function checkFileContains(check: CheckOf<'file-contains'>, context: CheckContext): Finding {
+  const { content, evidence } = readChecked(check.path, context);
+  if (!content) return { verdict: 'fail', evidence: { ...evidence, pattern: check.pattern } };
+  const found = searchText(check, new TextDecoder(detectEncoding(content)).decode(content), context);
+  return { verdict: found.verdict, evidence: { ...evidence, ...found.evidence } };
+}

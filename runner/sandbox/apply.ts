@@ -1,0 +1,40 @@
+import { rmdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { findPathFault } from '../schema/safe-path.ts';
+import { runBlindGit } from './git.ts';
+import { claimFolder } from './overlay.ts';
+import { scanFolder } from './scan.ts';
+import type { Workspace } from './workspace.ts';
+
+/** Applies a patch to a sandbox, or returns git's reason not to. Git keeps it out of `.git` and behind no link. */
+export async function applyPatch(workspace: Workspace, folder: string, patch: Buffer): Promise<string | undefined> {
+  if (patch.length === 0) return undefined;
+  const args = ['--work-tree=.', 'apply', '--whitespace=nowarn', '-'];
+  const { exitCode, stderr } = await runBlindGit(workspace, args, { cwd: folder, input: patch, maxBytes: 1 << 20 });
+  return exitCode === 0
+    ? undefined
+    : (stderr
+        .trim()
+        .split('\n')
+        .at(-1)
+        ?.replace(/^\w+: /, '') ?? '');
+}
+
+/** A patch knows nothing of empty folders, though `file-exists` and `file-absent` do. */
+export function restoreEmptyFolders(folder: string, wanted: readonly string[]): void {
+  const { tree, emptyFolders } = scanFolder(folder);
+  for (const path of emptyFolders) removeWhileEmpty(folder, path);
+  for (const path of wanted) {
+    const steps = path.split('/').map((_, index, segments) => segments.slice(0, index + 1).join('/'));
+    if (findPathFault(path.replaceAll('node_modules', '_')) || steps.some((step) => tree.has(step))) continue;
+    for (const step of steps) claimFolder(join(folder, step));
+  }
+}
+
+function removeWhileEmpty(root: string, path: string): void {
+  try {
+    for (let folder = path; folder !== '.'; folder = dirname(folder)) rmdirSync(join(root, folder));
+  } catch {
+    // This parent holds something else.
+  }
+}

@@ -1,0 +1,53 @@
+import { chmodSync, copyFileSync, mkdirSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { error, InputError } from '../schema/diagnostic.ts';
+import type { FileContent } from '../schema/files.ts';
+import { compareText } from '../schema/text.ts';
+import { fingerprintTree, type Scan, scanFolder } from './scan.ts';
+
+/** The files that a trial starts with, before the harness and setup. */
+export interface Fixture extends Scan {
+  folder: string;
+  fingerprint: string;
+}
+
+/** `excluded` are absolute paths that an agent must not see even if they lie in the folder, such as the samples. */
+export function readFixture(folder: string, excluded: ReadonlySet<string> = new Set()): Fixture {
+  // Finder drops .DS_Store wherever it looks, and npm leaves it out of a pack.
+  const scan = scanFolder(folder, {
+    skip: (path) => basename(path) === '.DS_Store' || excluded.has(join(folder, path)),
+  });
+  const [unreadable] = [...scan.tree].find(([, { kind }]) => kind === 'other') ?? [];
+  if (unreadable !== undefined) refuse(join(folder, unreadable), 'cannot be read as a file');
+  return { ...scan, folder, fingerprint: fingerprintTree(scan.tree) };
+}
+
+/** Copies are writable, whatever the originals: a read-only install or checkout must not change a trial. */
+export function copyFixture({ folder, tree, emptyFolders }: Fixture, target: string): void {
+  for (const path of new Set([...[...tree.keys()].map((file) => dirname(file)), ...emptyFolders])) {
+    mkdirSync(join(target, path), { recursive: true });
+  }
+  for (const [path, { kind, executable }] of tree) {
+    if (kind === 'link') {
+      symlinkSync(readlinkSync(join(folder, path)), join(target, path));
+    } else {
+      copyFileSync(join(folder, path), join(target, path));
+      chmodSync(join(target, path), executable ? 0o755 : 0o644);
+    }
+  }
+}
+
+/** Reads a folder that is to be laid over a sandbox: a sample, or the hidden files. */
+export function readOverlay(folder: string): FileContent[] {
+  return [...readFixture(folder).tree]
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([path, { kind, executable }]) => {
+      if (kind === 'link') refuse(join(folder, path), 'is a symbolic link');
+      return { path, executable, content: readFileSync(join(folder, path)) };
+    });
+}
+
+function refuse(file: string, fault: string): never {
+  const next = 'Put a regular, readable file in its place, or remove it.';
+  throw new InputError(error('invalid-scenario-fixture', `${basename(file)} ${fault}`, { at: { file }, next }));
+}

@@ -1,0 +1,74 @@
+import { join } from 'node:path';
+import { LIMITS } from '../schema/limits.ts';
+import type { StoredFile } from '../schema/stored-file.ts';
+import type { Entry } from '../schema/tree.ts';
+import type { Redactor } from '../store/redact.ts';
+import { type Baseline, readContent } from './baseline.ts';
+import { diffFiles, type FilePair, type Side } from './diff.ts';
+import { type Frozen, pickChanges } from './freeze.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface Patch {
+  content: Buffer;
+  state: StoredFile['state'];
+  /** The size of the unredacted patch, with the files that it leaves out. */
+  bytes: number;
+}
+
+/**
+ * The agent's changes as a patch that `git apply` takes. Both sides are redacted before they are compared, since a
+ * binary patch would hide a secret from a later search.
+ */
+export async function createPatch(
+  workspace: Workspace,
+  { folder, baseline }: { folder: string; baseline: Baseline },
+  frozen: Frozen,
+  redactor: Redactor,
+): Promise<Patch> {
+  const pairs: FilePair[] = [];
+  let room = 2 * LIMITS.patchBytes;
+  let omitted = 0;
+  let cut = frozen.changes.length > LIMITS.changes;
+  const sized = pickChanges(frozen.changes, LIMITS.changes).map(({ path }) => {
+    const [before, after] = [baseline.tree.get(path), frozen.tree.get(path)];
+    return { path, before, after, bytes: (before?.bytes ?? 0) + (after?.bytes ?? 0) };
+  });
+  for (const { path, before, after, bytes } of sized.sort((a, b) => a.bytes - b.bytes)) {
+    if (before?.kind === 'other' || after?.kind === 'other') continue;
+    const fits = bytes <= room;
+    const old = fits ? toSide(before, baseline.read(path)) : undefined;
+    const now = fits ? toSide(after, readContent(join(folder, path), after)) : undefined;
+    if ((before && !old) || (after && !now)) {
+      cut = true;
+      omitted += bytes;
+    } else {
+      room -= bytes;
+      pairs.push({ path, before: old, after: now });
+    }
+  }
+  const real = await diffFiles(workspace, pairs);
+  const safePairs = pairs.map((pair) => redactPair(pair, redactor));
+  const safe = safePairs.every((pair, index) => pair === pairs[index]) ? real : await diffFiles(workspace, safePairs);
+  const redacted = safe !== real && withoutHashes(safe.content) !== withoutHashes(real.content);
+  const state = cut || safe.cut ? 'cut' : redacted ? 'redacted' : 'whole';
+  return { content: safe.content, state, bytes: real.content.length + omitted };
+}
+
+function toSide(entry: Entry | undefined, content: Buffer | undefined): Side | undefined {
+  return entry && content && { content, link: entry.kind === 'link', executable: entry.executable };
+}
+
+/** Returns the same pair when it holds nothing to hide. */
+function redactPair(pair: FilePair, redactor: Redactor): FilePair {
+  const [before, after] = [pair.before, pair.after].map(
+    (side) => side && { ...side, content: redactor.bytes(side.content) },
+  );
+  const path = redactor.text(pair.path);
+  const same = path === pair.path && before?.content === pair.before?.content && after?.content === pair.after?.content;
+  return same ? pair : { path, before, after };
+}
+
+/** A secret outside every hunk changes only the hashes, and the patch still applies. */
+function withoutHashes(patch: Buffer): string {
+  return patch.toString('latin1').replace(/^index \w+\.\.\w+.*\n(?!GIT binary patch)/gm, '');
+}

@@ -1,0 +1,64 @@
+import { accessSync, constants, mkdirSync, readdirSync, realpathSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { OWNER } from '../process/leftovers.ts';
+import { EnvironmentError, error } from '../schema/diagnostic.ts';
+import { isWithin } from '../schema/safe-path.ts';
+import { removePath } from './remove.ts';
+
+let opened = 0;
+
+/** A run's temporary folder, outside the project and HOME, so that a host finds nothing of theirs above a sandbox. */
+export class Workspace {
+  readonly root: string;
+  readonly #kept = new Set<string>();
+  #folders = 0;
+
+  constructor(projectRoot: string) {
+    const avoided = [projectRoot, resolveFolder(homedir())].filter((folder) => folder && folder !== '/') as string[];
+    const parent = listTemporaryFolders().find((folder) => !avoided.some((other) => isWithin(other, folder)));
+    if (!parent) {
+      const next = 'Set TMPDIR to one.';
+      throw new EnvironmentError(
+        error('no-temp-folder', 'No temporary folder lies outside the project and HOME', { next }),
+      );
+    }
+    this.root = join(parent, `trialbook-${OWNER}-${++opened}`);
+    mkdirSync(this.root, { mode: 0o700 });
+  }
+
+  createFolder(name: string): string {
+    const folder = join(this.root, `${name}-${++this.#folders}`);
+    mkdirSync(folder);
+    return folder;
+  }
+
+  keep(folder: string): void {
+    this.#kept.add(folder);
+  }
+
+  close(): void {
+    const leftovers = this.#kept.size === 0 ? [this.root] : readdirSync(this.root).map((name) => join(this.root, name));
+    for (const path of leftovers) if (!this.#kept.has(path)) removePath(path);
+  }
+}
+
+/** Removes what a dead process left in the temporary folders. */
+export function removeWorkspaces(owner: string): void {
+  for (const parent of listTemporaryFolders()) {
+    for (const name of readdirSync(parent)) if (name.startsWith(`trialbook-${owner}-`)) removePath(join(parent, name));
+  }
+}
+
+export function listTemporaryFolders(): string[] {
+  return [tmpdir(), '/tmp', '/var/tmp'].flatMap((folder) => resolveFolder(folder, constants.W_OK) ?? []);
+}
+
+function resolveFolder(folder: string, mode = constants.F_OK): string | undefined {
+  try {
+    accessSync(folder, mode);
+    return realpathSync(folder);
+  } catch {
+    return undefined;
+  }
+}
