@@ -2,7 +2,7 @@ import { compareText } from '../schema/text.ts';
 import { checkComparable } from './comparability.ts';
 import { type CountComparison, compareCounts } from './compare.ts';
 import type { Count } from './interval.ts';
-import { matchScenarios, type RunSummary } from './summary.ts';
+import { matchScenarios, type RunSummary, sharesTrials } from './summary.ts';
 
 /** A run in a history. `ranAt` is when its trials ran, which for a regrade is its original's start. */
 export type CountedRun<Run extends RunSummary = RunSummary> = Run & { ranAt: string };
@@ -57,7 +57,7 @@ export function findLastComparable<Run extends RunSummary>(run: RunSummary, runs
   const find = (others: CountedRun<Run>[]): CountedRun<Run> | undefined =>
     others.find(
       (other) =>
-        other.runId !== run.runId &&
+        !sharesTrials(other, run) &&
         compareStarts(other.ranAt, startedAt) < 0 &&
         isSettled(other) &&
         checkComparable(other, run).comparable === true &&

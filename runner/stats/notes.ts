@@ -1,7 +1,7 @@
 import { formatList, plural } from '../schema/describe/units.ts';
 import { hasHarnessChanged } from './comparability.ts';
 import { describeUngraded } from './describe-run.ts';
-import { matchScenarios, type RunSummary } from './summary.ts';
+import { matchScenarios, type RunSummary, sharesTrials } from './summary.ts';
 
 /** What a reader should know of two runs that does not keep them from being compared. */
 export function listNotes(base: RunSummary, candidate: RunSummary, comparable: boolean | null): string[] {
@@ -44,9 +44,4 @@ function explainUntold(base: RunSummary, candidate: RunSummary): string {
   if (before && after) return 'neither report has fingerprints';
   if (before || after) return `the ${before ? 'base' : 'candidate'}'s report has no fingerprints`;
   return 'their fingerprints are of different versions';
-}
-
-function sharesTrials(base: RunSummary, candidate: RunSummary): boolean {
-  const sources = ({ runId, derivedFrom }: RunSummary): string[] => [runId, ...(derivedFrom?.runs ?? [])];
-  return sources(base).some((id) => sources(candidate).includes(id));
 }

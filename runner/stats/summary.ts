@@ -61,3 +61,9 @@ export function matchScenarios(base: RunSummary, candidate: RunSummary): [Scenar
     return match ? [[match, after]] : [];
   });
 }
+
+/** Whether one run derives from the other, or both from a third. */
+export function sharesTrials(base: RunSummary, candidate: RunSummary): boolean {
+  const sources = ({ runId, derivedFrom }: RunSummary): string[] => [runId, ...(derivedFrom?.runs ?? [])];
+  return sources(base).some((id) => sources(candidate).includes(id));
+}

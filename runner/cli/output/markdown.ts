@@ -4,17 +4,10 @@ import { clip } from '../../schema/text.ts';
 import { describeComparison } from '../../stats/describe-comparison.ts';
 import { renderLine } from '../terminal.ts';
 import { explainMissingDiff, listPatchLines, type StoredComparison } from './comparison.ts';
+import { describeSetting, describeUnfinished, nameRun } from './headings.ts';
 import { GATE_WORDS, type Outcome } from './outcome.ts';
 import { listFailures, listRunAdvice } from './reasons.ts';
-import {
-  describeSetting,
-  describeUnfinished,
-  nameRun,
-  type Table,
-  tabulateComparison,
-  tabulateRun,
-  tabulateShifts,
-} from './tables.ts';
+import { type Table, tabulateComparison, tabulateRun, tabulateShifts } from './tables.ts';
 
 /** GitHub drops a job summary of over 1 MiB. */
 const MOST_BYTES = 900_000;

@@ -1,4 +1,5 @@
-import { formatCost, formatDuration, formatNumber, plural } from '../../schema/describe/units.ts';
+import { formatCost, formatDuration, formatNumber } from '../../schema/describe/units.ts';
+import { clip } from '../../schema/text.ts';
 import { COMPARISON_WORDS, type ComparisonText, type RowText } from '../../stats/describe-comparison.ts';
 import { describeUngraded, formatCount, formatRate, listTraits, NO_FIGURE } from '../../stats/describe-run.ts';
 import { standingOf } from '../../stats/history.ts';
@@ -59,7 +60,25 @@ export function tabulateShifts({ scenarios }: ComparisonText): Table {
   });
 }
 
-export function styleOf(tally: Tally): Style {
+export function tabulateRuns(runs: RunSummary[]): Table {
+  const rows = runs.map((run) => ({
+    cells: [
+      run.runId,
+      clip(run.label ?? '', 40),
+      run.host,
+      run.model,
+      run.commit ? `${run.commit.slice(0, 7)}${run.dirty ? '+' : ''}` : '',
+      formatCount(run),
+      ...formatSpending(run.total),
+      [...listTraits(run), describeUngraded(run)].filter(Boolean).join(', '),
+    ],
+    style: styleOf(run),
+  }));
+  const head = ['Run', 'Label', 'Host', 'Model', 'Commit', 'Passed', 'Tokens', 'Cost', 'Time', 'Notes'];
+  return dropEmptyColumns({ head, rows, right: [5, 6, 7, 8], accent: 5 });
+}
+
+function styleOf(tally: Tally): Style {
   return STANDINGS[standingOf(tally)];
 }
 
@@ -69,37 +88,6 @@ export function formatSpending({ tokens, cost, durationMs }: Spending): string[]
     cost === undefined ? NO_FIGURE : formatCost(cost),
     durationMs === undefined ? NO_FIGURE : formatDuration(durationMs),
   ];
-}
-
-/** "2026-09-12T14-16-55-6e98 (baseline, interrupted)". */
-export function nameRun(summary: RunSummary): string {
-  const traits = [...(summary.label ? [summary.label] : []), ...listTraits(summary)];
-  return traits.length > 0 ? `${summary.runId} (${traits.join(', ')})` : summary.runId;
-}
-
-/** What a run ran on, in a line. */
-export function describeSetting({ host, hostVersion, model, budget, commit, dirty }: RunSummary): string {
-  return [
-    `host ${host}${hostVersion ? ` ${hostVersion}` : ''}`,
-    `model ${model}`,
-    `${plural(budget.trials, 'trial')} of each scenario`,
-    ...(commit ? [`commit ${commit.slice(0, 7)}${dirty ? ' with changes' : ''}`] : []),
-  ].join(' · ');
-}
-
-/** Why a run is not whole, and how to finish it. */
-export function describeUnfinished(
-  { runId, status, outages, skipped, missing, harness, derivedFrom }: RunSummary,
-  reason?: string,
-): string[] {
-  const what = {
-    complete: [],
-    running: ['This run is unfinished: it is still going, or its process died.'],
-    interrupted: ['This run was interrupted.'],
-    stopped: [`This run was stopped${reason ? `: ${reason.replace(/\.$/, '')}` : ''}.`],
-  }[status];
-  const resumable = harness && derivedFrom?.kind !== 'regrade' && (what.length > 0 || outages + skipped + missing > 0);
-  return [...what, ...(resumable ? [`To run what was not graded: trialbook eval --resume ${runId}`] : [])];
 }
 
 export function dropEmptyColumns({ head, rows, right, accent }: Table): Table {

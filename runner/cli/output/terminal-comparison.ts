@@ -3,8 +3,9 @@ import { describeComparison } from '../../stats/describe-comparison.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 import { formatTable, type Line, type Style, styled } from '../terminal.ts';
 import { explainMissingDiff, listPatchLines, type StoredComparison } from './comparison.ts';
+import { nameRun } from './headings.ts';
 import { GATE_WORDS, type Gate } from './outcome.ts';
-import { nameRun, tabulateComparison, tabulateShifts } from './tables.ts';
+import { tabulateComparison, tabulateShifts } from './tables.ts';
 import { drawTable, joinSections } from './terminal-run.ts';
 
 const PATCH_STYLES: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };

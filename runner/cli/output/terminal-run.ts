@@ -9,8 +9,9 @@ import type { RunSummary } from '../../stats/summary.ts';
 import { REPORT_FILE } from '../../store/layout.ts';
 import type { Slot } from '../../store/slots.ts';
 import { formatTable, type Line, shortenPath, styled } from '../terminal.ts';
+import { describeSetting, describeUnfinished, nameRun } from './headings.ts';
 import { listFailures, listRunAdvice } from './reasons.ts';
-import { describeSetting, describeUnfinished, nameRun, type Table, tabulateRun } from './tables.ts';
+import { type Table, tabulateRun } from './tables.ts';
 
 /** A run's heading, table, reasons and advice, with at most `most` reasons for a scenario. */
 export function formatRun(report: Report, summary: RunSummary, most = 8): Line[] {

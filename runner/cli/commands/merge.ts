@@ -1,0 +1,36 @@
+import { resolve } from 'node:path';
+import { planMerge, writeMerge } from '../../run/merge.ts';
+import { error } from '../../schema/diagnostic.ts';
+import { runsFolder } from '../../store/runs.ts';
+import { checkOutcomeFlags, concludeRun, findBaseline, type OutcomeFlags } from '../output/conclude.ts';
+import { openRuns, openShelf } from '../output/shelf.ts';
+import { printDiagnostics } from '../terminal.ts';
+
+interface Flags extends OutcomeFlags {
+  label?: string;
+  out?: string;
+}
+
+/** With `--out` and shards given as paths, it needs no project. */
+export async function run(references: string[], flags: Flags): Promise<number> {
+  checkOutcomeFlags(flags);
+  const merge = planMerge(await openRuns(references), flags.label);
+  const needsBaseline = flags.failOnRegression && !merge.base;
+  const baseline = needsBaseline ? findBaseline(await openShelf(), merge.preview) : undefined;
+  const parent = flags.out === undefined ? runsFolder(await openShelf()) : resolve(flags.out);
+  const { run, base } = await writeMerge(merge, parent);
+  const status = await concludeRun({ run, base: base ?? baseline, flags });
+
+  // As on one machine, a run that was cut short does not pass on the trials that it happens to have.
+  const unfinished = [...merge.run.shards, ...(merge.base?.shards ?? [])].filter(
+    ({ plan }) => plan.status !== 'complete',
+  );
+  printDiagnostics(
+    unfinished.map(({ index, count, plan }) =>
+      error('shard-unfinished', `Shard ${index}/${count} (${plan.runId}) did not finish`, {
+        next: `Finish the merged run with trialbook eval --resume ${run.report.runId}, or run the shard again.`,
+      }),
+    ),
+  );
+  return unfinished.length > 0 ? 3 : status;
+}

@@ -1,0 +1,69 @@
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { formatList, plural } from '../../schema/describe/units.ts';
+import { error, InputError } from '../../schema/diagnostic.ts';
+import { deleteRun, type KeepReason, planPrune } from '../../store/prune.ts';
+import { openShelf, readShelf } from '../output/shelf.ts';
+import { tabulateRuns } from '../output/tables.ts';
+import { drawTable } from '../output/terminal-run.ts';
+import { inform, print, printDiagnostics } from '../terminal.ts';
+
+interface Flags {
+  keep?: number;
+  olderThan?: number;
+  dryRun?: boolean;
+  yes?: boolean;
+}
+
+/** When neither `--keep` nor `--older-than` is given. */
+const DEFAULT_KEEP = 20;
+
+const REASONS: Record<KeepReason, string> = {
+  latest: 'among the latest',
+  recent: 'not old enough',
+  labelled: 'labelled',
+  running: 'still running',
+  paired: 'paired with a kept run',
+  atlante: 'in .atlante/',
+};
+
+export async function run({ keep, olderThan, dryRun, yes }: Flags): Promise<number> {
+  const shelf = await openShelf();
+  const { runs, broken } = readShelf(shelf);
+  const next = 'It is kept, since it may have a label. Delete its folder by hand if it is not wanted.';
+  printDiagnostics(broken.map(({ problem }) => ({ ...problem, severity: 'warning', next })));
+
+  const fates = planPrune(shelf, runs, { keep: keep ?? (olderThan === undefined ? DEFAULT_KEEP : 0), olderThan });
+  const doomed = fates.flatMap(({ run, kept }) => (kept ? [] : [run]));
+  const reasons = Object.entries(REASONS).flatMap(([reason, words]) => {
+    const count = fates.filter(({ kept }) => kept === reason).length;
+    return count > 0 ? [`${count} ${words}`] : [];
+  });
+  const keeping = reasons.length > 0 ? [`Keeping ${formatList(reasons, reasons.length)}.`] : [];
+  if (doomed.length === 0) {
+    print('Nothing to delete.', ...keeping);
+    return 0;
+  }
+  const count = plural(doomed.length, 'run');
+  print(`${dryRun ? 'Would delete' : 'To delete:'} ${count}`, ...drawTable(tabulateRuns(doomed)), ...keeping);
+  if (dryRun) return 0;
+  if (!yes && !(await confirm(`Delete ${count} for good? [y/N]`))) {
+    print('Nothing was deleted.');
+    return 0;
+  }
+  for (const { folder } of doomed) deleteRun(folder);
+  print(`Deleted ${count}.`);
+  return 0;
+}
+
+async function confirm(question: string): Promise<boolean> {
+  if (!process.stdin.isTTY) {
+    const next = 'Add --yes to delete these runs, or --dry-run only to list them.';
+    throw new InputError(error('not-confirmed', 'Nothing was deleted, as there is no terminal to ask in', { next }));
+  }
+  inform(question);
+  const lines = createInterface({ input: process.stdin });
+  const [answer = ''] = await Promise.race([once(lines, 'line'), once(lines, 'close')]);
+  lines.close();
+  return /^y(es)?$/i.test(answer.trim());
+}

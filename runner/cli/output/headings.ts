@@ -1,0 +1,34 @@
+import { plural } from '../../schema/describe/units.ts';
+import { listTraits } from '../../stats/describe-run.ts';
+import type { RunSummary } from '../../stats/summary.ts';
+
+/** "2026-09-12T14-16-55-6e98 (baseline, interrupted)". */
+export function nameRun(summary: RunSummary): string {
+  const traits = [...(summary.label ? [summary.label] : []), ...listTraits(summary)];
+  return traits.length > 0 ? `${summary.runId} (${traits.join(', ')})` : summary.runId;
+}
+
+/** What a run ran on, in a line. */
+export function describeSetting({ host, hostVersion, model, budget, commit, dirty }: RunSummary): string {
+  return [
+    `host ${host}${hostVersion ? ` ${hostVersion}` : ''}`,
+    `model ${model}`,
+    `${plural(budget.trials, 'trial')} of each scenario`,
+    ...(commit ? [`commit ${commit.slice(0, 7)}${dirty ? ' with changes' : ''}`] : []),
+  ].join(' · ');
+}
+
+/** Why a run is not whole, and how to finish it. */
+export function describeUnfinished(
+  { runId, status, outages, skipped, missing, harness, derivedFrom }: RunSummary,
+  reason?: string,
+): string[] {
+  const what = {
+    complete: [],
+    running: ['This run is unfinished: it is still going, or its process died.'],
+    interrupted: ['This run was interrupted.'],
+    stopped: [`This run was stopped${reason ? `: ${reason.replace(/\.$/, '')}` : ''}.`],
+  }[status];
+  const resumable = harness && derivedFrom?.kind !== 'regrade' && (what.length > 0 || outages + skipped + missing > 0);
+  return [...what, ...(resumable ? [`To run what was not graded: trialbook eval --resume ${runId}`] : [])];
+}

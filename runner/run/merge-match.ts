@@ -1,0 +1,49 @@
+import { formatList } from '../schema/describe/units.ts';
+import { type Diagnostic, error } from '../schema/diagnostic.ts';
+import type { Report } from '../schema/report.ts';
+import { checkComparable, matchFingerprints } from '../stats/comparability.ts';
+import { summarizeRun } from '../stats/summarize.ts';
+import type { RunSummary } from '../stats/summary.ts';
+import type { StoredRun } from '../store/runs.ts';
+
+/** Shards must be more than comparable: they are one run, with one harness and one plan of trials. */
+export function findMismatches(shards: StoredRun[]): Diagnostic[] {
+  const summaries = shards.map(({ report }) => summarizeRun(report));
+  // A shard with no answer from the model agrees with any that asked for the same one, so it is a poor measure.
+  const first = summaries.find(({ modelUnconfirmed }) => !modelUnconfirmed) ?? summaries[0];
+  if (!first) return [];
+  return summaries.flatMap((other) => {
+    const differences = other === first ? [] : listDifferences(first, other);
+    const message = `${nameShard(first)} and ${nameShard(other)} are not parts of one run: ${formatList(differences, 8)}`;
+    const next = 'Run every shard from the same commit, with the same flags but for --shard.';
+    return differences.length > 0 ? [error('shard-mismatch', message, { next })] : [];
+  });
+}
+
+function listDifferences(first: RunSummary, other: RunSummary): string[] {
+  const { comparable, differences } = checkComparable(first, other);
+  const settings: Record<string, (run: RunSummary) => string | number | undefined> = {
+    'the number of shards': ({ shard }) => shard?.count,
+    'the number of trials': ({ budget }) => budget.trials,
+    'the set of scenarios': ({ scenarios }) => scenarios.map(({ name }) => name).join(' '),
+    '--against': ({ pair }) => pair?.against,
+    ...(first.scripted && other.scripted && { 'the scripted sample': ({ requestedModel }) => requestedModel }),
+  };
+  const unequal = Object.entries(settings).flatMap(([what, read]) =>
+    read(first) === read(other)
+      ? []
+      : [`${what} differs (${read(first) ?? 'not set'}, then ${read(other) ?? 'not set'})`],
+  );
+  if (comparable === null) return [...unequal, 'their fingerprints are of different versions'];
+  return [...unequal, ...differences, ...(isSameHarness(first.harness, other.harness) ? [] : ['the harness differs'])];
+}
+
+/** A build can hold the name of the project's folder, which may differ between machines. Its sources do not. */
+function isSameHarness(a: RunSummary['harness'], b: RunSummary['harness']): boolean {
+  if (matchFingerprints(a?.fingerprint, b?.fingerprint)) return true;
+  return matchFingerprints(a?.sourceFingerprint, b?.sourceFingerprint) === true && !a?.stale && !b?.stale;
+}
+
+function nameShard({ runId, shard }: Pick<Report, 'runId' | 'shard'>): string {
+  return `${runId} (shard ${shard?.index}/${shard?.count})`;
+}

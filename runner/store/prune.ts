@@ -1,0 +1,53 @@
+import { lstatSync, realpathSync, renameSync, rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import type { Report } from '../schema/report.ts';
+import { isWithin } from '../schema/safe-path.ts';
+import { isLocked, lockRun } from './lock.ts';
+import { latestFirst, type Shelf } from './runs.ts';
+
+/** Runs are deleted only if both of these allow it. */
+export interface PruneRules {
+  /** How many of the latest runs stay, whatever else does. */
+  keep: number;
+  /** Only runs that started more than this many days ago go. */
+  olderThan?: number;
+}
+
+type Entry = Pick<Report, 'runId' | 'label' | 'pair'> & { folder: string; startedAt: string };
+
+export type KeepReason = 'latest' | 'recent' | 'labelled' | 'running' | 'paired' | 'atlante';
+
+const DAY_MS = 86_400_000;
+
+/** Each run, the latest first, with the reason that it stays. One with no reason goes. */
+export function planPrune<Run extends Entry>(
+  shelf: Shelf,
+  runs: Run[],
+  { keep, olderThan }: PruneRules,
+): { run: Run; kept?: KeepReason }[] {
+  const isAtlantes = ({ folder }: Run): boolean =>
+    [folder, realpathSync(folder)].some((path) => isWithin(join(shelf.root, '.atlante'), path));
+  const sorted = runs.toSorted(latestFirst);
+  const latest = new Set(sorted.filter((run) => !isAtlantes(run)).slice(0, keep));
+  const findReason = (run: Run): KeepReason | undefined => {
+    if (isAtlantes(run)) return 'atlante';
+    if (run.label !== undefined) return 'labelled';
+    if (isLocked(run.folder)) return 'running';
+    if (latest.has(run)) return 'latest';
+    const isOld = olderThan === undefined || Date.now() - Date.parse(run.startedAt) > olderThan * DAY_MS;
+    return isOld ? undefined : 'recent';
+  };
+  const fates = sorted.map((run) => ({ run, kept: findReason(run) }));
+  // Half of a pair compares with nothing.
+  const partners = new Set(fates.flatMap(({ run, kept }) => (kept && run.pair ? [run.pair.runId] : [])));
+  return fates.map(({ run, kept }) => ({ run, kept: kept ?? (partners.has(run.runId) ? 'paired' : undefined) }));
+}
+
+/** Takes the run out of sight in one step, so that no reader meets half of it. Of a linked run, only the link goes. */
+export function deleteRun(folder: string): void {
+  // The run may have been resumed since it was listed.
+  if (!lstatSync(folder).isSymbolicLink()) lockRun(folder);
+  const hidden = join(dirname(folder), `.${basename(folder)}.${process.pid}.deleted`);
+  renameSync(folder, hidden);
+  rmSync(hidden, { recursive: true, force: true });
+}
