@@ -37,3 +37,14 @@ export function listNamedFiles(env: Environment): string[] {
   const pointsAtFile = /(_FILE|_CERTS?|_CERT_DIR|_BUNDLE|_CAINFO|_CREDENTIALS|_CLIENT_KEY|_CERTIFICATE_PATH)$/;
   return Object.entries(env).flatMap(([name, value]) => (pointsAtFile.test(name) && isAbsolute(value) ? [value] : []));
 }
+
+/** What a host receives under the scripted model: nothing of any provider, and no proxy between it and loopback. */
+export function passWithoutProviders(names: string[]): Environment {
+  const isProvider = (name: string): boolean => ANTHROPIC_VARIABLES.test(name) || VENDOR_VARIABLES.test(name);
+  const env = passVariables(
+    [],
+    names.filter((name) => !isProvider(name) && !/^(CLAUDE_|OPENCODE_)/.test(name)),
+  );
+  const direct = [env.NO_PROXY ?? env.no_proxy, '127.0.0.1'].filter(Boolean).join(',');
+  return { ...env, NO_PROXY: direct, no_proxy: direct };
+}

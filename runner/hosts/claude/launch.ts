@@ -1,0 +1,63 @@
+import type { Confinement } from '../../process/confine.ts';
+import { createHome, type Environment, listNamedFiles } from '../environment.ts';
+import { placeLinks } from '../files.ts';
+import { listInstallation, widen } from '../installation.ts';
+import type { Fields } from '../json.ts';
+import { HOST_RETRIES } from '../watch.ts';
+import type { Login } from './login.ts';
+
+/** What all of a run's sessions share. */
+export interface Setup {
+  program: string;
+  /** The flags of every session. */
+  flags: string[];
+  env: Environment;
+  settings: Fields;
+  login: Login;
+}
+
+export interface Launch {
+  env: Environment;
+  confinement?: Confinement;
+  finish(): void;
+}
+
+const SWITCHES = {
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+  DISABLE_AUTOUPDATER: '1',
+  CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
+  ENABLE_CLAUDEAI_MCP_SERVERS: 'false',
+  CLAUDE_CODE_NO_MODEL_FALLBACK: '1',
+  CLAUDE_CODE_FORWARD_SUBAGENT_TEXT: '1',
+  // Its own ten retries take three minutes, on a rejected key too.
+  CLAUDE_CODE_MAX_RETRIES: String(HOST_RETRIES),
+};
+
+/** `help` is the output of `--help`: early releases of version 2 lack a flag. */
+export function listFlags(help: string): string[] {
+  return [
+    ...['-p', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
+    ...['--setting-sources', 'project', '--strict-mcp-config'],
+    ...['--no-session-persistence'].filter((flag) => help.includes(flag)),
+  ];
+}
+
+/** Prepares a HOME in `folder` in which Claude Code finds the user's login. */
+export function prepareLaunch(setup: Setup, folder: string, confinement?: Confinement): Launch {
+  const { HOME, TMPDIR } = createHome(folder);
+  const { links = [], readable = [], writable, settle, ...admission } = setup.login.admit(HOME, Boolean(confinement));
+  const unlink = placeLinks(links);
+  const { CLAUDE_CONFIG_DIR: _, ...inherited } = setup.env;
+  const env = { ...SWITCHES, ...inherited, ...admission.env, HOME, TMPDIR, CLAUDE_CODE_TMPDIR: TMPDIR };
+  return {
+    env,
+    confinement: widen(confinement, {
+      readable: [...listInstallation(setup.program), ...listNamedFiles(env), ...readable],
+      writable,
+    }),
+    finish() {
+      settle?.();
+      unlink();
+    },
+  };
+}

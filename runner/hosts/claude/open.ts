@@ -1,0 +1,106 @@
+import { basename, join } from 'node:path';
+import { EnvironmentError, error } from '../../schema/diagnostic.ts';
+import type { Adapter, Expectation } from '../adapter.ts';
+import { askHost } from '../ask.ts';
+import { findCloudSecrets } from '../cloud.ts';
+import { findFile, listDefinitions } from '../definitions.ts';
+import { createHome, passWithoutProviders } from '../environment.ts';
+import type { HostRequest, SessionRequest } from '../host.ts';
+import { findInstallation } from '../installed.ts';
+import { fields, parseJson, string } from '../json.ts';
+import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
+import { addSecrets, findSecretFields, findSecretVariables } from '../secrets.ts';
+import { listFlags, prepareLaunch, type Setup } from './launch.ts';
+import { findLogin, hasLoginFile, KEY_LOGIN } from './login.ts';
+import { runClaudeCode } from './session.ts';
+import { listServers } from './settings.ts';
+import { readUserConfig, type UserSettings } from './user.ts';
+
+export async function openClaudeCode(request: HostRequest): Promise<Adapter> {
+  const { scratch, signal } = request;
+  const { program, version } = await findInstallation('claude-code', scratch, signal);
+  const scripted = isScripted(request.model);
+  const user: UserSettings = scripted
+    ? { env: passWithoutProviders(request.env), providerSettings: {} }
+    : readUserConfig(request.root, request.env);
+  const { env } = user;
+  const help = await askHost([program, '--help'], {
+    cwd: scratch,
+    env: { PATH: env.PATH ?? '', ...createHome(scratch) },
+    signal,
+  });
+  const login = scripted ? KEY_LOGIN : await findLogin(user, request);
+  const settings = { ...user.providerSettings, ...login.settings };
+  const setup: Setup = { program, flags: listFlags(help.stdout), env, settings, login };
+  if (login.isStored) await checkStoredLogin(setup, request);
+  const model = request.model ? { name: request.model } : (user.model ?? (await askForDefault(setup, request)));
+
+  const secrets = findSecretVariables(env, request.env);
+  const readStoredSecrets = (): void =>
+    addSecrets(secrets, [...login.readSecrets(), ...findCloudSecrets(login.cloud, env)]);
+  readStoredSecrets();
+  return {
+    name: 'claude-code',
+    version,
+    model: model.name,
+    modelSource: 'source' in model ? model.source : undefined,
+    secrets,
+    warnings: [],
+    isBookkeeping: () => false,
+    expect,
+    close: login.close,
+    async runSession(session, scriptedUrl) {
+      addSecrets(secrets, findSecretFields(listServers(session)));
+      const result = await (scriptedUrl
+        ? runClaudeCode(
+            { ...setup, env: { ...env, ANTHROPIC_BASE_URL: scriptedUrl, ANTHROPIC_API_KEY: SCRIPTED_KEY } },
+            'scripted',
+            session,
+          )
+        : runClaudeCode(setup, model.name, session));
+      readStoredSecrets();
+      return result;
+    },
+  };
+}
+
+async function checkStoredLogin(setup: Setup, { scratch, signal }: HostRequest): Promise<void> {
+  const cwd = join(scratch, 'status');
+  const { env, finish } = prepareLaunch(setup, cwd);
+  const { stdout } = await askHost([setup.program, 'auth', 'status', '--json'], { cwd, env, signal });
+  finish();
+  signal.throwIfAborted();
+  // Early releases have no such command.
+  if (fields(parseJson(stdout)).loggedIn ?? (hasLoginFile() || process.platform === 'darwin')) return;
+  const next =
+    'Run "claude auth login", set ANTHROPIC_API_KEY, or set CLAUDE_CODE_OAUTH_TOKEN to a token from "claude setup-token". ' +
+    '--model scripted needs no account.';
+  throw new EnvironmentError(error('eval-host-unauthenticated', 'Claude Code is not signed in.', { next }));
+}
+
+/** The default depends on the account. A session that only clears itself names it without calling a model. */
+async function askForDefault(setup: Setup, request: HostRequest): Promise<{ name: string; source: string }> {
+  const cwd = join(request.scratch, 'default');
+  const { env, finish } = prepareLaunch(setup, cwd);
+  const { stdout } = await askHost([setup.program, ...setup.flags], {
+    cwd,
+    env,
+    signal: request.signal,
+    input: '/clear',
+  });
+  finish();
+  request.signal.throwIfAborted();
+  const events = stdout.split('\n').map((line) => fields(parseJson(line)));
+  const name = string(events.find(({ subtype }) => subtype === 'init')?.model);
+  if (name) return { name, source: "Claude Code's default for your account" };
+  const next = 'Pass --model, or set eval.model. You can use sonnet, opus, haiku or the full name of a model.';
+  throw new EnvironmentError(error('eval-model-not-set', 'No model is set, and Claude Code named none.', { next }));
+}
+
+function expect({ harness, agent }: SessionRequest): Expectation {
+  const definition = listDefinitions(harness, /^\.claude\/agents\/.+\.md$/).find(
+    ({ path, data }) => (data?.name ?? basename(path, '.md')) === agent,
+  );
+  const own = ['CLAUDE.md', '.claude/CLAUDE.md'].filter((path) => findFile(harness, path) !== undefined);
+  return { agentPrompt: definition?.body, instructions: own.length > 0 ? own : ['AGENTS.md'] };
+}

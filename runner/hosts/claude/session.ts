@@ -1,0 +1,109 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ProcessResult } from '../../process/run.ts';
+import type { Note } from '../../schema/trial.ts';
+import { listSkills, noteUnloadedSkills, type Skill } from '../definitions.ts';
+import { fail, failUnfinished } from '../faults.ts';
+import { attempt } from '../files.ts';
+import type { Session, SessionEnd, SessionRequest } from '../host.ts';
+import { type Fields, fields, list, string, strings } from '../json.ts';
+import { Watch } from '../watch.ts';
+import { lastWords } from '../words.ts';
+import { prepareLaunch, type Setup } from './launch.ts';
+import { listToolFlags, overrideSettings } from './settings.ts';
+import { ClaudeStream, readFailure } from './stream.ts';
+
+export async function runClaudeCode(setup: Setup, model: string, request: SessionRequest): Promise<Session> {
+  const { env, confinement, finish } = prepareLaunch(setup, request.state, request.confinement);
+  // In a file, because it may hold a key, and anyone can read a command line.
+  const settings = join(request.state, 'claude-settings.json');
+  const watch = new Watch(request);
+  const stream = new ClaudeStream(request, watch);
+  const { recorder, meter } = stream;
+  try {
+    writeFileSync(settings, JSON.stringify({ ...overrideSettings(request, env), ...setup.settings }), { mode: 0o600 });
+    const started = performance.now();
+    const result = await watch.run({
+      argv: [
+        ...[setup.program, ...setup.flags, ...listToolFlags(request), `--settings=${settings}`, `--model=${model}`],
+        ...(request.agent ? [`--agent=${request.agent}`] : []),
+      ],
+      env,
+      confinement,
+      // It then reports its exact usage and cost before it exits.
+      stopSignal: 'SIGINT',
+      onEvent(event) {
+        const atMs = Math.round(performance.now() - started);
+        if (event.subtype === 'init' && !stream.init) recordSlashSkill(stream, event, request.prompt, atMs);
+        stream.read(event, atMs);
+      },
+      onLostEvent: () => recorder.miss('An event was too large to read, or was cut short.'),
+    });
+    const end = watch.explain(result) ?? judge(stream, result);
+    return {
+      end,
+      durationMs: result.durationMs,
+      usage: meter.usage,
+      cost: meter.cost,
+      model: stream.model,
+      answer: (end.status === 'completed' && string(stream.result?.result)) || stream.lastText,
+      transcript: recorder.build(),
+      warnings: stream.init ? [...noteSkills(stream.init, request), ...noteServers(stream.init)] : [],
+    };
+  } finally {
+    attempt(() => rmSync(settings));
+    finish();
+  }
+}
+
+/** Neither exit status 0 nor the subtype `success` is enough: a failed request has both. */
+function judge(stream: ClaudeStream, process: ProcessResult): SessionEnd {
+  const { result, failure, subagentFailure } = stream;
+  if (!result) {
+    const isAgentMissing = /--agent .* not found/.test(process.stderr);
+    if (isAgentMissing) return fail('harness-not-loaded', `Claude Code: ${lastWords(process.stderr)}`);
+    return failure ?? failUnfinished('Claude Code', process, stream.model !== undefined);
+  }
+  if (result.is_error || result.subtype !== 'success')
+    return failure ?? readFailure(string(result.result) ?? '', result);
+  if (subagentFailure) return subagentFailure;
+  if (stream.meter.isEmpty) {
+    const said = string(result.result) ? ` It said: ${lastWords(String(result.result), 500)}` : '';
+    const why = 'A prompt that begins with a slash may be one of its commands, or a hook may have blocked it.';
+    return fail('harness-not-loaded', `Claude Code finished without asking the model. ${why}${said}`);
+  }
+  return failure ?? (process.exitCode === 0 ? { status: 'completed' } : failUnfinished('Claude Code', process, true));
+}
+
+/** A prompt that begins with a skill's name loads that skill, with no call in the stream. */
+function recordSlashSkill({ recorder }: ClaudeStream, init: Fields, prompt: string, atMs: number): void {
+  const skill = /^\/(\S+)/.exec(prompt)?.[1];
+  if (!skill || !strings(init.skills).includes(skill)) return;
+  recorder.finish(recorder.call('Skill', { skill }, { atMs }), 'ok', 'Loaded by the slash command in the prompt.');
+}
+
+function noteSkills(init: Fields, { harness, agent }: SessionRequest): Note[] {
+  const skills = listSkills(harness);
+  if (!Array.isArray(init.skills)) return [];
+  if (!strings(init.tools).includes('Skill')) {
+    const who = agent ? `The agent "${agent}"` : 'The agent';
+    return noteUnloadedSkills(skills, () => false, `${who} has no Skill tool: add Skill to its tools.`);
+  }
+  const isLoaded = ({ path, names, data }: Skill): boolean => {
+    const parent = /^(.+\/)?\.claude\/skills\/[^/]+\/SKILL\.md$/.exec(path);
+    // The host lists neither a skill that only the model may call, nor one that waits for certain files to be touched.
+    const isUnlisted = parent?.[1] || data?.paths || String(data?.['user-invocable']) === 'false';
+    return parent !== null && (Boolean(isUnlisted) || names.some((name) => strings(init.skills).includes(name)));
+  };
+  return noteUnloadedSkills(skills, isLoaded, 'Claude Code reads .claude/skills/<name>/SKILL.md.');
+}
+
+function noteServers(init: Fields): Note[] {
+  return list(init.mcp_servers)
+    .map((server) => fields(server))
+    .filter(({ status }) => status === 'failed' || status === 'needs-auth')
+    .map(({ name, status }) => ({
+      code: 'mcp-server-not-loaded',
+      message: `The MCP server "${name}" was not loaded (${status}).`,
+    }));
+}

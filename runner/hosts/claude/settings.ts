@@ -1,0 +1,55 @@
+import { dirname, join } from 'node:path';
+import { escapePath } from 'tinyglobby';
+import { findFile } from '../definitions.ts';
+import type { Environment } from '../environment.ts';
+import { parseFields, readFields } from '../files.ts';
+import type { SessionRequest } from '../host.ts';
+import { type Fields, fields } from '../json.ts';
+import { isProviderVariable } from './user.ts';
+
+const SETTINGS = '.claude/settings.json';
+
+/** The web, and whatever would wait for a person or reach beyond the trial. */
+const DENIED = [
+  ...['WebFetch', 'WebSearch', 'AskUserQuestion', 'EnterWorktree', 'ListAgents', 'PushNotification'],
+  ...['RemoteTrigger', 'CronCreate', 'ScheduleWakeup'],
+];
+
+/** The harness's MCP servers. A fixture's are never started. */
+export function listServers({ harness }: SessionRequest): Fields {
+  return fields(parseFields(findFile(harness, '.mcp.json')), 'mcpServers');
+}
+
+/** Flags beat both the sandbox's settings and an agent's own list of tools. */
+export function listToolFlags(request: SessionRequest): string[] {
+  const servers = Object.keys(listServers(request)).map((name) => `mcp__${name.replace(/[^\w-]/g, '_')}`);
+  return [
+    // Root may not bypass permissions, and this mode keeps the file tools inside the sandbox.
+    ...['--permission-mode', 'acceptEdits'],
+    `--allowedTools=${['Bash', 'Skill', ...servers].join(',')}`,
+    `--disallowedTools=${DENIED.join(',')}`,
+    ...(servers.length > 0 ? [`--mcp-config=${join(request.sandbox, '.mcp.json')}`] : []),
+  ];
+}
+
+/** Settings that override the sandbox's own. `env` is the session's environment. */
+export function overrideSettings({ sandbox, harness }: SessionRequest, env: Environment): Fields {
+  const own = readFields(join(sandbox, SETTINGS));
+  const isHarness = findFile(harness, SETTINGS) !== undefined;
+  // The provider is the run's choice, so no file in the sandbox may send requests elsewhere.
+  const pinned = Object.keys(fields(own, 'env')).filter(isProviderVariable);
+  return {
+    claudeMdExcludes: listParents(sandbox).flatMap((parent) =>
+      ['CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md', '.claude/**'].map((name) => join(escapePath(parent), name)),
+    ),
+    env: Object.fromEntries(pinned.map((name) => [name, env[name] ?? ''])),
+    ...(own.apiKeyHelper !== undefined && { apiKeyHelper: '' }),
+    ...(own.hooks !== undefined && !isHarness && { disableAllHooks: true }),
+  };
+}
+
+/** Claude Code reads instructions from every folder above, past the root of the repository. */
+function listParents(folder: string): string[] {
+  const parent = dirname(folder);
+  return parent === folder ? [] : [parent, ...listParents(parent)];
+}

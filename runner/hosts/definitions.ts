@@ -1,0 +1,58 @@
+import { basename, dirname } from 'node:path';
+import { parse } from 'yaml';
+import type { Harness } from '../schema/files.ts';
+import { decodeText } from '../schema/text.ts';
+import type { Note } from '../schema/trial.ts';
+import { type Fields, fields, string } from './json.ts';
+
+/** An agent's or a skill's Markdown file. */
+export interface Definition {
+  path: string;
+  /** The front matter as written. */
+  head: string;
+  /** Undefined when the front matter is not valid YAML. */
+  data?: Fields;
+  body: string;
+}
+
+export interface Skill extends Definition {
+  /** Hosts know a skill by its folder's name or by its own. */
+  names: string[];
+}
+
+export function parseDefinition(path: string, content: Uint8Array): Definition {
+  const text = decodeText(content);
+  const [whole = '', head = ''] = /^---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s.exec(text) ?? [];
+  const body = text.slice(whole.length);
+  try {
+    return { path, head, body, data: fields(parse(head, { logLevel: 'error' })) };
+  } catch {
+    return { path, head, body };
+  }
+}
+
+export function listDefinitions(harness: Harness, paths: RegExp): Definition[] {
+  return harness.files
+    .filter(({ path }) => paths.test(path))
+    .map(({ path, content }) => parseDefinition(path, content));
+}
+
+export function listSkills(harness: Harness): Skill[] {
+  return listDefinitions(harness, /(^|\/)SKILL\.md$/i).map((skill) => ({
+    ...skill,
+    names: [basename(dirname(skill.path)), string(skill.data?.name) ?? []].flat(),
+  }));
+}
+
+export function findFile(harness: Harness, path: string): string | undefined {
+  const file = harness.files.find((candidate) => candidate.path === path);
+  return file && decodeText(file.content);
+}
+
+/** Warns of each skill that the host did not load, unless it loaded a copy from another folder. */
+export function noteUnloadedSkills(skills: Skill[], isLoaded: (skill: Skill) => boolean, advice: string): Note[] {
+  const loaded = new Set(skills.filter(isLoaded).flatMap(({ names }) => names));
+  return skills
+    .filter(({ names }) => !names.some((name) => loaded.has(name)))
+    .map(({ path }) => ({ code: 'skill-not-loaded', message: `The skill ${path} was not loaded. ${advice}` }));
+}

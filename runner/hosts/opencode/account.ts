@@ -1,0 +1,97 @@
+import type { Usage } from '../../schema/trial.ts';
+import { classify, type Failure, fail } from '../faults.ts';
+import { contentText, type Fields, fields, number, string } from '../json.ts';
+import { type Origin, Recorder } from '../transcript.ts';
+import { addUsage, NO_USAGE } from '../usage.ts';
+
+const DENIAL = /rule which prevents you|rejected permission|permission denied|unavailable tool|^no tool named/i;
+
+/** What happened in a session, gathered from OpenCode's event stream or from its database. Both hold the same parts. */
+export class Account {
+  readonly recorder: Recorder;
+  usage?: Usage;
+  cost?: number;
+  answer = '';
+  /** Why the main agent's last step ended. */
+  finish?: string;
+  /** The error that ended the main agent, and the first that ended a subagent. */
+  failure?: Failure;
+  subagentFailure?: Failure;
+  usedSubagent = false;
+  /** Version 1 loads a skill with ripgrep, and carries on when it has none. */
+  lacksRipgrep = false;
+  #answerStep: unknown;
+
+  constructor(request: { prompt: string; sandbox: string }) {
+    this.recorder = new Recorder(request);
+  }
+
+  /** `step` tells which parts belong to one reply. */
+  addPart(part: Fields, step: unknown, origin: Origin): void {
+    if (part.type === 'tool') this.#addCall(part, origin);
+    if (part.type === 'step-finish') this.addStep(part, string(part.reason), origin);
+    const text = part.type === 'text' ? string(part.text) : undefined;
+    if (!text) return;
+    this.recorder.say('assistant', text, origin);
+    if (origin.subagent) return;
+    this.answer = step === this.#answerStep && this.answer ? `${this.answer}\n${text}` : text;
+    this.#answerStep = step;
+  }
+
+  addStep(step: Fields, finish: string | undefined, origin: Origin): void {
+    if (step.tokens) this.usage = addUsage(this.usage ?? NO_USAGE, readUsage(step.tokens));
+    if (number(step.cost) !== undefined) this.cost = (this.cost ?? 0) + Number(step.cost);
+    if (!origin.subagent) this.finish = finish;
+  }
+
+  addError(error: unknown, origin: Origin): void {
+    const failure = readFailure(error);
+    this.recorder.notice('error', failure.message, origin);
+    if (origin.subagent) this.subagentFailure ??= failure;
+    else this.failure ??= failure;
+  }
+
+  #addCall(part: Fields, origin: Origin): void {
+    const state = fields(part, 'state');
+    const name = string(part.tool ?? part.name) ?? 'unknown';
+    // Version 1 turns a call to a tool that is not on offer into a call to `invalid`.
+    const meant = name === 'invalid' ? string(fields(state, 'input').tool) : undefined;
+    const event = this.recorder.call(meant ?? name, meant ? undefined : state.input, origin);
+    if (event.tool === 'subagent') this.usedSubagent = true;
+    // Version 2's `execute` runs code that may call MCP tools, and lists those calls.
+    const metadata = { ...fields(state, 'metadata'), ...fields(state, 'metadata', 'metadata') };
+    if (state.status !== 'completed' && state.status !== 'error') return;
+    const error = string(state.error) ?? string(fields(state, 'error').message);
+    const output = error ?? string(state.output) ?? contentText(state.content);
+    const isRefused = state.status === 'error' || meant !== undefined;
+    const hasFailed = isRefused || (number(metadata.exit) ?? 0) > 0;
+    this.recorder.finish(event, isRefused && DENIAL.test(output) ? 'denied' : hasFailed ? 'error' : 'ok', output);
+    if (event.tool === 'skill' && isRefused && /ripgrep/i.test(output)) this.lacksRipgrep = true;
+  }
+}
+
+export function readUsage(tokens: unknown): Usage {
+  const { input, output, reasoning } = fields(tokens);
+  const { read, write } = fields(tokens, 'cache');
+  return {
+    input: number(input) ?? 0,
+    output: (number(output) ?? 0) + (number(reasoning) ?? 0),
+    cacheRead: number(read) ?? 0,
+    cacheWrite: number(write) ?? 0,
+  };
+}
+
+/** Version 1 has `{ name, data }`, and version 2 `{ type, message, status }`. */
+export function readFailure(error: unknown, retryAfterMs?: number): Failure {
+  const details = { ...fields(error), ...fields(error, 'data') };
+  const kind = string(details.name ?? details.type) ?? 'error';
+  const words = string(details.message) ?? kind;
+  const status = number(details.statusCode ?? details.status);
+  const message = status ? `${words} (HTTP ${status})` : words;
+  if (/^Agent not found/.test(words)) return fail('harness-not-loaded', message);
+  if (kind === 'ProviderAuthError' || (kind === 'provider.auth' && !status)) return fail('auth', message);
+  if (kind === 'provider.no-route') return fail('model-unavailable', message);
+  const isRemote = kind === 'APIError' || /^provider\.(internal|transport|timeout)/.test(kind);
+  const asked = Number(fields(details, 'responseHeaders')['retry-after']) * 1000;
+  return fail(classify(words, status, isRemote ? 'provider' : 'host'), message, retryAfterMs ?? number(asked));
+}

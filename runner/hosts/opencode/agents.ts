@@ -1,0 +1,19 @@
+import { join } from 'node:path';
+import { globSync } from 'tinyglobby';
+import { type Definition, parseDefinition } from '../definitions.ts';
+import { readSmallFile } from '../files.ts';
+import { string } from '../json.ts';
+
+export interface Agent extends Definition {
+  name: string;
+}
+
+/** The agents that the sandbox defines in Markdown, the fixture's as well as the harness's. */
+export function listAgents(sandbox: string, major: 1 | 2): Agent[] {
+  const folder = join(sandbox, '.opencode');
+  return globSync('{agent,agents,mode,modes}/**/*.md', { cwd: folder, dot: true }).map((path) => {
+    const definition = parseDefinition(`.opencode/${path}`, readSmallFile(join(folder, path)) ?? Buffer.alloc(0));
+    const declared = major === 1 ? string(definition.data?.name) : undefined;
+    return { ...definition, name: declared ?? path.replace(/^[^/]+\/|\.md$/g, '') };
+  });
+}

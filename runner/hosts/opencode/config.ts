@@ -1,0 +1,91 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { findFile } from '../definitions.ts';
+import type { Environment } from '../environment.ts';
+import { readFields } from '../files.ts';
+import type { SessionRequest } from '../host.ts';
+import { type Fields, fields, strings } from '../json.ts';
+import { listAgents } from './agents.ts';
+import type { Setup } from './launch.ts';
+import { CONFIG_FILES } from './user.ts';
+
+/**
+ * The last matching rule wins, and merging leaves a key where it first stood. Keys that no one else writes come last,
+ * and so also beat a `"*": "allow"`.
+ */
+const DENIED = { 'webfetch*': 'deny', 'websearch*': 'deny', 'question*': 'deny' };
+
+const HARNESS_CODE = /^(\.opencode\/((plugins?|tools?)\/|package\.json$)|(\.opencode\/)?opencode\.jsonc?$)/;
+
+export interface ProjectConfig {
+  path: string;
+  isHarness: boolean;
+  config: Fields;
+}
+
+/** What the host will read: the root's file when the harness lists it, and any in `.opencode`. */
+export function listProjectConfigs({ sandbox, harness }: SessionRequest): ProjectConfig[] {
+  const isHarness = (path: string): boolean => findFile(harness, path) !== undefined;
+  const inner = CONFIG_FILES.map((name) => `.opencode/${name}`).filter((path) => existsSync(join(sandbox, path)));
+  return [...CONFIG_FILES.filter(isHarness).slice(-1), ...inner].map((path) => ({
+    path,
+    isHarness: isHarness(path),
+    config: readFields(join(sandbox, path)),
+  }));
+}
+
+/** Whether the harness lists anything that may bring plugins or tools. A fixture's plugins are not run otherwise. */
+export function runsCode({ harness }: SessionRequest): boolean {
+  return harness.files.some(({ path }) => HARNESS_CODE.test(path));
+}
+
+/** The instruction file that OpenCode would take from the sandbox's root. */
+export function findInstructions(sandbox: string, major: 1 | 2): string[] {
+  const names = major === 1 ? ['AGENTS.md', 'CLAUDE.md'] : ['AGENTS.md'];
+  return names.filter((name) => existsSync(join(sandbox, name))).slice(0, 1);
+}
+
+/** The search for project configuration is off, so these variables hand the host the sandbox's own. */
+export function configureSession(setup: Setup, request: SessionRequest, temporary: string): Environment {
+  const { sandbox } = request;
+  const configs = listProjectConfigs(request);
+  const collect = (read: (config: Fields) => string[], from = configs): string[] =>
+    from.flatMap(({ config }) => read(config));
+  const locate = (paths: string[]): string[] =>
+    paths.filter((path) => !isAbsolute(path) && !/^(~|https?:)/.test(path)).map((path) => join(sandbox, path));
+
+  const skills = [
+    ...['.claude/skills', '.agents/skills'].filter((path) => existsSync(join(sandbox, path))),
+    ...collect((config) => [...strings(config.skills), ...strings(fields(config, 'skills').paths)]),
+  ];
+  // Naming an agent defines it, which would hide a file that version 2 cannot parse.
+  const agents = [
+    ...listAgents(sandbox, setup.major)
+      .filter(({ head, data }) => /\b(permissions?|tools)\b/.test(head) && (data || setup.major === 1))
+      .map(({ name }) => name),
+    ...collect((config) => ['agent', 'agents', 'mode'].flatMap((key) => Object.keys(fields(config, key)))),
+  ];
+  const unlisted = configs
+    .filter(({ isHarness }) => !isHarness)
+    .flatMap(({ config }) => Object.entries({ ...fields(config, 'mcp'), ...fields(config, 'mcp', 'servers') }))
+    .filter(([, server]) => fields(server).type);
+
+  const config = {
+    ...setup.providers,
+    snapshot: false,
+    share: 'disabled',
+    instructions: locate([...findInstructions(sandbox, setup.major), ...collect((one) => strings(one.instructions))]),
+    skills: { paths: locate(skills) },
+    permission: { external_directory: { '*': 'deny', [join(temporary, '*')]: 'allow' }, ...DENIED },
+    // An agent's own rules beat the general ones.
+    agent: Object.fromEntries(agents.map((name) => [name, { permission: DENIED }])),
+    mcp: Object.fromEntries(unlisted.map(([name]) => [name, { type: 'local', command: ['true'], enabled: false }])),
+  };
+  const root = configs.find(({ path }) => CONFIG_FILES.includes(path));
+  return {
+    OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+    ...(root && { OPENCODE_CONFIG: join(sandbox, root.path) }),
+    ...(existsSync(join(sandbox, '.opencode')) && { OPENCODE_CONFIG_DIR: join(sandbox, '.opencode') }),
+    ...(!runsCode(request) && { OPENCODE_PURE: '1' }),
+  };
+}

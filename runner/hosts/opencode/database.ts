@@ -1,0 +1,137 @@
+import type { DatabaseSync } from 'node:sqlite';
+import { LIMITS } from '../../schema/limits.ts';
+import { totalTokens } from '../../schema/trial.ts';
+import type { Failure } from '../faults.ts';
+import { type Fields, fields, list, number, parseJson, string } from '../json.ts';
+import { Account, readFailure, readUsage } from './account.ts';
+import { readDatabase } from './sqlite.ts';
+
+// OpenCode's event stream leaves out subagents, retries, calls that never ended, and which agent and model ran. Its
+// database has them all. The layout is not a promise of OpenCode's, so every reader here may return undefined.
+
+/** One trial's sessions: the one that `title` names, and those of its subagents. */
+export interface Source {
+  file: string;
+  major: 1 | 2;
+  title: string;
+}
+
+export interface Progress {
+  tokens: number;
+  /** Grows whenever the model sends anything. */
+  parts: number;
+  retry?: { failure: Failure; times: number };
+}
+
+export interface Stored {
+  account: Account;
+  agent?: string;
+  model?: string;
+}
+
+const family = (table: string): string => `
+  WITH RECURSIVE family(id, parent) AS (
+    SELECT id, parent_id FROM ${table} WHERE title = :title
+    UNION SELECT child.id, child.parent_id FROM ${table} child JOIN family ON child.parent_id = family.id)`;
+
+const bounded = (row: string): string => `iif(length(${row}.data) <= ${LIMITS.lineBytes}, ${row}.data, NULL)`;
+
+const QUERIES = {
+  1: {
+    progress: `${family('session')} SELECT data -> 'tokens' AS tokens, NULL AS retry
+      FROM part WHERE session_id IN (SELECT id FROM family)`,
+    rows: `${family('session')}
+      SELECT parent, m.id AS step, m.data ->> 'role' AS type, ${bounded('m')} AS message, p.id AS partId,
+        ${bounded('p')} AS part, coalesce(p.time_created, m.time_created) AS time
+      FROM family JOIN message m ON m.session_id = family.id LEFT JOIN part p ON p.message_id = m.id
+      ORDER BY time, p.id`,
+  },
+  2: {
+    progress: `${family('session_v2')} SELECT data -> 'tokens' AS tokens, data -> 'retry' AS retry
+      FROM session_message WHERE session_id IN (SELECT id FROM family)`,
+    rows: `${family('session_v2')}
+      SELECT parent, m.id AS step, m.type, ${bounded('m')} AS message, m.time_created AS time
+      FROM family JOIN session_message m ON m.session_id = family.id ORDER BY time, m.seq`,
+  },
+};
+
+const SKILLS = `SELECT blob.value FROM session_v2 session JOIN instruction_state state ON state.session_id = session.id
+  JOIN instruction_blob blob ON blob.hash = state.initial_values ->> '$."core/skill-guidance"' WHERE title = :title`;
+
+/** Cheap enough to call while the session runs. */
+export function readProgress({ file, major, title }: Source): Progress | undefined {
+  return readDatabase(file, (database) => {
+    const progress: Progress = { tokens: 0, parts: 0 };
+    for (const row of database.prepare(QUERIES[major].progress).iterate({ title })) {
+      progress.parts += Number(major === 1 || row.tokens !== null);
+      progress.tokens += totalTokens(readUsage(parse(row.tokens)));
+      const { error, at, attempt } = parse(row.retry);
+      if (!error || row.tokens) continue;
+      const wait = Math.max(0, (number(at) ?? 0) - Date.now());
+      // `attempt` is the number of the try to come.
+      progress.retry = { failure: readFailure(error, wait), times: (number(attempt) ?? 2) - 1 };
+    }
+    return progress;
+  });
+}
+
+export function readStored(
+  source: Source,
+  request: { prompt: string; sandbox: string },
+  startedAt: number,
+): Stored | undefined {
+  return readDatabase(source.file, (database) => {
+    const stored: Stored = { account: new Account(request) };
+    const seen = new Set<unknown>();
+    for (const row of selectRows(database, source)) {
+      if (row.message === null || (row.partId && row.part === null)) {
+        stored.account.recorder.miss('An event was too large to read.');
+      }
+      addRow(stored, row, !seen.has(row.step), startedAt);
+      seen.add(row.step);
+    }
+    return seen.size > 0 ? stored : undefined;
+  });
+}
+
+/** The skills that version 2 told the model about. */
+export function readOfferedSkills({ file, title }: Source): string[] | undefined {
+  return readDatabase(file, (database) =>
+    list(parseJson(String(database.prepare(SKILLS).get({ title })?.value))).flatMap((skill) =>
+      [fields(skill).id, fields(skill).name].flatMap((name) => string(name) ?? []),
+    ),
+  );
+}
+
+export function findSessionId({ file, title }: Source): string | undefined {
+  const query = 'SELECT id FROM session_v2 WHERE title = :title';
+  return readDatabase(file, (database) => string(database.prepare(query).get({ title })?.id));
+}
+
+function selectRows(database: DatabaseSync, { major, title }: Source): Iterable<Fields> {
+  return database.prepare(QUERIES[major].rows).iterate({ title });
+}
+
+/** A row is one part of a message in version 1, and a whole message in version 2. */
+function addRow(stored: Stored, row: Fields, isNewMessage: boolean, startedAt: number): void {
+  const { account } = stored;
+  const message = parse(row.message);
+  const origin = {
+    atMs: Math.max(0, Number(row.time) - startedAt),
+    ...(row.parent !== null && { subagent: string(message.agent) ?? 'subagent' }),
+  };
+  if (row.type === 'compaction') account.addStep(message, account.finish, origin);
+  if (row.type !== 'assistant') return;
+  if (!origin.subagent) {
+    const { providerID, modelID, id } = { ...message, ...fields(message, 'model') };
+    stored.agent ??= string(message.agent);
+    stored.model ??= string(providerID) && `${providerID}/${modelID ?? id}`;
+  }
+  for (const part of [parse(row.part), ...list(message.content)]) account.addPart(fields(part), row.step, origin);
+  if (message.content) account.addStep(message, string(message.finish), origin);
+  if (message.error && isNewMessage) account.addError(message.error, origin);
+}
+
+function parse(column: unknown): Fields {
+  return fields(typeof column === 'string' ? parseJson(column) : undefined);
+}

@@ -1,0 +1,80 @@
+import type { ProcessResult } from '../../process/run.ts';
+import { totalTokens } from '../../schema/trial.ts';
+import type { Failure } from '../faults.ts';
+import type { SessionRequest } from '../host.ts';
+import { type Fields, fields } from '../json.ts';
+import { LONGEST_WAIT_MS, type Watch } from '../watch.ts';
+import { Account } from './account.ts';
+import { readProgress, type Source } from './database.ts';
+import type { Launch } from './launch.ts';
+import { followLog } from './log.ts';
+
+const POLL_MS = 250;
+
+export interface Followed {
+  result: ProcessResult;
+  /** What the event stream told. */
+  account: Account;
+  hasStarted: boolean;
+  /** From the log: what lay behind an "unexpected" error. */
+  cause?: Failure;
+}
+
+/** Runs the host, and tells the watch of tokens and outages as they show in the stream, the log and the database. */
+export async function followSession(
+  launch: Pick<Launch, 'env' | 'confinement'> & { argv: string[] },
+  request: SessionRequest,
+  source: Source,
+  watch: Watch,
+): Promise<Followed> {
+  const account = new Account(request);
+  const started = performance.now();
+  let hasStarted = false;
+  let cause: Failure | undefined;
+  let parts = 0;
+  let outage: { failure: Failure; times: number; at: number } | undefined;
+
+  const recover = (): void => {
+    outage = undefined;
+    watch.recover();
+  };
+  const poll = (): void => {
+    const progress = readProgress(source);
+    if (!progress) return;
+    watch.count(progress.tokens);
+    if (progress.parts > parts || (source.major === 2 && !progress.retry)) recover();
+    parts = progress.parts;
+    if (progress.retry) watch.retry(progress.retry.failure, progress.retry.times);
+    // Version 1 does not say how long it means to wait.
+    if (outage && performance.now() - outage.at > LONGEST_WAIT_MS) watch.stop(outage.failure);
+  };
+  const onEvent = (event: Fields): void => {
+    const origin = { atMs: Math.round(performance.now() - started) };
+    const part = fields(event, 'part');
+    if (event.type === 'error') account.addError(event.error, origin);
+    else hasStarted = true;
+    if (event.type === 'step_finish') recover();
+    account.addPart(part, part.messageID, origin);
+    if (account.usage) watch.count(totalTokens(account.usage));
+  };
+  const onStderr = followLog({
+    onRequestError(failure) {
+      poll();
+      outage = { failure, times: (outage?.times ?? 0) + 1, at: performance.now() };
+      watch.retry(failure, outage.times);
+    },
+    onCause: (failure) => {
+      cause ??= failure;
+    },
+    onFallback: (failure) => watch.stop(failure),
+  });
+
+  const timer = setInterval(poll, POLL_MS);
+  try {
+    const onLostEvent = (): void => account.recorder.miss('An event was too large to read, or was cut short.');
+    const result = await watch.run({ ...launch, onEvent, onLostEvent, onStderr });
+    return { result, account, hasStarted, cause };
+  } finally {
+    clearInterval(timer);
+  }
+}

@@ -1,0 +1,77 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import type { Confinement } from '../../process/confine.ts';
+import { type Cloud, linkCloudLogin } from '../cloud.ts';
+import { createHome, type Environment, listNamedFiles } from '../environment.ts';
+import { placeLinks } from '../files.ts';
+import { listInstallation, widen } from '../installation.ts';
+import type { Fields } from '../json.ts';
+import type { Login } from './login.ts';
+import { seedFolder } from './seed.ts';
+import { findUserFolder } from './user.ts';
+
+/** What all of a run's sessions share. */
+export interface Setup {
+  program: string;
+  major: 1 | 2;
+  env: Environment;
+  /** The provider part of the configuration. */
+  providers: Fields;
+  login: Login;
+  cloud?: Cloud;
+  /** The user's catalogue of models, if OpenCode has fetched one that is newer than its own. */
+  catalogue?: string;
+}
+
+export interface Launch {
+  env: Environment;
+  confinement?: Confinement;
+  database: string;
+  /** The command line of one of OpenCode's subcommands. */
+  command(...words: string[]): string[];
+  unlink(): void;
+}
+
+/** Prepares a HOME in `folder` in which OpenCode finds the user's login and nothing else of theirs. */
+export function prepareLaunch(setup: Setup, folder: string, confinement?: Confinement): Launch {
+  const { program, major, login, catalogue } = setup;
+  const { HOME, TMPDIR } = createHome(folder);
+  const cloud = linkCloudLogin(setup.cloud, HOME);
+  const unlink = placeLinks([...login.link(HOME), ...cloud]);
+  if (major === 1) seedFolder(join(HOME, '.config/opencode'));
+  // Version 1 downloads ripgrep when it finds none, and would do so again in every trial.
+  const tools = [join(findUserFolder('cache'), 'bin')].filter((bin) => existsSync(join(bin, 'rg')));
+  const database = login.database ?? join(folder, 'opencode.db');
+  const inherited = Object.entries(setup.env).filter(([name]) => !/^XDG_|^OPENCODE_CONFIG/.test(name));
+  const env = {
+    ...Object.fromEntries(inherited),
+    PATH: [setup.env.PATH, ...tools].join(delimiter),
+    HOME,
+    TMPDIR,
+    OPENCODE_DB: database,
+    OPENCODE_CONFIG_CONTENT: JSON.stringify(setup.providers),
+    // Version 2 would otherwise read every folder above the sandbox.
+    OPENCODE_DISABLE_PROJECT_CONFIG: '1',
+    OPENCODE_DISABLE_AUTOUPDATE: '1',
+    OPENCODE_DISABLE_MODELS_FETCH: '1',
+    OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+    ...(catalogue && { OPENCODE_MODELS_PATH: catalogue }),
+  };
+  return {
+    env,
+    database,
+    unlink,
+    // Without --standalone, version 2 leaves a service running that keeps this environment.
+    command: (...words) => [program, ...words, ...(major === 2 ? ['--standalone'] : [])],
+    confinement: widen(confinement, {
+      readable: [
+        ...listInstallation(program),
+        ...listNamedFiles(env),
+        ...tools.map((bin) => join(bin, 'rg')),
+        ...cloud.map(([, target]) => target),
+        ...(catalogue ? [catalogue] : []),
+      ],
+      writable: login.files,
+    }),
+  };
+}

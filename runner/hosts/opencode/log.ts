@@ -1,0 +1,39 @@
+import { stripVTControlCharacters } from 'node:util';
+import { classify, type Failure, fail } from '../faults.ts';
+import { parseJson, string } from '../json.ts';
+
+export interface LogListener {
+  /** A request to the model failed. The host may try it again, and says nothing else meanwhile. */
+  onRequestError(failure: Failure): void;
+  /** The cause of an error that the event stream calls unexpected. */
+  onCause(failure: Failure): void;
+  onFallback(failure: Failure): void;
+}
+
+const LINE_CHARS = 64 * 1024;
+
+/** Reads what OpenCode 1 reports on stderr alone. Returns the function that takes that stream. */
+export function followLog(listener: LogListener): (text: string) => void {
+  let pending = '';
+  return (text) => {
+    const lines = (pending + text).split('\n');
+    pending = lines.pop()?.slice(0, LINE_CHARS) ?? '';
+    for (const line of lines) readLine(stripVTControlCharacters(line), listener);
+  };
+}
+
+function readLine(line: string, listener: LogListener): void {
+  if (!line.includes('level=ERROR')) {
+    if (!line.includes('Falling back to default agent')) return;
+    listener.onFallback(fail('harness-not-loaded', `OpenCode: ${line.replace(/^[!\s]+/, '')}`));
+    return;
+  }
+  const quoted = / error(?:\.error)?(?:\.message)?=("(?:[^"\\]|\\.)*")/.exec(line)?.[1];
+  const words = string(parseJson(quoted ?? ''))?.replace(/^AI_\w+: /, '');
+  if (!words) return;
+  if (line.includes('message="stream error"') && !line.includes(' small=true')) {
+    // With no status to go by, only a spent account is told from an error that may pass.
+    const fault = classify(words, undefined, 'provider');
+    listener.onRequestError(fail(fault === 'usage-limit' || fault === 'rate-limit' ? fault : 'provider', words));
+  } else if (line.includes(' ref=err_')) listener.onCause(fail(classify(words, undefined, 'host'), words));
+}

@@ -1,0 +1,75 @@
+import { join } from 'node:path';
+import { EnvironmentError, error, suggest } from '../../schema/diagnostic.ts';
+import { askHost } from '../ask.ts';
+import type { HostRequest } from '../host.ts';
+import { fields } from '../json.ts';
+import { findSecretFields } from '../secrets.ts';
+import { lastWords } from '../words.ts';
+import { prepareLaunch, type Setup } from './launch.ts';
+
+const SIGN_IN = 'Run "opencode auth login", or set the provider\'s key, such as ANTHROPIC_API_KEY.';
+const SCRIPTED = '--model scripted needs no account.';
+
+/** Refuses unless OpenCode, set up as for a trial, can reach `model`. Left to itself it would choose a hosted one. */
+export async function checkModel(setup: Setup, model: string | undefined, request: HostRequest): Promise<string> {
+  const models = await listModels(setup, request);
+  // OpenCode lists its own free models to everyone.
+  const own = models.filter((name) => !name.startsWith('opencode/') || hasKey(setup, 'opencode'));
+  if (model === undefined) {
+    if (own.length === 0) {
+      throw refuse('eval-host-unauthenticated', 'OpenCode is not signed in to any provider.', `${SIGN_IN} ${SCRIPTED}`);
+    }
+    const next = `Pass --model, or set eval.model. ${listChoices(own)}`;
+    throw refuse('eval-model-not-set', 'No model is set, and OpenCode has no default of yours.', next);
+  }
+  const name = model.replace(/#.*/, '');
+  const provider = findProvider(name);
+  const isKnown = models.some((other) => findProvider(other) === provider);
+  // Any settings make a provider count as connected, but these two serve nothing without a key.
+  const lacksKey = ['anthropic', 'openai'].includes(provider) && !hasKey(setup, provider);
+  if (name.includes('/') && (!isKnown || lacksKey)) {
+    const others = own.filter((other) => findProvider(other) !== provider);
+    const next = `${SIGN_IN} ${others.length > 0 ? listChoices(others) : SCRIPTED}`;
+    const message = `OpenCode is not signed in to "${provider}", the provider of ${model}.`;
+    throw refuse('eval-host-unauthenticated', message, next);
+  }
+  if (models.includes(name)) return model;
+  const whole = models.find((other) => other.endsWith(`/${name}`));
+  const next = whole ? `Did you mean "${whole}"?` : suggest(name, own.length > 0 ? own : models);
+  throw refuse('eval-model-unavailable', `OpenCode has no model "${model}".`, next);
+}
+
+export function findProvider(model: string): string {
+  return model.split('/')[0] ?? '';
+}
+
+/** The variable that by convention holds a provider's key. */
+export function nameKeyVariable(provider: string): string {
+  return `${provider.toUpperCase().replace(/\W/g, '_')}_API_KEY`;
+}
+
+async function listModels(setup: Setup, { scratch, signal }: HostRequest): Promise<string[]> {
+  const cwd = join(scratch, 'models');
+  const launch = prepareLaunch(setup, cwd);
+  const result = await askHost(launch.command('models'), { cwd, env: launch.env, signal });
+  launch.unlink();
+  signal.throwIfAborted();
+  if (result.exitCode === 0) return result.stdout.match(/^[^\s/]+\/\S.*$/gm) ?? [];
+  const message = `OpenCode could not list its models: ${lastWords(result.stderr || result.stdout, 1000)}`;
+  throw refuse('eval-host-unavailable', message, 'Run "opencode models", and correct what it reports.');
+}
+
+function hasKey({ login, env, providers }: Setup, provider: string): boolean {
+  const settings = [fields(providers, 'provider', provider), fields(providers, 'providers', provider)];
+  const isInSettings = findSecretFields(settings).length > 0 || settings.some((one) => one.env);
+  return login.providers.includes(provider) || nameKeyVariable(provider) in env || isInSettings;
+}
+
+function listChoices(models: string[]): string {
+  const more = models.length > 30 ? ', and more that "opencode models" lists' : '';
+  return `You can use: ${models.slice(0, 30).join(', ')}${more}.`;
+}
+
+function refuse(code: string, message: string, next: string | undefined): EnvironmentError {
+  return new EnvironmentError(error(code, message, { next }));
+}

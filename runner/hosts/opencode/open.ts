@@ -1,0 +1,122 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Adapter, Expectation } from '../adapter.ts';
+import { type Cloud, findCloudSecrets } from '../cloud.ts';
+import { findFile } from '../definitions.ts';
+import { ANTHROPIC_VARIABLES, passVariables, passWithoutProviders, VENDOR_VARIABLES } from '../environment.ts';
+import type { HostRequest, SessionRequest } from '../host.ts';
+import { findInstallation } from '../installed.ts';
+import { type Fields, fields, string, strings } from '../json.ts';
+import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
+import { addSecrets, findSecretFields, findSecretVariables } from '../secrets.ts';
+import { listAgents } from './agents.ts';
+import { findInstructions, listProjectConfigs } from './config.ts';
+import type { Setup } from './launch.ts';
+import { findLogin, NO_LOGIN } from './login.ts';
+import { checkModel, findProvider, nameKeyVariable } from './model.ts';
+import { runOpenCode } from './session.ts';
+import type { SkillLists } from './skills.ts';
+import { findUserFolder, merge, readUserConfig } from './user.ts';
+
+const CLOUDS: [RegExp, Cloud][] = [
+  [/bedrock/, 'aws'],
+  [/vertex/, 'google'],
+  [/azure/, 'azure'],
+];
+
+type Choice = Pick<Setup, 'env' | 'providers' | 'login' | 'cloud' | 'catalogue'> & { model?: string; source?: string };
+
+export async function openOpenCode(request: HostRequest): Promise<Adapter> {
+  const { program, version } = await findInstallation('opencode', request.scratch, request.signal);
+  const major = version.startsWith('1.') ? 1 : 2;
+  const scripted = isScripted(request.model);
+  const choice: Choice = scripted
+    ? { env: passWithoutProviders(request.env), providers: {}, login: NO_LOGIN }
+    : chooseProvider(request, major);
+  const setup: Setup = { program, major, ...choice };
+  const { env, login, cloud } = setup;
+  const model = scripted
+    ? 'scripted/scripted'
+    : await checkModel(setup, choice.model, request).catch((thrown) => {
+        login.close();
+        throw thrown;
+      });
+
+  const secrets: string[] = [];
+  const readStoredSecrets = (): void => addSecrets(secrets, [...login.readSecrets(), ...findCloudSecrets(cloud, env)]);
+  addSecrets(secrets, [...findSecretVariables(env, request.env), ...findSecretFields(setup.providers)]);
+  readStoredSecrets();
+  const skillLists: SkillLists = new Map();
+  return {
+    name: 'opencode',
+    version,
+    model,
+    modelSource: choice.source,
+    secrets,
+    warnings: [],
+    // All else that version 1 writes is undone after the session.
+    isBookkeeping: (path) => major === 1 && path.startsWith('.opencode/node_modules/'),
+    expect: (session) => expect(session, major),
+    close: async () => login.close(),
+    async runSession(session, scriptedUrl) {
+      addSecrets(secrets, findSecretFields(listProjectConfigs(session).map(({ config }) => config.mcp)));
+      const providers = scriptedUrl ? describeScripted(scriptedUrl) : setup.providers;
+      const result = await runOpenCode({ ...setup, providers }, model, session, skillLists);
+      readStoredSecrets();
+      return result;
+    },
+  };
+}
+
+function chooseProvider(request: HostRequest, major: 1 | 2): Choice {
+  const user = readUserConfig(request.root);
+  const model = request.model ?? user.model?.name;
+  const provider = findProvider(model ?? '');
+  const declared = ['provider', 'providers'].flatMap((key) => strings(fields(user.providers, key, provider).env));
+  const names = [nameKeyVariable(provider), ...declared, ...request.env];
+  const env = passVariables([ANTHROPIC_VARIABLES, VENDOR_VARIABLES], names);
+  const login = findLogin(major);
+  // Version 2's sessions stay out of the user's database unless their login is needed.
+  const isNeeded = major === 1 || !model || login.providers.includes(provider) || !(nameKeyVariable(provider) in env);
+  if (!isNeeded) login.close();
+  return {
+    model,
+    source: request.model ? undefined : user.model?.source,
+    env,
+    providers: merge(describeBaseUrl(provider, env, user.providers), user.providers),
+    login: isNeeded ? login : NO_LOGIN,
+    cloud: CLOUDS.find(([pattern]) => pattern.test(provider))?.[1],
+    catalogue: [join(findUserFolder('cache'), 'models.json')].find((file) => major === 1 && existsSync(file)),
+  };
+}
+
+/** Version 2 ignores these variables, and would send the key to the vendor instead. */
+function describeBaseUrl(provider: string, env: Record<string, string>, settings: Fields): Fields {
+  const given = string(env[nameKeyVariable(provider).replace(/API_KEY$/, 'BASE_URL')]);
+  if (!given || fields(settings, 'providers', provider, 'settings').baseURL) return {};
+  // Claude Code takes the same variable without the /v1 that OpenCode needs.
+  const isBare = provider === 'anthropic' && !/\/v\d+\/?$/.test(given);
+  return { provider: { [provider]: { options: { baseURL: isBare ? given.replace(/\/?$/, '/v1') : given } } } };
+}
+
+function describeScripted(url: string): Fields {
+  const options = { baseURL: `${url}/v1`, apiKey: SCRIPTED_KEY };
+  return {
+    enabled_providers: ['scripted'],
+    provider: { scripted: { npm: '@ai-sdk/anthropic', options, models: { scripted: {} } } },
+  };
+}
+
+function expect(session: SessionRequest, major: 1 | 2): Expectation {
+  const { sandbox, harness, agent } = session;
+  const written = listAgents(sandbox, major).find(({ name }) => name === agent)?.body;
+  const configured = listProjectConfigs(session).map(({ path, config }) => {
+    const text = string(fields(config, 'agent', agent ?? '').prompt ?? fields(config, 'agents', agent ?? '').system);
+    const file = /^\{file:(.+)\}$/.exec(text ?? '')?.[1];
+    if (file) return findFile(harness, join(dirname(path), file));
+    return /\{(env|file):/.test(text ?? '') ? undefined : text;
+  });
+  const own = findInstructions(sandbox, major);
+  // Version 2 never reads CLAUDE.md, which a harness with nothing else should hear of.
+  return { agentPrompt: written ?? configured.findLast(Boolean), instructions: own.length > 0 ? own : ['CLAUDE.md'] };
+}

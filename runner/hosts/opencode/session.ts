@@ -1,0 +1,106 @@
+import { randomUUID } from 'node:crypto';
+import { type Note, totalTokens } from '../../schema/trial.ts';
+import { askHost } from '../ask.ts';
+import { fail, failUnfinished, isOutage } from '../faults.ts';
+import type { Session, SessionEnd, SessionRequest } from '../host.ts';
+import { Watch } from '../watch.ts';
+import type { Account } from './account.ts';
+import { configureSession, runsCode } from './config.ts';
+import { findSessionId, readStored, type Source, type Stored } from './database.ts';
+import { type Followed, followSession } from './follow.ts';
+import { type Launch, prepareLaunch, type Setup } from './launch.ts';
+import { guardSandbox } from './seed.ts';
+import { noteSkills, type SkillLists } from './skills.ts';
+
+export async function runOpenCode(
+  setup: Setup,
+  model: string,
+  request: SessionRequest,
+  skillLists: SkillLists,
+): Promise<Session> {
+  const launch = prepareLaunch(setup, request.state, request.confinement);
+  Object.assign(launch.env, configureSession(setup, request, launch.env.TMPDIR ?? ''));
+  const tidy = setup.major === 1 ? guardSandbox(request.sandbox, runsCode(request)) : undefined;
+  // A title saves a request to a second model, and finds the session in the database.
+  const source = { file: launch.database, major: setup.major, title: `Trialbook ${randomUUID()}` };
+  try {
+    const concludeSkills = await noteSkills(launch, request, source, skillLists);
+    const argv = launch.command('run', ...listFlags(source, model, request.agent));
+    const watch = new Watch(request);
+    const startedAt = Date.now();
+    const followed = await followSession(
+      { argv, env: launch.env, confinement: launch.confinement },
+      request,
+      source,
+      watch,
+    );
+    const stored = readStored(source, request, startedAt);
+    const { account, warnings } = chooseAccount(followed.account, stored);
+    if (account.usage) watch.count(totalTokens(account.usage));
+    const end = watch.explain(followed.result) ?? judge(followed, account, stored?.agent, request.agent);
+    return {
+      end,
+      durationMs: followed.result.durationMs,
+      usage: account.usage,
+      cost: account.cost,
+      model: stored?.model,
+      answer: account.answer,
+      transcript: account.recorder.build(),
+      warnings: [...warnings, ...(stored?.agent ? concludeSkills() : [])],
+    };
+  } finally {
+    tidy?.();
+    if (setup.login.database) await forgetSession(launch, source, request.state);
+    launch.unlink();
+  }
+}
+
+function listFlags({ major, title }: Source, model: string, agent: string | undefined): string[] {
+  const [name, variant] = major === 1 ? model.split('#') : [model];
+  return [
+    ...['--format', 'json', '--title', title, '--auto', `--model=${name}`],
+    ...(variant ? [`--variant=${variant}`] : []),
+    ...(agent ? [`--agent=${agent}`] : []),
+    ...(major === 1 ? ['--print-logs', '--log-level', 'ERROR'] : []),
+  ];
+}
+
+/** The database's account is the fuller one, unless it lacks something that the stream showed. */
+function chooseAccount(streamed: Account, stored: Stored | undefined): { account: Account; warnings: Note[] } {
+  const count = ({ usage }: Account): number => (usage ? totalTokens(usage) : -1);
+  if (stored && count(stored.account) >= count(streamed)) return { account: stored.account, warnings: [] };
+  if (!streamed.usedSubagent) return { account: streamed, warnings: [] };
+  const message = "OpenCode's database could not be read, so the calls and tokens of subagents are missing.";
+  streamed.recorder.miss(message);
+  return { account: streamed, warnings: [{ code: 'subagents-unseen', message }] };
+}
+
+/** Exit status 0 is not enough: OpenCode also gives it after an error, and when it stops halfway. */
+function judge(followed: Followed, account: Account, ran: string | undefined, wanted: string | undefined): SessionEnd {
+  const { result, hasStarted, cause } = followed;
+  if (wanted && ran && ran !== wanted) {
+    return fail('harness-not-loaded', `OpenCode ran the agent "${ran}" in place of "${wanted}".`);
+  }
+  const reported = followed.account.failure;
+  if (reported) {
+    const failure = /^Unexpected server error/.test(reported.message) && cause ? cause : reported;
+    const isRefusedRequest = /\(HTTP \d+\)$/.test(failure.message);
+    return failure.fault === 'host' && !hasStarted && !isRefusedRequest ? { ...failure, fault: 'startup' } : failure;
+  }
+  if (account.subagentFailure && isOutage(account.subagentFailure)) return account.subagentFailure;
+  if (account.lacksRipgrep) {
+    return fail('harness-not-loaded', 'OpenCode 1 could not load a skill without ripgrep. Install "rg" on PATH.');
+  }
+  const isFinished = account.finish !== undefined && !['tool-calls', 'error', 'unknown'].includes(account.finish);
+  if (result.exitCode === 0 && isFinished) return { status: 'completed' };
+  return account.failure ?? failUnfinished('OpenCode', result, hasStarted);
+}
+
+/** Takes the trial out of the user's history, where their own OpenCode could resume it if it was cut short. */
+async function forgetSession(launch: Launch, source: Source, cwd: string): Promise<void> {
+  const id = findSessionId(source);
+  if (!id) return;
+  // The agent may have changed the sandbox's configuration, so that is left out.
+  const env = Object.fromEntries(Object.entries(launch.env).filter(([name]) => !name.startsWith('OPENCODE_CONFIG')));
+  await askHost(launch.command('session', 'delete', id), { cwd, env, confinement: launch.confinement });
+}

@@ -1,0 +1,40 @@
+import type { Note } from '../../schema/trial.ts';
+import { askHost } from '../ask.ts';
+import { listSkills, noteUnloadedSkills } from '../definitions.ts';
+import type { SessionRequest } from '../host.ts';
+import { fields, parseJson, string } from '../json.ts';
+import { readOfferedSkills, type Source } from './database.ts';
+import type { Launch } from './launch.ts';
+
+/** The names of the skills that version 1 finds, by the harness's fingerprint. Asking it takes seconds. */
+export type SkillLists = Map<string, Promise<string[] | undefined>>;
+
+const ADVICE =
+  'OpenCode reads a SKILL.md with a name and a description below .opencode/skills, .claude/skills or .agents/skills.';
+
+/** Call before the session. The function returned gives the warnings once it has ended. */
+export async function noteSkills(
+  launch: Launch,
+  request: SessionRequest,
+  source: Source,
+  lists: SkillLists,
+): Promise<() => Note[]> {
+  const skills = listSkills(request.harness);
+  if (skills.length === 0) return () => [];
+  const { fingerprint } = request.harness;
+  if (source.major === 1 && !lists.has(fingerprint)) lists.set(fingerprint, askForSkills(launch, request));
+  const listed = await lists.get(fingerprint);
+  return () => {
+    const loaded = source.major === 1 ? listed : readOfferedSkills(source);
+    return loaded ? noteUnloadedSkills(skills, ({ names }) => names.some((name) => loaded.includes(name)), ADVICE) : [];
+  };
+}
+
+async function askForSkills(launch: Launch, { sandbox, signal }: SessionRequest): Promise<string[] | undefined> {
+  const { env, confinement } = launch;
+  const { stdout } = await askHost(launch.command('debug', 'skill'), { cwd: sandbox, env, confinement, signal });
+  const skills = parseJson(stdout);
+  if (!Array.isArray(skills)) return undefined;
+  // The model is not told of a skill that has no description.
+  return skills.flatMap((skill) => (fields(skill).description && string(fields(skill).name)) || []) as string[];
+}

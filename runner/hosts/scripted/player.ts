@@ -1,0 +1,103 @@
+import { isUtf8 } from 'node:buffer';
+import { lstatSync, mkdtempSync, type Stats, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { FileContent, SampleStep } from '../../schema/files.ts';
+import type { Note } from '../../schema/trial.ts';
+import { createHome } from '../environment.ts';
+import { attempt, readSmallFile } from '../files.ts';
+import type { SessionRequest } from '../host.ts';
+import { keepStart } from '../words.ts';
+import { spellCall } from './calls.ts';
+import type { ModelRequest, ToolCall } from './server.ts';
+
+type Player<Result = void> = Generator<ToolCall, Result, ModelRequest['results'][number] | undefined>;
+
+/** These keep the conversation far from the point where a host would compact it. The shell does the rest. */
+const WRITES = 20;
+const WRITE_BYTES = 8192;
+const STEPS_PER_COMMAND = 20;
+
+/**
+ * The tool calls that turn the sandbox into the sample. Text goes through the host's write tool, as a model's would.
+ * Whatever that tool cannot produce exactly goes through the host's shell.
+ */
+export function* playSample(asked: ModelRequest, request: SessionRequest, notes: Note[]): Player {
+  const { sandbox, state, script } = request;
+  const steps = script?.steps ?? [];
+  const refuse = (what: string, reason: string): void => {
+    const message = `The scripted model could not ${what}: ${keepStart(reason, 500)}`;
+    notes.push({ code: 'script-step-refused', message });
+  };
+
+  function* use(tool: string, input: Record<string, string>, what: string): Player<boolean> {
+    const call = spellCall(asked, tool, input);
+    const result = call && (yield call);
+    if (!call) refuse(what, `the agent has no ${tool} tool.`);
+    else if (result?.isError) refuse(what, result.text);
+    return result?.isError === false;
+  }
+
+  function* runShell(all: SampleStep[]): Player {
+    for (let at = 0; at < all.length; at += STEPS_PER_COMMAND) {
+      const batch = all.slice(at, at + STEPS_PER_COMMAND);
+      const command = batch.flatMap((step) => spellCommands(step, sandbox, state)).join(' && ');
+      const what = batch.map(({ action, path }) => `${action} ${path}`).join(', ');
+      yield* use('shell', { command, description: 'Apply the sample' }, what);
+    }
+  }
+
+  // Deletions come first, since a folder may take a file's place.
+  yield* runShell(steps.filter(({ action }) => action === 'delete'));
+  const rest: SampleStep[] = [];
+  let writes = 0;
+  for (const step of steps) {
+    if (step.action === 'delete' || isInPlace(step, sandbox)) continue;
+    const path = join(sandbox, step.path);
+    const before = inspect(path);
+    if (!isPlainText(step, before) || ++writes > WRITES) {
+      rest.push(step);
+      continue;
+    }
+    // Hosts refuse to overwrite a file that the model has not read.
+    if (before) yield* use('read', { path }, `read ${step.path}`);
+    const isWritten = yield* use('write', { path, content: step.content.toString() }, `write ${step.path}`);
+    // A write tool may trim lines, keep old line ends or run a formatter, and it sets no mode.
+    if (isWritten && !isInPlace(step, sandbox)) rest.push(step);
+  }
+  yield* runShell(rest);
+}
+
+function isPlainText({ path, content }: FileContent, before: Stats | undefined): boolean {
+  const isSmall = content.length <= WRITE_BYTES && (!before || (before.isFile() && before.size <= WRITE_BYTES));
+  // Hosts guard many dotfiles from their file tools.
+  return isSmall && isUtf8(content) && !content.includes(0) && !/(^|\/)\./.test(path);
+}
+
+function isInPlace({ path, content, executable }: FileContent, sandbox: string): boolean {
+  const stats = inspect(join(sandbox, path));
+  if (!stats?.isFile() || Boolean(stats.mode & 0o100) !== executable) return false;
+  return readSmallFile(join(sandbox, path))?.equals(content) ?? false;
+}
+
+/** The bytes wait in the session's temporary folder, so that a file of any size takes one short command. */
+function spellCommands(step: SampleStep, sandbox: string, state: string): string[] {
+  const path = quote(`./${step.path}`);
+  if (step.action === 'delete') return [`rm -f ${path}`];
+  const staged = join(mkdtempSync(join(createHome(state).TMPDIR, 'sample-')), 'content');
+  writeFileSync(staged, step.content);
+  const before = inspect(join(sandbox, step.path));
+  return [
+    ...(before && !before.isFile() ? [`rm -r ${path}`] : []),
+    ...(step.path.includes('/') ? [`mkdir -p ${quote(`./${dirname(step.path)}`)}`] : []),
+    `cat < ${quote(staged)} > ${path}`,
+    `chmod ${step.executable ? '+x' : 'a-x'} ${path}`,
+  ];
+}
+
+function inspect(path: string): Stats | undefined {
+  return attempt(() => lstatSync(path));
+}
+
+function quote(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,79 @@
+import { type ProcessOptions, type ProcessResult, runProcess } from '../process/run.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { type Failure, isPassing } from './faults.ts';
+import type { SessionEnd, SessionRequest } from './host.ts';
+import { type Fields, isFields, parseJson } from './json.ts';
+
+/** A host may retry this often in a row, which rides out a blip without losing the session's work. */
+export const HOST_RETRIES = 3;
+
+/** A longer wait is left to the run, so that it does not use up the trial's time. */
+export const LONGEST_WAIT_MS = 30_000;
+
+type Launch = Pick<ProcessOptions, 'argv' | 'env' | 'confinement' | 'onStderr' | 'stopSignal'> & {
+  onEvent(event: Fields): void;
+  onLostEvent(): void;
+};
+
+/** Runs a host that prints one JSON event a line, and stops it at the token limit or in an outage. */
+export class Watch {
+  readonly #request: SessionRequest;
+  readonly #stopper = new AbortController();
+  #stoppedFor?: SessionEnd;
+  #outage?: Failure;
+  #tokens = 0;
+
+  constructor(request: SessionRequest) {
+    this.#request = request;
+  }
+
+  run({ onEvent, onLostEvent, ...launch }: Launch): Promise<ProcessResult> {
+    const { sandbox, prompt, timeoutMs, signal } = this.#request;
+    const onLine = (line: string, cut: boolean): void => {
+      const event = cut ? undefined : parseJson(line);
+      if (isFields(event)) onEvent(event);
+      else if (line.startsWith('{')) onLostEvent();
+    };
+    return runProcess({
+      ...launch,
+      cwd: sandbox,
+      input: prompt,
+      timeoutMs,
+      signal: AbortSignal.any([signal, this.#stopper.signal]),
+      maxOutputBytes: LIMITS.outputBytes,
+      lines: { maxBytes: LIMITS.lineBytes, onLine },
+    });
+  }
+
+  /** Takes the running total. */
+  count(tokens: number): void {
+    if (tokens <= this.#tokens) return;
+    this.#tokens = tokens;
+    this.#request.onTokens?.(tokens);
+    if (tokens > this.#request.maxTokens) this.stop({ status: 'budget-exceeded' });
+  }
+
+  /** A request failed for the `times`th time in a row, and the host means to try again. */
+  retry(failure: Failure, times: number): void {
+    this.#outage = failure;
+    const isHopeless = !isPassing(failure) || times > HOST_RETRIES || (failure.retryAfterMs ?? 0) > LONGEST_WAIT_MS;
+    if (isHopeless) this.stop(failure);
+  }
+
+  /** The model answers again. */
+  recover(): void {
+    this.#outage = undefined;
+  }
+
+  stop(end: SessionEnd): void {
+    this.#stoppedFor ??= end;
+    this.#stopper.abort();
+  }
+
+  /** Why the session was cut short, if it was. Time that ran out during an outage is not the harness's doing. */
+  explain(result: ProcessResult): SessionEnd | undefined {
+    if (this.#stoppedFor) return this.#stoppedFor;
+    if (result.timedOut) return this.#outage ?? { status: 'timeout' };
+    return result.aborted ? { status: 'interrupted' } : undefined;
+  }
+}
