@@ -1,0 +1,63 @@
+import { planBuild } from '../../harness/build-plan.ts';
+import { compile } from '../../harness/compile.ts';
+import { checkIgnored } from '../../harness/ignored.ts';
+import { publish } from '../../harness/publish.ts';
+import { hasErrors } from '../../project/attempt.ts';
+import { findRoot, inspectProject } from '../../project/load.ts';
+import { Resolver } from '../../project/resolver.ts';
+import { error, InputError } from '../../schema/diagnostic.ts';
+import { reportFailure } from '../failure.ts';
+import { inform, print, printDiagnostics } from '../terminal.ts';
+
+interface Flags {
+  watch?: boolean;
+  dryRun?: boolean;
+}
+
+export async function run(path: string | undefined, { watch = false, dryRun = false }: Flags): Promise<number> {
+  if (watch && dryRun) {
+    const next = 'Leave one of them out.';
+    throw new InputError(error('invalid-options', '--watch and --dry-run do not go together.', { next }));
+  }
+  const root = findRoot(path);
+  if (watch) await keepBuilding(root);
+  else build(new Resolver(root), dryRun);
+  return 0;
+}
+
+function build(resolver: Resolver, dryRun: boolean): void {
+  const { project, diagnostics } = inspectProject(resolver);
+  const { root, sources } = project;
+  if (hasErrors(diagnostics)) {
+    throw new InputError([...diagnostics, ...(sources?.complete ? compile(sources).diagnostics : [])]);
+  }
+  printDiagnostics(diagnostics);
+  if (!sources) {
+    print(`nothing to build: ${root} has no atlante.jsonc, so its files are used as they are`);
+    return;
+  }
+  const { changes, owned, warnings } = planBuild(sources);
+  if (!dryRun) publish(root, changes);
+  const shown = changes.filter(({ bookkeeping }) => !bookkeeping);
+  printDiagnostics([...warnings, ...(shown.length > 0 ? checkIgnored(root, owned) : [])]);
+  const [wrote, removed, built] = dryRun
+    ? ['would write', 'would remove', 'would build']
+    : ['wrote', 'removed', 'built'];
+  print(...shown.map(({ host, path, content }) => `${content ? wrote : removed} ${host}: ${path}`), `${built} ${root}`);
+}
+
+async function keepBuilding(root: string): Promise<void> {
+  const { watchSources } = await import('../../harness/watch.ts');
+  const stop = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
+  const buildOnce = (): Set<string> => {
+    const resolver = new Resolver(root);
+    try {
+      build(resolver, false);
+    } catch (thrown) {
+      reportFailure(thrown);
+    }
+    return resolver.touched;
+  };
+  await watchSources(root, buildOnce, () => inform('watching for changes; Ctrl-C stops'), stop.signal);
+}

@@ -1,0 +1,87 @@
+import { attempt } from '../project/attempt.ts';
+import type { Project } from '../project/types.ts';
+import { isNativeHost, NATIVE_HOSTS } from '../schema/atlante.ts';
+import { type Diagnostic, warning } from '../schema/diagnostic.ts';
+import type { FileContent, Harness } from '../schema/files.ts';
+import { fingerprint } from '../schema/fingerprint.ts';
+import { compareText } from '../schema/text.ts';
+import { Collector } from './collector.ts';
+import { fingerprintFiles, fingerprintPack, fingerprintSources } from './fingerprints.ts';
+import { readManifest } from './manifest.ts';
+import { coversPath } from './paths.ts';
+import { checkSkills } from './skills.ts';
+import { addConventional, addListed, listLeftOut } from './written.ts';
+
+export interface LoadedHarness {
+  harness: Harness;
+  /** The paths among `harness.files` that a build wrote. */
+  built: string[];
+  /** What the project has that trials will not get, each as a path and the reason. */
+  leftOut: string[];
+  warnings: Diagnostic[];
+}
+
+export interface Parts {
+  built?: FileContent[];
+  /** The built files whose sources have changed. */
+  stale?: string[];
+  /** An entry of `harness.files` may match nothing. */
+  lenient?: boolean;
+}
+
+/** Joins built and hand-written files. Mistakes are among `warnings`, for the caller to throw. */
+export function assemble(
+  project: Project,
+  host: string,
+  { built = [], stale = [], lenient }: Parts = {},
+): LoadedHarness {
+  const collector = new Collector(project.root, project.content);
+  const builtPaths = built.map(({ path }) => path);
+  const isDefault = !project.sources && !project.harnessFiles;
+  for (const entry of project.harnessFiles ?? []) {
+    addListed(collector, [entry], lenient || builtPaths.some((path) => coversPath(entry.pattern, path)));
+  }
+  if (isDefault && isNativeHost(host)) addConventional(collector, project, host);
+
+  const written = [...collector.files.values()].filter(({ path }) => !builtPaths.includes(path));
+  const files = [...built, ...written]
+    .map(({ path, content, executable }) => ({ path, content, executable }))
+    .sort((a, b) => compareText(a.path, b.path));
+  const paths = files.map(({ path }) => path);
+  const warnings = [...describeStale(project, stale), ...collector.diagnostics];
+  if (isNativeHost(host)) warnings.push(...checkSkills(collector, host, files, isDefault));
+  return {
+    harness: {
+      files,
+      fingerprint: fingerprintFiles(files),
+      sourceFingerprint: stale.length > 0 ? undefined : fingerprintOrigin(project, written),
+      stale: stale.length > 0,
+    },
+    built: builtPaths,
+    leftOut: isNativeHost(host) ? listLeftOut(collector, host, paths, isDefault) : [],
+    warnings,
+  };
+}
+
+/** The same for every host: hand-written files are their own sources, and the defaults of both hosts count. */
+function fingerprintOrigin(project: Project, written: FileContent[]): string {
+  const { root, content, sources, harnessFiles } = project;
+  if (sources?.pack) return fingerprintPack(root);
+  if (sources) {
+    const outputs = sources.hosts.flatMap((host) => attempt([], () => readManifest(root, host, '')) ?? []);
+    const own = written.filter(({ path }) => !outputs.some((entry) => entry.path === path));
+    return fingerprint([fingerprintSources(sources), fingerprintFiles(own)]);
+  }
+  if (harnessFiles) return fingerprintFiles(written);
+  const collector = new Collector(root, content);
+  for (const host of NATIVE_HOSTS) addConventional(collector, project, host);
+  return fingerprintFiles([...collector.files.values()]);
+}
+
+function describeStale({ sources }: Project, stale: string[]): Diagnostic[] {
+  if (stale.length === 0) return [];
+  const names = stale.slice(0, 3).join(', ') + (stale.length > 3 ? ` and ${stale.length - 3} more` : '');
+  const message = `The harness sources changed since the build, so the trials use stale built files (${names}).`;
+  const at = sources && { file: sources.own.at.file };
+  return [warning('stale-harness', message, { at, next: 'To test the edit, first run: trialbook build' })];
+}

@@ -1,0 +1,52 @@
+import { listPrefixes } from '../project/disk.ts';
+import type { Project, Scenario } from '../project/types.ts';
+import { type Diagnostic, error, suggest, warning } from '../schema/diagnostic.ts';
+import { isWithin } from '../schema/safe-path.ts';
+import type { LoadedHarness } from './assemble.ts';
+import { isHarnessPath } from './paths.ts';
+
+/** What can be told of each trial's starting files before any setup runs: clashes, and checks of absent paths. */
+export function checkBaselines(
+  project: Project,
+  scenarios: Scenario[],
+  loaded: LoadedHarness,
+  host: string,
+): Diagnostic[] {
+  const harness = loaded.harness.files.map(({ path }) => path);
+  return scenarios.flatMap((scenario) => {
+    const isCommit = typeof scenario.task.fixture !== 'string';
+    const fixture = scenario.fixtureFiles.filter((path) => !isCommit || !isHarnessPath(project, host, path));
+    return [
+      ...(isCommit ? [] : checkClashes(scenario, harness, loaded.built)),
+      ...checkUnchangedPaths(scenario, [...fixture, ...harness]),
+    ];
+  });
+}
+
+function checkClashes({ fixtureFiles, locate }: Scenario, harness: string[], built: string[]): Diagnostic[] {
+  const files = new Set(fixtureFiles);
+  const at = locate(['task', 'fixture']);
+  return harness.flatMap((path) => {
+    const clash =
+      listPrefixes(path).find((prefix) => files.has(prefix)) ?? fixtureFiles.find((file) => isWithin(path, file));
+    if (clash === undefined) return [];
+    const next = 'Remove it from the fixture, or rename it.';
+    if (clash === path && !built.includes(path)) {
+      const message = `The harness's ${path} takes the place of the fixture's.`;
+      return [warning('fixture-file-replaced', message, { at, next })];
+    }
+    return [error('fixture-collision', `The fixture's ${clash} collides with the harness's ${path}.`, { at, next })];
+  });
+}
+
+function checkUnchangedPaths({ task, checks, locate }: Scenario, baseline: string[]): Diagnostic[] {
+  if (task.setup?.length) return [];
+  return checks.flatMap((check, i) => {
+    if (check.type !== 'file-unchanged') return [];
+    if (baseline.some((path) => isWithin(check.path.normalize(), path.normalize()))) return [];
+    const near = suggest(check.path, baseline);
+    const next = near?.startsWith('Did') ? near : 'To require that it stays absent, use "file-absent".';
+    const message = `"${check.path}" is in neither the fixture nor the harness, so "file-unchanged" would prove nothing.`;
+    return [error('path-not-in-baseline', message, { at: locate(['checks', i, 'path']), next })];
+  });
+}

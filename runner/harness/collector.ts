@@ -1,0 +1,69 @@
+import { join } from 'node:path';
+import { attempt } from '../project/attempt.ts';
+import { findRealPath, inspect } from '../project/disk.ts';
+import { findMatches, isAnswerFolder, type Match } from '../project/walk.ts';
+import { type Diagnostic, error, InputError, type Place, warning } from '../schema/diagnostic.ts';
+import type { FileContent } from '../schema/files.ts';
+import { isGlob } from '../schema/glob.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { readBoundedFile } from '../schema/read-file.ts';
+import { decodeText, detectEncoding } from '../schema/text.ts';
+
+const CLUTTER = /(^|\/)(\.DS_Store|Thumbs\.db|__pycache__|\.trialbook|\.atlante)$/;
+
+/** Gathers the hand-written files of a harness. A link that stays in the project gives a copy of its target. */
+export class Collector {
+  readonly root: string;
+  readonly files = new Map<string, FileContent>();
+  readonly diagnostics: Diagnostic[] = [];
+  readonly leftOut: string[] = [];
+  readonly #content: string;
+  #bytes = 0;
+
+  /** `content` is the folder of stored runs, which no wildcard enters. */
+  constructor(root: string, content: string) {
+    this.root = root;
+    this.#content = content;
+  }
+
+  /** A pattern without wildcards names a file or a whole folder. */
+  find(pattern: string, skipAlso: (path: string) => boolean = () => false): Match[] {
+    const skip = (path: string): boolean =>
+      isAnswerFolder(path) || CLUTTER.test(path) || join(this.root, path) === this.#content || skipAlso(path);
+    const isFolder = !isGlob(pattern) && inspect(findRealPath(join(this.root, pattern)) ?? '')?.isDirectory();
+    const matches = findMatches(this.root, isFolder ? `${pattern}/**` : pattern, { follow: true, skip });
+    return matches.filter(({ path }) => !CLUTTER.test(path));
+  }
+
+  /** Returns the files that were not there yet. */
+  add(matches: Match[], at?: Place): FileContent[] {
+    return matches.flatMap((match) =>
+      this.files.has(match.path) ? [] : (attempt(this.diagnostics, () => this.#read(match, at)) ?? []),
+    );
+  }
+
+  #read({ path, kind }: Match, place?: Place): FileContent | undefined {
+    const file = join(this.root, path);
+    const at = place ?? { file };
+    if (this.#bytes > LIMITS.harnessBytes) return undefined;
+    if (kind !== 'file') {
+      const fault = kind === 'escape' ? 'is a link that leaves the project' : 'is a broken link or not a regular file';
+      const next = 'Put a copy in its place, or list the harness without it in harness.files.';
+      throw new InputError(error('unsafe-path', `${path} ${fault}.`, { at, next }));
+    }
+    let content = readBoundedFile(file, LIMITS.harnessBytes, 'invalid-harness-file', { at });
+    this.#bytes += content.length;
+    if (this.#bytes > LIMITS.harnessBytes) {
+      const message = `With ${path}, the harness is over the limit of ${LIMITS.harnessBytes / 2 ** 20} MiB.`;
+      throw new InputError(error('invalid-harness-file', message, { at, next: 'List fewer files in harness.files.' }));
+    }
+    if (path.endsWith('.md') && detectEncoding(content) !== 'utf-8') {
+      content = Buffer.from(decodeText(content));
+      const message = `${path} is UTF-16. Trials get it as UTF-8, but outside them a host may not read it.`;
+      this.diagnostics.push(warning('harness-file-encoding', message, { at: { file }, next: 'Save it as UTF-8.' }));
+    }
+    const executable = ((inspect(findRealPath(file) ?? file)?.mode ?? 0) & 0o100) !== 0;
+    this.files.set(path, { path, content, executable });
+    return this.files.get(path);
+  }
+}

@@ -1,0 +1,39 @@
+import { posix } from 'node:path';
+import type { FileContent } from '../schema/files.ts';
+import { isGlob } from '../schema/glob.ts';
+import { findPathFault } from '../schema/safe-path.ts';
+import { decodeText, isBinary } from '../schema/text.ts';
+import type { Collector } from './collector.ts';
+
+/** As far as Claude Code follows imports. */
+const MAX_HOPS = 5;
+
+/** Adds what instruction files import with `@path`, and what that imports in turn. */
+export function addImports(collector: Collector, files: FileContent[], hops = MAX_HOPS): void {
+  for (const { path, content } of hops > 0 ? files : []) {
+    for (const written of isBinary(content) ? [] : listImports(decodeText(content))) {
+      const target = posix.join(posix.dirname(path), written);
+      if (/^(~\/|\/)/.test(written) || target.startsWith('../') || target.split('/').includes('node_modules')) {
+        collector.leftOut.push(`${written}, which ${path} imports: it is not one of the project's own files`);
+      } else if (!findPathFault(target) && !isGlob(target)) {
+        // The full stop of a sentence may follow the path, and an @ may just start someone's name.
+        const candidates = [target, target.replace(/[.,;:!)]+$/, '')];
+        const matches = candidates.flatMap((name) => collector.find(name, () => true).filter((m) => m.path === name));
+        addImports(collector, collector.add(matches.slice(0, 1)), hops - 1);
+      }
+    }
+  }
+}
+
+/** An import in a code block or a code span is only an example. */
+export function listImports(text: string): string[] {
+  let fence: string | undefined;
+  const prose = text.split('\n').filter((line) => {
+    const mark = /^\s*(`{3,}|~{3,})/.exec(line)?.[1];
+    const wasOpen = fence !== undefined;
+    if (mark && (fence === undefined || mark.startsWith(fence))) fence = wasOpen ? undefined : mark;
+    return !wasOpen && !mark;
+  });
+  const found = prose.flatMap((line) => [...line.replace(/`[^`]*`/g, '').matchAll(/(?:^|[\s(*])@((?:\\ |[^\s#*])+)/g)]);
+  return [...new Set(found.map(([, path = '']) => path.replaceAll('\\ ', ' ')))];
+}

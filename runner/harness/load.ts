@@ -1,0 +1,85 @@
+import { join, relative } from 'node:path';
+import { attempt, dropRepeats } from '../project/attempt.ts';
+import { findRealPath } from '../project/disk.ts';
+import { CONFIG_NAMES, inspectProject } from '../project/load.ts';
+import { Resolver } from '../project/resolver.ts';
+import type { Project, Sources } from '../project/types.ts';
+import { isNativeHost, NATIVE_HOSTS } from '../schema/atlante.ts';
+import { type Diagnostic, error, InputError, suggest, throwIfErrors } from '../schema/diagnostic.ts';
+import { assemble, type LoadedHarness } from './assemble.ts';
+import { checkMaterialized, describeUnbuilt, judgeAbsent, previewBuild, readBuiltFiles } from './built.ts';
+import { type Compiled, compile } from './compile.ts';
+import { listStaleFiles } from './freshness.ts';
+import { isListed } from './paths.ts';
+
+export type { LoadedHarness };
+
+/** The built files as they stand, plus `harness.files`. It never builds. Throws InputError with every mistake. */
+export async function loadHarness(project: Project, host: string): Promise<LoadedHarness> {
+  requireHost(project, host);
+  const { root, sources } = project;
+  const compiled = sources && compile(sources);
+  const found = [...(compiled?.diagnostics ?? [])];
+  if (!sources || !compiled) return finish(assemble(project, host), found);
+  if (!isNativeHost(host)) {
+    const loaded = assemble(project, host, { stale: listStaleListed(project, sources, compiled) });
+    return finish(loaded, found);
+  }
+
+  const needsBuild = compiled.prompts.length + compiled.failed.length > 0;
+  if (needsBuild) throwIfErrors([...found, ...checkMaterialized(sources, host)]);
+  const built = readBuiltFiles(root, host);
+  if (!built && needsBuild) throw new InputError(describeUnbuilt(root, host));
+  found.push(...judgeAbsent(compiled, built ?? []));
+  const stale = listStaleFiles(sources, compiled, host, built ?? []);
+  return finish(assemble(project, host, { built, stale }), found);
+}
+
+/** The harness of `folder`, an export of the project at some commit, built in memory with the project's packages. */
+export async function renderHarnessAt(project: Project, folder: string, host: string): Promise<LoadedHarness> {
+  requireHost(project, host);
+  const resolver = new Resolver(findRealPath(folder) ?? folder, { original: project.root });
+  const { project: past, diagnostics } = inspectProject(resolver);
+  // How that commit ran its trials is of no concern; only what its harness was.
+  const isRelevant = ({ at }: Diagnostic): boolean => !/^\/(eval|site|packs|content)\b/.test(at?.pointer ?? '');
+  throwIfErrors(diagnostics.filter(isRelevant));
+  const isConfigured = isNativeHost(host) && CONFIG_NAMES.some((name) => resolver.has(resolver.home, name));
+  const harnessFiles = past.harnessFiles ?? (isConfigured ? undefined : project.harnessFiles);
+  const content = join(past.root, relative(project.root, project.content));
+  const compiled = past.sources && compile(past.sources);
+  const subject = { ...past, settings: project.settings, content, harnessFiles };
+  return finish(previewHarness(subject, host, compiled, project.root), compiled?.diagnostics ?? []);
+}
+
+/** The harness as it would be after a build. `original` is the real project, where `project` is a copy of it. */
+export function previewHarness(project: Project, host: string, compiled?: Compiled, original?: string): LoadedHarness {
+  const { sources } = project;
+  if (!sources || !compiled) return assemble(project, host, { lenient: original !== undefined });
+  const preview = (isNativeHost(host) ? [host] : sources.hosts).flatMap((name) =>
+    previewBuild(sources, compiled, name, original ?? project.root),
+  );
+  const built = preview.filter(({ path }) => isNativeHost(host) || isListed(project, path));
+  const loaded = assemble(project, host, { built, lenient: original !== undefined });
+  return { ...loaded, warnings: [...judgeAbsent(compiled, preview), ...loaded.warnings] };
+}
+
+function finish(loaded: LoadedHarness, found: Diagnostic[]): LoadedHarness {
+  const warnings = dropRepeats([...found, ...loaded.warnings]);
+  throwIfErrors(warnings);
+  return { ...loaded, warnings };
+}
+
+/** A command host has no build of its own, but `harness.files` may list the built files of another. */
+function listStaleListed(project: Project, sources: Sources, compiled: Compiled): string[] {
+  return sources.hosts.flatMap((host) => {
+    const built = attempt([], () => readBuiltFiles(project.root, host));
+    return built ? listStaleFiles(sources, compiled, host, built).filter((path) => isListed(project, path)) : [];
+  });
+}
+
+function requireHost(project: Project, host: string): void {
+  const names = [...NATIVE_HOSTS, ...project.hosts.keys()];
+  if (names.includes(host)) return;
+  const message = `"${host}" is neither a built-in host nor a key of "hosts".`;
+  throw new InputError(error('unknown-host', message, { next: suggest(host, names) }));
+}

@@ -1,0 +1,42 @@
+import { dropRepeats, hasErrors } from '../project/attempt.ts';
+import { findRoot, inspectProject } from '../project/load.ts';
+import { Resolver } from '../project/resolver.ts';
+import { readSuites } from '../project/scenarios.ts';
+import { listSuites } from '../project/suites.ts';
+import type { Project } from '../project/types.ts';
+import { isNativeHost, NATIVE_HOSTS } from '../schema/atlante.ts';
+import type { Diagnostic } from '../schema/diagnostic.ts';
+import { checkAgents } from './agents.ts';
+import { checkBaselines } from './baseline.ts';
+import { checkMaterialized } from './built.ts';
+import { compile } from './compile.ts';
+import { previewHarness } from './load.ts';
+
+/** Checks configuration, harness and scenarios, going on past each mistake. It needs no build and writes nothing. */
+export async function validateProject(path?: string): Promise<{ project: Project; diagnostics: Diagnostic[] }> {
+  const { project, diagnostics } = inspectProject(new Resolver(findRoot(path)));
+  const { sources } = project;
+  // Without all of its presets the harness would seem to lack things that it has.
+  const compiled = sources?.complete ? compile(sources) : undefined;
+  diagnostics.push(...(compiled?.diagnostics ?? []));
+  const isHarnessKnown = !hasErrors(
+    diagnostics.filter(({ at }) => !/^\/(eval|site|packs)\/(?!host$)/.test(at?.pointer ?? '')),
+  );
+  const scenarios = await readSuites(listSuites(project, diagnostics), diagnostics, project.content);
+
+  const { host } = project.eval;
+  if (sources && compiled?.prompts.length && isNativeHost(host)) diagnostics.push(...checkMaterialized(sources, host));
+  const findings = (host ? [host] : (sources?.hosts ?? NATIVE_HOSTS)).map((name) => {
+    const loaded = previewHarness(project, name, compiled);
+    if (!isHarnessKnown) return loaded.warnings;
+    return [
+      ...loaded.warnings,
+      ...checkAgents(scenarios, loaded, name),
+      ...checkBaselines(project, scenarios, loaded, name),
+    ];
+  });
+  // With no host chosen yet, the project need only suit one.
+  const countErrors = (list: Diagnostic[]): number => list.filter(({ severity }) => severity === 'error').length;
+  const [best = []] = findings.sort((a, b) => countErrors(a) - countErrors(b) || a.length - b.length);
+  return { project, diagnostics: dropRepeats([...diagnostics, ...best]) };
+}

@@ -1,0 +1,65 @@
+import { posix } from 'node:path';
+import { listAlternatives } from '../project/disk.ts';
+import type { Project } from '../project/types.ts';
+import type { NativeHost } from '../schema/atlante.ts';
+import { error, suggest, warning } from '../schema/diagnostic.ts';
+import { isGlob } from '../schema/glob.ts';
+import { findText } from '../schema/json-node.ts';
+import { isWithin, normalizePath } from '../schema/safe-path.ts';
+import type { Collector } from './collector.ts';
+import { CONVENTIONS } from './conventions.ts';
+import { addImports } from './imports.ts';
+import { addOpenCodeRules } from './opencode-config.ts';
+import { isForeign } from './paths.ts';
+
+/** Adds what `harness.files` lists. With `lenient`, an entry may match nothing, as in an older commit. */
+export function addListed(collector: Collector, entries: NonNullable<Project['harnessFiles']>, lenient = false): void {
+  for (const { pattern, at } of entries) {
+    const matches = collector.find(pattern);
+    collector.add(matches, at);
+    if (matches.length > 0 || lenient) continue;
+    const near = suggest(pattern, listAlternatives(collector.root, pattern));
+    const next = near?.startsWith('Did') ? near : 'Create it, or remove the entry. It counts from the project root.';
+    const report = isGlob(pattern) ? warning : error;
+    collector.diagnostics.push(report('harness-file-not-found', `No file matches "${pattern}".`, { at, next }));
+  }
+}
+
+/** Adds what the host would read in the project: instructions with their imports, rules, agents and whole skills. */
+export function addConventional(collector: Collector, project: Project, host: NativeHost): void {
+  const { instructions, rules, agents, skills } = CONVENTIONS[host];
+  const suite = normalizePath(findText(project.settings, ['eval', 'scenarios']) ?? '').split('/')[0];
+  // CLAUDE.md and AGENTS.md have six letters each, so one walk finds both.
+  const found = collector
+    .find('**/??????.md', (folder) => folder === suite || isForeign(folder))
+    .filter(({ path }) => instructions.includes(posix.basename(path)));
+  const isShadowed = (path: string): boolean =>
+    found.some((other) => other.path !== path && other.path === posix.join(posix.dirname(path), instructions[0] ?? ''));
+  const texts = collector.add([
+    ...found.filter(({ path }) => !isShadowed(path)),
+    ...rules.flatMap((path) => collector.find(path)),
+  ]);
+  collector.add([...agents, ...skills].flatMap((path) => collector.find(path)));
+  addImports(collector, texts);
+  if (host === 'opencode') addOpenCodeRules(collector);
+}
+
+/** What the project has for its hosts that is not in this harness, each with the reason. */
+export function listLeftOut(collector: Collector, host: NativeHost, paths: string[], isDefault: boolean): string[] {
+  const { instructions, rules, agents, skills, optional } = CONVENTIONS[host];
+  const other = CONVENTIONS[host === 'opencode' ? 'claude-code' : 'opencode'];
+  const read = [...instructions, ...rules, ...agents, ...skills];
+  const unread = [...other.rules, ...other.agents, ...other.skills].filter((path) => !read.includes(path));
+  const unlisted = isDefault ? `${host} reads ${instructions[0]} instead` : 'harness.files does not list it';
+  const reasons = [
+    ...read.map((path) => [path, unlisted]),
+    ...optional.map(([path, what]) => [path, `${what} count only when harness.files lists them`]),
+    ...(isDefault ? unread.map((path) => [path, `${host} does not read it`]) : []),
+  ];
+  const lines = reasons.flatMap(([place = '', reason]) => {
+    const missing = collector.find(place).flatMap(({ path }) => (paths.includes(path) ? [] : [path]));
+    const isWhole = missing.length > 1 && !paths.some((path) => isWithin(place, path));
+    return (isWhole ? [`${place}/`] : missing).map((path) => `${path}: ${reason}`);
+  });
+  return [...new Set([...lines, ...collector.leftOut])];
+}

@@ -1,0 +1,42 @@
+import { basename, dirname, join, relative } from 'node:path';
+import { type Diagnostic, error, warning } from '../schema/diagnostic.ts';
+import { compareText } from '../schema/text.ts';
+import { inspect, listFolder } from './disk.ts';
+import { listTree } from './tree.ts';
+import type { Sample, Scenario } from './types.ts';
+
+/** Finds the `.samples` and `.hidden` folders beside a scenario, named after its file or else after its `name`. */
+export function findCompanions(
+  { root, file, name }: Pick<Scenario, 'root' | 'file' | 'name'>,
+  diagnostics: Diagnostic[],
+): Pick<Scenario, 'samples' | 'hidden'> {
+  const stem = basename(file).replace(/(\.eval)?\.jsonc?$/, '');
+  const [samples, hidden] = (['samples', 'hidden'] as const).map((suffix) => {
+    const folder = [stem, name].map((base) => join(dirname(file), `${base}.${suffix}`)).find((path) => inspect(path));
+    if (!folder) return undefined;
+    const request = { root, folder: relative(root, folder), label: 'The folder', at: { file } };
+    const { faults } = listTree({ ...request, code: `invalid-scenario-${suffix}` });
+    diagnostics.push(...faults);
+    return faults.length === 0 ? folder : undefined;
+  });
+  return { samples: samples ? listSamples(samples, diagnostics) : [], hidden };
+}
+
+function listSamples(folder: string, diagnostics: Diagnostic[]): Sample[] {
+  const samples = new Map<string, Sample>();
+  for (const entry of listFolder(folder)) {
+    const path = join(folder, entry.name);
+    const kind = entry.isDirectory() ? 'folder' : 'patch';
+    const name = kind === 'patch' ? entry.name.replace(/\.patch$/, '') : entry.name;
+    const at = { file: path };
+    if (!/^(pass|fail)-./.test(name) || (kind === 'patch' && name === entry.name)) {
+      const next = 'A sample is a folder or a .patch file whose name starts with pass- or fail-.';
+      const isNote = /^(\.|readme|thumbs\.db$)/i.test(name);
+      if (!isNote) diagnostics.push(warning('ignored-sample', `"${entry.name}" is not a sample.`, { at, next }));
+    } else if (samples.has(name)) {
+      const message = `The sample "${name}" is both a folder and a patch.`;
+      diagnostics.push(error('invalid-scenario-samples', message, { at, next: 'Rename one of them.' }));
+    } else samples.set(name, { name, expect: name.startsWith('pass') ? 'pass' : 'fail', kind, path });
+  }
+  return [...samples.values()].sort((a, b) => compareText(a.name, b.name));
+}

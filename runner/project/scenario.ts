@@ -1,0 +1,83 @@
+import { join, relative } from 'node:path';
+import { type Diagnostic, error, InputError, warning } from '../schema/diagnostic.ts';
+import { readDocument } from '../schema/document.ts';
+import { findNode, findText, type JsonNode, locate, toPlain } from '../schema/json-node.ts';
+import { checkNode } from '../schema/problems.ts';
+import { isWithin } from '../schema/safe-path.ts';
+import { ATLANTE_SCENARIO_SCHEMA, scenarioSchema, taskSchema } from '../schema/scenario.ts';
+import { findAdditions } from './additions.ts';
+import { attempt } from './attempt.ts';
+import { listCommitFiles } from './commit.ts';
+import { findCompanions } from './samples.ts';
+import type { Suite } from './suites.ts';
+import { listTree } from './tree.ts';
+import type { Scenario } from './types.ts';
+
+const FIXTURE_FAULT = 'invalid-scenario-fixture';
+
+/** What a file holds. It has a `name` even when the rest is wrong, so that a clash of names is still told. */
+export interface ScenarioFile {
+  name?: JsonNode;
+  scenario?: Scenario;
+}
+
+/** Reads one scenario with its fixture and samples, adding each mistake to `diagnostics`. */
+export async function readScenario(file: string, suite: Suite, diagnostics: Diagnostic[]): Promise<ScenarioFile> {
+  const document = attempt(diagnostics, () => readDocument(file, { unreadable: 'scenario-unreadable' }));
+  if (!document) return {};
+  const name = findNode(document, ['name']);
+  const { data, diagnostics: faults } = checkNode(scenarioSchema, document, 'invalid-eval-scenario');
+  diagnostics.push(...checkDeclaredSchema(document), ...faults);
+  const fixtureFiles = await listFixture(document, suite, diagnostics);
+  if (!data) return { name };
+  diagnostics.push(...findAdditions(document));
+  const { $schema: _schema, version: _version, ...content } = data;
+  const { root, pack, host: packHost } = suite;
+  const companions = findCompanions({ root, file, name: data.name }, diagnostics);
+  if (!fixtureFiles) return { name };
+  const scenario: Scenario = {
+    ...{ ...content, ...companions, file, root, pack, packHost, fixtureFiles },
+    locate: (path) => locate(document, path),
+  };
+  diagnostics.push(...checkExposure(scenario));
+  return { name, scenario };
+}
+
+async function listFixture(document: JsonNode, suite: Suite, diagnostics: Diagnostic[]): Promise<string[] | undefined> {
+  const node = findNode(document, ['task', 'fixture']);
+  const fixture = node && taskSchema.shape.fixture.safeParse(toPlain(node)).data;
+  if (!node || !fixture) return undefined;
+  const { at } = node;
+  if (typeof fixture === 'string') {
+    const tree = listTree({ root: suite.root, folder: fixture, label: 'The fixture', code: FIXTURE_FAULT, at });
+    diagnostics.push(...tree.faults);
+    return tree.faults.length === 0 ? tree.files : undefined;
+  }
+  if (suite.pack) {
+    const message = `A scenario of the pack "${suite.pack}" has a commit as its fixture, but a pack has no repository.`;
+    diagnostics.push(error(FIXTURE_FAULT, message, { at, next: 'Its author must ship the fixture as a folder.' }));
+    return undefined;
+  }
+  try {
+    return await listCommitFiles(suite.root, fixture.commit, locate(node, ['commit']));
+  } catch (thrown) {
+    if (!(thrown instanceof InputError)) throw thrown;
+    diagnostics.push(...thrown.diagnostics);
+    return undefined;
+  }
+}
+
+/** Ours is a path that differs from one installation to the next, so only another of Atlante's can be told wrong. */
+function checkDeclaredSchema(document: JsonNode): Diagnostic[] {
+  const declared = findText(document, ['$schema']) ?? '';
+  if (!declared.startsWith('https://atlante.sh/') || declared === ATLANTE_SCENARIO_SCHEMA) return [];
+  const details = { at: locate(document, ['$schema']), next: `Write: "$schema": "${ATLANTE_SCENARIO_SCHEMA}"` };
+  return [error('unsupported-schema', `"${declared}" is not a schema of scenarios that Trialbook reads.`, details)];
+}
+
+function checkExposure({ root, file, task, locate }: Scenario): Diagnostic[] {
+  if (typeof task.fixture !== 'string' || !isWithin(join(root, task.fixture), file)) return [];
+  const message = `The fixture holds ${relative(root, file)}, so the agent can read the checks and any samples.`;
+  const next = 'Give the fixture a folder of its own.';
+  return [warning('fixture-holds-scenario', message, { at: locate(['task', 'fixture']), next })];
+}

@@ -1,0 +1,93 @@
+import { dirname, join, relative } from 'node:path';
+import { type Diagnostic, error, InputError, suggest, throwIfErrors, warning } from '../schema/diagnostic.ts';
+import type { JsonNode } from '../schema/json-node.ts';
+import { findPathFault, normalizePath } from '../schema/safe-path.ts';
+import { compareText } from '../schema/text.ts';
+import { dropRepeats } from './attempt.ts';
+import { readScenario } from './scenario.ts';
+import { listSuites, type Suite } from './suites.ts';
+import type { Project, Scenario } from './types.ts';
+import { findMatches, isAnswerFolder } from './walk.ts';
+
+/** The project's scenarios and those that it includes, sorted, and narrowed to `names`. Throws every mistake. */
+export async function loadScenarios(
+  project: Project,
+  names: string[] = [],
+): Promise<{ scenarios: Scenario[]; warnings: Diagnostic[] }> {
+  const diagnostics: Diagnostic[] = [];
+  const suites = listSuites(project, diagnostics);
+  if (suites.length === 0 && diagnostics.length === 0) {
+    const next = 'Set eval.scenarios to a glob such as "eval/scenarios/*.eval.json", or run: trialbook init';
+    const at = { file: project.settings.at.file };
+    throw new InputError(error('eval-not-configured', 'The project names no scenarios.', { at, next }));
+  }
+  const all = await readSuites(suites, diagnostics, project.content);
+  throwIfErrors(diagnostics);
+  const known = all.map(({ name }) => name);
+  const unknown = [...new Set(names)].filter((name) => !known.includes(name));
+  throwIfErrors(
+    unknown.map((name) =>
+      error('unknown-scenario-filter', `No scenario of the project or of an included pack is named "${name}".`, {
+        next: suggest(name, known),
+      }),
+    ),
+  );
+  return { scenarios: all.filter(({ name }) => names.length === 0 || names.includes(name)), warnings: diagnostics };
+}
+
+/** The scenarios that can be read, sorted by name. The mistakes of the others are added to `diagnostics`. */
+export async function readSuites(suites: Suite[], diagnostics: Diagnostic[], content?: string): Promise<Scenario[]> {
+  const found: Diagnostic[] = [];
+  const scenarios: Scenario[] = [];
+  const names = new Map<unknown, JsonNode>();
+  for (const suite of suites) {
+    for (const file of findScenarioFiles(suite, found, content)) {
+      const { name, scenario } = await readScenario(file, suite, found);
+      const earlier = names.get(name?.value);
+      if (name && earlier) found.push(describeClash(name, earlier, suites[0]?.root ?? suite.root));
+      else if (scenario) scenarios.push(scenario);
+      if (name && !earlier) names.set(name.value, name);
+    }
+  }
+  diagnostics.push(...dropRepeats(found));
+  return scenarios.sort((a, b) => compareText(a.name, b.name));
+}
+
+function findScenarioFiles({ root, glob }: Suite, diagnostics: Diagnostic[], content?: string): string[] {
+  const { at } = glob;
+  const typed = String(glob.value);
+  const fault = findPathFault(typed);
+  if (fault) {
+    diagnostics.push(error('invalid-scenario-glob', `"${typed}" ${fault}.`, { at, next: `Write it from ${root}.` }));
+    return [];
+  }
+  const skip = (path: string): boolean =>
+    isAnswerFolder(path) || path === '.trialbook' || path === '.atlante' || join(root, path) === content;
+  const matches = findMatches(root, normalizePath(typed), { follow: false, skip });
+  if (matches.length === 0) {
+    const other = findMatches(root, '**/*.eval.json*', { follow: false, skip })[0]?.path;
+    const next = other
+      ? `Did you mean "${join(dirname(other), '*.eval.json*')}"?`
+      : `The glob counts from ${root}, and only *, ** and ? are special.`;
+    diagnostics.push(error('empty-scenario-glob', `No file matches "${typed}".`, { at, next }));
+  }
+  return matches.flatMap(({ path, kind }) => {
+    if (kind === 'file') return [join(root, path)];
+    const next = 'Put a plain file or folder in its place.';
+    if (kind === 'escape')
+      diagnostics.push(error('unsafe-path', `${path} is a link that leaves ${root}.`, { at, next }));
+    else {
+      const report = matches.some((match) => match.kind === 'file') ? warning : error;
+      diagnostics.push(
+        report('scenario-unreadable', `${path} is not a regular file, so it is not read.`, { at, next }),
+      );
+    }
+    return [];
+  });
+}
+
+function describeClash(name: JsonNode, earlier: JsonNode, root: string): Diagnostic {
+  const place = `${relative(root, earlier.at.file)}:${earlier.at.line}`;
+  const message = `The scenario name ${JSON.stringify(name.value)} is already taken at ${place}.`;
+  return error('duplicate-scenario-name', message, { at: name.at, next: 'Rename one of the two.' });
+}

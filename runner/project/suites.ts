@@ -1,0 +1,76 @@
+import { join, relative } from 'node:path';
+import { type PackEval, packEvalSchema } from '../schema/atlante.ts';
+import { type Diagnostic, error, InputError, type Place, suggest } from '../schema/diagnostic.ts';
+import { findNode, findText, itemsOf, type JsonNode } from '../schema/json-node.ts';
+import { checkNode } from '../schema/problems.ts';
+import { attempt } from './attempt.ts';
+import { parseLocator } from './locator.ts';
+import { FIRST_PARTY, findInstalled, listDependencies, readPackage, requirePack } from './packages.ts';
+import { PRESET_NAMES, readPreset } from './presets.ts';
+import { type Folder, Resolver } from './resolver.ts';
+import type { Project } from './types.ts';
+
+/** A glob of scenarios, and the root that it and their fixtures must stay in. */
+export interface Suite {
+  root: string;
+  glob: JsonNode;
+  pack?: string;
+  host?: { name: string; at: Place };
+}
+
+/** The project's own suite and those of `eval.include`. No other pack's suite is read. */
+export function listSuites(project: Project, diagnostics: Diagnostic[]): Suite[] {
+  const glob = findNode(project.settings, ['eval', 'scenarios']);
+  const suites = new Map<string, Suite>(glob ? [[project.root, { root: project.root, glob }]] : []);
+  for (const entry of itemsOf(findNode(project.settings, ['eval', 'include']))) {
+    const suite = attempt(diagnostics, () => includeSuite(project.root, entry));
+    if (suite && !suites.has(suite.root)) suites.set(suite.root, suite);
+  }
+  return [...suites.values()];
+}
+
+/** The `eval` of a pack's root preset, if it has one. */
+export function readPackEval(root: string, at?: Place): { settings: PackEval; glob: JsonNode } | undefined {
+  const resolver = new Resolver(root, { sealed: true });
+  if (!PRESET_NAMES.some((name) => resolver.has(resolver.home, name))) return undefined;
+  const node = findNode(readPreset(resolver, resolver.home, at), ['eval']);
+  if (!node || node.value === null) return undefined;
+  const { data, diagnostics } = checkNode(packEvalSchema, node, 'invalid-pack-eval');
+  if (!data) throw new InputError(diagnostics);
+  return { settings: data, glob: findNode(node, ['scenarios']) ?? node };
+}
+
+function includeSuite(projectRoot: string, entry: JsonNode): Suite {
+  const { at } = entry;
+  const { name } = parseLocator(entry, 'invalid-eval-include');
+  const root = name ? findIncluded(projectRoot, name, at) : findLocal(projectRoot, entry);
+  const pack = name ?? findText(readPackage(root), ['name']) ?? `./${relative(projectRoot, root)}`;
+  const suite = readPackEval(root, at);
+  if (!suite) {
+    const next = `Remove it from "include". A pack declares its suite as eval.scenarios in ${join(root, 'atlante.jsonc')}.`;
+    throw new InputError(error('eval-include-no-suite', `The pack "${pack}" has no suite.`, { at, next }));
+  }
+  const { host } = suite.settings;
+  return { root, glob: suite.glob, pack, host: host && { name: host, at } };
+}
+
+function findIncluded(projectRoot: string, name: string, at: Place): string {
+  const root = findInstalled(name, projectRoot);
+  if (root) {
+    requirePack(root, name, at);
+    return root;
+  }
+  const near = suggest(name, listDependencies(projectRoot, true));
+  const isMisspelt = near?.startsWith('Did') && !near.includes(`"${name}"`) && name !== FIRST_PARTY;
+  const next = isMisspelt ? near : `Run: npm install --save-dev ${name}`;
+  throw new InputError(error('eval-include-not-found', `The pack "${name}" is not installed.`, { at, next }));
+}
+
+function findLocal(projectRoot: string, entry: JsonNode): string {
+  const faults: Diagnostic[] = [];
+  const folder = attempt(faults, () => new Resolver(projectRoot).find(entry) as Folder);
+  if (folder) return folder.path;
+  throw new InputError(
+    faults.map((fault) => (fault.code === 'missing-target' ? { ...fault, code: 'eval-include-not-found' } : fault)),
+  );
+}

@@ -1,0 +1,55 @@
+import { join } from 'node:path';
+import { isGlob, matchesGlob } from '../schema/glob.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { isWithin } from '../schema/safe-path.ts';
+import { findRealPath, inspect, listFolder } from './disk.ts';
+
+export interface Match {
+  /** From the root. */
+  path: string;
+  /** `escape` is a link that leaves the root. `other` is a FIFO, a socket, a broken link or a link not followed. */
+  kind: 'file' | 'escape' | 'other';
+}
+
+export interface WalkOptions {
+  /** Follow the links that stay inside the root. */
+  follow: boolean;
+  /** Whether a wildcard may not enter this folder. */
+  skip(path: string): boolean;
+}
+
+const NEVER = ['.git', 'node_modules'];
+
+/** What lies at the paths that a glob matches, in order. It enters only the folders that could hold a match. */
+export function findMatches(root: string, glob: string, options: WalkOptions): Match[] {
+  const segments = glob.split('/');
+  const open = segments.indexOf('**');
+  const matches: Match[] = [];
+
+  const walk = (folder: string, depth: number, above: string[]): void => {
+    const isBelowOpen = open >= 0 && depth >= open;
+    const wanted = isBelowOpen ? '*' : (segments[depth] ?? '');
+    for (const entry of listFolder(join(root, folder))) {
+      if (NEVER.includes(entry.name) || !matchesGlob(wanted, entry.name)) continue;
+      const path = folder ? `${folder}/${entry.name}` : entry.name;
+      const isLink = entry.isSymbolicLink();
+      const real = isLink ? findRealPath(join(root, path)) : join(above.at(-1) ?? root, entry.name);
+      const escapes = real !== undefined && !isWithin(root, real);
+      const target = isLink ? (real && options.follow && !escapes ? inspect(real) : undefined) : entry;
+      const goesOn = isBelowOpen || depth < segments.length - 1;
+      if (real && target?.isDirectory()) {
+        const isSkipped = above.includes(real) || (isGlob(wanted) && options.skip(path));
+        if (goesOn && !isSkipped && depth < LIMITS.fixtureDepth) walk(path, depth + 1, [...above, real]);
+      } else if (matchesGlob(glob, path) || (escapes && goesOn && !isGlob(wanted))) {
+        matches.push({ path, kind: escapes ? 'escape' : target?.isFile() ? 'file' : 'other' });
+      }
+    }
+  };
+  walk('', 0, [root]);
+  return matches;
+}
+
+/** The folders beside a scenario that hold its answers. */
+export function isAnswerFolder(path: string): boolean {
+  return /[^/]\.(samples|hidden)$/.test(path);
+}

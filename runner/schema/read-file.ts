@@ -1,0 +1,32 @@
+import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs';
+import { codeOf, type Details, error, InputError, messageOf } from './diagnostic.ts';
+
+const CAUSES = new Map([
+  ['ENOENT', 'does not exist'],
+  ['ENOTDIR', 'does not exist'],
+  ['EACCES', 'cannot be read: permission denied'],
+  ['ELOOP', 'is a loop of symbolic links'],
+]);
+
+/** Reads a file that a user or a pack supplied. A FIFO or a huge file is refused at once, under `code`. */
+export function readBoundedFile(file: string, maxBytes: number, code: string, details: Details = {}): Buffer {
+  const refuse = (cause: string, next: string): InputError =>
+    new InputError(error(code, `${file} ${cause}.`, { at: { file }, next, ...details }));
+  let descriptor: number;
+  try {
+    descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+  } catch (thrown) {
+    const cause = CAUSES.get(codeOf(thrown) ?? '') ?? `cannot be read: ${messageOf(thrown)}`;
+    throw refuse(cause, 'Check the path and its permissions.');
+  }
+  try {
+    const stats = fstatSync(descriptor);
+    if (!stats.isFile()) throw refuse('is not a regular file', 'Put a plain file in its place.');
+    if (stats.size > maxBytes) {
+      throw refuse(`is larger than the limit of ${Math.ceil(maxBytes / 2 ** 20)} MiB`, 'Make it smaller.');
+    }
+    return readFileSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
