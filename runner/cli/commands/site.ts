@@ -1,0 +1,45 @@
+import { once } from 'node:events';
+import { join, resolve } from 'node:path';
+import { loadProject } from '../../project/load.ts';
+import { formatDuration, plural } from '../../schema/describe/units.ts';
+import { error, InputError } from '../../schema/diagnostic.ts';
+import { buildSite } from '../../site/build.ts';
+import { serveSite } from '../../site/serve.ts';
+import { readSettings } from '../../site/settings.ts';
+import { inform, print, printDiagnostics, shortenPath, styled } from '../terminal.ts';
+
+interface Flags {
+  out?: string;
+  base?: string;
+  serve?: boolean;
+  port?: number;
+}
+
+export async function run(path: string | undefined, flags: Flags): Promise<number> {
+  if (flags.port !== undefined && !flags.serve) {
+    throw new InputError(error('invalid-flags', '--port has no effect without --serve', { next: 'Add --serve.' }));
+  }
+  const project = await loadProject(path);
+  const settings = readSettings(project, flags.base);
+  const out = flags.out === undefined ? join(project.root, '.trialbook', 'site') : resolve(flags.out);
+
+  const started = performance.now();
+  inform(styled('dim', 'Building the site.'));
+  const onWait = (): void => inform('Waiting for another build of this site to finish.');
+  const { runs, trials, warnings } = await buildSite(settings, out, onWait);
+  printDiagnostics(warnings);
+  const time = formatDuration(performance.now() - started);
+  print(`Built the site of ${plural(runs, 'run')} and ${plural(trials, 'trial')} in ${time}: ${shortenPath(out)}`);
+  if (runs === 0) inform('No run is stored yet: trialbook eval makes one.');
+  if (!flags.serve) {
+    inform(styled('dim', 'Add --serve to look at it.'));
+    return 0;
+  }
+
+  const { server, url } = await serveSite(out, settings.base, flags.port);
+  const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  print(['Serving at ', styled('cyan', url), ' until Ctrl-C.']);
+  await stopped;
+  server.close().closeAllConnections();
+  return 0;
+}

@@ -1,0 +1,64 @@
+import { constants, copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import { error, InputError } from '../schema/diagnostic.ts';
+import { replaceFile } from '../store/atomic.ts';
+import { removeFile } from './files.ts';
+
+/** Marks a folder as a built site, and lists the files that are ours to replace or remove. */
+const MANIFEST_FILE = '.trialbook-site.json';
+
+const manifestSchema = z.object({
+  formatVersion: z.literal(1),
+  files: z.array(z.tuple([z.string().refine((path) => !/(^|\/)(\.\.|\.git)(\/|$)/.test(path)), z.string()])),
+});
+
+/** A file of the site. It is copied again when its `stamp` differs from the last build's. */
+export interface SiteFile {
+  source: string;
+  stamp: string;
+}
+
+/** Refuses a folder that holds anything but a site of ours. A checkout that has only `.git` counts as empty. */
+export function checkDestination(out: string): void {
+  const stats = statSync(out, { throwIfNoEntry: false });
+  if (!stats || (stats.isDirectory() && (readManifest(out) || readdirSync(out).every((name) => name === '.git'))))
+    return;
+  const fault = stats.isDirectory() ? 'holds files that Trialbook did not put there' : 'is not a folder';
+  throw new InputError(
+    error('foreign-output', `The site's destination ${fault}`, {
+      at: { file: out },
+      next: 'Give --out a folder that is new or empty.',
+    }),
+  );
+}
+
+/** Brings `out` up to date, touching only what changed. Files that someone else added, such as a CNAME, stay. */
+export function publish(files: Map<string, SiteFile>, out: string): void {
+  checkDestination(out);
+  mkdirSync(out, { recursive: true });
+  const before = readManifest(out) ?? new Map<string, string>();
+  const changed = [...files].filter(([path, { stamp }]) => before.get(path) !== stamp || !existsSync(join(out, path)));
+  // Claimed first, so that the next build cleans up after this one if it is cut short.
+  writeManifest(out, new Map([...before, ...changed.map(([path]) => [path, ''] as const)]));
+  for (const path of before.keys()) if (!files.has(path)) removeFile(out, path);
+  for (const parent of new Set(changed.map(([path]) => dirname(path))))
+    mkdirSync(join(out, parent), { recursive: true });
+  for (const [path, { source }] of changed) {
+    if (before.has(path)) rmSync(join(out, path), { force: true });
+    copyFileSync(source, join(out, path), constants.COPYFILE_FICLONE);
+  }
+  writeManifest(out, new Map([...files].map(([path, { stamp }]) => [path, stamp])));
+}
+
+function readManifest(out: string): Map<string, string> | undefined {
+  try {
+    return new Map(manifestSchema.parse(JSON.parse(readFileSync(join(out, MANIFEST_FILE), 'utf8'))).files);
+  } catch {
+    return undefined;
+  }
+}
+
+function writeManifest(out: string, files: Map<string, string>): void {
+  replaceFile(join(out, MANIFEST_FILE), JSON.stringify({ formatVersion: 1, files: [...files] }), false);
+}

@@ -1,0 +1,31 @@
+import type { Project } from '../project/types.ts';
+import { error, InputError } from '../schema/diagnostic.ts';
+
+/** What the pages know of the project. They import it as `virtual:trialbook/settings`. */
+export interface SiteSettings {
+  root: string;
+  content: string;
+  title: string;
+  /** The address that the site is published at. */
+  url?: string;
+  /** With a slash at each end. */
+  base: string;
+}
+
+export function readSettings({ root, content, site }: Project, base = site.base): SiteSettings {
+  const published = site.url && URL.parse(site.url)?.pathname;
+  return { root, content, title: site.title ?? 'Trialbook', url: site.url, base: parseBase(base ?? published ?? '/') };
+}
+
+/** Accepts a base as people type it: with or without its slashes. */
+export function parseBase(base: string): string {
+  const segments = base.split('/').filter((segment) => segment !== '');
+  if (segments.some((segment) => /^\.\.?$|[\\?#:"'<>\p{Cc}]|%(?![\da-f]{2})|%2[ef]/iu.test(segment))) {
+    throw new InputError(
+      error('invalid-base', `The base ${JSON.stringify(base)} is not a plain path`, {
+        next: 'Give --base or site.base only the path that the site is served under, such as /evals/.',
+      }),
+    );
+  }
+  return new URL(`/${segments.map((segment) => `${segment}/`).join('')}`, 'http://localhost').pathname;
+}

@@ -1,0 +1,81 @@
+import { linkSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { findStart } from '../process/process-table.ts';
+import { codeOf } from '../schema/diagnostic.ts';
+
+export interface Workspace {
+  /** With links resolved: under a linked root, Astro's pages lose their styles. */
+  folder: string;
+  release: () => void;
+}
+
+/** Vite reads these in a path as parts of a URL or a glob. */
+const UNFIT_PATH = /[#?%*\\"'`]|\/node_modules\//;
+
+export function cacheFolder(root: string): string {
+  return join(root, '.trialbook', 'cache');
+}
+
+/** The folder that a project's site is built in, held by one build at a time. */
+export async function openWorkspace(root: string, onWait: () => void): Promise<Workspace> {
+  const cache = createCache(root);
+  const unlock = cache ? await lock(join(cache, 'site.lock'), onWait) : () => {};
+  if (cache && !UNFIT_PATH.test(cache)) return { folder: join(cache, 'site'), release: unlock };
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'trialbook-site-')));
+  const release = (): void => {
+    rmSync(folder, { recursive: true, force: true });
+    unlock();
+  };
+  return { folder, release };
+}
+
+/** Undefined for a project that is read-only. */
+function createCache(root: string): string | undefined {
+  try {
+    mkdirSync(cacheFolder(root), { recursive: true });
+    writeFileSync(join(cacheFolder(root), '.gitignore'), '*\n');
+    return realpathSync(cacheFolder(root));
+  } catch (thrown) {
+    if (['EACCES', 'EPERM', 'EROFS'].includes(codeOf(thrown) ?? '')) return undefined;
+    throw thrown;
+  }
+}
+
+async function lock(file: string, onWait: () => void): Promise<() => void> {
+  for (let tries = 0; !tryLock(file); tries++) {
+    if (tries === 0) onWait();
+    await setTimeout(200);
+  }
+  return () => rmSync(file, { force: true });
+}
+
+/** A lock names its holder by pid and start, and appears whole because it is linked into place. */
+function tryLock(file: string): boolean {
+  const draft = `${file}.${process.pid}`;
+  writeFileSync(draft, `${process.pid} ${findStart(process.pid)}`);
+  try {
+    linkSync(draft, file);
+    return true;
+  } catch (thrown) {
+    if (codeOf(thrown) !== 'EEXIST') throw thrown;
+  } finally {
+    rmSync(draft);
+  }
+  // Removing a dead holder's lock takes a lock too, or the second of two builds could remove the first one's new lock.
+  if (!isAbandoned(file) || !tryLock(`${file}.takeover`)) return false;
+  if (isAbandoned(file)) rmSync(file);
+  rmSync(`${file}.takeover`);
+  return tryLock(file);
+}
+
+function isAbandoned(file: string): boolean {
+  try {
+    const [, pid, start] = /^(\d+) (.+)$/.exec(readFileSync(file, 'utf8')) ?? [];
+    return pid === undefined || findStart(Number(pid)) !== start;
+  } catch (thrown) {
+    if (codeOf(thrown) === 'ENOENT') return false;
+    throw thrown;
+  }
+}

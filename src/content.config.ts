@@ -1,0 +1,8 @@
+import { defineCollection } from 'astro:content';
+import settings from 'virtual:trialbook/settings';
+import { runEntrySchema } from './data/run-entry.ts';
+import { createRunsLoader } from './data/runs-loader.ts';
+
+export const collections = {
+  runs: defineCollection({ loader: createRunsLoader(settings), schema: runEntrySchema }),
+};

@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { listReasons } from '../../runner/schema/describe/trial.ts';
+import type { Diagnostic } from '../../runner/schema/diagnostic.ts';
+import { type Report, reportSchema } from '../../runner/schema/report.ts';
+import { clip } from '../../runner/schema/text.ts';
+import { type Trial, trialSchema } from '../../runner/schema/trial.ts';
+import { summarizeRun } from '../../runner/stats/summarize.ts';
+import type { RunSummary } from '../../runner/stats/summary.ts';
+
+const MOST_REASONS = 10;
+
+const reasonSchema = z.object({
+  text: z.string(),
+  count: z.int(),
+  /** The first trial that has it. */
+  trial: trialSchema.pick({ i: true, verdict: true }),
+});
+
+/** A report without its evidence. Astro keeps all entries in one string, so pages read the rest when they render. */
+export const outlineSchema = reportSchema.pick({ runId: true, startedAt: true }).extend({
+  summary: z.custom<RunSummary>(),
+  scenarios: z.array(
+    z.object({ name: z.string(), trials: z.array(trialSchema.shape.i), reasons: z.array(reasonSchema) }),
+  ),
+});
+
+export const runEntrySchema = z.object({
+  folder: z.string(),
+  /** Changes when any file of the run does. */
+  stamp: z.string(),
+  /** One of these two is set. */
+  outline: outlineSchema.optional(),
+  problem: z.custom<Diagnostic>().optional(),
+});
+
+export type Outline = z.output<typeof outlineSchema>;
+export type Reason = z.output<typeof reasonSchema>;
+
+export function outlineRun(report: Report): Outline {
+  const scenarios = Object.entries(report.scenarios).map(([name, { trials }]) => ({
+    name,
+    trials: [...new Set(trials.map(({ i }) => i))],
+    reasons: countReasons(trials).slice(0, MOST_REASONS),
+  }));
+  return { runId: report.runId, startedAt: report.startedAt, summary: summarizeRun(report), scenarios };
+}
+
+/** Why trials did not pass, the commonest reason first. */
+export function countReasons(trials: Trial[]): Reason[] {
+  const reasons = new Map<string, Reason>();
+  for (const trial of trials) {
+    for (const text of new Set(listReasons(trial).map((reason) => clip(reason, 240)))) {
+      const reason = reasons.get(text) ?? { text, count: 0, trial: { i: trial.i, verdict: trial.verdict } };
+      reasons.set(text, { ...reason, count: reason.count + 1 });
+    }
+  }
+  return [...reasons.values()].sort((a, b) => b.count - a.count);
+}

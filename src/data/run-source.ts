@@ -1,0 +1,66 @@
+import type { StoredCopy, StoredFile } from '../../runner/schema/stored-file.ts';
+import { readRun, type StoredRun } from '../../runner/store/runs.ts';
+import { slugOf } from './links.ts';
+import type { Outline } from './run-entry.ts';
+
+export interface Crumb {
+  text: string;
+  route: string;
+}
+
+/** Where a run lies on disk and on the site. The pages of a run need nothing else, be it the project's or a pack's. */
+export interface RunSource {
+  /** Its folder, or its report. */
+  location: string;
+  /** From `stampFolder`. */
+  stamp: string;
+  /** The route that its trials lie under, with a slash at the end. */
+  root: string;
+  /** The way down to the run's own page, which is the last. */
+  crumbs: Crumb[];
+  /** Someone else ran it, so its scenarios have no pages here. */
+  selfReported?: boolean;
+}
+
+export type OpenRun = RunSource & StoredRun;
+
+export interface TrialProps {
+  source: RunSource;
+  scenario: string;
+  i: number;
+}
+
+let last: { key: string; run: StoredRun } | undefined;
+
+/** Reads the whole report. Pages render run by run, so remembering one is enough, and keeps memory flat. */
+export function openRun(source: RunSource): OpenRun {
+  const key = `${source.location}\0${source.stamp}`;
+  if (last?.key !== key) last = { key, run: readRun(source.location) };
+  return { ...source, ...last.run };
+}
+
+/** For the `getStaticPaths` of a route that ends in `[scenario]/[i]`. `params` are the route's other parameters. */
+export function listTrialPaths<Params>(
+  source: RunSource,
+  { scenarios }: Pick<Outline, 'scenarios'>,
+  params: Params,
+): { params: Params & { scenario: string; i: string }; props: TrialProps; cacheKey: string }[] {
+  const cacheKey = cacheKeyOf(source);
+  return scenarios.flatMap(({ name, trials }) =>
+    trials.map((i) => ({
+      params: { ...params, scenario: slugOf(name), i: String(i) },
+      props: { source, scenario: name, i },
+      cacheKey,
+    })),
+  );
+}
+
+export function cacheKeyOf({ stamp, root, crumbs }: RunSource): string {
+  return [stamp, root, ...crumbs.flatMap(({ text, route }) => [text, route])].join(' ');
+}
+
+/** Whatever a file was called, it is served as plain text or as bytes: its name keeps no dot but that ending's. */
+export function downloadRoute({ root }: RunSource, stored: StoredFile | StoredCopy): string {
+  const ending = stored.file.endsWith('.bin') ? 'bin' : 'txt';
+  return `raw/${root}${stored.file.replaceAll('.', '~')}.${ending}`;
+}

@@ -1,0 +1,41 @@
+import { basename, join } from 'node:path';
+import type { Loader, LoaderContext } from 'astro/loaders';
+import { isWithin } from '../../runner/schema/safe-path.ts';
+import { listRunFolders, runsFolder, type Shelf, tryReadRun } from '../../runner/store/runs.ts';
+import { outlineRun } from './run-entry.ts';
+import { stampFolder } from './stamp.ts';
+
+/** An entry for each run's folder. A report is read again only when its folder has changed. */
+export function createRunsLoader(shelf: Shelf): Loader {
+  return {
+    name: 'runs',
+    async load(context) {
+      // A build's cache is dropped when the site's code changes. The development server's is not.
+      if (context.watcher) context.store.clear();
+      await loadRuns(shelf, context);
+      watchFolders(context, [runsFolder(shelf), join(shelf.root, '.atlante')], () => loadRuns(shelf, context));
+    },
+  };
+}
+
+/** Under the development server, calls `reload` once the files below `folders` have stopped changing. */
+export function watchFolders({ watcher, logger }: LoaderContext, folders: string[], reload: () => Promise<void>): void {
+  let timer: NodeJS.Timeout | undefined;
+  watcher?.add(folders).on('all', (_event, path) => {
+    if (!folders.some((folder) => isWithin(folder, path))) return;
+    clearTimeout(timer);
+    timer = setTimeout(() => reload().catch((thrown) => logger.error(String(thrown))), 200);
+  });
+}
+
+async function loadRuns(shelf: Shelf, { store, parseData }: LoaderContext): Promise<void> {
+  const folders = new Map(listRunFolders(shelf).map((folder) => [basename(folder), folder]));
+  for (const id of store.keys()) if (!folders.has(id)) store.delete(id);
+  for (const [id, folder] of folders) {
+    const stamp = stampFolder(folder);
+    if (store.get(id)?.digest === stamp) continue;
+    const run = tryReadRun(folder);
+    const content = 'report' in run ? { outline: outlineRun(run.report) } : { problem: run.problem };
+    store.set({ id, digest: stamp, data: await parseData({ id, data: { folder, stamp, ...content } }) });
+  }
+}

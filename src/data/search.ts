@@ -1,0 +1,66 @@
+import { plural } from '../../runner/schema/describe/units.ts';
+import { formatCount } from '../../runner/stats/describe-run.ts';
+import { formatTime, nameRun } from './format.ts';
+import { scenarioRoute, trialRoute } from './links.ts';
+import { openRun } from './run-source.ts';
+import { getRuns, type SiteRun } from './runs.ts';
+
+/** The latest reasons are the ones that people look for, and the whole index is one download. */
+const MOST_REASONS = 3000;
+
+export interface SearchDocument {
+  /** Shown beside the title: "Run", "Scenario". */
+  kind: string;
+  title: string;
+  /** Shown under the title, and searched. */
+  detail: string;
+  /** Searched, and not shown. */
+  keywords?: string;
+  route: string;
+}
+
+/** Summaries only: indexing the text of every page would cost more than the rest of the build. */
+export async function listSearchDocuments(): Promise<SearchDocument[]> {
+  const { runs } = await getRuns();
+  return [...describeScenarios(runs), ...runs.map(describeRun), ...describeReasons(runs).slice(0, MOST_REASONS)];
+}
+
+function describeRun(run: SiteRun): SearchDocument {
+  const passed = `${formatCount(run)} passed${run.scripted ? ' (scripted)' : ''}`;
+  return {
+    kind: 'Run',
+    title: nameRun(run),
+    detail: [passed, run.host, run.model, formatTime(run.startedAt)].join(' · '),
+    keywords: [run.runId, run.commit].join(' '),
+    route: run.source.root,
+  };
+}
+
+function describeScenarios(runs: SiteRun[]): SearchDocument[] {
+  const latest = new Map(runs.toReversed().flatMap((run) => run.scenarios.map(({ name }) => [name, run])));
+  return [...latest].map(([name, run]) => {
+    const { description = '', task } = openRun(run.source).report.scenarios[name] ?? {};
+    return {
+      kind: 'Scenario',
+      title: name,
+      detail: description.slice(0, 200),
+      keywords: task?.prompt.slice(0, 500),
+      route: scenarioRoute(name),
+    };
+  });
+}
+
+/** One document for each reason in each scenario, leading to the latest trial that had it. */
+function describeReasons(runs: SiteRun[]): SearchDocument[] {
+  const all = runs.flatMap((run) =>
+    run.outline.scenarios.flatMap(({ name, reasons }) => reasons.map((reason) => ({ run, name, ...reason }))),
+  );
+  return [...Map.groupBy(all, ({ name, text }) => `${name}\0${text}`).values()].flatMap((group) =>
+    group.slice(0, 1).map(({ run, name, text, trial }) => ({
+      kind: trial.verdict === 'infra-error' ? 'Outage' : 'Failure',
+      title: text,
+      detail: `${name} · in ${plural(group.length, 'run')}, last in ${nameRun(run)}`,
+      route: trialRoute(run.source, name, trial.i),
+    })),
+  );
+}

@@ -1,0 +1,7 @@
+import type { RunSource } from './run-source.ts';
+import { getRuns } from './runs.ts';
+
+/** Every run that has trial pages, and so evidence to download. */
+export async function listRunSources(): Promise<RunSource[]> {
+  return (await getRuns()).runs.map(({ source }) => source);
+}

@@ -1,0 +1,62 @@
+import { messageOf } from '../../../runner/schema/diagnostic.ts';
+import { compareRuns } from '../../../runner/stats/compare.ts';
+import '../diff-view.ts';
+import type { DiffView } from '../diff-view.ts';
+import { create, find } from '../dom.ts';
+import { renderHarnessDiff } from './harness.ts';
+import { loadSummary } from './load.ts';
+import { renderResults, renderVerdict } from './results.ts';
+
+customElements.define(
+  'run-comparison',
+  class extends HTMLElement {
+    #base = find<HTMLSelectElement>(this, '[name=base]');
+    #candidate = find<HTMLSelectElement>(this, '[name=candidate]');
+    /** An answer that a later choice has overtaken is dropped. */
+    #turn = 0;
+
+    connectedCallback(): void {
+      find(this, 'form').addEventListener('change', () => this.#choose(this.#base.value, this.#candidate.value));
+      find(this, 'form button').addEventListener('click', () => this.#choose(this.#candidate.value, this.#base.value));
+      addEventListener('popstate', () => this.#show());
+      this.#show();
+    }
+
+    #choose(base: string, candidate: string): void {
+      history.pushState(null, '', `?${new URLSearchParams({ base, candidate })}`);
+      this.#show();
+    }
+
+    async #show(): Promise<void> {
+      const turn = ++this.#turn;
+      const query = new URLSearchParams(location.search);
+      const candidateId = query.get('candidate') || (this.dataset.candidate ?? '');
+      this.#candidate.value = candidateId;
+      const baseId = query.get('base') || (this.#candidate.selectedOptions[0]?.dataset.base ?? '');
+      this.#base.value = baseId;
+      if (!this.#candidate.value) return this.#explain(`This site has no run "${candidateId}". Choose another.`);
+      if (!this.#base.value) return this.#explain(`This site has no run "${baseId}". Choose another.`);
+      if (baseId === candidateId) return this.#explain('Choose two different runs.');
+      // The address names both runs, so that a link to it means the same after later runs.
+      history.replaceState(null, '', `?${new URLSearchParams({ base: baseId, candidate: candidateId })}`);
+      try {
+        const [base, candidate] = await Promise.all([loadSummary(baseId), loadSummary(candidateId)]);
+        const harness = await renderHarnessDiff(base, candidate);
+        if (turn !== this.#turn) return;
+        const comparison = compareRuns(base, candidate);
+        find(this, '#verdict').replaceChildren(...renderVerdict(comparison));
+        find(this, '#results').replaceChildren(...renderResults(comparison));
+        find(this, '#harness').replaceChildren(...harness);
+        find<DiffView>(this, 'diff-view').arrange();
+        find(this, '.comparison').hidden = false;
+      } catch (thrown) {
+        if (turn === this.#turn) this.#explain(`The runs could not be loaded: ${messageOf(thrown)}.`);
+      }
+    }
+
+    #explain(problem: string): void {
+      find(this, '#verdict').replaceChildren(create('p', { class: 'notice warning' }, problem));
+      find(this, '.comparison').hidden = true;
+    }
+  },
+);

@@ -1,0 +1,5 @@
+import { listSearchDocuments } from '../data/search.ts';
+
+export async function GET(): Promise<Response> {
+  return Response.json(await listSearchDocuments());
+}

@@ -1,0 +1,67 @@
+import { type Diff2HtmlConfig, html } from 'diff2html';
+import type { DiffLine } from 'diff2html/lib/types';
+import { type DiffRow, renderHunkHeader, renderRow } from './diff-row.ts';
+import { findLanguage, highlight } from './highlight.ts';
+import { paintLine, type Token, type Wrap } from './paint.ts';
+import type { FileChange } from './patch.ts';
+
+const KINDS: Record<string, DiffRow['kind']> = { insert: 'ins', delete: 'del', context: 'cntx' };
+
+/**
+ * The hunks of one file. diff2html pairs the lines and finds the changed words; its templates are replaced to add
+ * shiki's colours and anchors, in a fifth of the markup.
+ */
+export async function renderDiff({ id, path, diff }: FileChange): Promise<string> {
+  const colours = await colourLines(diff, findLanguage(path));
+  let hunks = 0;
+  const templates = {
+    'generic-wrapper': ({ content }: { content: string }) => content,
+    'line-by-line-file-diff': ({ diffs }: { diffs: string }) => diffs,
+    'generic-file-path': () => '',
+    'line-by-line-numbers': () => '',
+    'generic-block-header': () => renderHunkHeader(diff.blocks[hunks]?.header ?? '', `${id}-H${++hunks}`),
+    'generic-line': ({ line, content }: { line: Pick<DiffRow, 'oldNumber' | 'newNumber'>; content: string }) => {
+      const found = colours.get(keyOf(line));
+      if (!found) return renderHunkHeader('No line break at the end of the file');
+      const { oldNumber, newNumber, type, content: text } = found.line;
+      const painted = paintLine(text.slice(1), found.tokens, findChangedWords(content));
+      return renderRow({ kind: KINDS[type] ?? 'cntx', oldNumber, newNumber, html: painted });
+    },
+  };
+  const compiledTemplates = Object.fromEntries(Object.entries(templates).map(([name, render]) => [name, { render }]));
+  return html([diff], { drawFileList: false, maxLineLengthHighlight: 300, compiledTemplates } as Diff2HtmlConfig);
+}
+
+type Colours = Map<string, { line: DiffLine; tokens?: Token[] }>;
+
+/** Each side of a hunk is coloured as a text of its own, so that a comment or string carries on from line to line. */
+async function colourLines(diff: FileChange['diff'], language: string | undefined): Promise<Colours> {
+  const colours: Colours = new Map();
+  for (const { lines } of diff.blocks) {
+    for (const side of ['oldNumber', 'newNumber'] as const) {
+      const own = lines.filter((line) => line[side] !== undefined);
+      const tokens = await highlight(
+        own.map(({ content }) => content.slice(1)),
+        language,
+      );
+      for (const [index, line] of own.entries()) colours.set(keyOf(line), { line, tokens: tokens[index] });
+    }
+  }
+  return colours;
+}
+
+function keyOf({ oldNumber, newNumber }: Pick<DiffRow, 'oldNumber' | 'newNumber'>): string {
+  return `${oldNumber}:${newNumber}`;
+}
+
+/** Reads the `<ins>` and `<del>` of diff2html's escaped line back into offsets. */
+function findChangedWords(content: string): Wrap[] {
+  const wraps: Wrap[] = [];
+  let at = 0;
+  for (const [, tag, text = ''] of content.matchAll(/(?:<(ins|del)[^>]*>)?([^<]*)(?:<\/\w+>)?/g)) {
+    const end = at + text.replace(/&#?\w+;/g, '&').length;
+    if (tag && end > at) wraps.push({ start: at, end, open: `<${tag}>`, close: `</${tag}>` });
+    at = end;
+  }
+  return wraps;
+}

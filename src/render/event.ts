@@ -1,0 +1,65 @@
+import { formatDuration, plural } from '../../runner/schema/describe/units.ts';
+import { clip } from '../../runner/schema/text.ts';
+import type { TranscriptEvent } from '../../runner/schema/transcript.ts';
+import { renderAnsi } from './ansi.ts';
+import { escapeHtml } from './html.ts';
+
+type ToolCall = Extract<TranscriptEvent, { type: 'tool' }>;
+
+/**
+ * One step of a timeline, with about `room` characters of each of its input and output. `download` is the HTML of a
+ * link to the rest.
+ */
+export function renderEvent(event: TranscriptEvent, position: number, room: number, download: string): string {
+  let omitted = 0;
+  const show = (text: string, most = room): string => {
+    omitted += Math.max(0, text.length - most);
+    return renderAnsi(text.slice(0, most).trimEnd());
+  };
+  const body = event.type === 'tool' ? renderCall(event, room, show) : `<div class="text">${show(event.text)}</div>`;
+  const cuts = [
+    omitted > 0 && `${plural(omitted, 'more character')} not shown. ${download}`,
+    event.cut && `${plural(event.cut, 'character')} cut when it was stored.`,
+  ].map((cut) => (cut ? `<p class="cut">${cut}</p>` : ''));
+
+  const id = `event-${position + 1}`;
+  const when = event.atMs === undefined ? `step ${position + 1}` : formatDuration(event.atMs);
+  const by = event.subagent ? ` <span class="tag">subagent ${escapeHtml(clip(event.subagent, 60))}</span>` : '';
+  const kind = event.type === 'tool' ? 'tool' : event.type === 'message' ? event.role : event.level;
+  const content =
+    event.type === 'tool'
+      ? `<details${event.status === 'ok' ? '' : ' open'}><summary>${nameCall(event)}${by}</summary>${body}${cuts.join('')}</details>`
+      : `<div><strong>${SPEAKERS[kind]}</strong>${by}${body}${cuts.join('')}</div>`;
+  return `<li id="${id}" class="${kind}-step${by && ' nested'}"><a href="#${id}" tabindex="-1">${when}</a>${content}</li>`;
+}
+
+const SPEAKERS: Record<string, string> = {
+  user: 'Prompt',
+  assistant: 'Agent',
+  info: 'Host',
+  warning: 'Warning from the host',
+  error: 'Error from the host',
+};
+
+function nameCall({ tool, target, status }: ToolCall): string {
+  const subject = target ? ` <span class="path">${escapeHtml(clip(target, 160))}</span>` : '';
+  const outcome =
+    status === 'ok' ? '' : ` <span class="status ${status === 'unfinished' ? 'timeout' : 'fail'}">${status}</span>`;
+  return `<strong>${escapeHtml(clip(tool, 60)) || 'tool'}</strong>${subject}${outcome}`;
+}
+
+/** Its input goes field by field, since nobody wants to read a file's content as a JSON string. */
+function renderCall({ input, output }: ToolCall, room: number, show: (text: string, most?: number) => string): string {
+  const isRecord = input !== null && typeof input === 'object' && !Array.isArray(input);
+  const fields: [string, unknown][] = isRecord ? Object.entries(input) : input === undefined ? [] : [['input', input]];
+  const row = (name: string, html: string): string =>
+    `<dt>${escapeHtml(clip(name, 40))}</dt><dd><pre>${html}</pre></dd>`;
+  let left = room;
+  const rows = fields.slice(0, 20).map(([name, value]) => {
+    const text = typeof value === 'string' ? value : JSON.stringify(value);
+    const html = show(text, Math.max(left, 100));
+    left -= text.length;
+    return row(name, html);
+  });
+  return `<dl class="values">${rows.join('')}${row('output', show(output || 'none'))}</dl>`;
+}

@@ -1,0 +1,84 @@
+import MarkdownIt, { type Token } from 'markdown-it';
+import { findLanguage, highlight } from './highlight.ts';
+import { escapeHtml } from './html.ts';
+import { type Mark, wrapMarks } from './marks.ts';
+import { paintLine } from './paint.ts';
+import { createLocator, type Locator } from './source-locator.ts';
+
+// Raw HTML stays text. Escapes and entities stay tokens of their own, so that the rest is found in the source as it is.
+const parser = new MarkdownIt({ html: false }).disable('text_join');
+
+/**
+ * Untrusted Markdown as HTML that runs nothing and fetches nothing, with `marks` carried over from the source.
+ * Every element is written here: of the document's own attributes, only a web link's address and a list's start get in.
+ */
+export async function renderMarkdown(text: string, marks: Mark[] = []): Promise<string> {
+  // Both replacements keep every offset. The second shows front matter as a block of code.
+  const source = text.replaceAll('\r', ' ').replace(/^---(\n\w[\w-]*:[\s\S]*?\n)---(?=\n|$)/, '~~~$1~~~');
+  const locator = createLocator(source);
+  let html = '';
+  for (const token of parser.parse(source, {})) {
+    if (token.map) locator.enter(token.map);
+    if (token.type === 'inline') html += renderInline(token.children ?? [], locator, marks);
+    else if (token.type === 'fence' || token.type === 'code_block') html += await renderCode(token, locator, marks);
+    else if (!token.hidden) html += renderTag(token);
+  }
+  return html;
+}
+
+function renderInline(tokens: Token[], locator: Locator, marks: Mark[]): string {
+  const paint = (shown: string, written = shown): string => {
+    const offset = marks.length > 0 ? locator.find(written) : undefined;
+    return paintLine(shown, [], offset === undefined ? [] : wrapMarks(marks, offset, shown.length));
+  };
+  let closeLink = '';
+  const parts = tokens.map((token) => {
+    switch (token.type) {
+      case 'text':
+        return paint(token.content);
+      case 'text_special':
+        return paint(token.content, token.markup);
+      case 'code_inline':
+        return `<code>${paint(token.content)}</code>`;
+      case 'softbreak':
+        return '\n';
+      case 'image':
+        return `<span class="inert">${paint(`![${token.content}](${token.attrGet('src')})`)}</span>`;
+      case 'link_open': {
+        // A relative link means a file of the sandbox, which this site does not have at that address.
+        const address = escapeHtml(String(token.attrGet('href')));
+        const isWeb = /^(https?:\/\/|mailto:)/i.test(address);
+        closeLink = isWeb ? '</a>' : '</span>';
+        return isWeb ? `<a href="${address}" rel="nofollow noreferrer">` : `<span class="inert" title="${address}">`;
+      }
+      case 'link_close':
+        locator.skipDestination();
+        return closeLink;
+      default:
+        return renderTag(token);
+    }
+  });
+  return parts.join('');
+}
+
+async function renderCode(token: Token, locator: Locator, marks: Mark[]): Promise<string> {
+  const lines = token.content.replace(/\n$/, '').split('\n');
+  const colours = await highlight(lines, findLanguage(token.info.trim().split(/\s/)[0] ?? ''));
+  const first = (token.map?.[0] ?? 0) + (token.type === 'fence' ? 1 : 0);
+  const painted = lines.map((line, index) => {
+    locator.enter([first + index, first + index + 1]);
+    const offset = locator.find(line);
+    return paintLine(line, colours[index], offset === undefined ? [] : wrapMarks(marks, offset, line.length));
+  });
+  return `<pre><code>${painted.join('\n')}</code></pre>`;
+}
+
+function renderTag(token: Token): string {
+  // A quoted document's headings are no part of the page's outline.
+  if (token.type === 'heading_open') return `<div class="title ${token.tag}">`;
+  if (token.type === 'heading_close') return '</div>';
+  if (token.nesting === -1) return `</${token.tag}>`;
+  const start = token.attrGet('start');
+  const alignment = /center|right/.exec(String(token.attrGet('style')))?.[0];
+  return `<${token.tag}${start === null ? '' : ` start="${Number(start)}"`}${alignment ? ` class="${alignment}"` : ''}>`;
+}

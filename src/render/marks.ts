@@ -1,0 +1,45 @@
+import type { CheckResult } from '../../runner/schema/check-result.ts';
+import type { Range, Wrap } from './paint.ts';
+
+/** What one check matched, as offsets into the whole text. */
+export interface Mark extends Range {
+  /** From 1, as pages number checks. */
+  check: number;
+  /** The check forbids this text. */
+  unwanted: boolean;
+}
+
+export function findMarks(text: string, checks: CheckResult[]): Mark[] {
+  const starts = findLineStarts(text);
+  const offset = (line: number, column: number): number => (starts[line - 1] ?? text.length) + column - 1;
+  return checks.flatMap(({ index, evidence }) =>
+    (evidence.matches ?? []).map((match) => ({
+      start: offset(match.line, match.column),
+      end: offset(match.endLine, match.endColumn),
+      check: index + 1,
+      unwanted: Boolean(evidence.negate),
+    })),
+  );
+}
+
+export function findLineStarts(text: string): number[] {
+  const starts = [0];
+  for (let at = text.indexOf('\n'); at !== -1; at = text.indexOf('\n', at + 1)) starts.push(at + 1);
+  return starts;
+}
+
+/** The `<mark>` elements of the `length` characters at `offset`. Where matches overlap, one element names both checks. */
+export function wrapMarks(marks: Mark[], offset: number, length: number): Wrap[] {
+  const inside = marks.filter(({ start, end }) => start < offset + length && end > offset);
+  if (inside.length === 0) return [];
+  const clamp = (at: number): number => Math.min(length, Math.max(0, at - offset));
+  const edges = [...new Set(inside.flatMap(({ start, end }) => [clamp(start), clamp(end)]))].sort((a, b) => a - b);
+  return edges.slice(1).flatMap((end, position) => {
+    const start = edges[position] ?? 0;
+    const covering = inside.filter((mark) => mark.start < offset + end && mark.end > offset + start);
+    if (covering.length === 0) return [];
+    const checks = [...new Set(covering.map(({ check }) => check))].join(', ');
+    const tone = covering.some(({ unwanted }) => unwanted) ? ' class="unwanted"' : '';
+    return { start, end, open: `<mark${tone} data-check="${checks}" title="Check ${checks}">`, close: '</mark>' };
+  });
+}

@@ -1,0 +1,85 @@
+import { parse } from 'diff2html';
+import type { DiffFile } from 'diff2html/lib/types';
+import { clip } from '../../runner/schema/text.ts';
+
+const LIMITS = { files: 100, linesOfFile: 600, lines: 3000, lineLength: 1000, characters: 300_000 };
+
+/** One file of a patch, cut to what a page can show. */
+export interface FileChange {
+  /** The anchor of the file; its hunks are `<id>-H1` and so on. */
+  id: string;
+  path: string;
+  change: 'added' | 'deleted' | 'renamed' | 'modified';
+  oldPath: string;
+  added: number;
+  deleted: number;
+  /** Lines of the patch that `diff` leaves out. */
+  omitted: number;
+  diff: DiffFile;
+}
+
+export interface Patch {
+  files: FileChange[];
+  omittedFiles: number;
+}
+
+/** Reads a git patch, which may be cut anywhere. The files in `first` lead, and so are never the ones left out. */
+export function parsePatch(patch: string, first: string[] = []): Patch {
+  // diff2html takes a lone CR for a line break, with which a file's content could pose as another file.
+  const text = patch.replaceAll('\r\n', '\n').replaceAll('\r', '\u240d');
+  const sections = text.split(/\n(?=diff --git )/).flatMap(readHeader);
+  const leads = ({ path }: Section): number => Number(first.includes(path));
+  const ordered = pairRenames(sections).sort((a, b) => leads(b) - leads(a));
+  const budget = { lines: LIMITS.lines, characters: LIMITS.characters };
+  const files = ordered.slice(0, LIMITS.files).map(({ header, body, ...section }, index) => {
+    const lines = body === '' ? [] : body.replace(/\n$/, '').split('\n');
+    const shown: string[] = [];
+    for (const line of lines.slice(0, LIMITS.linesOfFile)) {
+      if (budget.lines-- <= 0 || budget.characters <= 0) break;
+      shown.push(clip(line, LIMITS.lineLength));
+      budget.characters -= Math.min(line.length, LIMITS.lineLength);
+    }
+    const count = (sign: string): number => lines.reduce((sum, line) => sum + Number(line.startsWith(sign)), 0);
+    const diff = (shown.length > 0 && parseFile([header, ...shown].join('\n'))) || { ...section.diff, blocks: [] };
+    const omitted = lines.length - shown.length;
+    return { ...section, id: `diff-${index + 1}`, added: count('+'), deleted: count('-'), omitted, diff };
+  });
+  return { files, omittedFiles: ordered.length - files.length };
+}
+
+interface Section extends Pick<FileChange, 'path' | 'oldPath' | 'change' | 'diff'> {
+  header: string;
+  body: string;
+}
+
+function readHeader(section: string): Section[] {
+  const end = section.search(/\n(@@ |literal \d|delta \d)/);
+  const header = end === -1 ? section : section.slice(0, end);
+  const diff = parseFile(header);
+  if (!diff) return [];
+  const change = diff.isNew ? 'added' : diff.isDeleted ? 'deleted' : diff.isRename ? 'renamed' : 'modified';
+  const path = diff.isDeleted ? diff.oldName : diff.newName;
+  const body = end === -1 || diff.isBinary ? '' : section.slice(end + 1);
+  return [{ path, oldPath: diff.oldName, change, diff, header, body }];
+}
+
+/** The parser looks two lines ahead, which a cut patch may not have. */
+function parseFile(text: string): DiffFile | undefined {
+  return text.startsWith('diff --git ') ? parse(`${text}\n\n\n`)[0] : undefined;
+}
+
+/** A stored patch has a move as a deletion and an addition of the same blob. */
+function pairRenames(sections: Section[]): Section[] {
+  const deleted = new Map(
+    sections.filter(({ change }) => change === 'deleted').map((section) => [section.diff.checksumBefore, section]),
+  );
+  const moved = new Set<Section>();
+  const paired = sections.map((section): Section => {
+    const blob = section.diff.checksumAfter;
+    const origin = section.change === 'added' && blob ? deleted.get(blob) : undefined;
+    if (!origin || moved.has(origin)) return section;
+    moved.add(origin);
+    return { ...section, change: 'renamed', oldPath: origin.path, body: '' };
+  });
+  return paired.filter((section) => !moved.has(section));
+}
