@@ -1,0 +1,51 @@
+import { compareCounts } from '../runner/stats/compare.ts';
+import type { Count } from '../runner/stats/interval.ts';
+import { type Pair, rejects, testDrop } from '../runner/stats/suite.ts';
+
+/** A scenario's true pass rates. */
+export type Rates = [base: number, candidate: number];
+
+export interface Simulation {
+  scenarios: Rates[];
+  /** A side, of each scenario. */
+  trials: number;
+  runs: number;
+  seed: number;
+}
+
+/** The share of simulated comparisons in which the suite is called regressed. */
+export function simulateGate(simulation: Simulation): number {
+  return simulate(simulation, (pairs) => rejects(testDrop(pairs)));
+}
+
+/** The share in which any scenario is called regressed by its own interval. */
+export function simulateIntervals(simulation: Simulation): number {
+  return simulate(simulation, (pairs) =>
+    pairs.some(({ base, candidate }) => compareCounts(base, candidate).verdict === 'regressed'),
+  );
+}
+
+function simulate({ scenarios, trials, runs, seed }: Simulation, isCalled: (pairs: Pair[]) => boolean): number {
+  const random = createRandom(seed);
+  const draw = (rate: number): Count => {
+    let passed = 0;
+    for (let trial = 0; trial < trials; trial++) if (random() < rate) passed++;
+    return { passed, graded: trials };
+  };
+  let called = 0;
+  for (let run = 0; run < runs; run++) {
+    if (isCalled(scenarios.map(([base, candidate]) => ({ base: draw(base), candidate: draw(candidate) })))) called++;
+  }
+  return called / runs;
+}
+
+/** A counter through MurmurHash3's finaliser, since `Math.random` takes no seed. */
+function createRandom(seed: number): () => number {
+  let state = seed;
+  return () => {
+    state = (state + 0x9e3779b9) | 0;
+    let mixed = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
+    mixed = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
+    return ((mixed ^ (mixed >>> 16)) >>> 0) / 2 ** 32;
+  };
+}

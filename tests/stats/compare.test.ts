@@ -1,0 +1,151 @@
+import { describe, expect, test } from 'vitest';
+import { compareRuns } from '../../runner/stats/compare.ts';
+import { describeComparison } from '../../runner/stats/describe-comparison.ts';
+import { summarizeRun } from '../../runner/stats/summarize.ts';
+import { asAtlante, makeReport, makeSummary, trialsOf } from './reports.ts';
+
+const compare = (base, candidate, changes) => compareRuns(makeSummary(base), makeSummary(candidate, changes));
+
+test('a summary keeps outages and skips out of the rate, and counts all that was spent', () => {
+  const report = makeReport({ review: 'pftbos' }, { meta: { config: { trials: 8 } } });
+  report.scenarios.review.trials[0].earlierAttempts = [{ attempt: 1, verdict: 'infra-error', cost: 0.5 }];
+  const summary = summarizeRun(report);
+  expect(summary).toMatchObject({ passed: 1, graded: 4, outages: 1, skipped: 1, missing: 2 });
+  expect(summary.total).toEqual({ tokens: 4000, cost: 0.54, durationMs: 8500 });
+  expect(summary.mean).toEqual({ tokens: 1000, cost: 0.01, durationMs: 2000 });
+  expect(summary.scenarios[0].checks).toEqual([
+    { index: 0, type: 'file-contains', name: 'review.md mentions "quantity"', passed: 1, graded: 2 },
+  ]);
+});
+
+test('3/10 to 9/10 is an improvement, in figures and in words', () => {
+  const comparison = compare(
+    { review: trialsOf(3, 10) },
+    { review: { trials: trialsOf(9, 10), each: { tokens: 750 } } },
+  );
+  const counts = { base: { passed: 3, graded: 10 }, candidate: { passed: 9, graded: 10 } };
+  const figures = { ...counts, difference: 0.6, interval: [0.1705, 0.809], verdict: 'improved' };
+  expect(comparison).toMatchObject({ comparable: true, differences: [], verdict: 'improved', notes: [] });
+  expect(comparison.scenarios.review).toMatchObject({
+    ...figures,
+    passK: { k: 3, base: 0.0083, candidate: 0.7 },
+    tokens: { base: 1000, candidate: 750, change: -0.25 },
+    checks: [figures],
+  });
+  expect(describeComparison(comparison)).toMatchObject({
+    headline: 'Improved: the candidate passes more often in review, beyond what chance explains.',
+    scenarios: [
+      { difference: '+60 points', interval: '+17 to +81', passK: 'pass^3 1% → 70%', tokens: '1,000 → 750 (−25%)' },
+    ],
+  });
+});
+
+test('a scenario can regress by its interval while the suite stays inconclusive', () => {
+  const comparison = compare({ review: 'ppp' }, { review: 'fff' });
+  expect([comparison.verdict, comparison.scenarios.review.verdict]).toEqual(['inconclusive', 'regressed']);
+  expect(describeComparison(comparison)).toMatchObject({
+    details: [
+      "By its own interval review moved, but the suite's stricter tests do not confirm it.",
+      'About 4 trials a side would settle a difference of this size.',
+    ],
+    sensitivity: 'No drop could be detected with these trials, not even a failure of every one.',
+  });
+});
+
+describe('runs are not comparable when they differ in', () => {
+  test.each([
+    ['review: the fixture differs', { fingerprints: { fixture: 'v1:0' } }, {}],
+    ['review: the task differs', { fingerprints: { task: 'v1:0' } }, {}],
+    ['review: the checks differ', { fingerprints: { checks: 'v1:0' } }, {}],
+    ['review: the time budget differs (60,000 ms, then 5 ms)', { timeoutMs: 5 }, {}],
+    ['the host differs (shell, then opencode)', {}, { host: 'opencode' }],
+    ['the model differs (m1, then m2)', {}, { model: 'm2' }],
+    ['the token budget differs (9,000, then 5)', {}, { config: { maxTokens: 5 } }],
+  ])('%s', (difference, planned, meta) => {
+    const comparison = compare(
+      { review: trialsOf(9, 9) },
+      { review: { trials: trialsOf(0, 9), ...planned } },
+      { meta },
+    );
+    expect(comparison).toMatchObject({ comparable: false, differences: [difference], verdict: 'not-comparable' });
+    expect(comparison.scenarios.review.verdict).toBe('not-comparable');
+  });
+
+  test('one scenario, though the others keep their verdicts', () => {
+    const changed = { trials: 'ppp', fingerprints: { checks: 'v1:0' } };
+    const { verdict, scenarios } = compare({ a: 'ppp', b: 'fff' }, { a: changed, b: 'ppp' });
+    expect([verdict, scenarios.a.checks, scenarios.b.verdict]).toEqual(['not-comparable', [], 'improved']);
+  });
+
+  test('every scenario', () => {
+    expect(compare({ a: 'p' }, { b: 'p' }).differences).toEqual(['the runs have no scenario in common']);
+  });
+});
+
+test('without fingerprints, or with those of another version, comparability cannot be told', () => {
+  const old = summarizeRun(asAtlante(makeReport({ review: trialsOf(9, 9) })));
+  expect(compareRuns(old, makeSummary({ review: trialsOf(0, 9) }))).toMatchObject({
+    comparable: null,
+    verdict: 'regressed',
+    harnessChanged: null,
+    notes: ["Whether the runs are comparable cannot be told: the base's report has no fingerprints."],
+  });
+  expect(compareRuns(old, makeSummary({ review: 'p' }, { meta: { model: 'm2' } })).comparable).toBe(false);
+  expect(compare({ review: 'p' }, { review: { trials: 'p', fingerprints: { task: 'v2:0' } } })).toMatchObject({
+    comparable: null,
+    notes: ['Whether the runs are comparable cannot be told: their fingerprints are of different versions.'],
+  });
+});
+
+test('an alias matches its model until a trial says which model it is', () => {
+  const answered = (model) =>
+    makeSummary({ review: { trials: 'p', each: { model } } }, { meta: { model: 'big', requestedModel: 'big' } });
+  const planned = makeSummary({ review: '' }, { meta: { model: 'big', requestedModel: 'big' } });
+  expect(compareRuns(answered('big-1'), planned).comparable).toBe(true);
+  expect(compareRuns(answered('big-1'), answered('big-2')).differences).toEqual([
+    'the model differs (big-1, then big-2)',
+  ]);
+});
+
+test('what does not prevent a comparison is noted', () => {
+  const base = makeSummary({ gone: 'ppp', out: 'ppp', review: 'ppp' }, { meta: { hostVersion: '1.0' } });
+  const candidate = makeSummary(
+    { added: 'ppp', out: 'oos', review: 'pp' },
+    { status: 'interrupted', meta: { hostVersion: '1.1' } },
+  );
+  const { comparable, scenarios, notes } = compareRuns(base, candidate);
+  expect([comparable, Object.keys(scenarios)]).toEqual([true, ['out', 'review']]);
+  expect(scenarios.out).toMatchObject({ difference: null, interval: null, verdict: 'inconclusive', tokens: null });
+  expect(notes).toEqual([
+    'The host versions differ (1.0, then 1.1).',
+    'The numbers of graded trials differ in review.',
+    'Left out, as only the base has it: gone.',
+    'Left out, as only the candidate has it: added.',
+    'The candidate has no graded trial of out.',
+    'The candidate is unfinished.',
+    "Outside the candidate's rates: 2 outages, 1 skipped, 1 not run.",
+  ]);
+});
+
+test('a run compared with itself says so', () => {
+  const run = makeSummary({ review: 'pf' });
+  expect(compareRuns(run, run).notes).toEqual([
+    'The runs share trials, so they are not independent samples.',
+    'The harness is the same in both runs.',
+  ]);
+});
+
+test('scenarios named constructor and __proto__ are ordinary', () => {
+  const named = (trials) => Object.fromEntries(['__proto__', 'constructor'].map((name) => [name, trials]));
+  const text = describeComparison(JSON.parse(JSON.stringify(compare(named('fffff'), named('ppppp')))));
+  expect(text.headline).toContain('in __proto__ and constructor');
+  expect(compare({ review: 'p' }, { constructor: 'p', review: 'p' }).notes).toHaveLength(1);
+});
+
+test('30 scenarios of 1,000 trials a side compare from their JSON', () => {
+  const suite = (passed) => Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`s${n}`, trialsOf(passed, 1000)]));
+  const [base, candidate] = [800, 798].map((passed) => JSON.parse(JSON.stringify(makeSummary(suite(passed)))));
+  const text = describeComparison(compareRuns(base, candidate));
+  expect(text.scenarios[0].difference).toBe('−0.2 points');
+  expect(text.sensitivity).toMatch(/is 0\.7 points across the suite .* or 6 points in s0 alone/);
+});
