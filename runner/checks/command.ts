@@ -7,7 +7,11 @@ const TAIL = 2000;
 
 export async function checkCommand(check: CheckOf<'command'>, context: CheckContext): Promise<Finding> {
   const { run, expectExit, outputMatches } = check;
-  const { exitCode, stdout, stderr, timedOut, outputCut, startError } = await context.run(run, check.timeoutMs);
+  const { exitCode, stdout, stderr, timedOut, outputCut, startError, aborted } = await context.run(
+    run,
+    check.timeoutMs,
+  );
+  if (aborted) return { verdict: 'error', evidence: { run, cause: 'the run was interrupted' } };
   if (startError) {
     const verdict = isAgentsDoing(run[0] ?? '', context) ? 'fail' : 'error';
     return { verdict, evidence: { run, cause: verdict === 'fail' ? `could not start: ${startError}` : startError } };

@@ -4,8 +4,9 @@ import type { Tree } from '../schema/tree.ts';
 import { type CheckContext, type Finding, LISTED, passIf } from './context.ts';
 
 /** A folder means everything below it. As in Atlante, a change of mode alone is no change. */
-export function checkFileUnchanged({ path }: CheckOf<'file-unchanged'>, { baseline, frozen }: CheckContext): Finding {
-  if (!isInBaseline(path, baseline)) {
+export function checkFileUnchanged({ path }: CheckOf<'file-unchanged'>, context: CheckContext): Finding {
+  const { baseline, frozen } = context;
+  if (!isInBaseline(path, baseline) && !context.harnessMayLack) {
     return { verdict: 'error', evidence: { path, cause: `${path} is not in the baseline, so it could never change` } };
   }
   const changed = frozen.changes

@@ -13,6 +13,8 @@ export interface ProcessOptions {
   input?: string;
   timeoutMs: number;
   signal?: AbortSignal;
+  /** Asks the program to stop at its time limit or an abort, before it is killed. SIGTERM unless given. */
+  stopSignal?: 'SIGINT' | 'SIGTERM';
   confinement?: Confinement;
   /** How much to keep of each of stdout and stderr: the start and the end. */
   maxOutputBytes: number;
@@ -80,7 +82,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   const stop = (reason: 'timedOut' | 'aborted'): void => {
     if (forced) return;
     result[reason] = true;
-    interruptProcesses({ marker, leader: pid });
+    interruptProcesses({ marker, leader: pid }, options.stopSignal ?? 'SIGTERM');
     forced = setTimeout(() => child.kill('SIGKILL'), GRACE_MS);
   };
   const abort = (): void => stop('aborted');

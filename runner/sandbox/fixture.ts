@@ -11,11 +11,11 @@ export interface Fixture extends Scan {
   fingerprint: string;
 }
 
-/** `excluded` are absolute paths that an agent must not see even if they lie in the folder, such as the samples. */
-export function readFixture(folder: string, excluded: ReadonlySet<string> = new Set()): Fixture {
+/** `isExcluded` picks what an agent must not see even if it lies in the folder, such as the samples. */
+export function readFixture(folder: string, isExcluded: (path: string) => boolean = () => false): Fixture {
   // Finder drops .DS_Store wherever it looks, and npm leaves it out of a pack.
   const scan = scanFolder(folder, {
-    skip: (path) => basename(path) === '.DS_Store' || excluded.has(join(folder, path)),
+    skip: (path) => basename(path) === '.DS_Store' || isExcluded(path),
   });
   const [unreadable] = [...scan.tree].find(([, { kind }]) => kind === 'other') ?? [];
   if (unreadable !== undefined) refuse(join(folder, unreadable), 'cannot be read as a file');

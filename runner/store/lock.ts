@@ -19,8 +19,12 @@ export function isLocked(folder: string): boolean {
   return holder !== undefined && findStart(holder.pid) === holder.start;
 }
 
-/** Takes a run for this process. Returns the owner token of the dead process that held it, if one did. */
-export function lockRun(folder: string): string | undefined {
+/** The token of the process that died while it wrote this run, if one did. */
+export function findDeadOwner(folder: string): string | undefined {
+  return isLocked(folder) ? undefined : readHolder(folder)?.owner;
+}
+
+export function lockRun(folder: string): void {
   const file = join(folder, LOCK_FILE);
   const refuse = (next = 'Wait for it to end, or stop it.'): never => {
     throw new InputError(error('run-in-progress', `Run ${basename(folder)} is still running`, { next }));
@@ -41,7 +45,6 @@ export function lockRun(folder: string): string | undefined {
   } finally {
     rmSync(claim);
   }
-  return dead?.owner;
 }
 
 export function unlockRun(folder: string): void {

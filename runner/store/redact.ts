@@ -6,6 +6,9 @@ export const REDACTED = '[redacted]';
 /** A shorter value, such as `true` or `dummy`, is more likely ordinary text than a credential. */
 const SHORTEST_SECRET = 8;
 
+const FIXED_FIELDS =
+  /^(type|verdict|fault|state|status|change|kind|file|role|runId|startedAt|baseline|outcome|\w*[fF]ingerprints?)$/;
+
 /** Hides credentials and the machine's paths. Lines keep their numbers. */
 export interface Redactor {
   text(text: string): string;
@@ -13,6 +16,8 @@ export interface Redactor {
   bytes(content: Buffer): Buffer;
   /** A copy of a JSON value with every string redacted, keys too. */
   value<Value>(value: Value): Value;
+  /** The same for a plan or a trial, whose keys and fixed words must survive even a password such as `baseline`. */
+  record<Value>(record: Value): Value;
 }
 
 /** `places` maps an absolute path to what stands for it, such as `<sandbox>`. */
@@ -28,13 +33,23 @@ export function createRedactor(secrets: readonly string[], places: Record<string
     for (const [path, name] of paths) if (result.includes(path)) result = result.replace(matchPath(path), name);
     return result;
   };
-  const value = (item: unknown): unknown => {
+  const walk = (item: unknown, isRecord: boolean): unknown => {
     if (typeof item === 'string') return text(item);
     if (item === null || typeof item !== 'object') return item;
-    if (Array.isArray(item)) return item.map(value);
-    return Object.fromEntries(Object.entries(item).map(([key, entry]) => [text(key), value(entry)]));
+    if (Array.isArray(item)) return item.map((entry) => walk(entry, isRecord));
+    const entries = Object.entries(item).map(([key, entry]) => {
+      if (!isRecord) return [text(key), walk(entry, false)];
+      const isFixed = FIXED_FIELDS.test(key) && (typeof entry === 'string' || key === 'fingerprints');
+      return [key, isFixed ? entry : walk(entry, key !== 'equals')];
+    });
+    return Object.fromEntries(entries);
   };
-  return { text, bytes: (content) => redactBytes(content, text), value: value as Redactor['value'] };
+  return {
+    text,
+    bytes: (content) => redactBytes(content, text),
+    value: <Value>(value: Value) => walk(value, false) as Value,
+    record: <Value>(record: Value) => walk(record, true) as Value,
+  };
 }
 
 /** Latin-1 maps bytes to characters one to one, so whatever is not redacted comes back as it was. */

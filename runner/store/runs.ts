@@ -13,6 +13,8 @@ import { readStored } from './read-json.ts';
 export interface Shelf {
   root: string;
   content: string;
+  /** In place of the content's own folder of runs, as with `--out`. */
+  runs?: string;
 }
 
 export interface StoredRun {
@@ -27,8 +29,8 @@ export interface BrokenRun {
   problem: Diagnostic;
 }
 
-export function runsFolder({ content }: Pick<Shelf, 'content'>): string {
-  return join(content, 'runs');
+export function runsFolder({ content, runs }: Omit<Shelf, 'root'>): string {
+  return runs ?? join(content, 'runs');
 }
 
 /** Every folder that holds a run: ours, then those of Atlante's that were not copied among ours. */

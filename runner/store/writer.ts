@@ -29,14 +29,14 @@ export async function createRun(parent: string, plan: Plan, harness: Files): Pro
   return new RunWriter(folder, plan, []);
 }
 
-/** Takes over a stored run. `deadOwner` is the token of the process that died holding it. */
-export function reopenRun(folder: string): { writer: RunWriter; deadOwner?: string } {
-  const deadOwner = lockRun(folder);
+/** Takes over a stored run, and clears away what a dead process left half-written. */
+export function reopenRun(folder: string): RunWriter {
+  lockRun(folder);
   for (const entry of readdirSync(folder, { recursive: true, withFileTypes: true })) {
     if (isDraft(entry.name)) rmSync(join(entry.parentPath, entry.name), { recursive: true, force: true });
   }
   const { plan, attempts } = readRecords(folder);
-  return { writer: new RunWriter(folder, plan, attempts), deadOwner };
+  return new RunWriter(folder, plan, attempts);
 }
 
 /** The one writer of a run. It holds the run's lock until `finish` or `release`. */
@@ -64,7 +64,10 @@ export class RunWriter {
     const attempt: Attempt = { formatVersion: FORMAT_VERSION, scenario, trial };
     const folder = attemptFolder({ scenario, i: trial.i }, trial.attempt ?? 1);
     const files = new Map<string, string | Buffer>([[ATTEMPT_FILE, formatJson(attempt)]]);
-    for (const [path, content] of evidence) files.set(relative(folder, path), content);
+    for (const [path, content] of evidence) {
+      if (path.startsWith(`${folder}/`) && !files.has(relative(folder, path)))
+        files.set(relative(folder, path), content);
+    }
     await createFolder(join(this.folder, folder), files);
     this.attempts.push(attempt);
     this.#refreshReport();

@@ -1,0 +1,95 @@
+import type { EvalEvent, Job } from '../run/options.ts';
+import { listReasons, SCRIPTED_NOTICE } from '../schema/describe/trial.ts';
+import { formatCost, formatDuration, formatNumber, plural } from '../schema/describe/units.ts';
+import { clip } from '../schema/text.ts';
+import type { Trial } from '../schema/trial.ts';
+import { createLiveArea } from './progress-live.ts';
+import { inform, type Line, printDiagnostics, styled } from './terminal.ts';
+
+export interface Progress {
+  onEvent(event: EvalEvent): void;
+  stop(): void;
+}
+
+const MOST_SHOWN = 8;
+
+/** A line for each trial that ends, on stderr. In a terminal, the trials in flight are shown below those lines. */
+export async function createProgress(): Promise<Progress> {
+  const running = new Map<Job, { since: number; tokens?: number }>();
+  const counts = { total: 0, ended: 0, passed: 0, cost: 0 };
+  const started = Date.now();
+  const live = await createLiveArea(() => [
+    ...[...running].slice(0, MOST_SHOWN).map(([job, { since, tokens }]) => {
+      const figures = [formatSeconds(since), ...(tokens ? [`${formatNumber(tokens)} tokens`] : [])];
+      return [styled('cyan', '… '), `${nameJob(job)} `, styled('dim', figures.join(' · '))];
+    }),
+    styled(
+      'bold',
+      [
+        `${counts.ended}/${counts.total} trials`,
+        `${counts.passed} passed`,
+        ...(counts.cost > 0 ? [formatCost(counts.cost)] : []),
+        formatSeconds(started),
+      ].join(' · '),
+    ),
+  ]);
+
+  const onEvent = (event: EvalEvent): void => {
+    if (event.type === 'warnings') {
+      printDiagnostics(event.warnings);
+    } else if (event.type === 'start') {
+      counts.total = event.trials;
+      inform(...formatStart(event));
+      live?.start();
+    } else if (event.type === 'trial-start') {
+      running.set(event.job, { since: Date.now() });
+      if (!live) inform(`${nameJob(event.job)} running...`);
+    } else if (event.type === 'trial-tokens') {
+      Object.assign(running.get(event.job) ?? {}, { tokens: event.tokens });
+    } else {
+      const { job, trial, retryInMs } = event;
+      running.delete(job);
+      counts.ended += Number(retryInMs === undefined);
+      counts.passed += Number(trial?.verdict === 'pass');
+      counts.cost += trial?.cost ?? 0;
+      live?.clear();
+      if (trial) inform(formatEnd(job, trial, retryInMs));
+      live?.draw();
+    }
+  };
+  return { onEvent, stop: () => live?.stop() };
+}
+
+function formatStart({ plan, trials, modelSource }: Extract<EvalEvent, { type: 'start' }>): Line[] {
+  const { host, hostVersion, requestedModel, scripted } = plan.meta;
+  const model = requestedModel ? [`model ${requestedModel}${modelSource ? ` (${modelSource})` : ''}`] : [];
+  const facts = [[host, hostVersion].filter(Boolean).join(' '), ...model, `${plural(trials, 'trial')} to run`];
+  return [
+    [styled('bold', `eval ${plan.runId}`), ` · ${facts.join(' · ')}`],
+    ...(scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []),
+  ];
+}
+
+function formatEnd(job: Job, trial: Trial, retryInMs: number | undefined): Line {
+  const { verdict, durationMs, cost, tokens } = trial;
+  const style =
+    verdict === 'pass' ? 'green' : verdict === 'infra-error' || verdict === 'skipped-budget' ? 'yellow' : 'red';
+  const figures = [formatDuration(durationMs), cost && formatCost(cost), tokens && `${formatNumber(tokens)} tokens`];
+  const [reason] = listReasons(trial);
+  return [
+    `${nameJob(job)}: `,
+    styled(style, verdict),
+    styled('dim', verdict === 'skipped-budget' ? '' : ` (${figures.filter(Boolean).join(' · ')})`),
+    reason ? ` ${clip(reason, 160)}` : '',
+    retryInMs === undefined ? '' : styled('yellow', ` Trying again in ${formatDuration(retryInMs)}.`),
+  ];
+}
+
+function nameJob({ scenario, i, role }: Job): string {
+  return `${scenario}${role ? ` (${role})` : ''} trial ${i}`;
+}
+
+function formatSeconds(since: number): string {
+  const seconds = Math.floor((Date.now() - since) / 1000);
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`;
+}

@@ -1,0 +1,40 @@
+import { ANTHROPIC_VARIABLES, createHome, VENDOR_VARIABLES } from '../hosts/environment.ts';
+import { findSecretVariables } from '../hosts/secrets.ts';
+import { baseEnvironment } from '../process/environment.ts';
+
+export type Purpose = 'setup' | 'check';
+
+/** These would point setup's git at the user's repository, or sign it in to a model. */
+const NOT_FOR_SETUP = /^(GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)$|CLAUDE_|OPENCODE_|OLDPWD$)/;
+
+/**
+ * A check runs what the agent wrote, so it gets the bare minimum and an empty HOME. Setup runs before the agent and, as
+ * in Atlante, inherits the user's environment for their package caches and registries, less the model credentials.
+ */
+export function scriptEnvironment(
+  purpose: Purpose,
+  folder: string,
+  { secrets, inherit }: { secrets: readonly string[]; inherit: boolean },
+): Record<string, string> {
+  if (purpose === 'setup' && inherit) {
+    const isKept = ([name, value]: [string, string]): boolean =>
+      ![NOT_FOR_SETUP, ANTHROPIC_VARIABLES, VENDOR_VARIABLES].some((pattern) => pattern.test(name)) &&
+      !(/_API_KEY$/.test(name) && secrets.includes(value));
+    return Object.fromEntries(listVariables().filter(isKept));
+  }
+  const basics = Object.entries(baseEnvironment()).map(([name, value]) => [
+    name,
+    purpose === 'check' && /^https?_proxy$/i.test(name) ? value.replace(/[^/@]*@/, '') : value,
+  ]);
+  return { ...Object.fromEntries(basics), ...createHome(folder) };
+}
+
+/** Credentials in Trialbook's own environment, which setup may print. Short values there are seldom credentials. */
+export function listOwnSecrets(): string[] {
+  const isGenerated = (value: string): boolean => value.length >= 16 && !/\s/.test(value) && /\d/.test(value);
+  return findSecretVariables(Object.fromEntries(listVariables())).filter(isGenerated);
+}
+
+function listVariables(): [string, string][] {
+  return Object.entries(process.env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]]));
+}

@@ -1,0 +1,53 @@
+import { homedir } from 'node:os';
+import type { Confinement } from '../process/confine.ts';
+import { requireGit } from '../sandbox/git.ts';
+import { Workspace } from '../sandbox/workspace.ts';
+import { PACKAGE_ROOT } from '../schema/version.ts';
+import { createRedactor, type Redactor } from '../store/redact.ts';
+import { listOwnSecrets, type Purpose, scriptEnvironment } from './environment.ts';
+import { openIsolation } from './isolation.ts';
+
+export interface LabOptions {
+  /** The project's root. */
+  root: string;
+  isolate?: boolean;
+  /** More folders for isolation to hide: the content, and the packs that scenarios come from. */
+  hidden?: string[];
+  /** The commands are a stranger's, so setup gets as little of the user's environment as a check. */
+  untrusted?: boolean;
+  signal?: AbortSignal;
+}
+
+/** What everything that grades has in common: `eval`, `verify`, `regrade` and `packs audit`. */
+export interface Lab {
+  workspace: Workspace;
+  signal: AbortSignal;
+  /** The open host's credentials. */
+  secrets: readonly string[];
+  createRedactor(sandbox?: string): Redactor;
+  /** Undefined without isolation. */
+  confine(writable: string[], network: boolean): Confinement | undefined;
+  /** For setup or a check, with a HOME in `folder`. */
+  createEnvironment(purpose: Purpose, folder: string): Record<string, string>;
+  close(): void;
+}
+
+export async function openLab({ root, isolate, hidden = [], untrusted, signal }: LabOptions): Promise<Lab> {
+  requireGit();
+  const isolation = isolate ? await openIsolation(root, hidden) : undefined;
+  const workspace = new Workspace(root);
+  const ownSecrets = listOwnSecrets();
+  const places = { [homedir()]: '~', [PACKAGE_ROOT]: '<trialbook>', [root]: '<project>', [workspace.root]: '<temp>' };
+  const lab: Lab = {
+    workspace,
+    signal: signal ?? new AbortController().signal,
+    secrets: [],
+    createRedactor: (sandbox) =>
+      createRedactor([...lab.secrets, ...ownSecrets], sandbox ? { ...places, [sandbox]: '<sandbox>' } : places),
+    confine: (writable, network) => isolation && { ...isolation, writable, network },
+    createEnvironment: (purpose, folder) =>
+      scriptEnvironment(purpose, folder, { secrets: lab.secrets, inherit: !isolate && !untrusted }),
+    close: () => workspace.close(),
+  };
+  return lab;
+}

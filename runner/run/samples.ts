@@ -1,0 +1,53 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Sample } from '../project/types.ts';
+import { applyPatch } from '../sandbox/apply.ts';
+import { readOverlay } from '../sandbox/fixture.ts';
+import { freezeChanges } from '../sandbox/freeze.ts';
+import { layFiles } from '../sandbox/overlay.ts';
+import { error, InputError } from '../schema/diagnostic.ts';
+import type { SampleStep } from '../schema/files.ts';
+import { decodeText } from '../schema/text.ts';
+import type { Lab } from './lab.ts';
+import { type Stage, withSandbox } from './stage.ts';
+
+/** Makes the sandbox look as if an agent had left this sample. */
+export async function laySample(lab: Lab, folder: string, sample: Sample): Promise<void> {
+  if (sample.kind === 'folder') return layFiles(folder, readOverlay(sample.path));
+  const patch = readFileSync(sample.path);
+  // An editor or a shell may have saved it with a BOM, CRLF or UTF-16. If its own headers are clean, a CR is content.
+  const isResaved = /^(\xef\xbb\xbf|\xff\xfe|\xfe\xff|[^\n]*\r\n)/.test(patch.toString('latin1', 0, 4096));
+  const fault = await applyPatch(lab.workspace, folder, isResaved ? Buffer.from(decodeText(patch)) : patch);
+  if (fault === undefined) return;
+  refuse(
+    sample,
+    `does not apply to the fixture: ${fault}`,
+    'Make it again with git diff --binary, in a copy of the fixture.',
+  );
+}
+
+export function readAnswer({ answer }: Sample): string | undefined {
+  return answer === undefined ? undefined : decodeText(readFileSync(answer));
+}
+
+/** The sample as writes and deletions, for the scripted model. */
+export async function listSteps(lab: Lab, stage: Stage, sample: Sample): Promise<SampleStep[]> {
+  if (sample.kind === 'folder') return readOverlay(sample.path).map((file) => ({ action: 'write', ...file }));
+  return withSandbox(lab, stage, async ({ folder, baseline }) => {
+    await laySample(lab, folder, sample);
+    const { changes, tree } = freezeChanges(folder, baseline);
+    const steps = changes.map(({ path, change, kind }): SampleStep => {
+      if (change === 'deleted') return { action: 'delete', path };
+      if (kind !== 'file')
+        refuse(sample, `makes the link ${path}, which the scripted model cannot play`, 'Play another.');
+      const executable = tree.get(path)?.executable ?? false;
+      return { action: 'write', path, content: readFileSync(join(folder, path)), executable };
+    });
+    // A file may take the place of a folder.
+    return steps.sort((a, b) => Number(b.action === 'delete') - Number(a.action === 'delete'));
+  });
+}
+
+function refuse({ name, path }: Sample, fault: string, next: string): never {
+  throw new InputError(error('invalid-scenario-samples', `The sample ${name} ${fault}`, { at: { file: path }, next }));
+}
