@@ -49,9 +49,11 @@ function readAgents(file: FileContent, host: NativeHost): [string, Fields][] {
   const folder = CONVENTIONS[host].agents.find((place) => isWithin(place, file.path));
   if (!folder || !file.path.endsWith('.md')) return [];
   const { fields = {} } = splitFrontMatter(decodeText(file.content));
-  // OpenCode names an agent after its file. Claude Code goes by the front matter, and skips a file that lacks it.
-  if (host === 'opencode') return [[file.path.slice(folder.length + 1, -'.md'.length), fields]];
-  return fields.name && fields.description ? [[String(fields.name), fields]] : [];
+  // Claude Code goes by the front matter, and skips a file that lacks it.
+  if (host !== 'opencode') return fields.name && fields.description ? [[String(fields.name), fields]] : [];
+  // OpenCode goes by the file's name, though version 1 prefers a declared one.
+  const declared = typeof fields.name === 'string' ? [fields.name] : [];
+  return [file.path.slice(folder.length + 1, -'.md'.length), ...declared].map((name) => [name, fields]);
 }
 
 function checkAgent(scenario: Scenario, { harness }: LoadedHarness, host: NativeHost): Diagnostic[] {

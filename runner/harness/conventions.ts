@@ -41,7 +41,7 @@ export const CONVENTIONS: Record<NativeHost, Conventions> = {
   opencode: {
     instructions: ['AGENTS.md', 'CLAUDE.md'],
     rules: ['.opencode/AGENTS.md'],
-    agents: ['.opencode/agents', '.opencode/agent'],
+    agents: ['.opencode/agents', '.opencode/agent', '.opencode/modes', '.opencode/mode'],
     skills: ['.opencode/skills', '.opencode/skill', '.claude/skills', '.agents/skills'],
     optional: [
       ...OPENCODE_CONFIGS.map((path): [string, string] => [path, 'MCP servers, plugins and settings']),

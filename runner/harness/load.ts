@@ -1,11 +1,12 @@
 import { join, relative } from 'node:path';
 import { attempt, dropRepeats } from '../project/attempt.ts';
 import { findRealPath } from '../project/disk.ts';
+import { resolveHost } from '../project/host.ts';
 import { CONFIG_NAMES, inspectProject } from '../project/load.ts';
 import { Resolver } from '../project/resolver.ts';
 import type { Project, Sources } from '../project/types.ts';
-import { isNativeHost, NATIVE_HOSTS } from '../schema/atlante.ts';
-import { type Diagnostic, error, InputError, suggest, throwIfErrors } from '../schema/diagnostic.ts';
+import { isNativeHost } from '../schema/atlante.ts';
+import { type Diagnostic, InputError, throwIfErrors } from '../schema/diagnostic.ts';
 import { assemble, type LoadedHarness } from './assemble.ts';
 import { checkMaterialized, describeUnbuilt, judgeAbsent, previewBuild, readBuiltFiles } from './built.ts';
 import { type Compiled, compile } from './compile.ts';
@@ -16,7 +17,7 @@ export type { LoadedHarness };
 
 /** The built files as they stand, plus `harness.files`. It never builds. Throws InputError with every mistake. */
 export async function loadHarness(project: Project, host: string): Promise<LoadedHarness> {
-  requireHost(project, host);
+  resolveHost(project, host);
   const { root, sources } = project;
   const compiled = sources && compile(sources);
   const found = [...(compiled?.diagnostics ?? [])];
@@ -37,7 +38,7 @@ export async function loadHarness(project: Project, host: string): Promise<Loade
 
 /** The harness of `folder`, an export of the project at some commit, built in memory with the project's packages. */
 export async function renderHarnessAt(project: Project, folder: string, host: string): Promise<LoadedHarness> {
-  requireHost(project, host);
+  resolveHost(project, host);
   const resolver = new Resolver(findRealPath(folder) ?? folder, { original: project.root });
   const { project: past, diagnostics } = inspectProject(resolver);
   // How that commit ran its trials is of no concern; only what its harness was.
@@ -52,14 +53,20 @@ export async function renderHarnessAt(project: Project, folder: string, host: st
 }
 
 /** The harness as it would be after a build. `original` is the real project, where `project` is a copy of it. */
-export function previewHarness(project: Project, host: string, compiled?: Compiled, original?: string): LoadedHarness {
+export function previewHarness(
+  project: Project,
+  host: string,
+  compiled?: Compiled,
+  original = project.root,
+): LoadedHarness {
   const { sources } = project;
-  if (!sources || !compiled) return assemble(project, host, { lenient: original !== undefined });
+  const lenient = original !== project.root;
+  if (!sources || !compiled) return assemble(project, host, { lenient });
   const preview = (isNativeHost(host) ? [host] : sources.hosts).flatMap((name) =>
-    previewBuild(sources, compiled, name, original ?? project.root),
+    previewBuild(sources, compiled, name, original),
   );
   const built = preview.filter(({ path }) => isNativeHost(host) || isListed(project, path));
-  const loaded = assemble(project, host, { built, lenient: original !== undefined });
+  const loaded = assemble(project, host, { built, lenient });
   return { ...loaded, warnings: [...judgeAbsent(compiled, preview), ...loaded.warnings] };
 }
 
@@ -75,11 +82,4 @@ function listStaleListed(project: Project, sources: Sources, compiled: Compiled)
     const built = attempt([], () => readBuiltFiles(project.root, host));
     return built ? listStaleFiles(sources, compiled, host, built).filter((path) => isListed(project, path)) : [];
   });
-}
-
-function requireHost(project: Project, host: string): void {
-  const names = [...NATIVE_HOSTS, ...project.hosts.keys()];
-  if (names.includes(host)) return;
-  const message = `"${host}" is neither a built-in host nor a key of "hosts".`;
-  throw new InputError(error('unknown-host', message, { next: suggest(host, names) }));
 }

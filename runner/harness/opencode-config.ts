@@ -8,7 +8,7 @@ import { decodeText } from '../schema/text.ts';
 import type { Collector } from './collector.ts';
 import { OPENCODE_CONFIGS } from './conventions.ts';
 
-const HARNESS_KEYS = ['instructions', 'agent', 'agents', 'default_agent'];
+const HARNESS_KEYS = ['instructions', 'agent', 'agents', 'default_agent', 'skills'];
 
 /** OpenCode's rules and agents may be declared in its settings. Adds those keys alone, with the files that they name. */
 export function addOpenCodeRules(collector: Collector): void {
@@ -27,12 +27,21 @@ export function addOpenCodeRules(collector: Collector): void {
     const named = [...text.matchAll(/\{file:([^}]+)\}/g)].map(([, path = '']) =>
       /^[~/]/.test(path) ? path : posix.join(posix.dirname(file.path), path),
     );
-    for (const path of [...itemsOf(findNode(document, ['instructions'])).map(({ value }) => String(value)), ...named]) {
+    for (const path of [...listTexts(document, ['instructions']), ...listSkillFolders(document), ...named]) {
       if (findPathFault(path) || /^~|:\/\//.test(path)) {
         collector.leftOut.push(`${path}, which ${file.path} names: it is not one of the project's own files`);
       } else collector.add(collector.find(normalizePath(path)));
     }
   }
+}
+
+/** The further folders of skills that OpenCode's settings name: a list in version 2, and under `paths` in version 1. */
+export function listSkillFolders(document: JsonNode | undefined): string[] {
+  return [...listTexts(document, ['skills']), ...listTexts(document, ['skills', 'paths'])];
+}
+
+function listTexts(document: JsonNode | undefined, path: string[]): string[] {
+  return itemsOf(findNode(document, path)).flatMap(({ value }) => (typeof value === 'string' ? [value] : []));
 }
 
 export function parseConfig({ path, content }: FileContent, root = ''): JsonNode {

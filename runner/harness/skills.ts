@@ -1,10 +1,12 @@
 import { join, posix } from 'node:path';
+import { attempt } from '../project/attempt.ts';
 import { NATIVE_HOSTS, type NativeHost } from '../schema/atlante.ts';
 import { type Diagnostic, warning } from '../schema/diagnostic.ts';
 import type { FileContent } from '../schema/files.ts';
-import { isWithin } from '../schema/safe-path.ts';
+import { isWithin, normalizePath } from '../schema/safe-path.ts';
 import type { Collector } from './collector.ts';
-import { CONVENTIONS } from './conventions.ts';
+import { CONVENTIONS, OPENCODE_CONFIGS } from './conventions.ts';
+import { listSkillFolders, parseConfig } from './opencode-config.ts';
 
 const LIKELY_FOLDERS = [
   ...new Set([...NATIVE_HOSTS.flatMap((host) => CONVENTIONS[host].skills), '.claude/skill', 'skills']),
@@ -19,7 +21,9 @@ export function checkSkills(
 ): Diagnostic[] {
   const others = search ? LIKELY_FOLDERS.flatMap((folder) => collector.find(folder)) : [];
   const paths = [...new Set([...files, ...others].map(({ path }) => path))].filter(looksLikeSkill);
-  const loaded = paths.filter((path) => isRead(host, path));
+  const configs = files.filter(({ path }) => host === 'opencode' && OPENCODE_CONFIGS.includes(path));
+  const named = configs.flatMap((file) => listSkillFolders(attempt([], () => parseConfig(file)))).map(normalizePath);
+  const loaded = paths.filter((path) => isRead(host, path) || named.some((folder) => isWithin(folder, path)));
   const [home] = CONVENTIONS[host].skills;
   return paths
     .filter((path) => !loaded.some((skill) => nameOf(skill) === nameOf(path) || isWithin(posix.dirname(skill), path)))

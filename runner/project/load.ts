@@ -1,14 +1,24 @@
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { atlanteSchema, NATIVE_HOSTS } from '../schema/atlante.ts';
+import { atlanteSchema } from '../schema/atlante.ts';
 import { configSchema } from '../schema/config.ts';
-import { type Diagnostic, error, InputError, suggest, throwIfErrors } from '../schema/diagnostic.ts';
+import { type Diagnostic, error, InputError, throwIfErrors } from '../schema/diagnostic.ts';
 import { readDocument } from '../schema/document.ts';
-import { findNode, itemsOf, type JsonNode, membersOf, mergeNodes, omitKeys, toPlain } from '../schema/json-node.ts';
+import {
+  findNode,
+  itemsOf,
+  type JsonNode,
+  locate,
+  membersOf,
+  mergeNodes,
+  omitKeys,
+  toPlain,
+} from '../schema/json-node.ts';
 import { checkNode } from '../schema/problems.ts';
 import { isWithin, normalizePath } from '../schema/safe-path.ts';
 import { attempt, dropRepeats } from './attempt.ts';
 import { findRealPath, inspect } from './disk.ts';
+import { checkHostName } from './host.ts';
 import { PRESET_NAMES } from './presets.ts';
 import { Resolver } from './resolver.ts';
 import { salvage } from './salvage.ts';
@@ -56,10 +66,12 @@ export function inspectProject(resolver: Resolver): { project: Project; diagnost
   const settings = mergeNodes(inherited && { at: own.at, value: new Map([['eval', inherited]]) }, own);
   const config = configSchema.parse(toPlain(settings));
   const content = resolveContent(root, config.content);
-  found.push(...checkHostName(settings, written), ...checkContent(root, content, settings));
+  const { host, model, concurrency = 4, env = [], budget } = config.eval ?? {};
+  const commandHosts = [...membersOf(findNode(written, ['hosts'])).keys()];
+  if (host) found.push(...checkHostName(host, commandHosts, locate(settings, ['eval', 'host'])));
+  found.push(...checkContent(root, content, settings));
 
   const diagnostics = dropRepeats(found).map(pointToOtherFile);
-  const { host, model, concurrency = 4, env = [], budget } = config.eval ?? {};
   const listed = findNode(settings, ['harness', 'files']);
   const project: Project = {
     root,
@@ -95,14 +107,6 @@ function checkContent(root: string, content: string, settings: JsonNode): Diagno
   if (!isWithin(content, root)) return [];
   const details = { at: findNode(settings, ['content'])?.at, next: 'Give it a folder of its own, such as "content".' };
   return [error('invalid-document', '"content" is the project itself, or a folder above it.', details)];
-}
-
-function checkHostName(settings: JsonNode, written: JsonNode | undefined): Diagnostic[] {
-  const node = findNode(settings, ['eval', 'host']);
-  const names = [...NATIVE_HOSTS, ...membersOf(findNode(written, ['hosts'])).keys()];
-  if (!node || names.includes(String(node.value))) return [];
-  const message = `${JSON.stringify(node.value)} is neither a built-in host nor a key of "hosts".`;
-  return [error('unknown-host', message, { at: node.at, next: suggest(String(node.value), names) })];
 }
 
 /** A key that one of the two files refuses is often right for the other. */

@@ -24,7 +24,9 @@ export function findCompanions(
 
 function listSamples(folder: string, diagnostics: Diagnostic[]): Sample[] {
   const samples = new Map<string, Sample>();
-  for (const entry of listFolder(folder)) {
+  const entries = listFolder(folder);
+  const answers = entries.filter((entry) => entry.isFile() && /^(pass|fail)-.+\.answer\.md$/.test(entry.name));
+  for (const entry of entries.filter((other) => !answers.includes(other))) {
     const path = join(folder, entry.name);
     const kind = entry.isDirectory() ? 'folder' : 'patch';
     const name = kind === 'patch' ? entry.name.replace(/\.patch$/, '') : entry.name;
@@ -37,6 +39,16 @@ function listSamples(folder: string, diagnostics: Diagnostic[]): Sample[] {
       const message = `The sample "${name}" is both a folder and a patch.`;
       diagnostics.push(error('invalid-scenario-samples', message, { at, next: 'Rename one of them.' }));
     } else samples.set(name, { name, expect: name.startsWith('pass') ? 'pass' : 'fail', kind, path });
+  }
+  for (const { name } of answers) {
+    const file = join(folder, name);
+    const sample = samples.get(name.replace(/\.answer\.md$/, ''));
+    const details = {
+      at: { file },
+      next: 'Name it after a folder or a .patch file beside it; the patch may be empty.',
+    };
+    if (sample) sample.answer = file;
+    else diagnostics.push(warning('ignored-sample', `"${name}" is the answer of no sample.`, details));
   }
   return [...samples.values()].sort((a, b) => compareText(a.name, b.name));
 }

@@ -1,9 +1,7 @@
-import { join, relative } from 'node:path';
-import { type Diagnostic, error, InputError, warning } from '../schema/diagnostic.ts';
+import { type Diagnostic, error, InputError } from '../schema/diagnostic.ts';
 import { readDocument } from '../schema/document.ts';
 import { findNode, findText, type JsonNode, locate, toPlain } from '../schema/json-node.ts';
 import { checkNode } from '../schema/problems.ts';
-import { isWithin } from '../schema/safe-path.ts';
 import { ATLANTE_SCENARIO_SCHEMA, scenarioSchema, taskSchema } from '../schema/scenario.ts';
 import { findAdditions } from './additions.ts';
 import { attempt } from './attempt.ts';
@@ -39,7 +37,6 @@ export async function readScenario(file: string, suite: Suite, diagnostics: Diag
     ...{ ...content, ...companions, file, root, pack, packHost, fixtureFiles },
     locate: (path) => locate(document, path),
   };
-  diagnostics.push(...checkExposure(scenario));
   return { name, scenario };
 }
 
@@ -73,11 +70,4 @@ function checkDeclaredSchema(document: JsonNode): Diagnostic[] {
   if (!declared.startsWith('https://atlante.sh/') || declared === ATLANTE_SCENARIO_SCHEMA) return [];
   const details = { at: locate(document, ['$schema']), next: `Write: "$schema": "${ATLANTE_SCENARIO_SCHEMA}"` };
   return [error('unsupported-schema', `"${declared}" is not a schema of scenarios that Trialbook reads.`, details)];
-}
-
-function checkExposure({ root, file, task, locate }: Scenario): Diagnostic[] {
-  if (typeof task.fixture !== 'string' || !isWithin(join(root, task.fixture), file)) return [];
-  const message = `The fixture holds ${relative(root, file)}, so the agent can read the checks and any samples.`;
-  const next = 'Give the fixture a folder of its own.';
-  return [warning('fixture-holds-scenario', message, { at: locate(['task', 'fixture']), next })];
 }

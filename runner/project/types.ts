@@ -69,6 +69,8 @@ export interface Sample {
   kind: 'folder' | 'patch';
   /** Absolute. */
   path: string;
+  /** The absolute path of `<name>.answer.md`, the final answer that goes with it. */
+  answer?: string;
 }
 
 export interface Scenario extends Omit<ScenarioDocument, '$schema' | 'version'> {

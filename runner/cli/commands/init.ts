@@ -1,0 +1,63 @@
+import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type InitPlan, planInit } from '../../harness/init/plan.ts';
+import { surveyProject } from '../../harness/init/survey.ts';
+import { listInstalledHosts } from '../../hosts/installed.ts';
+import { findRealPath, inspect } from '../../project/disk.ts';
+import { checkHostName } from '../../project/host.ts';
+import { inspectProject } from '../../project/load.ts';
+import { Resolver } from '../../project/resolver.ts';
+import type { Project } from '../../project/types.ts';
+import { formatList } from '../../schema/describe/units.ts';
+import { error, InputError, throwIfErrors } from '../../schema/diagnostic.ts';
+import { formatTable, type Line, print, printDiagnostics, shortenPath, styled } from '../terminal.ts';
+
+export async function run(path = '.', flags: { host?: string }): Promise<number> {
+  const real = findRealPath(path);
+  if (real && !inspect(real)?.isDirectory()) {
+    throw new InputError(error('init-blocked', `${path} is not a folder.`, { next: "Name the project's folder." }));
+  }
+  if (!real) throwIfErrors(flags.host === undefined ? [] : checkHostName(flags.host, []));
+  mkdirSync(path, { recursive: true });
+  const { project, diagnostics } = inspectProject(new Resolver(realpathSync.native(path)));
+  if (flags.host !== undefined) diagnostics.push(...checkHostName(flags.host, [...project.hosts.keys()]));
+  throwIfErrors(diagnostics);
+
+  const installed = await listInstalledHosts();
+  const survey = surveyProject(project, installed, flags.host);
+  const plan = await planInit(project, survey);
+  for (const [file, content] of plan.files) {
+    mkdirSync(dirname(join(project.root, file)), { recursive: true });
+    writeFileSync(join(project.root, file), content, { flag: 'wx' });
+  }
+
+  printDiagnostics([...diagnostics, ...survey.warnings, ...plan.warnings]);
+  const version = installed.find(({ name }) => name === survey.host)?.version;
+  const others = installed.filter(({ name }) => name !== survey.host).map(({ name }) => name);
+  print(
+    `host ${survey.host}${version ? ` ${version}` : ''}${others.length > 0 ? ` (also installed: ${others.join(', ')})` : ''}`,
+    survey.harness.length > 0
+      ? `found ${formatList(survey.harness)}`
+      : 'found no instructions, agents or skills for it, so trials run the host as it comes',
+    ...plan.kept.map((file) => `kept ${file}`),
+    ...[...plan.files.keys()].map((file) => `created ${file}`),
+    '',
+    styled('bold', project.root === process.cwd() ? 'Next:' : `Next, in ${shortenPath(project.root)}:`),
+    ...listNextSteps(project, plan, survey.host),
+  );
+  return 0;
+}
+
+function listNextSteps(project: Project, plan: InitPlan, host: string): Line[] {
+  const isSaved = plan.files.has('trialbook.jsonc') || project.eval.host === host;
+  const evaluate = `trialbook eval${isSaved ? '' : ` --host ${host}`}${plan.hasOthers ? ` --scenario ${plan.name}` : ''}`;
+  const steps = [
+    ...(project.sources ? [['trialbook build', 'writes the files that the host reads']] : []),
+    ...(project.hosts.has(host)
+      ? []
+      : [[`${evaluate} --model scripted`, 'proves the set-up, with no account or cost']]),
+    [evaluate, 'runs your own model'],
+    ['trialbook site --serve', 'shows the results'],
+  ];
+  return formatTable(steps.map(([command, effect = '']) => [`  ${command}`, styled('dim', effect)]));
+}

@@ -1,0 +1,30 @@
+import { findExecutable } from '../process/executable.ts';
+import { NATIVE_HOSTS } from '../schema/atlante.ts';
+import { type Diagnostic, error, InputError, type Place, suggest, throwIfErrors } from '../schema/diagnostic.ts';
+import { locate } from '../schema/json-node.ts';
+import type { Project } from './types.ts';
+
+/** The host that `--host` or the configuration names. Throws InputError when there is none, or no such host. */
+export function resolveHost(project: Project, flag?: string): { name: string; command?: string[] } {
+  const name = flag ?? project.eval.host ?? pickForPack(project);
+  if (name === undefined) {
+    const next = `Set eval.host, or pass --host, to one of: ${[...NATIVE_HOSTS, ...project.hosts.keys()].join(', ')}.`;
+    const at = locate(project.settings, ['eval']);
+    throw new InputError(error('eval-not-configured', 'The project names no host.', { at, next }));
+  }
+  throwIfErrors(checkHostName(name, [...project.hosts.keys()]));
+  return { name, command: project.hosts.get(name)?.command };
+}
+
+export function checkHostName(name: string, commandHosts: string[], at?: Place): Diagnostic[] {
+  const names = [...NATIVE_HOSTS, ...commandHosts];
+  if (names.includes(name)) return [];
+  const message = `"${name}" is neither a built-in host nor a key of "hosts".`;
+  return [error('unknown-host', message, { at, next: suggest(name, names) })];
+}
+
+/** A pack's suite that names no host is for any, so its author gets the first that is installed. */
+function pickForPack({ pack, sources }: Project): string | undefined {
+  const hosts = (pack && sources?.hosts) ?? [];
+  return hosts.find((host) => findExecutable(host === 'opencode' ? host : 'claude')) ?? hosts[0];
+}

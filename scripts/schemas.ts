@@ -1,0 +1,11 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { generateJsonSchemas } from '../runner/schema/json-schemas.ts';
+import { PACKAGE_ROOT } from '../runner/schema/version.ts';
+
+const folder = join(PACKAGE_ROOT, 'public/schema');
+mkdirSync(folder, { recursive: true });
+for (const [name, schema] of Object.entries(generateJsonSchemas())) {
+  writeFileSync(join(folder, name), `${JSON.stringify(schema, null, 2)}\n`);
+  console.log(`wrote public/schema/${name}`);
+}
