@@ -43,7 +43,7 @@ export function listRunDifferences(base: RunSummary, candidate: RunSummary): str
   const timed = [...base.scenarios, ...candidate.scenarios].every(({ timeoutMs }) => timeoutMs !== undefined);
   return [
     ...differ('the host', base.host, candidate.host),
-    ...(isSameRequest(base, candidate) ? [] : differ('the model', base.model, candidate.model)),
+    ...(isSameRequest(base, candidate) ? [] : differ('the model', knownModel(base), knownModel(candidate))),
     ...(timed ? [] : differ('the time budget', base.budget.timeoutMs, candidate.budget.timeoutMs, ' ms')),
     ...differ('the token budget', base.budget.maxTokens, candidate.budget.maxTokens),
   ];
@@ -65,6 +65,11 @@ function isSameRequest(base: RunSummary, candidate: RunSummary): boolean {
   return (
     Boolean(base.modelUnconfirmed || candidate.modelUnconfirmed) && base.requestedModel === candidate.requestedModel
   );
+}
+
+/** Atlante writes `unknown` when it was not told. A run of ours that does so asked for no model, which is a setting. */
+function knownModel({ model, harness }: RunSummary): string | undefined {
+  return model === 'unknown' && !harness ? undefined : model;
 }
 
 function differ<Value extends string | number>(what: string, base?: Value, candidate?: Value, unit = ''): string[] {

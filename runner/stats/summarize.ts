@@ -79,9 +79,12 @@ function countChecks({ checks = [], trials = [] }: Partial<ScenarioReport>): Che
     ]),
   );
   for (const { index, type, verdict, evidence } of trials.filter(isGraded).flatMap((trial) => trial.checks ?? [])) {
-    // Atlante's reports have no definitions, so a check goes by what its evidence mentions.
-    const name = [type, evidence.path, evidence.pattern, evidence.run?.join(' ')].filter(Boolean).join(' ');
-    const count = counts.get(index) ?? { index, type, name: clip(name, 120), passed: 0, graded: 0 };
+    const count = counts.get(index) ?? { index, type, name: '', passed: 0, graded: 0 };
+    // Atlante's reports have no definitions, so a check goes by its number and the most that its evidence mentions.
+    const name = [`${index + 1}.`, type, evidence.path, evidence.pattern, evidence.run?.join(' ')]
+      .filter(Boolean)
+      .join(' ');
+    if (!checks[index] && name.length > count.name.length) count.name = clip(name, 120);
     counts.set(index, count);
     if (verdict !== 'error') count.graded++;
     if (verdict === 'pass') count.passed++;

@@ -97,6 +97,12 @@ test('without fingerprints, or with those of another version, comparability cann
   });
 });
 
+test('a model that Atlante did not know is not a different one', () => {
+  const old = summarizeRun(asAtlante(makeReport({ review: 'p' }, { meta: { model: 'unknown' } })));
+  expect(compareRuns(old, makeSummary({ review: 'p' })).comparable).toBeNull();
+  expect(old.scenarios[0].checks[0].name).toBe('1. file-contains review.md quantity');
+});
+
 test('an alias matches its model until a trial says which model it is', () => {
   const answered = (model) =>
     makeSummary({ review: { trials: 'p', each: { model } } }, { meta: { model: 'big', requestedModel: 'big' } });

@@ -1,14 +1,14 @@
 import { resolve } from 'node:path';
 import { planMerge, writeMerge } from '../../run/merge.ts';
+import { formatCommand } from '../../schema/describe/units.ts';
 import { error } from '../../schema/diagnostic.ts';
 import { runsFolder } from '../../store/runs.ts';
-import { checkOutcomeFlags, concludeRun, findBaseline, type OutcomeFlags } from '../output/conclude.ts';
+import { checkOutcomeFlags, concludeRun, findBaseline, type OutcomeFlags, referTo } from '../output/conclude.ts';
 import { openRuns, openShelf } from '../output/shelf.ts';
 import { printDiagnostics } from '../terminal.ts';
 
 interface Flags extends OutcomeFlags {
   label?: string;
-  out?: string;
 }
 
 /** With `--out` and shards given as paths, it needs no project. */
@@ -25,10 +25,11 @@ export async function run(references: string[], flags: Flags): Promise<number> {
   const unfinished = [...merge.run.shards, ...(merge.base?.shards ?? [])].filter(
     ({ plan }) => plan.status !== 'complete',
   );
+  const resume = formatCommand(['trialbook', 'eval', '--resume', referTo(run, flags)]);
   printDiagnostics(
     unfinished.map(({ index, count, plan }) =>
       error('shard-unfinished', `Shard ${index}/${count} (${plan.runId}) did not finish`, {
-        next: `Finish the merged run with trialbook eval --resume ${run.report.runId}, or run the shard again.`,
+        next: `Finish the merged run with ${resume}, or run the shard again.`,
       }),
     ),
   );

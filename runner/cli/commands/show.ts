@@ -3,6 +3,7 @@ import type { Report } from '../../schema/report.ts';
 import { formatCount } from '../../stats/describe-run.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { RunSummary } from '../../stats/summary.ts';
+import { findRunPath } from '../../store/find.ts';
 import { openRuns } from '../output/shelf.ts';
 import { dropEmptyColumns, formatSpending, type Table } from '../output/tables.ts';
 import { drawTable, formatPaths, formatRun, joinSections } from '../output/terminal-run.ts';
@@ -20,7 +21,7 @@ export async function run(reference: string, flags: { json?: boolean }): Promise
   const summary = summarizeRun(report);
   printDiagnostics(listWarnings(report));
   const sections = [
-    formatRun(report, summary, Number.POSITIVE_INFINITY),
+    formatRun(report, summary, { reference: findRunPath(reference) ? reference : report.runId, full: true }),
     drawTable(tabulateChecks(summary)),
     drawTable(tabulateTrials(report)),
     formatOrigins(summary),

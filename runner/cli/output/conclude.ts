@@ -3,7 +3,7 @@ import type { Report } from '../../schema/report.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import { listSlots, type Slot } from '../../store/slots.ts';
-import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
+import { inform, print, printDiagnostics, printJson, shortenPath, styled } from '../terminal.ts';
 import { compareStored } from './comparison.ts';
 import { writeOutput } from './files.ts';
 import { applyGates } from './gates.ts';
@@ -43,7 +43,7 @@ export async function concludeRun({ run, base, flags, sandboxes = [] }: Ending):
     const options = { gated: flags.failOnRegression };
     print(
       ...joinSections([
-        formatRun(report, summary),
+        formatRun(report, summary, { reference: referTo(run, flags) }),
         comparison ? formatComparison(comparison, [summarizeRun(base.report), summary], options) : [],
         formatGates(gates),
         formatPaths({ report: run.folder, ...(report.pair && base && { base: base.folder }) }, sandboxes),
@@ -55,6 +55,11 @@ export async function concludeRun({ run, base, flags, sandboxes = [] }: Ending):
 
   if (gates.length > 0) return Math.max(...gates.map(({ status }) => status));
   return summary.passed >= listSlots(report).length ? 0 : 1;
+}
+
+/** A run that `--out` put elsewhere is not found by its id. */
+export function referTo({ folder, report }: StoredRun, { out }: OutcomeFlags): string {
+  return out === undefined ? report.runId : shortenPath(folder);
 }
 
 function addSandboxes(report: Report, sandboxes: NonNullable<Ending['sandboxes']>): Report {

@@ -1,4 +1,4 @@
-import { plural } from '../../schema/describe/units.ts';
+import { formatCommand, plural } from '../../schema/describe/units.ts';
 import { listTraits } from '../../stats/describe-run.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 
@@ -18,17 +18,16 @@ export function describeSetting({ host, hostVersion, model, budget, commit, dirt
   ].join(' · ');
 }
 
-/** Why a run is not whole, and how to finish it. */
-export function describeUnfinished(
-  { runId, status, outages, skipped, missing, harness, derivedFrom }: RunSummary,
-  reason?: string,
-): string[] {
+/** Why a run is not whole, and how to finish it if a `reference` to it is given. */
+export function describeUnfinished(summary: RunSummary, reason?: string, reference?: string): string[] {
+  const { status, outages, skipped, missing, harness, derivedFrom } = summary;
   const what = {
     complete: [],
     running: ['This run is unfinished: it is still going, or its process died.'],
     interrupted: ['This run was interrupted.'],
     stopped: [`This run was stopped${reason ? `: ${reason.replace(/\.$/, '')}` : ''}.`],
   }[status];
-  const resumable = harness && derivedFrom?.kind !== 'regrade' && (what.length > 0 || outages + skipped + missing > 0);
-  return [...what, ...(resumable ? [`To run what was not graded: trialbook eval --resume ${runId}`] : [])];
+  const resumable = harness && derivedFrom?.kind !== 'regrade' && outages + skipped + missing + what.length > 0;
+  if (!reference || !resumable) return what;
+  return [...what, `To run what was not graded: ${formatCommand(['trialbook', 'eval', '--resume', reference])}`];
 }

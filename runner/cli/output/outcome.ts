@@ -5,6 +5,7 @@ import type { StoredComparison } from './comparison.ts';
 
 /** The flags that `eval` and `merge` share. */
 export interface OutcomeFlags {
+  out?: string;
   json?: boolean;
   minPassRate?: number;
   failOnRegression?: boolean;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/describe/trial.ts';
-import { plural } from '../../schema/describe/units.ts';
+import { formatCommand, plural } from '../../schema/describe/units.ts';
 import type { Report } from '../../schema/report.ts';
 import { clip } from '../../schema/text.ts';
 import { isGraded } from '../../schema/trial.ts';
@@ -13,17 +13,27 @@ import { describeSetting, describeUnfinished, nameRun } from './headings.ts';
 import { listFailures, listRunAdvice } from './reasons.ts';
 import { type Table, tabulateRun } from './tables.ts';
 
-/** A run's heading, table, reasons and advice, with at most `most` reasons for a scenario. */
-export function formatRun(report: Report, summary: RunSummary, most = 8): Line[] {
-  const failures = listFailures(report, most).map(({ scenario, reasons, more }): Line[] => [
-    styled('bold', scenario),
-    ...reasons.map(({ verdict, text, trials }) => [
-      '  ',
-      styled(isGraded({ verdict }) ? 'red' : 'yellow', VERDICT_WORDS[verdict]),
-      ` in ${trials}: ${text}`,
-    ]),
-    ...(more > 0 ? [`  and ${plural(more, 'more reason')}: trialbook show ${summary.runId}`] : []),
-  ]);
+interface Options {
+  /** How the user can name this run in another command. */
+  reference: string;
+  /** Every reason, and always how to resume. `eval` and `merge` say that themselves of a run that was cut short. */
+  full?: boolean;
+}
+
+/** A run's heading, table, reasons and advice. */
+export function formatRun(report: Report, summary: RunSummary, { reference, full = false }: Options): Line[] {
+  const resume = full || summary.status === 'complete' ? reference : undefined;
+  const failures = listFailures(report, full ? Number.POSITIVE_INFINITY : 8).map(
+    ({ scenario, reasons, more }): Line[] => [
+      styled('bold', scenario),
+      ...reasons.map(({ verdict, text, trials }) => [
+        '  ',
+        styled(isGraded({ verdict }) ? 'red' : 'yellow', VERDICT_WORDS[verdict]),
+        ` in ${trials}: ${text}`,
+      ]),
+      ...(more > 0 ? [`  and ${plural(more, 'more reason')}: ${formatCommand(['trialbook', 'show', reference])}`] : []),
+    ],
+  );
   return joinSections([
     [
       styled('bold', `Run ${nameRun(summary)}`),
@@ -33,15 +43,15 @@ export function formatRun(report: Report, summary: RunSummary, most = 8): Line[]
     drawTable(tabulateRun(summary)),
     ...failures,
     listRunAdvice(report).map((advice) => [styled('dim', 'next: '), advice]),
-    describeUnfinished(summary, report.stopReason).map((line) => styled('yellow', line)),
+    describeUnfinished(summary, report.stopReason, resume).map((line) => styled('yellow', line)),
   ]);
 }
 
 /** Where the reports of runs lie, by their folders, and the sandboxes that were kept. */
 export function formatPaths(runs: Record<string, string>, sandboxes: (Slot & { path: string })[] = []): Line[] {
-  const reports = Object.entries(runs).map(([name, folder]) => {
+  const reports = Object.entries(runs).flatMap(([name, folder]) => {
     const file = join(folder, REPORT_FILE);
-    return [styled('dim', name), shortenPath(existsSync(file) ? file : folder)];
+    return existsSync(file) ? [[styled('dim', name), shortenPath(file)]] : [];
   });
   const kept = sandboxes.map(({ scenario, i, path }) => [styled('dim', `sandbox of ${scenario} trial ${i}`), path]);
   return [...formatTable(reports), ...formatTable(kept)];

@@ -1,0 +1,69 @@
+import { describe, expect, test } from 'vitest';
+import { createReviewProject, listStored, POOR_RULES, parseJunit } from './projects.ts';
+
+describe('--min-pass-rate', () => {
+  test('case 15: nine scenarios at 10/10 and one at 0/10 fail a minimum of 80%', async () => {
+    const names = Array.from({ length: 10 }, (_, n) => `review-${'abcdefghij'[n]}`);
+    const project = createReviewProject({ names, trials: 10, marks: ['review-d.miss'] });
+    const outputs = ['--junit', 'out/junit.xml', '--summary', 'out/summary.md'];
+    const { exitCode, stdout } = await project.run(['eval', '--min-pass-rate', '0.8', ...outputs]);
+    expect(stdout).toMatch(/^Total +90\/100/m);
+    expect(stdout).toContain('Gate --min-pass-rate failed. Short of 80%: review-d (0/10).');
+    expect(exitCode).toBe(1);
+    expect(parseJunit(project.read('out/junit.xml'))).toMatchObject({ tests: '100', failures: '10', errors: '0' });
+    expect(project.read('out/summary.md')).toContain(
+      '**Gate `--min-pass-rate` failed.** Short of 80%: review-d (0/10).',
+    );
+  });
+
+  test('alone decides: a rate of exactly the minimum passes, with the outage outside it', async () => {
+    const project = createReviewProject({ trials: 6, marks: ['review-1.miss', 'review-4.outage'] });
+    const { exitCode, stdout } = await project.run(['eval', '--min-pass-rate', '0.8']);
+    expect(stdout).toMatch(/^review +4\/5 +80% \(38% to 96%\) +1 outage/m);
+    expect(exitCode).toBe(0);
+  });
+
+  test('fails a scenario with no graded trial, even at 0', async () => {
+    const project = createReviewProject({ names: ['a', 'b'] });
+    const { exitCode, stdout } = await project.run(['eval', '--min-pass-rate', '0', '--max-sessions', '1']);
+    expect(stdout).toContain('Short of 0%: b (no graded trial).');
+    expect(exitCode).toBe(1);
+  });
+});
+
+describe('--fail-on-regression', () => {
+  test('compares with the last comparable run, and states what it could detect', async () => {
+    const project = createReviewProject({ trials: 5, marks: ['review-0.miss'] });
+    const { json: first } = await project.json(['eval']);
+    const same = await project.json(['eval', '--fail-on-regression']);
+    expect([same.exitCode, same.json.comparison.base]).toEqual([0, first.runId]);
+    expect(same.stderr).toContain('The smallest drop that could be detected is 80 points (4/5 to 0/5).');
+
+    project.write({ 'AGENTS.md': POOR_RULES });
+    const worse = await project.run(['eval', '--fail-on-regression']);
+    expect(worse.stdout).toContain('  -Check each quantity.\n  +Be brief.');
+    expect(worse.stdout).toContain('Gate --fail-on-regression failed. The suite regressed.');
+    expect(worse.exitCode).toBe(1);
+  });
+
+  test('warns before the first trial and after the last when it could detect no drop', async () => {
+    const project = createReviewProject({ trials: 3 });
+    await project.run(['eval']);
+    project.write({ 'AGENTS.md': POOR_RULES });
+    const { exitCode, stderr } = await project.run(['eval', '--fail-on-regression']);
+    expect(stderr.match(/warning \[gate-blind\]/g)).toHaveLength(2);
+    expect(stderr).toContain('next: Use --trials 5 or more.');
+    expect(exitCode).toBe(0);
+  });
+
+  test('refuses before any trial when no earlier run is comparable, and says why', async () => {
+    const project = createReviewProject();
+    const first = await project.run(['eval', '--fail-on-regression']);
+    expect([first.exitCode, listStored(project)]).toEqual([2, []]);
+    await project.run(['eval']);
+    project.write({ 'eval/fixture/more.js': '' });
+    const { exitCode, stderr } = await project.run(['eval', '--fail-on-regression']);
+    expect(stderr).toContain('is not comparable, as review: the fixture differs');
+    expect([exitCode, listStored(project).length]).toEqual([2, 1]);
+  });
+});
