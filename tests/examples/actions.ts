@@ -1,0 +1,107 @@
+import { cpSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { runInNewContext } from 'node:vm';
+import picomatch from 'picomatch';
+import { createFolder, createProject } from '../support/project.ts';
+
+/**
+ * Plays a GitHub Actions workflow on this machine, each job in a folder and a HOME of its own. `run` steps and `if`
+ * conditions are the workflow's own, and ACTIONS stands in for what GitHub provides. `world` has the `origin`
+ * repository, the `github` and `secrets` contexts, and `env(job)` for the runner's own variables.
+ */
+export async function playWorkflow(workflow, world) {
+  const run = { ...world, workflow, artifacts: createFolder('artifacts'), needs: {}, log: '', summary: '' };
+  for (const [name, job] of Object.entries(workflow.jobs)) {
+    const ready = !job.needs || run.needs[job.needs].result === 'success';
+    run.needs[name] = { result: 'skipped' };
+    if (!shouldRun(job.if, ready, run)) continue;
+    const shards = job.strategy?.matrix.shard ?? [undefined];
+    const endings = [];
+    for (const shard of shards) {
+      endings.push(await playJob(job, run, { matrix: { shard }, strategy: { 'job-total': shards.length } }));
+    }
+    run.needs[name] = endings.find(({ result }) => result === 'failure') ?? endings[0];
+  }
+  const results = Object.fromEntries(Object.entries(run.needs).map(([name, { result }]) => [name, result]));
+  return { results, log: run.log, summary: run.summary, artifacts: run.artifacts };
+}
+
+const ACTIONS = {
+  async checkout(inputs, machine, { origin, github }) {
+    const depth = inputs['fetch-depth'] === '0' ? [] : ['--depth', '1'];
+    await machine.git('clone', ...depth, '--branch', github.head_ref ?? 'main', `file://${origin}`, '.');
+  },
+  'setup-node'() {},
+  'upload-artifact'(inputs, _machine, { artifacts }) {
+    const filter = (path) => inputs['include-hidden-files'] === 'true' || !basename(path).startsWith('.');
+    if (existsSync(inputs.path)) cpSync(inputs.path, join(artifacts, inputs.name), { recursive: true, filter });
+  },
+  'download-artifact'(inputs, _machine, { artifacts }) {
+    for (const name of readdirSync(artifacts).filter((name) =>
+      picomatch.isMatch(name, inputs.name ?? inputs.pattern),
+    )) {
+      const flat = inputs.name || inputs['merge-multiple'] === 'true';
+      cpSync(join(artifacts, name), flat ? inputs.path : join(inputs.path, name), { recursive: true });
+    }
+  },
+  'configure-pages': () => ({ base_path: '/billing' }),
+  'upload-pages-artifact'(inputs, _machine, { artifacts }) {
+    cpSync(inputs.path, join(artifacts, 'github-pages'), { recursive: true });
+  },
+  'deploy-pages'() {},
+};
+
+async function playJob(job, run, contexts) {
+  const machine = createProject();
+  const runner = { temp: join(machine.temp, 'runner') };
+  mkdirSync(runner.temp);
+  const scope = { ...run, ...contexts, runner, steps: {}, root: machine.root };
+  const fill = (values = {}) =>
+    Object.fromEntries(
+      Object.entries(values).map(([key, value]) => [
+        key,
+        String(value).replace(/\$\{\{(.*?)\}\}/g, (_, expression) => evaluate(expression, scope) ?? ''),
+      ]),
+    );
+  const base = { ...fill(run.workflow.env), ...run.env(machine), RUNNER_TEMP: runner.temp, GITHUB_SHA: run.github.sha };
+  let healthy = true;
+  for (const step of job.steps) {
+    if (!shouldRun(step.if, healthy, scope)) continue;
+    if (step.uses) {
+      const action = ACTIONS[/^actions\/(.*)@/.exec(step.uses)[1]];
+      scope.steps[step.id] = { outputs: await action(fill(step.with), machine, run) };
+      continue;
+    }
+    machine.write({ '../output': '', '../summary': '' });
+    const files = {
+      GITHUB_OUTPUT: join(machine.root, '../output'),
+      GITHUB_STEP_SUMMARY: join(machine.root, '../summary'),
+    };
+    const shell = ['--noprofile', '--norc', '-eo', 'pipefail', '-c', step.run];
+    const { exitCode, all } = await machine.exec('bash', shell, {
+      all: true,
+      env: { ...base, ...files, ...fill(step.env) },
+    });
+    run.log += `$ ${step.name ?? step.run}\n${all}\n`;
+    run.summary += machine.read('../summary');
+    const outputs = machine.read('../output').split('\n');
+    scope.steps[step.id] = { outputs: Object.fromEntries(outputs.map((line) => line.split('='))) };
+    healthy &&= exitCode === 0;
+  }
+  return { result: healthy ? 'success' : 'failure', outputs: fill(job.outputs) };
+}
+
+/** A condition that calls no status function holds only if nothing has failed. */
+function shouldRun(condition = 'true', healthy, scope) {
+  const expression = condition.replace(/^\$\{\{|\}\}$/g, '');
+  return (healthy || /always\(|cancelled\(/.test(expression)) && Boolean(evaluate(expression, scope));
+}
+
+/** GitHub's expressions read as JavaScript once their paths are looked up. */
+function evaluate(expression, scope) {
+  const code = expression.replace(/'[^']*'|([a-z]+(?:\.[\w-]+)+)/g, (text, path) =>
+    path ? JSON.stringify(path.split('.').reduce((value, key) => value?.[key], scope) ?? null) : text,
+  );
+  const hashFiles = (glob) => readdirSync(scope.root).find((name) => picomatch.isMatch(name, glob)) ?? '';
+  return runInNewContext(code, { always: () => true, cancelled: () => false, hashFiles });
+}
