@@ -5,6 +5,7 @@ import { type ProcessResult, runProcess } from '../process/run.ts';
 import { EnvironmentError, error, InputError } from '../schema/diagnostic.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { ANTHROPIC_VARIABLES, createHome, listNamedFiles, passVariables, VENDOR_VARIABLES } from './environment.ts';
+import { describeExit, fail } from './faults.ts';
 import type { Host, HostRequest, SessionEnd } from './host.ts';
 import { listInstallation, widen } from './installation.ts';
 import { isScripted } from './scripted/name.ts';
@@ -55,7 +56,7 @@ export function openCommandHost(request: HostRequest, command: string[]): Host {
           }),
       });
       return {
-        end: judge(name, result),
+        end: judge(name, result, suggestRoot(argv[0] ?? '', root)),
         durationMs: result.durationMs,
         answer: result.stdout,
         answerCut: result.outputCut && Buffer.byteLength(result.stdout) > LIMITS.outputBytes / 2,
@@ -72,11 +73,14 @@ function findProgram(host: string, name: string, root: string): string | undefin
   if (program) return program;
   const next = isAbsolute(name)
     ? 'Check the path, and make the file executable with chmod +x.'
-    : existsSync(join(root, name))
-      ? `Write "{root}/${name}" for the file in the project.`
-      : 'Install it, or put its folder on PATH.';
+    : (suggestRoot(name, root) ?? 'Install it, or put its folder on PATH.');
   const message = `The command host "${host}" runs "${name}", which was not found or is not executable.`;
   throw new EnvironmentError(error('eval-host-unavailable', message, { next }));
+}
+
+function suggestRoot(name: string, root: string): string | undefined {
+  const isInProject = !isAbsolute(name) && existsSync(join(root, name));
+  return isInProject ? `Write "${join('{root}', name)}" for the file in the project.` : undefined;
 }
 
 /** The paths among the arguments. Never the whole project, which holds the samples. */
@@ -98,14 +102,11 @@ function listProjectPaths(word: string, root: string): string[] {
     .map((rest) => root + (/^\/[^\s"';|&<>)]*/.exec(rest)?.[0] ?? ''));
 }
 
-function judge(name: string, result: ProcessResult): SessionEnd {
+function judge(name: string, result: ProcessResult, remedy = ''): SessionEnd {
   if (result.aborted) return { status: 'interrupted' };
   if (result.timedOut) return { status: 'timeout' };
-  if (result.startError) {
-    return { status: 'fault', fault: 'startup', message: `${name} did not start: ${result.startError}` };
-  }
+  if (result.startError) return fail('startup', `${name} did not start: ${result.startError}. ${remedy}`.trim());
   if (result.exitCode === 0) return { status: 'completed' };
-  const how = result.exitCode === null ? 'was ended by a signal' : `exited with status ${result.exitCode}`;
   const words = lastWords(result.stderr) || lastWords(result.stdout);
-  return { status: 'fault', fault: 'host', message: `${name} ${how}${words ? `: ${words}` : '.'}` };
+  return fail('host', `${name} ${describeExit(result)}${words ? `: ${words}` : '.'}`);
 }

@@ -49,8 +49,11 @@ export function isPassing({ fault }: Failure): boolean {
 /** For a host that ended with neither an answer nor an error event. */
 export function failUnfinished(title: string, result: ProcessResult, hasStarted: boolean): Failure {
   const words = result.startError ?? lastWords(result.stderr);
-  const exit = result.exitCode === null ? 'was ended by a signal' : `exited with status ${result.exitCode}`;
   const when = hasStarted ? 'without finishing' : 'before its first request';
-  const what = result.startError ? 'did not start' : `${exit} ${when}`;
+  const what = result.startError ? 'did not start' : `${describeExit(result)} ${when}`;
   return fail(hasStarted ? 'host' : 'startup', `${title} ${what}${words ? `: ${words}` : '.'}`);
+}
+
+export function describeExit({ exitCode }: ProcessResult): string {
+  return exitCode === null ? 'was ended by a signal' : `exited with status ${exitCode}`;
 }

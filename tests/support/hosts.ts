@@ -59,7 +59,13 @@ function defineHost(title, name, program) {
       symlinkSync(program(), join(bin, isClaude ? 'claude' : 'opencode'));
       return {
         PATH: `${bin}:${dirname(process.execPath)}:/usr/bin:/bin`,
-        ...(model && { ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: isClaude ? model.url : `${model.url}/v1` }),
+        ...(model && {
+          ANTHROPIC_API_KEY: KEY,
+          ANTHROPIC_BASE_URL: isClaude ? model.url : `${model.url}/v1`,
+          // The model is no proxy, so whatever a host tries to send elsewhere ends there.
+          HTTPS_PROXY: model.url,
+          NO_PROXY: '127.0.0.1',
+        }),
       };
     },
     /** `more` is further lines of front matter. */

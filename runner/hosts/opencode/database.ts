@@ -2,7 +2,7 @@ import type { DatabaseSync } from 'node:sqlite';
 import { LIMITS } from '../../schema/limits.ts';
 import { totalTokens } from '../../schema/trial.ts';
 import type { Failure } from '../faults.ts';
-import { type Fields, fields, list, number, parseJson, string } from '../json.ts';
+import { type Fields, fields, list, number, parseJson, string, strings } from '../json.ts';
 import { Account, readFailure, readUsage } from './account.ts';
 import { readDatabase } from './sqlite.ts';
 
@@ -96,11 +96,8 @@ export function readStored(
 
 /** The skills that version 2 told the model about. */
 export function readOfferedSkills({ file, title }: Source): string[] | undefined {
-  return readDatabase(file, (database) =>
-    list(parseJson(String(database.prepare(SKILLS).get({ title })?.value))).flatMap((skill) =>
-      [fields(skill).id, fields(skill).name].flatMap((name) => string(name) ?? []),
-    ),
-  );
+  const skills = readDatabase(file, (database) => parseJson(String(database.prepare(SKILLS).get({ title })?.value)));
+  return Array.isArray(skills) ? strings(skills.flatMap((skill) => [fields(skill).id, fields(skill).name])) : undefined;
 }
 
 export function findSessionId({ file, title }: Source): string | undefined {

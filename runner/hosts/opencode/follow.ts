@@ -45,8 +45,8 @@ export async function followSession(
     if (progress.parts > parts || (source.major === 2 && !progress.retry)) recover();
     parts = progress.parts;
     if (progress.retry) watch.retry(progress.retry.failure, progress.retry.times);
-    // Version 1 does not say how long it means to wait.
-    if (outage && performance.now() - outage.at > LONGEST_WAIT_MS) watch.stop(outage.failure);
+    // Version 1 does not say how long it means to wait, and the next try needs time for its first word.
+    if (outage && performance.now() - outage.at > 2 * LONGEST_WAIT_MS) watch.stop(outage.failure);
   };
   const onEvent = (event: Fields): void => {
     const origin = { atMs: Math.round(performance.now() - started) };

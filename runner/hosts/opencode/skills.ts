@@ -2,7 +2,7 @@ import type { Note } from '../../schema/trial.ts';
 import { askHost } from '../ask.ts';
 import { listSkills, noteUnloadedSkills } from '../definitions.ts';
 import type { SessionRequest } from '../host.ts';
-import { fields, parseJson, string } from '../json.ts';
+import { fields, parseJson, strings } from '../json.ts';
 import { readOfferedSkills, type Source } from './database.ts';
 import type { Launch } from './launch.ts';
 
@@ -36,5 +36,5 @@ async function askForSkills(launch: Launch, { sandbox, signal }: SessionRequest)
   const skills = parseJson(stdout);
   if (!Array.isArray(skills)) return undefined;
   // The model is not told of a skill that has no description.
-  return skills.flatMap((skill) => (fields(skill).description && string(fields(skill).name)) || []) as string[];
+  return strings(skills.map((skill) => fields(skill).description && fields(skill).name));
 }

@@ -22,6 +22,7 @@ export async function runScripted(adapter: Adapter, request: SessionRequest): Pr
       unproven = findMissingPrompt(asked, expected, request);
       notes.push(...noteMissingInstructions(asked, expected, request));
       player = playSample(asked, request, notes);
+      if (!unproven) request.onTokens?.(0);
     }
     const next = unproven ? undefined : player.next(asked.results.at(-1));
     return next?.done === false ? { calls: [next.value], usage: NO_USAGE } : { text: answer, usage: NO_USAGE };

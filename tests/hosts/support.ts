@@ -1,0 +1,77 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CLAUDE_CODE, OPENCODE_1 } from '../support/hosts.ts';
+import { scenario, writeFiles } from '../support/project.ts';
+
+export const REVIEW = 'invoiceTotal ignores quantity.\n';
+export const STORED_KEY = 'stored-login-8c2e6a0d4b1f';
+
+/** A scenario for the reviewer whose prompt names it, so that a model can tell it from the others. */
+export function task(name, changes = {}) {
+  return scenario({ name, ...changes, task: { agent: 'reviewer', prompt: `Do <${name}> now.`, ...changes.task } });
+}
+
+/** A model's reply for each scenario or subagent, by the name in its prompt. */
+export function byTask(replies) {
+  return (request) => replies[/<([\w-]+)> now/.exec(request.user)[1]](request);
+}
+
+/** Replaces the project's key with a login that is stored as the host itself stores it. */
+export async function storeLogin(host, project) {
+  delete project.env.ANTHROPIC_API_KEY;
+  if (host === CLAUDE_CODE) {
+    const claudeAiOauth = {
+      accessToken: STORED_KEY,
+      refreshToken: 'stored-refresh-5d7f9b1a3c',
+      expiresAt: Date.now() + 86_400_000,
+      scopes: ['user:inference'],
+      subscriptionType: 'max',
+    };
+    writeFiles(project.home, { '.claude/.credentials.json': { claudeAiOauth } });
+  } else if (host === OPENCODE_1) {
+    writeFiles(project.home, { '.local/share/opencode/auth.json': { anthropic: { type: 'api', key: STORED_KEY } } });
+  } else {
+    const value = { type: 'key', key: STORED_KEY };
+    await project.exec(host.program(), ['auth', 'import', '--standalone'], {
+      input: JSON.stringify([{ id: 'cred_1', integrationID: 'anthropic', label: 'default', active: true, value }]),
+      env: { OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_AUTOUPDATE: '1' },
+      cwd: project.home,
+      reject: true,
+    });
+  }
+}
+
+/** Runs `eval --json`, and adds ways to look at what it stored. */
+export async function evaluate(project, args = [], options = {}) {
+  const result = await project.json(['eval', ...args], options);
+  const folder = join(project.root, 'content/runs', result.json.runId);
+  const trial = (name = 'review', i = 0) => result.json.scenarios[name].trials.find((one) => one.i === i);
+  const evidence = (stored) => readFileSync(join(folder, stored.file), 'utf8');
+  const events = (name) =>
+    evidence(trial(name).transcript)
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+  return { ...result, folder, trial, evidence, events };
+}
+
+export function listFiles(folder) {
+  return readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
+}
+
+/** A stdio MCP server with one tool, `ping`. Its argument is a file that it creates when it starts. */
+export const MCP_SERVER = `
+require('node:fs').writeFileSync(process.argv[2], '');
+require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
+  const { id, method, params } = JSON.parse(line);
+  const result = {
+    initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'test', version: '1' } },
+    'tools/list': { tools: [{ name: 'ping', description: 'Answers.', inputSchema: { type: 'object', properties: {} } }] },
+    'tools/call': { content: [{ type: 'text', text: 'pong' }] },
+  }[method];
+  const reply = result ? { result } : { error: { code: -32601, message: 'No such method' } };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...reply }));
+});
+`;
