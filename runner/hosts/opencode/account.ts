@@ -1,6 +1,6 @@
 import type { Usage } from '../../schema/trial.ts';
 import { classify, type Failure, fail } from '../faults.ts';
-import { contentText, type Fields, fields, number, string } from '../json.ts';
+import { contentText, type Fields, fields, list, number, string } from '../json.ts';
 import { type Origin, Recorder } from '../transcript.ts';
 import { addUsage, NO_USAGE } from '../usage.ts';
 
@@ -58,8 +58,8 @@ export class Account {
     const meant = name === 'invalid' ? string(fields(state, 'input').tool) : undefined;
     const event = this.recorder.call(meant ?? name, meant ? undefined : state.input, origin);
     if (event.tool === 'subagent') this.usedSubagent = true;
-    // Version 2's `execute` runs code that may call MCP tools, and lists those calls.
     const metadata = { ...fields(state, 'metadata'), ...fields(state, 'metadata', 'metadata') };
+    if (name === 'execute') this.#addInnerCalls(metadata.toolCalls, origin);
     if (state.status !== 'completed' && state.status !== 'error') return;
     const error = string(state.error) ?? string(fields(state, 'error').message);
     const output = error ?? string(state.output) ?? contentText(state.content);
@@ -67,6 +67,16 @@ export class Account {
     const hasFailed = isRefused || (number(metadata.exit) ?? 0) > 0;
     this.recorder.finish(event, isRefused && DENIAL.test(output) ? 'denied' : hasFailed ? 'error' : 'ok', output);
     if (event.tool === 'skill' && isRefused && /ripgrep/i.test(output)) this.lacksRipgrep = true;
+  }
+
+  /** Version 2 calls MCP tools and the web from code that `execute` runs. They get the names that version 1 gives. */
+  #addInnerCalls(calls: unknown, origin: Origin): void {
+    for (const { tool, input, status } of list(calls).map((call) => fields(call))) {
+      const name = tool === 'fetch' ? 'webfetch' : (string(tool) ?? 'unknown').replaceAll('.', '_');
+      const event = this.recorder.call(name, input, origin);
+      if (status === 'completed') this.recorder.finish(event, 'ok', '');
+      if (status === 'error') this.recorder.finish(event, name === 'webfetch' ? 'denied' : 'error', '');
+    }
   }
 }
 

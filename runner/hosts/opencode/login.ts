@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { type Links, readFields } from '../files.ts';
 import { parseJson, string } from '../json.ts';
 import { findSecretFields } from '../secrets.ts';
 import { openDatabase, readDatabase } from './sqlite.ts';
-import { findUserFolder } from './user.ts';
+import { findUserDatabase, findUserFolder } from './user.ts';
 
 /** The user's stored logins. They are used in place, because a refreshed token replaces the old one for good. */
 export interface Login {
@@ -38,7 +38,7 @@ function findLoginFile(): Login | undefined {
 
 /** Never makes the database: version 1 could not open one that version 2 had made. */
 function findLoginDatabase(): Login | undefined {
-  const database = resolve(findUserFolder('data'), process.env.OPENCODE_DB || 'opencode.db');
+  const database = findUserDatabase();
   const read = (): Record<string, unknown>[] =>
     readDatabase(database, (open) => open.prepare('SELECT integration_id, value FROM credential').all()) ?? [];
   const providers = read().flatMap((row) => string(row.integration_id) ?? []);

@@ -8,11 +8,17 @@ import { lastWords } from '../words.ts';
 import { prepareLaunch, type Setup } from './launch.ts';
 
 const SIGN_IN = 'Run "opencode auth login", or set the provider\'s key, such as ANTHROPIC_API_KEY.';
+const NO_MODEL = 'No model is set, and OpenCode has no default of yours.';
 const SCRIPTED = '--model scripted needs no account.';
 
 /** Refuses unless OpenCode, set up as for a trial, can reach `model`. Left to itself it would choose a hosted one. */
 export async function checkModel(setup: Setup, model: string | undefined, request: HostRequest): Promise<string> {
   const models = await listModels(setup, request);
+  if (!models) {
+    // The first trial then tells whether the model can be reached.
+    if (model) return model;
+    throw refuse('eval-model-not-set', NO_MODEL, 'Pass --model, or set eval.model. "opencode models" lists them.');
+  }
   // OpenCode lists its own free models to everyone.
   const own = models.filter((name) => !name.startsWith('opencode/') || hasKey(setup, 'opencode'));
   if (model === undefined) {
@@ -20,7 +26,7 @@ export async function checkModel(setup: Setup, model: string | undefined, reques
       throw refuse('eval-host-unauthenticated', 'OpenCode is not signed in to any provider.', `${SIGN_IN} ${SCRIPTED}`);
     }
     const next = `Pass --model, or set eval.model. ${listChoices(own)}`;
-    throw refuse('eval-model-not-set', 'No model is set, and OpenCode has no default of yours.', next);
+    throw refuse('eval-model-not-set', NO_MODEL, next);
   }
   const name = model.replace(/#.*/, '');
   const provider = findProvider(name);
@@ -48,13 +54,18 @@ export function nameKeyVariable(provider: string): string {
   return `${provider.toUpperCase().replace(/\W/g, '_')}_API_KEY`;
 }
 
-async function listModels(setup: Setup, { scratch, signal }: HostRequest): Promise<string[]> {
+/** Undefined when the machine is too busy: version 2 gives itself five seconds to find its providers. */
+async function listModels(setup: Setup, request: HostRequest, tries = 4): Promise<string[] | undefined> {
+  const { scratch, signal } = request;
   const cwd = join(scratch, 'models');
   const launch = prepareLaunch(setup, cwd);
   const result = await askHost(launch.command('models'), { cwd, env: launch.env, signal });
   launch.unlink();
   signal.throwIfAborted();
   if (result.exitCode === 0) return result.stdout.match(/^[^\s/]+\/\S.*$/gm) ?? [];
+  if (/did not finish activating/.test(result.stderr + result.stdout)) {
+    return tries > 1 ? listModels(setup, request, tries - 1) : undefined;
+  }
   const message = `OpenCode could not list its models: ${lastWords(result.stderr || result.stdout, 1000)}`;
   throw refuse('eval-host-unavailable', message, 'Run "opencode models", and correct what it reports.');
 }

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Adapter, Expectation } from '../adapter.ts';
 import { type Cloud, findCloudSecrets } from '../cloud.ts';
@@ -10,13 +9,14 @@ import { type Fields, fields, string, strings } from '../json.ts';
 import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
 import { addSecrets, findSecretFields, findSecretVariables } from '../secrets.ts';
 import { listAgents } from './agents.ts';
+import { findCatalogue } from './catalogue.ts';
 import { findInstructions, listProjectConfigs } from './config.ts';
 import type { Setup } from './launch.ts';
 import { findLogin, NO_LOGIN } from './login.ts';
 import { checkModel, findProvider, nameKeyVariable } from './model.ts';
 import { runOpenCode } from './session.ts';
 import type { SkillLists } from './skills.ts';
-import { findUserFolder, merge, readUserConfig } from './user.ts';
+import { merge, readUserConfig } from './user.ts';
 
 const CLOUDS: [RegExp, Cloud][] = [
   [/bedrock/, 'aws'],
@@ -86,7 +86,7 @@ function chooseProvider(request: HostRequest, major: 1 | 2): Choice {
     providers: merge(describeBaseUrl(provider, env, user.providers), user.providers),
     login: isNeeded ? login : NO_LOGIN,
     cloud: CLOUDS.find(([pattern]) => pattern.test(provider))?.[1],
-    catalogue: [join(findUserFolder('cache'), 'models.json')].find((file) => major === 1 && existsSync(file)),
+    catalogue: findCatalogue(major, request.scratch),
   };
 }
 

@@ -22,6 +22,10 @@ export function findUserFolder(kind: 'config' | 'data' | 'state' | 'cache'): str
   return join(process.env[`XDG_${kind.toUpperCase()}_HOME`] || join(homedir(), usual), 'opencode');
 }
 
+export function findUserDatabase(): string {
+  return resolve(findUserFolder('data'), process.env.OPENCODE_DB || 'opencode.db');
+}
+
 /** Reads the configuration that OpenCode would use in `root`. A later source overrides an earlier one. */
 export function readUserConfig(root: string): UserSettings {
   const { OPENCODE_CONFIG, OPENCODE_CONFIG_DIR, OPENCODE_CONFIG_CONTENT } = process.env;
