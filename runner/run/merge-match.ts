@@ -1,7 +1,7 @@
 import { formatList } from '../schema/describe/units.ts';
 import { type Diagnostic, error } from '../schema/diagnostic.ts';
 import type { Report } from '../schema/report.ts';
-import { checkComparable, matchFingerprints } from '../stats/comparability.ts';
+import { checkComparable, hasHarnessChanged, matchFingerprints } from '../stats/comparability.ts';
 import { summarizeRun } from '../stats/summarize.ts';
 import type { RunSummary } from '../stats/summary.ts';
 import type { StoredRun } from '../store/runs.ts';
@@ -35,13 +35,15 @@ function listDifferences(first: RunSummary, other: RunSummary): string[] {
       : [`${what} differs (${read(first) ?? 'not set'}, then ${read(other) ?? 'not set'})`],
   );
   if (comparable === null) return [...unequal, 'their fingerprints are of different versions'];
-  return [...unequal, ...differences, ...(isSameHarness(first.harness, other.harness) ? [] : ['the harness differs'])];
+  return [...unequal, ...differences, ...listHarnessDifferences(first, other)];
 }
 
-/** A build can hold the name of the project's folder, which may differ between machines. Its sources do not. */
-function isSameHarness(a: RunSummary['harness'], b: RunSummary['harness']): boolean {
-  if (matchFingerprints(a?.fingerprint, b?.fingerprint)) return true;
-  return matchFingerprints(a?.sourceFingerprint, b?.sourceFingerprint) === true && !a?.stale && !b?.stale;
+/** What the host was given must agree. Equal sources do not prove it, but they point to the cause. */
+function listHarnessDifferences(first: RunSummary, other: RunSummary): string[] {
+  if (hasHarnessChanged(first, other) === false) return [];
+  const sameSources = matchFingerprints(first.harness?.sourceFingerprint, other.harness?.sourceFingerprint);
+  const cause = " though its sources agree (a built file was edited, or holds the name of the project's folder)";
+  return [`the harness differs${sameSources ? cause : ''}`];
 }
 
 function nameShard({ runId, shard }: Pick<Report, 'runId' | 'shard'>): string {

@@ -80,7 +80,6 @@ function listVariations(plans: Plan[]): Note[] {
   const values = {
     'host versions': plans.map(({ meta }) => meta.hostVersion ?? 'unknown'),
     commits: plans.map(({ meta }) => meta.commit?.slice(0, 12) ?? 'none'),
-    'builds of the same harness sources': plans.map(({ harness }) => harness.fingerprint.slice(0, 15)),
   };
   return Object.entries(values).flatMap(([what, all]) => {
     const distinct = [...new Set(all)];

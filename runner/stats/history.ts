@@ -21,10 +21,15 @@ export interface ScenarioChange extends CountComparison {
  */
 export function listCountedRuns<Run extends RunSummary>(runs: readonly Run[]): CountedRun<Run>[] {
   const byId = new Map(runs.map((run) => [run.runId, run]));
-  const replaced = new Set(runs.filter(isWhole).flatMap(({ derivedFrom }) => derivedFrom?.runs ?? []));
+  // A regrade that was cut short, or could not rebuild every trial, would erase results.
+  const whole = runs.filter(
+    (run) =>
+      run.derivedFrom?.kind !== 'regrade' || (run.status !== 'running' && run.graded >= findOrigin(run, byId).graded),
+  );
+  const replaced = new Set(whole.flatMap(({ derivedFrom }) => derivedFrom?.runs ?? []));
   const seen = new Set<string>();
-  return runs
-    .filter((run) => !replaced.has(run.runId) && isWhole(run))
+  return whole
+    .filter((run) => !replaced.has(run.runId))
     .sort((a, b) => compareStarts(b.startedAt, a.startedAt) || compareText(b.runId, a.runId))
     .flatMap((run) => {
       const origin = findOrigin(run, byId);
@@ -53,20 +58,17 @@ export function findCurrentRun<Run extends RunSummary>(runs: readonly Run[]): Co
  */
 export function findLastComparable<Run extends RunSummary>(run: RunSummary, runs: readonly Run[]): Run | undefined {
   const byId = new Map(runs.map((other) => [other.runId, other]));
-  const { startedAt } = findOrigin(run, byId);
-  const find = (others: CountedRun<Run>[]): CountedRun<Run> | undefined =>
-    others.find(
+  const ranAt = (other: RunSummary): string => findOrigin(other, byId).startedAt;
+  // An original and its regrades all stay in the running, since each has checks of its own.
+  return runs
+    .filter((other) => isSettled(other) && other.pair?.role !== 'base' && !sharesTrials(other, run))
+    .filter((other) => compareStarts(ranAt(other), ranAt(run)) < 0)
+    .sort((a, b) => compareStarts(ranAt(b), ranAt(a)) || compareStarts(b.startedAt, a.startedAt))
+    .find(
       (other) =>
-        !sharesTrials(other, run) &&
-        compareStarts(other.ranAt, startedAt) < 0 &&
-        isSettled(other) &&
         checkComparable(other, run).comparable === true &&
         matchScenarios(other, run).some(([{ graded }]) => graded > 0),
     );
-  // An original that a regrade replaced still serves a run that has the original's checks.
-  const originals = runs.filter(({ derivedFrom }) => derivedFrom?.kind !== 'regrade');
-  const found = [find(listHistory(runs)), find(listHistory(originals))].flatMap((other) => other ?? []);
-  return byId.get(found.sort((a, b) => compareStarts(b.ranAt, a.ranAt))[0]?.runId ?? '');
 }
 
 /** The scenarios that regressed, recovered or turned flaky between two comparable runs, in that order. */
@@ -98,11 +100,6 @@ function findOrigin(run: RunSummary, byId: Map<string, RunSummary>): RunSummary 
     if (source) chain.add(source);
   }
   return [...chain].at(-1) ?? run;
-}
-
-/** A regrade that was cut short replaces nothing. */
-function isWhole({ derivedFrom, status }: RunSummary): boolean {
-  return derivedFrom?.kind !== 'regrade' || status !== 'running';
 }
 
 function isSettled({ status, shard }: RunSummary): boolean {

@@ -27,7 +27,8 @@ export function summarizeRun(report: Source): RunSummary {
     host: meta.host,
     hostVersion: meta.hostVersion,
     model: meta.model,
-    modelUnconfirmed: meta.requestedModel !== undefined && !trials.some(({ model }) => model) ? true : undefined,
+    modelUnconfirmed:
+      meta.requestedModel !== undefined && !trials.some((trial) => trial.model && isGraded(trial)) ? true : undefined,
     requestedModel: meta.requestedModel,
     scripted: meta.scripted === true,
     commit: meta.commit,

@@ -41,7 +41,7 @@ export interface RunSummary extends Tally, Pick<Plan, 'runId' | 'status' | 'labe
   host: string;
   hostVersion?: string;
   model: string;
-  /** Set while no trial has reported a model, when `model` may be an alias of the one that would answer. */
+  /** Set while no graded trial has reported a model, when `model` may be an alias of the one that would answer. */
   modelUnconfirmed?: boolean;
   requestedModel?: string;
   scripted: boolean;

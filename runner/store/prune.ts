@@ -38,8 +38,10 @@ export function planPrune<Run extends Entry>(
     return isOld ? undefined : 'recent';
   };
   const fates = sorted.map((run) => ({ run, kept: findReason(run) }));
-  // Half of a pair compares with nothing.
-  const partners = new Set(fates.flatMap(({ run, kept }) => (kept && run.pair ? [run.pair.runId] : [])));
+  // Half of a pair compares with nothing. A regrade names its original's partner, which has a partner in turn.
+  const partnerOf = new Map(runs.map(({ runId, pair }) => [runId, pair?.runId]));
+  const partners = new Set(fates.map(({ run, kept }) => kept && run.pair?.runId));
+  for (const id of partners) partners.add(id && partnerOf.get(id));
   return fates.map(({ run, kept }) => ({ run, kept: kept ?? (partners.has(run.runId) ? 'paired' : undefined) }));
 }
 

@@ -37,6 +37,13 @@ test('a regrade that never ended replaces nothing', () => {
   ]);
 });
 
+test('a regrade that lost trials leaves its original in the history, and can still be a baseline', () => {
+  const original = makeSummary({ review: 'ppp' });
+  const regrade = withNewChecks(from('regrade', original));
+  expect(ids(listHistory([original, regrade]))).toEqual([original.runId]);
+  expect(findLastComparable(withNewChecks(), [original, regrade])).toBe(regrade);
+});
+
 test('runs are ordered by the instant, whatever their zones', () => {
   const east = plain({ startedAt: '2026-03-01T20:00:00+09:00' });
   const west = plain({ startedAt: '2026-03-01T08:00:00-08:00' });

@@ -35,12 +35,15 @@ export function gateOnRegression(comparison: Comparison | undefined): Gate {
     const message = 'No scenario has graded trials in both runs, and missing evidence does not pass.';
     return { flag, status: 1, message, warnings: [] };
   }
+  const remedy = Object.values(scenarios).some(({ base }) => base.passed > 0)
+    ? 'Run more trials on both sides with --trials.'
+    : 'The base passed no trial, so nothing could fall. Use --min-pass-rate.';
   const warnings = [
     comparable === null &&
       warning('comparability-unknown', 'Whether the runs are comparable cannot be told, and the gate assumes so'),
     untested.length > 0 &&
       warning('gate-incomplete', `The regression gate leaves out ${formatList(untested)}, ungraded in one of the runs`),
-    verdict !== 'regressed' && !detectableDrop && warnOfBlindness('Run more trials on both sides with --trials.'),
+    verdict !== 'regressed' && !detectableDrop && warnOfBlindness(remedy),
   ].filter((item): item is Diagnostic => Boolean(item));
   if (verdict === 'regressed') {
     const sensitivity = detectableDrop ? ` ${describeDetectable(detectableDrop)}` : '';

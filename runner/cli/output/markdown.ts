@@ -21,6 +21,7 @@ export function formatMarkdown({ report, summary, comparison, gates, warnings }:
       ...(more > 0 ? [`and ${plural(more, 'more reason')}`] : []),
     ]),
   ]);
+  const gated = gates.some(({ flag }) => flag === '--fail-on-regression');
   return join([
     `## Trialbook: ${summary.passed} of ${plural(summary.graded, 'graded trial')} passed`,
     summary.scripted ? `> ${SCRIPTED_NOTICE}` : '',
@@ -31,7 +32,7 @@ export function formatMarkdown({ report, summary, comparison, gates, warnings }:
     ...describeUnfinished(summary, report.stopReason).map(escapeMarkdown),
     drawTable(tabulateRun(summary)),
     ...section('Warnings', [list(warnings.map(({ message, next }) => (next ? `${message}. ${next}` : message)))]),
-    ...(comparison ? formatComparison(comparison) : []),
+    ...(comparison ? formatComparison(comparison, gated) : []),
     ...section('Why trials did not pass', failures),
     ...section('What to look at', [list(listRunAdvice(report))]),
   ]);
@@ -42,11 +43,12 @@ export function escapeMarkdown(text: string): string {
   const entities: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '@': '@&#8288;' };
   return renderLine(text, false)
     .trim()
-    .replace(/[\\`*_[\]|~#$]|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)](?= |$)/gi, '\\$&')
+    .replace(/[\\`*_[\]|~#$]|:(?=\/\/)|(?<=www)\.|^[-=]|^\+(?= |$)|(?<=^\d+)[.)](?= |$)/gi, '\\$&')
     .replace(/[&<>@]/g, (character) => entities[character] ?? character);
 }
 
-function formatComparison(comparison: StoredComparison): string[] {
+/** A regression gate has already stated the smallest detectable drop. */
+function formatComparison(comparison: StoredComparison, gated: boolean): string[] {
   const text = describeComparison(comparison);
   const patches = (comparison.harnessDiff ?? []).flatMap((change) => [
     escapeMarkdown(`${change.path} ${change.change}${change.note ? ` (${change.note})` : ''}`),
@@ -55,7 +57,7 @@ function formatComparison(comparison: StoredComparison): string[] {
   return [
     ...section(`Compared with ${comparison.base}`, [
       `**${escapeMarkdown(text.headline)}**`,
-      list([...text.details, text.sensitivity, ...text.notes, explainMissingDiff(comparison) ?? '']),
+      list([...text.details, gated ? '' : text.sensitivity, ...text.notes, explainMissingDiff(comparison) ?? '']),
       drawTable(tabulateComparison(text, (check) => check.base !== check.candidate)),
       drawTable(tabulateShifts(text)),
     ]),

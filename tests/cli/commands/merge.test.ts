@@ -157,3 +157,20 @@ test('a shard that is running is refused, and one that died gives an unfinished 
   expect([exitCode, json.status]).toEqual([3, 'interrupted']);
   expect(stderr).toContain(`Shard 2/2 (${second.plan.runId}) did not finish`);
 });
+
+test('host versions may vary between shards, with a warning, and built files may not', async () => {
+  const project = createReviewProject();
+  const store = async (index, hostVersion, fingerprint) => {
+    const harness = { fingerprint, sourceFingerprint: 'v1:0', files: [] };
+    const changes = { harness, shard: { index, count: 2 }, meta: { hostVersion } };
+    return (await storeRun(project, { review: index === 1 ? 'p' : { trials: [] } }, changes)).folder;
+  };
+  const first = await store(1, '1.0', 'v1:a');
+  const varied = await project.run(['merge', first, await store(2, '1.1', 'v1:a')]);
+  expect([varied.exitCode, varied.stderr]).toEqual([
+    0,
+    expect.stringContaining('different host versions (1.0 and 1.1)'),
+  ]);
+  const edited = await project.run(['merge', first, await store(2, '1.0', 'v1:b')]);
+  expect([edited.exitCode, edited.stderr]).toEqual([2, expect.stringContaining('differs though its sources agree')]);
+});

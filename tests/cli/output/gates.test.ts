@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { CLAUDE_CODE, createHostProject } from '../../support/hosts.ts';
+import { play, startModel, write } from '../../support/model.ts';
 import { createReviewProject, listStored, POOR_RULES, parseJunit } from './projects.ts';
 
 describe('--min-pass-rate', () => {
@@ -44,6 +46,15 @@ describe('--fail-on-regression', () => {
     expect(worse.stdout).toContain('  -Check each quantity.\n  +Be brief.');
     expect(worse.stdout).toContain('Gate --fail-on-regression failed. The suite regressed.');
     expect(worse.exitCode).toBe(1);
+  });
+
+  test('finds its baseline when the model is named by an alias that the host resolves', async () => {
+    await using model = await startModel(play(write('review.md', 'invoiceTotal ignores quantity.')));
+    const project = createHostProject(CLAUDE_CODE, model, { settings: { model: 'sonnet' } });
+    const { json: first } = await project.json(['eval']);
+    expect(first.meta.model).not.toBe('sonnet');
+    const { exitCode, json } = await project.json(['eval', '--fail-on-regression']);
+    expect([exitCode, json.comparison]).toMatchObject([0, { base: first.runId, comparable: true }]);
   });
 
   test('warns before the first trial and after the last when it could detect no drop', async () => {
