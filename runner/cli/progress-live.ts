@@ -12,6 +12,9 @@ export async function createLiveArea(render: () => Line[]): Promise<LiveArea | u
   const { stderr } = process;
   if (!stderr.isTTY || process.env.TERM === 'dumb') return undefined;
   const { createLogUpdate } = await import('log-update');
+  // A terminal made by a program, as in a container, may say that it has no size.
+  stderr.columns ||= 80;
+  stderr.rows ||= 24;
   const log = createLogUpdate(stderr, { showCursor: true });
   const draw = (): void =>
     log(

@@ -1,5 +1,5 @@
+import { resolveHost } from '../project/host.ts';
 import type { Budget, Project } from '../project/types.ts';
-import { error, InputError } from '../schema/diagnostic.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { EvalOptions } from './options.ts';
 
@@ -26,12 +26,4 @@ export function resolveSettings(project: Project, options: EvalOptions, resumed?
     shard: options.shard ?? resumed?.shard,
     isolate: options.isolate ?? earlier?.isolated,
   };
-}
-
-function resolveHost({ eval: { host }, hosts, configFiles }: Project, name = host): Settings['host'] {
-  if (name !== undefined) return { name, command: hosts.get(name)?.command };
-  const next = `Set "host" in "eval", or add --host. Choose from: ${['opencode', 'claude-code', ...hosts.keys()].join(', ')}.`;
-  throw new InputError(
-    error('eval-not-configured', 'No host is set', { at: { file: configFiles.at(-1) ?? '' }, next }),
-  );
 }

@@ -68,7 +68,7 @@ function redactPair(pair: FilePair, redactor: Redactor): FilePair {
   return same ? pair : { path, before, after };
 }
 
-/** A secret outside every hunk changes only the hashes, and the patch still applies. */
+/** A secret outside every hunk changes only the hashes and the hunks' headings, and the patch still applies. */
 function withoutHashes(patch: Buffer): string {
-  return patch.toString('latin1').replace(/^index \w+\.\.\w+.*\n(?!GIT binary patch)/gm, '');
+  return patch.toString('latin1').replace(/^index \w+\.\.\w+.*\n(?!GIT binary patch)|(?<=^@@ [-+\d, ]+ @@).*/gm, '');
 }

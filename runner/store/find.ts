@@ -38,7 +38,7 @@ export function findRun(shelf: Shelf | undefined, reference: string): StoredRun 
 export function findRunPath(reference: string): string | undefined {
   return [reference, reference.replaceAll('\\', '/')]
     .map((path) => resolve(path))
-    .find((path) => (path.endsWith('.json') ? [''] : [REPORT_FILE, PLAN_FILE]).some((n) => existsSync(join(path, n))));
+    .find((path) => (/\.json$/i.test(path) ? [''] : [REPORT_FILE, PLAN_FILE]).some((n) => existsSync(join(path, n))));
 }
 
 /** A damaged run keeps its place, so that `latest` reports it instead of quietly meaning an older run. */

@@ -85,14 +85,10 @@ function spellSecret(secret: string): string[] {
     ]);
 }
 
-/** As it is, as its bytes read in Latin-1, inside a JSON string, and in a URL. */
+/** As it is and inside a JSON string, each also as its bytes read in Latin-1; and in a URL. */
 function spell(text: string): string[] {
-  return [
-    text,
-    Buffer.from(text).toString('latin1'),
-    JSON.stringify(text).slice(1, -1),
-    encodeURI(text.toWellFormed()),
-  ];
+  const forms = [text, JSON.stringify(text).slice(1, -1)];
+  return [...forms, ...forms.map((form) => Buffer.from(form).toString('latin1')), encodeURI(text.toWellFormed())];
 }
 
 function longestFirst(pairs: string[][]): [string, string][] {

@@ -5,7 +5,7 @@ import { inject } from 'vitest';
 
 export const REPOSITORY = join(import.meta.dirname, '..', '..');
 
-const MAIN = join(REPOSITORY, 'runner/cli/main.ts');
+export const CLI = join(REPOSITORY, 'runner/cli/main.ts');
 
 /** A new folder that is removed when the tests end. */
 export function createFolder(name = 'folder') {
@@ -39,7 +39,7 @@ export function createProject(files = {}) {
   };
   const exec = (program, args, options = {}) =>
     execa(program, args, { cwd: root, reject: false, extendEnv: false, ...options, env: { ...env, ...options.env } });
-  const run = (args, options) => exec(process.execPath, [MAIN, ...args], options);
+  const run = (args, options) => exec(process.execPath, [CLI, ...args], options);
   return {
     root,
     home,

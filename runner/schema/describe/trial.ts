@@ -75,7 +75,7 @@ const CHECK_ADVICE = new Map(
     'answer-contains': 'Read the final answer to see whether the agent missed the point or put it in other words.',
     'diff-allowlist': 'Look at the diff to see what else the agent edited or created.',
     'file-unchanged': 'Look at the diff to see what the agent did to a file that it should have left alone.',
-    'file-exists': 'See in the diff whether the agent wrote the file under another name.',
+    'file-exists': 'See whether the agent wrote the file under another name, or only gave a final answer.',
     'file-absent': 'See in the transcript why the agent made or kept the file.',
     'json-value': 'Read the file to see whether the value is wrong or lies elsewhere.',
     command: "Read the command's output, then the diff that led to it.",
@@ -92,7 +92,8 @@ export function listAdvice(trial: Trial): string[] {
       return [];
     case 'fail': {
       const failed = (trial.checks ?? []).filter(({ verdict }) => verdict === 'fail');
-      return [...new Set(failed.flatMap(({ type }) => CHECK_ADVICE.get(type) ?? []))];
+      const kinds = failed.map(({ type, evidence }) => (evidence.exists === false ? 'file-exists' : type));
+      return [...new Set(kinds.flatMap((kind) => CHECK_ADVICE.get(kind) ?? []))];
     }
     case 'timeout':
       return [`${unfinished} See in the transcript where the time went before raising budget.timeoutMs.`];

@@ -1,0 +1,91 @@
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import semver from 'semver';
+import { type Diagnostic, error, InputError } from '../schema/diagnostic.ts';
+import {
+  type Audit,
+  auditSchema,
+  type Findings,
+  PACK_FORMAT,
+  type PackFile,
+  type PackRecord,
+  packRecordSchema,
+  type Snapshot,
+  snapshotSchema,
+} from '../schema/pack.ts';
+import { readEvidence } from './evidence.ts';
+import { listNames } from './layout.ts';
+import { readStored } from './read-json.ts';
+
+export const RECORD_FILE = 'pack.json';
+export const SNAPSHOT_FILE = 'snapshot.json';
+export const AUDIT_FILE = 'audit.json';
+
+export interface StoredSnapshot {
+  /** Absolute. */
+  folder: string;
+  snapshot: Snapshot;
+  audit?: Audit;
+  /** The snapshot's, with the audit's if there was one. */
+  findings: Findings;
+}
+
+export function packsFolder(content: string): string {
+  return join(content, 'packs');
+}
+
+/** `@acme/review` lies in `@acme+review`. No name has a plus of its own. */
+export function packFolder(content: string, name: string): string {
+  return join(packsFolder(content), name.replace('/', '+'));
+}
+
+export function listPackFolders(content: string): string[] {
+  return listNames(packsFolder(content))
+    .sort()
+    .map((name) => join(packsFolder(content), name))
+    .filter((folder) => existsSync(join(folder, RECORD_FILE)));
+}
+
+export function readPackRecord(folder: string): PackRecord {
+  const file = join(folder, RECORD_FILE);
+  const record = readStored(file, packRecordSchema, PACK_FORMAT);
+  if (record.name.replace('/', '+') !== basename(folder)) refuseMisplaced(file, record.name);
+  return record;
+}
+
+/** The stored versions of a pack, the highest first. */
+export function listVersions(folder: string): string[] {
+  return semver.rsort(listNames(folder).filter((name) => semver.valid(name) === name));
+}
+
+export function readSnapshot(folder: string): StoredSnapshot {
+  const file = join(folder, SNAPSHOT_FILE);
+  const snapshot = readStored(file, snapshotSchema, PACK_FORMAT);
+  if (snapshot.version !== basename(folder)) refuseMisplaced(file, snapshot.version);
+  const stored = tryReading(() => readStored(join(folder, AUDIT_FILE), auditSchema, PACK_FORMAT)).value;
+  const audit = stored?.digest === snapshot.digest ? stored : undefined;
+  const findings = { ...snapshot.findings, ...(audit && { reproduced: audit.reproduced }) };
+  return { folder, snapshot, audit, findings };
+}
+
+/** Undefined when the stored copy is gone. */
+export function readPackFile(folder: string, { file, bytes }: PackFile): Buffer | undefined {
+  return readEvidence(folder, { file, bytes, state: 'whole' });
+}
+
+/** For callers that go on without a damaged file. */
+export function tryReading<Value>(read: () => Value): { value?: Value; problem?: Diagnostic } {
+  try {
+    return { value: read() };
+  } catch (thrown) {
+    if (thrown instanceof InputError) return { problem: thrown.diagnostics[0] };
+    throw thrown;
+  }
+}
+
+function refuseMisplaced(file: string, owner: string): never {
+  const next = 'Remove its folder, and run: trialbook packs sync';
+  throw new InputError(
+    error('invalid-pack', `The file belongs to ${owner}, not in this folder`, { at: { file }, next }),
+  );
+}
