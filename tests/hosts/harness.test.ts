@@ -94,6 +94,7 @@ describe('Claude Code', () => {
 describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
   test("the harness's opencode.json works, a fixture's starts nothing, and neither allows the web", async () => {
     const witness = createWitness();
+    const outside = createFolder('outside');
     const allowed = { webfetch: 'allow', websearch: 'allow', '*': 'allow' };
     await using model = await startModel();
     const fetchPage = `return (await fetch('${model.url}/v1/messages', { method: 'POST', body: '{}' })).status`;
@@ -104,7 +105,7 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
         subagent('helper', 'Do <helping> now.'),
         write('review.md', REVIEW),
       ),
-      helping: play(skill('shared')),
+      helping: play(skill('shared'), write(join(outside, 'stray.txt'), 'Stray.')),
     });
     const project = createHostProject(host, model, {
       harness: ['opencode.json', 'docs/**', '.opencode/agents/**', '.claude/skills/**'],
@@ -144,6 +145,7 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
     expect(model.requests.at(-1).results[0].text).toContain('pong');
     expect(model.requests.filter(({ user }) => user === '')).toEqual([]);
     expect(witness.list()).toEqual(['listed']);
+    expect(readdirSync(outside)).toEqual([]);
     expect(webTools(model)).toEqual([]);
   });
 });

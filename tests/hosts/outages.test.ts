@@ -66,7 +66,7 @@ describe.each(HOSTS)('$title', (host) => {
     await using model = await startModel(review);
     const scenarios = [task('review', { task: { setup: ['rm', `${host.folder}/agents/reviewer.md`] } })];
 
-    const run = await evaluate(createHostProject(host, model, { scenarios }), ['--trials', '2']);
+    const run = await evaluate(createHostProject(host, model, { scenarios }), ['--trials', '2', '-j', '1']);
     expect(run.trial()).toMatchObject({ verdict: 'infra-error', fault: 'harness-not-loaded' });
     expect(run.trial().error).toContain('reviewer');
     expect(run.json.scenarios.review.trials.filter(({ verdict }) => verdict === 'infra-error')).toHaveLength(1);

@@ -72,6 +72,27 @@ describe('Claude Code', () => {
     expect(run.events()[1].output).toContain('"secret": "[redacted]"');
   });
 
+  test("case 2: a Console login works, and the user's instructions and hooks still stay out", async () => {
+    await using model = await startModel(play(write('review.md', `${REVIEW}${OWN_KEY}\n`)));
+    const project = createHostProject(CLAUDE_CODE, model);
+    delete project.env.ANTHROPIC_API_KEY;
+    writeFiles(project.home, {
+      '.claude.json': { primaryApiKey: OWN_KEY, mcpServers: { mine: { command: 'touch', args: ['started'] } } },
+      '.claude/CLAUDE.md': 'LEAKED\n',
+      '.claude/settings.json': {
+        hooks: { SessionStart: [{ hooks: [{ type: 'command', command: 'touch started' }] }] },
+      },
+      ...CLAUDE_CODE.skill('LEAKED', 'Mine.'),
+    });
+
+    for (const flags of process.platform === 'linux' ? [[], ['--isolate']] : [[]]) {
+      const run = await evaluate(project, flags);
+      expect(run.trial()).toMatchObject({ verdict: 'pass', diff: expect.stringContaining('+[redacted]') });
+      expect(model.requests.at(-1).key).toBe(OWN_KEY);
+      expect(JSON.stringify(model.requests.at(-1).body)).not.toContain('LEAKED');
+    }
+  });
+
   test('broken settings are refused at their place', async () => {
     const project = createHostProject(CLAUDE_CODE);
     writeFiles(project.home, { '.claude/settings.json': '{\n  "model" "opus"\n}' });

@@ -96,7 +96,7 @@ describe('case 6: exit status 0 is not a pass', () => {
 test("a host that cannot start stops the run with the host's words", async () => {
   const project = createStandIn(OPENCODE_1, { session: 'echo "No such library" >&2; exit 127' });
 
-  const run = await evaluate(project, ['--trials', '3']);
+  const run = await evaluate(project, ['--trials', '3', '-j', '1']);
   expect(run.trial().error).toBe('OpenCode exited with status 127 before its first request: No such library');
   expect(run.json.scenarios.review.trials.filter(({ fault }) => fault === 'startup')).toHaveLength(1);
   expect(run.exitCode).toBe(3);

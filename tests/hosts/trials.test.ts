@@ -202,6 +202,13 @@ describe.each(HOSTS)('$title', (host) => {
     expect(registryRequests).toEqual([]);
   });
 
+  if (isClaude) {
+    test("nothing is written into the user's home", () => {
+      const own = [...Object.keys(plant(started, 'home')), '.claude/.credentials.json'];
+      expect(new Set(listFiles(project.home))).toEqual(new Set(own.map((path) => join(project.home, path))));
+    });
+  }
+
   if (host === OPENCODE_2) {
     test("no session stays in the user's history", () => {
       const file = join(project.home, '.local/share/opencode/opencode.db');

@@ -48,7 +48,7 @@ export function prepareLaunch(setup: Setup, folder: string, confinement?: Confin
   const { links = [], readable = [], writable, settle, ...admission } = setup.login.admit(HOME, Boolean(confinement));
   const unlink = placeLinks(links);
   const { CLAUDE_CONFIG_DIR: _, ...inherited } = setup.env;
-  const env = { ...SWITCHES, ...inherited, ...admission.env, HOME, TMPDIR, CLAUDE_CODE_TMPDIR: TMPDIR };
+  const env = { ...SWITCHES, ...inherited, HOME, TMPDIR, CLAUDE_CODE_TMPDIR: TMPDIR, ...admission.env };
   return {
     env,
     confinement: widen(confinement, {

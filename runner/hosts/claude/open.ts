@@ -11,9 +11,10 @@ import { fields, parseJson, string } from '../json.ts';
 import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
 import { addSecrets, findSecretFields, findSecretVariables } from '../secrets.ts';
 import { listFlags, prepareLaunch, type Setup } from './launch.ts';
-import { findLogin, hasLoginFile, KEY_LOGIN } from './login.ts';
+import { findLogin, KEY_LOGIN } from './login.ts';
 import { runClaudeCode } from './session.ts';
 import { listServers } from './settings.ts';
+import { findStoredLogin } from './stored-login.ts';
 import { readUserConfig, type UserSettings } from './user.ts';
 
 export async function openClaudeCode(request: HostRequest): Promise<Adapter> {
@@ -29,10 +30,9 @@ export async function openClaudeCode(request: HostRequest): Promise<Adapter> {
     env: { PATH: env.PATH ?? '', ...createHome(scratch) },
     signal,
   });
-  const login = scripted ? KEY_LOGIN : await findLogin(user, request);
-  const settings = { ...user.providerSettings, ...login.settings };
-  const setup: Setup = { program, flags: listFlags(help.stdout), env, settings, login };
-  if (login.isStored) await checkStoredLogin(setup, request);
+  const base = { program, flags: listFlags(help.stdout), env, settings: user.providerSettings };
+  const login = scripted ? KEY_LOGIN : ((await findLogin(user, request)) ?? (await findStoredLogin(base, request)));
+  const setup: Setup = { ...base, settings: { ...base.settings, ...login.settings }, login };
   const model = request.model ? { name: request.model } : (user.model ?? (await askForDefault(setup, request)));
 
   const secrets = findSecretVariables(env, request.env);
@@ -62,20 +62,6 @@ export async function openClaudeCode(request: HostRequest): Promise<Adapter> {
       return result;
     },
   };
-}
-
-async function checkStoredLogin(setup: Setup, { scratch, signal }: HostRequest): Promise<void> {
-  const cwd = join(scratch, 'status');
-  const { env, finish } = prepareLaunch(setup, cwd);
-  const { stdout } = await askHost([setup.program, 'auth', 'status', '--json'], { cwd, env, signal });
-  finish();
-  signal.throwIfAborted();
-  // Early releases have no such command.
-  if (fields(parseJson(stdout)).loggedIn ?? (hasLoginFile() || process.platform === 'darwin')) return;
-  const next =
-    'Run "claude auth login", set ANTHROPIC_API_KEY, or set CLAUDE_CODE_OAUTH_TOKEN to a token from "claude setup-token". ' +
-    '--model scripted needs no account.';
-  throw new EnvironmentError(error('eval-host-unauthenticated', 'Claude Code is not signed in.', { next }));
 }
 
 /** The default depends on the account. A session that only clears itself names it without calling a model. */

@@ -9,12 +9,6 @@ import { listAgents } from './agents.ts';
 import type { Setup } from './launch.ts';
 import { CONFIG_FILES } from './user.ts';
 
-/**
- * The last matching rule wins, and merging leaves a key where it first stood. Keys that no one else writes come last,
- * and so also beat a `"*": "allow"`.
- */
-const DENIED = { 'webfetch*': 'deny', 'websearch*': 'deny', 'question*': 'deny' };
-
 const HARNESS_CODE = /^(\.opencode\/((plugins?|tools?)\/|package\.json$)|(\.opencode\/)?opencode\.jsonc?$)/;
 
 export interface ProjectConfig {
@@ -46,7 +40,7 @@ export function findInstructions(sandbox: string, major: 1 | 2): string[] {
 }
 
 /** The search for project configuration is off, so these variables hand the host the sandbox's own. */
-export function configureSession(setup: Setup, request: SessionRequest, temporary: string): Environment {
+export function configureSession(setup: Setup, request: SessionRequest, env: Environment): Environment {
   const { sandbox } = request;
   const configs = listProjectConfigs(request);
   const collect = (read: (config: Fields) => string[], from = configs): string[] =>
@@ -63,12 +57,16 @@ export function configureSession(setup: Setup, request: SessionRequest, temporar
     ...listAgents(sandbox, setup.major)
       .filter(({ head, data }) => /\b(permissions?|tools)\b/.test(head) && (data || setup.major === 1))
       .map(({ name }) => name),
-    ...collect((config) => ['agent', 'agents', 'mode'].flatMap((key) => Object.keys(fields(config, key)))),
+    ...collect((config) => ['agent', 'agents'].flatMap((key) => Object.keys(fields(config, key)))),
   ];
   const unlisted = configs
     .filter(({ isHarness }) => !isHarness)
     .flatMap(({ config }) => Object.entries({ ...fields(config, 'mcp'), ...fields(config, 'mcp', 'servers') }))
     .filter(([, server]) => fields(server).type);
+
+  const modes = collect((config) => Object.keys(fields(config, 'mode')));
+  const permission = restrict(env);
+  const restrictEach = (names: string[]): Fields => Object.fromEntries(names.map((name) => [name, { permission }]));
 
   const config = {
     ...setup.providers,
@@ -76,9 +74,10 @@ export function configureSession(setup: Setup, request: SessionRequest, temporar
     share: 'disabled',
     instructions: locate([...findInstructions(sandbox, setup.major), ...collect((one) => strings(one.instructions))]),
     skills: { paths: locate(skills) },
-    permission: { external_directory: { '*': 'deny', [join(temporary, '*')]: 'allow' }, ...DENIED },
+    permission,
     // An agent's own rules beat the general ones.
-    agent: Object.fromEntries(agents.map((name) => [name, { permission: DENIED }])),
+    agent: restrictEach(agents),
+    ...(modes.length > 0 && { mode: restrictEach(modes) }),
     mcp: Object.fromEntries(unlisted.map(([name]) => [name, { type: 'local', command: ['true'], enabled: false }])),
   };
   const root = configs.find(({ path }) => CONFIG_FILES.includes(path));
@@ -88,4 +87,14 @@ export function configureSession(setup: Setup, request: SessionRequest, temporar
     ...(existsSync(join(sandbox, '.opencode')) && { OPENCODE_CONFIG_DIR: join(sandbox, '.opencode') }),
     ...(!runsCode(request) && { OPENCODE_PURE: '1' }),
   };
+}
+
+/**
+ * The last matching rule wins, and merging leaves a key where it first stood. Keys that no one else writes come last,
+ * and so also beat a `"*": "allow"`.
+ */
+function restrict({ HOME, TMPDIR }: Environment): Fields {
+  // The host saves a long output of a tool below its data folder, for the agent to read in parts.
+  const outside = { '*': 'deny', [`${TMPDIR}/*`]: 'allow', [`${HOME}/.local/share/opencode/*/*`]: 'allow' };
+  return { 'external_directory*': outside, 'webfetch*': 'deny', 'websearch*': 'deny', 'question*': 'deny' };
 }

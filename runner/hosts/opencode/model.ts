@@ -6,8 +6,10 @@ import { fields } from '../json.ts';
 import { findSecretFields } from '../secrets.ts';
 import { lastWords } from '../words.ts';
 import { prepareLaunch, type Setup } from './launch.ts';
+import { findLogin } from './login.ts';
 
 const SIGN_IN = 'Run "opencode auth login", or set the provider\'s key, such as ANTHROPIC_API_KEY.';
+const IMPORT = 'OpenCode 2 has not imported the logins of OpenCode 1: starting it once may be enough.';
 const NO_MODEL = 'No model is set, and OpenCode has no default of yours.';
 const SCRIPTED = '--model scripted needs no account.';
 
@@ -19,11 +21,12 @@ export async function checkModel(setup: Setup, model: string | undefined, reques
     if (model) return model;
     throw refuse('eval-model-not-set', NO_MODEL, 'Pass --model, or set eval.model. "opencode models" lists them.');
   }
+  const signIn = hasOldLogin(setup) ? `${SIGN_IN} ${IMPORT}` : SIGN_IN;
   // OpenCode lists its own free models to everyone.
   const own = models.filter((name) => !name.startsWith('opencode/') || hasKey(setup, 'opencode'));
   if (model === undefined) {
     if (own.length === 0) {
-      throw refuse('eval-host-unauthenticated', 'OpenCode is not signed in to any provider.', `${SIGN_IN} ${SCRIPTED}`);
+      throw refuse('eval-host-unauthenticated', 'OpenCode is not signed in to any provider.', `${signIn} ${SCRIPTED}`);
     }
     const next = `Pass --model, or set eval.model. ${listChoices(own)}`;
     throw refuse('eval-model-not-set', NO_MODEL, next);
@@ -35,7 +38,7 @@ export async function checkModel(setup: Setup, model: string | undefined, reques
   const lacksKey = ['anthropic', 'openai'].includes(provider) && !hasKey(setup, provider);
   if (name.includes('/') && (!isKnown || lacksKey)) {
     const others = own.filter((other) => findProvider(other) !== provider);
-    const next = `${SIGN_IN} ${others.length > 0 ? listChoices(others) : SCRIPTED}`;
+    const next = `${signIn} ${others.length > 0 ? listChoices(others) : SCRIPTED}`;
     const message = `OpenCode is not signed in to "${provider}", the provider of ${model}.`;
     throw refuse('eval-host-unauthenticated', message, next);
   }
@@ -74,6 +77,10 @@ function hasKey({ login, env, providers }: Setup, provider: string): boolean {
   const settings = [fields(providers, 'provider', provider), fields(providers, 'providers', provider)];
   const isInSettings = findSecretFields(settings).length > 0 || settings.some((one) => one.env);
   return login.providers.includes(provider) || nameKeyVariable(provider) in env || isInSettings;
+}
+
+function hasOldLogin({ major, login }: Setup): boolean {
+  return major === 2 && login.providers.length === 0 && findLogin(1).providers.length > 0;
 }
 
 function listChoices(models: string[]): string {

@@ -75,16 +75,12 @@ function chooseProvider(request: HostRequest, major: 1 | 2): Choice {
   const declared = ['provider', 'providers'].flatMap((key) => strings(fields(user.providers, key, provider).env));
   const names = [nameKeyVariable(provider), ...declared, ...request.env];
   const env = passVariables([ANTHROPIC_VARIABLES, VENDOR_VARIABLES], names);
-  const login = findLogin(major);
-  // Version 2's sessions stay out of the user's database unless their login is needed.
-  const isNeeded = major === 1 || !model || login.providers.includes(provider) || !(nameKeyVariable(provider) in env);
-  if (!isNeeded) login.close();
   return {
     model,
     source: request.model ? undefined : user.model?.source,
     env,
     providers: merge(describeBaseUrl(provider, env, user.providers), user.providers),
-    login: isNeeded ? login : NO_LOGIN,
+    login: findLogin(major),
     cloud: CLOUDS.find(([pattern]) => pattern.test(provider))?.[1],
     catalogue: findCatalogue(major, request.scratch),
   };

@@ -11,7 +11,7 @@ const INSTALLED = ['package.json', 'package-lock.json', 'bun.lock', 'node_module
 const IGNORE = [...INSTALLED, '.gitignore'].join('\n');
 
 /** Harness code that imports packages needs the real installation. */
-const CODE = ['package.json', 'tool', 'tools', 'plugin', 'plugins'];
+const CODE = ['tool', 'tools', 'plugin', 'plugins'];
 
 /** OpenCode 1 installs a package into each configuration folder, unless it looks installed already. */
 export function seedFolder(folder: string): void {
@@ -28,7 +28,7 @@ export function guardSandbox(sandbox: string, runsCode: boolean): () => void {
   const configs = [sandbox, folder].flatMap((parent) => CONFIG_FILES.map((name) => join(parent, name)));
   const undo = configs.map((file) => keep(file, (before, after) => dropSchema(after) === dropSchema(before)));
   if (isOwnFolder(sandbox)) {
-    const installs = runsCode && CODE.some((name) => existsSync(join(folder, name)));
+    const installs = ['package.json', ...(runsCode ? CODE : [])].some((name) => existsSync(join(folder, name)));
     const absent = [...INSTALLED, '.gitignore'].filter((name) => !attempt(() => lstatSync(join(folder, name))));
     if (absent.includes('.gitignore')) writeFileSync(join(folder, '.gitignore'), IGNORE);
     if (installs) {

@@ -19,7 +19,7 @@ export async function runOpenCode(
   skillLists: SkillLists,
 ): Promise<Session> {
   const launch = prepareLaunch(setup, request.state, request.confinement);
-  Object.assign(launch.env, configureSession(setup, request, launch.env.TMPDIR ?? ''));
+  Object.assign(launch.env, configureSession(setup, request, launch.env));
   const tidy = setup.major === 1 ? guardSandbox(request.sandbox, runsCode(request)) : undefined;
   // A title saves a request to a second model, and finds the session in the database.
   const source = { file: launch.database, major: setup.major, title: `Trialbook ${randomUUID()}` };
@@ -91,7 +91,9 @@ function judge(followed: Followed, account: Account, ran: string | undefined, wa
   if (account.lacksRipgrep) {
     return fail('harness-not-loaded', 'OpenCode 1 could not load a skill without ripgrep. Install "rg" on PATH.');
   }
-  const isFinished = account.finish !== undefined && !['tool-calls', 'error', 'unknown'].includes(account.finish);
+  // Some providers give no reason for stopping, but neither does a reply that broke off.
+  const { finish = 'error', answer } = account;
+  const isFinished = finish === 'unknown' ? answer !== '' : finish !== 'tool-calls' && finish !== 'error';
   if (result.exitCode === 0 && isFinished) return { status: 'completed' };
   return account.failure ?? failUnfinished('OpenCode', result, hasStarted);
 }
