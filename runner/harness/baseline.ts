@@ -1,6 +1,7 @@
 import { listPrefixes } from '../project/disk.ts';
+import { suggestNear } from '../project/near.ts';
 import type { Project, Scenario } from '../project/types.ts';
-import { type Diagnostic, error, suggest, warning } from '../schema/diagnostic.ts';
+import { type Diagnostic, error, warning } from '../schema/diagnostic.ts';
 import { isWithin } from '../schema/safe-path.ts';
 import type { LoadedHarness } from './assemble.ts';
 import { isHarnessPath } from './paths.ts';
@@ -44,8 +45,8 @@ function checkUnchangedPaths({ task, checks, locate }: Scenario, baseline: strin
   return checks.flatMap((check, i) => {
     if (check.type !== 'file-unchanged') return [];
     if (baseline.some((path) => isWithin(check.path.normalize(), path.normalize()))) return [];
-    const near = suggest(check.path, baseline);
-    const next = near?.startsWith('Did') ? near : 'To require that it stays absent, use "file-absent".';
+    const near = suggestNear(check.path, baseline);
+    const next = near ?? 'To require that it stays absent, use "file-absent".';
     const message = `"${check.path}" is in neither the fixture nor the harness, so "file-unchanged" would prove nothing.`;
     return [error('path-not-in-baseline', message, { at: locate(['checks', i, 'path']), next })];
   });

@@ -18,7 +18,13 @@ export function listStaleFiles(
   host: NativeHost,
   built: (NativeFile & ManifestEntry)[],
 ): string[] {
-  const wanted = compiled.prompts.map((prompt) => toNativeFile(prompt, host, sources.outDirs));
+  const builtFrom = readBuiltSources(sources.resolver.home.root, host, built);
+  const wanted = compiled.prompts.map((prompt) => {
+    const file = toNativeFile(prompt, host, sources.outDirs);
+    // Older releases of Atlante had another default folder for skills.
+    const older = builtFrom === undefined && built.find(({ path }) => path === file.path.replace('/atlante/', '/'));
+    return older && isSame(older, file) ? { ...file, path: older.path } : file;
+  });
   const present = built.filter((file) => !compiled.absent.some((absent) => isSame(absent, file)));
   const texts = new Map(present.map(({ path, content }) => [path, decodeText(content)]));
   const removed = present.filter(({ path }) => !wanted.some((file) => file.path === path));
@@ -26,7 +32,6 @@ export function listStaleFiles(
   let changed = wanted.filter(({ path, content }) => texts.has(path) && texts.get(path) !== decodeText(content));
 
   if (changed.length > 0) {
-    const builtFrom = readBuiltSources(sources.resolver.home.root, host, built);
     if (builtFrom === undefined) {
       const { prompts } = compile(sources, ANY_NAME);
       const isCurrent = (file: NativeFile): boolean =>

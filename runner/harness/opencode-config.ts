@@ -45,5 +45,5 @@ function listTexts(document: JsonNode | undefined, path: string[]): string[] {
 }
 
 export function parseConfig({ path, content }: FileContent, root = ''): JsonNode {
-  return parseDocument(join(root, path), decodeText(content));
+  return parseDocument(join(root, path), decodeText(content), { repeats: true });
 }

@@ -12,16 +12,18 @@ import { checkMaterialized } from './built.ts';
 import { compile } from './compile.ts';
 import { previewHarness } from './load.ts';
 
+/** After a mistake under one of these keys, comparing scenarios with the harness would only repeat it. */
+const SHAPES_HARNESS = /^\/(agent|skill|host|option|extend|harness|eval\/host)/;
+
 /** Checks configuration, harness and scenarios, going on past each mistake. It needs no build and writes nothing. */
 export async function validateProject(path?: string): Promise<{ project: Project; diagnostics: Diagnostic[] }> {
   const { project, diagnostics } = inspectProject(new Resolver(findRoot(path)));
   const { sources } = project;
   // Without all of its presets the harness would seem to lack things that it has.
   const compiled = sources?.complete ? compile(sources) : undefined;
+  const doubts = diagnostics.filter(({ at }) => !at?.pointer || SHAPES_HARNESS.test(at.pointer));
+  const isHarnessKnown = !hasErrors([...doubts, ...(compiled?.diagnostics ?? [])]);
   diagnostics.push(...(compiled?.diagnostics ?? []));
-  const isHarnessKnown = !hasErrors(
-    diagnostics.filter(({ at }) => !/^\/(eval|site|packs)\/(?!host$)/.test(at?.pointer ?? '')),
-  );
   const scenarios = await readSuites(listSuites(project, diagnostics), diagnostics, project.content);
 
   const { host } = project.eval;

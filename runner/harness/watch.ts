@@ -1,48 +1,16 @@
-import { watch } from 'chokidar';
-import { listAncestors } from '../project/packages.ts';
-import { isWithin } from '../schema/safe-path.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { stampPath } from '../project/disk.ts';
 
-const SETTLE_MS = 100;
+const INTERVAL_MS = 200;
 
 /**
- * Calls `build` now and after each change to a path that its last call read or looked for, until `signal` aborts.
- * `onIdle` is called once those paths are being watched.
+ * Returns once a path differs from the stamp that it had when the build read it, or `signal` aborts. A build reads
+ * few files, so polling is cheap. Unlike file events, it misses no edit made during the build, no folder that appears
+ * later, and nothing on a mounted drive.
  */
-export async function watchSources(
-  root: string,
-  build: () => Set<string>,
-  onIdle: () => void,
-  signal: AbortSignal,
-): Promise<void> {
-  while (!signal.aborted) {
-    const started = Date.now();
-    const paths = build();
-    // Folders are watched rather than files, which editors replace and which may not exist yet.
-    const wanted = new Set([...paths].flatMap(listAncestors));
-    const tops = [root, ...[...paths].filter((path) => !isWithin(root, path))];
-    const watcher = watch(tops, { ignored: (path) => !wanted.has(path), alwaysStat: true });
-    await new Promise<void>((resolve) => {
-      let isReady = false;
-      let timer: NodeJS.Timeout | undefined;
-      const finish = (): void => {
-        signal.removeEventListener('abort', finish);
-        clearTimeout(timer);
-        resolve();
-      };
-      watcher.on('all', (event, _path, stats) => {
-        // The first scan reports every file. One that changed during the build must not be missed.
-        const changedAt = stats?.ctimeMs ?? 0;
-        if (!isReady && !(event === 'add' && changedAt >= started - 10 && changedAt <= Date.now())) return;
-        clearTimeout(timer);
-        timer = setTimeout(finish, SETTLE_MS);
-      });
-      watcher.on('error', () => {});
-      watcher.on('ready', () => {
-        isReady = true;
-        onIdle();
-      });
-      signal.addEventListener('abort', finish);
-    });
-    await watcher.close();
-  }
+export async function waitForChange(stamps: Map<string, string>, signal: AbortSignal): Promise<void> {
+  const pause = (): Promise<void> => sleep(INTERVAL_MS, undefined, { signal }).catch(() => {});
+  while (!signal.aborted && [...stamps].every(([path, stamp]) => stampPath(path) === stamp)) await pause();
+  // An editor may save in several steps.
+  await pause();
 }

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import { listAlternatives } from '../project/disk.ts';
+import { suggestNear } from '../project/near.ts';
 import type { Project } from '../project/types.ts';
 import type { NativeHost } from '../schema/atlante.ts';
-import { error, suggest, warning } from '../schema/diagnostic.ts';
+import { error, warning } from '../schema/diagnostic.ts';
 import { isGlob } from '../schema/glob.ts';
 import { findText } from '../schema/json-node.ts';
 import { isWithin, normalizePath } from '../schema/safe-path.ts';
@@ -18,8 +19,8 @@ export function addListed(collector: Collector, entries: NonNullable<Project['ha
     const matches = collector.find(pattern);
     collector.add(matches, at);
     if (matches.length > 0 || lenient) continue;
-    const near = suggest(pattern, listAlternatives(collector.root, pattern));
-    const next = near?.startsWith('Did') ? near : 'Create it, or remove the entry. It counts from the project root.';
+    const near = suggestNear(pattern, listAlternatives(collector.root, pattern));
+    const next = near ?? 'Create it, or remove the entry. It counts from the project root.';
     const report = isGlob(pattern) ? warning : error;
     collector.diagnostics.push(report('harness-file-not-found', `No file matches "${pattern}".`, { at, next }));
   }

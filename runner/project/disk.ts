@@ -11,6 +11,12 @@ export function inspect(path: string): Stats | undefined {
   }
 }
 
+/** A text that changes when a file is edited or replaced, or a folder appears, goes or is replaced. */
+export function stampPath(path: string): string {
+  const stats = inspect(path);
+  return stats?.isDirectory() ? `${stats.ino}` : `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
+}
+
 /** Undefined for a missing path, a broken link or a loop. */
 export function findRealPath(path: string): string | undefined {
   try {

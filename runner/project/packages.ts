@@ -4,6 +4,7 @@ import { readDocument } from '../schema/document.ts';
 import { findNode, findText, type JsonNode, locate, membersOf } from '../schema/json-node.ts';
 import { isWithin } from '../schema/safe-path.ts';
 import { findRealPath, inspect } from './disk.ts';
+import { suggestNear } from './near.ts';
 
 export const FIRST_PARTY = '@atlante/pack';
 
@@ -18,7 +19,15 @@ export function readPackage(folder: string): JsonNode | undefined {
     const next = 'Put the file itself there.';
     throw new InputError(error('unsafe-path', `${file} is a link that leaves its package.`, { at: { file }, next }));
   }
-  return readDocument(file, { unreadable: UNREADABLE, syntax: UNREADABLE });
+  return readDocument(file, { unreadable: UNREADABLE, syntax: UNREADABLE, repeats: true });
+}
+
+/** The name and version of the pack whose root preset is `preset`; undefined for a folder that is no pack. */
+export function identifyPack(folder: string, preset: JsonNode): { name: string; version: string } | undefined {
+  const document = readPackage(folder);
+  const name = findText(document, ['name']);
+  const isPack = findNode(document, ['atlante', 'format']) ?? findNode(preset, ['eval', 'report']);
+  return name && isPack ? { name, version: findText(document, ['version']) ?? '0.0.0' } : undefined;
 }
 
 /** Looks as Node does, which covers hoisting by a workspace and the links of pnpm. Returns a real path. */
@@ -34,6 +43,28 @@ export function listDependencies(folder: string, development: boolean): string[]
   const document = readPackage(folder);
   const keys = ['dependencies', 'optionalDependencies', development ? 'devDependencies' : 'peerDependencies'];
   return keys.flatMap((key) => [...membersOf(findNode(document, [key])).keys()]);
+}
+
+/** Throws unless one of the folders of `users` depends on `name`, and it was `found`. `own` is for the project. */
+export function requireInstalled(
+  name: string,
+  found: string | undefined,
+  users: string[],
+  own: boolean,
+  at: Place,
+): void {
+  // A workspace often declares shared tools once, at its root.
+  const declaring = own ? users.flatMap(listAncestors) : users;
+  if (!declaring.some((folder) => listDependencies(folder, own).includes(name))) {
+    const near = suggestNear(name, listDependencies(users[0] ?? '', own));
+    const remedy = own ? `Run: npm install --save-dev ${name}` : 'Its author must add it to the dependencies.';
+    const next = near ?? `${remedy}${own ? '  (a folder is written as ./path)' : ''}`;
+    const message = `The package "${name}" is not a dependency in ${join(users[0] ?? '', 'package.json')}.`;
+    throw new InputError(error('package-not-declared', message, { at, next }));
+  }
+  if (found) return;
+  const next = "Install the project's dependencies, as with: npm install";
+  throw new InputError(error('package-not-installed', `The package "${name}" is not installed.`, { at, next }));
 }
 
 /** Throws unless `folder` holds the pack `name`, in the one format that there is. */

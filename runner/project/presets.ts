@@ -6,7 +6,7 @@ import { dropNulls, findNode, itemsOf, type JsonNode, mergeNodes, omitKeys } fro
 import { checkNode } from '../schema/problems.ts';
 import { attempt } from './attempt.ts';
 import { extendChain } from './chain.ts';
-import { FIRST_PARTY } from './packages.ts';
+import { FIRST_PARTY, identifyPack } from './packages.ts';
 import type { Folder, Resolver } from './resolver.ts';
 
 export const PRESET_NAMES = ['atlante.jsonc', 'atlante.json'];
@@ -61,9 +61,9 @@ export function mergePresets(
     const layer = readPreset(resolver, target, locator.at);
     const { file } = layer.at;
     const longer = extendChain(chain, file, resolver.home.root, locator.at);
-    // A package never sets the host, model or budget of those who install it.
-    const isInstalled = target.root !== resolver.home.root;
-    const preset = merged.get(file) ?? mergeLayer(isInstalled ? omitKeys(layer, ['eval']) : layer, longer);
+    // A pack never sets the scenarios, host, model or budget of those who use it.
+    const isPack = target.root !== resolver.home.root || identifyPack(target.path, layer) !== undefined;
+    const preset = merged.get(file) ?? mergeLayer(isPack ? omitKeys(layer, ['eval']) : layer, longer);
     merged.set(file, preset);
     return preset;
   };

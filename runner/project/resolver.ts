@@ -1,14 +1,15 @@
 import { dirname, join, relative, resolve } from 'node:path';
-import { error, InputError, type Place, suggest } from '../schema/diagnostic.ts';
+import { error, InputError, type Place } from '../schema/diagnostic.ts';
 import { readDocument } from '../schema/document.ts';
 import { findText, type JsonNode } from '../schema/json-node.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { readBoundedFile } from '../schema/read-file.ts';
 import { isWithin } from '../schema/safe-path.ts';
 import { decodeText } from '../schema/text.ts';
-import { findRealPath, inspect, listAlternatives } from './disk.ts';
+import { findRealPath, inspect, listAlternatives, stampPath } from './disk.ts';
 import { parseLocator } from './locator.ts';
-import { FIRST_PARTY, findInstalled, listAncestors, listDependencies, readPackage, requirePack } from './packages.ts';
+import { suggestNear } from './near.ts';
+import { FIRST_PARTY, findInstalled, listAncestors, readPackage, requireInstalled, requirePack } from './packages.ts';
 
 /** A real folder that a locator led to. Nothing that it names may leave `root`, its project or package. */
 export interface Folder {
@@ -33,8 +34,8 @@ export interface ResolverOptions {
 /** Follows locators and reads what they lead to. It runs no code and installs nothing. */
 export class Resolver {
   readonly home: Folder;
-  /** Every path that was read or looked for, for `build --watch`. */
-  readonly touched = new Set<string>();
+  /** Every path that was read or looked for, with its stamp just before, for `build --watch`. */
+  readonly touched = new Map<string, string>();
   /** The locators that led outside, as written. */
   readonly outside = new Set<string>();
   readonly #options: ResolverOptions;
@@ -62,7 +63,7 @@ export class Resolver {
   }
 
   has(folder: Folder, name: string): boolean {
-    this.touched.add(join(folder.path, name));
+    this.#touch(join(folder.path, name));
     return inspect(join(folder.path, name)) !== undefined;
   }
 
@@ -79,10 +80,14 @@ export class Resolver {
     return decodeText(readBoundedFile(this.#contain(folder, name, at), LIMITS.documentBytes, 'document-unreadable'));
   }
 
+  #touch(...paths: string[]): void {
+    for (const path of paths) if (!this.touched.has(path)) this.touched.set(path, stampPath(path));
+  }
+
   #contain(folder: Folder, name: string, at?: Place): string {
     const file = join(folder.path, name);
     const real = findRealPath(file) ?? file;
-    this.touched.add(file).add(real);
+    this.#touch(file, real);
     if (isWithin(folder.root, real)) return file;
     const details = { at: at ?? { file }, next: 'Put the file itself there.' };
     throw new InputError(error('unsafe-path', `${file} is a link that leaves ${folder.root}.`, details));
@@ -92,16 +97,20 @@ export class Resolver {
     const refuse = (code: string, fault: string, next: string): InputError =>
       new InputError(error(code, `${JSON.stringify(node.value)} ${fault}.`, { at: node.at, next }));
     const wanted = resolve(from, path);
+    this.#touch(wanted);
     const real = findRealPath(wanted);
     if (!isWithin(root, real ?? wanted)) {
       const fault = `leaves its ${root === this.home.root ? 'project' : 'package'}`;
       throw refuse('unsafe-path', fault, `Move the folder into ${root}, or install it as a package.`);
     }
-    this.touched.add(wanted);
     if (!real) {
       const prefix = String(node.value).slice(0, String(node.value).length - path.length);
       const others = listAlternatives(from, path).map((other) => prefix + other);
-      throw refuse('missing-target', 'does not exist', suggest(String(node.value), others) ?? 'Create that folder.');
+      throw refuse(
+        'missing-target',
+        'does not exist',
+        suggestNear(String(node.value), others) ?? 'Create that folder.',
+      );
     }
     if (!inspect(real)?.isDirectory()) throw refuse('wrong-target-type', 'is not a folder', 'Name a folder.');
     return { kind: 'folder', path: real, root };
@@ -111,8 +120,8 @@ export class Resolver {
     const { original = this.home.root } = this.#options;
     const isCopy = original !== this.home.root && isWithin(this.home.root, owner);
     const from = isCopy ? join(original, relative(this.home.root, owner)) : owner;
+    this.#touch(join(owner, 'package.json'), join(owner, 'node_modules', name, 'package.json'));
     const found = findInstalled(name, from) ?? (name === FIRST_PARTY ? findInstalled(name, original) : undefined);
-    this.touched.add(join(owner, 'package.json'));
     if (name !== FIRST_PARTY) requireInstalled(name, found, [owner, from], owner === this.home.root, at);
     if (!found) return undefined;
     requirePack(found, name, at);
@@ -122,19 +131,4 @@ export class Resolver {
     const copy = isInner ? findRealPath(join(this.home.root, inner)) : undefined;
     return copy && isWithin(this.home.root, copy) ? copy : found;
   }
-}
-
-function requireInstalled(name: string, found: string | undefined, users: string[], own: boolean, at: Place): void {
-  // A workspace often declares shared tools once, at its root.
-  const declaring = own ? users.flatMap(listAncestors) : users;
-  if (!declaring.some((folder) => listDependencies(folder, own).includes(name))) {
-    const near = suggest(name, listDependencies(users[0] ?? '', own));
-    const remedy = own ? `Run: npm install --save-dev ${name}` : 'Its author must add it to the dependencies.';
-    const next = near?.startsWith('Did') ? near : `${remedy}${own ? '  (a folder is written as ./path)' : ''}`;
-    const message = `The package "${name}" is not a dependency in ${join(users[0] ?? '', 'package.json')}.`;
-    throw new InputError(error('package-not-declared', message, { at, next }));
-  }
-  if (found) return;
-  const next = "Install the project's dependencies, as with: npm install";
-  throw new InputError(error('package-not-installed', `The package "${name}" is not installed.`, { at, next }));
 }

@@ -4,6 +4,7 @@ import type { JsonNode } from '../schema/json-node.ts';
 import { findPathFault, normalizePath } from '../schema/safe-path.ts';
 import { compareText } from '../schema/text.ts';
 import { dropRepeats } from './attempt.ts';
+import { findLink } from './disk.ts';
 import { readScenario } from './scenario.ts';
 import { listSuites, type Suite } from './suites.ts';
 import type { Project, Scenario } from './types.ts';
@@ -77,7 +78,9 @@ function findScenarioFiles({ root, glob }: Suite, diagnostics: Diagnostic[], con
     if (kind === 'escape')
       diagnostics.push(error('unsafe-path', `${path} is a link that leaves ${root}.`, { at, next }));
     else {
-      const report = matches.some((match) => match.kind === 'file') ? warning : error;
+      // Atlante skips links, so a project that has one beside its real scenarios must still run.
+      const isSkipped = findLink(root, path) && matches.some((match) => match.kind === 'file');
+      const report = isSkipped ? warning : error;
       diagnostics.push(
         report('scenario-unreadable', `${path} is not a regular file, so it is not read.`, { at, next }),
       );

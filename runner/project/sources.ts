@@ -2,7 +2,7 @@ import { ATLANTE_SCHEMAS, atlanteSchema, NATIVE_HOSTS, type NativeHost } from '.
 import { type Diagnostic, error, warning } from '../schema/diagnostic.ts';
 import { dropNulls, findNode, findText, itemsOf, type JsonNode, toPlain } from '../schema/json-node.ts';
 import { attempt } from './attempt.ts';
-import { readPackage } from './packages.ts';
+import { identifyPack } from './packages.ts';
 import { mergePresets, PRESET_NAMES, readPreset } from './presets.ts';
 import type { Resolver } from './resolver.ts';
 import { salvage } from './salvage.ts';
@@ -33,13 +33,6 @@ export function readSources(resolver: Resolver, diagnostics: Diagnostic[]): Sour
     },
     pack: pack && { ...pack, report: suite?.report },
   };
-}
-
-function identifyPack(root: string, own: JsonNode): { name: string; version: string } | undefined {
-  const document = readPackage(root);
-  const name = findText(document, ['name']);
-  const isPack = findNode(document, ['atlante', 'format']) ?? findNode(own, ['eval', 'report']);
-  return name && isPack ? { name, version: findText(document, ['version']) ?? '0.0.0' } : undefined;
 }
 
 function checkVersion(own: JsonNode, document: JsonNode): Diagnostic[] {

@@ -1,10 +1,11 @@
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { type PackEval, packEvalSchema } from '../schema/atlante.ts';
-import { type Diagnostic, error, InputError, type Place, suggest } from '../schema/diagnostic.ts';
+import { type Diagnostic, error, InputError, type Place } from '../schema/diagnostic.ts';
 import { findNode, findText, itemsOf, type JsonNode } from '../schema/json-node.ts';
 import { checkNode } from '../schema/problems.ts';
 import { attempt } from './attempt.ts';
 import { parseLocator } from './locator.ts';
+import { suggestNear } from './near.ts';
 import { FIRST_PARTY, findInstalled, listDependencies, readPackage, requirePack } from './packages.ts';
 import { PRESET_NAMES, readPreset } from './presets.ts';
 import { type Folder, Resolver } from './resolver.ts';
@@ -26,6 +27,8 @@ export function listSuites(project: Project, diagnostics: Diagnostic[]): Suite[]
     const suite = attempt(diagnostics, () => includeSuite(project.root, entry));
     if (suite && !suites.has(suite.root)) suites.set(suite.root, suite);
   }
+  // A local pack that is extended as well as included hands down a glob that is meant for its own root.
+  if (glob && dirname(glob.at.file) !== project.root && suites.has(dirname(glob.at.file))) suites.delete(project.root);
   return [...suites.values()];
 }
 
@@ -60,9 +63,8 @@ function findIncluded(projectRoot: string, name: string, at: Place): string {
     requirePack(root, name, at);
     return root;
   }
-  const near = suggest(name, listDependencies(projectRoot, true));
-  const isMisspelt = near?.startsWith('Did') && !near.includes(`"${name}"`) && name !== FIRST_PARTY;
-  const next = isMisspelt ? near : `Run: npm install --save-dev ${name}`;
+  const near = suggestNear(name, listDependencies(projectRoot, true));
+  const next = (name !== FIRST_PARTY && near) || `Run: npm install --save-dev ${name}`;
   throw new InputError(error('eval-include-not-found', `The pack "${name}" is not installed.`, { at, next }));
 }
 

@@ -1,8 +1,9 @@
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
-import { type Diagnostic, error, type Place, suggest } from '../schema/diagnostic.ts';
+import { type Diagnostic, error, type Place } from '../schema/diagnostic.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { findLink, inspect, listAlternatives, listFolder } from './disk.ts';
+import { suggestNear } from './near.ts';
 
 export interface TreeRequest {
   root: string;
@@ -51,8 +52,8 @@ export function listTree({ root, folder, label, code, at }: TreeRequest): { file
   const stats = inspect(join(root, folder));
   if (link) refuse(`is reached through the symbolic link ${link}`, `Put a real folder there, inside ${root}.`);
   else if (!stats) {
-    const near = suggest(folder, listAlternatives(root, folder));
-    refuse('does not exist', near?.startsWith('Did') ? near : `Create it. The path counts from ${root}.`);
+    const near = suggestNear(folder, listAlternatives(root, folder));
+    refuse('does not exist', near ?? `Create it. The path counts from ${root}.`);
   } else if (!stats.isDirectory()) refuse('is not a folder', 'Name the folder that holds the files.');
   else if (!isReadable(join(root, folder))) refuse('cannot be read', 'Check its permissions.');
   else walk('', 0);

@@ -22,13 +22,22 @@ const SYNTAX_FAULTS: Record<string, string> = {
   InvalidCharacter: 'This text holds a control character; write a tab as \\t',
 };
 
-/** Reads a JSON file that a person wrote, comments and trailing commas allowed. Throws InputError. */
-export function readDocument(file: string, codes: { unreadable?: string; syntax?: string } = {}): JsonNode {
-  const bytes = readBoundedFile(file, LIMITS.documentBytes, codes.unreadable ?? 'document-unreadable');
-  return parseDocument(file, decodeText(bytes), codes.syntax);
+export interface ReadOptions {
+  /** The codes of the two kinds of failure. */
+  unreadable?: string;
+  syntax?: string;
+  /** Let the last of two equal keys win, as the tool that owns the file does. */
+  repeats?: boolean;
 }
 
-export function parseDocument(file: string, text: string, code = 'invalid-json'): JsonNode {
+/** Reads a JSON file that a person wrote, comments and trailing commas allowed. Throws InputError. */
+export function readDocument(file: string, options: ReadOptions = {}): JsonNode {
+  const bytes = readBoundedFile(file, LIMITS.documentBytes, options.unreadable ?? 'document-unreadable');
+  return parseDocument(file, decodeText(bytes), options);
+}
+
+export function parseDocument(file: string, text: string, options: ReadOptions = {}): JsonNode {
+  const { syntax: code = 'invalid-json', repeats } = options;
   const open: JsonNode[] = [];
   const duplicates: Diagnostic[] = [];
   let root: JsonNode | undefined;
@@ -43,7 +52,7 @@ export function parseDocument(file: string, text: string, code = 'invalid-json')
     else if (parent?.value instanceof Map) {
       node.keyAt = { file, line: key.line + 1, column: key.column + 1, pointer };
       const earlier = parent.value.get(key.name);
-      if (earlier) duplicates.push(describeDuplicate(key.name, earlier, node.keyAt));
+      if (earlier && !repeats) duplicates.push(describeDuplicate(key.name, earlier, node.keyAt));
       parent.value.set(key.name, node);
     } else root = node;
     return node;

@@ -58,7 +58,7 @@ export function describeProblems(problems: Problem[], root: JsonNode, code: stri
         findNode(root, path) || !meant.has(`${path.slice(0, -1).join('/')} Did you mean "${String(path.at(-1))}"?`)
       );
     })
-    .sort((a, b) => (a.at?.line ?? 0) - (b.at?.line ?? 0));
+    .sort((a, b) => (a.at?.line ?? 0) - (b.at?.line ?? 0) || (a.at?.column ?? 0) - (b.at?.column ?? 0));
 }
 
 export function describeType(type: string): string {
@@ -115,11 +115,16 @@ function describeProblem(problem: Problem, root: JsonNode, code: string): Diagno
   }
   if (problem.kind === 'worded') return error(code, `${name}: ${problem.message.replace(/\.?$/, '.')}`, { at });
   const message = `${name} is ${clip(JSON.stringify(toPlain(node)), 60)}, but must ${problem.expected}.`;
-  const { value } = node;
-  return error(code, message, {
-    at,
-    next: typeof value === 'string' ? suggest(value, problem.choices ?? []) : undefined,
-  });
+  if (typeof node.value !== 'string') return error(code, message, { at });
+  if (problem.expected !== `be ${TYPES.array}`)
+    return error(code, message, { at, next: suggest(node.value, problem.choices ?? []) });
+  return error(code, message, { at, next: `Write ${clip(JSON.stringify(toList(node.value, problem.path)), 200)}.` });
+}
+
+/** A command runs without a shell, so one that was typed as a line becomes its words, or an argument of `sh`. */
+function toList(text: string, path: JsonPath): string[] {
+  if (!['run', 'setup', 'command'].includes(String(path.at(-1)))) return [text];
+  return /[|&;<>$*"'`]/.test(text) ? ['sh', '-c', text] : text.trim().split(/\s+/);
 }
 
 function nameValue(path: JsonPath): string {

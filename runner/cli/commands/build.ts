@@ -2,6 +2,7 @@ import { planBuild } from '../../harness/build-plan.ts';
 import { compile } from '../../harness/compile.ts';
 import { checkIgnored } from '../../harness/ignored.ts';
 import { publish } from '../../harness/publish.ts';
+import { waitForChange } from '../../harness/watch.ts';
 import { hasErrors } from '../../project/attempt.ts';
 import { findRoot, inspectProject } from '../../project/load.ts';
 import { Resolver } from '../../project/resolver.ts';
@@ -47,17 +48,16 @@ function build(resolver: Resolver, dryRun: boolean): void {
 }
 
 async function keepBuilding(root: string): Promise<void> {
-  const { watchSources } = await import('../../harness/watch.ts');
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
-  const buildOnce = (): Set<string> => {
+  while (!stop.signal.aborted) {
     const resolver = new Resolver(root);
     try {
       build(resolver, false);
     } catch (thrown) {
       reportFailure(thrown);
     }
-    return resolver.touched;
-  };
-  await watchSources(root, buildOnce, () => inform('watching for changes; Ctrl-C stops'), stop.signal);
+    inform('watching for changes; Ctrl-C stops');
+    await waitForChange(resolver.touched, stop.signal);
+  }
 }

@@ -25,7 +25,7 @@ export type BlockNode =
 
 /** The forms of older packs, whose text is Markdown already. */
 export type ShortBlock = Partial<
-  Record<'p' | 'ul' | 'ol', string[]> & Record<'h2' | 'h3', { title: string; block?: Block[] }>
+  Record<'p' | 'ul' | 'ol', string[]> & Record<'h2' | 'h3', { title: string; block?: Block[] }> & { type: never }
 >;
 
 export type Block = BlockNode | ShortBlock;
@@ -68,7 +68,10 @@ const blockSchema = z.discriminatedUnion('type', [
 
 const lines = z.array(text).min(1);
 const titled = z.strictObject({ title: text, block: blocks.optional() });
-const shortBlockSchema = z.strictObject({ p: lines, ul: lines, ol: lines, h2: titled, h3: titled }).partial();
+// With `type` refused outright, a mistake in a typed block is told as such, and not as an unknown key of this form.
+const shortBlockSchema = z
+  .strictObject({ p: lines, ul: lines, ol: lines, h2: titled, h3: titled, type: z.never() })
+  .partial();
 
 export const markdownSchema: z.ZodType<string | Block[]> = z.union([
   z.array(z.union([blockSchema, shortBlockSchema])).min(1),

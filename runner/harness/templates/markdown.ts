@@ -14,7 +14,7 @@ const RULES = { left: ':---', center: ':---:', right: '---:' };
 
 export function renderMarkdown(blocks: string | Block[]): string {
   if (typeof blocks === 'string') return blocks;
-  return joinBlocks(...blocks.map((block) => ('type' in block ? renderBlock(block) : renderShortBlock(block))));
+  return joinBlocks(...blocks.map((block) => (block.type ? renderBlock(block) : renderShortBlock(block))));
 }
 
 function renderBlock(block: BlockNode): string {
