@@ -7,8 +7,8 @@ const SETTINGS_MODULE = 'virtual:trialbook/settings';
 export function createAstroConfig(settings: SiteSettings): AstroUserConfig {
   return {
     base: settings.base,
-    // The content security policy allows no inline style or script.
-    build: { assets: 'assets', inlineStylesheets: 'never' },
+    // The content security policy allows no inline style or script. With concurrency, pages render while others are written.
+    build: { assets: 'assets', inlineStylesheets: 'never', concurrency: 4 },
     // The default drops the line break between two inline elements, and the space between their words with it.
     compressHTML: true,
     devToolbar: { enabled: false },

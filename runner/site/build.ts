@@ -29,7 +29,7 @@ export async function buildSite(settings: SiteSettings, out: string, onWait: () 
     const finish = stageSite(workspace.folder, settings);
     const output = await renderSite(workspace.folder, settings);
     finish();
-    publish(collectFiles(output), out);
+    await publish(collectFiles(output), out);
     return JSON.parse(readFileSync(join(output, 'outcome.build.json'), 'utf8'));
   } finally {
     workspace.release();

@@ -1,5 +1,7 @@
-import { constants, copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { copyFile, mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import pLimit from 'p-limit';
 import { z } from 'zod';
 import { error, InputError } from '../schema/diagnostic.ts';
 import { replaceFile } from '../store/atomic.ts';
@@ -34,7 +36,7 @@ export function checkDestination(out: string): void {
 }
 
 /** Brings `out` up to date, touching only what changed. Files that someone else added, such as a CNAME, stay. */
-export function publish(files: Map<string, SiteFile>, out: string): void {
+export async function publish(files: Map<string, SiteFile>, out: string): Promise<void> {
   checkDestination(out);
   mkdirSync(out, { recursive: true });
   const before = readManifest(out) ?? new Map<string, string>();
@@ -42,12 +44,17 @@ export function publish(files: Map<string, SiteFile>, out: string): void {
   // Claimed first, so that the next build cleans up after this one if it is cut short.
   writeManifest(out, new Map([...before, ...changed.map(([path]) => [path, ''] as const)]));
   for (const path of before.keys()) if (!files.has(path)) removeFile(out, path);
-  for (const parent of new Set(changed.map(([path]) => dirname(path))))
-    mkdirSync(join(out, parent), { recursive: true });
-  for (const [path, { source }] of changed) {
-    if (before.has(path)) rmSync(join(out, path), { force: true });
-    copyFileSync(source, join(out, path), constants.COPYFILE_FICLONE);
-  }
+  await pLimit(8).map(
+    Map.groupBy(changed, ([path]) => dirname(path)),
+    async ([parent, group]) => {
+      await mkdir(join(out, parent), { recursive: true });
+      for (const [path, { source }] of group) {
+        // The old copy may be read-only, as its source was.
+        if (before.has(path)) await rm(join(out, path), { force: true });
+        await copyFile(source, join(out, path));
+      }
+    },
+  );
   writeManifest(out, new Map([...files].map(([path, { stamp }]) => [path, stamp])));
 }
 

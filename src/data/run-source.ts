@@ -24,11 +24,7 @@ export interface RunSource {
 
 export type OpenRun = RunSource & StoredRun;
 
-export interface TrialProps {
-  source: RunSource;
-  scenario: string;
-  i: number;
-}
+export type TrialProps = { source: RunSource; scenario: string; i: number };
 
 let last: { key: string; run: StoredRun } | undefined;
 

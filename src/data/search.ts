@@ -1,5 +1,7 @@
 import { plural } from '../../runner/schema/describe/units.ts';
 import { formatCount } from '../../runner/stats/describe-run.ts';
+import { getPacks } from '../packs/packs.ts';
+import { describeForSearch } from '../packs/words.ts';
 import { formatTime, nameRun } from './format.ts';
 import { scenarioRoute, trialRoute } from './links.ts';
 import { openRun } from './run-source.ts';
@@ -22,7 +24,13 @@ export interface SearchDocument {
 /** Summaries only: indexing the text of every page would cost more than the rest of the build. */
 export async function listSearchDocuments(): Promise<SearchDocument[]> {
   const { runs } = await getRuns();
-  return [...describeScenarios(runs), ...runs.map(describeRun), ...describeReasons(runs).slice(0, MOST_REASONS)];
+  const packs = (await getPacks()).packs.map(describeForSearch);
+  return [
+    ...describeScenarios(runs),
+    ...packs,
+    ...runs.map(describeRun),
+    ...describeReasons(runs).slice(0, MOST_REASONS),
+  ];
 }
 
 function describeRun(run: SiteRun): SearchDocument {

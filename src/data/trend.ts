@@ -13,7 +13,8 @@ export interface Point {
   joinedTo?: Point;
   /** What changed in the scenario since the point before it in its series. */
   differences: string[];
-  harnessChanged: boolean;
+  /** The id of the run before it in its series, if that had another harness. */
+  harnessChangedSince?: string;
 }
 
 /** A scenario's history, oldest first, with every trial once. */
@@ -26,8 +27,8 @@ export function traceScenario(name: string, history: CountedRun<SiteRun>[]): Poi
     const before = latest.get(series);
     const differences = before ? checkScenario(before.scenario, scenario).differences : [];
     if (before && before.run.budget.maxTokens !== run.budget.maxTokens) differences.push('the token budget differs');
-    const harnessChanged = before !== undefined && hasHarnessChanged(before.run, run) === true;
-    const point = { run, scenario, series, differences, harnessChanged };
+    const harnessChangedSince = before && hasHarnessChanged(before.run, run) ? before.run.runId : undefined;
+    const point = { run, scenario, series, differences, harnessChangedSince };
     const joined: Point = differences.length === 0 ? { ...point, joinedTo: before } : point;
     latest.set(series, joined);
     return joined;

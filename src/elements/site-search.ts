@@ -37,8 +37,8 @@ customElements.define(
     }
 
     #move(event: KeyboardEvent): void {
-      const stops = [this.#input, ...this.querySelectorAll('a')];
-      const at = stops.findIndex((stop) => stop === document.activeElement);
+      const stops: HTMLElement[] = [this.#input, ...this.querySelectorAll('a')];
+      const at = stops.indexOf(event.target as HTMLElement);
       if (event.key === 'Escape') this.#dialog.close();
       else if (event.key === 'Enter' && at === 0) stops[1]?.click();
       else if (event.key === 'ArrowDown') stops[(at + 1) % stops.length]?.focus();

@@ -1,4 +1,4 @@
-import { createHighlighterCoreSync, type HighlighterCore, type ThemeRegistration } from 'shiki/core';
+import { createHighlighterCoreSync, type Grammar, type HighlighterCore, type ThemeRegistration } from 'shiki/core';
 import { createJavaScriptRegexEngine } from 'shiki/engine/javascript';
 import { type BundledLanguage, bundledLanguages } from 'shiki/langs';
 import type { Token } from './paint.ts';
@@ -34,26 +34,20 @@ const ALIASES = new Map([
 
 let shiki: { highlighter: HighlighterCore; classes: (string | undefined)[]; loaded: Set<string> } | undefined;
 
+type State = Parameters<Grammar['tokenizeLine2']>[1];
+
+/** A line is coloured for its file and for each side of its diff, and trials often write the same one. */
+const recent = new Map<string, { before: State; after: State; tokens: Token[] }>();
+
 /** The grammar for a path, or for the name on a fence. */
 export function findLanguage(name: string): string | undefined {
   const ending = name.toLowerCase().split(/[./]/).at(-1) ?? '';
   return ALIASES.get(ending) ?? (Object.hasOwn(bundledLanguages, ending) ? ending : undefined);
 }
 
-/** A new file is coloured for its source and again for its diff, and trials often write the same text. */
-const recent = new Map<string, Token[][]>();
-
 /** The syntax colours of each line. */
 export async function highlight(lines: string[], language: string | undefined): Promise<Token[][]> {
   if (language === undefined) return [];
-  const key = `${language}\n${lines.join('\n')}`;
-  const tokens = recent.get(key) ?? (await tokenize(lines, language));
-  if (recent.size >= 32) recent.clear();
-  recent.set(key, tokens);
-  return tokens;
-}
-
-async function tokenize(lines: string[], language: string): Promise<Token[][]> {
   shiki ??= createShiki();
   const { highlighter, classes, loaded } = shiki;
   if (!loaded.has(language)) {
@@ -61,19 +55,30 @@ async function tokenize(lines: string[], language: string): Promise<Token[][]> {
     loaded.add(language);
   }
   const grammar = highlighter.getLanguage(language);
-  let state: Parameters<typeof grammar.tokenizeLine2>[1] = null;
+  let state: State = null;
   return lines.map((line) => {
     if (line.length > LINE_LIMIT) return [];
-    const { tokens: packed, ruleStack } = grammar.tokenizeLine2(line, state);
-    state = ruleStack;
-    const tokens: Token[] = [];
-    // Pairs of a start and a bit field, whose bits 15 to 23 are the colour.
-    for (let at = 0; at < packed.length; at += 2) {
-      const colour = classes[((packed[at + 1] ?? 0) >>> 15) & 0x1ff];
-      if (colour) tokens.push({ start: packed[at] ?? 0, end: packed[at + 2] ?? line.length, colour });
+    const key = `${language} ${line}`;
+    let step = recent.get(key);
+    if (!step || !(step.before === state || (state && step.before?.equals(state)))) {
+      const { tokens, ruleStack } = grammar.tokenizeLine2(line, state);
+      step = { before: state, after: ruleStack, tokens: unpack(tokens, line.length, classes) };
+      if (recent.size >= 1000) recent.clear();
+      recent.set(key, step);
     }
-    return tokens;
+    state = step.after;
+    return step.tokens;
   });
+}
+
+/** Shiki gives pairs of a start and a bit field, whose bits 15 to 23 are the colour. */
+function unpack(packed: Uint32Array, length: number, classes: (string | undefined)[]): Token[] {
+  const tokens: Token[] = [];
+  for (let at = 0; at < packed.length; at += 2) {
+    const colour = classes[((packed[at + 1] ?? 0) >>> 15) & 0x1ff];
+    if (colour) tokens.push({ start: packed[at] ?? 0, end: packed[at + 2] ?? length, colour });
+  }
+  return tokens;
 }
 
 function createShiki(): NonNullable<typeof shiki> {

@@ -4,6 +4,8 @@ import { clip } from '../../runner/schema/text.ts';
 
 const LIMITS = { files: 100, linesOfFile: 600, lines: 3000, lineLength: 1000, characters: 300_000 };
 
+const HUNK_HEADER = /^@@ -\d+(,\d+)? \+\d+(,\d+)? @@/;
+
 /** One file of a patch, cut to what a page can show. */
 export interface FileChange {
   /** The anchor of the file; its hunks are `<id>-H1` and so on. */
@@ -36,6 +38,7 @@ export function parsePatch(patch: string, first: string[] = []): Patch {
     const shown: string[] = [];
     for (const line of lines.slice(0, LIMITS.linesOfFile)) {
       if (budget.lines-- <= 0 || budget.characters <= 0) break;
+      if (line.startsWith('@@') && !HUNK_HEADER.test(line)) break;
       shown.push(clip(line, LIMITS.lineLength));
       budget.characters -= Math.min(line.length, LIMITS.lineLength);
     }

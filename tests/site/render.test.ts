@@ -1,0 +1,205 @@
+import * as fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { parseBase } from '../../runner/site/settings.ts';
+import { slugOf } from '../../src/data/links.ts';
+import { renderAnsi } from '../../src/render/ansi.ts';
+import { renderDiff } from '../../src/render/diff.ts';
+import { renderMarkdown } from '../../src/render/markdown.ts';
+import { parsePatch } from '../../src/render/patch.ts';
+import { renderSource } from '../../src/render/source.ts';
+
+const SEED = { seed: 1, numRuns: 300 };
+
+const markAll = (text, word, check = 1) =>
+  [...text.matchAll(new RegExp(word, 'gs'))].map((match) => ({
+    start: match.index,
+    end: match.index + match[0].length,
+    check,
+    unwanted: false,
+  }));
+const stripTags = (html) => html.replace(/<[^>]*>/g, '');
+const listMarked = (html) => [...html.matchAll(/<mark[^>]*>(.*?)<\/mark>/g)].map(([, inside]) => stripTags(inside));
+const addFile = (path, lines, blob = '1111111') =>
+  `diff --git a/${path} b/${path}\nnew file mode 100644\nindex 0000000..${blob}\n--- /dev/null\n+++ b/${path}\n@@ -0,0 +1,${lines.length} @@\n${lines.map((line) => `+${line}\n`).join('')}`;
+
+const hostileText = fc
+  .array(
+    fc.constantFrom(
+      ...[
+        '<script>',
+        '</script>',
+        '<img src=x onerror=y>',
+        '"',
+        "'",
+        '&',
+        '&lt;',
+        '\\',
+        '`',
+        '```',
+        '\n',
+        '\n\n',
+        '\r',
+      ],
+      ...[
+        '[a](',
+        '![a](',
+        'javascript:',
+        'data:',
+        'https://example.org',
+        ')',
+        '<',
+        '>',
+        '|',
+        '|-|\n',
+        '# ',
+        '- ',
+        '1. ',
+        '*',
+        'a',
+      ],
+    ),
+    { maxLength: 30 },
+  )
+  .map((parts) => parts.join(''));
+
+describe('marks in rendered Markdown', () => {
+  test.each([
+    ['a heading', '## The price\n'],
+    ['emphasis', 'The **price** and the _price_\n'],
+    ['code', 'Use `item.price` or\n\n```js\nconst price = 1;\n```\n\n    price\n'],
+    ['nested blocks', '> - one price\n>   ```\n>   price\n>   ```\n'],
+    ['a table', '| a | price |\n|---|--:|\n| price | b |\n'],
+    ['escapes and entities', 'a \\* &amp; &copy; price\n'],
+    ['front matter', '---\nname: price\n---\nprice\n'],
+  ])('are carried over in %s', async (_, text) => {
+    const marks = markAll(text, 'price');
+    expect(listMarked(await renderMarkdown(text, marks))).toEqual(marks.map(() => 'price'));
+  });
+
+  test('fall on the occurrence that matched, and not on its twin in an address', async () => {
+    const text = 'price [a](https://example.org/price)price';
+    expect(await renderMarkdown(text, markAll(text, 'price').slice(2))).toBe(
+      '<p>price <a href="https://example.org/price" rel="nofollow noreferrer">a</a><mark data-check="1" title="Check 1">price</mark></p>',
+    );
+  });
+
+  test('span formatting and lines', async () => {
+    const text = 'one **two**\nthree four';
+    expect(listMarked(await renderMarkdown(text, markAll(text, 'ne.*three')))).toEqual(['ne ', 'two', 'three']);
+  });
+});
+
+test('Markdown gives only harmless elements and attributes, whatever the text', async () => {
+  const allowed =
+    /^<\/?(p|div|ul|ol|li|em|strong|s|code|pre|span|mark|blockquote|hr|br|table|thead|tbody|tr|th|td|a)( (class|title|start|data-check|rel)="[^"<]*"| href="(https?:\/\/|mailto:)[^"<]*")*>$/i;
+  await fc.assert(
+    fc.asyncProperty(hostileText, async (text) => {
+      for (const tag of (await renderMarkdown(text, markAll(text, 'a|<s'))).match(/<[^>]*>?/g) ?? []) {
+        expect(tag).toMatch(allowed);
+      }
+    }),
+    SEED,
+  );
+});
+
+test('a source view holds exactly the text, whatever its colours and marks', async () => {
+  await fc.assert(
+    fc.asyncProperty(hostileText, fc.constantFrom('markdown', 'script', 'python'), async (written, language) => {
+      const text = `${written.replaceAll('\r', '')}.`;
+      const html = await renderSource(text, { language, marks: [...markAll(text, 'a.'), ...markAll(text, '.a', 2)] });
+      const lines = [...html.matchAll(/<code>(.*?)<\/code>/g)].map(([, line]) => stripTags(line));
+      const entities = { lt: '<', gt: '>', quot: '"', amp: '&' };
+      expect(lines.join('\n').replace(/&(\w+);/g, (_, name) => entities[name])).toBe(text);
+    }),
+    SEED,
+  );
+});
+
+test('overlapping matches name both checks', async () => {
+  const html = await renderSource('abc', { marks: [...markAll('abc', 'ab'), ...markAll('abc', 'bc', 2)] });
+  expect([...html.matchAll(/data-check="(.*?)"/g)].map(([, checks]) => checks)).toEqual(['1', '1, 2', '2']);
+});
+
+test('the same line is coloured by what comes before it', async () => {
+  const html = await renderSource('\nreturn 1\n/*\nreturn 1\n*/', { language: 'script' });
+  expect(html).toContain('<span class="keyword">return</span> <span class="constant">1</span>');
+  expect(html).toContain('<span class="comment">return 1</span>');
+  expect(await renderSource('sum(/a"/)', { language: 'script' })).toContain(
+    '<span class="entity">sum</span>(<span class="string">/a&quot;/</span>)',
+  );
+});
+
+test('of a very long line, the part around the match is shown', async () => {
+  const text = `${'x'.repeat(500_000)}price${'y'.repeat(500_000)}`;
+  const html = await renderSource(text, { language: 'script', marks: markAll(text, 'price') });
+  expect(listMarked(html)).toEqual(['price']);
+  expect(html).toContain('499,800 characters not shown');
+  expect(html.length).toBeLessThan(5000);
+});
+
+test("a command's colours become classes, and its other codes go", () => {
+  expect(
+    renderAnsi('\x1b[1;31m<b>\x1b[0m \x1b[38;2;0;200;0mok\x1b[0m\x1b[2K\x1b]8;;https://example.org\x07 link\u202e'),
+  ).toBe('<span class="ansi-red strong">&lt;b&gt;</span> <span class="ansi-green">ok</span> link\ufffd');
+});
+
+describe('a patch', () => {
+  test('has syntax colours and changed words together', async () => {
+    const [file] = parsePatch(
+      'diff --git a/a.js b/a.js\n--- a/a.js\n+++ b/a.js\n@@ -1 +1 @@\n-return a < "b/" + 1;\n+return a < "b/" + 2;\n',
+    ).files;
+    expect(await renderDiff(file)).toContain(
+      '<span class="keyword">return</span> a &lt; <span class="string">&quot;b/&quot;</span> + <ins><span class="constant">2</span></ins>;',
+    );
+  });
+
+  test('keeps the true counts of a huge file, and the files that a check objects to', () => {
+    const many = Array.from({ length: 150 }, (_, index) => addFile(`${index}.txt`, ['a']));
+    const { files, omittedFiles } = parsePatch([...many, addFile('big.txt', Array(50_000).fill('a'))].join(''), [
+      'big.txt',
+    ]);
+    expect(files[0]).toMatchObject({ path: 'big.txt', added: 50_000, omitted: 49_401 });
+    expect(omittedFiles).toBe(51);
+  });
+
+  test('cannot be given another file by the content of one', () => {
+    const { files } = parsePatch(addFile('a.txt', ['x\rdiff --git a/b.txt b/b.txt\r--- a/b.txt']));
+    expect(files.map(({ path }) => path)).toEqual(['a.txt']);
+  });
+
+  test('renders wherever it is cut', async () => {
+    const patch = addFile('a b.js', ['-- a', '++ b', '@@']) + addFile('c.md', ['# c']);
+    for (let length = 0; length <= patch.length; length++) {
+      const { files } = parsePatch(patch.slice(0, length));
+      const shown = files.filter(({ diff }) => diff.blocks.length > 0);
+      for (const file of shown) expect(await renderDiff(file)).toContain(`id="${file.id}-H1"`);
+    }
+    expect(parsePatch(patch).files.map(({ path, added }) => [path, added])).toEqual([
+      ['a b.js', 3],
+      ['c.md', 1],
+    ]);
+  });
+});
+
+test('any two names get different slugs that are safe in a path', () => {
+  const name = fc.oneof(
+    fc.string({ unit: 'binary', minLength: 1 }),
+    fc.constantFrom('..', 'A', 'a', 'a b', 'a-b', 'a/b'),
+  );
+  fc.assert(
+    fc.property(name, name, (a, b) => {
+      expect(slugOf(a)).toMatch(/^[a-z0-9][a-z0-9_-]{0,99}$/);
+      expect(slugOf(a) === slugOf(b)).toBe(a === b);
+    }),
+    SEED,
+  );
+});
+
+test.each([
+  ['', '/'],
+  ['evals', '/evals/'],
+  ['/a//b', '/a/b/'],
+  ['/mes évals/', '/mes%20%C3%A9vals/'],
+])('the base "%s" is %s', (typed, base) => {
+  expect(parseBase(typed)).toBe(base);
+});
