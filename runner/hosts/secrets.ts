@@ -35,6 +35,8 @@ function findInHeader(line: string): string[] {
 }
 
 function findInValue(value: string, isSecret: boolean): string[] {
+  // A reference to a credential, in a file of settings.
+  if (/\{(env|file):[^}]+\}|\$\{\w+(:-)?\}/.test(value)) return [];
   const password = /^(?:[a-z][a-z\d+.-]*:\/\/)?[^\s/:@]*:([^\s/]+)@[^\s/@]+/i.exec(value)?.[1];
   if (password && !isSecret) return [...new Set([password, decode(password)])];
   // `GOOGLE_APPLICATION_CREDENTIALS` and its like name a file, but a Base64 key may also begin with a slash.

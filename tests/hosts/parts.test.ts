@@ -194,6 +194,7 @@ test('credentials are told from ordinary settings', () => {
     github: { type: 'oauth', access: 'one', refresh: 'two', expires: 5 },
     other: { options: { apiKey: 'three', baseURL: 'https://example.org/v1' } },
   };
+  expect(findSecretFields({ apiKey: '{env:KEY}', headers: { Authorization: `Bearer $\{TOKEN}` } })).toEqual([]);
   expect(findSecretFields(login)).toEqual(['one', 'two', 'three']);
 });
 

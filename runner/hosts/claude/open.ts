@@ -9,12 +9,12 @@ import type { HostRequest, SessionRequest } from '../host.ts';
 import { findInstallation } from '../installed.ts';
 import { fields, parseJson, string } from '../json.ts';
 import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
-import { addSecrets, findSecretFields, findSecretVariables } from '../secrets.ts';
+import { addSecrets, findSecretVariables } from '../secrets.ts';
 import { listFlags, prepareLaunch, type Setup } from './launch.ts';
 import { findLogin, KEY_LOGIN } from './login.ts';
 import { runClaudeCode } from './session.ts';
-import { listServers } from './settings.ts';
-import { findStoredLogin } from './stored-login.ts';
+import { findHarnessSecrets } from './settings.ts';
+import { findStoredLogin, readLoginSecrets } from './stored-login.ts';
 import { readUserConfig, type UserSettings } from './user.ts';
 
 export async function openClaudeCode(request: HostRequest): Promise<Adapter> {
@@ -37,7 +37,11 @@ export async function openClaudeCode(request: HostRequest): Promise<Adapter> {
 
   const secrets = findSecretVariables(env, request.env);
   const readStoredSecrets = (): void =>
-    addSecrets(secrets, [...login.readSecrets(), ...findCloudSecrets(login.cloud, env)]);
+    addSecrets(secrets, [
+      ...(scripted ? [] : readLoginSecrets()),
+      ...login.readSecrets(),
+      ...findCloudSecrets(login.cloud, env),
+    ]);
   readStoredSecrets();
   return {
     name: 'claude-code',
@@ -50,7 +54,7 @@ export async function openClaudeCode(request: HostRequest): Promise<Adapter> {
     expect,
     close: login.close,
     async runSession(session, scriptedUrl) {
-      addSecrets(secrets, findSecretFields(listServers(session)));
+      addSecrets(secrets, findHarnessSecrets(session));
       const result = await (scriptedUrl
         ? runClaudeCode(
             { ...setup, env: { ...env, ANTHROPIC_BASE_URL: scriptedUrl, ANTHROPIC_API_KEY: SCRIPTED_KEY } },

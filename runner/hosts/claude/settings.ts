@@ -5,6 +5,7 @@ import type { Environment } from '../environment.ts';
 import { parseFields, readFields } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
 import { type Fields, fields } from '../json.ts';
+import { findSecretFields } from '../secrets.ts';
 import { isProviderVariable } from './user.ts';
 
 const SETTINGS = '.claude/settings.json';
@@ -15,9 +16,9 @@ const DENIED = [
   ...['RemoteTrigger', 'CronCreate', 'ScheduleWakeup'],
 ];
 
-/** The harness's MCP servers. A fixture's are never started. */
-export function listServers({ harness }: SessionRequest): Fields {
-  return fields(parseFields(findFile(harness, '.mcp.json')), 'mcpServers');
+/** The credentials that the harness itself gives to its hooks and MCP servers. */
+export function findHarnessSecrets(request: SessionRequest): string[] {
+  return findSecretFields([listServers(request), parseFields(findFile(request.harness, SETTINGS)).env]);
 }
 
 /** Flags beat both the sandbox's settings and an agent's own list of tools. */
@@ -46,6 +47,11 @@ export function overrideSettings({ sandbox, harness }: SessionRequest, env: Envi
     ...(own.apiKeyHelper !== undefined && { apiKeyHelper: '' }),
     ...(own.hooks !== undefined && !isHarness && { disableAllHooks: true }),
   };
+}
+
+/** The harness's MCP servers. A fixture's are never started. */
+function listServers({ harness }: SessionRequest): Fields {
+  return fields(parseFields(findFile(harness, '.mcp.json')), 'mcpServers');
 }
 
 /** Claude Code reads instructions from every folder above, past the root of the repository. */

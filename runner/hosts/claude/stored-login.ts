@@ -37,6 +37,11 @@ export async function findStoredLogin(base: Omit<Setup, 'login'>, request: HostR
   throw new EnvironmentError(error('eval-host-unauthenticated', 'Claude Code is not signed in.', { next: SIGN_IN }));
 }
 
+/** An unconfined agent can read these files even when a key signs it in. */
+export function readLoginSecrets(): string[] {
+  return findSecretFields([readFields(join(findConfigFolder(), '.credentials.json')), { key: readConsoleKey() }]);
+}
+
 /** Undefined from an early release, which has no such command. */
 async function askStatus(setup: Setup, { scratch: cwd, signal }: HostRequest): Promise<unknown> {
   const { env, finish } = prepareLaunch(setup, cwd);
@@ -47,15 +52,12 @@ async function askStatus(setup: Setup, { scratch: cwd, signal }: HostRequest): P
 }
 
 function describeLogin(credentials: string, env: Environment): Login {
-  const profile = join(process.env.CLAUDE_CONFIG_DIR ? findConfigFolder() : homedir(), '.claude.json');
-  const readKey = (): string | undefined => string(readFields(profile).primaryApiKey);
   return {
     ...KEY_LOGIN,
-    readSecrets: () => findSecretFields([readFields(credentials), { key: readKey() }]),
     admit(home, isConfined) {
       if (!isConfined) return { env };
       const link = join(home, '.claude/.credentials.json');
-      const keyLinks: Links = readKey() ? [[join(home, '.claude.json'), profile]] : [];
+      const keyLinks: Links = readConsoleKey() ? [[join(home, '.claude.json'), findProfile()]] : [];
       return {
         links: [...keyLinks, [link, credentials]],
         readable: keyLinks.map(([, target]) => target),
@@ -71,4 +73,12 @@ function returnRefreshed(link: string, credentials: string): void {
   const expiry = (file: string): number => number(fields(readFields(file), 'claudeAiOauth').expiresAt) ?? 0;
   const content = lstatSync(link).isFile() ? readSmallFile(link) : undefined;
   if (content && expiry(link) > expiry(credentials)) writeFileSync(credentials, content, { mode: 0o600 });
+}
+
+function readConsoleKey(): string | undefined {
+  return string(readFields(findProfile()).primaryApiKey);
+}
+
+function findProfile(): string {
+  return join(process.env.CLAUDE_CONFIG_DIR ? findConfigFolder() : homedir(), '.claude.json');
 }

@@ -5,7 +5,7 @@ import { findFile } from '../definitions.ts';
 import { ANTHROPIC_VARIABLES, passVariables, passWithoutProviders, VENDOR_VARIABLES } from '../environment.ts';
 import type { HostRequest, SessionRequest } from '../host.ts';
 import { findInstallation } from '../installed.ts';
-import { type Fields, fields, string, strings } from '../json.ts';
+import { type Fields, fields, pick, string, strings } from '../json.ts';
 import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
 import { addSecrets, findSecretFields, findSecretVariables } from '../secrets.ts';
 import { listAgents } from './agents.ts';
@@ -59,7 +59,8 @@ export async function openOpenCode(request: HostRequest): Promise<Adapter> {
     expect: (session) => expect(session, major),
     close: async () => login.close(),
     async runSession(session, scriptedUrl) {
-      addSecrets(secrets, findSecretFields(listProjectConfigs(session).map(({ config }) => config.mcp)));
+      const own = listProjectConfigs(session).map(({ config }) => pick(config, ['mcp', 'provider', 'providers']));
+      addSecrets(secrets, findSecretFields(own));
       const providers = scriptedUrl ? describeScripted(scriptedUrl) : setup.providers;
       const result = await runOpenCode({ ...setup, providers }, model, session, skillLists);
       readStoredSecrets();
