@@ -52,7 +52,7 @@ export async function executeJobs(
         timeoutMs: stage.scenario.budget?.timeoutMs ?? settings.timeoutMs,
         maxTokens: settings.maxTokens,
         onTokens(tokens) {
-          if (tokens > 0) proof.resolve();
+          proof.resolve();
           onEvent?.({ type: 'trial-tokens', job, tokens });
         },
       });

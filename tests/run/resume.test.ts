@@ -61,19 +61,19 @@ test('a run killed at 20 seeded points loses no trial and records none twice', a
   const runs = join(project.root, 'content/runs');
   const readTrials = () => readRun(join(runs, readdirSync(runs)[0])).report.scenarios.review.trials;
   const seen = new Map();
-  const points = await fc.sample(fc.record({ starts: fc.integer({ min: 1, max: 4 }), ms: fc.nat(40) }), {
+  const points = await fc.sample(fc.record({ passes: fc.nat(3), ms: fc.nat(40) }), {
     seed: 7,
     numRuns: 20,
   });
 
-  for (const [round, { starts, ms }] of points.entries()) {
+  for (const [round, { passes, ms }] of points.entries()) {
     project.write({ allowance: String(6 * (round + 1)) });
     const running = project.run(round === 0 ? ['eval'] : ['eval', '--resume', 'latest']);
     let progress = '';
     running.stderr.on('data', (chunk) => {
       progress += chunk;
     });
-    await waitFor(() => progress.split('running...').length > starts);
+    await waitFor(() => progress.includes('running...') && progress.split(': pass').length > passes);
     await sleep(ms);
     process.kill(running.pid, 'SIGKILL');
     await running;
@@ -87,7 +87,7 @@ test('a run killed at 20 seeded points loses no trial and records none twice', a
   project.write({ allowance: '130' });
   const { json: report, exitCode } = await project.json(['eval', '--resume', 'latest']);
   expect(exitCode).toBe(0);
-  expect(seen.size).toBeGreaterThan(0);
+  expect(seen.size).toBeGreaterThan(15);
   const { trials } = report.scenarios.review;
   expect(trials.map(({ i, attempt }) => [i, attempt])).toEqual(Array.from({ length: 130 }, (_, i) => [i, 1]));
   for (const [i, trial] of seen) expect(trials[i]).toEqual(trial);

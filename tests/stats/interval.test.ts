@@ -32,8 +32,8 @@ test('too few trials give no pass^k, and no trial gives the widest interval', ()
   expect(wilson(count(0, 0))).toEqual([0, 1]);
 });
 
-test('an interval holds its rate, lies in 0 to 1, and mirrors that of the failures', () => {
-  fc.assert(
+test('an interval holds its rate, lies in 0 to 1, and mirrors that of the failures', async () => {
+  await fc.assert(
     fc.property(anyCount(1000), (one) => {
       const [low, high] = wilson(one);
       expect([0, low, rateOf(one), high, 1]).toEqual([0, low, rateOf(one), high, 1].sort((a, b) => a - b));
@@ -43,8 +43,8 @@ test('an interval holds its rate, lies in 0 to 1, and mirrors that of the failur
   );
 });
 
-test('the interval of a difference holds it, lies in -1 to 1, and flips with the sides', () => {
-  fc.assert(
+test('the interval of a difference holds it, lies in -1 to 1, and flips with the sides', async () => {
+  await fc.assert(
     fc.property(anyPair(1000), ({ base, candidate }) => {
       const [low, high] = newcombe(base, candidate);
       const ordered = [-1, low, rateOf(candidate) - rateOf(base), high, 1];
@@ -55,8 +55,8 @@ test('the interval of a difference holds it, lies in -1 to 1, and flips with the
   );
 });
 
-test('pass^k is at most the rate, and pass@k at least, up to 1,000 tries', () => {
-  fc.assert(
+test('pass^k is at most the rate, and pass@k at least, up to 1,000 tries', async () => {
+  await fc.assert(
     fc.property(anyCount(1000), fc.nat(), (one, number) => {
       const k = 1 + (number % one.graded);
       expect(passHatK(one, k)).toBeLessThanOrEqual(rateOf(one));

@@ -81,8 +81,8 @@ describe('the smallest detectable drop', () => {
     });
   });
 
-  test('is called a regression, and no smaller drop of any scenario is', () => {
-    fc.assert(
+  test('is called a regression, and no smaller drop of any scenario is', async () => {
+    await fc.assert(
       fc.property(fc.array(anyCount(12), { minLength: 1, maxLength: 4 }), (bases) => {
         const regresses = (change) =>
           testSuite(bases.map((base, at) => ({ base, candidate: count(change(base, at), base.graded) }))).verdict ===

@@ -28,8 +28,8 @@ test("Fisher's test gives the lady tasting tea her 1 in 70 and 17 in 70", () => 
   expect(fisher(pair(3, 4, 1, 4))).toBeCloseTo(17 / 70, 12);
 });
 
-test('both tests agree with counting every deal', () => {
-  fc.assert(
+test('both tests agree with counting every deal', async () => {
+  await fc.assert(
     fc.property(fc.array(anyPair(7), { minLength: 1, maxLength: 3 }), (pairs) => {
       const smallest = Math.min(...pairs.map((one) => countDeals([one])));
       expect(testDrop(pairs).stratified).toBeCloseTo(countDeals(pairs), 12);
@@ -72,8 +72,8 @@ test('a scenario with no graded trial does not weaken the correction', () => {
   expect(testSuite([])).toMatchObject({ verdict: 'inconclusive', drop: { fisher: 1, stratified: 1 } });
 });
 
-test('one pass fewer never makes a drop look less likely', () => {
-  fc.assert(
+test('one pass fewer never makes a drop look less likely', async () => {
+  await fc.assert(
     fc.property(anyPair(30), fc.array(anyPair(30), { maxLength: 5 }), ({ base, candidate }, others) => {
       const worse = { ...candidate, passed: Math.max(0, candidate.passed - 1) };
       const [before, after] = [candidate, worse].map((one) => testDrop([{ base, candidate: one }, ...others]));
