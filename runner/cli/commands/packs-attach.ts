@@ -1,0 +1,37 @@
+import { type AttachOptions, attachRun } from '../../packs/attach.ts';
+import { previewShipping } from '../../packs/shipping.ts';
+import { loadProject } from '../../project/load.ts';
+import { formatBytes, plural } from '../../schema/describe/units.ts';
+import { sum } from '../../stats/interval.ts';
+import { formatTable, print, printDiagnostics, styled } from '../terminal.ts';
+import { formatFindings, formatSelfReported } from './packs-output.ts';
+
+export async function run(reference: string, flags: AttachOptions): Promise<number> {
+  const project = await loadProject();
+  const attachment = await attachRun(project, reference, flags);
+  const { report, written } = attachment;
+  const total = `${plural(written.size, 'file')}, ${formatBytes(sum([...written.values()]))}`;
+  const transcripts = flags.transcripts
+    ? 'Read the transcripts before you publish.'
+    : 'Transcripts go in only with --transcripts.';
+  print(
+    styled('bold', `Attached run ${report.runId} to ${project.pack?.name}`),
+    ...formatSelfReported(report),
+    '',
+    ...formatTable(
+      [...written].map(([path, bytes]) => ['', formatBytes(bytes), path]),
+      [1],
+    ),
+    `Wrote ${total}. ${transcripts}`,
+  );
+  const { warnings, findings } = await previewShipping(project, attachment);
+  if (findings) {
+    print(
+      '',
+      'As npm would ship the pack, a reader will see:',
+      ...formatFindings(findings, ['consistent', 'complete', 'current']),
+    );
+  }
+  printDiagnostics(warnings);
+  return 0;
+}

@@ -1,0 +1,50 @@
+import { type AuditOptions, auditPack } from '../../packs/audit.ts';
+import { nameTrial } from '../../packs/findings/finding.ts';
+import { findSnapshot } from '../../packs/restore.ts';
+import { loadProject } from '../../project/load.ts';
+import { VERDICT_WORDS } from '../../schema/describe/trial.ts';
+import { warning } from '../../schema/diagnostic.ts';
+import { AUDIT_SCOPE, showCommand } from '../../schema/pack-words.ts';
+import { readRun } from '../../store/runs.ts';
+import { withSignals } from '../signals.ts';
+import { formatTable, inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
+import { formatFindings, formatSelfReported } from './packs-output.ts';
+
+/** Exits 0 only when the report is reproduced. */
+export function run(reference: string, flags: { json?: boolean }): Promise<number> {
+  return withSignals(async (signal) => {
+    const project = await loadProject();
+    const stored = findSnapshot(project.content, reference);
+    const { name, version } = stored.snapshot;
+    const { reproduced, isolated, replayed, trials } = await auditPack(project, stored, { signal, onPlan, onTrial });
+    const findings = { ...stored.findings, reproduced };
+    const { report } = readRun(stored.folder);
+    if (flags.json) {
+      printJson({ name, version, scripted: report.meta.scripted ?? false, isolated, replayed, trials, findings });
+    } else {
+      const heading = styled('bold', `${name}@${version}`);
+      print('', heading, ...formatSelfReported(report), ...formatFindings(findings), '', AUDIT_SCOPE);
+    }
+    return reproduced.status === 'holds' ? 0 : 1;
+  });
+}
+
+const onPlan: AuditOptions['onPlan'] = (scenarios, obstacle) => {
+  const rows = scenarios.flatMap(({ name, commands }) =>
+    commands.map(({ role, argv }) => ['', name, role, showCommand(argv)]),
+  );
+  if (rows.length === 0) return inform('This audit runs no command of the pack.');
+  inform(
+    `This audit runs these commands of the pack${obstacle ? '' : ', isolated with bubblewrap'}:`,
+    ...formatTable(rows),
+  );
+  const message = `They run without isolation, and can read and write what you can: ${obstacle}`;
+  if (obstacle)
+    printDiagnostics([warning('not-isolated', message, { next: "Audit a stranger's pack on Linux with bubblewrap." })]);
+};
+
+const onTrial: AuditOptions['onTrial'] = ({ scenario, i, verdict, outcome, reason }) => {
+  const words = { same: `${VERDICT_WORDS[verdict]}, as reported`, differs: reason, skipped: `not replayed: ${reason}` };
+  const styles = { same: 'dim', differs: 'red', skipped: 'yellow' } as const;
+  inform([`${nameTrial(scenario, i)}: `, styled(styles[outcome], words[outcome] ?? '')]);
+};

@@ -1,0 +1,44 @@
+import { type Synced, syncPacks } from '../../packs/sync.ts';
+import { loadProject } from '../../project/load.ts';
+import { formatBytes, plural } from '../../schema/describe/units.ts';
+import { sum } from '../../stats/interval.ts';
+import { packsFolder } from '../../store/packs.ts';
+import { withSignals } from '../signals.ts';
+import { inform, print, printDiagnostics, shortenPath, styled } from '../terminal.ts';
+import { formatFindings, formatSelfReported } from './packs-output.ts';
+
+/** Exits 1 when a pack could not be synced. What is found about a report is the pack's affair, and exits 0. */
+export function run(): Promise<number> {
+  return withSignals(async (signal) => {
+    const project = await loadProject();
+    const { synced, failed } = await syncPacks(project, {
+      signal,
+      onStart: (entry, index) => inform(styled('dim', `[${index + 1}/${project.packs.length}] Fetching ${entry}`)),
+      onSynced: printSynced,
+      onProblem: (problem) => printDiagnostics([problem]),
+    });
+    if (project.packs.length === 0) {
+      print('No pack is listed. Add folders, tarballs, git URLs or npm names to "packs" in trialbook.jsonc.');
+      return 0;
+    }
+    const count = failed > 0 ? `${synced} of ${plural(synced + failed, 'pack')}` : plural(synced, 'pack');
+    print(`Synced ${count} into ${shortenPath(packsFolder(project.content))}.`);
+    return failed > 0 ? 1 : 0;
+  });
+}
+
+function printSynced({ snapshot, outcome, report, findings, warnings }: Synced): void {
+  const { name, version, files, notes } = snapshot;
+  const { state, explanation } = snapshot.report;
+  const size = `${plural(files.length, 'file')}, ${formatBytes(sum(files.map(({ bytes }) => bytes)))}`;
+  printDiagnostics(warnings);
+  print(
+    [styled('bold', `${name}@${version}`), ` ${outcome}`, styled('dim', ` (${size})`)],
+    ...(explanation
+      ? [styled('yellow', `  ${state === 'unfinished' ? 'Unfinished report' : 'No report'}: ${explanation}`)]
+      : []),
+    ...(report ? [...formatSelfReported(report), ...formatFindings(findings)] : []),
+    ...notes.map((note) => styled('yellow', `  Note: ${note}`)),
+    '',
+  );
+}

@@ -1,0 +1,137 @@
+import { dirname, join } from 'node:path';
+import type { Project } from '../project/types.ts';
+import { findIsolationObstacle } from '../run/isolation.ts';
+import { type Lab, openLab } from '../run/lab.ts';
+import { readStoredHarness, wasChecked } from '../run/rebuild.ts';
+import { createStages } from '../run/stage.ts';
+import { formatList, plural } from '../schema/describe/units.ts';
+import { error, InputError } from '../schema/diagnostic.ts';
+import { type Audit, type Finding, hasReport, PACK_FORMAT, type PackScenario } from '../schema/pack.ts';
+import { reportSchema } from '../schema/report.ts';
+import { FORMAT_VERSION } from '../schema/trial.ts';
+import { writeAudit } from '../store/pack-writer.ts';
+import type { StoredSnapshot } from '../store/packs.ts';
+import { readStored } from '../store/read-json.ts';
+import type { StoredRun } from '../store/runs.ts';
+import { createFinding, nameTrial } from './findings/finding.ts';
+import { auditTrial, type Replayed } from './findings/replayed.ts';
+import { restorePack } from './restore.ts';
+import { readShipped } from './shipped.ts';
+import { listCommands } from './snapshot.ts';
+
+/** Where a host reads its instructions. A harness file anywhere else could sway a check. */
+const INSTRUCTIONS = /^\.(claude|opencode)\/|(^|\/)(AGENTS|CLAUDE)\.md$/;
+
+export interface AuditOptions {
+  signal: AbortSignal;
+  /** Called before any command runs. `obstacle` is why they will not be isolated. */
+  onPlan(scenarios: Pick<PackScenario, 'name' | 'commands'>[], obstacle: string | undefined): void;
+  onTrial(replayed: Replayed): void;
+}
+
+/** Applies each reported patch to the shipped fixture, runs the shipped checks, and stores whether the verdicts agree. */
+export async function auditPack(project: Project, stored: StoredSnapshot, options: AuditOptions): Promise<Audit> {
+  const { name, version, report, digest } = stored.snapshot;
+  if (!hasReport(stored.snapshot)) {
+    const next = 'Its author can add one with: trialbook packs attach';
+    throw new InputError(
+      error('no-report', `${name}@${version} has nothing to audit. ${report.explanation}`, { next }),
+    );
+  }
+  const obstacle = await findIsolationObstacle();
+  const { signal } = options;
+  const lab = await openLab({
+    root: project.root,
+    hidden: [project.content],
+    isolate: !obstacle,
+    untrusted: true,
+    signal,
+  });
+  try {
+    const folder = lab.workspace.createFolder('pack');
+    restorePack(stored, folder);
+    const file = join(folder, report.path ?? '');
+    const run = { folder: dirname(file), report: readStored(file, reportSchema, FORMAT_VERSION) };
+    const results = await replayRun(lab, run, { folder, name }, { ...options, obstacle });
+    const replayed = results.filter(({ outcome }) => outcome !== 'skipped').length;
+    const remarks = results.flatMap(({ remark }) => remark ?? []);
+    const odd = run.report.harness?.files.map(({ path }) => path).filter((path) => !INSTRUCTIONS.test(path)) ?? [];
+    if (replayed > 0 && odd.length > 0) remarks.push(`The report's harness put ${formatList(odd)} in each sandbox.`);
+    if (replayed > 0 && obstacle) remarks.push("The pack's commands ran without isolation.");
+    const audit: Audit = {
+      ...{ formatVersion: PACK_FORMAT, digest, auditedAt: new Date().toISOString().replace(/\.\d+/, '') },
+      ...{ isolated: !obstacle, replayed, trials: results.length },
+      reproduced: judgeReproduced(results, remarks),
+    };
+    writeAudit(stored.folder, audit);
+    return audit;
+  } finally {
+    lab.close();
+  }
+}
+
+async function replayRun(
+  lab: Lab,
+  run: StoredRun,
+  pack: { folder: string; name: string },
+  { onPlan, onTrial, obstacle }: AuditOptions & { obstacle?: string },
+): Promise<Replayed[]> {
+  const reported = new Map(Object.entries(run.report.scenarios));
+  const harness = readStoredHarness(run);
+  const all = (await readShipped(pack.folder, pack.name)).materials;
+  const materials = harness ? all.filter(({ scenario }) => reported.has(scenario.name)) : [];
+  onPlan(
+    materials.map(({ scenario }) => ({ name: scenario.name, commands: listCommands(scenario) })),
+    obstacle,
+  );
+  const results: Replayed[] = [];
+  for (const [name, { trials }] of reported) {
+    const material = materials.find(({ scenario }) => scenario.name === name);
+    // With its own copy of a test in the harness, a report could make any patch pass.
+    const replaced = harness?.find(({ path }) => material?.fixture.tree.has(path) && !INSTRUCTIONS.test(path));
+    const [stage] =
+      material && harness && !replaced ? await createStages(lab, [material], harness).catch(() => []) : [];
+    const reason = !run.report.harness
+      ? 'the report stores no patch or baseline'
+      : !harness
+        ? 'the harness was not stored whole'
+        : !material
+          ? 'the pack ships no such scenario'
+          : `the report's harness ${replaced ? `replaces ${replaced.path} of` : 'cannot be laid over'} the fixture`;
+    for (const trial of trials.filter(wasChecked)) {
+      const found = stage ? await auditTrial(lab, stage, run.folder, trial) : { outcome: 'skipped' as const, reason };
+      lab.signal.throwIfAborted();
+      const result = { ...found, scenario: name, i: trial.i, verdict: trial.verdict };
+      results.push(result);
+      onTrial(result);
+    }
+  }
+  return results;
+}
+
+/** A pass that could not be replayed leaves the question open: it is what a forger would withhold. */
+function judgeReproduced(results: Replayed[], remarks: string[]): Finding {
+  const differing = results.filter(({ outcome }) => outcome === 'differs');
+  const skipped = results.filter(({ outcome }) => outcome === 'skipped');
+  const details = [
+    ...differing.map(({ scenario, i, reason }) => `${nameTrial(scenario, i)}: ${reason}.`),
+    ...[...Map.groupBy(skipped, ({ reason }) => reason)].map(([reason, group]) => {
+      const trials = group.map(({ scenario, i }) => nameTrial(scenario, i));
+      return `${trials.length === 1 ? trials[0] : plural(trials.length, 'trial')} could not be replayed: ${reason}.`;
+    }),
+    ...remarks,
+  ];
+  const count = results.length - skipped.length;
+  const replayed = `${count} of ${plural(results.length, 'trial')} ${count === 1 ? 'was' : 'were'} replayed`;
+  if (differing.length > 0) {
+    return createFinding('fails', `${replayed}, and ${differing.length} did not come out as reported.`, details);
+  }
+  if (count === 0) return createFinding('unknown', `${replayed}.`, details);
+  return skipped.some(({ verdict }) => verdict === 'pass')
+    ? createFinding(
+        'unknown',
+        `${replayed} with the same verdicts, but some of the reported passes could not be.`,
+        details,
+      )
+    : createFinding('holds', `${replayed} on the shipped fixtures, with the same verdicts.`, details);
+}

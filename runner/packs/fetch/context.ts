@@ -1,0 +1,20 @@
+import type { Workspace } from '../../sandbox/workspace.ts';
+import type { FileContent } from '../../schema/files.ts';
+import type { PackSource } from '../../schema/pack.ts';
+import type { PackLimits } from '../limits.ts';
+
+export interface FetchContext {
+  project: { root: string; content: string };
+  workspace: Workspace;
+  limits: PackLimits;
+  /** Aborted by the user, or at the time limit. */
+  signal: AbortSignal;
+}
+
+export interface Fetched {
+  /** Sorted by path. */
+  files: FileContent[];
+  /** What was left out. */
+  notes: string[];
+  source: PackSource;
+}

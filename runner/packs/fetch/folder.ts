@@ -1,0 +1,41 @@
+import { lstatSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import packlist from 'npm-packlist';
+import { inspect } from '../../project/disk.ts';
+import { isWithin } from '../../schema/safe-path.ts';
+import { Contents } from '../contents.ts';
+import { parseManifest } from '../manifest.ts';
+import type { FetchContext, Fetched } from './context.ts';
+
+/** A pattern of `files` that would have npm search outside the pack. It could ship nothing from there. */
+const LEAVES_PACK = /\.\.|\/\/|[{,]\//;
+
+/** The files of a folder that `npm pack` would ship, were it to run no script. `folder` is a real path. */
+export async function readFolder(
+  folder: string,
+  { project, limits }: Pick<FetchContext, 'project' | 'limits'>,
+): Promise<Omit<Fetched, 'source'>> {
+  // A project that lists itself would otherwise store each snapshot in the next.
+  const own = [project.content, join(project.root, '.trialbook')].filter((path) => !isWithin(path, folder));
+  const contents = new Contents(limits);
+  for (const path of await listShipped(folder)) {
+    const file = join(folder, path);
+    const stats = lstatSync(file);
+    if (!stats.isFile() || own.some((other) => isWithin(other, file))) continue;
+    contents.reserve(stats.size);
+    contents.add({ path, content: readFileSync(file), executable: (stats.mode & 0o100) !== 0 });
+  }
+  return contents.finish();
+}
+
+async function listShipped(folder: string): Promise<string[]> {
+  const file = join(folder, 'package.json');
+  const { name, files, main, browser, bin } = parseManifest(inspect(file)?.isFile() ? readFileSync(file) : undefined);
+  const manifest = {
+    ...{ main, browser, bin: typeof bin === 'string' ? { [name]: bin } : bin },
+    files: files?.filter((pattern) => !LEAVES_PACK.test(pattern)),
+  };
+  // All that the walker needs of an Arborist tree. Bundled dependencies are no part of a pack.
+  const tree = { path: folder, package: manifest, isProjectRoot: true, edgesOut: new Map() };
+  return packlist(tree as Parameters<typeof packlist>[0]);
+}

@@ -1,0 +1,109 @@
+import { canonicalCheck } from '../../run/fingerprints.ts';
+import { judgeChecks } from '../../run/grade.ts';
+import type { Check } from '../../schema/check.ts';
+import type { CheckResult } from '../../schema/check-result.ts';
+import { formatList, plural } from '../../schema/describe/units.ts';
+import { canonicalJson } from '../../schema/fingerprint.ts';
+import type { Finding } from '../../schema/pack.ts';
+import { isFinished, type Report, type ScenarioReport } from '../../schema/report.ts';
+import { normalizePath } from '../../schema/safe-path.ts';
+import type { Trial } from '../../schema/trial.ts';
+import { measureTrials } from '../../store/derive.ts';
+import { conclude, createFinding, nameTrial, type Objections } from './finding.ts';
+
+/** A tool may write its rates to three decimals. */
+const TOLERANCE = 0.00051;
+
+/** Whether the report's claims follow from its own trials. `shipped` has the checks of each of the pack's scenarios. */
+export function judgeConsistent(report: Report, shipped: Map<string, Check[]>): Finding {
+  const trials = Object.values(report.scenarios).flatMap((scenario) => scenario.trials);
+  if (trials.length === 0) return createFinding('unknown', 'The report lists no trial to recompute its rates from.');
+  const hasChecks = trials.some(({ checks }) => checks);
+  const found: Objections = { faults: [], doubts: [] };
+  for (const [name, scenario] of Object.entries(report.scenarios)) {
+    found.faults.push(...checkClaims(scenario).map((fault) => `${name} ${fault}.`));
+    countTrials(report, name, scenario.trials, found);
+    const checks = shipped.get(name);
+    if (checks && scenario.checks && spell(checks) !== spell(scenario.checks)) {
+      found.faults.push(`${name} was graded with other checks than the pack ships.`);
+      continue;
+    }
+    for (const trial of hasChecks ? scenario.trials : []) {
+      const fault = checkVerdict(trial) ?? compareChecks(trial.checks, checks ?? scenario.checks);
+      if (fault) found.faults.push(`${nameTrial(name, trial.i)} ${fault}.`);
+    }
+  }
+  if (!hasChecks) found.doubts.push('No trial lists the results of its checks.');
+  return conclude(found, {
+    holds: `The verdicts and rates that it claims follow from its ${plural(trials.length, 'trial')} and their checks.`,
+    fails: 'What the report claims does not follow from its trials and the shipped checks.',
+    unknown: 'Its rates follow from the trials that it lists, but they are not the whole of the run.',
+  });
+}
+
+function checkClaims(scenario: ScenarioReport): string[] {
+  const measured = measureTrials(scenario.trials);
+  const show = (figure = 0): number => Number(figure.toFixed(4));
+  return (['passRate', 'passed', 'graded'] as const)
+    .filter((key) => Math.abs((scenario[key] ?? measured[key] ?? 0) - (measured[key] ?? 0)) > TOLERANCE)
+    .map(
+      (key) =>
+        `claims a ${key === 'passRate' ? key : `"${key}" count`} of ${show(scenario[key])}, and its trials give ${show(measured[key])}`,
+    );
+}
+
+function countTrials(report: Report, name: string, trials: Trial[], { faults, doubts }: Objections): void {
+  const planned = report.meta.config.trials;
+  const groups = Map.groupBy(trials, ({ i }) => i);
+  const numbers = [...groups.keys()];
+  const repeated = numbers.filter((i) => (groups.get(i)?.length ?? 0) > 1).map(String);
+  const beyond = numbers.filter((i) => i >= planned).map(String);
+  if (repeated.length > 0) faults.push(`${name} lists trial ${formatList(repeated)} more than once.`);
+  if (beyond.length > 0) faults.push(`${name} lists trial ${formatList(beyond)}, beyond the ${planned} planned.`);
+  const present = numbers.length - beyond.length;
+  if (present >= planned) return;
+  const isPartial = !isFinished(report) || report.shard !== undefined;
+  (isPartial ? doubts : faults).push(`${name} lists ${present} of its ${plural(planned, 'planned trial')}.`);
+}
+
+function checkVerdict({ verdict, checks = [], diff }: Trial): string | undefined {
+  if (checks.length === 0) {
+    return verdict === 'pass' || verdict === 'fail' ? `is a ${verdict} with no check behind it` : undefined;
+  }
+  const belied = checks.find(isBelied);
+  if (belied) return `passes check ${belied.index + 1} against that check's own evidence`;
+  const judged = judgeChecks(checks).verdict;
+  // Atlante calls a checked trial an outage when it could not take the diff.
+  const isExcused = verdict === 'infra-error' && diff === undefined;
+  return judged === verdict || isExcused ? undefined : `is reported as ${verdict}, and its checks give ${judged}`;
+}
+
+function isBelied({ verdict, evidence }: CheckResult): boolean {
+  const { exit, expectExit = 0, timedOut, unexpected = [], exists, expectExists = exists } = evidence;
+  const signs = [exit !== undefined && exit !== expectExit, timedOut, unexpected.length > 0, exists !== expectExists];
+  const { matchCount, negate = false } = evidence;
+  return verdict === 'pass' && (signs.some(Boolean) || (matchCount !== undefined && matchCount > 0 === negate));
+}
+
+function compareChecks(results: CheckResult[] = [], checks: Check[] | undefined): string | undefined {
+  if (!checks || results.length === 0) return undefined;
+  if (results.length !== checks.length) {
+    return `has ${plural(results.length, 'check')}, where the scenario has ${checks.length}`;
+  }
+  const other = results.findIndex((result, index) => result.index !== index || !isResultOf(result, checks[index]));
+  return other < 0 ? undefined : `was graded with another check ${other + 1} than the scenario has`;
+}
+
+/** Atlante stores no definition, so its evidence must do. */
+function isResultOf({ type, definition, evidence }: CheckResult, check: Check | undefined): boolean {
+  if (type !== check?.type) return false;
+  if (definition) return spell([definition]) === spell([check]);
+  const { run, expectExit, outputMatches, pattern, path } = evidence;
+  const told = Object.entries({ run, expectExit, outputMatches, pattern, path: path && normalizePath(path) });
+  const wanted: Record<string, unknown> = check;
+  return told.every(([key, value]) => value === undefined || canonicalJson(value) === canonicalJson(wanted[key]));
+}
+
+function spell(checks: Check[]): string {
+  return canonicalJson(checks.map(canonicalCheck));
+}

@@ -1,0 +1,27 @@
+import { plural } from '../../schema/describe/units.ts';
+import type { Finding } from '../../schema/pack.ts';
+import { clip } from '../../schema/text.ts';
+
+const MOST_DETAILS = 20;
+
+/** What was found against a statement, and what kept it from being tested. */
+export interface Objections {
+  faults: string[];
+  doubts: string[];
+}
+
+/** A fault outranks a doubt. A statement holds only with neither. */
+export function conclude({ faults, doubts }: Objections, statements: Record<Finding['status'], string>): Finding {
+  const status = faults.length > 0 ? 'fails' : doubts.length > 0 ? 'unknown' : 'holds';
+  return createFinding(status, statements[status], [...faults, ...doubts]);
+}
+
+export function createFinding(status: Finding['status'], statement: string, details: string[] = []): Finding {
+  const all = [...new Set(details)];
+  const more = all.length > MOST_DETAILS ? [`And ${plural(all.length - MOST_DETAILS, 'other')}.`] : [];
+  return { status, statement, details: [...all.slice(0, MOST_DETAILS).map((detail) => clip(detail, 400)), ...more] };
+}
+
+export function nameTrial(scenario: string, i: number): string {
+  return `${clip(scenario, 100)}, trial ${i}`;
+}

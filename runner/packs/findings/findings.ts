@@ -1,0 +1,97 @@
+import type { Material } from '../../run/material.ts';
+import { formatList, plural } from '../../schema/describe/units.ts';
+import type { Finding, Findings } from '../../schema/pack.ts';
+import type { Report } from '../../schema/report.ts';
+import { matchFingerprints } from '../../stats/comparability.ts';
+import { judgeConsistent } from './consistent.ts';
+import { conclude, createFinding, type Objections } from './finding.ts';
+
+/** What a report is held against. */
+export interface Shipped {
+  sourceFingerprint: string;
+  materials: Material[];
+  /** Some of its scenarios cannot be read, and so are not among `materials`. */
+  hasUnreadable: boolean;
+}
+
+const UNREADABLE = 'Some of the scenarios that the pack ships cannot be read.';
+const PARTS = { fixture: 'fixture', task: 'task', checks: 'checks or hidden files' } as const;
+
+export function judgeReport(report: Report | undefined, shipped: Shipped): Findings {
+  if (!report) {
+    const none = createFinding('unknown', 'There is no readable report.');
+    return { consistent: none, complete: none, current: none, reproduced: none };
+  }
+  const checks = new Map(shipped.materials.map(({ scenario }) => [scenario.name, scenario.checks]));
+  const hasPatches = Object.values(report.scenarios).some(({ trials }) => trials.some(({ patch }) => patch));
+  return {
+    consistent: judgeConsistent(report, checks),
+    complete: judgeComplete(report, shipped),
+    current: judgeCurrent(report, shipped),
+    reproduced: createFinding(
+      'unknown',
+      hasPatches ? 'This snapshot has not been audited.' : 'The report stores no whole patches for an audit to replay.',
+    ),
+  };
+}
+
+function judgeComplete(report: Report, { materials, hasUnreadable }: Shipped): Finding {
+  if (materials.length === 0 && !hasUnreadable) return createFinding('unknown', 'The pack ships no scenario.');
+  const reported = new Map(Object.entries(report.scenarios));
+  const listsTrials = [...reported.values()].some(({ trials }) => trials.length > 0);
+  const faults = materials.flatMap(({ scenario: { name } }) => {
+    const trials = reported.get(name)?.trials;
+    if (!trials) return `${name} is not reported.`;
+    return listsTrials && trials.every(({ verdict }) => verdict === 'skipped-budget')
+      ? `${name} has no trial that ran.`
+      : [];
+  });
+  const doubts = [...(hasUnreadable ? [UNREADABLE] : []), ...(listsTrials ? [] : ['The report lists no trial.'])];
+  const all =
+    materials.length === 1
+      ? 'The one scenario that the pack ships is'
+      : `Each of the ${materials.length} scenarios that the pack ships is`;
+  return conclude(
+    { faults, doubts },
+    {
+      holds: `${all} reported.`,
+      fails: `The report leaves out ${faults.length} of the ${plural(materials.length, 'scenario')} that the pack ships.`,
+      unknown: 'Whether every shipped scenario was run is not known.',
+    },
+  );
+}
+
+function judgeCurrent(report: Report, { sourceFingerprint, materials, hasUnreadable }: Shipped): Finding {
+  const found: Objections = { faults: [], doubts: [] };
+  const { harness } = report;
+  const sameHarness = matchFingerprints(harness?.sourceFingerprint, sourceFingerprint);
+  if (harness?.stale) found.faults.push('The run used a build that was older than its sources.');
+  else if (sameHarness === false) found.faults.push("The pack's prompts are not the ones that the run tested.");
+  else if (sameHarness === null) found.doubts.push(explainNoMatch('the harness', harness?.sourceFingerprint));
+
+  const shipped = new Map(materials.map(({ scenario, fingerprints }) => [scenario.name, fingerprints]));
+  for (const [name, { fingerprints }] of Object.entries(report.scenarios)) {
+    const today = shipped.get(name);
+    if (!today) {
+      if (hasUnreadable) found.doubts.push(UNREADABLE);
+      else found.faults.push(`${name} is reported, and this version does not ship it.`);
+      continue;
+    }
+    const parts = Object.keys(PARTS) as (keyof typeof PARTS)[];
+    const matches = parts.map((part) => matchFingerprints(fingerprints?.[part], today[part]));
+    const changed = parts.filter((_, index) => matches[index] === false).map((part) => PARTS[part]);
+    if (changed.length > 0) found.faults.push(`${name} differs from what was run in its ${formatList(changed)}.`);
+    else if (matches.includes(null)) found.doubts.push(explainNoMatch('the scenarios', fingerprints?.task));
+  }
+  return conclude(found, {
+    holds: "Its fingerprints match this version's harness sources and scenarios.",
+    fails: 'The report is not of this version: the pack differs from what was run.',
+    unknown: 'Nothing ties the report to this version of the pack.',
+  });
+}
+
+function explainNoMatch(subject: string, fingerprint: string | undefined): string {
+  return fingerprint
+    ? `Another version of Trialbook fingerprinted ${subject}.`
+    : `It has no fingerprint of ${subject}.`;
+}

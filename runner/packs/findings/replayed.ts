@@ -1,0 +1,60 @@
+import type { Lab } from '../../run/lab.ts';
+import { replayTrial } from '../../run/rebuild.ts';
+import type { Stage } from '../../run/stage.ts';
+import { listReasons, VERDICT_WORDS } from '../../schema/describe/trial.ts';
+import type { Trial, Verdict } from '../../schema/trial.ts';
+import { readEvidence } from '../../store/evidence.ts';
+
+interface Comparison {
+  outcome: 'same' | 'differs' | 'skipped';
+  reason?: string;
+  /** What a replay with the same verdict still leaves unproved. */
+  remark?: string;
+}
+
+/** `verdict` is the reported one. */
+export type Replayed = Comparison & { scenario: string; i: number; verdict: Verdict };
+
+/** Replays one reported trial, and holds the result against the report. `folder` is the report's. */
+export async function auditTrial(lab: Lab, stage: Stage, folder: string, trial: Trial): Promise<Comparison> {
+  const { outcome, reason, remark } = await compare(lab, stage, folder, trial);
+  return {
+    outcome,
+    remark,
+    reason:
+      reason &&
+      lab
+        .createRedactor()
+        .text(reason)
+        .replace(/\s+/g, ' ')
+        .replace(/\.? ?$/, ''),
+  };
+}
+
+async function compare(lab: Lab, stage: Stage, folder: string, trial: Trial): Promise<Comparison> {
+  const replay = await replayTrial(lab, stage, folder, trial);
+  if (replay.obstacle) {
+    return { outcome: replay.obstacle.contradicted ? 'differs' : 'skipped', reason: replay.obstacle.reason };
+  }
+  const { trial: again, keptChecks, evidence } = replay;
+  const why = listReasons(again).join('; ');
+  // A program that this machine lacks says nothing about the report.
+  if (again.verdict === 'infra-error') return { outcome: 'skipped', reason: why };
+  if (keptChecks.length === again.checks?.length) {
+    return { outcome: 'skipped', reason: 'its checks read only a transcript or answer that is not attached' };
+  }
+  if (again.verdict !== trial.verdict) {
+    const verdicts = `it is reported as ${VERDICT_WORDS[trial.verdict]}, and replays as ${again.verdict}`;
+    return { outcome: 'differs', reason: why ? `${verdicts} (${why})` : verdicts };
+  }
+  const shown = trial.files?.find((copy) => {
+    const made = again.files?.find(({ path }) => path === copy.path);
+    const isChanged = again.changes?.some(({ path }) => path === copy.path);
+    const [reported, actual] = [readEvidence(folder, copy), made && evidence.get(made.file)];
+    return isChanged && copy.state === 'whole' && made?.state === 'whole' && reported && !actual?.equals(reported);
+  });
+  if (shown)
+    return { outcome: 'differs', reason: `the ${shown.path} that it shows is not the one that its patch makes` };
+  const remark = `The checks of ${stage.scenario.name} that read the transcript or the answer were not repeated.`;
+  return { outcome: 'same', remark: keptChecks.length > 0 ? remark : undefined };
+}

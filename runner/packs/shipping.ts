@@ -1,0 +1,50 @@
+import { relative } from 'node:path';
+import type { Project } from '../project/types.ts';
+import { readPackMaterial } from '../run/material.ts';
+import { Workspace } from '../sandbox/workspace.ts';
+import { formatList } from '../schema/describe/units.ts';
+import { type Diagnostic, warning } from '../schema/diagnostic.ts';
+import { type Findings, hasReport } from '../schema/pack.ts';
+import type { Attachment } from './attach.ts';
+import { PackFailure } from './failure.ts';
+import { readFolder } from './fetch/folder.ts';
+import { PACK_LIMITS } from './limits.ts';
+import { describeScenario, examinePack } from './snapshot.ts';
+
+/** Looks at the pack as `npm pack` would ship it: what would be missing, and what a sync would find. */
+export async function previewShipping(
+  project: Project,
+  { written, scenarios, evidence }: Attachment,
+): Promise<{ warnings: Diagnostic[]; findings?: Findings }> {
+  const { root, sources } = project;
+  const workspace = new Workspace(root);
+  const warnings: Diagnostic[] = [];
+  try {
+    const fetched = await readFolder(root, { project, limits: PACK_LIMITS });
+    const shipped = new Set(fetched.files.map(({ path }) => path));
+    const warn = (paths: string[], what: string, next: string): void => {
+      const lost = [...new Set(paths)].filter((path) => !shipped.has(path));
+      const message = `npm pack would leave out ${what}: ${formatList(lost)}`;
+      if (lost.length > 0) warnings.push(warning('not-shipped', message, { next }));
+    };
+    const remedy = (path: string): string =>
+      `Add "${path}" to "files" in package.json, and check .npmignore and .gitignore.`;
+    const [report = '', ...others] = written.keys();
+    warn([report], 'the report', remedy(report));
+    warn(others, "the report's evidence", remedy(evidence));
+    const suite = scenarios
+      .filter(({ task }) => typeof task.fixture === 'string')
+      .map((scenario) => describeScenario(readPackMaterial(scenario)))
+      .flatMap(({ path, fixture, hidden }) => [path, ...fixture, ...hidden]);
+    const next = 'Check "files" in package.json. npm never ships a .gitignore or an .npmrc: have task.setup write it.';
+    warn([...(sources ? [relative(root, sources.own.at.file)] : []), ...suite], 'part of what was run', next);
+    const { snapshot } = await examinePack({ ...fetched, source: { kind: 'folder' } }, workspace.createFolder('pack'));
+    return { warnings, findings: hasReport(snapshot) ? snapshot.findings : undefined };
+  } catch (thrown) {
+    if (!(thrown instanceof PackFailure)) throw thrown;
+    const { code, message, next } = thrown;
+    return { warnings: [...warnings, warning(code, `packs sync would refuse this pack. ${message}`, { next })] };
+  } finally {
+    workspace.close();
+  }
+}

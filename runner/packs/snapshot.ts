@@ -1,0 +1,135 @@
+import { basename, relative } from 'node:path';
+import { PRESET_NAMES } from '../project/presets.ts';
+import type { Scenario } from '../project/types.ts';
+import type { Material } from '../run/material.ts';
+import { plural } from '../schema/describe/units.ts';
+import type { Diagnostic } from '../schema/diagnostic.ts';
+import type { FileContent } from '../schema/files.ts';
+import { sha256 } from '../schema/fingerprint.ts';
+import { PACK_FORMAT, type PackFile, type PackScenario, type Snapshot } from '../schema/pack.ts';
+import type { Report } from '../schema/report.ts';
+import { clip, isBinary } from '../schema/text.ts';
+import { formatJson } from '../store/atomic.ts';
+import { REPORT_FILE } from '../store/layout.ts';
+import { unpack } from './contents.ts';
+import { PackFailure } from './failure.ts';
+import type { Fetched } from './fetch/context.ts';
+import { judgeReport } from './findings/findings.ts';
+import { type Manifest, parseManifest } from './manifest.ts';
+import { readPackReport } from './report.ts';
+import { readShipped } from './shipped.ts';
+
+const MOST_NOTES = 30;
+
+export interface Examined {
+  snapshot: Snapshot;
+  report?: Report;
+  /** What to store beside the snapshot, by path from its folder. */
+  files: Map<string, string | Buffer>;
+}
+
+/** Works out all that the site will show of a pack. `folder` is an empty one to unpack it in. */
+export async function examinePack(fetched: Fetched, folder: string): Promise<Examined> {
+  const paths = fetched.files.map(({ path }) => path);
+  const manifest = parseManifest(fetched.files[paths.indexOf('package.json')]?.content);
+  const hasPreset = PRESET_NAMES.some((name) => paths.includes(name));
+  const hasFormat = manifest.atlante.format === 1;
+  if (!hasPreset && !hasFormat) {
+    const next = 'A pack has "atlante": { "format": 1 } in its package.json, and ships an atlante.jsonc.';
+    throw new PackFailure('invalid-pack', `${manifest.name} is a package, but not a pack.`, next);
+  }
+  unpack(fetched.files, folder);
+  const shipped = await readShipped(folder, manifest.name);
+  const files = fetched.files.map(describeFile);
+  const { about, report, notes } = readPackReport(folder, shipped.eval?.report, files);
+  const hide = (text: string): string => text.replaceAll(`${folder}/`, '').replaceAll(folder, 'the pack');
+  const isSuiteBroken = !shipped.eval && shipped.diagnostics.some(({ code }) => /pack-eval|invalid-json/.test(code));
+  const allNotes = new Set([
+    ...(hasFormat ? [] : ['Its package.json lacks "atlante": { "format": 1 }, so it cannot be used once installed.']),
+    ...[...fetched.notes, ...notes],
+    ...shipped.diagnostics.map((diagnostic) => clip(hide(describeProblem(diagnostic)), 500)),
+  ]);
+  const snapshot: Snapshot = {
+    formatVersion: PACK_FORMAT,
+    name: manifest.name,
+    version: manifest.version,
+    digest: sha256(JSON.stringify(files.map((file) => [file.path, file.executable ?? false, file.sha256]))),
+    syncedAt: new Date().toISOString().replace(/\.\d+/, ''),
+    source: fetched.source,
+    ...describeManifest(manifest, paths, ['git', 'folder'].includes(fetched.source.kind)),
+    hasPreset,
+    host: shipped.eval?.host,
+    prompts: shipped.prompts.map(({ kind, id, description, text, problem, builtIn }) => ({
+      ...{ kind, id, description, text, builtIn },
+      problem: problem && hide(problem),
+    })),
+    scenarios: shipped.materials.map(describeScenario),
+    notes: [...allNotes].slice(0, MOST_NOTES),
+    report: isSuiteBroken
+      ? { ...about, explanation: "The pack's eval settings cannot be read, so no report is known." }
+      : about,
+    findings: judgeReport(report, shipped),
+    files,
+  };
+  if (allNotes.size > MOST_NOTES) snapshot.notes.push(`And ${plural(allNotes.size - MOST_NOTES, 'other')}.`);
+  const stored = new Map<string, string | Buffer>(
+    files.map(({ file }, at) => [file, fetched.files[at]?.content ?? '']),
+  );
+  if (report) stored.set(REPORT_FILE, formatJson(report));
+  return { snapshot, report, files: stored };
+}
+
+/** All that a trial of the scenario runs, but for the host. */
+export function listCommands({ task, checks }: Scenario): PackScenario['commands'] {
+  return [
+    ...(task.setup?.length ? [{ role: 'setup' as const, argv: task.setup }] : []),
+    ...checks.flatMap((check) => (check.type === 'command' ? { role: 'check' as const, argv: check.run } : [])),
+  ];
+}
+
+function describeFile({ path, content, executable }: FileContent): PackFile {
+  const hash = sha256(content);
+  // In lower case, since a file system may not tell `A.md` from `a.md`.
+  const hint = basename(path)
+    .toLowerCase()
+    .replace(/[^\w-]+/g, '_')
+    .slice(-40);
+  const file = `files/${hash.slice(0, 24)}-${hint}.${isBinary(content) ? 'bin' : 'txt'}`;
+  return { path, file, bytes: content.length, sha256: hash, executable: executable || undefined };
+}
+
+function describeManifest(
+  manifest: Manifest,
+  paths: string[],
+  isSource: boolean,
+): Pick<Snapshot, 'description' | 'license' | 'keywords' | 'readme' | 'installScripts' | 'dependencies'> {
+  const { description, license, keywords = [], dependencies, optionalDependencies, peerDependencies } = manifest;
+  const scripts = { ...(paths.includes('binding.gyp') && { install: 'node-gyp rebuild' }), ...manifest.scripts };
+  const building = isSource ? ['prepublish', 'preprepare', 'prepare', 'postprepare', 'prepack', 'postpack'] : [];
+  const readmes = paths.filter((path) => /^readme(\.(md|markdown|txt))?$/i.test(path));
+  return {
+    description: description && clip(description, 300),
+    license: license && clip(license, 60),
+    keywords: keywords.slice(0, 20).map((keyword) => clip(keyword, 40)),
+    readme: readmes.find((path) => /\.md$/i.test(path)) ?? readmes[0],
+    installScripts: ['preinstall', 'install', 'postinstall', ...building].flatMap((name) => {
+      const command: unknown = Reflect.get(scripts, name);
+      return typeof command === 'string' ? { name, command } : [];
+    }),
+    dependencies: Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies }).sort(),
+  };
+}
+
+export function describeScenario({ scenario, fixture, hidden }: Material): PackScenario {
+  const { name, description, root, file, task, checks } = scenario;
+  const inPack = (folder: string, path: string): string => `${relative(root, folder)}/${path}`;
+  return {
+    ...{ name, description, path: relative(root, file), task, checks, commands: listCommands(scenario) },
+    fixture: [...fixture.tree.keys()].sort().map((path) => inPack(fixture.folder, path)),
+    hidden: hidden.map(({ path }) => inPack(scenario.hidden ?? root, path)),
+  };
+}
+
+function describeProblem({ message, at }: Diagnostic): string {
+  return at ? `${at.file}${at.line ? `:${at.line}` : ''}: ${message}` : message;
+}

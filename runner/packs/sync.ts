@@ -1,0 +1,167 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import semver from 'semver';
+import type { Project } from '../project/types.ts';
+import { Workspace } from '../sandbox/workspace.ts';
+import { codeOf, type Diagnostic, error, InputError, messageOf, warning } from '../schema/diagnostic.ts';
+import { PACK_FORMAT, type Snapshot } from '../schema/pack.ts';
+import type { Report } from '../schema/report.ts';
+import { type Outcome, writePackRecord, writeSnapshot } from '../store/pack-writer.ts';
+import {
+  listPackFolders,
+  packFolder,
+  RECORD_FILE,
+  readPackRecord,
+  readSnapshot,
+  type StoredSnapshot,
+  tryReading,
+} from '../store/packs.ts';
+import { hideCredentials, PackFailure } from './failure.ts';
+import { fetchPack } from './fetch/fetch.ts';
+import { PACK_LIMITS, type PackLimits } from './limits.ts';
+import { examinePack } from './snapshot.ts';
+import { identifyOrigin, parseSource } from './source.ts';
+
+export interface Synced extends StoredSnapshot {
+  outcome: Outcome;
+  report?: Report;
+  warnings: Diagnostic[];
+}
+
+export interface SyncOptions {
+  signal: AbortSignal;
+  limits?: PackLimits;
+  /** `entry` is as written, without its credentials. */
+  onStart(entry: string, index: number): void;
+  onSynced(synced: Synced): void;
+  onProblem(problem: Diagnostic): void;
+}
+
+/** What one sync has learnt so far. */
+interface Progress {
+  /** The origins that `packs` lists, and why those that failed did. */
+  listed: Set<string | undefined>;
+  failures: Map<string | undefined, string>;
+  stored: Snapshot[];
+}
+
+/** Snapshots each entry of `packs`, and marks as stale what was stored earlier and could not be renewed. */
+export async function syncPacks(project: Project, options: SyncOptions): Promise<{ synced: number; failed: number }> {
+  const origins = project.packs.map(({ source }) => findOrigin(source, project.root));
+  const progress: Progress = { listed: new Set(origins), failures: new Map(), stored: [] };
+  for (const [index, { source, at }] of project.packs.entries()) {
+    const entry = hideCredentials(source);
+    options.onStart(entry, index);
+    try {
+      options.onSynced(await syncEntry(project, source, progress, options));
+    } catch (thrown) {
+      options.signal.throwIfAborted();
+      const { code, message, detail, next } = explain(thrown);
+      progress.failures.set(origins[index], message);
+      options.onProblem(error(code, `${entry} was not synced. ${message}${detail ? `\n${detail}` : ''}`, { at, next }));
+    }
+    options.signal.throwIfAborted();
+  }
+  for (const problem of markStale(project, progress)) options.onProblem(problem);
+  return { synced: progress.stored.length, failed: project.packs.length - progress.stored.length };
+}
+
+async function syncEntry(project: Project, entry: string, progress: Progress, options: SyncOptions): Promise<Synced> {
+  const { signal, limits = PACK_LIMITS } = options;
+  const source = parseSource(entry, project.root);
+  const origin = identifyOrigin(source, project.root);
+  const workspace = new Workspace(project.root);
+  try {
+    const fetched = await fetchPack(source, { project, workspace, limits, signal });
+    const { snapshot, report, files } = await examinePack(fetched, workspace.createFolder('pack'));
+    const { name, version } = snapshot;
+    const pack = packFolder(project.content, name);
+    const record = existsSync(join(pack, RECORD_FILE)) ? readPackRecord(pack) : undefined;
+    const warnings = checkClaim(
+      pack,
+      snapshot,
+      record && record.origin !== origin ? record.origin : undefined,
+      progress,
+    );
+    const outcome = await writeSnapshot(pack, snapshot, files);
+    progress.stored.push(snapshot);
+    // Entries may list several versions of one pack. If one of those fails, the pack must not fall back to an older.
+    const versions = progress.stored.filter((other) => other.name === name).map((other) => other.version);
+    const current = record?.origin === origin ? record.version : semver.rsort(versions)[0];
+    writePackRecord(pack, { ...record, formatVersion: PACK_FORMAT, name, origin, version: current ?? version });
+    return { ...readSnapshot(join(pack, version)), outcome, report, warnings };
+  } finally {
+    workspace.close();
+  }
+}
+
+/** Whether a snapshot may take its place. `owner` is the origin of the stored pack of that name, if that is another. */
+function checkClaim(pack: string, snapshot: Snapshot, owner: string | undefined, progress: Progress): Diagnostic[] {
+  const { name, version, digest, source } = snapshot;
+  const earlier = tryReading(() => readSnapshot(join(pack, version))).value?.snapshot;
+  const differs = earlier !== undefined && earlier.digest !== digest;
+  const isRepeat = progress.stored.some((other) => other.name === name && other.version === version);
+  if ((owner && progress.listed.has(owner)) || (differs && isRepeat)) {
+    const message = `It calls itself ${name}, which another entry of "packs" already gives.`;
+    throw new PackFailure('pack-name-taken', message, 'List only one of the two.');
+  }
+  if (owner && differs) {
+    const message = `Another source gave ${name}@${version}, with other files.`;
+    throw new PackFailure('pack-name-taken', message, `To replace that snapshot, delete ${join(pack, version)}.`);
+  }
+  if (owner) {
+    const next = `If that is not meant, restore ${pack} from version control.`;
+    return [
+      warning('pack-source-changed', `${name} came from another source before. Its versions are kept.`, { next }),
+    ];
+  }
+  const isRepublished = differs && source.kind === 'npm' && earlier.source.kind === 'npm';
+  return isRepublished
+    ? [warning('pack-republished', `${name}@${version} has other files than at the last sync.`)]
+    : [];
+}
+
+function markStale({ content }: Project, { listed, failures, stored }: Progress): Diagnostic[] {
+  return listPackFolders(content).flatMap((pack) => {
+    const { value: record } = tryReading(() => readPackRecord(pack));
+    if (!record) return [];
+    const { name, origin } = record;
+    const renewed = stored.filter((other) => other.name === name).map((other) => other.version);
+    const failure = failures.get(origin);
+    const version = semver.rsort([...renewed, ...(failure ? [record.version] : [])])[0] ?? record.version;
+    const unlisted = listed.has(origin) ? 'Its source now gives a pack of another name.' : 'It is no longer listed.';
+    const reason = failure ? `The last sync failed. ${failure}` : renewed.length > 0 ? undefined : unlisted;
+    const since = record.stale?.since ?? new Date().toISOString().replace(/\.\d+/, '');
+    writePackRecord(pack, { ...record, version, stale: reason ? { since, reason } : undefined });
+    const next = failure ? undefined : `To take it off the site, delete ${pack}.`;
+    return reason
+      ? warning('pack-stale', `${name} keeps its snapshot of ${version}, marked stale. ${reason}`, { next })
+      : [];
+  });
+}
+
+function findOrigin(entry: string, root: string): string | undefined {
+  try {
+    return identifyOrigin(parseSource(entry, root), root);
+  } catch {
+    // Its own turn reports it.
+    return undefined;
+  }
+}
+
+/** Whatever one pack does, the others go on. */
+function explain(thrown: unknown): PackFailure {
+  if (thrown instanceof PackFailure) return thrown;
+  const [problem] = thrown instanceof InputError ? thrown.diagnostics : [];
+  if (problem?.at) {
+    const detail = `${problem.at.file}: ${problem.message}`;
+    return new PackFailure('invalid-pack', 'What is stored of it cannot be read.', problem.next ?? '', detail);
+  }
+  const message = `It could not be read or stored${codeOf(thrown) ? ` (${codeOf(thrown)})` : ''}.`;
+  return new PackFailure(
+    'pack-unreadable',
+    message,
+    'Check the pack, the permissions and the disk.',
+    messageOf(thrown),
+  );
+}
