@@ -41,7 +41,7 @@ export function assemble(
   for (const entry of project.harnessFiles ?? []) {
     addListed(collector, [entry], lenient || builtPaths.some((path) => coversPath(entry.pattern, path)));
   }
-  if (isDefault && isNativeHost(host)) addConventional(collector, project, host);
+  if (isDefault && isNativeHost(host)) addConventional(collector, host);
 
   const written = [...collector.files.values()].filter(({ path }) => !builtPaths.includes(path));
   const files = [...built, ...written]
@@ -74,7 +74,7 @@ function fingerprintOrigin(project: Project, written: FileContent[]): string {
   }
   if (harnessFiles) return fingerprintFiles(written);
   const collector = new Collector(root, content);
-  for (const host of NATIVE_HOSTS) addConventional(collector, project, host);
+  for (const host of NATIVE_HOSTS) addConventional(collector, host);
   return fingerprintFiles([...collector.files.values()]);
 }
 

@@ -4,20 +4,17 @@ import { FIRST_PARTY } from '../project/packages.ts';
 import { Resolver } from '../project/resolver.ts';
 import { readSources } from '../project/sources.ts';
 import type { Sources } from '../project/types.ts';
+import { parseDocument } from '../schema/document.ts';
 import type { FileContent } from '../schema/files.ts';
 import { fingerprint, sha256 } from '../schema/fingerprint.ts';
-import { findNode, findText, type JsonNode, membersOf, omitKeys } from '../schema/json-node.ts';
+import { findNode, findText, type JsonNode, membersOf, omitKeys, toPlain } from '../schema/json-node.ts';
 import { decodeText, detectEncoding, isBinary } from '../schema/text.ts';
 import { isSlot } from './templates/slots.ts';
 
-/** Of files as the host receives them. The encoding and line ends of text do not count. */
+/** Of files as the host receives them. */
 export function fingerprintFiles(files: FileContent[]): string {
-  const hash = (content: Buffer): string => {
-    const isText = detectEncoding(content) !== 'utf-8' || (isUtf8(content) && !isBinary(content));
-    return sha256(isText ? decodeText(content) : content);
-  };
   return fingerprint(
-    Object.fromEntries(files.map(({ path, content, executable }) => [path.normalize(), [hash(content), executable]])),
+    Object.fromEntries(files.map((file) => [file.path.normalize(), [sha256(canonicalize(file)), file.executable]])),
   );
 }
 
@@ -77,6 +74,21 @@ export function fingerprintSources({ resolver, document }: Sources): string {
     agents: Object.fromEntries(digestBindings('agent')),
     skills: Object.fromEntries(digestBindings('skill')),
   });
+}
+
+/** Drops what an editor changes unasked: the encoding, line ends, blanks at the end in Markdown, and JSON's layout. */
+function canonicalize({ path, content }: FileContent): string | Buffer {
+  if (detectEncoding(content) === 'utf-8' && (!isUtf8(content) || isBinary(content))) return content;
+  const text = decodeText(content);
+  if (path.endsWith('.md'))
+    return text
+      .split(/[\r\n]/)
+      .map((line) => line.trimEnd())
+      .join('\n')
+      .trimEnd();
+  // The order of keys stays, since it decides between OpenCode's permissions.
+  const document = /\.jsonc?$/.test(path) && attempt([], () => parseDocument(path, text));
+  return document ? JSON.stringify(toPlain(document)) : text;
 }
 
 /** Writes the short form and the default template in full, so that the spelling does not count. */

@@ -48,7 +48,7 @@ export async function renderHarnessAt(project: Project, folder: string, host: st
   const harnessFiles = past.harnessFiles ?? (isConfigured ? undefined : project.harnessFiles);
   const content = join(past.root, relative(project.root, project.content));
   const compiled = past.sources && compile(past.sources);
-  const subject = { ...past, settings: project.settings, content, harnessFiles };
+  const subject = { ...past, content, harnessFiles };
   return finish(previewHarness(subject, host, compiled, project.root), compiled?.diagnostics ?? []);
 }
 

@@ -34,4 +34,4 @@ export function isForeign(folder: string): boolean {
   return names.length > 4 || names.some((name) => FOREIGN.test(name));
 }
 
-const FOREIGN = /^(\..+|vendor|third_party|dist|build|target|venv|_*fixtures?_*|testdata)$/;
+const FOREIGN = /^(\..+|vendor|third_party|dist|build|target|venv|_*fixtures?_*|testdata|evals?|trials)$/;

@@ -1,4 +1,4 @@
-import { type Diagnostic, error, type Place, suggest } from '../schema/diagnostic.ts';
+import { type Diagnostic, error, InputError, type Place, suggest } from '../schema/diagnostic.ts';
 import { type JsonNode, membersOf } from '../schema/json-node.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { clip } from '../schema/text.ts';
@@ -33,20 +33,29 @@ export function substituteValues(root: JsonNode, values: Map<string, string>, fa
   const refuse = (message: string, at: Place, next: string): void => {
     faults.push(error('invalid-value-reference', message, { at, next }));
   };
-  let inserted = 0;
-  const fill = (text: string, at: Place): string =>
-    text.replace(REFERENCE, (written, inner: string) => {
+  // One value or instance may be used many times over, so a small source can mean a huge input.
+  let size = 0;
+  const count = (length: number): void => {
+    size += length;
+    if (size <= LIMITS.documentBytes) return;
+    const message = `With its values and instances, this input is over ${LIMITS.documentBytes / 2 ** 20} MiB.`;
+    throw new InputError(error('invalid-resolved-input', message, { at: root.at, next: 'Make it smaller.' }));
+  };
+  const fill = (text: string, at: Place): string => {
+    count(text.length);
+    return text.replace(REFERENCE, (written, inner: string) => {
       const name = NAME.exec(inner)?.[1];
       const value = name && values.get(name);
-      inserted += value?.length ?? 0;
-      if (inserted > LIMITS.documentBytes) refuse('The values add over 4 MiB of text.', root.at, 'Use shorter ones.');
-      else if (name === undefined) refuse(`${clip(written, 60)} names no value.`, at, 'Write {{values.name}}.');
+      count(value?.length ?? 0);
+      if (name === undefined) refuse(`${clip(written, 60)} names no value.`, at, 'Write {{values.name}}.');
       else if (value !== undefined) return value;
       else refuse(`There is no value "${name}".`, at, suggest(name, [...values.keys()]) ?? 'Add it to "values".');
       return written;
     });
+  };
   const visit = (node: JsonNode): JsonNode => {
     const { value, at } = node;
+    count(1);
     if (typeof value === 'string') return { ...node, value: fill(value, at) };
     if (Array.isArray(value)) return { ...node, value: value.map(visit) };
     if (!(value instanceof Map)) return node;

@@ -5,8 +5,7 @@ import type { Project } from '../project/types.ts';
 import type { NativeHost } from '../schema/atlante.ts';
 import { error, warning } from '../schema/diagnostic.ts';
 import { isGlob } from '../schema/glob.ts';
-import { findText } from '../schema/json-node.ts';
-import { isWithin, normalizePath } from '../schema/safe-path.ts';
+import { isWithin } from '../schema/safe-path.ts';
 import type { Collector } from './collector.ts';
 import { CONVENTIONS } from './conventions.ts';
 import { addImports } from './imports.ts';
@@ -27,12 +26,11 @@ export function addListed(collector: Collector, entries: NonNullable<Project['ha
 }
 
 /** Adds what the host would read in the project: instructions with their imports, rules, agents and whole skills. */
-export function addConventional(collector: Collector, project: Project, host: NativeHost): void {
+export function addConventional(collector: Collector, host: NativeHost): void {
   const { instructions, rules, agents, skills } = CONVENTIONS[host];
-  const suite = normalizePath(findText(project.settings, ['eval', 'scenarios']) ?? '').split('/')[0];
   // CLAUDE.md and AGENTS.md have six letters each, so one walk finds both.
   const found = collector
-    .find('**/??????.md', (folder) => folder === suite || isForeign(folder))
+    .find('**/??????.md', isForeign)
     .filter(({ path }) => instructions.includes(posix.basename(path)));
   const isShadowed = (path: string): boolean =>
     found.some((other) => other.path !== path && other.path === posix.join(posix.dirname(path), instructions[0] ?? ''));

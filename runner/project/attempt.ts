@@ -6,7 +6,7 @@ export function attempt<Result>(diagnostics: Diagnostic[], step: () => Result): 
     return step();
   } catch (thrown) {
     if (!(thrown instanceof InputError)) throw thrown;
-    diagnostics.push(...thrown.diagnostics);
+    for (const diagnostic of thrown.diagnostics) diagnostics.push(diagnostic);
     return undefined;
   }
 }

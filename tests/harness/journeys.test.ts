@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readPack } from '../../runner/harness/pack.ts';
 import { $schema, createAtlante, dependOn, pack, template } from '../project/support.ts';
-import { CLAUDE_CODE, createHostProject, HOSTS } from '../support/hosts.ts';
+import { CLAUDE_CODE, createHostProject, HOSTS, OPENCODE_1, OPENCODE_2 } from '../support/hosts.ts';
 import { play, say, startModel, write } from '../support/model.ts';
 import { createProject, createShellProject, INVOICE, scenario } from '../support/project.ts';
 import { builtByAtlante } from './support.ts';
@@ -147,4 +147,15 @@ describe.each(HOSTS)('$title', (host) => {
     await createHostProject(host, model, { files: Object.fromEntries(files) }).run(['eval']);
     expect(model.requests[0].text.match(/MARK-\w+/g).sort()).toEqual(['MARK-AGENT', 'MARK-RULES']);
   });
+});
+
+test.each([OPENCODE_1, OPENCODE_2])('$title gets the rules and agents that opencode.json declares', async (host) => {
+  await using model = await startModel(say('Done.'));
+  const files = {
+    'opencode.json': { instructions: ['rules/*.md'], agent: { declared: { prompt: '{file:./prompts/a.txt}' } } },
+    'rules/a.md': 'MARK-RULES',
+    'prompts/a.txt': 'MARK-AGENT',
+  };
+  await createHostProject(host, model, { files, scenarios: [scenario({ task: { agent: 'declared' } })] }).run(['eval']);
+  expect(model.requests[0].text.match(/MARK-\w+/g).sort()).toEqual(['MARK-AGENT', 'MARK-RULES']);
 });

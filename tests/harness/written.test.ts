@@ -97,6 +97,7 @@ test('encodings and line ends change no fingerprint, and an edit changes both', 
   const [built, sources] = await read('Café\n');
   expect(await read('\ufeffCafé\r\n')).toEqual([built, sources]);
   expect(await read(Buffer.from('\ufeffCafé\r\n', 'utf16le'))).toEqual([built, sources]);
+  expect(await read('Café \n\n')).toEqual([built, sources]);
   expect(await read('Café\n', 'claude-code')).toEqual([expect.not.stringMatching(built), sources]);
   expect(await read('Cafe\n')).toEqual([expect.not.stringMatching(built), expect.not.stringMatching(sources)]);
 });

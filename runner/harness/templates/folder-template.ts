@@ -4,7 +4,6 @@ import { error, InputError, messageOf, type Place } from '../../schema/diagnosti
 import type { JsonNode } from '../../schema/json-node.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import { clip } from '../../schema/text.ts';
-import type { Deadline } from './deadline.ts';
 import { HELPERS } from './helpers.ts';
 import { compileInputSchema, SLOT_KEYWORD } from './input-schema.ts';
 import { findSlotSites, findSlotValues, namePartial, replaceSlots } from './slots.ts';
@@ -16,16 +15,15 @@ export interface TemplateFiles {
   source: string;
   /** The template that a slot of the schema names. */
   loadSlot(slot: JsonNode): Template;
-  deadline: Deadline;
 }
 
 const require = createRequire(import.meta.url);
 
 /** A template of a project or a pack. Ajv and Handlebars load here, so only projects with such templates wait. */
-export function createTemplate({ folder, schema, source, loadSlot, deadline }: TemplateFiles): Template {
+export function createTemplate({ folder, schema, source, loadSlot }: TemplateFiles): Template {
   const guard = <Result>(code: string, place: Place, work: () => Result): Result => {
     try {
-      return deadline.run(work);
+      return work();
     } catch (thrown) {
       throw thrown instanceof InputError ? thrown : describeFailure(code, place, thrown);
     }

@@ -5,7 +5,6 @@ import type { Folder, Resolver } from '../../project/resolver.ts';
 import { error, InputError, type Place, suggest } from '../../schema/diagnostic.ts';
 import { findNode, type JsonNode } from '../../schema/json-node.ts';
 import { BUILT_IN_TEMPLATES } from './built-in.ts';
-import { Deadline } from './deadline.ts';
 import { createTemplate } from './folder-template.ts';
 import type { Template } from './template.ts';
 
@@ -13,7 +12,6 @@ import type { Template } from './template.ts';
 export class Library {
   readonly resolver: Resolver;
   readonly #loaded = new Map<string, Template>();
-  readonly #deadline = new Deadline();
 
   constructor(resolver: Resolver) {
     this.resolver = resolver;
@@ -49,7 +47,6 @@ export class Library {
       schema: resolver.readDocument(folder, 'template.jsonc', at),
       source: resolver.readText(folder, 'template.md', at),
       loadSlot: (slot) => this.load(findNode(slot, ['template']) ?? slot, longer),
-      deadline: this.#deadline,
     });
     this.#loaded.set(folder.path, template);
     return template;

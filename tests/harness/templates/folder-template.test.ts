@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
-import { Deadline } from '../../../runner/harness/templates/deadline.ts';
-import { createTemplate } from '../../../runner/harness/templates/folder-template.ts';
-import { parseDocument } from '../../../runner/schema/document.ts';
-import { catchRefusal, createAtlante, findDiagnostics, listFindings, render, template } from '../../project/support.ts';
+import { compile } from '../../../runner/harness/compile.ts';
+import { loadProject } from '../../../runner/project/load.ts';
+import { createAtlante, findDiagnostics, listFindings, render, template } from '../../project/support.ts';
 
 const using = (input, files) =>
   createAtlante({ agents: { a: { $template: './t', description: 'D.', ...input } } }, files);
@@ -110,10 +109,15 @@ test.each(['a\nb\n{{#if}', 'a\nb\n{{#if x}}{{/each}}'])(
 );
 
 test('a pattern that never ends is stopped', async () => {
-  const schema = parseDocument('template.jsonc', '{"pattern": "^(a+)+$"}');
-  let deadline = new Deadline();
-  const { check } = createTemplate({ folder: '', schema, source: '', deadline: { run: (work) => deadline.run(work) } });
-  deadline = new Deadline(50);
-  const [{ message }] = await catchRefusal(() => check(`${'a'.repeat(80)}!`));
-  expect(message).toMatch(/^The templates take too long/);
+  const { root } = using({ x: `${'a'.repeat(80)}!` }, template('t', '', only('x', { pattern: '^(a+)+$' })));
+  expect(compile((await loadProject(root)).sources, '', 1000).diagnostics).toMatchObject([
+    { message: 'The templates took over 1 s.', at: { pointer: '/agents/a' } },
+  ]);
+});
+
+test('a small source that means a huge input is refused', async () => {
+  const agents = { a: { description: 'D.', identity: '{{values.x}}'.repeat(5000) } };
+  expect(await listFindings(createAtlante({ values: { x: 'x'.repeat(1000) }, agents }))).toEqual([
+    'invalid-resolved-input atlante.jsonc#/agents/a',
+  ]);
 });
