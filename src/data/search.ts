@@ -1,4 +1,5 @@
 import { plural } from '../../runner/schema/describe/units.ts';
+import { isGraded } from '../../runner/schema/trial.ts';
 import { formatCount } from '../../runner/stats/describe-run.ts';
 import { getPacks } from '../packs/packs.ts';
 import { describeForSearch } from '../packs/words.ts';
@@ -65,7 +66,7 @@ function describeReasons(runs: SiteRun[]): SearchDocument[] {
   );
   return [...Map.groupBy(all, ({ name, text }) => `${name}\0${text}`).values()].flatMap((group) =>
     group.slice(0, 1).map(({ run, name, text, trial }) => ({
-      kind: trial.verdict === 'infra-error' ? 'Outage' : 'Failure',
+      kind: isGraded(trial) ? 'Failure' : trial.verdict === 'infra-error' ? 'Outage' : 'Skipped',
       title: text,
       detail: `${name} · in ${plural(group.length, 'run')}, last in ${nameRun(run)}`,
       route: trialRoute(run.source, name, trial.i),

@@ -1,0 +1,69 @@
+import { formatCommand, plural } from '../../runner/schema/describe/units.ts';
+import type { Finding, Snapshot } from '../../runner/schema/pack.ts';
+import { FINDING_NAMES } from '../../runner/schema/pack-words.ts';
+import { formatCount } from '../../runner/stats/describe-run.ts';
+import type { SearchDocument } from '../data/search.ts';
+import { describeBadge } from '../data/standing.ts';
+import type { Badge } from '../render/badge.ts';
+import type { SitePack, SiteVersion } from './packs.ts';
+
+/** The site's class for each status, which gives it a shape and a colour. */
+export const STATUS_CLASSES: Record<Finding['status'], string> = { holds: 'pass', fails: 'fail', unknown: 'ungraded' };
+
+export const STATE_WORDS: Record<SiteVersion['state'], string> = {
+  undeclared: 'No report',
+  missing: 'Report missing',
+  malformed: 'Report malformed',
+  unfinished: 'Unfinished',
+  finished: 'Finished',
+};
+
+export const SOURCE_WORDS = {
+  npm: 'an npm registry',
+  git: 'a git repository',
+  tarball: 'a tarball',
+  folder: 'a folder',
+};
+
+export function describeContents({ agents, skills, scenarios }: SiteVersion): string {
+  const counts = Object.entries({ agent: agents, skill: skills, scenario: scenarios });
+  return counts.flatMap(([noun, { length }]) => (length > 0 ? plural(length, noun) : [])).join(', ');
+}
+
+/** A report that fails a finding is never green. */
+export function describePackBadge({ outline, findings, state }: SiteVersion): Badge {
+  const badge = describeBadge(outline?.summary, 'self-reported');
+  if (!outline) return { ...badge, message: STATE_WORDS[state].toLowerCase() };
+  const failed = FINDING_NAMES.filter((name) => findings[name].status === 'fails').map((name) => `not ${name}`);
+  return failed.length > 0 ? { ...badge, message: [badge.message, ...failed].join(', '), tone: 'fail' } : badge;
+}
+
+export function describeForSearch({ name, route, current }: SitePack): SearchDocument {
+  const summary = current.outline?.summary;
+  const result = summary && `self-reported ${formatCount(summary)} passed${summary.scripted ? ' (scripted)' : ''}`;
+  return {
+    kind: 'Pack',
+    title: name,
+    detail: [current.description, current.version, result].filter(Boolean).join(' · '),
+    keywords: listKeywords(current),
+    route,
+  };
+}
+
+export function listKeywords({ keywords, agents, skills, scenarios }: SiteVersion): string {
+  return [...keywords, ...agents, ...skills, ...scenarios].join(' ').slice(0, 2000);
+}
+
+/** How to install this very snapshot, as far as its source may be published. */
+export function describeInstall({ name, version, source }: Snapshot): { command: string; hint?: string } {
+  const { kind, location, commit, subfolder } = source;
+  const install = (spec: string, hint?: string): ReturnType<typeof describeInstall> => ({
+    command: formatCommand(['npm', 'install', '--save-dev', spec]),
+    hint,
+  });
+  if (kind === 'npm') return install(`${name}@${version}`);
+  if (kind === 'git' && location) return install(`${location}#${commit}${subfolder ? `::path:${subfolder}` : ''}`);
+  if (kind === 'tarball') return install(`./${location ?? 'pack.tgz'}`, "Ask this site's owner for the tarball.");
+  if (location) return install(location, 'The path is from the root of the project that built this site.');
+  return install('./path/to/the/pack', "It is not published: ask this site's owner for a copy.");
+}
