@@ -26,7 +26,7 @@ export function addImports(collector: Collector, files: FileContent[], hops = MA
 }
 
 /** An import in a code block or a code span is only an example. */
-export function listImports(text: string): string[] {
+function listImports(text: string): string[] {
   let fence: string | undefined;
   const prose = text.split('\n').filter((line) => {
     const mark = /^\s*(`{3,}|~{3,})/.exec(line)?.[1];

@@ -3,7 +3,7 @@ import { isGlob } from '../schema/glob.ts';
 import { findNode, findText, itemsOf, type JsonNode, membersOf } from '../schema/json-node.ts';
 import { ATLANTE_SCENARIO_SCHEMA } from '../schema/scenario.ts';
 
-export const SCENARIO_SCHEMA_FILE = 'trialbook/public/schema/scenario.json';
+const SCENARIO_SCHEMA_FILE = 'trialbook/public/schema/scenario.json';
 
 const ATLANTE_CHECKS = new Map([
   ['command', ['run', 'expectExit', 'outputMatches', 'timeoutMs']],

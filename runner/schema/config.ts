@@ -55,5 +55,3 @@ export const configSchema = z.strictObject({
   site: siteSchema.optional(),
   packs: z.array(text).optional().describe('What packs sync snapshots: folders, tarballs, git URLs and npm names'),
 });
-
-export type Config = z.output<typeof configSchema>;

@@ -121,3 +121,17 @@ test('a small source that means a huge input is refused', async () => {
     'invalid-resolved-input atlante.jsonc#/agents/a',
   ]);
 });
+
+test('a schema may declare its draft, an id and formats, and refer to itself', async () => {
+  const schema = {
+    $schema: 'https://json-schema.org/draft/2020-12/schema',
+    $id: 'https://example.org/tree',
+    properties: { name: { type: 'string', format: 'uri' }, parts: { type: 'array', items: { $ref: '#' } } },
+    unevaluatedProperties: false,
+  };
+  const files = template('t', '{{#*inline "n"}}({{name}}{{#each parts}}{{> n}}{{/each}}){{/inline}}{{> n}}', schema);
+  expect(await renderWith({ name: 'a', parts: [{ name: 'b', parts: [{ name: 'c' }] }] }, files)).toBe('(a(b(c)))');
+  expect(await findDiagnostics(using({ parts: [{ nme: 'b' }] }, files))).toMatchObject([
+    { at: { pointer: '/agents/a/parts/0/nme' }, next: 'Did you mean "name"?' },
+  ]);
+});
