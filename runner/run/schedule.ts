@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { formatCost, plural } from '../schema/describe/units.ts';
 import type { Fault, Trial } from '../schema/trial.ts';
 import type { Job } from './options.ts';
+import type { TrialResult } from './trial.ts';
 
 /** Every later trial would meet these too. */
 const FATAL: readonly (Fault | undefined)[] = [
@@ -29,7 +30,7 @@ export interface Schedule {
   proven: Promise<unknown>;
   signal: AbortSignal;
   /** Runs and stores one attempt. Undefined means that it was interrupted. */
-  attempt(job: Job): Promise<{ trial: Trial; retryAfterMs?: number } | undefined>;
+  attempt(job: Job): Promise<Omit<TrialResult, 'evidence'> | undefined>;
   skip(job: Job, reason: string): Promise<Trial | undefined>;
   onEnd(job: Job, trial?: Trial, retryInMs?: number): void;
 }
@@ -59,13 +60,13 @@ export async function runSchedule(schedule: Schedule): Promise<Trial | undefined
       const cap = findCap();
       if (cap) return schedule.onEnd(job, await schedule.skip(job, cap));
       sessions++;
-      const { trial, retryAfterMs } = (await schedule.attempt(job)) ?? {};
+      const { trial, retryAfterMs, outOfSpace } = (await schedule.attempt(job)) ?? {};
       cost += trial?.cost ?? 0;
       if (UNSTARTED.includes(trial?.fault)) sessions--;
       const wait = PASSING.includes(trial?.fault) ? findWait(retries, retryAfterMs) : undefined;
       const willRetry = wait !== undefined && !findCap() && !signal.aborted;
       schedule.onEnd(job, trial, willRetry ? wait : undefined);
-      if (FATAL.includes(trial?.fault) || (PASSING.includes(trial?.fault) && wait === undefined)) {
+      if (outOfSpace || FATAL.includes(trial?.fault) || (PASSING.includes(trial?.fault) && wait === undefined)) {
         outage ??= trial;
         stop.abort();
       }

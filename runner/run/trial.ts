@@ -34,6 +34,8 @@ export interface TrialResult {
   trial: Trial;
   evidence: Map<string, Buffer>;
   retryAfterMs?: number;
+  /** The temporary folder is full, so no later trial could be graded either. */
+  outOfSpace: boolean;
 }
 
 const ERROR_CHARS = 2000;
@@ -59,6 +61,10 @@ export async function runTrial(lab: Lab, host: Host, request: TrialRequest): Pro
     // Only now, since a host may have refreshed its credentials.
     bundle = openBundle();
     ending = await judgeSession(lab, host, request, { sandbox, session, bundle });
+    // The agent's own writes may have been refused.
+    if (ending.verdict === 'fail' && lab.workspace.isFull()) {
+      ending = { ...ending, verdict: 'infra-error', fault: 'sandbox', error: 'the temporary folder is full' };
+    }
   } catch (thrown) {
     if (lab.signal.aborted && !session) return undefined;
     const fault = thrown instanceof SetupFailure ? 'setup' : 'sandbox';
@@ -75,7 +81,8 @@ export async function runTrial(lab: Lab, host: Host, request: TrialRequest): Pro
     ...details,
   };
   const retryAfterMs = session?.end.status === 'fault' ? session.end.retryAfterMs : undefined;
-  return { trial: bundle.redactor.record(trial), evidence: bundle.files, retryAfterMs };
+  const outOfSpace = verdict === 'infra-error' && lab.workspace.isFull();
+  return { trial: bundle.redactor.record(trial), evidence: bundle.files, retryAfterMs, outOfSpace };
 }
 
 function startHost(lab: Lab, host: Host, { parent, folder }: Sandbox, request: TrialRequest): Promise<Session> {

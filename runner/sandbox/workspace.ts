@@ -1,6 +1,6 @@
-import { accessSync, constants, mkdirSync, readdirSync, realpathSync } from 'node:fs';
+import { accessSync, constants, mkdirSync, readdirSync, realpathSync, statfsSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { OWNER } from '../process/leftovers.ts';
 import { EnvironmentError, error } from '../schema/diagnostic.ts';
 import { isWithin } from '../schema/safe-path.ts';
@@ -31,6 +31,12 @@ export class Workspace {
     const folder = join(this.root, `${name}-${++this.#folders}`);
     mkdirSync(folder);
     return folder;
+  }
+
+  isFull(): boolean {
+    const { blocks, bavail, bsize } = statfsSync(dirname(this.root));
+    // Some file systems report no size at all.
+    return blocks > 0 && bavail * bsize < 64 * 1024;
   }
 
   keep(folder: string): void {

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { OWNER } from '../process/leftovers.ts';
 import { findStart } from '../process/process-table.ts';
@@ -26,18 +26,21 @@ export function findDeadOwner(folder: string): string | undefined {
 
 export function lockRun(folder: string): void {
   const file = join(folder, LOCK_FILE);
-  const refuse = (next = 'Wait for it to end, or stop it.'): never => {
+  const refuse = (): never => {
+    const next = 'Wait for it to end, or stop it.';
     throw new InputError(error('run-in-progress', `Run ${basename(folder)} is still running`, { next }));
   };
   const dead = readHolder(folder);
   if (isLocked(folder)) refuse();
   // Of two processes that found the same dead holder, only one can create this claim.
   const claim = `${file}-${dead?.owner ?? 'free'}`;
+  // A claim lasts a moment, so an old one was left by a process that was killed in that moment.
+  if (Date.now() - (statSync(claim, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > 5000) rmSync(claim);
   try {
     writeFileSync(claim, '', { flag: 'wx' });
   } catch (thrown) {
     if (codeOf(thrown) !== 'EEXIST') throw thrown;
-    refuse(`If it is not, delete ${claim}.`);
+    refuse();
   }
   try {
     if (readHolder(folder)?.owner !== dead?.owner) refuse();

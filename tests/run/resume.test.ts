@@ -151,3 +151,14 @@ test('a full disk stops the run, and what was stored can be resumed', async () =
   const resumed = await project.json(['eval', '--resume', folder]);
   expect(verdictsOf(resumed.json)).toEqual(Array(12).fill('pass'));
 });
+
+test("a full temporary folder is an outage that stops the run, not the agent's failure", async () => {
+  const project = createShellProject({ agent: `cat /dev/zero > ../ballast; ${WRITE_REVIEW}; exit 0` });
+  const small = ['--dev-bind', '/', '/', '--size', '2097152', '--tmpfs', project.temp];
+  const command = [process.execPath, CLI, 'eval', '--trials', '3', '-j', '1', '--json'];
+  const { exitCode, stdout } = await project.exec('bwrap', [...small, ...command]);
+  expect([exitCode, JSON.parse(stdout).scenarios.review.trials]).toMatchObject([
+    3,
+    [{ verdict: 'infra-error', fault: 'sandbox' }],
+  ]);
+});
