@@ -98,13 +98,19 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
     const allowed = { webfetch: 'allow', websearch: 'allow', '*': 'allow' };
     await using model = await startModel();
     const fetchPage = `return (await fetch('${model.url}/v1/messages', { method: 'POST', body: '{}' })).status`;
+    const ping =
+      host === OPENCODE_1 ? call('local_ping', {}) : call('execute', { code: 'return tools.local.ping({})' });
+    const rest = play(
+      host === OPENCODE_1 ? shell('true') : call('execute', { code: fetchPage }),
+      subagent('helper', 'Do <helping> now.'),
+      write('review.md', REVIEW),
+    );
     model.reply = byTask({
-      review: play(
-        host === OPENCODE_1 ? call('local_ping', {}) : call('execute', { code: 'return await tools.local.ping({})' }),
-        host === OPENCODE_1 ? shell('true') : call('execute', { code: fetchPage }),
-        subagent('helper', 'Do <helping> now.'),
-        write('review.md', REVIEW),
-      ),
+      // OpenCode 2 does not wait for an MCP server to start.
+      review({ results, turn }) {
+        const answered = results.findIndex(({ text }) => text.includes('pong'));
+        return answered < 0 ? ping : rest({ turn: turn - answered - 1 });
+      },
       helping: play(skill('shared'), write(join(outside, 'stray.txt'), 'Stray.')),
     });
     const project = createHostProject(host, model, {
@@ -142,8 +148,10 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
     expect(run.trial().warnings).toMatchObject([{ message: expect.stringContaining('docs/astray/SKILL.md') }]);
     expect(model.requests[0].system).toContain('You audit.');
     expect(model.requests[0].text).toContain('A rule about money.');
-    expect(model.requests.at(-1).results[0].text).toContain('pong');
-    expect(model.requests.filter(({ user }) => user === '')).toEqual([]);
+    expect(
+      model.requests.filter(({ body }) => !body.messages),
+      'requests from fetch',
+    ).toEqual([]);
     expect(witness.list()).toEqual(['listed']);
     expect(readdirSync(outside)).toEqual([]);
     expect(webTools(model)).toEqual([]);

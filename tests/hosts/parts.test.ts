@@ -76,7 +76,7 @@ describe('streams', () => {
     expect(readClaude([call, ended(2)]).stream.recorder.build().complete).toBe(false);
   });
 
-  test('events of any shape give a valid transcript', () => {
+  test('events of any shape give a valid transcript', async () => {
     const keys = [
       'type',
       'subtype',
@@ -125,10 +125,10 @@ describe('streams', () => {
       for (const { recorder } of [account, readClaude(events).stream])
         transcriptEventSchema.array().parse(recorder.build().events);
     };
-    fc.assert(fc.property(fc.array(event, { maxLength: 5 }), isValid), SEEDED);
+    await fc.assert(fc.property(fc.array(event, { maxLength: 5 }), isValid), SEEDED);
   });
 
-  test("OpenCode 1's log is read however it is split", () => {
+  test("OpenCode 1's log is read however it is split", async () => {
     const log =
       'level=ERROR message="stream error" small=false error.error="AI_APICallError: Too many \\"requests\\", rate limit"\n' +
       'level=ERROR message=failed ref=err_1 error="ProviderModelNotFoundError: Model not found: a/b." cause="…"\n' +
@@ -141,12 +141,12 @@ describe('streams', () => {
       take(log.slice(at));
       expect(faults).toEqual(['rate-limit', 'model-unavailable', 'harness-not-loaded']);
     };
-    fc.assert(fc.property(fc.nat(log.length), isRead), SEEDED);
+    await fc.assert(fc.property(fc.nat(log.length), isRead), SEEDED);
   });
 });
 
 describe('bounds', () => {
-  test('a cut never splits a word', () => {
+  test('a cut never splits a word', async () => {
     const words = fc.array(fc.stringMatching(/^[a-z]{1,40}$/), { minLength: 1, maxLength: 30 });
     const isWhole = (all, length) => {
       const text = all.join(' ');
@@ -154,7 +154,7 @@ describe('bounds', () => {
       expect(keepStart(text, length).length).toBeLessThanOrEqual(length);
       expect(all).toEqual(expect.arrayContaining(kept));
     };
-    fc.assert(fc.property(words, fc.nat(400), isWhole), SEEDED);
+    await fc.assert(fc.property(words, fc.nat(400), isWhole), SEEDED);
   });
 
   test('near the limit a transcript drops texts and keeps calls; at the limit it says that it is incomplete', () => {

@@ -1,8 +1,9 @@
-import { dirname } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CLAUDE_CODE, createHostProject, KEY, OPENCODE_1, OPENCODE_2 } from '../support/hosts.ts';
 import { createFolder, createProject, REPOSITORY, writeFiles } from '../support/project.ts';
-import { evaluate, task } from './support.ts';
+import { evaluate, storeLogin, task } from './support.ts';
 
 // The real hosts cannot be made to misbehave on demand, so a script takes the host's place here.
 
@@ -20,6 +21,7 @@ function createStandIn(host, { version = VERSIONS.get(host), session = '', event
 case "$1" in
   --version) echo '${version}' ;;
   --help) ;;
+  auth) echo '{"loggedIn":true}' ;;
   models) echo ${host.model} ;;
   *) cat '${bin}/events.jsonl'; ${session} ;;
 esac
@@ -100,6 +102,17 @@ test("a host that cannot start stops the run with the host's words", async () =>
   expect(run.trial().error).toBe('OpenCode exited with status 127 before its first request: No such library');
   expect(run.json.scenarios.review.trials.filter(({ fault }) => fault === 'startup')).toHaveLength(1);
   expect(run.exitCode).toBe(3);
+});
+
+test.runIf(process.platform === 'linux')('a token that a confined host refreshes is kept and redacted', async () => {
+  const refreshed = JSON.stringify({ claudeAiOauth: { accessToken: 'refreshed-0a1b2c3d', expiresAt: 9e12 } });
+  const session = `echo '${refreshed}' | tee review.md > ~/new; mv ~/new ~/.claude/.credentials.json`;
+  const project = createStandIn(CLAUDE_CODE, { events: [reply([]), done], session });
+  await storeLogin(CLAUDE_CODE, project);
+
+  const run = await evaluate(project, ['--isolate']);
+  expect(run.trial().diff).toContain('"accessToken":"[redacted]"');
+  expect(readFileSync(join(project.home, '.claude/.credentials.json'), 'utf8')).toBe(`${refreshed}\n`);
 });
 
 test("without OpenCode's database the stream is used, and a subagent leaves it incomplete", async () => {

@@ -64,7 +64,7 @@ export class Account {
     const error = string(state.error) ?? string(fields(state, 'error').message);
     const output = error ?? string(state.output) ?? contentText(state.content);
     const isRefused = state.status === 'error' || meant !== undefined;
-    const hasFailed = isRefused || (number(metadata.exit) ?? 0) > 0;
+    const hasFailed = isRefused || metadata.error === true || (number(metadata.exit) ?? 0) > 0;
     this.recorder.finish(event, isRefused && DENIAL.test(output) ? 'denied' : hasFailed ? 'error' : 'ok', output);
     if (event.tool === 'skill' && isRefused && /ripgrep/i.test(output)) this.lacksRipgrep = true;
   }

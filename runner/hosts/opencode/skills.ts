@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import type { Note } from '../../schema/trial.ts';
 import { askHost } from '../ask.ts';
 import { listSkills, noteUnloadedSkills } from '../definitions.ts';
+import { readSmallFile } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
 import { fields, parseJson, strings } from '../json.ts';
 import { readOfferedSkills, type Source } from './database.ts';
@@ -30,10 +32,13 @@ export async function noteSkills(
   };
 }
 
-async function askForSkills(launch: Launch, { sandbox, signal }: SessionRequest): Promise<string[] | undefined> {
+async function askForSkills(launch: Launch, { sandbox, state, signal }: SessionRequest): Promise<string[] | undefined> {
   const { env, confinement } = launch;
-  const { stdout } = await askHost(launch.command('debug', 'skill'), { cwd: sandbox, env, confinement, signal });
-  const skills = parseJson(stdout);
+  // The host exits without waiting for a pipe to drain, which cuts a long list short.
+  const file = join(state, 'skills.json');
+  const argv = ['/bin/sh', '-c', 'exec "$@" > "$0"', file, ...launch.command('debug', 'skill')];
+  await askHost(argv, { cwd: sandbox, env, confinement, signal });
+  const skills = parseJson(readSmallFile(file)?.toString() ?? '');
   if (!Array.isArray(skills)) return undefined;
   // The model is not told of a skill that has no description.
   return strings(skills.map((skill) => fields(skill).description && fields(skill).name));
