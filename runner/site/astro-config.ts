@@ -6,7 +6,7 @@ const SETTINGS_MODULE = 'virtual:trialbook/settings';
 /** What a build and the development server share. */
 export function createAstroConfig(settings: SiteSettings): AstroUserConfig {
   return {
-    base: settings.base,
+    base: decodeURI(settings.base),
     // The content security policy allows no inline style or script. With concurrency, pages render while others are written.
     build: { assets: 'assets', inlineStylesheets: 'never', concurrency: 4 },
     // The default drops the line break between two inline elements, and the space between their words with it.

@@ -1,3 +1,4 @@
+import { unescape as decodePath } from 'node:querystring';
 import type { Project } from '../project/types.ts';
 import { error, InputError } from '../schema/diagnostic.ts';
 
@@ -19,13 +20,15 @@ export function readSettings({ root, content, site }: Project, base = site.base)
 
 /** Accepts a base as people type it: with or without its slashes. */
 export function parseBase(base: string): string {
-  const segments = base.split('/').filter((segment) => segment !== '');
-  if (segments.some((segment) => /^\.\.?$|[\\?#:"'<>\p{Cc}]|%(?![\da-f]{2})|%2[ef]/iu.test(segment))) {
+  const segments = decodePath(base)
+    .split('/')
+    .filter((segment) => segment !== '');
+  if (segments.some((segment) => /^\.\.?$|[\\?#%:"'<>\p{Cc}]/u.test(segment))) {
     throw new InputError(
       error('invalid-base', `The base ${JSON.stringify(base)} is not a plain path`, {
         next: 'Give --base or site.base only the path that the site is served under, such as /evals/.',
       }),
     );
   }
-  return new URL(`/${segments.map((segment) => `${segment}/`).join('')}`, 'http://localhost').pathname;
+  return encodeURI(`/${segments.map((segment) => `${segment}/`).join('')}`);
 }

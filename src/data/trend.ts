@@ -1,5 +1,5 @@
 import { checkScenario, hasHarnessChanged } from '../../runner/stats/comparability.ts';
-import { type CountedRun, listHistory } from '../../runner/stats/history.ts';
+import type { CountedRun } from '../../runner/stats/history.ts';
 import type { ScenarioSummary } from '../../runner/stats/summary.ts';
 import type { SiteRun } from './runs.ts';
 
@@ -13,37 +13,40 @@ export interface Point {
   joinedTo?: Point;
   /** What changed in the scenario since the point before it in its series. */
   differences: string[];
-  /** The id of the run before it in its series, if that had another harness. */
+  /** The id of the run before it on its host, if that had another harness. */
   harnessChangedSince?: string;
 }
 
 /** A scenario's history, oldest first, with every trial once. */
 export function traceScenario(name: string, history: CountedRun<SiteRun>[]): Point[] {
   const latest = new Map<string, Point>();
-  return history.toReversed().flatMap((run) => {
+  const runs = history.filter(({ scenarios }) => scenarios.some((other) => other.name === name));
+  const changes = findHarnessChanges(runs);
+  return runs.reverse().flatMap((run) => {
     const scenario = run.scenarios.find((other) => other.name === name);
     if (!scenario) return [];
     const series = `${run.host} · ${run.model}`;
     const before = latest.get(series);
     const differences = before ? checkScenario(before.scenario, scenario).differences : [];
     if (before && before.run.budget.maxTokens !== run.budget.maxTokens) differences.push('the token budget differs');
-    const harnessChangedSince = before && hasHarnessChanged(before.run, run) ? before.run.runId : undefined;
-    const point = { run, scenario, series, differences, harnessChangedSince };
+    const point = { run, scenario, series, differences, harnessChangedSince: changes.get(run.runId) };
     const joined: Point = differences.length === 0 ? { ...point, joinedTo: before } : point;
     latest.set(series, joined);
     return joined;
   });
 }
 
-/** The history, newest first. Each host gets its own files, so a harness is compared with the same host's last. */
-export function markHarnessChanges(runs: SiteRun[]): { run: CountedRun<SiteRun>; harnessChanged: boolean }[] {
+/**
+ * The runs of a history (newest first) that had a new harness, each with the run before it. Each host gets files of its
+ * own, so that is the one before it on the same host.
+ */
+export function findHarnessChanges(history: SiteRun[]): Map<string, string> {
   const latest = new Map<string, SiteRun>();
-  const marked = listHistory(runs)
-    .reverse()
-    .map((run) => {
-      const before = latest.get(run.host);
-      latest.set(run.host, run);
-      return { run, harnessChanged: before !== undefined && hasHarnessChanged(before, run) === true };
-    });
-  return marked.reverse();
+  const changes = new Map<string, string>();
+  for (const run of history.toReversed().filter(({ harness }) => harness)) {
+    const before = latest.get(run.host);
+    if (before && hasHarnessChanged(before, run)) changes.set(run.runId, before.runId);
+    latest.set(run.host, run);
+  }
+  return changes;
 }

@@ -56,6 +56,7 @@ function keyOf({ oldNumber, newNumber }: Pick<DiffRow, 'oldNumber' | 'newNumber'
 
 /** Reads the `<ins>` and `<del>` of diff2html's escaped line back into offsets. */
 function findChangedWords(content: string): Wrap[] {
+  if (!content.includes('<')) return [];
   const wraps: Wrap[] = [];
   let at = 0;
   for (const [, tag, text = ''] of content.matchAll(/(?:<(ins|del)[^>]*>)?([^<]*)(?:<\/\w+>)?/g)) {

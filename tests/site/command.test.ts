@@ -124,7 +124,7 @@ test('--serve previews the site under its base, on loopback alone, until it is s
   await storeRun(project.root, { meta: { scripted: true, model: 'scripted' } });
   const server = project.run(['site', '--serve', '--port', '0']);
   try {
-    let url;
+    let url = '';
     for await (const line of server) {
       url = /^Serving at (\S+)/.exec(line)?.[1];
       if (url) break;

@@ -66,8 +66,8 @@ test('the home page goes by the latest finished run, and counts a regrade in the
     'A later run, day 31, is unfinished.',
   ]);
   expect((await read(page, '#changes .row')).slice(0, 2)).toEqual([
-    'regressed review 2/2 → 0/2 inconclusive alone',
-    'recovered mended 0/2 → 2/2 inconclusive alone',
+    'regressed review 2/2 → 0/2 by its own interval',
+    'recovered mended 0/2 → 2/2 by its own interval',
   ]);
   expect((await read(page, '.grid thead a')).slice(0, 4)).toEqual(['day 31', 'day 29', 'day 30', 'day 27']);
 });
@@ -102,7 +102,7 @@ test('the list of runs keeps its page, filters and order in the address', async 
   await page.getByRole('button', { name: 'Next' }).click();
   expect(await listRuns()).toEqual([6, 5, 4, 3, 2, 1].map((day) => `day ${day}`));
 
-  await page.getByLabel('Scenario').selectOption('filler');
+  await page.getByLabel('Scenario', { exact: true }).selectOption('filler');
   await page.getByLabel('Filter by text').fill('01-2');
   await page.getByRole('button', { name: 'Cost' }).click();
   await page.getByRole('button', { name: 'Cost' }).click();

@@ -105,11 +105,9 @@ describe.each(['light', 'dark'])('in the %s theme', (colorScheme) => {
     for (const route of listPageTypes()) {
       const page = await openWhole(route, { colorScheme });
       // The point of this one is its markup. Its 2,600 lines would take axe minutes.
-      await page.evaluate(() =>
-        document
-          .querySelectorAll('.lines > :nth-child(n+30), .d2h-wrapper > :nth-child(n+30)')
-          .forEach((line) => line.remove()),
-      );
+      await page.evaluate(() => {
+        for (const line of document.querySelectorAll(':is(.lines, .d2h-wrapper) > :nth-child(n+30)')) line.remove();
+      });
       if (route.endsWith('/review/1/')) await page.locator('#files').getByLabel('Source').check();
       expect(await findViolations(page), route).toEqual([]);
       await page.context().close();
