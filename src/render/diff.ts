@@ -59,8 +59,10 @@ function findChangedWords(content: string): Wrap[] {
   if (!content.includes('<')) return [];
   const wraps: Wrap[] = [];
   let at = 0;
-  for (const [, tag, text = ''] of content.matchAll(/(?:<(ins|del)[^>]*>)?([^<]*)(?:<\/\w+>)?/g)) {
-    const end = at + text.replace(/&#?\w+;/g, '&').length;
+  // The parts take turns: the text between two tags, then a tag's name, which is empty for a closing one.
+  const parts = content.replace(/&#?\w+;/g, '&').split(/<(ins|del|)[^>]*>/);
+  for (let index = 0; index < parts.length; index += 2) {
+    const [tag, end] = [parts[index - 1], at + (parts[index]?.length ?? 0)];
     if (tag && end > at) wraps.push({ start: at, end, open: `<${tag}>`, close: `</${tag}>` });
     at = end;
   }

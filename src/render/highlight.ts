@@ -37,7 +37,7 @@ let shiki: { highlighter: HighlighterCore; classes: (string | undefined)[]; load
 type State = Parameters<Grammar['tokenizeLine2']>[1];
 
 /** A line is coloured for its file and for each side of its diff, and trials often write the same one. */
-const recent = new Map<string, { before: State; after: State; tokens: Token[] }>();
+const recent = new Map<string, { grammar: Grammar; before: State; after: State; tokens: Token[] }>();
 
 /** The grammar for a path, or for the name on a fence. */
 export function findLanguage(name: string): string | undefined {
@@ -58,13 +58,13 @@ export async function highlight(lines: string[], language: string | undefined): 
   let state: State = null;
   return lines.map((line) => {
     if (line.length > LINE_LIMIT) return [];
-    const key = `${language} ${line}`;
-    let step = recent.get(key);
-    if (!step || !(step.before === state || (state && step.before?.equals(state)))) {
+    // Shiki builds a grammar again when a language that it embeds is loaded, and the old one's states do not fit it.
+    let step = recent.get(line);
+    if (step?.grammar !== grammar || !(step.before === state || (state && step.before?.equals(state)))) {
       const { tokens, ruleStack } = grammar.tokenizeLine2(line, state);
-      step = { before: state, after: ruleStack, tokens: unpack(tokens, line.length, classes) };
+      step = { grammar, before: state, after: ruleStack, tokens: unpack(tokens, line.length, classes) };
       if (recent.size >= 1000) recent.clear();
-      recent.set(key, step);
+      recent.set(line, step);
     }
     state = step.after;
     return step.tokens;

@@ -129,6 +129,15 @@ test('the same line is coloured by what comes before it', async () => {
   );
 });
 
+test('Markdown keeps its colours after a language that it can embed is loaded', async () => {
+  const text = '# Title\n\n```sh\nls\n```\n';
+  await renderSource(text, { language: 'markdown' });
+  await renderSource('ls', { language: 'sh' });
+  expect(await renderSource(`${text}\n# More`, { language: 'markdown' })).toContain(
+    '<span class="section">More</span>',
+  );
+});
+
 test('of a very long line, the part around the match is shown', async () => {
   const text = `${'x'.repeat(500_000)}price${'y'.repeat(500_000)}`;
   const html = await renderSource(text, { language: 'script', marks: markAll(text, 'price') });
@@ -181,12 +190,12 @@ describe('a patch', () => {
   });
 });
 
-test('any two names get different slugs that are safe in a path', () => {
+test('any two names get different slugs that are safe in a path', async () => {
   const name = fc.oneof(
     fc.string({ unit: 'binary', minLength: 1 }),
     fc.constantFrom('..', 'A', 'a', 'a b', 'a-b', 'a/b'),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(name, name, (a, b) => {
       expect(slugOf(a)).toMatch(/^[a-z0-9][a-z0-9_-]{0,99}$/);
       expect(slugOf(a) === slugOf(b)).toBe(a === b);
