@@ -13,6 +13,8 @@ export interface HostRequest {
   root: string;
   /** As the user gave it. Absent means their own default for this host. */
   model?: string;
+  /** Some scenario has a `task.agent`. */
+  namesAgent: boolean;
   /** The names of more variables to pass on (`eval.env`). */
   env: string[];
   /** An empty folder outside HOME for the host's own use, removed after the run. */

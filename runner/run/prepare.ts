@@ -84,11 +84,12 @@ export async function prepareRun(options: EvalOptions): Promise<Preparation> {
 }
 
 /** Checks the host's version, sign-in and model. From here on its credentials are redacted. */
-export async function connectHost({ project, settings, lab }: Preparation): Promise<Host> {
+export async function connectHost({ project, settings, lab, materials }: Preparation): Promise<Host> {
   const host = await openHost({
     ...settings.host,
     root: project.root,
     model: settings.model,
+    namesAgent: materials.some(({ scenario }) => scenario.task.agent !== undefined),
     env: project.eval.env,
     scratch: lab.workspace.createFolder('host'),
     signal: lab.signal,

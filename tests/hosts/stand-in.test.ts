@@ -183,3 +183,9 @@ test('listInstalledHosts gives the supported hosts on PATH', async () => {
   );
   expect(JSON.parse(stdout)).toEqual([{ name: 'opencode', version: '2.2.5' }]);
 });
+
+test("a Claude Code that would drop the agent's prompt is refused before any trial", async () => {
+  const project = createStandIn(CLAUDE_CODE, { version: '2.1.8 (Claude Code)', events: [reply([]), done] });
+  const { exitCode, stderr } = await project.run(['eval']);
+  expect([exitCode, stderr]).toEqual([3, expect.stringContaining('task.agent, which needs 2.1.9 or later')]);
+});

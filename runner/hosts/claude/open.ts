@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import lessThan from 'semver/functions/lt.js';
 import { EnvironmentError, error } from '../../schema/diagnostic.ts';
 import type { Adapter, Expectation } from '../adapter.ts';
 import { askHost } from '../ask.ts';
@@ -20,6 +21,7 @@ import { readUserConfig, type UserSettings } from './user.ts';
 export async function openClaudeCode(request: HostRequest): Promise<Adapter> {
   const { scratch, signal } = request;
   const { program, version } = await findInstallation('claude-code', scratch, signal);
+  if (request.namesAgent) requireAgentSupport(version);
   const scripted = isScripted(request.model);
   const user: UserSettings = scripted
     ? { env: passWithoutProviders(request.env), providerSettings: {} }
@@ -66,6 +68,13 @@ export async function openClaudeCode(request: HostRequest): Promise<Adapter> {
       return result;
     },
   };
+}
+
+/** Earlier releases lack `--agent`, or accept it and leave the agent's prompt out of the request without a word. */
+function requireAgentSupport(version: string): void {
+  if (!lessThan(version, '2.1.9')) return;
+  const message = `Claude Code ${version} would not run the prompt of task.agent, which needs 2.1.9 or later.`;
+  throw new EnvironmentError(error('eval-host-unsupported-version', message, { next: 'Run "claude update".' }));
 }
 
 /** The default depends on the account. A session that only clears itself names it without calling a model. */
