@@ -18,7 +18,8 @@ export interface SiteOutcome {
 
 /** Builds the site into `out`, an absolute path. `onWait` is called if another build of the project goes first. */
 export async function buildSite(settings: SiteSettings, out: string, onWait: () => void): Promise<SiteOutcome> {
-  if ([settings.content, cacheFolder(settings.root)].some((own) => isWithin(own, out) || isWithin(out, own))) {
+  const inputs = [join(settings.content, 'runs'), join(settings.content, 'packs'), cacheFolder(settings.root)];
+  if (inputs.some((own) => isWithin(own, out) || isWithin(out, own))) {
     const next = 'Give --out a folder of its own, such as dist.';
     const message = "The site's destination overlaps the folder of the content or of the cache";
     throw new InputError(error('foreign-output', message, { at: { file: out }, next }));

@@ -1,4 +1,4 @@
-import type { StoredCopy, StoredFile } from '../../runner/schema/stored-file.ts';
+import type { StoredFile } from '../../runner/schema/stored-file.ts';
 import { readRun, type StoredRun } from '../../runner/store/runs.ts';
 import { slugOf } from './links.ts';
 import type { Outline } from './run-entry.ts';
@@ -56,7 +56,11 @@ export function cacheKeyOf({ stamp, root, crumbs }: RunSource): string {
 }
 
 /** Whatever a file was called, it is served as plain text or as bytes: its name keeps no dot but that ending's. */
-export function downloadRoute({ root }: RunSource, stored: StoredFile | StoredCopy): string {
+export function downloadRoute({ root }: RunSource, stored: StoredFile): string {
   const ending = stored.file.endsWith('.bin') ? 'bin' : 'txt';
-  return `raw/${root}${stored.file.replaceAll('.', '~')}.${ending}`;
+  const name = stored.file
+    .replace(/\.(txt|bin)$/, '')
+    .replaceAll('/', '~~')
+    .replaceAll('.', '~');
+  return `raw/${root}${name.slice(-240)}.${ending}`;
 }

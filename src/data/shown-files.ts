@@ -1,7 +1,6 @@
 import type { CheckResult } from '../../runner/schema/check-result.ts';
 import type { StoredCopy } from '../../runner/schema/stored-file.ts';
 import { decodeText, isBinary } from '../../runner/schema/text.ts';
-import type { Trial } from '../../runner/schema/trial.ts';
 import { readEvidence } from '../../runner/store/evidence.ts';
 import { findMarks, type Mark } from '../render/marks.ts';
 import { href } from './links.ts';
@@ -30,46 +29,6 @@ export interface ShownFile {
 }
 
 export type Candidate = Pick<ShownFile, 'id' | 'role'> & { stored: StoredCopy; checks?: CheckResult[] };
-
-/** A trial's files, those that checks read first, and the file that each check read. */
-export function showTrialFiles(
-  run: OpenRun,
-  trial: Trial,
-): { files: ShownFile[]; byCheck: Map<CheckResult, ShownFile> } {
-  const changes = new Map(trial.changes?.map(({ path, change }) => [path, change]));
-  const candidates: Candidate[] = (trial.files ?? []).map((stored, index) => ({
-    id: `file-${index + 1}`,
-    stored,
-    role: changes.get(stored.path) ?? 'read by a check',
-  }));
-  if (trial.answer) candidates.push({ id: 'answer', stored: { ...trial.answer, path: 'answer.md' } });
-
-  for (const check of trial.checks ?? []) {
-    const { path = 'answer.md', stored } = check.evidence;
-    if (check.type !== 'answer-contains' && check.evidence.path === undefined) continue;
-    const namesakes = candidates.filter(
-      (other) => other.stored.path === path && (other.id === 'answer') === (check.type === 'answer-contains'),
-    );
-    let read = namesakes.find((other) => !stored || other.id === 'answer' || other.stored.file === stored.file);
-    // A hidden file or an earlier check can replace a file after the agent has stopped.
-    if (!read && stored) {
-      read = { id: `file-${candidates.length + 1}-read`, stored: { ...stored, path }, role: 'as a check read it' };
-      candidates.push(read);
-    }
-    if (read) read.checks = [...(read.checks ?? []), check];
-  }
-
-  const rank = ({ id, checks = [] }: Candidate): number =>
-    id === 'answer'
-      ? 2.5
-      : Math.max(0, ...checks.map(({ verdict, evidence }) => (verdict !== 'pass' ? 2 : evidence.matches ? 1.5 : 1)));
-  const files = showFiles(
-    run,
-    candidates.sort((a, b) => rank(b) - rank(a)),
-  );
-  const pairs = files.flatMap((file, index) => candidates[index]?.checks?.map((check) => [check, file] as const) ?? []);
-  return { files, byCheck: new Map(pairs) };
-}
 
 /** Reads stored files, in order, until the page is full. */
 export function showFiles(run: OpenRun, candidates: Candidate[]): ShownFile[] {

@@ -47,7 +47,11 @@ export function findLanguage(name: string): string | undefined {
 
 /** The syntax colours of each line. */
 export async function highlight(lines: string[], language: string | undefined): Promise<Token[][]> {
-  if (language === undefined) return [];
+  // A grammar that fails on some text must not cost the site its build.
+  return language === undefined ? [] : tokenize(lines, language).catch(() => []);
+}
+
+async function tokenize(lines: string[], language: string): Promise<Token[][]> {
   shiki ??= createShiki();
   const { highlighter, classes, loaded } = shiki;
   if (!loaded.has(language)) {

@@ -1,6 +1,9 @@
 import type { CheckResult } from '../../runner/schema/check-result.ts';
 import type { Range, Wrap } from './paint.ts';
 
+/** Of one check. Another tool's report could list any number. */
+const MOST_MARKS = 500;
+
 /** What one check matched, as offsets into the whole text. */
 export interface Mark extends Range {
   /** From 1, as pages number checks. */
@@ -13,7 +16,7 @@ export function findMarks(text: string, checks: CheckResult[]): Mark[] {
   const starts = findLineStarts(text);
   const offset = (line: number, column: number): number => (starts[line - 1] ?? text.length) + column - 1;
   return checks.flatMap(({ index, evidence }) =>
-    (evidence.matches ?? []).map((match) => ({
+    (evidence.matches ?? []).slice(0, MOST_MARKS).map((match) => ({
       start: offset(match.line, match.column),
       end: offset(match.endLine, match.endColumn),
       check: index + 1,

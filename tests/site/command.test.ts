@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { listFiles } from '../../runner/site/files.ts';
 import { createProject } from '../support/project.ts';
+import { waitForOutput } from './server.ts';
 import { storeRun } from './stored-runs.ts';
 
 const createSiteProject = (files = {}, site = {}) =>
@@ -124,11 +125,7 @@ test('--serve previews the site under its base, on loopback alone, until it is s
   await storeRun(project.root, { meta: { scripted: true, model: 'scripted' } });
   const server = project.run(['site', '--serve', '--port', '0']);
   try {
-    let url = '';
-    for await (const line of server) {
-      url = /^Serving at (\S+)/.exec(line)?.[1];
-      if (url) break;
-    }
+    const [, url] = await waitForOutput(server, /Serving at (\S+) /);
     expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/%C3%A9vals\/$/);
     const home = await fetch(new URL('/', url));
     const html = await home.text();

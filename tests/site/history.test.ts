@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { openSite } from '../support/browser.ts';
+import { openSite, readTexts as read } from '../support/browser.ts';
 import { createProject } from '../support/project.ts';
 import { storeRun } from './stored-runs.ts';
 
@@ -41,9 +41,6 @@ afterEach(async () => {
   expect(site.problems.splice(0)).toEqual([]);
 });
 afterAll(() => site?.close());
-
-const read = async (page, selector) =>
-  (await page.locator(selector).allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim());
 
 test('case 8: of 10,000 events and a 20 MB line, the page says what was cut and links the stored file', async () => {
   const route = `runs/${long.id}/long/0/`;

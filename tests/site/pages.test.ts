@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { listFiles } from '../../runner/site/files.ts';
-import { findViolations, openSite } from '../support/browser.ts';
+import { findViolations, openSite, readTexts as read } from '../support/browser.ts';
 import { createStory, HOSTILE } from './story.ts';
 
 let [ids, site, out, built] = [];
@@ -22,8 +22,6 @@ afterEach(async () => {
 });
 afterAll(() => site?.close());
 
-const read = async (page, selector) =>
-  (await page.locator(selector).allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim());
 const listPageTypes = () => [
   ...['', 'runs/', `runs/${ids.after}/`, `runs/${ids.stopped}/`, 'scenarios/review/', '404.html'],
   ...[`runs/${ids.after}/review/1/`, `runs/${ids.stopped}/review/0/`, `runs/${ids.hostile}/hostile/0/`],
@@ -306,4 +304,11 @@ describe('the compare page', () => {
     const plain = await site.open('compare/', { javaScriptEnabled: false });
     expect(await plain.locator('main').innerText()).toContain('trialbook compare previous latest');
   });
+});
+
+test('a check shows the text that it read: the answer, or a hidden file that replaced the written one', async () => {
+  const page = await openWhole(`runs/${ids.hostile}/hostile/0/`);
+  expect(await read(page, '#answer .prose mark')).toEqual(['wrote']);
+  expect(await read(page, '.file:has-text("as a check read it") code')).toEqual(['the hidden copy']);
+  expect(await read(page, '#check-5 mark')).toEqual(['hidden']);
 });

@@ -134,7 +134,7 @@ test('Markdown keeps its colours after a language that it can embed is loaded', 
   await renderSource(text, { language: 'markdown' });
   await renderSource('ls', { language: 'sh' });
   expect(await renderSource(`${text}\n# More`, { language: 'markdown' })).toContain(
-    '<span class="section">More</span>',
+    '<span class="section"># More</span>',
   );
 });
 

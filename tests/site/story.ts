@@ -25,6 +25,7 @@ if [ "$TRIALBOOK_SCENARIO" = hostile ]; then
   echo '<script>document.title = "ran"</script>' > page.html
   echo '<svg xmlns="http://www.w3.org/2000/svg"><script>document.title = "ran"</script></svg>' > '<b>image.svg'
   printf 'a\\0b' > data.png
+  echo 'the written copy' > note.txt
   mv invoice.js moved.js
   seq 1 5000 > long.txt
 elif ! grep -q 'Do not fix' AGENTS.md; then
@@ -91,12 +92,20 @@ const FOREIGN = {
 /** A project with every kind of run. The last two come from the real CLI: `before` passes and `after` is flaky. */
 export async function createStory() {
   const colours = { type: 'command', run: ['printf', '\\033[32mall good\\033[0m\\n'] };
+  const others = [
+    { type: 'answer-contains', pattern: 'wrote' },
+    { type: 'file-contains', path: 'note.txt', pattern: 'hidden' },
+  ];
   const project = createShellProject({
     agent: AGENT,
-    scenarios: [scenario({ checks: [...scenario().checks, colours] }), scenario({ name: 'hostile' })],
+    scenarios: [
+      scenario({ checks: [...scenario().checks, colours] }),
+      scenario({ name: 'hostile', checks: [...scenario().checks, ...others] }),
+    ],
     files: {
       'review.md': REVIEW,
       'hostile.md': HOSTILE,
+      'eval/hostile.hidden/note.txt': 'the hidden copy\n',
       [`.atlante/eval/${FOREIGN.runId}/report.json`]: FOREIGN,
       'content/runs/2025-01-01T00-00-00-dead/report.json': '{ "runId": ',
     },

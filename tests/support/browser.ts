@@ -59,6 +59,11 @@ export async function openSite(folder, base = '/') {
   };
 }
 
+/** The visible text of each match, on one line. */
+export async function readTexts(page, selector) {
+  return (await page.locator(selector).allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim());
+}
+
 /** What axe objects to, by all of its rules. */
 export async function findViolations(page) {
   const { violations } = await new AxeBuilder({ page }).analyze();
