@@ -10,7 +10,10 @@ export interface Confinement {
   network: boolean;
 }
 
-/** The command line that runs `argv` confined. Every process inside ends when it does. */
+/**
+ * The command line that runs `argv` confined. Every process inside ends when it does. Descriptor 3 must be open, and
+ * gets an `exit-code` only if the program started.
+ */
 export function confine(argv: string[], cwd: string, confinement: Confinement): string[] {
   const hidden = resolveAll(confinement.hidden).filter((path) => path !== sep);
   const folders = hidden.filter((path) => statSync(path).isDirectory());
@@ -23,7 +26,7 @@ export function confine(argv: string[], cwd: string, confinement: Confinement): 
   ].sort((a, b) => depth(a) - depth(b));
   return [
     findExecutable('bwrap') ?? 'bwrap',
-    ...['--die-with-parent', '--unshare-pid', '--unshare-ipc', '--cap-drop', 'ALL'],
+    ...['--die-with-parent', '--unshare-pid', '--unshare-ipc', '--cap-drop', 'ALL', '--json-status-fd', '3'],
     ...(confinement.network ? [] : ['--unshare-net']),
     ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
     ...mounts.flat(),

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { execa } from 'execa';
 import { type Confinement, confine } from './confine.ts';
 import { findExecutable } from './executable.ts';
@@ -61,12 +62,17 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
     extendEnv: false,
     // A session of its own keeps the terminal's Ctrl-C and /dev/tty away from it.
     detached: true,
-    stdin: options.input === undefined ? 'ignore' : 'pipe',
+    stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe', confinement ? 'pipe' : 'ignore'],
     buffer: false,
     reject: false,
   });
   const { pid } = child;
-  if (pid === undefined) return { ...result, startError: (await child).originalMessage ?? 'it could not be started' };
+  if (pid === undefined) {
+    const { code, originalMessage = 'it could not be started' } = await child;
+    // The program was just found, so what is missing is its interpreter.
+    const fault = `"${name}" names a missing interpreter after #!, or has CRLF line ends`;
+    return { ...result, startError: code === 'ENOENT' && existsSync(cwd) ? fault : originalMessage };
+  }
   child.stdin?.on('error', () => {}).end(options.input);
 
   const stdout = collectOutput(options.maxOutputBytes);
@@ -77,6 +83,8 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
     stderr.write(chunk);
     options.onStderr?.(chunk.toString());
   });
+  const status = collectOutput(4096);
+  child.stdio[3]?.on('data', status.write);
 
   let forced: NodeJS.Timeout | undefined;
   const stop = (reason: 'timedOut' | 'aborted'): void => {
@@ -86,13 +94,18 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
     forced = setTimeout(() => child.kill('SIGKILL'), GRACE_MS);
   };
   const abort = (): void => stop('aborted');
-  const timer = setTimeout(() => stop('timedOut'), options.timeoutMs);
+  // After other work has held up the event loop, timers fire before it hears of a program that ended in time.
+  let expiry: NodeJS.Immediate | undefined;
+  const timer = setTimeout(() => {
+    expiry = setImmediate(() => stop('timedOut'));
+  }, options.timeoutMs);
   signal?.addEventListener('abort', abort);
 
   // `exit`, not the end of the output: a leftover process can hold the pipes open.
   result.exitCode = await new Promise((resolve) => child.nodeChildProcess.once('exit', resolve));
   result.durationMs = Math.round(performance.now() - started);
   clearTimeout(timer);
+  clearImmediate(expiry);
   clearTimeout(forced);
   signal?.removeEventListener('abort', abort);
   await endProcesses({ marker, leader: pid });
@@ -100,9 +113,15 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   const giveUp = setTimeout(() => {
     child.stdout.destroy();
     child.stderr.destroy();
+    child.stdio[3]?.destroy();
   }, DRAIN_MS);
   await child;
   clearTimeout(giveUp);
   lines?.end();
+  // Bubblewrap exits 1 when it cannot start the program, which must not pass for the program's own status.
+  if (confinement && result.exitCode === 1 && !status.text().includes('"exit-code"')) {
+    const startError = `"${name}" could not start in isolation, which hides the project and HOME: ${stderr.text().trim()}`;
+    return { ...result, exitCode: null, stderr: stderr.text(), startError };
+  }
   return { ...result, stdout: stdout.text(), stderr: stderr.text(), outputCut: stdout.isCut() || stderr.isCut() };
 }

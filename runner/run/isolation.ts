@@ -43,7 +43,7 @@ export async function findIsolationObstacle(
     maxOutputBytes: 2000,
     confinement: { ...isolation, writable: [], network: false },
   });
-  return exitCode === 0 ? undefined : (startError ?? (stderr.trim() || 'bubblewrap failed'));
+  return exitCode === 0 ? undefined : stderr.trim() || (startError ?? 'bubblewrap failed');
 }
 
 /** The programs on PATH stay usable when they live in HOME, as under nvm or conda, with the libraries beside them. */

@@ -58,3 +58,15 @@ test.each([
   const { exitCode, stderr } = await createShellProject().run(['eval', '--isolate'], { env: { PATH: bin } });
   expect([exitCode, stderr]).toEqual([3, expect.stringContaining(`--isolate cannot work here: ${words}`)]);
 });
+
+test("a check whose program isolation hides is an error, whatever bubblewrap's own exit status", async () => {
+  const project = createShellProject({ files: { 'tools/lint': '#!/bin/sh\nexit 0\n' } });
+  const checks = [
+    { type: 'command', run: [join(project.root, 'tools/lint')], expectExit: 1 },
+    { type: 'command', run: ['sh', '-c', 'echo "bwrap: execvp x: No such file" >&2; exit 1'] },
+  ];
+  project.write({ 'eval/review.eval.json': scenario({ checks }) });
+  const [trial] = (await project.json(['eval', '--isolate'])).json.scenarios.review.trials;
+  expect(trial.checks.map(({ verdict }) => verdict)).toEqual(['error', 'fail']);
+  expect(trial.error).toContain('could not start in isolation');
+});
