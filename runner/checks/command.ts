@@ -1,3 +1,5 @@
+import { readlinkSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
 import type { CheckOf } from '../schema/check.ts';
 import { normalizePath } from '../schema/safe-path.ts';
 import { type CheckContext, type Finding, passIf } from './context.ts';
@@ -35,9 +37,27 @@ export async function checkCommand(check: CheckOf<'command'>, context: CheckCont
   };
 }
 
-/** A program in the sandbox that the agent broke, or never wrote, is the agent's failure and not an outage. */
-function isAgentsDoing(program: string, { baseline, frozen }: CheckContext): boolean {
-  if (!program.includes('/') || program.startsWith('/')) return false;
-  const path = normalizePath(program);
-  return !baseline.has(path) || frozen.changes.some((change) => change.path === path);
+/**
+ * A program in the sandbox that the agent broke, or never wrote, is the agent's failure and not an outage. A hidden one
+ * arrives after the agent, so its faults are the scenario's.
+ */
+function isAgentsDoing(program: string, { baseline, frozen, hidden, sandbox }: CheckContext): boolean {
+  if (!program.includes('/') || isAbsolute(program)) return false;
+  // The agent may have broken what a link leads to, as with node_modules/.bin. A Set visits each path of a loop once.
+  const chain = new Set([normalizePath(program)]);
+  for (const path of chain) {
+    if (hidden.includes(path)) return false;
+    if (!baseline.has(path) || frozen.changes.some((change) => change.path === path)) return true;
+    const target = readTarget(join(sandbox, path));
+    if (target !== undefined && !isAbsolute(target)) chain.add(join(dirname(path), target));
+  }
+  return false;
+}
+
+function readTarget(file: string): string | undefined {
+  try {
+    return readlinkSync(file);
+  } catch {
+    return undefined;
+  }
 }

@@ -10,6 +10,8 @@ export interface CheckContext {
   /** The sandbox as it is now: with the hidden files, and whatever earlier checks wrote. */
   sandbox: string;
   baseline: Tree;
+  /** The paths of the hidden files. */
+  hidden: readonly string[];
   /** The harness is an older one, or none, so a file of today's harness may be absent from the baseline. */
   harnessMayLack: boolean;
   /** The sandbox when the agent stopped, and how that differs from the baseline. */

@@ -41,6 +41,7 @@ export async function gradeWork(
     ...work,
     sandbox: folder,
     baseline: baseline.tree,
+    hidden: stage.hidden.map(({ path }) => path),
     harnessMayLack: stage.isBase,
     redact: bundle.redactor.text,
     run(argv, timeoutMs) {

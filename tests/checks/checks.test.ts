@@ -109,6 +109,12 @@ beforeAll(async () => {
         at('file-unchanged', 'invoice.js'),
       ],
     },
+    unlinked: {
+      agent: 'rm test.sh',
+      task: { setup: ['ln', '-s', '../test.sh', 'src/run'] },
+      checks: [{ type: 'command', run: ['src/run'] }],
+    },
+    unready: { checks: ['./plain.sh', './crlf.sh'].map((program) => ({ type: 'command', run: [program] })) },
     rewrite: { agent: 'echo "exit 0" > test.sh', checks: [command('sh test.sh')] },
     redirect: { agent: 'ls; rm test.sh; ln -s "$(dirname "$0")/victim" test.sh', checks: [command('sh test.sh')] },
   };
@@ -119,6 +125,8 @@ beforeAll(async () => {
     'eval/rewrite.hidden/test.sh': hidden,
     'eval/redirect.hidden/test.sh': hidden,
     'eval/redirect.hidden/secret.txt': '',
+    'eval/unready.hidden/plain.sh': 'exit 0\n',
+    'eval/unready.hidden/crlf.sh': '#!/bin/sh\r\nexit 0\r\n',
     'agents/victim': 'mine',
   };
   run = await runCases(cases, { files });
@@ -145,4 +153,14 @@ test('hidden files are unseen by the agent, and are not written through its link
   expect(run.trials.redirect.verdict).toBe('fail');
   expect(readStored(run.project, run.report, run.trials.redirect.answer)).not.toContain('secret.txt');
   expect(run.project.read('agents/victim')).toBe('mine');
+});
+
+test('an agent that removes what a linked program leads to has failed', () => {
+  expect(run.trials.unlinked.verdict).toBe('fail');
+});
+
+test('a hidden script that cannot start is an error, not a failure of the agent', () => {
+  const { verdict, checks } = run.trials.unready;
+  expect([verdict, ...checks.map((check) => check.verdict)]).toEqual(['infra-error', 'error', 'error']);
+  expect(checks[1].evidence.cause).toContain('CRLF');
 });
