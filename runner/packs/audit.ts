@@ -2,12 +2,15 @@ import { dirname, join } from 'node:path';
 import type { Project } from '../project/types.ts';
 import { findIsolationObstacle } from '../run/isolation.ts';
 import { type Lab, openLab } from '../run/lab.ts';
+import type { Material } from '../run/material.ts';
 import { readStoredHarness, wasChecked } from '../run/rebuild.ts';
 import { createStages } from '../run/stage.ts';
 import { formatList, plural } from '../schema/describe/units.ts';
 import { error, InputError } from '../schema/diagnostic.ts';
+import type { FileContent } from '../schema/files.ts';
 import { type Audit, type Finding, hasReport, PACK_FORMAT, type PackScenario } from '../schema/pack.ts';
 import { reportSchema } from '../schema/report.ts';
+import { isWithin } from '../schema/safe-path.ts';
 import { FORMAT_VERSION } from '../schema/trial.ts';
 import { writeAudit } from '../store/pack-writer.ts';
 import type { StoredSnapshot } from '../store/packs.ts';
@@ -87,17 +90,8 @@ async function replayRun(
   const results: Replayed[] = [];
   for (const [name, { trials }] of reported) {
     const material = materials.find(({ scenario }) => scenario.name === name);
-    // With its own copy of a test in the harness, a report could make any patch pass.
-    const replaced = harness?.find(({ path }) => material?.fixture.tree.has(path) && !INSTRUCTIONS.test(path));
-    const [stage] =
-      material && harness && !replaced ? await createStages(lab, [material], harness).catch(() => []) : [];
-    const reason = !run.report.harness
-      ? 'the report stores no patch or baseline'
-      : !harness
-        ? 'the harness was not stored whole'
-        : !material
-          ? 'the pack ships no such scenario'
-          : `the report's harness ${replaced ? `replaces ${replaced.path} of` : 'cannot be laid over'} the fixture`;
+    const reason = findObstacle(run, harness, material);
+    const [stage] = material && harness && !reason ? await createStages(lab, [material], harness) : [];
     for (const trial of trials.filter(wasChecked)) {
       const found = stage ? await auditTrial(lab, stage, run.folder, trial) : { outcome: 'skipped' as const, reason };
       lab.signal.throwIfAborted();
@@ -107,6 +101,20 @@ async function replayRun(
     }
   }
   return results;
+}
+
+/** Why no trial of a scenario can be replayed. */
+function findObstacle({ report }: StoredRun, harness?: FileContent[], material?: Material): string | undefined {
+  if (!report.harness) return 'the report stores no patch or baseline';
+  if (!harness) return 'the harness was not stored whole';
+  if (!material) return 'the pack ships no such scenario';
+  // With its own copy of a test in the harness, a report could make any patch pass.
+  const replaced = [...material.fixture.tree.keys()].find((file) =>
+    harness.some(({ path }) =>
+      path === file ? !INSTRUCTIONS.test(path) : isWithin(path, file) || isWithin(file, path),
+    ),
+  );
+  return replaced && `the report's harness replaces ${replaced} of the fixture`;
 }
 
 /** A pass that could not be replayed leaves the question open: it is what a forger would withhold. */

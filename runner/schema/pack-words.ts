@@ -12,7 +12,7 @@ export const STATUS_WORDS: Record<Finding['status'], string> = {
 /** Said wherever an audit's result is. */
 export const AUDIT_SCOPE =
   'An audit shows that the reported patches get these verdicts from the shipped checks, whoever wrote them. ' +
-  'It does not show that the model did, nor that no worse run was left out.';
+  "It does not show that a model wrote them, or that this was the author's only run.";
 
 /** A command for someone to review: no character of it can hide or reorder the others. */
 export function showCommand(command: string | readonly string[]): string {

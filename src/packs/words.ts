@@ -62,7 +62,8 @@ export function describeInstall({ name, version, source }: Snapshot): { command:
     hint,
   });
   if (kind === 'npm') return install(`${name}@${version}`);
-  if (kind === 'git' && location) return install(`${location}#${commit}${subfolder ? `::path:${subfolder}` : ''}`);
+  const path = subfolder ? `::path:${subfolder}` : '';
+  if (kind === 'git' && location) return install(`${location}#${commit}${path}`, 'From npm 12, add --allow-git=root.');
   if (kind === 'tarball') return install(`./${location ?? 'pack.tgz'}`, "Ask this site's owner for the tarball.");
   if (location) return install(location, 'The path is from the root of the project that built this site.');
   return install('./path/to/the/pack', "It is not published: ask this site's owner for a copy.");

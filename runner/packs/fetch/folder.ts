@@ -1,6 +1,8 @@
+import { once } from 'node:events';
 import { lstatSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import packlist from 'npm-packlist';
+import { Worker } from 'node:worker_threads';
 import { inspect } from '../../project/disk.ts';
 import { isWithin } from '../../schema/safe-path.ts';
 import { Contents } from '../contents.ts';
@@ -10,15 +12,20 @@ import type { FetchContext, Fetched } from './context.ts';
 /** A pattern of `files` that would have npm search outside the pack. It could ship nothing from there. */
 const LEAVES_PACK = /\.\.|\/\/|[{,]\//;
 
+/** It runs in a thread, since a pack's patterns can stall the walker or make it throw where nothing could catch it. */
+const WALK = `
+const { parentPort, workerData: { library, tree } } = require('node:worker_threads');
+require(library)(tree).then((paths) => parentPort.postMessage(paths));`;
+
 /** The files of a folder that `npm pack` would ship, were it to run no script. `folder` is a real path. */
 export async function readFolder(
   folder: string,
-  { project, limits }: Pick<FetchContext, 'project' | 'limits'>,
+  { project, limits, signal }: Pick<FetchContext, 'project' | 'limits'> & { signal?: AbortSignal },
 ): Promise<Omit<Fetched, 'source'>> {
   // A project that lists itself would otherwise store each snapshot in the next.
   const own = [project.content, join(project.root, '.trialbook')].filter((path) => !isWithin(path, folder));
   const contents = new Contents(limits);
-  for (const path of await listShipped(folder)) {
+  for (const path of await listShipped(folder, signal)) {
     const file = join(folder, path);
     const stats = lstatSync(file);
     if (!stats.isFile() || own.some((other) => isWithin(other, file))) continue;
@@ -28,7 +35,7 @@ export async function readFolder(
   return contents.finish();
 }
 
-async function listShipped(folder: string): Promise<string[]> {
+async function listShipped(folder: string, signal?: AbortSignal): Promise<string[]> {
   const file = join(folder, 'package.json');
   const { name, files, main, browser, bin } = parseManifest(inspect(file)?.isFile() ? readFileSync(file) : undefined);
   const manifest = {
@@ -37,5 +44,12 @@ async function listShipped(folder: string): Promise<string[]> {
   };
   // All that the walker needs of an Arborist tree. Bundled dependencies are no part of a pack.
   const tree = { path: folder, package: manifest, isProjectRoot: true, edgesOut: new Map() };
-  return packlist(tree as Parameters<typeof packlist>[0]);
+  const library = createRequire(import.meta.url).resolve('npm-packlist');
+  const worker = new Worker(WALK, { eval: true, workerData: { library, tree } });
+  try {
+    const [paths] = await once(worker, 'message', { signal });
+    return paths;
+  } finally {
+    await worker.terminate();
+  }
 }

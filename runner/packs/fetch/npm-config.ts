@@ -21,5 +21,11 @@ export async function readNpmOptions(root: string): Promise<Record<string, unkno
   const { retry, ...options } = config.flat;
   // npm's own defaults wait 70 seconds for a registry that is down, and the other packs would wait too.
   const isDefault = ['fetch-retries', 'fetch-retry-mintimeout'].every((key) => config.isDefault(key));
-  return { ...options, retry: isDefault ? { retries: 2, factor: 2, minTimeout: 500 } : retry };
+  return {
+    ...options,
+    retry: isDefault ? { retries: 2, factor: 2, minTimeout: 500 } : retry,
+    // npm wants a URL to be opted in to, and listing it under `packs` does that. A user's own "none" stands.
+    ...(config.isDefault('allow-remote') && { allowRemote: 'root' }),
+    _isRoot: true,
+  };
 }

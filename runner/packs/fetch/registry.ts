@@ -88,6 +88,9 @@ function explain(thrown: unknown): PackFailure {
       detail,
     );
   }
+  if (code === 'EALLOWREMOTE') {
+    return new PackFailure('pack-unauthorized', "npm's settings forbid URLs.", 'Set allow-remote=root in .npmrc.');
+  }
   if (code === 'E401' || code === 'E403') {
     return new PackFailure(
       'pack-unauthorized',

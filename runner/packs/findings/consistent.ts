@@ -9,6 +9,7 @@ import { isFinished, type Report, type ScenarioReport } from '../../schema/repor
 import { normalizePath } from '../../schema/safe-path.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { measureTrials } from '../../store/derive.ts';
+import { createRedactor } from '../../store/redact.ts';
 import { conclude, createFinding, nameTrial, type Objections } from './finding.ts';
 
 /** A tool may write its rates to three decimals. */
@@ -33,6 +34,7 @@ export function judgeConsistent(report: Report, shipped: Map<string, Check[]>): 
       if (fault) found.faults.push(`${nameTrial(name, trial.i)} ${fault}.`);
     }
   }
+  found.faults.push(...checkSkips(report, trials));
   if (!hasChecks) found.doubts.push('No trial lists the results of its checks.');
   return conclude(found, {
     holds: `The verdicts and rates that it claims follow from its ${plural(trials.length, 'trial')} and their checks.`,
@@ -64,6 +66,16 @@ function countTrials(report: Report, name: string, trials: Trial[], { faults, do
   if (present >= planned) return;
   const isPartial = !isFinished(report) || report.shard !== undefined;
   (isPartial ? doubts : faults).push(`${name} lists ${present} of its ${plural(planned, 'planned trial')}.`);
+}
+
+/** A skipped trial counts for nothing, which would make it the best disguise for a failed one. */
+function checkSkips({ formatVersion, meta }: Report, trials: Trial[]): string[] {
+  const skipped = trials.filter(({ verdict }) => verdict === 'skipped-budget');
+  const ran = skipped.filter(({ durationMs, tokens, diff, patch }) => durationMs > 0 || tokens || diff || patch);
+  if (ran.length > 0) return [`It reports as skipped ${plural(ran.length, 'trial')} that took time or left changes.`];
+  // Atlante skips for one reason only. Trialbook also does at a cap on cost, and counts sessions across a pair of runs.
+  const isEarly = formatVersion === undefined && trials.length - skipped.length < meta.config.maxSessions;
+  return skipped.length > 0 && isEarly ? ['It skips trials before its session cap was reached.'] : [];
 }
 
 function checkVerdict({ verdict, checks = [], diff }: Trial): string | undefined {
@@ -104,6 +116,7 @@ function isResultOf({ type, definition, evidence }: CheckResult, check: Check | 
   return told.every(([key, value]) => value === undefined || canonicalJson(value) === canonicalJson(wanted[key]));
 }
 
+/** A check that looks for something shaped like a key is stored redacted. */
 function spell(checks: Check[]): string {
-  return canonicalJson(checks.map(canonicalCheck));
+  return canonicalJson(createRedactor([]).record(checks).map(canonicalCheck));
 }
