@@ -10,6 +10,12 @@ export function parseText(value: string): string {
   return value;
 }
 
+/** `latest` and `previous` outrank labels, so a run with such a label could never be named by it. */
+export function parseLabel(value: string): string {
+  if (!['latest', 'previous'].includes(value)) return parseText(value);
+  throw new InvalidArgumentError(`"${value}" already names a run. Choose another label.`);
+}
+
 export function parseCount(least: number, most = Number.MAX_SAFE_INTEGER): (value: string) => number {
   return (value) => {
     const count = /^\d+$/.test(value.trim()) ? Number(value) : Number.NaN;

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../schema/version.ts';
-import { collect, parseAmount, parseCount, parseRate, parseShard, parseText } from './flags.ts';
+import { collect, parseAmount, parseCount, parseLabel, parseRate, parseShard, parseText } from './flags.ts';
 
 /** A file of commands/. `run` takes the command's arguments, then its flags, and returns the exit status. */
 type Loader = () => Promise<{ run: (...input: never[]) => Promise<number> | number }>;
@@ -85,7 +85,7 @@ export async function runProgram(argv: string[]): Promise<number> {
 
   add(program, 'regrade', "grade a run again with today's checks", () => import('./commands/regrade.ts'))
     .argument('<run>', RUN)
-    .option('--label <text>', 'a name for the new run', parseText)
+    .option('--label <text>', 'a name for the new run', parseLabel)
     .option('--isolate', 'confine setup and checks (Linux, bubblewrap)')
     .option('--json', 'print the new report');
 
@@ -124,7 +124,7 @@ export async function runProgram(argv: string[]): Promise<number> {
 /** The gates and outputs that `eval` and `merge` share. */
 function addOutcomeFlags(command: Command): void {
   command
-    .option('--label <text>', 'a name for the run', parseText)
+    .option('--label <text>', 'a name for the run', parseLabel)
     .option('--out <dir>', 'store the run in <dir>/<id>/', parseText)
     .option('--json', 'print the report, and nothing else, on stdout')
     .option('--min-pass-rate <rate>', 'exit 1 if a scenario is below this rate (0 to 1)', parseRate)

@@ -1,6 +1,7 @@
 import { type Diagnostic, EnvironmentError } from '../schema/diagnostic.ts';
 import type { Plan } from '../schema/plan.ts';
 import { type Estimate, estimateJobs } from './estimate.ts';
+import type { Approver } from './evaluate.ts';
 import { allotSessions, checkSessionCap, listJobs } from './jobs.ts';
 import type { EvalOptions } from './options.ts';
 import { connectHost, prepareRun } from './prepare.ts';
@@ -26,7 +27,10 @@ export interface Preview extends Pick<Plan, 'meta' | 'shard'> {
 }
 
 /** Plans a run, and runs none of its commands. A host that is not ready is only a warning, so packs can be reviewed. */
-export async function previewRun(options: EvalOptions): Promise<{ preview: Preview; diagnostics: Diagnostic[] }> {
+export async function previewRun(
+  options: EvalOptions,
+  approve: Approver = () => [],
+): Promise<{ preview: Preview; diagnostics: Diagnostic[] }> {
   const preparation = await prepareRun(options);
   const { lab, settings, materials, own, shelf } = preparation;
   const diagnostics = [...preparation.warnings];
@@ -38,7 +42,9 @@ export async function previewRun(options: EvalOptions): Promise<{ preview: Previ
     });
     await host?.close();
     const sides = planSides(preparation, host ?? { model: settings.model });
-    const { plan } = sides.at(-1) as Side;
+    const { plan, earlier } = sides.at(-1) as Side;
+    // Without its host, the plan's model may not be the one that the run would have.
+    if (host) diagnostics.push(...approve(earlier?.plan ?? plan, shelf));
     const wanted = listJobs(sides);
     diagnostics.push(...(host?.warnings ?? []), ...checkSessionCap(settings, wanted.length, materials.length));
     const jobs = wanted.slice(0, allotSessions(settings));

@@ -20,7 +20,6 @@ type Flags = EvalOptions & OutcomeFlags & { dryRun?: boolean };
 export function run(path: string | undefined, flags: Flags): Promise<number> {
   return withSignals(async (signal) => {
     const options = { ...flags, path, signal };
-    if (flags.dryRun) return preview(options);
     checkOutcomeFlags(flags);
     let baseline: StoredRun | undefined;
     const approve: Approver = (plan, shelf) => {
@@ -28,6 +27,7 @@ export function run(path: string | undefined, flags: Flags): Promise<number> {
       baseline = plan.pair ? undefined : findBaseline(shelf, plan);
       return warnOfBlindGate(plan, baseline);
     };
+    if (flags.dryRun) return preview(options, approve);
     const progress = await createProgress();
     const evaluation = await evaluate({ ...options, onEvent: progress.onEvent }, approve).finally(progress.stop);
     const { run: stored, base = baseline, outage } = evaluation;
@@ -39,12 +39,12 @@ export function run(path: string | undefined, flags: Flags): Promise<number> {
   });
 }
 
-async function preview(options: Flags): Promise<number> {
+async function preview(options: Flags, approve: Approver): Promise<number> {
   const [{ previewRun }, { printPreview }] = await Promise.all([
     import('../../run/preview.ts'),
     import('../preview.ts'),
   ]);
-  const { preview: result, diagnostics } = await previewRun(options);
+  const { preview: result, diagnostics } = await previewRun(options, approve);
   if (options.json) printJson(result);
   else printPreview(result);
   throwIfErrors(diagnostics);

@@ -4,14 +4,14 @@ import { error, InputError, throwIfErrors } from '../../schema/diagnostic.ts';
 import type { OutcomeFlags } from './outcome.ts';
 
 /** Refuses, before any trial is paid for, an output that could not be written afterwards. */
-export function checkOutcomeFlags({ junit, summary }: OutcomeFlags): void {
+export function checkOutcomeFlags({ junit, summary, out }: OutcomeFlags): void {
   if (junit && summary && resolve(junit) === resolve(summary)) {
     throw new InputError(error('bad-output', `--junit and --summary both name ${junit}`, { next: 'Give two files.' }));
   }
   throwIfErrors(
-    Object.entries({ junit, summary }).flatMap(([flag, path]) => {
-      const fault = path && findFault(path);
-      const next = 'Give the path of a file in a folder that can be written to.';
+    Object.entries({ junit, summary, out }).flatMap(([flag, path]) => {
+      const fault = path && findFault(path, flag === 'out');
+      const next = `Give the path of ${flag === 'out' ? '' : 'a file in '}a folder that can be written to.`;
       return fault ? [error('bad-output', `--${flag} cannot write ${path}: ${fault}`, { next })] : [];
     }),
   );
@@ -26,13 +26,13 @@ export function writeOutput(path: string, content: string): void {
   else writeFileSync(file, content);
 }
 
-function findFault(path: string): string | undefined {
+function findFault(path: string, wantsFolder: boolean): string | undefined {
   const file = resolve(path);
   let nearest = file;
   while (!existsSync(nearest)) nearest = dirname(nearest);
   const isFolder = statSync(nearest).isDirectory();
-  if (path.endsWith('/') || (nearest === file && isFolder)) return 'it is a folder';
-  if (nearest !== file && !isFolder) return `${nearest} is not a folder`;
+  if (!wantsFolder && (path.endsWith('/') || (nearest === file && isFolder))) return 'it is a folder';
+  if ((wantsFolder || nearest !== file) && !isFolder) return `${nearest} is not a folder`;
   try {
     accessSync(nearest, constants.W_OK);
     return undefined;
