@@ -15,10 +15,11 @@ import { type Stage, withSandbox } from './stage.ts';
 export async function laySample(lab: Lab, folder: string, sample: Sample): Promise<void> {
   if (sample.kind === 'folder') return layFiles(folder, readOverlay(sample.path));
   const patch = readFileSync(sample.path);
-  // An editor or a shell may have saved it with a BOM, CRLF or UTF-16. If its own headers are clean, a CR is content.
-  const isResaved = /^(\xef\xbb\xbf|\xff\xfe|\xfe\xff|[^\n]*\r\n)/.test(patch.toString('latin1', 0, 4096));
-  const fault = await applyPatch(lab.workspace, folder, isResaved ? Buffer.from(decodeText(patch)) : patch);
+  const tidy = tidyPatch(patch);
+  const fault = await applyPatch(lab.workspace, folder, tidy);
   if (fault === undefined) return;
+  // A checkout that converted the patch's line ends has converted the fixture's too.
+  if (!tidy.equals(patch) && (await applyPatch(lab.workspace, folder, patch)) === undefined) return;
   refuse(
     sample,
     `does not apply to the fixture: ${fault}`,
@@ -46,6 +47,13 @@ export async function listSteps(lab: Lab, stage: Stage, sample: Sample): Promise
     // A file may take the place of a folder.
     return steps.sort((a, b) => Number(b.action === 'delete') - Number(a.action === 'delete'));
   });
+}
+
+/** An editor or a shell may have saved it with a BOM, CRLF, UTF-16 or no last line end. Under clean headers a CR is content. */
+function tidyPatch(patch: Buffer): Buffer {
+  const isResaved = /^(\xef\xbb\xbf|\xff\xfe|\xfe\xff|[^\n]*\r\n)/.test(patch.toString('latin1', 0, 4096));
+  const plain = isResaved ? Buffer.from(decodeText(patch)) : patch;
+  return plain.length === 0 || plain.at(-1) === 10 ? plain : Buffer.concat([plain, Buffer.from('\n')]);
 }
 
 function refuse({ name, path }: Sample, fault: string, next: string): never {

@@ -35,6 +35,17 @@ test('samples are folders or patches, however the patch was saved', async () => 
   });
 });
 
+test('a patch applies without its last line end, and to a fixture that was checked out with CRLF like itself', async () => {
+  const edit = `diff --git a/review.md b/review.md\n--- a/review.md\n+++ b/review.md\n@@ -1 +1,2 @@\n Review\n+${GOOD}`;
+  for (const [fixture, patch] of [
+    ['Review\n', edit.trimEnd()],
+    ['Review\r\n', edit.replaceAll('\n', '\r\n')],
+  ]) {
+    const files = { ...SAMPLES, 'eval/fixture/review.md': fixture, 'eval/review.samples/pass-edit.patch': patch };
+    expect((await verify({}, files)).verdicts['pass-edit']).toBe('pass');
+  }
+});
+
 test('case 17: checks that accept an echo of the prompt are named', async () => {
   const { exitCode, stderr } = await verify({
     task: { prompt: 'invoiceTotal should use the quantity. Write review.md.' },
