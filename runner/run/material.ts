@@ -23,6 +23,9 @@ export interface Material {
 /** Scenario documents with their samples and hidden files, and what Trialbook and Atlante keep in a project. */
 const EVAL_FILES = /(^|\/)([^/]+\.(eval\.jsonc?$|(samples|hidden)(\/|$))|\.(trialbook|atlante)(\/|$))/;
 
+/** A run's folder, wherever `--out` put it. */
+const RUN_FOLDER = /(^|\/)\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-[0-9a-f]{4}(\/|$)/;
+
 export async function readMaterials(
   workspace: Workspace,
   project: Project,
@@ -64,7 +67,7 @@ function readFolderFixture(scenario: Scenario, path: string, content?: string): 
   const holdsScenario = isWithin(folder, scenario.file);
   return readFixture(folder, (item) => {
     const absolute = join(folder, item);
-    return absolute === content || absolute === scenario.file || (holdsScenario && EVAL_FILES.test(item));
+    return absolute === content || absolute === scenario.file || (holdsScenario && holdsAnswers(item));
   });
 }
 
@@ -80,7 +83,7 @@ async function readCommitFixture(
   const documents = (await loadScenarios(project)).scenarios.map(({ file }) => file);
   const own = [join(content, 'runs'), join(content, 'packs'), ...documents].map((path) => relative(root, path));
   const skip = (path: string): boolean =>
-    EVAL_FILES.test(path) || isHarness(path) || own.some((item) => isWithin(item, path));
+    holdsAnswers(path) || isHarness(path) || own.some((item) => isWithin(item, path));
   const folder = workspace.createFolder('commit');
   const escaping = await exportCommit(root, commit, folder, skip).catch((thrown) =>
     refuse(scenario, `Commit ${commit} cannot be a fixture: ${messageOf(thrown)}`, 'Use a folder as the fixture.'),
@@ -88,6 +91,10 @@ async function readCommitFixture(
   if (escaping.length === 0) return readFixture(folder);
   const message = `Commit ${commit} has links that lead out of the project: ${formatList(escaping)}`;
   return refuse(scenario, message, 'Pin a commit without them, or use a folder as the fixture.');
+}
+
+function holdsAnswers(path: string): boolean {
+  return EVAL_FILES.test(path) || RUN_FOLDER.test(path);
 }
 
 function refuse(scenario: Scenario, message: string, next: string): never {

@@ -57,3 +57,11 @@ test('a commit with a link that leaves the project is refused at the line of its
   expect(exitCode).toBe(2);
   expect(stderr).toMatch(/away.*\n {2}at: eval\/review\.eval\.json:\d+:\d+/);
 });
+
+test('runs that --out stored inside a fixture neither reach the agent nor change the fixture', async () => {
+  const project = createShellProject({ scenarios: [scenario({ task: { fixture: 'eval' } })] });
+  const evaluate = async () => (await project.json(['eval', '--out', 'eval/results'])).json.scenarios.review;
+  const [first, second] = [await evaluate(), await evaluate()];
+  expect(second.fixture.files).toEqual(['fixture/invoice.js']);
+  expect(second.fingerprints).toEqual(first.fingerprints);
+});
