@@ -1,4 +1,5 @@
-import { homedir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
+import { dirname, resolve } from 'node:path';
 import type { Confinement } from '../process/confine.ts';
 import { requireGit } from '../sandbox/git.ts';
 import { Workspace } from '../sandbox/workspace.ts';
@@ -37,7 +38,14 @@ export async function openLab({ root, isolate, hidden = [], untrusted, signal }:
   const isolation = isolate ? await openIsolation(root, hidden) : undefined;
   const workspace = new Workspace(root);
   const ownSecrets = listOwnSecrets();
-  const places = { [homedir()]: '~', [PACKAGE_ROOT]: '<trialbook>', [root]: '<project>', [workspace.root]: '<temp>' };
+  // Setup inherits TMPDIR. The usual ones are ordinary text, which says nothing of the machine.
+  const temporary = [resolve(tmpdir()), dirname(workspace.root)].filter(
+    (path) => !/^(\/private)?(\/var)?\/tmp$/.test(path),
+  );
+  const places = {
+    ...Object.fromEntries([...temporary, workspace.root].map((path) => [path, '<temp>'])),
+    ...{ [homedir()]: '~', [PACKAGE_ROOT]: '<trialbook>', [root]: '<project>' },
+  };
   const lab: Lab = {
     workspace,
     signal: signal ?? new AbortController().signal,

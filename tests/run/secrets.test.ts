@@ -68,3 +68,9 @@ test("checks get no credential and not the user's HOME; setup gets the user's en
   expect(seen).toMatch(/HTTPS_PROXY=http:\/\/127.0.0.1:9\n.*\n *0\n/s);
   expect(trials.setup.error).toMatch(/exited 1: ~,,\[redacted\]$/);
 });
+
+test("the user's own temporary folder is hidden in what setup prints, and /tmp is left alone", async () => {
+  const setup = ['sh', '-c', 'echo "No room in $TMPDIR/cache or /tmp/cache"; exit 1'];
+  const { trials } = await runCases({ full: { task: { setup } } });
+  expect(trials.full.error).toMatch(/: No room in <temp>\/cache or \/tmp\/cache$/);
+});
