@@ -26,6 +26,12 @@ export interface Resumed {
 
 export function findResumed(shelf: Shelf, reference: string): Resumed {
   const { folder, report } = findRun(shelf, reference);
+  if (report.derivedFrom?.kind === 'regrade') {
+    // Its gaps may be trials that were graded and paid for, and its partner is still the original's.
+    const [original] = report.derivedFrom.runs;
+    const next = `Resume ${original} with the checks that it began with and regrade it again, or start a new run.`;
+    throw new InputError(error('not-resumable', `Run ${report.runId} is a regrade, which runs no trials`, { next }));
+  }
   const run = readEarlier(folder, `Run ${report.runId} has no ${PLAN_FILE}, as with a report of Atlante's`);
   const { pair, runId } = run.plan;
   if (!pair) return { candidate: run };

@@ -89,3 +89,15 @@ test('every kind of change is rebuilt exactly, and what cannot be is said', asyn
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining('8 trials cannot be rebuilt')]);
   expect(json.scenarios.cut).toMatchObject({ passed: 0, graded: 0 });
 });
+
+test('the regrade of half a pair names the other half, and cannot be resumed into it', async () => {
+  const project = createShellProject({ agent: `test -e AGENTS.md && ${WRITE_REVIEW}` });
+  const { json: original } = await project.json(['eval', '--against', 'none']);
+  const base = runFolder(project, original.pair);
+  const stored = snapshot(base);
+  expect((await project.run(['regrade', 'latest'])).stdout).toContain(`trialbook regrade ${original.pair.runId}`);
+  expect((await project.run(['show', 'latest'])).stdout).not.toContain('trialbook compare');
+  const { exitCode, stderr } = await project.run(['eval', '--resume', 'latest']);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining(`Resume ${original.runId}`)]);
+  expect(snapshot(base)).toEqual(stored);
+});

@@ -1,6 +1,6 @@
 import { type RegradeOptions, type Regrading, regradeRun } from '../../run/regrade.ts';
 import { listReasons } from '../../schema/describe/trial.ts';
-import { plural } from '../../schema/describe/units.ts';
+import { formatCommand, plural } from '../../schema/describe/units.ts';
 import { concludeRun } from '../output/conclude.ts';
 import { withSignals } from '../signals.ts';
 import { inform, type Line, print, printDiagnostics, styled } from '../terminal.ts';
@@ -12,7 +12,7 @@ export function run(reference: string, flags: RegradeOptions & { json?: boolean 
     const lost = regrading.trials.filter(({ after }) => after.fault === 'rebuild');
     printDiagnostics(regrading.warnings);
     await concludeRun({ run: regrading.run, flags: { json: flags.json } });
-    (flags.json ? inform : print)('', ...formatFlips(regrading), ...formatLost(lost));
+    (flags.json ? inform : print)('', ...formatFlips(regrading), ...formatLost(lost), ...formatPartner(regrading));
     return lost.length > 0 || regrading.warnings.length > 0 ? 1 : 0;
   });
 }
@@ -41,5 +41,14 @@ function formatLost(lost: Regrading['trials']): Line[] {
       `${plural(lost.length, 'trial')} cannot be rebuilt, and ${lost.length === 1 ? 'is' : 'are'} left ungraded:`,
     ),
     ...lost.map(({ scenario, i, after }) => `  ${scenario} trial ${i}: ${after.error}`),
+  ];
+}
+
+/** Runs with different checks are not comparable, so half of a pair is of little use. */
+function formatPartner({ original: { report } }: Regrading): Line[] {
+  if (!report.pair) return [];
+  const other = report.pair.role === 'base' ? 'candidate' : 'base';
+  return [
+    `To compare with its ${other}, regrade that too: ${formatCommand(['trialbook', 'regrade', report.pair.runId])}`,
   ];
 }

@@ -58,7 +58,8 @@ function formatOrigins({ runId, startedAt, derivedFrom, pair }: RunSummary): Lin
   const rows = [
     ['started', startedAt],
     ...(derivedFrom ? [[`${derivedFrom.kind} of`, derivedFrom.runs.join(', ')]] : []),
-    ...(pair ? [['its comparison', `trialbook compare ${ids.join(' ')}`]] : []),
+    // A regrade's partner still has the old checks.
+    ...(pair && derivedFrom?.kind !== 'regrade' ? [['its comparison', `trialbook compare ${ids.join(' ')}`]] : []),
   ];
   return formatTable(rows.map(([name = '', value = '']) => [styled('dim', name), value]));
 }
