@@ -8,6 +8,7 @@ import type { Source } from '../source.ts';
 import type { FetchContext, Fetched } from './context.ts';
 import { readFolder } from './folder.ts';
 import { fetchGit } from './git.ts';
+import { fetchPackage, fetchUrl } from './registry.ts';
 import { readTarball } from './tarball.ts';
 
 /** Gets a pack's files into memory within the limits. None of its code runs. */
@@ -40,9 +41,9 @@ async function fetchSource(source: Source, context: FetchContext): Promise<Fetch
     case 'git':
       return fetchGit(source, context);
     case 'npm':
-      return (await import('./registry.ts')).fetchPackage(source, context);
+      return fetchPackage(source, context);
     case 'url':
-      return (await import('./registry.ts')).fetchUrl(source, context);
+      return fetchUrl(source, context);
   }
 }
 

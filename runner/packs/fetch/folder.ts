@@ -1,21 +1,14 @@
-import { once } from 'node:events';
 import { lstatSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { Worker } from 'node:worker_threads';
 import { inspect } from '../../project/disk.ts';
 import { isWithin } from '../../schema/safe-path.ts';
 import { Contents } from '../contents.ts';
 import { parseManifest } from '../manifest.ts';
 import type { FetchContext, Fetched } from './context.ts';
+import { callInThread } from './thread.ts';
 
 /** A pattern of `files` that would have npm search outside the pack. It could ship nothing from there. */
 const LEAVES_PACK = /\.\.|\/\/|[{,]\//;
-
-/** It runs in a thread, since a pack's patterns can stall the walker or make it throw where nothing could catch it. */
-const WALK = `
-const { parentPort, workerData: { library, tree } } = require('node:worker_threads');
-require(library)(tree).then((paths) => parentPort.postMessage(paths));`;
 
 /** The files of a folder that `npm pack` would ship, were it to run no script. `folder` is a real path. */
 export async function readFolder(
@@ -44,12 +37,11 @@ async function listShipped(folder: string, signal?: AbortSignal): Promise<string
   };
   // All that the walker needs of an Arborist tree. Bundled dependencies are no part of a pack.
   const tree = { path: folder, package: manifest, isProjectRoot: true, edgesOut: new Map() };
-  const library = createRequire(import.meta.url).resolve('npm-packlist');
-  const worker = new Worker(WALK, { eval: true, workerData: { library, tree } });
-  try {
-    const [paths] = await once(worker, 'message', { signal });
-    return paths;
-  } finally {
-    await worker.terminate();
-  }
+  return callInThread(import.meta.url, walkTree, tree, signal);
+}
+
+/** @public The thread calls it by name. */
+export async function walkTree(tree: object): Promise<string[]> {
+  const { default: packlist } = await import('npm-packlist');
+  return packlist(tree as Parameters<typeof packlist>[0]);
 }

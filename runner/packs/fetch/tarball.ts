@@ -17,7 +17,7 @@ const ENTRY_BYTES = 4096;
 
 /** Reads a tarball in memory, so that no name or link in it ever reaches the disk unchecked. */
 export async function readTarball(
-  tarball: Buffer,
+  tarball: Uint8Array,
   limits: PackLimits,
   expected?: string,
 ): Promise<Omit<Fetched, 'source'> & { integrity: string }> {
@@ -43,11 +43,11 @@ export function refuseIntegrity(detail?: string): PackFailure {
   return new PackFailure('pack-integrity', 'Its tarball does not have the expected hash.', next, detail);
 }
 
-function isGzip(bytes: Buffer): boolean {
+function isGzip(bytes: Uint8Array): boolean {
   return bytes[0] === 0x1f && bytes[1] === 0x8b;
 }
 
-async function inflate(tarball: Buffer, { unpackedBytes, files }: PackLimits): Promise<Buffer> {
+async function inflate(tarball: Uint8Array, { unpackedBytes, files }: PackLimits): Promise<Buffer> {
   return promisify(gunzip)(tarball, { maxOutputLength: unpackedBytes + files * ENTRY_BYTES }).catch((thrown) => {
     throw codeOf(thrown) === 'ERR_BUFFER_TOO_LARGE'
       ? refuseExcess(`${formatBytes(unpackedBytes)} when unpacked`)
@@ -55,7 +55,7 @@ async function inflate(tarball: Buffer, { unpackedBytes, files }: PackLimits): P
   });
 }
 
-function readEntries(archive: Buffer, contents: Contents): void {
+function readEntries(archive: Uint8Array, contents: Contents): void {
   const parser = new Parser({ strict: true });
   parser.push(archive);
   parser.end();

@@ -1,0 +1,30 @@
+import { once } from 'node:events';
+import { parentPort, Worker, workerData } from 'node:worker_threads';
+
+/**
+ * Calls a function that the module at `url` exports, in a thread of its own. npm's libraries can stall on a pack's
+ * patterns, and throw where nothing can catch it when a download is cut off. A thread can be ended, and dies alone.
+ */
+export async function callInThread<Input, Result>(
+  url: string,
+  work: (input: Input) => Promise<Result>,
+  input: Input,
+  signal?: AbortSignal,
+): Promise<Result> {
+  const call = { url, name: work.name, input };
+  const worker = new Worker(new URL(import.meta.url), { workerData: { call }, execArgv: [] });
+  const ended = once(worker, 'exit').then(() => Promise.reject(new Error('It ended with no result.')));
+  try {
+    const [result] = await Promise.race([once(worker, 'message', { signal }), ended]);
+    return result;
+  } finally {
+    ended.catch(() => {});
+    await worker.terminate();
+  }
+}
+
+// Not awaited, since the module that is loaded imports this one.
+if (workerData?.call) {
+  const { url, name, input } = workerData.call;
+  import(url).then(async (module) => parentPort?.postMessage(await module[name](input)));
+}
