@@ -1,4 +1,5 @@
 // `npm run demo` tells a story with the example: real OpenCode, the scripted model, and a harness that changes.
+// The story picks the samples, so the changes cause nothing.
 // It works in a temporary copy. Its arguments go to `trialbook site`, so `npm run demo -- --serve` shows the result.
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';

@@ -38,7 +38,7 @@ export function parsePatch(patch: string, first: string[] = []): Patch {
     const shown: string[] = [];
     for (const line of lines.slice(0, LIMITS.linesOfFile)) {
       if (budget.lines-- <= 0 || budget.characters <= 0) break;
-      if (line.startsWith('@@') && !HUNK_HEADER.test(line)) break;
+      if (line.startsWith('@') && !HUNK_HEADER.test(line)) break;
       shown.push(clip(line, LIMITS.lineLength));
       budget.characters -= Math.min(line.length, LIMITS.lineLength);
     }
@@ -56,7 +56,7 @@ interface Section extends Pick<FileChange, 'path' | 'oldPath' | 'change' | 'diff
 }
 
 function readHeader(section: string): Section[] {
-  const end = section.search(/\n(@@ |literal \d|delta \d)/);
+  const end = section.search(/\n(@|literal \d|delta \d)/);
   const header = end === -1 ? section : section.slice(0, end);
   const diff = parseFile(header);
   if (!diff) return [];
