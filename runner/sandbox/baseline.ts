@@ -1,8 +1,9 @@
-import { copyFileSync, existsSync, readlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readStart } from '../process/open-file.ts';
 import { sha256 } from '../schema/fingerprint.ts';
 import type { Entry, Tree } from '../schema/tree.ts';
+import { copyToNew } from './copy.ts';
 import { readHead } from './repository.ts';
 import { fingerprintTree, scanFolder } from './scan.ts';
 
@@ -28,7 +29,7 @@ export function saveBaseline(sandbox: string, before: Baseline, blobs: string): 
   const isNew = (path: string): boolean => before.tree.get(path)?.hash !== after.tree.get(path)?.hash;
   for (const [path, { kind, hash }] of after.tree) {
     if (hash === null || !isNew(path) || existsSync(join(blobs, hash))) continue;
-    if (kind === 'file') copyFileSync(join(sandbox, path), join(blobs, hash));
+    if (kind === 'file') copyToNew(join(sandbox, path), join(blobs, hash));
     else writeFileSync(join(blobs, hash), readlinkSync(join(sandbox, path), 'buffer'));
   }
   const read = (path: string): Buffer | undefined => {

@@ -1,8 +1,9 @@
-import { chmodSync, copyFileSync, mkdirSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { error, InputError } from '../schema/diagnostic.ts';
 import type { FileContent } from '../schema/files.ts';
 import { compareText } from '../schema/text.ts';
+import { copyToNew } from './copy.ts';
 import { fingerprintTree, type Scan, scanFolder } from './scan.ts';
 
 /** The files that a trial starts with, before the harness and setup. */
@@ -31,7 +32,7 @@ export function copyFixture({ folder, tree, emptyFolders }: Fixture, target: str
     if (kind === 'link') {
       symlinkSync(readlinkSync(join(folder, path)), join(target, path));
     } else {
-      copyFileSync(join(folder, path), join(target, path));
+      copyToNew(join(folder, path), join(target, path));
       chmodSync(join(target, path), executable ? 0o755 : 0o644);
     }
   }

@@ -1,7 +1,8 @@
-import { copyFileSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, readlinkSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FileContent } from '../schema/files.ts';
 import { type Baseline, readBaseline } from './baseline.ts';
+import { copyToNew } from './copy.ts';
 import { copyFixture, type Fixture } from './fixture.ts';
 import { layFiles } from './overlay.ts';
 import { commitEverything } from './repository.ts';
@@ -38,7 +39,7 @@ function planCopy(source: string): (target: string) => void {
     for (const item of readdirSync(join(source, folder), { withFileTypes: true })) {
       const path = `${folder}/${item.name}`;
       if (item.isDirectory()) folders.push(path);
-      else if (item.isFile()) steps.push((target) => copyFileSync(source + path, target + path));
+      else if (item.isFile()) steps.push((target) => copyToNew(source + path, target + path));
       else steps.push((target) => symlinkSync(readlinkSync(source + path), target + path));
     }
   }
