@@ -4,7 +4,7 @@ import { scenarioNameSchema, taskSchema } from './scenario.ts';
 import { storedCopySchema } from './stored-file.ts';
 import { FORMAT_VERSION, noteSchema } from './trial.ts';
 
-export const runIdSchema = z
+const runIdSchema = z
   .string()
   .regex(/^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-[0-9a-f]{4}$/, 'A run id looks like 2026-09-12T14-16-55-6e98');
 

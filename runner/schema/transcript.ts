@@ -1,19 +1,5 @@
 import { z } from 'zod';
 
-/** Names that mean the same on every host. Any other tool keeps the host's name, in lower case. */
-export const NEUTRAL_TOOLS = [
-  'read',
-  'write',
-  'edit',
-  'shell',
-  'glob',
-  'grep',
-  'skill',
-  'subagent',
-  'webfetch',
-  'websearch',
-] as const;
-
 const common = {
   /** Milliseconds since the host started. */
   atMs: z.number().optional(),
@@ -28,6 +14,7 @@ export const transcriptEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('message'), role: z.enum(['user', 'assistant']), text: z.string(), ...common }),
   z.object({
     type: z.literal('tool'),
+    /** A name that means the same on every host (docs/hosts.md lists them), else the host's name in lower case. */
     tool: z.string(),
     /** The host's own name for the tool. */
     name: z.string(),

@@ -1,7 +1,7 @@
 import { detectEncoding } from '../schema/text.ts';
 import { replaceKeyShapes } from './key-shapes.ts';
 
-export const REDACTED = '[redacted]';
+const REDACTED = '[redacted]';
 
 /** A shorter value, such as `true` or `dummy`, is more likely ordinary text than a credential. */
 const SHORTEST_SECRET = 8;

@@ -1,7 +1,6 @@
 import { cpSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, matchesGlob } from 'node:path';
 import { runInNewContext } from 'node:vm';
-import picomatch from 'picomatch';
 import { createFolder, createProject } from '../support/project.ts';
 
 /**
@@ -37,9 +36,7 @@ const ACTIONS = {
     if (existsSync(inputs.path)) cpSync(inputs.path, join(artifacts, inputs.name), { recursive: true, filter });
   },
   'download-artifact'(inputs, _machine, { artifacts }) {
-    for (const name of readdirSync(artifacts).filter((name) =>
-      picomatch.isMatch(name, inputs.name ?? inputs.pattern),
-    )) {
+    for (const name of readdirSync(artifacts).filter((name) => matchesGlob(name, inputs.name ?? inputs.pattern))) {
       const flat = inputs.name || inputs['merge-multiple'] === 'true';
       cpSync(join(artifacts, name), flat ? inputs.path : join(inputs.path, name), { recursive: true });
     }
@@ -102,6 +99,6 @@ function evaluate(expression, scope) {
   const code = expression.replace(/'[^']*'|([a-z]+(?:\.[\w-]+)+)/g, (text, path) =>
     path ? JSON.stringify(path.split('.').reduce((value, key) => value?.[key], scope) ?? null) : text,
   );
-  const hashFiles = (glob) => readdirSync(scope.root).find((name) => picomatch.isMatch(name, glob)) ?? '';
+  const hashFiles = (glob) => readdirSync(scope.root).find((name) => matchesGlob(name, glob)) ?? '';
   return runInNewContext(code, { always: () => true, cancelled: () => false, hashFiles });
 }

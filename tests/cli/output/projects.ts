@@ -18,7 +18,7 @@ fi
 echo Reviewed.
 `;
 
-export const GOOD_RULES = 'Report defects.\nCheck each quantity.\n';
+const GOOD_RULES = 'Report defects.\nCheck each quantity.\n';
 export const POOR_RULES = 'Report defects.\nBe brief.\n';
 
 /** A project whose results follow its AGENTS.md and its `marks`. */
