@@ -14,7 +14,10 @@ const WORDS: [RegExp, Fault][] = [
   [/not logged in|unauthori[sz]ed|authenticat|api.?key|credentials|token (has )?(expired|refresh)/i, 'auth'],
   [/model ?(not ?found|unavailable)|issue with the selected model/i, 'model-unavailable'],
   [/rate.?limit|too many requests|throttl/i, 'rate-limit'],
-  [/overloaded|connect|socket|ECONN|ENOTFOUND|ETIMEDOUT|timed out|fetch failed|certificate/i, 'provider'],
+  [
+    /overloaded|connect|socket|ECONN|ENOTFOUND|ETIMEDOUT|timed out|fetch failed|certificate|malformed response/i,
+    'provider',
+  ],
 ];
 
 export function fail(fault: Fault, message: string, retryAfterMs?: number): Failure {

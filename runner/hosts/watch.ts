@@ -1,6 +1,8 @@
 import { type ProcessOptions, type ProcessResult, runProcess } from '../process/run.ts';
+import { formatDuration } from '../schema/describe/units.ts';
 import { LIMITS } from '../schema/limits.ts';
-import { type Failure, isPassing } from './faults.ts';
+import type { Note } from '../schema/trial.ts';
+import { type Failure, fail, isPassing } from './faults.ts';
 import type { SessionEnd, SessionRequest } from './host.ts';
 import { type Fields, isFields, parseJson } from './json.ts';
 
@@ -9,6 +11,9 @@ export const HOST_RETRIES = 3;
 
 /** A longer wait is left to the run, so that it does not use up the trial's time. */
 export const LONGEST_WAIT_MS = 30_000;
+
+/** A model that has not begun its first reply by then is down. Before that, the time limit may just be too short. */
+const SILENCE_MS = 120_000;
 
 type Launch = Pick<ProcessOptions, 'argv' | 'env' | 'confinement' | 'onStderr' | 'stopSignal'> & {
   onEvent(event: Fields): void;
@@ -22,6 +27,7 @@ export class Watch {
   #stoppedFor?: SessionEnd;
   #outage?: Failure;
   #tokens = 0;
+  #wasAnswered = false;
 
   constructor(request: SessionRequest) {
     this.#request = request;
@@ -49,8 +55,14 @@ export class Watch {
   count(tokens: number): void {
     if (tokens <= this.#tokens) return;
     this.#tokens = tokens;
+    this.hear();
     this.#request.onTokens?.(tokens);
     if (tokens > this.#request.maxTokens) this.stop({ status: 'budget-exceeded' });
+  }
+
+  /** The model has begun a reply, which may be long before its tokens are known. */
+  hear(): void {
+    this.#wasAnswered = true;
   }
 
   /** A request failed for the `times`th time in a row, and the host means to try again. */
@@ -73,7 +85,20 @@ export class Watch {
   /** Why the session was cut short, if it was. Time that ran out during an outage is not the harness's doing. */
   explain(result: ProcessResult): SessionEnd | undefined {
     if (this.#stoppedFor) return this.#stoppedFor;
-    if (result.timedOut) return this.#outage ?? { status: 'timeout' };
+    if (result.timedOut) return this.#outage ?? this.#judgeSilence() ?? { status: 'timeout' };
     return result.aborted ? { status: 'interrupted' } : undefined;
+  }
+
+  /** For a timeout that is graded though the agent never acted. */
+  noteSilence(end: SessionEnd): Note[] {
+    if (end.status !== 'timeout' || this.#wasAnswered) return [];
+    const message = 'Time ran out before the model began to answer: the limit is too short, or the provider is down.';
+    return [{ code: 'model-silent', message }];
+  }
+
+  #judgeSilence(): Failure | undefined {
+    const { timeoutMs } = this.#request;
+    if (this.#wasAnswered || timeoutMs < SILENCE_MS) return undefined;
+    return fail('provider', `The model had not begun to answer after ${formatDuration(timeoutMs)}.`);
   }
 }

@@ -48,7 +48,10 @@ export async function runClaudeCode(setup: Setup, model: string, request: Sessio
       model: stream.model,
       answer: (end.status === 'completed' && string(stream.result?.result)) || stream.lastText,
       transcript: recorder.build(),
-      warnings: stream.init ? [...noteSkills(stream.init, request), ...noteServers(stream.init)] : [],
+      warnings: [
+        ...(stream.init ? [...noteSkills(stream.init, request), ...noteServers(stream.init)] : []),
+        ...watch.noteSilence(end),
+      ],
     };
   } finally {
     attempt(() => rmSync(settings));

@@ -53,6 +53,7 @@ export async function followSession(
     const part = fields(event, 'part');
     if (event.type === 'error') account.addError(event.error, origin);
     else hasStarted = true;
+    if (hasStarted) watch.hear();
     if (event.type === 'step_finish') recover();
     account.addPart(part, part.messageID, origin);
     if (account.usage) watch.count(totalTokens(account.usage));

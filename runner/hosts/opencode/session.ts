@@ -46,7 +46,7 @@ export async function runOpenCode(
       model: stored?.model,
       answer: account.answer,
       transcript: account.recorder.build(),
-      warnings: [...warnings, ...(stored?.agent ? concludeSkills() : [])],
+      warnings: [...warnings, ...(stored?.agent ? concludeSkills() : []), ...watch.noteSilence(end)],
     };
   } finally {
     tidy?.();
