@@ -51,11 +51,16 @@ export async function openLab({ root, isolate, hidden = [], untrusted, signal }:
     signal: signal ?? new AbortController().signal,
     secrets: [],
     createRedactor: (sandbox) =>
-      createRedactor([...lab.secrets, ...ownSecrets], sandbox ? { ...places, [sandbox]: '<sandbox>' } : places),
+      createRedactor([...lab.secrets, ...ownSecrets], sandbox ? { ...places, ...nameSandbox(sandbox) } : places),
     confine: (writable, network) => isolation && { ...isolation, writable, network },
     createEnvironment: (purpose, folder) =>
       scriptEnvironment(purpose, folder, { secrets: lab.secrets, inherit: !isolate && !untrusted }),
     close: () => workspace.close(),
   };
   return lab;
+}
+
+/** Claude Code names folders after the sandbox, with a dash for each other character. */
+function nameSandbox(path: string): Record<string, string> {
+  return { [path]: '<sandbox>', [path.replace(/[^A-Za-z\d]/g, '-')]: '<sandbox>' };
 }

@@ -74,3 +74,9 @@ test("the user's own temporary folder is hidden in what setup prints, and /tmp i
   const { trials } = await runCases({ full: { task: { setup } } });
   expect(trials.full.error).toMatch(/: No room in <temp>\/cache or \/tmp\/cache$/);
 });
+
+test("the sandbox's path is hidden when it is spelt with dashes, as in Claude Code's own folders", async () => {
+  const agent = `echo "tasks/$(printf %s "$PWD" | tr -c A-Za-z0-9 -)/1.output"`;
+  const { project, report, trials } = await runCases({ dashed: { agent } });
+  expect(readStored(project, report, trials.dashed.answer)).toBe('tasks/<sandbox>/1.output\n');
+});
