@@ -11,6 +11,7 @@ import { checkBaselines } from './baseline.ts';
 import { checkMaterialized } from './built.ts';
 import { compile } from './compile.ts';
 import { previewHarness } from './load.ts';
+import { findTraps } from './traps.ts';
 
 /** After a mistake under one of these keys, comparing scenarios with the harness would only repeat it. */
 const SHAPES_HARNESS = /^\/(agent|skill|host|option|extend|harness|eval\/host)/;
@@ -35,6 +36,7 @@ export async function validateProject(path?: string): Promise<{ project: Project
       ...loaded.warnings,
       ...checkAgents(scenarios, loaded, name),
       ...checkBaselines(project, scenarios, loaded, name),
+      ...findTraps(scenarios, loaded, name),
     ];
   });
   // With no host chosen yet, the project need only suit one.

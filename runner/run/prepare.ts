@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { checkAgents } from '../harness/agents.ts';
 import { checkBaselines } from '../harness/baseline.ts';
 import { loadHarness } from '../harness/load.ts';
+import { findTraps } from '../harness/traps.ts';
 import type { Host } from '../hosts/host.ts';
 import { openHost } from '../hosts/open.ts';
 import { isScripted } from '../hosts/scripted/name.ts';
@@ -58,6 +59,7 @@ export async function prepareRun(options: EvalOptions): Promise<Preparation> {
     ...loaded.warnings,
     ...checkAgents(scenarios, loaded, host.name),
     ...checkBaselines(project, scenarios, loaded, host.name),
+    ...findTraps(scenarios, loaded, host.name),
   ];
   throwIfErrors(diagnostics);
   // A command host refuses the scripted model in words of its own.

@@ -8,7 +8,8 @@ export const timeoutSchema = z.int().min(1).max(3_600_000);
 
 export const argvSchema = z
   .array(z.string())
-  .refine((argv) => argv[0] !== '', 'The first item must name the program to run');
+  .refine((argv) => argv[0] !== '', 'The first item must name the program to run')
+  .refine((argv) => !argv.join('').includes('\0'), 'No item can hold a NUL character');
 
 const name = z.string().min(1).optional().describe('What reports call this check');
 const path = safePathSchema.describe('A path from the root of the sandbox');
