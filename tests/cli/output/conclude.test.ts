@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SCRIPTED_NOTICE } from '../../../runner/schema/describe/trial.ts';
 import { CLAUDE_CODE, createHostProject } from '../../support/hosts.ts';
+import { CLI } from '../../support/project.ts';
 import { createReviewProject, listStored, parseJunit } from './projects.ts';
 
 test('a run ends with its table, each reason once, advice and the path of the report', async () => {
@@ -64,3 +65,14 @@ test('every output of a scripted run says that it is one', async () => {
     expect((await project.json(command)).stderr).toContain(SCRIPTED_NOTICE);
   }
 });
+
+test.runIf(process.platform === 'linux')(
+  'a report that stdout has no room for is stored, and is no success',
+  async () => {
+    const project = createReviewProject();
+    const script = '"$0" "$1" eval --json > /dev/full';
+    const { exitCode, stderr } = await project.exec('sh', ['-c', script, process.execPath, CLI]);
+    expect([exitCode, stderr]).toEqual([3, expect.stringContaining('The output could not be written')]);
+    expect(listStored(project)).toHaveLength(1);
+  },
+);
