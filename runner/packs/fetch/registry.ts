@@ -29,18 +29,20 @@ export async function fetchUrl(source: { url: string; integrity?: string }, cont
   return { ...read, source: { kind: 'tarball', location, integrity } };
 }
 
-function request(
+async function request(
   spec: string,
   isPackage: boolean,
   { project, workspace, limits, signal }: FetchContext,
 ): Promise<Download> {
   const maxBytes = limits.downloadBytes;
-  return download(
-    { spec, isPackage, root: project.root, cache: workspace.createFolder('npm'), maxBytes },
-    signal,
-  ).catch((thrown) => {
+  try {
+    return await download(
+      { spec, isPackage, root: project.root, cache: workspace.createFolder('npm'), maxBytes },
+      signal,
+    );
+  } catch (thrown) {
     throw explain(thrown, maxBytes);
-  });
+  }
 }
 
 function explain(thrown: unknown, maxBytes: number): PackFailure {

@@ -1,0 +1,83 @@
+import { readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { findLink, inspect, listFolder } from '../project/disk.ts';
+import { readPackEval } from '../project/suites.ts';
+import type { Project, Scenario } from '../project/types.ts';
+import { formatList, plural } from '../schema/describe/units.ts';
+import { error, InputError } from '../schema/diagnostic.ts';
+import { matchesGlob } from '../schema/glob.ts';
+import type { Report } from '../schema/report.ts';
+import { isWithin, normalizePath } from '../schema/safe-path.ts';
+import { decodeText } from '../schema/text.ts';
+import { summarizeRun } from '../stats/summarize.ts';
+import { KEEP_BYTES } from '../store/pack-writer.ts';
+import { explainUnfinished } from './report.ts';
+
+export function findReportPath({ pack, root, sources }: Project): string {
+  if (pack?.report) return pack.report;
+  const at = { file: sources?.own.at.file ?? root };
+  if (pack) {
+    const next = 'Add to "eval" in atlante.jsonc: "report": "eval/report.json"';
+    throw new InputError(error('no-report-path', `${pack.name} declares no eval.report`, { at, next }));
+  }
+  const next =
+    'Run this in a pack: a folder with an atlante.jsonc, and a package.json with "atlante": { "format": 1 }.';
+  throw new InputError(error('not-a-pack', 'This project is not a pack', { at, next }));
+}
+
+/** Attaching replaces a report and a folder, so both must be ours, and neither may become part of the suite. */
+export function checkDestination({ root }: Project, path: string, evidence: string, scenarios: Scenario[]): void {
+  const refuse = (target: string, fault: string): never => {
+    const details = { at: { file: join(root, target) }, next: 'Move it away, or give eval.report another path.' };
+    throw new InputError(error('invalid-report-path', `${target} ${fault}`, details));
+  };
+  const link = findLink(root, path) ?? findLink(root, evidence);
+  if (link) refuse(link, 'is a symbolic link');
+  if (matchesGlob(normalizePath(readPackEval(root)?.settings.scenarios ?? ''), path)) {
+    refuse(path, 'matches eval.scenarios, and would be read as a scenario');
+  }
+  const folders = scenarios.flatMap(({ task, hidden }) => [task.fixture, hidden && relative(root, hidden)]);
+  if (folders.some((folder) => typeof folder === 'string' && isWithin(folder, path))) {
+    refuse(path, "lies among a scenario's files, where an agent or a check would find it");
+  }
+  const stats = inspect(join(root, path));
+  if (stats && !(stats.isFile() && /"runId"|^[\s{}]*$/.test(decodeText(readFileSync(join(root, path)))))) {
+    refuse(path, 'exists, and is not a report');
+  }
+  const isOurs = ({ name }: { name: string }): boolean =>
+    ['harness', 'trials', KEEP_BYTES[0], '.DS_Store'].includes(name);
+  if (inspect(join(root, evidence))?.isFile() || !listFolder(join(root, evidence)).every(isOurs)) {
+    refuse(evidence, 'holds something other than the evidence of a report');
+  }
+}
+
+export function checkRun(report: Report, scenarios: Scenario[], force = false): void {
+  const { runId, pair } = report;
+  const summary = summarizeRun(report);
+  if (summary.scenarios.length === 0) {
+    throw new InputError(error('empty-run', `Run ${runId} has no scenario`, { next: 'Run: trialbook eval' }));
+  }
+  const omitted = scenarios.map(({ name }) => name).filter((name) => !Object.hasOwn(report.scenarios, name));
+  const ungraded = summary.scenarios.filter(({ graded }) => graded === 0).map(({ name }) => name);
+  const unrun = summary.skipped + summary.missing;
+  const gaps = [
+    explainUnfinished(report),
+    omitted.length > 0 && `It leaves out ${formatList(omitted)}.`,
+    unrun > 0 && `${plural(unrun, 'planned trial')} never ran.`,
+    ungraded.length > 0 && `No trial of ${formatList(ungraded)} was graded.`,
+  ].filter(Boolean);
+  const anyway = 'To publish it as what it is, add --force.';
+  const objections = [
+    summary.scripted &&
+      error('scripted-run', `Run ${runId} used the scripted model, which says nothing about the pack`, {
+        next: `Run it with a real model. ${anyway}`,
+      }),
+    gaps.length > 0 &&
+      error('partial-run', `Run ${runId} is partial. ${gaps.join(' ')}`, { next: `Run the whole suite. ${anyway}` }),
+    pair?.role === 'base' &&
+      error('base-run', `Run ${runId} tested the harness of ${pair.against}`, {
+        next: `Attach ${pair.runId}. ${anyway}`,
+      }),
+  ].filter((objection) => objection !== false);
+  if (objections.length > 0 && !force) throw new InputError(objections);
+}

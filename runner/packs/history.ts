@@ -1,0 +1,67 @@
+import { join } from 'node:path';
+import semver from 'semver';
+import type { Project } from '../project/types.ts';
+import { type Diagnostic, warning } from '../schema/diagnostic.ts';
+import type { Snapshot } from '../schema/pack.ts';
+import { writePackRecord } from '../store/pack-writer.ts';
+import { listPackFolders, readPackRecord, readSnapshot, tryReading } from '../store/packs.ts';
+import { PackFailure } from './failure.ts';
+
+/** What one sync has learnt so far. */
+export interface Progress {
+  /** The origins that `packs` lists, and why those that failed did. */
+  listed: Set<string | undefined>;
+  failures: Map<string | undefined, string>;
+  stored: Snapshot[];
+}
+
+/** Whether a snapshot may take its place. `owner` is the origin of the stored pack of that name, if that is another. */
+export function checkClaim(
+  pack: string,
+  snapshot: Snapshot,
+  owner: string | undefined,
+  progress: Progress,
+): Diagnostic[] {
+  const { name, version, digest, source } = snapshot;
+  const earlier = tryReading(() => readSnapshot(join(pack, version))).value?.snapshot;
+  const differs = earlier !== undefined && earlier.digest !== digest;
+  const isRepeat = progress.stored.some((other) => other.name === name && other.version === version);
+  if ((owner && progress.listed.has(owner)) || (differs && isRepeat)) {
+    const message = `It calls itself ${name}, which another entry of "packs" already gives.`;
+    throw new PackFailure('pack-name-taken', message, 'List only one of the two.');
+  }
+  if (owner && differs) {
+    const message = `Another source gave ${name}@${version}, with other files.`;
+    throw new PackFailure('pack-name-taken', message, `To replace that snapshot, delete ${join(pack, version)}.`);
+  }
+  if (owner) {
+    const next = `If that is not meant, restore ${pack} from version control.`;
+    return [
+      warning('pack-source-changed', `${name} came from another source before. Its versions are kept.`, { next }),
+    ];
+  }
+  const isRepublished = differs && source.kind === 'npm' && earlier.source.kind === 'npm';
+  return isRepublished
+    ? [warning('pack-republished', `${name}@${version} has other files than at the last sync.`)]
+    : [];
+}
+
+/** Settles each stored pack's latest version, and marks those that this sync did not renew. */
+export function markStale({ content }: Project, { listed, failures, stored }: Progress): Diagnostic[] {
+  return listPackFolders(content).flatMap((pack) => {
+    const { value: record } = tryReading(() => readPackRecord(pack));
+    if (!record) return [];
+    const { name, origin } = record;
+    const renewed = stored.filter((other) => other.name === name).map((other) => other.version);
+    const failure = failures.get(origin);
+    const version = semver.rsort([...renewed, ...(failure ? [record.version] : [])])[0] ?? record.version;
+    const unlisted = listed.has(origin) ? 'Its source now gives a pack of another name.' : 'It is no longer listed.';
+    const reason = failure ? `The last sync failed. ${failure}` : renewed.length > 0 ? undefined : unlisted;
+    const since = record.stale?.since ?? new Date().toISOString().replace(/\.\d+/, '');
+    writePackRecord(pack, { ...record, version, stale: reason ? { since, reason } : undefined });
+    const next = failure ? undefined : `To take it off the site, delete ${pack}.`;
+    return reason
+      ? warning('pack-stale', `${name} keeps its snapshot of ${version}, marked stale. ${reason}`, { next })
+      : [];
+  });
+}
