@@ -43,6 +43,7 @@ function listHarnessDifferences(first: RunSummary, other: RunSummary): string[] 
   if (hasHarnessChanged(first, other) === false) return [];
   const sameSources = matchFingerprints(first.harness?.sourceFingerprint, other.harness?.sourceFingerprint);
   const cause = " though its sources agree (a built file was edited, or holds the name of the project's folder)";
+  if (first.pair?.role === 'base') return ["the base's harness differs, so --against named another commit"];
   return [`the harness differs${sameSources ? cause : ''}`];
 }
 

@@ -54,9 +54,7 @@ export async function clearLeftovers({ candidate }: Resumed): Promise<number> {
 /** Trials that were run under different conditions must not be counted as one run. */
 export function requireSamePlan({ plan: earlier }: Earlier, today: Plan): void {
   const [before, after] = [listConditions(earlier), listConditions(today)];
-  const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
-    (name) => before.get(name) !== after.get(name),
-  );
+  const changed = [...before.keys()].filter((name) => after.has(name) && before.get(name) !== after.get(name));
   if (changed.length === 0) return;
   const message = `Run ${earlier.runId} cannot be resumed: ${formatList(changed, 6)} changed since it began`;
   throw new InputError(
@@ -68,6 +66,7 @@ function listConditions({ meta, harness, scenarios, shard, pair }: Plan): Map<st
   return new Map<string, unknown>([
     ['the host', meta.host],
     ['the model', meta.requestedModel],
+    ['the set of scenarios', Object.keys(scenarios).sort().join()],
     ['the number of trials', meta.config.trials],
     ['the token limit', meta.config.maxTokens],
     ['the isolation', meta.isolated],

@@ -162,3 +162,10 @@ test("a full temporary folder is an outage that stops the run, not the agent's f
     [{ verdict: 'infra-error', fault: 'sandbox' }],
   ]);
 });
+
+test('a narrower set of scenarios is refused in those words', async () => {
+  const project = createShellProject({ scenarios: [scenario(), scenario({ name: 'other' })] });
+  await project.run(['eval', '--max-sessions', '1']);
+  const { exitCode, stderr } = await project.run(['eval', '--resume', 'latest', '--scenario', 'other']);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining('resumed: the set of scenarios changed since')]);
+});

@@ -137,6 +137,10 @@ test('the shards of --against merge into a linked pair, with the comparison', as
     expect([exitCode, base.pair]).toEqual([1, { role: 'base', against: 'HEAD', runId: json.runId }]);
   }
 
+  await project.git('commit', '-am', 'Moved');
+  const late = await runShard(project, '2/2', '--against', 'HEAD');
+  expect((await project.run(['merge', candidates[0], late])).stderr).toContain('--against named another commit');
+
   for (const base of all.filter((path) => !candidates.includes(path))) rmSync(base, { recursive: true });
   expect((await project.run(['merge', ...candidates])).stderr).toContain("Missing: the base's shards 1/2 and 2/2");
 });
