@@ -3,7 +3,7 @@ import type { Plan } from '../schema/plan.ts';
 import { compareText } from '../schema/text.ts';
 import { isGraded, type Trial } from '../schema/trial.ts';
 import { sum } from '../stats/interval.ts';
-import { listRunFolders, type Shelf, tryReadRun } from '../store/runs.ts';
+import { listEarlierFolders, type Shelf, tryReadRun } from '../store/runs.ts';
 import type { Job } from './options.ts';
 
 export interface Estimate {
@@ -23,7 +23,7 @@ const RUNS_READ = 50;
 export function estimateJobs(shelf: Shelf, meta: Plan['meta'], jobs: Job[], concurrency: number): Estimate | undefined {
   const names = [...new Set(jobs.map(({ scenario }) => scenario))];
   const history = new Map(names.map((name) => [name, [] as Pick<Trial, 'cost' | 'durationMs'>[]]));
-  const folders = listRunFolders(shelf).sort((a, b) => compareText(basename(b), basename(a)));
+  const folders = listEarlierFolders(shelf).sort((a, b) => compareText(basename(b), basename(a)));
   for (const folder of folders.slice(0, RUNS_READ)) {
     const run = tryReadRun(folder);
     if (!('report' in run) || run.report.derivedFrom?.kind === 'regrade' || !isAlike(run.report.meta, meta)) continue;

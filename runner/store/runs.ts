@@ -38,7 +38,15 @@ export function listRunFolders(shelf: Shelf): string[] {
   const folders = [runsFolder(shelf), join(shelf.root, '.atlante', 'eval')]
     .flatMap((parent) => listNames(parent).map((name) => join(parent, name)))
     .filter((folder) => existsSync(join(folder, REPORT_FILE)) || existsSync(join(folder, PLAN_FILE)));
-  return [...Map.groupBy(folders, (folder) => basename(folder)).values()].flatMap((copies) => copies.slice(0, 1));
+  return dropCopies(folders);
+}
+
+/** What a new run can learn from: with `--out`, the runs in that folder and the project's own. */
+export function listEarlierFolders(shelf: Shelf): string[] {
+  const folders = shelf.runs
+    ? [...listRunFolders(shelf), ...listRunFolders({ ...shelf, runs: undefined })]
+    : listRunFolders(shelf);
+  return dropCopies(folders);
 }
 
 /** All runs, the latest start first. This holds every report in memory: to avoid that, use `listRunFolders`. */
@@ -76,4 +84,8 @@ export function tryReadRun(folder: string): StoredRun | BrokenRun {
     if (thrown instanceof InputError && thrown.diagnostics[0]) return { folder, problem: thrown.diagnostics[0] };
     throw thrown;
   }
+}
+
+function dropCopies(folders: string[]): string[] {
+  return [...Map.groupBy(folders, (folder) => basename(folder)).values()].flatMap((copies) => copies.slice(0, 1));
 }

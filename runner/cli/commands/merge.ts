@@ -16,8 +16,8 @@ export async function run(references: string[], flags: Flags): Promise<number> {
   checkOutcomeFlags(flags);
   const merge = planMerge(await openRuns(references), flags.label);
   const needsBaseline = flags.failOnRegression && !merge.base;
-  const baseline = needsBaseline ? findBaseline(await openShelf(), merge.preview) : undefined;
   const parent = flags.out === undefined ? runsFolder(await openShelf()) : resolve(flags.out);
+  const baseline = needsBaseline ? findBaseline({ ...(await openShelf()), runs: parent }, merge.preview) : undefined;
   const { run, base } = await writeMerge(merge, parent);
   const status = await concludeRun({ run, base: base ?? baseline, flags });
 

@@ -8,15 +8,15 @@ import { findCurrentRun, findLastComparable } from '../../stats/history.ts';
 import type { Count } from '../../stats/interval.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import { matchScenarios, type RunSummary } from '../../stats/summary.ts';
-import { readRun, type Shelf, type StoredRun } from '../../store/runs.ts';
+import { listEarlierFolders, readRun, type Shelf, type StoredRun } from '../../store/runs.ts';
 import { warnOfBlindness } from './gates.ts';
-import { readShelf } from './shelf.ts';
+import { readShelf, type ShelvedRun } from './shelf.ts';
 
 /** What `--fail-on-regression` compares with when there is no `--against`. */
 export function findBaseline(shelf: Shelf, plan: Plan | Report): StoredRun {
   const run = summarizeRun(plan);
-  const others = readShelf(shelf).runs.filter(({ runId }) => runId !== run.runId);
-  const baseline = findLastComparable(run, others);
+  const others = readShelf(shelf, listEarlierFolders).runs.filter(({ runId }) => runId !== run.runId);
+  const baseline = findWidest(run, others);
   if (baseline) return readRun(baseline.folder);
   const message = `--fail-on-regression has no earlier run to compare with${explain(run, findCurrentRun(others))}`;
   const next = 'Run once without the gate to store a baseline, or compare with a git ref: eval --against <ref>.';
@@ -35,6 +35,17 @@ export function warnOfBlindGate(plan: Plan, baseline?: StoredRun): Diagnostic[] 
     ? `Use --trials ${least} or more.`
     : 'The baseline passed too few trials to fall from. Store one with more, or use --min-pass-rate.';
   return [warnOfBlindness(next)];
+}
+
+/** A run of one scenario, made while debugging, must not take the others out of the gate. */
+function findWidest(run: RunSummary, others: ShelvedRun[]): ShelvedRun | undefined {
+  const widths = others.map((other) => matchScenarios(other, run).filter(([{ graded }]) => graded > 0).length);
+  for (const least of [...new Set(widths)].sort((a, b) => b - a)) {
+    const wide = others.filter((_, index) => (widths[index] ?? 0) >= least);
+    const found = findLastComparable(run, wide);
+    if (found) return found;
+  }
+  return undefined;
 }
 
 function explain(run: RunSummary, latest: RunSummary | undefined): string {

@@ -14,10 +14,10 @@ import {
 export type ShelvedRun = RunSummary & { folder: string };
 
 /** Every run in brief, the latest start first. Only one report at a time is held in memory. */
-export function readShelf(shelf: Shelf): { runs: ShelvedRun[]; broken: BrokenRun[] } {
+export function readShelf(shelf: Shelf, list = listRunFolders): { runs: ShelvedRun[]; broken: BrokenRun[] } {
   const runs: ShelvedRun[] = [];
   const broken: BrokenRun[] = [];
-  for (const folder of listRunFolders(shelf)) {
+  for (const folder of list(shelf)) {
     const run = tryReadRun(folder);
     if ('report' in run) runs.push({ ...summarizeRun(run.report), folder });
     else broken.push(run);

@@ -34,6 +34,25 @@ describe('--min-pass-rate', () => {
 });
 
 describe('--fail-on-regression', () => {
+  test('a later run of one scenario does not take the others out of the gate', async () => {
+    const project = createReviewProject({ names: ['a', 'b'] });
+    const { json: whole } = await project.json(['eval']);
+    const { json: narrow } = await project.json(['eval', '--scenario', 'a']);
+    const gate = async (...flags) => (await project.json(['eval', '--fail-on-regression', ...flags])).json.comparison;
+    expect((await gate('--scenario', 'a')).base).toBe(narrow.runId);
+    expect((await gate()).base).toBe(whole.runId);
+  });
+
+  test("with --out, the project's own runs still give a baseline and an estimate", async () => {
+    const project = createReviewProject();
+    const { json: first } = await project.json(['eval']);
+    const flags = ['eval', '--out', 'elsewhere', '--fail-on-regression'];
+    expect((await project.json([...flags, '--dry-run'])).json.estimate.trials).toBe(1);
+    const { json: second } = await project.json(flags);
+    expect(second.comparison.base).toBe(first.runId);
+    expect((await project.json(flags)).json.comparison.base).toBe(second.runId);
+  });
+
   test('compares with the last comparable run, and states what it could detect', async () => {
     const project = createReviewProject({ trials: 5, marks: ['review-0.miss'] });
     const { json: first } = await project.json(['eval']);
