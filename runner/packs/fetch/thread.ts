@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { parentPort, Worker, workerData } from 'node:worker_threads';
+import { codeOf, messageOf } from '../../schema/diagnostic.ts';
 
 /**
  * Calls a function that the module at `url` exports, in a thread of its own. npm's libraries can stall on a pack's
@@ -15,7 +16,8 @@ export async function callInThread<Input, Result>(
   const worker = new Worker(new URL(import.meta.url), { workerData: { call }, execArgv: [] });
   const ended = once(worker, 'exit').then(() => Promise.reject(new Error('It ended with no result.')));
   try {
-    const [result] = await Promise.race([once(worker, 'message', { signal }), ended]);
+    const [{ result, failure }] = await Promise.race([once(worker, 'message', { signal }), ended]);
+    if (failure) throw Object.assign(new Error(failure.message), { code: failure.code });
     return result;
   } finally {
     ended.catch(() => {});
@@ -26,5 +28,9 @@ export async function callInThread<Input, Result>(
 // Not awaited, since the module that is loaded imports this one.
 if (workerData?.call) {
   const { url, name, input } = workerData.call;
-  import(url).then(async (module) => parentPort?.postMessage(await module[name](input)));
+  import(url)
+    .then(async (module) => ({ result: await module[name](input) }))
+    // npm's errors would lose their code if they crossed as they are.
+    .catch((thrown) => ({ failure: { message: messageOf(thrown), code: codeOf(thrown) } }))
+    .then((message) => parentPort?.postMessage(message));
 }
