@@ -8,7 +8,7 @@ export function createAstroConfig(settings: SiteSettings): AstroUserConfig {
   return {
     base: decodeURI(settings.base),
     // The content security policy allows no inline style or script. With concurrency, pages render while others are written.
-    build: { assets: 'assets', inlineStylesheets: 'never', concurrency: 4 },
+    build: { assets: 'assets', inlineStylesheets: 'never', concurrency: 8 },
     // The default drops the line break between two inline elements, and the space between their words with it.
     compressHTML: true,
     devToolbar: { enabled: false },
