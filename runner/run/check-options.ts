@@ -16,7 +16,7 @@ const optionsSchema = z
     concurrency: count.max(256),
     maxSessions: count,
     maxCost: z.number().positive(),
-    label: text,
+    label: text.refine((label) => !['latest', 'previous'].includes(label), 'That word already names a run'),
     out: text,
     against: text,
     resume: text,
