@@ -8,8 +8,13 @@ import { clip, decodeText } from '../schema/text.ts';
 const RESTORE = 'Restore the file from a backup or from version control, or remove its folder.';
 
 /** Reads a stored JSON file that may be damaged, foreign or newer. Its messages hold no path: that is in `at`. */
-export function readStored<Schema extends z.ZodType>(file: string, schema: Schema, version: number): z.output<Schema> {
-  const refuse = (message: string, at: Omit<Place, 'file'> = {}, next = RESTORE): never => {
+export function readStored<Schema extends z.ZodType>(
+  file: string,
+  schema: Schema,
+  version: number,
+  remedy = RESTORE,
+): z.output<Schema> {
+  const refuse = (message: string, at: Omit<Place, 'file'> = {}, next = remedy): never => {
     throw new InputError(error('invalid-report', message, { at: { file, ...at }, next }));
   };
   let text = '';

@@ -29,6 +29,9 @@ export interface BrokenRun {
   problem: Diagnostic;
 }
 
+/** Where the attempts lie beside a damaged report, nothing is lost, and the advice must not be to remove them. */
+const DERIVE = `Restore the file, or delete ${REPORT_FILE} alone: the run is then read from the records of its trials.`;
+
 export function runsFolder({ content, runs }: Omit<Shelf, 'root'>): string {
   return runs ?? join(content, 'runs');
 }
@@ -71,7 +74,7 @@ export function readRun(path: string): StoredRun {
   const [folder, file] = isFolder ? [path, join(path, REPORT_FILE)] : [dirname(path), path];
   const hasPlan = basename(file) === REPORT_FILE && existsSync(join(folder, PLAN_FILE));
   if (!hasPlan || (readPlan(folder).status !== 'running' && existsSync(file))) {
-    return { folder, report: readStored(file, reportSchema, FORMAT_VERSION) };
+    return { folder, report: readStored(file, reportSchema, FORMAT_VERSION, hasPlan ? DERIVE : undefined) };
   }
   const { plan, attempts } = readRecords(folder);
   return { folder, report: deriveReport(plan, attempts) };

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as fc from 'fast-check';
@@ -168,4 +168,15 @@ test('a narrower set of scenarios is refused in those words', async () => {
   await project.run(['eval', '--max-sessions', '1']);
   const { exitCode, stderr } = await project.run(['eval', '--resume', 'latest', '--scenario', 'other']);
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining('resumed: the set of scenarios changed since')]);
+});
+
+test('a damaged report costs no trial, and the advice restores it', async () => {
+  const project = createShellProject();
+  const { json: before } = await project.json(['eval']);
+  const file = `content/runs/${before.runId}/report.json`;
+  project.write({ [file]: '{"runId', 'agent.sh': 'exit 1' });
+  expect((await project.run(['show', 'latest'])).stderr).toContain('delete report.json alone');
+  rmSync(join(project.root, file));
+  expect((await project.run(['eval', '--resume', 'latest'])).exitCode).toBe(0);
+  expect(JSON.parse(project.read(file)).scenarios).toEqual(before.scenarios);
 });
