@@ -13,6 +13,7 @@ import { cacheFolder, openWorkspace } from './workspace.ts';
 export interface SiteOutcome {
   runs: number;
   trials: number;
+  packs: number;
   warnings: Diagnostic[];
 }
 

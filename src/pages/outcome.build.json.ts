@@ -6,10 +6,12 @@ import { getPacks } from '../packs/packs.ts';
 /** What `trialbook site` prints. Like every `*.build.json`, it is not published. */
 export async function GET(): Promise<Response> {
   const { runs, unreadable } = await getRuns();
-  const leftOut = Object.entries({ run: unreadable, "pack's snapshot": (await getPacks()).unreadable });
+  const { packs, unreadable: snapshots } = await getPacks();
+  const leftOut = Object.entries({ run: unreadable, "pack's snapshot": snapshots });
   return Response.json({
     runs: runs.length,
     trials: sum(runs.flatMap(({ outline }) => outline.scenarios.map(({ trials }) => trials.length))),
+    packs: packs.length,
     warnings: leftOut.flatMap(([noun, items]) =>
       items.map(({ problem: { code, message, at, next } }) =>
         warning(code, `A ${noun} is left out of the site. ${message}`, { at, next }),

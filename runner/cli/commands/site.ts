@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { join, resolve } from 'node:path';
 import { loadProject } from '../../project/load.ts';
-import { formatDuration, plural } from '../../schema/describe/units.ts';
+import { formatDuration, formatList, plural } from '../../schema/describe/units.ts';
 import { error, InputError } from '../../schema/diagnostic.ts';
 import { buildSite } from '../../site/build.ts';
 import { serveSite } from '../../site/serve.ts';
@@ -26,11 +26,12 @@ export async function run(path: string | undefined, flags: Flags): Promise<numbe
   const started = performance.now();
   inform(styled('dim', 'Building the site.'));
   const onWait = (): void => inform('Waiting for another build of this site to finish.');
-  const { runs, trials, warnings } = await buildSite(settings, out, onWait);
+  const { runs, trials, packs, warnings } = await buildSite(settings, out, onWait);
   printDiagnostics(warnings);
   const time = formatDuration(performance.now() - started);
-  print(`Built the site of ${plural(runs, 'run')} and ${plural(trials, 'trial')} in ${time}: ${shortenPath(out)}`);
-  if (runs === 0) inform('No run is stored yet: trialbook eval makes one.');
+  const counts = [plural(runs, 'run'), plural(trials, 'trial'), ...(packs > 0 ? [plural(packs, 'pack')] : [])];
+  print(`Built the site of ${formatList(counts)} in ${time}: ${shortenPath(out)}`);
+  if (runs + packs === 0) inform('No run is stored yet: trialbook eval makes one.');
   if (!flags.serve) {
     inform(styled('dim', 'Add --serve to look at it.'));
     return 0;
