@@ -46,7 +46,7 @@ export function outlineRun(report: Report): Outline {
 }
 
 /** Why trials did not pass, the commonest reason first. */
-export function countReasons(trials: Trial[]): Reason[] {
+function countReasons(trials: Trial[]): Reason[] {
   const reasons = new Map<string, Reason>();
   for (const trial of trials) {
     for (const text of new Set(listReasons(trial).map((reason) => clip(reason, 240)))) {

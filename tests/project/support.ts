@@ -44,7 +44,7 @@ export async function findDiagnostics({ root }) {
   return (await validateProject(root)).diagnostics;
 }
 
-export function summarize({ code, at }, root) {
+function summarize({ code, at }, root) {
   return at ? `${code} ${relative(root, at.file)}#${at.pointer ?? ''}` : code;
 }
 

@@ -35,7 +35,7 @@ fi
 echo 'I wrote **review.md**.'
 `;
 
-export const EVENTS = [
+const EVENTS = [
   { type: 'message', role: 'user', text: 'Review invoice.js.', atMs: 0 },
   {
     type: 'tool',

@@ -3,7 +3,6 @@ import { serveModel } from '../../runner/hosts/scripted/server.ts';
 
 /** What each reply reports, unless it has a `usage` of its own. */
 export const USAGE = { input: 100, output: 20, cacheRead: 50, cacheWrite: 30 };
-export const TOKENS_PER_REPLY = 200;
 
 export const say = (text) => ({ text });
 export const call = (tool, input) => ({ tool, input });

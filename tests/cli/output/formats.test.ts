@@ -51,9 +51,9 @@ describe('Markdown', () => {
     expect(html).toMatch(/<td>&lt;\/failure&gt;[^<]* # f<\/td>\n<td[^>]*>0\/1</);
   });
 
-  test('any text renders as itself', () => {
+  test('any text renders as itself', async () => {
     const pieces = [...'\\`*_[]()|~#$<>&!-+=. a1', '://', 'www.', '&amp;', '1.', 'https'];
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(fc.constantFrom(...pieces), { minLength: 1 }), (parts) => {
         const text = parts.join('').trim();
         fc.pre(text !== '');
