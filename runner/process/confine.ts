@@ -1,5 +1,5 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { dirname, sep } from 'node:path';
+import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, sep } from 'node:path';
 import { findExecutable } from './executable.ts';
 
 /** What a program sees under bubblewrap. All else is read-only. Where paths nest, the deepest decides. */
@@ -18,11 +18,11 @@ export function confine(argv: string[], cwd: string, confinement: Confinement): 
   const hidden = resolveAll(confinement.hidden).filter((path) => path !== sep);
   const folders = hidden.filter((path) => statSync(path).isDirectory());
   // /etc/resolv.conf is often a link into /run.
-  const resolver = confinement.network ? resolveAll(['/etc/resolv.conf']) : [];
+  const readable = [...confinement.readable, ...(confinement.network ? ['/etc/resolv.conf'] : [])];
   const mounts = [
-    ...bind('--ro-bind', [...confinement.readable, ...resolver], hidden),
+    ...resolveAll(readable).map((path) => ['--ro-bind', path, path]),
     ...hidden.map((path) => (folders.includes(path) ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path])),
-    ...bind('--bind', confinement.writable, hidden),
+    ...resolveAll(confinement.writable).map((path) => ['--bind', path, path]),
   ].sort((a, b) => depth(a) - depth(b));
   return [
     findExecutable('bwrap') ?? 'bwrap',
@@ -30,27 +30,34 @@ export function confine(argv: string[], cwd: string, confinement: Confinement): 
     ...(confinement.network ? [] : ['--unshare-net']),
     ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
     ...mounts.flat(),
+    ...restoreLinks([...readable, ...confinement.writable], mounts).flat(),
     // /tmp stays writable, as a private and empty folder, since programs assume it.
     ...folders.filter((path) => path !== '/tmp').flatMap((path) => ['--remount-ro', path]),
     ...['--chdir', cwd, '--', ...argv],
   ];
 }
 
-/** Mounts each path where it really is, and also under the name given if a hidden link leads there. */
-function bind(flag: string, paths: string[], hidden: string[]): string[][] {
-  const existing = [...new Set(paths)].filter((path) => existsSync(path));
-  const targets = new Map<string, string>();
-  for (const path of existing) {
-    const real = realpathSync(path);
-    targets.set(real, real);
-    const covered = existing.some((other) => path.startsWith(other + sep));
-    if (!covered && hidden.some((folder) => `${dirname(path)}${sep}`.startsWith(folder + sep))) targets.set(path, real);
-  }
-  return [...targets].map(([target, real]) => [flag, real, target]);
+/** Makes again the hidden links on the way to these paths, so that each is found under the name given. */
+function restoreLinks(paths: string[], mounts: string[][]): string[][] {
+  const links = new Set(paths.filter((path) => existsSync(path)).flatMap(listLinks));
+  return [...links]
+    .filter((link) => mounts.findLast((mount) => link.startsWith(mount.at(-1) + sep))?.[0] === '--tmpfs')
+    .map((link) => ['--symlink', realpathSync.native(link), link]);
+}
+
+/** Every link that is followed to reach a path, each by where it really lies. */
+function listLinks(path: string): string[] {
+  if (path === dirname(path)) return [];
+  const folder = realpathSync.native(dirname(path));
+  const place = join(folder, basename(path));
+  if (!lstatSync(place).isSymbolicLink()) return listLinks(dirname(path));
+  const target = readlinkSync(place);
+  // Not `resolve`, which would take a `..` after a link by its spelling.
+  return [...listLinks(dirname(path)), place, ...listLinks(isAbsolute(target) ? target : folder + sep + target)];
 }
 
 function resolveAll(paths: string[]): string[] {
-  return [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path)))];
+  return [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path)))];
 }
 
 function depth(mount: string[]): number {

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CLAUDE_CODE, createHostProject, HOSTS } from '../support/hosts.ts';
@@ -50,5 +50,26 @@ describe.runIf(process.platform === 'linux')('--isolate', () => {
     const run = await evaluate(project, ['--isolate']);
     expect(run.trial().verdict).toBe('pass');
     expect(run.evidence(run.trial().answer)).toBe('The rules.\n');
+  });
+
+  test('a host starts through a chain of links in HOME, and sees nothing that lies beside them', async () => {
+    const project = createShellProject();
+    const at = (path) => join(project.home, path);
+    writeFiles(project.home, {
+      'versions/2/agent': `#!/bin/sh\nls "${at('shims')}" "${at('versions')}/2"; ${WRITE_REVIEW}\n`,
+      'versions/2/private.txt': '',
+      'shims/private.txt': '',
+    });
+    mkdirSync(at('bin'));
+    symlinkSync('2', at('versions/current'));
+    symlinkSync('../versions/current/agent', at('shims/agent'));
+    symlinkSync(at('shims/agent'), at('bin/agent'));
+    project.env.PATH = `${at('bin')}:${project.env.PATH}`;
+    const config = JSON.parse(project.read('trialbook.jsonc'));
+    project.write({ 'trialbook.jsonc': { ...config, hosts: { shell: { command: ['agent'] } } } });
+
+    const run = await evaluate(project, ['--isolate']);
+    expect(run.trial().verdict).toBe('pass');
+    expect(run.evidence(run.trial().answer)).toBe(`~/shims:\nagent\n\n~/versions/2:\nagent\n`);
   });
 });
