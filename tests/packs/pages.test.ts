@@ -120,7 +120,7 @@ test('the list filters and sorts from its address, and never by pass rate', asyn
   await page.getByLabel('Has a report').selectOption('no');
   expect(await names()).toEqual(['@acme/report', 'gone']);
   await page.getByLabel('Filter by text').fill('stale');
-  expect(new URL(page.url()).search).toBe('?report=no&q=stale');
+  expect(await page.evaluate(() => location.search)).toBe('?report=no&q=stale');
   await page.reload();
   expect(await names()).toEqual(['gone']);
 });

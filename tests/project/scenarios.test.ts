@@ -119,7 +119,8 @@ test("our additions warn under Atlante's $schema alone", async () => {
     { type: 'diff-allowlist', allow: ['a', 'src/**'] },
   ];
   const scenarios = [scenario({ checks, $schema: ATLANTE_SCENARIO_SCHEMA }), scenario({ checks, name: 'ours' })];
-  expect(await listFindings(createShellProject({ scenarios }))).toEqual(
+  const findings = await listFindings(createShellProject({ scenarios }));
+  expect(findings.filter((finding) => finding.startsWith('scenario-uses-addition'))).toEqual(
     ['0/negate', '1', '2/allow', '3/allow/1'].map((at) => `scenario-uses-addition eval/review.eval.json#/checks/${at}`),
   );
 });

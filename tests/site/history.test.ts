@@ -103,7 +103,7 @@ test('the list of runs keeps its page, filters and order in the address', async 
   await page.getByLabel('Filter by text').fill('01-2');
   await page.getByRole('button', { name: 'Cost' }).click();
   await page.getByRole('button', { name: 'Cost' }).click();
-  expect(page.url()).toBe(`${site.url}runs/?scenario=filler&q=01-2&sort=cost`);
+  expect(await page.evaluate(() => location.href)).toBe(`${site.url}runs/?scenario=filler&q=01-2&sort=cost`);
   await page.reload();
   expect(await listRuns()).toEqual([20, 21, 22, 23, 24].map((day) => `day ${day}`));
   await page.goBack();

@@ -293,7 +293,9 @@ describe('the compare page', () => {
     await page.locator('[name=base]').selectOption(ids.stopped);
     await page.getByRole('button', { name: 'Swap' }).click();
     await page.reload();
-    expect(page.url()).toBe(`${site.url}compare/?base=${ids.after}&candidate=${ids.stopped}`);
+    expect(await page.evaluate(() => location.href)).toBe(
+      `${site.url}compare/?base=${ids.after}&candidate=${ids.stopped}`,
+    );
     expect(await headline(page)).toBe('Not comparable: the runs differ in more than the harness.');
     expect(await read(page, '#verdict .advice')).toContain('the host differs (shell, then opencode)');
   });

@@ -1,12 +1,12 @@
-import { execFileSync } from 'node:child_process';
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { installTools } from './tools.ts';
 
 export default function setup(project) {
   project.provide('tools', installTools());
   const scratch = mkdtempSync(join(tmpdir(), 'trialbook-tests-'));
   project.provide('scratch', scratch);
-  return () => execFileSync('sh', ['-c', 'chmod -R u+rwX "$0" 2>/dev/null; rm -rf "$0"', scratch]);
+  return () => execa('sh', ['-c', 'chmod -R u+rwX "$0" 2>/dev/null; rm -rf "$0"', scratch]);
 }
