@@ -33,7 +33,7 @@ export function searchText(search: Search, original: string, { redact }: Pick<Ch
 
 export function findRanges(search: Omit<Search, 'negate'>, text: string): Range[] {
   const { pattern, regex, ignoreCase, multiline } = search;
-  const source = regex ? pattern : pattern.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  const source = regex ? pattern : spellLiteral(pattern);
   const expression = new RegExp(source, `g${ignoreCase ? 'i' : ''}${multiline ? 'ms' : ''}`);
   const ranges: Range[] = [];
   const collect = (): void => {
@@ -53,6 +53,12 @@ export function findRanges(search: Omit<Search, 'negate'>, text: string): Range[
     throw new RegexFailure(`the regular expression /${pattern}/ ${fault}`);
   }
   return ranges;
+}
+
+/** An accent is one character or two, depending on what saved the text. */
+function spellLiteral(pattern: string): string {
+  const forms = new Set([pattern, pattern.normalize('NFC'), pattern.normalize('NFD')]);
+  return [...forms].map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
 }
 
 let runner: { script: Script; context: { work?: () => void } } | undefined;

@@ -15,6 +15,8 @@ const TABLE = [
   [write('a\\nb a\\n'), contains('a'), 'pass', 'r.md mentions "a" on lines 1 and 2'],
   [write('A'), contains('a'), 'fail', 'r.md never mentions "a"'],
   [write('A'), contains('a', { ignoreCase: true }), 'pass', 'r.md mentions "a" on line 1'],
+  [write('cafe\u0301'), contains('café', { negate: true }), 'fail', 'r.md mentions "café" on line 1, and must not'],
+  [write('café'), contains('cafe\u0301'), 'pass', 'r.md mentions "cafe\u0301" on line 1'],
   [write('axb'), contains('a.b'), 'fail', 'r.md never mentions "a.b"'],
   [write('x\\na\\nb'), contains('^a.b$', { regex: true }), 'fail', 'r.md never matches /^a.b$/'],
   [write('x\\na\\nb'), contains('^a.b$', { regex: true, multiline: true }), 'pass', 'r.md matches /^a.b$/ on line 2'],
