@@ -1,3 +1,4 @@
+import { decodeText } from '../../runner/schema/text.ts';
 import type { Trial } from '../../runner/schema/trial.ts';
 import { readEvidence } from '../../runner/store/evidence.ts';
 import { type Patch, parsePatch } from '../render/patch.ts';
@@ -26,9 +27,15 @@ export function readPatch(run: OpenRun, trial: Trial): TrialPatch | undefined {
   const isStart =
     /\n… truncated[^\n]*\n?$/.test(text.slice(-200)) || (trial.patch?.bytes ?? 0) > Buffer.byteLength(text);
   return {
-    ...parsePatch(text, unwanted),
+    ...parsePatch(text, unwanted, (path) => readText(run, trial, path)),
     unwanted,
     cut: stored ? trial.patch?.state === 'cut' : isStart,
     download: stored && trial.patch && href(downloadRoute(run, trial.patch)),
   };
+}
+
+function readText(run: OpenRun, trial: Trial, path: string): string | undefined {
+  const copy = trial.files?.find((file) => file.path === path);
+  const content = copy?.binary || copy?.state === 'cut' ? undefined : readEvidence(run.folder, copy);
+  return content && decodeText(content);
 }

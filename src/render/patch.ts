@@ -25,15 +25,19 @@ export interface Patch {
   omittedFiles: number;
 }
 
+/** The text of a file that the agent wrote, if it is known and is text. */
+type TextReader = (path: string) => string | undefined;
+
 /** Reads a git patch, which may be cut anywhere. The files in `first` lead, and so are never the ones left out. */
-export function parsePatch(patch: string, first: string[] = []): Patch {
-  // diff2html takes a lone CR for a line break, with which a file's content could pose as another file.
-  const text = patch.replaceAll('\r\n', '\n').replaceAll('\r', '\u240d');
-  const sections = text.split(/\n(?=diff --git )/).flatMap(readHeader);
+export function parsePatch(patch: string, first: string[] = [], readText?: TextReader): Patch {
+  const sections = tameLineEnds(patch)
+    .split(/\n(?=diff --git )/)
+    .flatMap(readHeader);
   const leads = ({ path }: Section): number => Number(first.includes(path));
   const ordered = pairRenames(sections).sort((a, b) => leads(b) - leads(a));
   const budget = { lines: LIMITS.lines, characters: LIMITS.characters };
-  const files = ordered.slice(0, LIMITS.files).map(({ header, body, ...section }, index) => {
+  const files = ordered.slice(0, LIMITS.files).map((found, index) => {
+    const { header, body, ...section } = spellOut(found, readText);
     const lines = body === '' ? [] : body.replace(/\n$/, '').split('\n');
     const shown: string[] = [];
     for (const line of lines.slice(0, LIMITS.linesOfFile)) {
@@ -53,6 +57,20 @@ export function parsePatch(patch: string, first: string[] = []): Patch {
 interface Section extends Pick<FileChange, 'path' | 'oldPath' | 'change' | 'diff'> {
   header: string;
   body: string;
+}
+
+/** diff2html takes a lone CR for a line break, with which a file's content could pose as another file. */
+function tameLineEnds(text: string): string {
+  return text.replaceAll('\r\n', '\n').replaceAll('\r', '\u240d');
+}
+
+/** Git takes UTF-16 for binary, so the lines of such a new file come from its text. */
+function spellOut(section: Section, readText?: TextReader): Section {
+  const text = section.change === 'added' && section.diff.isBinary && readText?.(section.path);
+  if (!text) return section;
+  const lines = tameLineEnds(text).replace(/\n$/, '').split('\n');
+  const body = `@@ -0,0 +1,${lines.length} @@\n+${lines.join('\n+')}`;
+  return { ...section, header: 'diff --git a/text b/text\n--- /dev/null\n+++ b/text', body };
 }
 
 function readHeader(section: string): Section[] {

@@ -186,6 +186,12 @@ test('a diff explains binary, moved and huge files', async () => {
   expect(await read(page, '#changes .path')).toContain('invoice.js → moved.js');
 });
 
+test('a new file in UTF-16 has its lines in the diff', async () => {
+  const page = await openWhole(`runs/${ids.hostile}/hostile/0/`);
+  const lines = page.locator('#changes details', { hasText: 'wide.txt' }).locator('.d2h-ins code');
+  expect(await lines.allTextContents()).toEqual(['one', 'two']);
+});
+
 test('a diff goes side by side, and stays so on the next page', async () => {
   const page = await site.open(`runs/${ids.after}/review/1/`);
   const locate = async () =>

@@ -25,6 +25,7 @@ if [ "$TRIALBOOK_SCENARIO" = hostile ]; then
   echo '<script>document.title = "ran"</script>' > page.html
   echo '<svg xmlns="http://www.w3.org/2000/svg"><script>document.title = "ran"</script></svg>' > '<b>image.svg'
   printf 'a\\0b' > data.png
+  printf '\\377\\376o\\0n\\0e\\0\\r\\0\\n\\0t\\0w\\0o\\0' > wide.txt
   echo 'the written copy' > note.txt
   mv invoice.js moved.js
   seq 1 5000 > long.txt
