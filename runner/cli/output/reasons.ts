@@ -38,7 +38,7 @@ function groupReasons(trials: Trial[]): Reason[] {
   const all = trials.flatMap((trial) => {
     const texts = listReasons(trial);
     if (texts.length === 0 && trial.verdict !== 'pass') texts.push('no reason was recorded');
-    return [...new Set(texts)].map((text) => ({ verdict: trial.verdict, text, i: trial.i }));
+    return texts.map((text) => ({ verdict: trial.verdict, text, i: trial.i }));
   });
   // Trials stopped at a limit differ only in the moment, which is no reason to list them apart.
   const stopped = new Set<Verdict>(['timeout', 'budget-exceeded']);

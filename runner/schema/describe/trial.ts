@@ -1,3 +1,4 @@
+import type { CheckResult } from '../check-result.ts';
 import type { Fault, Trial, Verdict } from '../trial.ts';
 import { describeResult } from './check.ts';
 import { formatDuration, formatNumber, plural } from './units.ts';
@@ -36,9 +37,9 @@ const FAULTS: Record<Fault, { what: string; advice: string }> = {
   rebuild: { what: 'the trial cannot be rebuilt', advice: "Run the scenario again to grade it with today's checks." },
 };
 
-/** Why a trial got its verdict, one reason for each failed check. None for a pass. */
+/** Why a trial got its verdict, from the checks that failed, each reason once. None for a pass. */
 export function listReasons(trial: Trial): string[] {
-  const checks = (trial.checks ?? []).filter(({ verdict }) => verdict !== 'pass').map(describeResult);
+  const checks = [...new Set(listUnpassed(trial).map(describeResult))];
   switch (trial.verdict) {
     case 'pass':
       return [];
@@ -55,6 +56,10 @@ export function listReasons(trial: Trial): string[] {
   }
 }
 
+function listUnpassed({ checks = [] }: Trial): CheckResult[] {
+  return checks.filter(({ verdict }) => verdict !== 'pass');
+}
+
 export function describeFault(fault: Fault | undefined, message: string): string {
   return fault ? `${FAULTS[fault].what}: ${message}` : message;
 }
@@ -63,9 +68,10 @@ export function describeFault(fault: Fault | undefined, message: string): string
 export function describeTrial(trial: Trial): string {
   const count = trial.checks?.length ?? 0;
   if (trial.verdict === 'pass') return count > 1 ? `Passed all ${plural(count, 'check')}.` : 'Passed.';
-  const [first = 'no reason was recorded', ...others] = listReasons(trial);
+  const [first = 'no reason was recorded'] = listReasons(trial);
+  const others = trial.verdict === 'fail' ? listUnpassed(trial).length - 1 : 0;
   const lead = { fail: 'Failed', timeout: 'Timed out', 'budget-exceeded': 'Over budget' }[trial.verdict as string];
-  const more = others.length > 0 ? ` (and ${plural(others.length, 'more check')})` : '';
+  const more = others > 0 ? ` (and ${plural(others, 'more check')})` : '';
   return `${lead ?? 'Not graded'}: ${first.replace(/\.$/, '')}${more}.`;
 }
 
@@ -101,8 +107,11 @@ export function listAdvice(trial: Trial): string[] {
       return [`${unfinished} See in the transcript where the tokens went before raising budget.maxTokens.`];
     case 'skipped-budget':
       return ['Raise the cap with --max-sessions or --max-cost, and finish the run with --resume.'];
-    case 'infra-error':
-      return [`${unfinished} ${adviseOnFault(trial.fault ?? 'host')}`];
+    case 'infra-error': {
+      const advice = adviseOnFault(trial.fault ?? 'host');
+      // With these the agent did finish.
+      return [trial.fault === 'check' || trial.fault === 'rebuild' ? advice : `${unfinished} ${advice}`];
+    }
   }
 }
 
