@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { constants, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { copyFile, mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { error, InputError } from '../schema/diagnostic.ts';
+import { codeOf, error, InputError } from '../schema/diagnostic.ts';
 import { replaceFile } from '../store/atomic.ts';
 import { removeFile } from './files.ts';
 
@@ -48,14 +48,16 @@ export async function publish(files: Map<string, SiteFile>, out: string): Promis
     Map.groupBy(changed, ([path]) => dirname(path)),
     async ([parent, group]) => {
       await mkdir(join(out, parent), { recursive: true });
-      for (const [path, { source }] of group) {
-        // The old copy may be read-only, as its source was.
-        if (before.has(path)) await rm(join(out, path), { force: true });
-        await copyFile(source, join(out, path));
-      }
+      for (const [path, { source }] of group) await copyOver(source, join(out, path));
     },
   );
   writeManifest(out, new Map([...files].map(([path, { stamp }]) => [path, stamp])));
+}
+
+/** Never writes into an old copy, which may be read-only. A copy that cannot overwrite is also faster on ext4. */
+async function copyOver(source: string, target: string): Promise<void> {
+  const copy = (): Promise<void> => copyFile(source, target, constants.COPYFILE_EXCL);
+  await copy().catch((thrown) => (codeOf(thrown) === 'EEXIST' ? rm(target).then(copy) : Promise.reject(thrown)));
 }
 
 function readManifest(out: string): Map<string, string> | undefined {
