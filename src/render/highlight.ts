@@ -1,6 +1,7 @@
 import { createHighlighterCoreSync, type Grammar, type HighlighterCore, type ThemeRegistration } from 'shiki/core';
 import { createJavaScriptRegexEngine } from 'shiki/engine/javascript';
 import { type BundledLanguage, bundledLanguages } from 'shiki/langs';
+import { markdownGrammar } from './markdown-grammar.ts';
 import type { Token } from './paint.ts';
 import { scriptGrammar } from './script-grammar.ts';
 
@@ -87,8 +88,8 @@ function unpack(packed: Uint32Array, length: number, classes: (string | undefine
 
 function createShiki(): NonNullable<typeof shiki> {
   const engine = createJavaScriptRegexEngine({ forgiving: true });
-  const highlighter = createHighlighterCoreSync({ engine, themes: [theme], langs: [scriptGrammar] });
+  const highlighter = createHighlighterCoreSync({ engine, themes: [theme], langs: [markdownGrammar, scriptGrammar] });
   const { colorMap } = highlighter.setTheme('classes');
   const classes = colorMap.map((colour) => COLOURS[Number(colour.slice(1)) - 1]?.[0]);
-  return { highlighter, classes, loaded: new Set(['script']) };
+  return { highlighter, classes, loaded: new Set(['markdown', 'script']) };
 }

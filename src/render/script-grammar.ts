@@ -24,6 +24,6 @@ export const scriptGrammar: LanguageRegistration = {
     { name: 'string', match: String.raw`(?<=[(,=:] ?)/(?:[^/\\ ]|\\.)(?:[^/\\]|\\.)*/[a-z]*` },
     { name: 'keyword', match: `(?<![${WORD}.])(?:${KEYWORDS.replaceAll(' ', '|')})(?![${WORD}:])` },
     { name: 'constant', match: `(?<![${WORD}])(?:[0-9][${WORD}.]*|(?:true|false|null|undefined|this)(?![${WORD}]))` },
-    { name: 'entity.name', match: `(?<![${WORD}])[${WORD}]++(?=[(])` },
+    { name: 'entity.name', match: `(?<![${WORD}])[${WORD}]+(?=[(])` },
   ],
 };
