@@ -1,6 +1,7 @@
 import { createHighlighterCoreSync, type Grammar, type HighlighterCore, type ThemeRegistration } from 'shiki/core';
 import { createJavaScriptRegexEngine } from 'shiki/engine/javascript';
 import { type BundledLanguage, bundledLanguages } from 'shiki/langs';
+import { findFences } from './fences.ts';
 import { markdownGrammar } from './markdown-grammar.ts';
 import type { Token } from './paint.ts';
 import { scriptGrammar } from './script-grammar.ts';
@@ -48,6 +49,15 @@ export function findLanguage(name: string): string | undefined {
 
 /** The syntax colours of each line. */
 export async function highlight(lines: string[], language: string | undefined): Promise<Token[][]> {
+  const colours = await tryTokenize(lines, language);
+  for (const { name, start, end } of language === 'markdown' ? findFences(lines) : []) {
+    const body = await tryTokenize(lines.slice(start, end), findLanguage(name));
+    for (const [index, tokens] of body.entries()) colours[start + index] = tokens;
+  }
+  return colours;
+}
+
+async function tryTokenize(lines: string[], language: string | undefined): Promise<Token[][]> {
   // A grammar that fails on some text must not cost the site its build.
   return language === undefined ? [] : tokenize(lines, language).catch(() => []);
 }

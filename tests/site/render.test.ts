@@ -129,13 +129,13 @@ test('the same line is coloured by what comes before it', async () => {
   );
 });
 
-test('Markdown has colours for its own marks, and none inside a fence', async () => {
-  const text = '- a **b * c** `**d**` [e](f) __g__ 2 ** 3 ** 4\n\n```md\n# h **i**\n```\n# j';
+test('Markdown has colours for its own marks, and a fence those of its language', async () => {
+  const text = '- a **b * c** `**d**` [e](f) __g__ 2 ** 3 ** 4\n\n````\n```js\n# h\n````\n~~~py\n# i\n~~~\n# j';
   const html = await renderSource(text, { language: 'markdown' });
   const coloured = [...html.matchAll(/<span class="(\w+)">(.*?)<\/span>/g)].map(([, kind, part]) => `${kind} ${part}`);
   expect(coloured).toEqual([
     ...['keyword -', 'strong **b * c**', 'string `**d**`', 'string e', 'string f', 'strong __g__'],
-    'section # j',
+    ...['comment # i', 'section # j'],
   ]);
 });
 
