@@ -1,5 +1,5 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { LIMITS } from '../schema/limits.ts';
 import { isWithin } from '../schema/safe-path.ts';
 import type { StoredFile } from '../schema/stored-file.ts';
@@ -15,7 +15,8 @@ export function locateEvidence(folder: string, stored: StoredFile | undefined): 
     const file = realpathSync.native(join(folder, stored.file));
     const stats = statSync(file);
     const sound = stats.isFile() && stats.size <= 2 * LIMITS.transcriptBytes;
-    return sound && isWithin(realpathSync.native(folder), file) ? file : undefined;
+    // A folder that a real path lies in is real itself, which spares most calls a second look at the disk.
+    return sound && (file.startsWith(folder + sep) || isWithin(realpathSync.native(folder), file)) ? file : undefined;
   } catch {
     return undefined;
   }
