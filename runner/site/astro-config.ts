@@ -12,7 +12,6 @@ export function createAstroConfig(settings: SiteSettings): AstroUserConfig {
     // The default drops the line break between two inline elements, and the space between their words with it.
     compressHTML: true,
     devToolbar: { enabled: false },
-    experimental: { incrementalBuild: true },
     vite: {
       build: { assetsInlineLimit: 0 },
       // Otherwise a PostCSS configuration of the user's project is found, and run.

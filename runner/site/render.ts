@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { AstroIntegration } from 'astro';
 import { createAstroConfig } from './astro-config.ts';
 import { listFiles, removeFile } from './files.ts';
+import { reusePages } from './reuse.ts';
 import type { SiteSettings } from './settings.ts';
 
 /**
@@ -33,7 +34,7 @@ export async function renderSite(folder: string, settings: SiteSettings): Promis
       ...mergeConfig(createAstroConfig(settings), {
         root: folder,
         cacheDir: join(folder, 'cache'),
-        integrations: [listPages],
+        integrations: [listPages, reusePages(output, join(folder, 'keys.json'), (file) => current.add(file))],
         vite: { cacheDir: join(folder, 'cache', 'vite'), build: { emptyOutDir: false } },
       }),
       configFile: false,

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { lstatSync, readdirSync } from 'node:fs';
 
 /**
- * Changes when a file below `folder` is added, removed or written. Astro cannot see what a page reads from disk, so
+ * Changes when a file below `folder` is added, removed or written. A build cannot see what a page reads from disk, so
  * this goes into the page's `cacheKey`.
  */
 export function stampFolder(folder: string): string {
