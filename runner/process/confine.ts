@@ -56,7 +56,8 @@ function listLinks(path: string): string[] {
   return [...listLinks(dirname(path)), place, ...listLinks(isAbsolute(target) ? target : folder + sep + target)];
 }
 
-function resolveAll(paths: string[]): string[] {
+/** Where each of the paths that exist really lies, once each. */
+export function resolveAll(paths: string[]): string[] {
   return [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path)))];
 }
 

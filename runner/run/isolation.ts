@@ -1,8 +1,8 @@
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { listNamedFiles } from '../hosts/environment.ts';
-import type { Confinement } from '../process/confine.ts';
+import { type Confinement, resolveAll } from '../process/confine.ts';
 import { baseEnvironment } from '../process/environment.ts';
 import { findExecutable } from '../process/executable.ts';
 import { runProcess } from '../process/run.ts';
@@ -67,8 +67,4 @@ function listHomes(): string[] {
   } catch {
     return [homedir()];
   }
-}
-
-function resolveAll(paths: string[]): string[] {
-  return paths.filter((path) => existsSync(path)).map((path) => realpathSync(path));
 }
