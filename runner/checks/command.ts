@@ -12,6 +12,7 @@ export async function checkCommand(check: CheckOf<'command'>, context: CheckCont
   const { exitCode, stdout, stderr, timedOut, outputCut, startError, aborted } = await context.run(
     run,
     check.timeoutMs,
+    check.env,
   );
   if (aborted) return { verdict: 'error', evidence: { run, cause: 'the run was interrupted' } };
   if (startError) {
@@ -21,7 +22,7 @@ export async function checkCommand(check: CheckOf<'command'>, context: CheckCont
   const output = `${stdout}\n${stderr}`;
   const exited = !timedOut && exitCode === expectExit;
   const search = { pattern: outputMatches ?? '', regex: true, ignoreCase: false, multiline: false };
-  const matched = exited && (outputMatches === undefined || findRanges(search, output).length > 0);
+  const matched = exited && (outputMatches === undefined || (await findRanges(search, output)).length > 0);
   const tail = context.redact(output).trim();
   return {
     verdict: passIf(matched),

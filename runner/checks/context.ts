@@ -18,7 +18,7 @@ export interface CheckContext {
   frozen: { tree: Tree; changes: readonly Change[] };
   answer: { text: string; cut: boolean };
   transcript?: Transcript;
-  run(argv: readonly string[], timeoutMs: number): Promise<ProcessResult>;
+  run(argv: readonly string[], timeoutMs: number, variables?: readonly string[]): Promise<ProcessResult>;
   redact(text: string): string;
   keepFile(file: { path: string; content: Buffer; bytes: number }): StoredFile;
   keepOutput(text: string, cut: boolean): StoredFile;

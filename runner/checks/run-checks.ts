@@ -25,7 +25,7 @@ export async function runChecks(checks: readonly Check[], context: CheckContext)
 }
 
 /** These grade what the host said, not the files. */
-export function readsSession({ type }: Check): boolean {
+export function readsSession({ type }: { type: string }): boolean {
   return type === 'answer-contains' || type === 'tool-used' || type === 'skill-used';
 }
 

@@ -30,6 +30,8 @@ export interface Host {
   model?: string;
   /** Set when the user named no model: where their default came from, in words. */
   modelSource?: string;
+  /** The effort level that the user set, which every session runs with. */
+  effort?: string;
   /** The values of every credential that sessions can reach, for redaction. It may grow during a run. */
   secrets: string[];
   warnings: Diagnostic[];
@@ -55,6 +57,10 @@ export interface SessionRequest {
   script?: { steps: SampleStep[]; answer: string };
   timeoutMs: number;
   maxTokens: number;
+  /** Cache reads do not count toward `maxTokens`, as under the default limit. */
+  excludesCacheReads?: boolean;
+  /** More variables for the host and the agent's shell, such as `TRIALBOOK_PORT`. */
+  env?: Record<string, string>;
   signal: AbortSignal;
   /** Under `--isolate`. The adapter adds what its installation and login need. */
   confinement?: Confinement;
@@ -64,6 +70,8 @@ export interface SessionRequest {
 
 export type SessionEnd =
   | { status: 'completed' | 'timeout' | 'budget-exceeded' | 'interrupted' }
+  /** The model refused, or ran out of output or context. A harness can cause these, so the trial fails. */
+  | { status: 'cut-short'; cause: 'refusal' | 'output-limit' | 'context'; message: string }
   /** `message` has the provider's or the host's own words. */
   | { status: 'fault'; fault: Fault; message: string; retryAfterMs?: number };
 

@@ -42,6 +42,7 @@ export class Watch {
     };
     return runProcess({
       ...launch,
+      env: { ...launch.env, ...this.#request.env },
       cwd: sandbox,
       input: prompt,
       timeoutMs,

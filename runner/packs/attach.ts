@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join, posix } from 'node:path';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project, Scenario } from '../project/types.ts';
-import { listOwnSecrets } from '../run/environment.ts';
+import { listOwnSecrets } from '../run/secrets.ts';
 import { removePath } from '../sandbox/remove.ts';
 import type { Report } from '../schema/report.ts';
 import { formatJson, replaceFile } from '../store/atomic.ts';

@@ -9,6 +9,8 @@ export interface Budget {
   timeoutMs: number;
   maxSessions: number;
   maxTokens: number;
+  /** Set under the default limit. One that the user wrote counts every token. */
+  excludesCacheReads?: boolean;
   maxCostUsd?: number;
 }
 

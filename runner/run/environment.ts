@@ -1,5 +1,4 @@
 import { ANTHROPIC_VARIABLES, createHome, VENDOR_VARIABLES } from '../hosts/environment.ts';
-import { findSecretVariables } from '../hosts/secrets.ts';
 import { baseEnvironment } from '../process/environment.ts';
 
 export type Purpose = 'setup' | 'check';
@@ -27,12 +26,6 @@ export function scriptEnvironment(
     purpose === 'check' && /^https?_proxy$/i.test(name) ? value.replace(/[^/@]*@/, '') : value,
   ]);
   return { ...Object.fromEntries(basics), ...createHome(folder) };
-}
-
-/** Credentials in Trialbook's own environment, which setup may print. Short values there are seldom credentials. */
-export function listOwnSecrets(): string[] {
-  const isGenerated = (value: string): boolean => value.length >= 16 && !/\s/.test(value) && /\d/.test(value);
-  return findSecretVariables(Object.fromEntries(listVariables())).filter(isGenerated);
 }
 
 function listVariables(): [string, string][] {

@@ -51,6 +51,7 @@ export async function executeJobs(
         agent: plan.scenarios[scenario]?.defaultAgent ? undefined : stage.scenario.task.agent,
         timeoutMs: stage.scenario.budget?.timeoutMs ?? settings.timeoutMs,
         maxTokens: settings.maxTokens,
+        excludesCacheReads: settings.excludesCacheReads,
         onTokens(tokens) {
           proof.resolve();
           onEvent?.({ type: 'trial-tokens', job, tokens });

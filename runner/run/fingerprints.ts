@@ -3,6 +3,7 @@ import type { FileContent } from '../schema/files.ts';
 import { fingerprint, sha256 } from '../schema/fingerprint.ts';
 import type { PlannedScenario } from '../schema/plan.ts';
 import type { Task } from '../schema/scenario.ts';
+import type { StoredCheck } from '../schema/stored-scenario.ts';
 import { compareText } from '../schema/text.ts';
 
 /** What makes two runs of a scenario the same experiment. Where the fixture lies does not count, only what it holds. */
@@ -22,10 +23,11 @@ export function fingerprintScenario(
 }
 
 /** Without its name, and without switches that are off, so that a new switch leaves old fingerprints valid. */
-export function canonicalCheck(check: Check): Record<string, unknown> {
+export function canonicalCheck(check: StoredCheck): Record<string, unknown> {
   const entries = Object.entries(check).filter(
     ([key, value]) => key !== 'name' && (value !== false || key === 'equals'),
   );
-  const allow = check.type === 'diff-allowlist' && { allow: [...new Set(check.allow)].sort(compareText) };
+  const allow = 'allow' in check &&
+    Array.isArray(check.allow) && { allow: [...new Set(check.allow)].sort(compareText) };
   return { ...Object.fromEntries(entries), ...allow };
 }

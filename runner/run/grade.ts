@@ -2,6 +2,7 @@ import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CheckContext } from '../checks/context.ts';
 import { runChecks } from '../checks/run-checks.ts';
+import { pickVariables } from '../process/environment.ts';
 import { runProcess } from '../process/run.ts';
 import type { Frozen } from '../sandbox/freeze.ts';
 import { claimFolder, layFiles } from '../sandbox/overlay.ts';
@@ -44,14 +45,14 @@ export async function gradeWork(
     hidden: stage.hidden.map(({ path }) => path),
     harnessMayLack: stage.isBase,
     redact: bundle.redactor.text,
-    run(argv, timeoutMs) {
+    run(argv, timeoutMs, names = []) {
       // Made only now, under a name that the agent could not have prepared.
       home ??= mkdtempSync(join(parent, 'checks-'));
       claimFolder(folder);
       return runProcess({
         argv,
         cwd: folder,
-        env: lab.createEnvironment('check', home),
+        env: { ...lab.createEnvironment('check', home), ...pickVariables(names) },
         timeoutMs,
         maxOutputBytes: LIMITS.outputBytes,
         signal: lab.signal,

@@ -5,8 +5,9 @@ import { requireGit } from '../sandbox/git.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import { PACKAGE_ROOT } from '../schema/version.ts';
 import { createRedactor, type Redactor } from '../store/redact.ts';
-import { listOwnSecrets, type Purpose, scriptEnvironment } from './environment.ts';
+import { type Purpose, scriptEnvironment } from './environment.ts';
 import { openIsolation } from './isolation.ts';
+import { findSecrets, listOwnSecrets, type SecretSources } from './secrets.ts';
 
 export interface LabOptions {
   /** The project's root. */
@@ -25,6 +26,8 @@ export interface Lab {
   signal: AbortSignal;
   /** The open host's credentials. */
   secrets: readonly string[];
+  /** Redacts, from now on, the credentials that a harness holds and those among the named variables. */
+  learnSecrets(sources: SecretSources): void;
   createRedactor(sandbox?: string): Redactor;
   /** Undefined without isolation. */
   confine(writable: string[], network: boolean): Confinement | undefined;
@@ -50,6 +53,7 @@ export async function openLab({ root, isolate, hidden = [], untrusted, signal }:
     workspace,
     signal: signal ?? new AbortController().signal,
     secrets: [],
+    learnSecrets: (sources) => void ownSecrets.push(...findSecrets(sources)),
     createRedactor: (sandbox) =>
       createRedactor([...lab.secrets, ...ownSecrets], sandbox ? { ...places, ...nameSandbox(sandbox) } : places),
     confine: (writable, network) => isolation && { ...isolation, writable, network },

@@ -1,3 +1,4 @@
+import type { Host } from '../hosts/host.ts';
 import { isScripted } from '../hosts/scripted/name.ts';
 import { CHECK_TIMEOUT_MS } from '../schema/check.ts';
 import type { Harness } from '../schema/files.ts';
@@ -14,7 +15,9 @@ import type { Settings } from './settings.ts';
 
 const LISTED_FILES = 200;
 
-export function planMeta(settings: Settings, host: { version?: string; model?: string }): Plan['meta'] {
+export type HostFacts = Pick<Host, 'version' | 'model' | 'effort'>;
+
+export function planMeta(settings: Settings, host: HostFacts): Plan['meta'] {
   const { trials, timeoutMs, maxSessions, maxTokens, maxCostUsd, concurrency } = settings;
   const scripted = isScripted(settings.model);
   const requestedModel = scripted ? settings.model : host.model;
@@ -23,11 +26,12 @@ export function planMeta(settings: Settings, host: { version?: string; model?: s
     host: settings.host.name,
     ...nameModel(scripted ? 'scripted' : (requestedModel ?? 'unknown')),
     config: {
-      ...{ trials, timeoutMs, maxSessions, maxTokens },
+      ...{ trials, timeoutMs, maxSessions, maxTokens, excludesCacheReads: settings.excludesCacheReads },
       ...{ setupTimeoutMs: SETUP_TIMEOUT_MS, checkTimeoutDefaultMs: CHECK_TIMEOUT_MS, maxCostUsd, concurrency },
     },
     hostVersion: host.version,
     requestedModel,
+    effort: host.effort,
     ...(scripted && { scripted }),
     ...(settings.isolate && { isolated: true }),
   };

@@ -27,7 +27,8 @@ export type Replay =
   { trial: Trial; evidence: Map<string, Buffer>; keptChecks: number[]; obstacle?: undefined } | { obstacle: Obstacle };
 
 /** Whether the agent finished, so that there is work to check. */
-export function wasChecked({ verdict, fault }: Trial): boolean {
+export function wasChecked({ verdict, fault, cutShort }: Trial): boolean {
+  if (cutShort) return false;
   return verdict === 'pass' || verdict === 'fail' || fault === 'check' || fault === 'rebuild';
 }
 

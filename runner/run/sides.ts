@@ -5,7 +5,7 @@ import type { Plan } from '../schema/plan.ts';
 import { FORMAT_VERSION, type Note } from '../schema/trial.ts';
 import { createIdentity } from '../store/identity.ts';
 import type { Job } from './options.ts';
-import { planHarness, planMeta, planScenario } from './plan.ts';
+import { type HostFacts, planHarness, planMeta, planScenario } from './plan.ts';
 import type { Preparation } from './prepare.ts';
 import { type Earlier, requireSamePlan } from './resume.ts';
 
@@ -23,11 +23,7 @@ export interface Side {
 export const NO_HARNESS: Harness = { files: [], fingerprint: fingerprintFiles([]), stale: false };
 
 /** Plans the run, or the base and then the candidate. It refuses to resume a run whose plan would now differ. */
-export function planSides(
-  preparation: Preparation,
-  host: { version?: string; model?: string },
-  label?: string,
-): Side[] {
+export function planSides(preparation: Preparation, host: HostFacts, label?: string): Side[] {
   const { settings, materials, lab, own, opponent, resumed } = preparation;
   const redactor = lab.createRedactor();
   const now = Date.now();

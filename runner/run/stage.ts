@@ -37,6 +37,10 @@ export async function createStages(
   harness: readonly FileContent[],
   isBase = false,
 ): Promise<Stage[]> {
+  const names = materials.flatMap(({ scenario }) =>
+    scenario.checks.flatMap((check) => ('env' in check && check.env) || []),
+  );
+  lab.learnSecrets({ harness, names });
   const templates = new Map<string, Template>();
   const stages: Stage[] = [];
   for (const material of materials) {

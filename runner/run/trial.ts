@@ -24,6 +24,7 @@ export interface TrialRequest {
   attempt: number;
   timeoutMs: number;
   maxTokens: number;
+  excludesCacheReads?: boolean;
   /** An empty folder, which the caller removes or keeps. */
   parent: string;
   onTokens(tokens: number): void;
@@ -86,12 +87,12 @@ export async function runTrial(lab: Lab, host: Host, request: TrialRequest): Pro
 }
 
 function startHost(lab: Lab, host: Host, { parent, folder }: Sandbox, request: TrialRequest): Promise<Session> {
-  const { stage, i, agent, harness, script, timeoutMs, maxTokens, onTokens } = request;
+  const { stage, i, agent, harness, script, timeoutMs, maxTokens, excludesCacheReads, onTokens } = request;
   const state = join(parent, 'state');
   mkdirSync(state);
   return host.runSession({
     ...{ sandbox: folder, state, scenario: stage.scenario.name, trial: i, prompt: stage.scenario.task.prompt },
-    ...{ agent, harness, script, timeoutMs, maxTokens, onTokens },
+    ...{ agent, harness, script, timeoutMs, maxTokens, excludesCacheReads, onTokens },
     signal: lab.signal,
     confinement: lab.confine([folder, state], true),
   });
@@ -108,6 +109,7 @@ async function judgeSession(
   const frozen = freezeChanges(sandbox.folder, sandbox.baseline, (path) => host.isBookkeeping(path));
   const captured = await captureChanges(lab, sandbox, frozen, bundle);
   if (end.status === 'fault') return { verdict: 'infra-error', fault: end.fault, error: end.message, ...captured };
+  if (end.status === 'cut-short') return { verdict: 'fail', cutShort: end.cause, error: end.message, ...captured };
   if (end.status === 'timeout') return { verdict: 'timeout', error: `trial exceeded ${timeoutMs}ms`, ...captured };
   if (end.status !== 'completed')
     return { verdict: 'budget-exceeded', error: `trial exceeded ${maxTokens} tokens`, ...captured };
@@ -120,11 +122,17 @@ async function judgeSession(
 function keepSession(session: Session, bundle: Bundle): Partial<Trial> {
   const { durationMs, usage, cost, model, warnings, transcript, end } = session;
   const answer = session.answer === '' ? undefined : bundle.add('answer.txt', Buffer.from(session.answer));
+  const denied = (transcript?.events ?? []).flatMap((event) =>
+    event.type === 'tool' && event.status === 'denied'
+      ? bundle.quote(`${event.tool} ${event.target ?? ''}`.trim(), 200)
+      : [],
+  );
   return {
     durationMs,
     ...(usage && { tokens: totalTokens(usage), usage }),
     ...(!usage && end.status !== 'fault' && { budgetUnmonitored: true }),
     ...{ cost, model },
+    ...(denied.length > 0 && { denied: [...new Set(denied)].slice(0, 20) }),
     ...(warnings.length > 0 && { warnings }),
     answer: answer && session.answerCut ? { ...answer, state: 'cut' } : answer,
     transcript: transcript && bundle.addTranscript(transcript),

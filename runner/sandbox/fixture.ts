@@ -10,6 +10,8 @@ import { fingerprintTree, type Scan, scanFolder } from './scan.ts';
 export interface Fixture extends Scan {
   folder: string;
   fingerprint: string;
+  /** Ignore patterns that reach the fixture from the folders above it in its repository, as seen from its root. */
+  outerRules?: string[];
 }
 
 /** `isExcluded` picks what an agent must not see even if it lies in the folder, such as the samples. */

@@ -27,7 +27,11 @@ export const budgetSchema = z.strictObject({
   trials: z.int().min(1).max(50).optional().describe('Trials of each scenario; 3 by default'),
   timeoutMs: timeoutSchema.optional().describe("The host's time for one trial; 600000 by default"),
   maxSessions: z.int().min(1).optional().describe('Host sessions in the whole run; 15 by default'),
-  maxTokens: z.int().min(1).optional().describe('Tokens for one trial; 400000 by default'),
+  maxTokens: z
+    .int()
+    .min(1)
+    .optional()
+    .describe('Tokens for one trial, cache reads included. The default is 400000 without them'),
 });
 
 /** `eval` in the root preset of a pack. */

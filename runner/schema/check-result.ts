@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { checkSchema } from './check.ts';
 import { storedFileSchema } from './stored-file.ts';
+import { storedCheckSchema } from './stored-scenario.ts';
 
 /** Lines and columns count from 1 in the decoded text (`decodeText`); the end column is exclusive. */
 const matchSchema = z.object({
@@ -58,6 +58,8 @@ const evidenceSchema = z
     skill: z.string(),
     /** Positions in the transcript, from 0, of the calls that count. */
     events: z.array(z.int()),
+    /** Positions of the matching calls that the host denied. */
+    denied: z.array(z.int()),
     /** Every tool, or every skill, that was used. */
     used: z.array(z.string()),
   })
@@ -67,8 +69,8 @@ export const checkResultSchema = z.object({
   index: z.int().min(0),
   type: z.string(),
   verdict: z.enum(['pass', 'fail', 'error']),
-  evidence: evidenceSchema.default({}),
-  definition: checkSchema.optional(),
+  evidence: (evidenceSchema.loose() as z.ZodType<Evidence>).default({}),
+  definition: storedCheckSchema.optional(),
 });
 
 export type Match = z.output<typeof matchSchema>;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { budgetSchema, includeSchema, isNativeHost } from './atlante.ts';
-import { argvSchema } from './check.ts';
+import { argvSchema, variableNameSchema } from './check.ts';
 import { safePathSchema } from './safe-path.ts';
 
 const text = z.string().min(1);
@@ -11,10 +11,7 @@ const evalSchema = z.strictObject({
   include: includeSchema.optional(),
   model: text.optional().describe("The host's name for a model, or scripted; your default for the host when absent"),
   concurrency: z.int().min(1).max(256).optional().describe('Trials at once; 4 by default'),
-  env: z
-    .array(z.string().regex(/^[A-Za-z_]\w*$/, 'Give the name of a variable, without its value'))
-    .optional()
-    .describe('The names of more environment variables for the host'),
+  env: z.array(variableNameSchema).optional().describe('The names of more environment variables for the host'),
   budget: budgetSchema
     .extend({
       trials: z.int().min(1).max(1000).optional().describe('Trials of each scenario; 3 by default'),

@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import { NATIVE_HOSTS } from './atlante.ts';
-import { checkSchema } from './check.ts';
 import { findPathFault } from './safe-path.ts';
-import { taskSchema } from './scenario.ts';
+import { storedCheckSchema, storedTaskSchema } from './stored-scenario.ts';
 
 export const PACK_FORMAT = 1;
 
@@ -76,10 +74,10 @@ const packScenarioSchema = z.object({
   description: z.string().optional(),
   /** The path of its document in the pack. */
   path: z.string(),
-  task: taskSchema,
-  checks: z.array(checkSchema),
+  task: storedTaskSchema,
+  checks: z.array(storedCheckSchema),
   /** All that a trial of it runs besides the host. */
-  commands: z.array(z.object({ role: z.enum(['setup', 'check']), argv: z.array(z.string()) })),
+  commands: z.array(z.object({ role: z.string(), argv: z.array(z.string()) })),
   /** The paths in the pack of its fixture's files, and of those laid over the sandbox before the checks. */
   fixture: z.array(z.string()),
   hidden: z.array(z.string()),
@@ -104,7 +102,7 @@ export const snapshotSchema = z.object({
   dependencies: z.array(z.string()),
   hasPreset: z.boolean(),
   /** The one host that its suite is for. */
-  host: z.enum(NATIVE_HOSTS).optional(),
+  host: z.string().optional(),
   prompts: z.array(promptSchema),
   scenarios: z.array(packScenarioSchema),
   /** What is wrong with the pack, and what was left out of the snapshot. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { checkSchema } from './check.ts';
-import { scenarioNameSchema, taskSchema } from './scenario.ts';
+import { scenarioNameSchema } from './scenario.ts';
 import { storedCopySchema } from './stored-file.ts';
+import { storedCheckSchema, storedTaskSchema } from './stored-scenario.ts';
 import { FORMAT_VERSION, noteSchema } from './trial.ts';
 
 const runIdSchema = z
@@ -24,6 +24,8 @@ const metaSchema = z.object({
     timeoutMs: z.number().positive(),
     maxSessions: z.number().positive(),
     maxTokens: z.number().positive(),
+    /** Cache reads did not count toward `maxTokens`. */
+    excludesCacheReads: z.boolean().optional(),
     setupTimeoutMs: z.number().optional(),
     checkTimeoutDefaultMs: z.number().optional(),
     maxCostUsd: z.number().optional(),
@@ -32,6 +34,8 @@ const metaSchema = z.object({
   hostVersion: z.string().optional(),
   /** The value of `--model` that repeats the run. */
   requestedModel: z.string().optional(),
+  /** The effort level that the user set for the host. */
+  effort: z.string().optional(),
   scripted: z.boolean().optional(),
   isolated: z.boolean().optional(),
   commit: z.string().optional(),
@@ -53,8 +57,8 @@ export const plannedScenarioSchema = z.object({
   description: z.string().optional(),
   /** The package that ships it. */
   pack: z.string().optional(),
-  task: taskSchema,
-  checks: z.array(checkSchema),
+  task: storedTaskSchema,
+  checks: z.array(storedCheckSchema),
   timeoutMs: z.number(),
   /** The first 200 paths of the fixture, and how many it has. */
   fixture: z.object({ files: z.array(z.string()), count: z.int() }),

@@ -22,6 +22,12 @@ export const taskSchema = z.strictObject({
     .union([safePathSchema, repositoryFixtureSchema])
     .describe('The files that each trial starts with: a folder from the project root, or a commit'),
   setup: argvSchema.optional().describe('One command that runs in the sandbox before the agent'),
+  setupOnce: z.boolean().optional().describe('Run setup once in a run, and give each trial a copy of what it made'),
+  services: z
+    .array(argvSchema.min(1))
+    .optional()
+    .describe('Commands that start with each trial and end after its checks, with a free port in TRIALBOOK_PORT'),
+  exclusive: z.boolean().optional().describe("Run this scenario's trials while no other trial runs"),
   agent: z.string().min(1).optional().describe("The agent to run; the host's default when absent"),
   prompt: z.string().min(1),
 });

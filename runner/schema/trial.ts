@@ -61,7 +61,14 @@ export const trialSchema = z.object({
   /** From 1. */
   attempt: z.int().min(1).optional(),
   startedAt: z.string().optional(),
-  fault: faultSchema.optional(),
+  /** A fault of a later release reads as `host`. */
+  fault: faultSchema.catch('host').optional(),
+  /** Why the model did not finish, in a `fail` that has no checks: `refusal`, `output-limit` or `context`. */
+  cutShort: z.string().optional(),
+  /** The calls that the host denied, in words. */
+  denied: z.array(z.string()).optional(),
+  /** How long setup ran. Under `task.setupOnce`, only the first trial to use it has this. */
+  setupMs: z.number().optional(),
   usage: usageSchema.optional(),
   /** The model that the host reported. */
   model: z.string().optional(),
@@ -77,6 +84,14 @@ export const trialSchema = z.object({
   /** What a patch cannot hold: the folders left empty, and that the agent moved git's HEAD. */
   emptyFolders: z.array(z.string()).optional(),
   committed: z.boolean().optional(),
+  /** The agent changed git's index, branches, stash or settings. */
+  changedGit: z.boolean().optional(),
+  /** Permissions, in octal, that are not the ones that the patch gives. */
+  modes: z.array(z.object({ path: z.string(), mode: z.string() })).optional(),
+  /** The ignored paths that changed, counted by the top folder or file that holds them. */
+  ignored: z.array(z.object({ path: z.string(), count: z.int() })).optional(),
+  /** The files in which the patch hides paths of the machine. Set only when it hides nothing else. */
+  scrubbed: z.array(z.string()).optional(),
   patch: storedFileSchema.optional(),
   /** `partial` means that whole events are missing, so that the absence of a call proves nothing. */
   transcript: storedFileSchema.extend({ partial: z.boolean().optional() }).optional(),
@@ -115,4 +130,9 @@ export function isGraded({ verdict }: { verdict: Verdict }): boolean {
 
 export function totalTokens(usage: Usage): number {
   return usage.input + usage.output + usage.cacheRead + usage.cacheWrite;
+}
+
+/** The tokens that count toward a limit. */
+export function countTokens(usage: Usage, excludesCacheReads = false): number {
+  return totalTokens(usage) - (excludesCacheReads ? usage.cacheRead : 0);
 }

@@ -14,6 +14,8 @@ export interface Redactor {
   text(text: string): string;
   /** Returns the same buffer when there was nothing to hide. Handles UTF-16 and binary files. */
   bytes(content: Buffer): Buffer;
+  /** The same as `bytes`, but it hides the machine's paths alone. */
+  places(content: Buffer): Buffer;
   /** A copy of a JSON value with every string redacted, keys too. */
   value<Value>(value: Value): Value;
   /** The same for a plan or a trial, whose keys and fixed words must survive even a password such as `baseline`. */
@@ -26,12 +28,16 @@ export function createRedactor(secrets: readonly string[], places: Record<string
   const paths = longestFirst(
     Object.entries(places).flatMap(([path, name]) => (path.length > 1 ? spell(path).map((form) => [form, name]) : [])),
   );
+  const hidePaths = (original: string): string =>
+    paths.reduce(
+      (result, [path, name]) => (result.includes(path) ? result.replace(matchPath(path), name) : result),
+      original,
+    );
   const text = (original: string): string => {
     // Shapes go first: a known value that is the start of a longer key would leave the rest unrecognisable.
     let result = replaceKeyShapes(original, (key) => REDACTED + (key.match(/\r?\n/g)?.join('') ?? ''));
     for (const [secret] of hidden) result = result.replaceAll(secret, REDACTED);
-    for (const [path, name] of paths) if (result.includes(path)) result = result.replace(matchPath(path), name);
-    return result;
+    return hidePaths(result);
   };
   const walk = (item: unknown, isRecord: boolean): unknown => {
     if (typeof item === 'string') return text(item);
@@ -47,6 +53,7 @@ export function createRedactor(secrets: readonly string[], places: Record<string
   return {
     text,
     bytes: (content) => redactBytes(content, text),
+    places: (content) => redactBytes(content, hidePaths),
     value: <Value>(value: Value) => walk(value, false) as Value,
     record: <Value>(record: Value) => walk(record, true) as Value,
   };

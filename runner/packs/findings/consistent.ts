@@ -1,12 +1,12 @@
 import { canonicalCheck } from '../../run/fingerprints.ts';
 import { judgeChecks } from '../../run/grade.ts';
-import type { Check } from '../../schema/check.ts';
 import type { CheckResult } from '../../schema/check-result.ts';
 import { formatList, plural } from '../../schema/describe/units.ts';
 import { canonicalJson } from '../../schema/fingerprint.ts';
 import type { Finding } from '../../schema/pack.ts';
 import { isFinished, type Report, type ScenarioReport } from '../../schema/report.ts';
 import { normalizePath } from '../../schema/safe-path.ts';
+import type { StoredCheck } from '../../schema/stored-scenario.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { measureTrials } from '../../store/derive.ts';
 import { createRedactor } from '../../store/redact.ts';
@@ -16,7 +16,7 @@ import { conclude, createFinding, nameTrial, type Objections } from './finding.t
 const TOLERANCE = 0.00051;
 
 /** Whether the report's claims follow from its own trials. `shipped` has the checks of each of the pack's scenarios. */
-export function judgeConsistent(report: Report, shipped: Map<string, Check[]>): Finding {
+export function judgeConsistent(report: Report, shipped: Map<string, StoredCheck[]>): Finding {
   const trials = Object.values(report.scenarios).flatMap((scenario) => scenario.trials);
   if (trials.length === 0) return createFinding('unknown', 'The report lists no trial to recompute its rates from.');
   const hasChecks = trials.some(({ checks }) => checks);
@@ -78,8 +78,9 @@ function checkSkips({ formatVersion, meta }: Report, trials: Trial[]): string[] 
   return skipped.length > 0 && isEarly ? ['It skips trials before its session cap was reached.'] : [];
 }
 
-function checkVerdict({ verdict, checks = [], diff }: Trial): string | undefined {
+function checkVerdict({ verdict, checks = [], diff, cutShort }: Trial): string | undefined {
   if (checks.length === 0) {
+    if (verdict === 'fail' && cutShort) return undefined;
     return verdict === 'pass' || verdict === 'fail' ? `is a ${verdict} with no check behind it` : undefined;
   }
   const belied = checks.find(isBelied);
@@ -97,7 +98,7 @@ function isBelied({ verdict, evidence }: CheckResult): boolean {
   return verdict === 'pass' && (signs.some(Boolean) || (matchCount !== undefined && matchCount > 0 === negate));
 }
 
-function compareChecks(results: CheckResult[] = [], checks: Check[] | undefined): string | undefined {
+function compareChecks(results: CheckResult[] = [], checks: StoredCheck[] | undefined): string | undefined {
   if (!checks || results.length === 0) return undefined;
   if (results.length !== checks.length) {
     return `has ${plural(results.length, 'check')}, where the scenario has ${checks.length}`;
@@ -107,16 +108,16 @@ function compareChecks(results: CheckResult[] = [], checks: Check[] | undefined)
 }
 
 /** Atlante stores no definition, so its evidence must do. */
-function isResultOf({ type, definition, evidence }: CheckResult, check: Check | undefined): boolean {
+function isResultOf({ type, definition, evidence }: CheckResult, check: StoredCheck | undefined): boolean {
   if (type !== check?.type) return false;
   if (definition) return spell([definition]) === spell([check]);
   const { run, expectExit, outputMatches, pattern, path } = evidence;
   const told = Object.entries({ run, expectExit, outputMatches, pattern, path: path && normalizePath(path) });
-  const wanted: Record<string, unknown> = check;
+  const wanted: Record<string, unknown> = { ...check };
   return told.every(([key, value]) => value === undefined || canonicalJson(value) === canonicalJson(wanted[key]));
 }
 
 /** A check that looks for something shaped like a key is stored redacted. */
-function spell(checks: Check[]): string {
+function spell(checks: StoredCheck[]): string {
   return canonicalJson(createRedactor([]).record(checks).map(canonicalCheck));
 }

@@ -1,15 +1,18 @@
-import type { Check } from '../check.ts';
 import type { CheckResult, Evidence } from '../check-result.ts';
+import { readCheck, type StoredCheck } from '../stored-scenario.ts';
 import { clip } from '../text.ts';
 import { formatCommand, formatList, plural } from './units.ts';
 
 /** What a check asks for: "review.md mentions "quantity"". Its own name, if it has one. */
-export function describeCheck(check: Check): string {
+export function describeCheck(check: StoredCheck): string {
   return check.name ?? describeExpectation(check);
 }
 
-export function describeExpectation(check: Check): string {
-  switch (check.type) {
+export function describeExpectation(stored: StoredCheck): string {
+  const check = readCheck(stored);
+  switch (check?.type) {
+    case undefined:
+      return `a ${clip(stored.type, 60)} check passes`;
     case 'command': {
       const output = check.outputMatches ? ` and prints /${check.outputMatches}/` : '';
       return `${quoteCommand(check.run)} exits ${check.expectExit}${output}`;
@@ -107,8 +110,10 @@ function describeAllowlist(evidence: Evidence, passed: boolean): string {
   return `${formatList(unexpected, 3, unexpectedCount)} changed outside the allowlist`;
 }
 
-function describeUse({ tool, skill, events = [], negate }: Evidence): string {
+function describeUse({ tool, skill, events = [], denied = [], negate }: Evidence): string {
   const subject = tool ? `the ${tool} tool` : `the ${skill} skill`;
+  if (denied.length > 0 && events.every((event) => denied.includes(event)))
+    return `${subject} was tried, and denied${negate ? ', and must not be tried' : ''}`;
   if (events.length === 0) return `${subject} was never used`;
   return `${subject} was used ${events.length === 1 ? 'once' : plural(events.length, 'time')}${negate ? ', and must not be' : ''}`;
 }

@@ -1,7 +1,7 @@
 import type { CheckResult } from '../check-result.ts';
 import type { Fault, Trial, Verdict } from '../trial.ts';
 import { describeResult } from './check.ts';
-import { formatDuration, formatNumber, plural } from './units.ts';
+import { formatDuration, formatList, formatNumber, plural } from './units.ts';
 
 /** Said wherever the counts of a scripted run appear. */
 export const SCRIPTED_NOTICE =
@@ -44,16 +44,24 @@ export function listReasons(trial: Trial): string[] {
     case 'pass':
       return [];
     case 'fail':
-      return checks.length > 0 ? checks : [trial.error ?? 'no reason was recorded'];
+      return [
+        ...(checks.length > 0 ? checks : [trial.error ?? 'no reason was recorded']),
+        ...(trial.denied?.length ? [`the host denied ${formatList(trial.denied)}`] : []),
+      ];
     case 'timeout':
       return [`the host was stopped at its time limit, after ${formatDuration(trial.durationMs)}`];
     case 'budget-exceeded':
-      return [`the host was stopped over its token limit${trial.tokens ? `, at ${formatNumber(trial.tokens)}` : ''}`];
+      return [`the host was stopped over its token limit${describeTokens(trial)}`];
     case 'skipped-budget':
       return [trial.error ?? 'the session cap was reached before this trial'];
     case 'infra-error':
       return trial.error ? [describeFault(trial.fault, trial.error)] : checks;
   }
+}
+
+function describeTokens({ tokens, usage }: Trial): string {
+  const cached = usage?.cacheRead ? `, of which ${formatNumber(usage.cacheRead)} were cache reads` : '';
+  return tokens ? `, at ${formatNumber(tokens)}${cached}` : '';
 }
 
 function listUnpassed({ checks = [] }: Trial): CheckResult[] {
@@ -97,6 +105,7 @@ export function listAdvice(trial: Trial): string[] {
     case 'pass':
       return [];
     case 'fail': {
+      if (trial.cutShort) return ['Read the end of the transcript to see whether the instructions led to this.'];
       const failed = (trial.checks ?? []).filter(({ verdict }) => verdict === 'fail');
       const kinds = failed.map(({ type, evidence }) => (evidence.exists === false ? 'file-exists' : type));
       return [...new Set(kinds.flatMap((kind) => CHECK_ADVICE.get(kind) ?? []))];
