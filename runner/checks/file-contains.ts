@@ -1,5 +1,5 @@
 import type { CheckOf } from '../schema/check.ts';
-import { detectEncoding } from '../schema/text.ts';
+import { decodeText } from '../schema/text.ts';
 import type { CheckContext, Finding } from './context.ts';
 import { readChecked } from './look.ts';
 import { searchText } from './search.ts';
@@ -8,6 +8,6 @@ import { searchText } from './search.ts';
 export function checkFileContains(check: CheckOf<'file-contains'>, context: CheckContext): Finding {
   const { content, evidence } = readChecked(check.path, context);
   if (!content) return { verdict: 'fail', evidence: { ...evidence, pattern: check.pattern } };
-  const found = searchText(check, new TextDecoder(detectEncoding(content)).decode(content), context);
+  const found = searchText(check, decodeText(content, { keepLineEnds: true }), context);
   return { verdict: found.verdict, evidence: { ...evidence, ...found.evidence } };
 }

@@ -19,7 +19,7 @@ export function readPackage(folder: string): JsonNode | undefined {
     const next = 'Put the file itself there.';
     throw new InputError(error('unsafe-path', `${file} is a link that leaves its package.`, { at: { file }, next }));
   }
-  return readDocument(file, { unreadable: UNREADABLE, syntax: UNREADABLE, repeats: true });
+  return readDocument(file, { unreadable: UNREADABLE, syntax: UNREADABLE, repeats: true, lenient: true });
 }
 
 /** The name and version of the pack whose root preset is `preset`; undefined for a folder that is no pack. */

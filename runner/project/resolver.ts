@@ -3,9 +3,8 @@ import { error, InputError, type Place } from '../schema/diagnostic.ts';
 import { readDocument } from '../schema/document.ts';
 import { findText, type JsonNode } from '../schema/json-node.ts';
 import { LIMITS } from '../schema/limits.ts';
-import { readBoundedFile } from '../schema/read-file.ts';
+import { decodeTyped, readBoundedFile } from '../schema/read-file.ts';
 import { isWithin } from '../schema/safe-path.ts';
-import { decodeText } from '../schema/text.ts';
 import { findRealPath, inspect, listAlternatives, stampPath } from './disk.ts';
 import { parseLocator } from './locator.ts';
 import { suggestNear } from './near.ts';
@@ -77,7 +76,8 @@ export class Resolver {
   }
 
   readText(folder: Folder, name: string, at: Place): string {
-    return decodeText(readBoundedFile(this.#contain(folder, name, at), LIMITS.documentBytes, 'document-unreadable'));
+    const file = this.#contain(folder, name, at);
+    return decodeTyped(readBoundedFile(file, LIMITS.documentBytes, 'document-unreadable'), file);
   }
 
   #touch(...paths: string[]): void {

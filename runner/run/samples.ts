@@ -7,6 +7,7 @@ import { freezeChanges } from '../sandbox/freeze.ts';
 import { layFiles } from '../sandbox/overlay.ts';
 import { error, InputError } from '../schema/diagnostic.ts';
 import type { SampleStep } from '../schema/files.ts';
+import { decodeTyped } from '../schema/read-file.ts';
 import { decodeText } from '../schema/text.ts';
 import type { Lab } from './lab.ts';
 import { type Stage, withSandbox } from './stage.ts';
@@ -28,7 +29,7 @@ export async function laySample(lab: Lab, folder: string, sample: Sample): Promi
 }
 
 export function readAnswer({ answer }: Sample): string | undefined {
-  return answer === undefined ? undefined : decodeText(readFileSync(answer));
+  return answer === undefined ? undefined : decodeTyped(readFileSync(answer), answer);
 }
 
 /** The sample as writes and deletions, for the scripted model. */

@@ -2,7 +2,7 @@ import { printParseErrorCode, visit } from 'jsonc-parser';
 import { type Diagnostic, error, InputError, type Place, throwIfErrors } from './diagnostic.ts';
 import type { JsonNode } from './json-node.ts';
 import { LIMITS } from './limits.ts';
-import { readBoundedFile } from './read-file.ts';
+import { decodeTyped, readBoundedFile } from './read-file.ts';
 import { clip, decodeText } from './text.ts';
 
 const SYNTAX_FAULTS: Record<string, string> = {
@@ -28,12 +28,14 @@ export interface ReadOptions {
   syntax?: string;
   /** Let the last of two equal keys win, as the tool that owns the file does. */
   repeats?: boolean;
+  /** Read past bytes that are not text, as the tool that owns the file does. */
+  lenient?: boolean;
 }
 
 /** Reads a JSON file that a person wrote, comments and trailing commas allowed. Throws InputError. */
 export function readDocument(file: string, options: ReadOptions = {}): JsonNode {
   const bytes = readBoundedFile(file, LIMITS.documentBytes, options.unreadable ?? 'document-unreadable');
-  return parseDocument(file, decodeText(bytes), options);
+  return parseDocument(file, options.lenient ? decodeText(bytes) : decodeTyped(bytes, file), options);
 }
 
 export function parseDocument(file: string, text: string, options: ReadOptions = {}): JsonNode {

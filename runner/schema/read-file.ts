@@ -1,5 +1,6 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs';
 import { codeOf, type Details, error, InputError, messageOf } from './diagnostic.ts';
+import { decodeText } from './text.ts';
 
 const CAUSES = new Map([
   ['ENOENT', 'does not exist'],
@@ -28,5 +29,17 @@ export function readBoundedFile(file: string, maxBytes: number, code: string, de
     return readFileSync(descriptor);
   } finally {
     closeSync(descriptor);
+  }
+}
+
+/** Decodes a file that a person typed. One in another encoding is refused, since its accents would be garbled. */
+export function decodeTyped(bytes: Uint8Array, file: string): string {
+  try {
+    return decodeText(bytes, { strict: true });
+  } catch {
+    const lines = (decodeText(bytes).split('\ufffd', 1)[0] ?? '').split('\n');
+    const at = { file, line: lines.length, column: (lines.at(-1) ?? '').length + 1 };
+    const message = 'This character is not UTF-8. The file may be saved as Windows-1252 ("ANSI") or Latin-1.';
+    throw new InputError(error('invalid-encoding', message, { at, next: 'Save the file as UTF-8.' }));
   }
 }

@@ -1,14 +1,21 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding-browser.js';
+
 export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 
+interface DecodeOptions {
+  /** Throw a TypeError at bytes that are not text. Without it they become U+FFFD, as suits evidence. */
+  strict?: boolean;
+  keepLineEnds?: boolean;
+}
+
 /** Turns a file as people save it (UTF-8 or UTF-16, a BOM, CRLF) into text with LF line ends. */
-export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder(detectEncoding(bytes)).decode(bytes).replaceAll('\r\n', '\n');
+export function decodeText(bytes: Uint8Array, { strict, keepLineEnds }: DecodeOptions = {}): string {
+  const text = new TextDecoder(detectEncoding(bytes), { fatal: strict }).decode(bytes);
+  return keepLineEnds ? text : text.replaceAll('\r\n', '\n');
 }
 
 export function detectEncoding(bytes: Uint8Array): Encoding {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le';
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return 'utf-16be';
-  return 'utf-8';
+  return getBOMEncoding(bytes) ?? 'utf-8';
 }
 
 /** Git's rule, a NUL near the start, except that UTF-16 is text. */

@@ -27,6 +27,16 @@ test.each([
   expect(locate(document, ['a/b', 1, 'é'])).toEqual({ file, line: 3, column: 20, pointer: '/a~1b/1/é' });
 });
 
+test('a file saved as Windows-1252 is refused at its first accent, unless another tool owns it', async () => {
+  const folder = createFolder();
+  writeFiles(folder, { 'a.json': Buffer.from('{\r\n  "a": "Café"\r\n}', 'latin1') });
+  const file = join(folder, 'a.json');
+  expect(await catchRefusal(() => readDocument(file))).toMatchObject([
+    { code: 'invalid-encoding', message: expect.stringContaining('Windows-1252'), at: { file, line: 2, column: 12 } },
+  ]);
+  expect(toPlain(readDocument(file, { lenient: true }))).toEqual({ a: 'Caf\ufffd' });
+});
+
 test.each([
   ['', 1, 1, 'The file is empty.'],
   ['{"a": 1\n "b": 2}', 2, 2, 'A comma is missing before this.'],
