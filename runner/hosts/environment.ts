@@ -1,6 +1,9 @@
-import { mkdirSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { constants, copyFileSync, mkdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, isAbsolute, join } from 'node:path';
 import { baseEnvironment, pickVariables } from '../process/environment.ts';
+import { trustFolder } from '../process/toolchains.ts';
+import { attempt } from './files.ts';
 
 export type Environment = Record<string, string>;
 
@@ -25,11 +28,16 @@ export function passVariables(patterns: RegExp[], names: string[]): Environment 
   return { ...baseEnvironment(), ...pickVariables([...matching, ...names]) };
 }
 
-/** Makes an empty HOME and TMPDIR in `folder`. */
-export function createHome(folder: string): { HOME: string; TMPDIR: string } {
+/**
+ * Makes a HOME and a TMPDIR in `folder`, which lies beside the sandbox. They hold only asdf's default versions, which no
+ * variable can point at.
+ */
+export function createHome(folder: string): Environment & { HOME: string; TMPDIR: string } {
   const folders = { HOME: join(folder, 'home'), TMPDIR: join(folder, 'tmp') };
   for (const path of Object.values(folders)) mkdirSync(path, { recursive: true });
-  return folders;
+  const versions = '.tool-versions';
+  attempt(() => copyFileSync(join(homedir(), versions), join(folders.HOME, versions), constants.COPYFILE_EXCL));
+  return { ...trustFolder(dirname(folder)), ...folders };
 }
 
 /** The certificates, key files and token files that variables point at. */

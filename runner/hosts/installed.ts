@@ -55,7 +55,7 @@ export async function findInstallation(name: Name, scratch: string, signal?: Abo
     const message = `${title} is not installed: there is no "${programs[0]}" on PATH.`;
     throw refuse('eval-host-unavailable', message, `Install it with "${install}", or choose another with --host.`);
   }
-  const env = { ...baseEnvironment(), ...createHome(scratch) };
+  const env = { ...baseEnvironment(), ...createHome(join(scratch, name)) };
   const result = await askHost([program, '--version'], { cwd: scratch, env, signal });
   signal?.throwIfAborted();
   const words = lastWords(result.startError ?? (result.stderr || result.stdout), 500) || 'it printed nothing';

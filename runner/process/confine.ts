@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
 import { findExecutable } from './executable.ts';
+import { moveCaches } from './toolchains.ts';
 
 /** What a program sees under bubblewrap. All else is read-only. Where paths nest, the deepest decides. */
 export interface Confinement {
@@ -8,7 +9,12 @@ export interface Confinement {
   readable: string[];
   writable: string[];
   network: boolean;
+  /** A folder that takes the place of the user's package caches, which a confined program must not write to. */
+  caches?: string;
 }
+
+/** The same path in every run, since package managers record it in what they install. */
+const CACHES = '/run/cache';
 
 /**
  * The command line that runs `argv` confined. Every process inside ends when it does. Descriptor 3 must be open, and
@@ -31,10 +37,16 @@ export function confine(argv: string[], cwd: string, confinement: Confinement): 
     ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
     ...mounts.flat(),
     ...restoreLinks([...readable, ...confinement.writable], mounts).flat(),
+    ...(confinement.caches ? mountCaches(confinement.caches) : []),
     // /tmp stays writable, as a private and empty folder, since programs assume it.
     ...folders.filter((path) => path !== '/tmp').flatMap((path) => ['--remount-ro', path]),
     ...['--chdir', cwd, '--', ...argv],
   ];
+}
+
+function mountCaches(folder: string): string[] {
+  const variables = Object.entries(moveCaches(CACHES)).flatMap(([name, path]) => ['--setenv', name, path]);
+  return ['--bind', folder, CACHES, ...variables];
 }
 
 /** Makes again the hidden links on the way to these paths, so that each is found under the name given. */

@@ -1,3 +1,5 @@
+import { toolchainEnvironment } from './toolchains.ts';
+
 const BASIC = ['PATH', 'LANG', 'LC_ALL', 'LC_CTYPE', 'TZ'];
 const PROXIES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'];
 const CERTIFICATES = [
@@ -9,9 +11,9 @@ const CERTIFICATES = [
   'GIT_SSL_CAINFO',
 ];
 
-/** What every program in a trial needs of the user's environment: the path, the locale, proxies and certificates. */
+/** What every program in a trial needs of the user's environment: the path, locale, proxies, CAs and toolchains. */
 export function baseEnvironment(): Record<string, string> {
-  return pickVariables([...BASIC, ...PROXIES, ...CERTIFICATES]);
+  return { ...pickVariables([...BASIC, ...PROXIES, ...CERTIFICATES]), ...toolchainEnvironment() };
 }
 
 /** Those of the named variables that are set. */

@@ -1,5 +1,7 @@
+import { dirname } from 'node:path';
 import { ANTHROPIC_VARIABLES, createHome, VENDOR_VARIABLES } from '../hosts/environment.ts';
 import { baseEnvironment } from '../process/environment.ts';
+import { trustFolder } from '../process/toolchains.ts';
 
 export type Purpose = 'setup' | 'check';
 
@@ -7,8 +9,8 @@ export type Purpose = 'setup' | 'check';
 const NOT_FOR_SETUP = /^(GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)$|CLAUDE_|OPENCODE_|OLDPWD$)/;
 
 /**
- * A check runs what the agent wrote, so it gets the bare minimum and an empty HOME. Setup runs before the agent and, as
- * in Atlante, inherits the user's environment for their package caches and registries, less the model credentials.
+ * A check runs what the agent wrote, so it gets the basics, the toolchains and an empty HOME. Setup runs before the
+ * agent and, as in Atlante, inherits the user's environment for their registries, less the model credentials.
  */
 export function scriptEnvironment(
   purpose: Purpose,
@@ -19,7 +21,7 @@ export function scriptEnvironment(
     const isKept = ([name, value]: [string, string]): boolean =>
       ![NOT_FOR_SETUP, ANTHROPIC_VARIABLES, VENDOR_VARIABLES].some((pattern) => pattern.test(name)) &&
       !(/_API_KEY$/.test(name) && secrets.includes(value));
-    return Object.fromEntries(listVariables().filter(isKept));
+    return { ...Object.fromEntries(listVariables().filter(isKept)), ...trustFolder(dirname(folder)) };
   }
   const basics = Object.entries(baseEnvironment()).map(([name, value]) => [
     name,

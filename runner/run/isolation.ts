@@ -6,26 +6,28 @@ import { type Confinement, resolveAll } from '../process/confine.ts';
 import { baseEnvironment } from '../process/environment.ts';
 import { findExecutable } from '../process/executable.ts';
 import { runProcess } from '../process/run.ts';
-import { listTemporaryFolders } from '../sandbox/workspace.ts';
+import { listToolchainFolders } from '../process/toolchains.ts';
+import { listTemporaryFolders, Workspace } from '../sandbox/workspace.ts';
 import { EnvironmentError, error } from '../schema/diagnostic.ts';
 import { isWithin } from '../schema/safe-path.ts';
 
-type Isolation = Pick<Confinement, 'hidden' | 'readable'>;
+type Isolation = Pick<Confinement, 'hidden' | 'readable' | 'caches'>;
 
 /** What `--isolate` hides from every program of a trial. It refuses where bubblewrap cannot work. */
-export async function openIsolation(root: string, more: string[]): Promise<Isolation> {
+export async function openIsolation(root: string, more: string[], caches = createCaches(root)): Promise<Isolation> {
   const secret = resolveAll([root, ...listRepositories(root), ...more]);
   // /run holds the sockets of services, such as Docker's, that would act for a confined program.
   const hidden = [...secret, ...resolveAll([...listHomes(), ...listTemporaryFolders(), '/run'])];
-  const readable = [...listToolFolders(), ...listNamedFiles(baseEnvironment())].filter((path) =>
-    resolveAll([path]).some(
-      (real) => !hidden.some((folder) => isWithin(real, folder)) && !secret.some((folder) => isWithin(folder, real)),
-    ),
+  const readable = [...listToolFolders(), ...listToolchainFolders(), ...listNamedFiles(baseEnvironment())].filter(
+    (path) =>
+      resolveAll([path]).some(
+        (real) => !hidden.some((folder) => isWithin(real, folder)) && !secret.some((folder) => isWithin(folder, real)),
+      ),
   );
-  const isolation = { hidden, readable };
+  const isolation = { hidden, readable, caches };
   const obstacle = await findIsolationObstacle(isolation);
   if (!obstacle) return isolation;
-  const next = 'Use Linux with bubblewrap installed and user namespaces allowed, or run without --isolate.';
+  const next = `${suggestIsolation(obstacle)} Or run without --isolate.`;
   throw new EnvironmentError(error('isolation-unavailable', `--isolate cannot work here: ${obstacle}`, { next }));
 }
 
@@ -46,10 +48,34 @@ export async function findIsolationObstacle(
   return exitCode === 0 ? undefined : stderr.trim() || (startError ?? 'bubblewrap failed');
 }
 
+/** The remedy for what `findIsolationObstacle` found. */
+export function suggestIsolation(obstacle: string): string {
+  if (process.platform !== 'linux') return 'Use a Linux machine or virtual machine.';
+  if (!findExecutable('bwrap')) return 'Install it, as with "sudo apt install bubblewrap".';
+  // What bubblewrap says when AppArmor lets it make a namespace, but gives it no rights there.
+  if (!/setting up uid map|RTM_NEWADDR/.test(obstacle)) {
+    return 'Allow user namespaces. A container needs a seccomp profile that permits them.';
+  }
+  return (
+    'Ubuntu 24.04 and later restrict user namespaces: give bwrap an AppArmor profile that allows "userns", or run ' +
+    '"sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0", which lifts the restriction for every program.'
+  );
+}
+
+/** For a caller that has no folder of its own for the caches. */
+function createCaches(root: string): string {
+  const workspace = new Workspace(root);
+  process.once('exit', () => workspace.close());
+  return workspace.root;
+}
+
 /** The programs on PATH stay usable when they live in HOME, as under nvm or conda, with the libraries beside them. */
 function listToolFolders(): string[] {
   const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-  return folders.flatMap((folder) => (basename(folder) === 'bin' ? [folder, join(folder, '..', 'lib')] : [folder]));
+  return folders.flatMap((folder) => {
+    if (folder.endsWith('/node_modules/.bin')) return [dirname(folder)];
+    return basename(folder) === 'bin' ? [folder, join(folder, '..', 'lib')] : [folder];
+  });
 }
 
 /** The history of the project holds its samples too. A linked worktree keeps that history elsewhere. */

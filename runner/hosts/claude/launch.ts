@@ -44,11 +44,12 @@ export function listFlags(help: string): string[] {
 
 /** Prepares a HOME in `folder` in which Claude Code finds the user's login. */
 export function prepareLaunch(setup: Setup, folder: string, confinement?: Confinement): Launch {
-  const { HOME, TMPDIR } = createHome(folder);
+  const home = createHome(folder);
+  const { HOME, TMPDIR } = home;
   const { links = [], readable = [], writable, settle, ...admission } = setup.login.admit(HOME, Boolean(confinement));
   const unlink = placeLinks(links);
   const { CLAUDE_CONFIG_DIR: _, ...inherited } = setup.env;
-  const env = { ...SWITCHES, ...inherited, HOME, TMPDIR, CLAUDE_CODE_TMPDIR: TMPDIR, ...admission.env };
+  const env = { ...SWITCHES, ...inherited, ...home, CLAUDE_CODE_TMPDIR: TMPDIR, ...admission.env };
   return {
     env,
     confinement: widen(confinement, {

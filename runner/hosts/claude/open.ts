@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
 import lessThan from 'semver/functions/lt.js';
+import { baseEnvironment } from '../../process/environment.ts';
 import { EnvironmentError, error } from '../../schema/diagnostic.ts';
 import type { Adapter, Expectation } from '../adapter.ts';
 import { askHost } from '../ask.ts';
@@ -29,7 +30,7 @@ export async function openClaudeCode(request: HostRequest): Promise<Adapter> {
   const { env } = user;
   const help = await askHost([program, '--help'], {
     cwd: scratch,
-    env: { PATH: env.PATH ?? '', ...createHome(scratch) },
+    env: { ...baseEnvironment(), ...createHome(scratch) },
     signal,
   });
   const base = { program, flags: listFlags(help.stdout), env, settings: user.providerSettings };

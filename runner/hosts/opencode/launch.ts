@@ -35,7 +35,8 @@ export interface Launch {
 /** Prepares a HOME in `folder` in which OpenCode finds the user's login and nothing else of theirs. */
 export function prepareLaunch(setup: Setup, folder: string, confinement?: Confinement): Launch {
   const { program, major, login, catalogue } = setup;
-  const { HOME, TMPDIR } = createHome(folder);
+  const home = createHome(folder);
+  const { HOME } = home;
   const cloud = linkCloudLogin(setup.cloud, HOME);
   const unlink = placeLinks([...login.link(HOME), ...cloud]);
   if (major === 1) seedFolder(join(HOME, '.config/opencode'));
@@ -46,8 +47,7 @@ export function prepareLaunch(setup: Setup, folder: string, confinement?: Confin
   const env = {
     ...Object.fromEntries(inherited),
     PATH: [setup.env.PATH, ...tools].join(delimiter),
-    HOME,
-    TMPDIR,
+    ...home,
     OPENCODE_DB: database,
     OPENCODE_CONFIG_CONTENT: JSON.stringify(setup.providers),
     // Version 2 would otherwise read every folder above the sandbox.
