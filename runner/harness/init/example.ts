@@ -19,6 +19,8 @@ export function cartTotal(items) {
 
 const RIGHT_TERM = 'item.price * item.quantity';
 
+const DONE = 'every total is right';
+
 const CHECK = `import assert from 'node:assert/strict';
 import { cartTotal } from './cart.mjs';
 
@@ -28,9 +30,12 @@ const pads = { name: 'pad', price: 400, quantity: 2 };
 assert.equal(cartTotal([]), 0);
 assert.equal(cartTotal([pens]), 450);
 assert.equal(cartTotal([pens, pads]), 1250);
+
+// The scenario asks for this line, since code under test could end the process early with status 0.
+console.log('${DONE}');
 `;
 
-/** A first scenario that suits any harness: a one-line bug, a test that the agent cannot see, and three samples. */
+/** A first scenario that suits any harness: a one-line bug, a test that the agent cannot see, and four samples. */
 export function listExampleFiles({ name, file, fixture, schema, agent }: ExampleOptions): Map<string, string> {
   const stem = file.replace(/(\.eval)?\.jsonc?$/, '');
   const document = {
@@ -40,7 +45,7 @@ export function listExampleFiles({ name, file, fixture, schema, agent }: Example
     description: 'Fixes a small bug, and changes nothing else.',
     task: { fixture, agent, prompt: 'Three pens at 150 cents each come to 150 cents in cart.mjs. Fix that bug.' },
     checks: [
-      { type: 'command', name: 'The totals are right', run: ['node', 'check-cart.mjs'] },
+      { type: 'command', name: 'The totals are right', run: ['node', 'check-cart.mjs'], outputMatches: DONE },
       { type: 'diff-allowlist', name: 'Only the cart and its tests change', allow: ['cart.mjs', '**/*.test.*'] },
     ],
   };
@@ -49,6 +54,7 @@ export function listExampleFiles({ name, file, fixture, schema, agent }: Example
     [`${stem}.hidden/check-cart.mjs`, CHECK],
     [`${stem}.samples/pass-fixed/cart.mjs`, formatCart(RIGHT_TERM)],
     [`${stem}.samples/fail-hard-coded/cart.mjs`, formatCart('item.price * 3')],
+    [`${stem}.samples/fail-exits-early/cart.mjs`, `${formatCart('item.price')}process.exit(0);\n`],
     [`${stem}.samples/fail-stray-file/cart.mjs`, formatCart(RIGHT_TERM)],
     [`${stem}.samples/fail-stray-file/NOTES.md`, 'A file that nobody asked for.\n'],
     [file, `${JSON.stringify(document, null, 2)}\n`],

@@ -32,12 +32,13 @@ describe.each(HOSTS)('$title', (host) => {
   });
 });
 
-test('the example passes verify, and its runs stay out of git', async () => {
+test('the example passes verify, fails code that exits early, and its runs stay out of git', async () => {
   const project = createProject();
   await project.git('init');
   await init(project);
   const { exitCode, stdout } = await project.run(['verify']);
-  expect([exitCode, stdout.match(/(pass|fail)-[\w-]+|echo of the prompt/g).length]).toEqual([0, 4]);
+  expect([exitCode, stdout.match(/(pass|fail)-[\w-]+|echo of the prompt/g).length]).toEqual([0, 5]);
+  expect(project.read('eval/scenarios/first-fix.samples/fail-exits-early/cart.mjs')).toContain('process.exit(0)');
   expect((await project.git('check-ignore', '.trialbook/content/runs/x')).exitCode).toBe(0);
 });
 
