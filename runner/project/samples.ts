@@ -4,27 +4,57 @@ import { compareText } from '../schema/text.ts';
 import { inspect, listFolder } from './disk.ts';
 import { listTree } from './tree.ts';
 import type { Sample, Scenario } from './types.ts';
+import { isAnswerFolder, isLeftover } from './walk.ts';
 
 /** Finds the `.samples` and `.hidden` folders beside a scenario, named after its file or else after its `name`. */
 export function findCompanions(
   { root, file, name }: Pick<Scenario, 'root' | 'file' | 'name'>,
   diagnostics: Diagnostic[],
 ): Pick<Scenario, 'samples' | 'hidden'> {
-  const stem = basename(file).replace(/(\.eval)?\.jsonc?$/, '');
+  const stem = stemOf(file);
   const [samples, hidden] = (['samples', 'hidden'] as const).map((suffix) => {
     const folder = [stem, name].map((base) => join(dirname(file), `${base}.${suffix}`)).find((path) => inspect(path));
     if (!folder) return undefined;
     const request = { root, folder: relative(root, folder), label: 'The folder', at: { file } };
-    const { faults } = listTree({ ...request, code: `invalid-scenario-${suffix}` });
+    const { faults } = listTree({
+      ...request,
+      code: `invalid-scenario-${suffix}`,
+      skip: suffix === 'samples' ? isLeftover : undefined,
+    });
     diagnostics.push(...faults);
     return faults.length === 0 ? folder : undefined;
   });
   return { samples: samples ? listSamples(samples, diagnostics) : [], hidden };
 }
 
+/** Warns of folders beside these scenario files that look like samples or hidden files, and belong to no scenario. */
+export function findUnusedFolders(files: string[], names: unknown[]): Diagnostic[] {
+  return [...new Set(files.map((file) => dirname(file)))].flatMap((parent) => {
+    const entries = listFolder(parent);
+    // A scenario that the glob leaves out still owns its folders.
+    const stems = entries.flatMap(({ name }) => (/\.jsonc?$/.test(name) ? stemOf(name) : []));
+    const owners = new Set([...stems, ...files.map(stemOf), ...names]);
+    return entries.flatMap((entry) => {
+      const [, base = '', suffix = ''] = /^(.+)\.(hidden|samples?)$/i.exec(entry.name) ?? [];
+      if (!base || entry.isFile() || (owners.has(base) && isAnswerFolder(entry.name))) return [];
+      const ending = /^h/i.test(suffix) ? 'hidden' : 'samples';
+      const stem = base.replace(/\.eval(\.jsonc?)?$/, '');
+      const next = owners.has(stem)
+        ? `Rename it to "${stem}.${ending}".`
+        : `Name it after its scenario: <name>.${ending} beside <name>.eval.json.`;
+      const at = { file: join(parent, entry.name) };
+      return warning('ignored-folder', `"${entry.name}" belongs to no scenario, so it is not used.`, { at, next });
+    });
+  });
+}
+
+function stemOf(file: string): string {
+  return basename(file).replace(/(\.eval)?\.jsonc?$/, '');
+}
+
 function listSamples(folder: string, diagnostics: Diagnostic[]): Sample[] {
   const samples = new Map<string, Sample>();
-  const entries = listFolder(folder);
+  const entries = listFolder(folder).filter(({ name }) => !isLeftover(name));
   const answers = entries.filter((entry) => entry.isFile() && /^(pass|fail)-.+\.answer\.md$/.test(entry.name));
   for (const entry of entries.filter((other) => !answers.includes(other))) {
     const path = join(folder, entry.name);
@@ -33,7 +63,7 @@ function listSamples(folder: string, diagnostics: Diagnostic[]): Sample[] {
     const at = { file: path };
     if (!/^(pass|fail)-./.test(name) || (kind === 'patch' && name === entry.name)) {
       const next = 'A sample is a folder or a .patch file whose name starts with pass- or fail-.';
-      const isNote = /^(\.|readme|thumbs\.db$)/i.test(name);
+      const isNote = /^(\.|readme)/i.test(name);
       if (!isNote) diagnostics.push(warning('ignored-sample', `"${entry.name}" is not a sample.`, { at, next }));
     } else if (samples.has(name)) {
       const message = `The sample "${name}" is both a folder and a patch.`;

@@ -5,10 +5,11 @@ import { findPathFault, normalizePath } from '../schema/safe-path.ts';
 import { compareText } from '../schema/text.ts';
 import { dropRepeats } from './attempt.ts';
 import { findLink } from './disk.ts';
+import { findUnusedFolders } from './samples.ts';
 import { readScenario } from './scenario.ts';
 import { listSuites, type Suite } from './suites.ts';
 import type { Project, Scenario } from './types.ts';
-import { findMatches, isAnswerFolder } from './walk.ts';
+import { findMatches, isAnswerFolder, isLeftover, type Match } from './walk.ts';
 
 /** The project's scenarios and those that it includes, sorted, and narrowed to `names`. Throws every mistake. */
 export async function loadScenarios(
@@ -42,13 +43,15 @@ export async function readSuites(suites: Suite[], diagnostics: Diagnostic[], con
   const scenarios: Scenario[] = [];
   const names = new Map<unknown, JsonNode>();
   for (const suite of suites) {
-    for (const file of findScenarioFiles(suite, found, content)) {
+    const files = findScenarioFiles(suite, found, content);
+    for (const file of files) {
       const { name, scenario } = await readScenario(file, suite, found);
       const earlier = names.get(name?.value);
       if (name && earlier) found.push(describeClash(name, earlier, suites[0]?.root ?? suite.root));
       else if (scenario) scenarios.push(scenario);
       if (name && !earlier) names.set(name.value, name);
     }
+    found.push(...findUnusedFolders(files, [...names.keys()]));
   }
   diagnostics.push(...dropRepeats(found));
   return scenarios.sort((a, b) => compareText(a.name, b.name));
@@ -64,9 +67,11 @@ function findScenarioFiles({ root, glob }: Suite, diagnostics: Diagnostic[], con
   }
   const skip = (path: string): boolean =>
     isAnswerFolder(path) || path === '.trialbook' || path === '.atlante' || join(root, path) === content;
-  const matches = findMatches(root, normalizePath(typed), { follow: false, skip });
+  const find = (pattern: string): Match[] =>
+    findMatches(root, pattern, { follow: false, skip }).filter(({ path }) => !isLeftover(path));
+  const matches = find(normalizePath(typed));
   if (matches.length === 0) {
-    const other = findMatches(root, '**/*.eval.json*', { follow: false, skip })[0]?.path;
+    const other = find('**/*.eval.json*')[0]?.path;
     const next = other
       ? `Did you mean "${join(dirname(other), '*.eval.json*')}"?`
       : `The glob counts from ${root}, and only *, ** and ? are special.`;

@@ -13,12 +13,17 @@ export interface TreeRequest {
   label: string;
   code: string;
   at: Place;
+  /** Whether an entry of this name is left out. */
+  skip?(name: string): boolean;
 }
 
 const MAX_FAULTS = 10;
 
 /** Lists the files of a folder that will be copied into a sandbox, and says what in it cannot be. */
-export function listTree({ root, folder, label, code, at }: TreeRequest): { files: string[]; faults: Diagnostic[] } {
+export function listTree({ root, folder, label, code, at, skip }: TreeRequest): {
+  files: string[];
+  faults: Diagnostic[];
+} {
   const files: string[] = [];
   const faults: Diagnostic[] = [];
   const refuse = (fault: string, next: string): void => {
@@ -31,6 +36,7 @@ export function listTree({ root, folder, label, code, at }: TreeRequest): { file
   const walk = (prefix: string, depth: number): void => {
     for (const entry of listFolder(join(root, folder, prefix))) {
       if (faults.length >= MAX_FAULTS || isTooLarge()) return;
+      if (skip?.(entry.name)) continue;
       const path = prefix + entry.name;
       const full = join(root, folder, path);
       entries++;

@@ -53,3 +53,10 @@ export function findMatches(root: string, glob: string, options: WalkOptions): M
 export function isAnswerFolder(path: string): boolean {
   return /[^/]\.(samples|hidden)$/.test(path);
 }
+
+/** What an editor, a merge or a file manager leaves beside the file that was meant. */
+export function isLeftover(path: string): boolean {
+  return /(^|\/)(\.[_#][^/]*|#[^/]+#|\.[^/]+\.sw[a-p]|\.DS_Store|Thumbs\.db|desktop\.ini)$|(~|\.(orig|rej|bak|swp)|[:\uf03a]Zone\.Identifier)$/.test(
+    path,
+  );
+}

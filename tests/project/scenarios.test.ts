@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { symlinkSync, truncateSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { loadProject } from '../../runner/project/load.ts';
@@ -52,6 +52,39 @@ test('samples, answers and hidden files are found beside a scenario', async () =
   ]);
   expect(relative(project.root, hidden)).toBe('eval/review.hidden');
   expect(await listFindings(project)).toEqual(['ignored-sample eval/review.samples/passing#']);
+});
+
+test('what editors leave beside a scenario or among its samples is ignored', async () => {
+  const leave = (name) => [`.${name}.swp`, `${name}.orig`, `._${name}`, `${name}:Zone.Identifier`, `${name}~`];
+  const paths = [
+    ...leave('review.eval.json').map((name) => `eval/${name}`),
+    ...['pass-a.patch', ...leave('pass-a.patch')].map((name) => `eval/review.samples/${name}`),
+  ];
+  const files = Object.fromEntries(paths.map((path) => [path, '\0']));
+  const project = createShellProject({ settings: { scenarios: 'eval/*.eval.json*' }, files });
+  for (const lock of ['.#review.eval.json', 'review.samples/.#pass-a.patch']) {
+    symlinkSync('me@here.123', join(project.root, 'eval', lock));
+  }
+  expect(await listFindings(project)).toEqual([]);
+  expect(await load(project)).toMatchObject([{ name: 'review', samples: [{ name: 'pass-a' }] }]);
+});
+
+test('a folder of samples or hidden files that belongs to no scenario gets a warning', async () => {
+  const folders = ['old.hidden', 'review.eval.hidden', 'review.sample', 'review.hidden', 'off.hidden', 'named.samples'];
+  const project = createShellProject({
+    files: {
+      ...Object.fromEntries(folders.map((folder) => [`eval/${folder}/README.md`, ''])),
+      'eval/off.json': scenario({ name: 'off' }),
+      'eval/z.eval.json': scenario({ name: 'named' }),
+    },
+  });
+  expect((await findDiagnostics(project)).map(({ severity, at, next }) => [severity, basename(at.file), next])).toEqual(
+    [
+      ['warning', 'old.hidden', expect.stringContaining('<name>.hidden')],
+      ['warning', 'review.eval.hidden', 'Rename it to "review.hidden".'],
+      ['warning', 'review.sample', 'Rename it to "review.samples".'],
+    ],
+  );
 });
 
 test('a filter narrows, and a name that is not there is refused', async () => {
@@ -116,12 +149,21 @@ test("our additions warn under Atlante's $schema alone", async () => {
     { type: 'file-contains', path: 'a', pattern: 'b', regex: true, negate: true },
     { type: 'tool-used', tool: 'read' },
     { type: 'diff-allowlist', allow: [] },
-    { type: 'diff-allowlist', allow: ['a', 'src/**'] },
+    { type: 'diff-allowlist', allow: ['a', 'src/**'], includeIgnored: true },
+    { type: 'command', run: ['true'], env: ['CI'] },
+    { type: 'file-exists', path: 'node_modules/a' },
   ];
-  const scenarios = [scenario({ checks, $schema: ATLANTE_SCENARIO_SCHEMA }), scenario({ checks, name: 'ours' })];
+  const task = { setup: ['true'], setupOnce: true, services: [['true']], exclusive: true };
+  const scenarios = [
+    scenario({ checks, task, $schema: ATLANTE_SCENARIO_SCHEMA }),
+    scenario({ checks, task, name: 'ours' }),
+  ];
   const findings = await listFindings(createShellProject({ scenarios }));
   expect(findings.filter((finding) => finding.startsWith('scenario-uses-addition'))).toEqual(
-    ['0/negate', '1', '2/allow', '3/allow/1'].map((at) => `scenario-uses-addition eval/review.eval.json#/checks/${at}`),
+    [
+      ...['setupOnce', 'services', 'exclusive'].map((key) => `task/${key}`),
+      ...['0/negate', '1', '2/allow', '3/includeIgnored', '3/allow/1', '4/env', '5/path'].map((at) => `checks/${at}`),
+    ].map((at) => `scenario-uses-addition eval/review.eval.json#/${at}`),
   );
 });
 
