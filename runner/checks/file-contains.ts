@@ -5,9 +5,9 @@ import { readChecked } from './look.ts';
 import { searchText } from './search.ts';
 
 /** A missing file fails a negated check too: missing evidence never passes. */
-export function checkFileContains(check: CheckOf<'file-contains'>, context: CheckContext): Finding {
+export async function checkFileContains(check: CheckOf<'file-contains'>, context: CheckContext): Promise<Finding> {
   const { content, evidence } = readChecked(check.path, context);
   if (!content) return { verdict: 'fail', evidence: { ...evidence, pattern: check.pattern } };
-  const found = searchText(check, decodeText(content, { keepLineEnds: true }), context);
+  const found = await searchText(check, decodeText(content, { keepLineEnds: true }), context);
   return { verdict: found.verdict, evidence: { ...evidence, ...found.evidence } };
 }

@@ -1,11 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CheckOf } from '../schema/check.ts';
+import { parseDocument } from '../schema/document.ts';
+import { toPlain } from '../schema/json-node.ts';
 import { clip, decodeText } from '../schema/text.ts';
 import { isTooDeep } from '../store/read-json.ts';
 import { type CheckContext, type Finding, passIf } from './context.ts';
 import { readChecked } from './look.ts';
 
 const QUOTED = 2000;
+
+/** The files whose own tools read comments and trailing commas. In any other, such as package.json, they are a fault. */
+const JSONC = [
+  /\.(jsonc|code-workspace)$|(^|\/)\.(vscode|devcontainer)\//,
+  /(^|\/)\.(babelrc|devcontainer|eslintrc|oxlintrc|swcrc)(\.json)?$/,
+  /(^|\/)([tj]sconfig|appsettings|deno|nx|opencode|trialbook|turbo|typedoc)([.-][^/]+)?\.json$/,
+];
 
 export function checkJsonValue({ path, pointer, equals }: CheckOf<'json-value'>, context: CheckContext): Finding {
   const read = readChecked(path, context);
@@ -14,7 +23,9 @@ export function checkJsonValue({ path, pointer, equals }: CheckOf<'json-value'>,
   if (!read.content) return { verdict: 'fail', evidence };
   let document: unknown;
   try {
-    document = JSON.parse(decodeText(read.content));
+    const text = decodeText(read.content);
+    const isJsonc = JSONC.some((name) => name.test(path));
+    document = isJsonc ? toPlain(parseDocument(path, text, { repeats: true })) : JSON.parse(text);
   } catch {
     return { verdict: 'fail', evidence: { ...evidence, cause: 'is not valid JSON' } };
   }

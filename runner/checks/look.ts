@@ -1,23 +1,29 @@
 import { lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { readStart } from '../process/open-file.ts';
+import { findRealPath } from '../project/disk.ts';
 import type { Evidence } from '../schema/check-result.ts';
 import { formatBytes } from '../schema/describe/units.ts';
 import { codeOf } from '../schema/diagnostic.ts';
 import { LIMITS } from '../schema/limits.ts';
+import { isWithin } from '../schema/safe-path.ts';
 import type { CheckContext } from './context.ts';
 
 /** `cause` ends a sentence about the path. With neither field, nothing is there. */
 type Sighting =
   { file: string; stats: Stats; cause?: undefined } | { file?: undefined; stats?: undefined; cause?: string };
 
-/** What lies at a path of the sandbox. No link is followed, since it could lead to a file that the agent did not write. */
+/**
+ * What lies at a path of the sandbox. A link could lead to a file that the agent did not write, so the only ones followed
+ * are those that package managers make: in node_modules, and to a place in the sandbox.
+ */
 export function look(sandbox: string, path: string): Sighting {
   let found: Sighting = {};
   const segments = path.split('/');
   for (const [index, segment] of segments.entries()) {
     try {
       found = step(found.file ?? sandbox, segment);
+      if (segments.slice(0, index).includes('node_modules')) found = followInside(sandbox, found);
     } catch (thrown) {
       return codeOf(thrown) === 'ENOTDIR' ? {} : { cause: `cannot be reached (${codeOf(thrown)})` };
     }
@@ -47,6 +53,11 @@ export function readChecked(path: string, context: CheckContext): { content?: Bu
   const evidence = { path, exists: true, stored: context.keepFile({ path, ...start }) };
   if (!tooLarge) return { content: start.content, evidence };
   return { evidence: { ...evidence, cause: `is over ${formatBytes(LIMITS.checkedFileBytes)}, too large to check` } };
+}
+
+function followInside(sandbox: string, found: Sighting): Sighting {
+  const file = found.stats?.isSymbolicLink() ? findRealPath(found.file) : undefined;
+  return file && isWithin(findRealPath(sandbox) ?? sandbox, file) ? { file, stats: lstatSync(file) } : found;
 }
 
 /** An accent can be one character or two, and editors and file systems differ on which. */

@@ -1,24 +1,26 @@
-import { createContext, Script } from 'node:vm';
 import type { CheckOf } from '../schema/check.ts';
 import type { Evidence, Match } from '../schema/check-result.ts';
-import { codeOf, messageOf } from '../schema/diagnostic.ts';
 import { LIMITS } from '../schema/limits.ts';
+import { compilePattern } from '../schema/pattern.ts';
 import { type CheckContext, type Finding, LISTED, passIf } from './context.ts';
+import { collectRanges, matchBounded, type Range } from './match.ts';
 
-const MOST_MATCHES = 10_000;
 const QUOTED = 240;
 
 type Search = Pick<CheckOf<'file-contains'>, 'pattern' | 'regex' | 'ignoreCase' | 'multiline' | 'negate'>;
-type Range = [start: number, end: number];
 
 export class RegexFailure extends Error {}
 
 /** The verdict comes from the real text. The positions are those in the redacted text, which is what a reader sees. */
-export function searchText(search: Search, original: string, { redact }: Pick<CheckContext, 'redact'>): Finding {
+export async function searchText(
+  search: Search,
+  original: string,
+  { redact }: Pick<CheckContext, 'redact'>,
+): Promise<Finding> {
   const { pattern, regex, negate } = search;
   // Line ends count only for a pattern that asks about them.
   const text = (regex ? /\r|\\r/ : /\r/).test(pattern) ? original : original.replaceAll('\r\n', '\n');
-  const found = findRanges(search, text);
+  const found = await findRanges(search, text);
   const shown = found.length > 0 ? redact(text) : text;
   const evidence: Evidence = {
     pattern,
@@ -26,48 +28,25 @@ export function searchText(search: Search, original: string, { redact }: Pick<Ch
     ...(negate && { negate }),
     lines: countLines(text),
     matchCount: found.length,
-    matches: locateRanges(shown, (shown === text ? found : findRanges(search, shown)).slice(0, LISTED)),
+    matches: locateRanges(shown, (shown === text ? found : await findRanges(search, shown)).slice(0, LISTED)),
   };
   return { verdict: passIf(found.length > 0 !== negate), evidence };
 }
 
-export function findRanges(search: Omit<Search, 'negate'>, text: string): Range[] {
+export async function findRanges(search: Omit<Search, 'negate'>, text: string): Promise<Range[]> {
   const { pattern, regex, ignoreCase, multiline } = search;
-  const source = regex ? pattern : spellLiteral(pattern);
-  const expression = new RegExp(source, `g${ignoreCase ? 'i' : ''}${multiline ? 'ms' : ''}`);
-  const ranges: Range[] = [];
-  const collect = (): void => {
-    for (const match of text.matchAll(expression)) {
-      if (ranges.push([match.index, match.index + match[0].length]) === MOST_MATCHES) return;
-    }
-  };
-  try {
-    if (regex) runBounded(collect);
-    else collect();
-  } catch (thrown) {
-    if (ranges.length > 0) return ranges;
-    const slow = codeOf(thrown) === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
-    const fault = slow
-      ? `took more than ${LIMITS.regexMs / 1000} s; avoid nested repetition`
-      : `failed: ${messageOf(thrown)}`;
-    throw new RegexFailure(`the regular expression /${pattern}/ ${fault}`);
-  }
-  return ranges;
+  const flags = `g${ignoreCase ? 'i' : ''}${multiline ? 'ms' : ''}`;
+  if (!regex) return collectRanges(new RegExp(spellLiteral(pattern), flags), text);
+  const { ranges, timedOut, fault } = await matchBounded(compilePattern(pattern, flags), text, LIMITS.regexMs);
+  if (fault === undefined || ranges.length > 0) return ranges;
+  const cause = timedOut ? `took more than ${LIMITS.regexMs / 1000} s; avoid nested repetition` : `failed: ${fault}`;
+  throw new RegexFailure(`the regular expression /${pattern}/ ${cause}`);
 }
 
 /** An accent is one character or two, depending on what saved the text. */
 function spellLiteral(pattern: string): string {
   const forms = new Set([pattern, pattern.normalize('NFC'), pattern.normalize('NFD')]);
   return [...forms].map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
-}
-
-let runner: { script: Script; context: { work?: () => void } } | undefined;
-
-/** A script's timeout is the one way to stop a regular expression that is running. */
-function runBounded(work: () => void): void {
-  runner ??= { script: new Script('work()'), context: createContext({}) };
-  runner.context.work = work;
-  runner.script.runInContext(runner.context, { timeout: LIMITS.regexMs });
 }
 
 function locateRanges(text: string, ranges: Range[]): Match[] {

@@ -1,20 +1,23 @@
 import { z } from 'zod';
-import { messageOf } from './diagnostic.ts';
-import { safePathSchema } from './safe-path.ts';
+import { sandboxPathSchema } from './safe-path.ts';
+import { refuseCheckSlips, refuseCommandSlips } from './slips.ts';
 
 export const CHECK_TIMEOUT_MS = 120_000;
 
 export const timeoutSchema = z.int().min(1).max(3_600_000);
 
-export const argvSchema = z
+const argvSchema = z
   .array(z.string())
   .refine((argv) => argv[0] !== '', 'The first item must name the program to run')
   .refine((argv) => !argv.join('').includes('\0'), 'No item can hold a NUL character');
 
+/** A command outside a check: setup, a service or a command host. */
+export const commandSchema = argvSchema.superRefine(refuseCommandSlips);
+
 export const variableNameSchema = z.string().regex(/^[A-Za-z_]\w*$/, 'Give the name of a variable, without its value');
 
 const name = z.string().min(1).optional().describe('What reports call this check');
-const path = safePathSchema.describe('A path from the root of the sandbox');
+const path = sandboxPathSchema.describe('A path from the root of the sandbox');
 const negate = z.boolean().default(false).describe('Pass when it is not found');
 
 const textSearch = {
@@ -43,7 +46,7 @@ export const checkShapes = [
   z.strictObject({
     type: z.literal('diff-allowlist'),
     name,
-    allow: z.array(safePathSchema).describe('Paths or globs (*, ** and ?) that may change; [] allows no change'),
+    allow: z.array(sandboxPathSchema).describe('Paths or globs (*, ** and ?) that may change; [] allows no change'),
     includeIgnored: z.boolean().optional().describe("Also count the paths that the fixture's ignore rules cover"),
   }),
   z.strictObject({
@@ -66,17 +69,7 @@ export const checkShapes = [
   z.strictObject({ type: z.literal('skill-used'), name, skill: z.string().min(1), negate }),
 ] as const;
 
-export const checkSchema = z.discriminatedUnion('type', checkShapes).superRefine((check, context) => {
-  const [key, source] =
-    check.type === 'command'
-      ? ['outputMatches', check.outputMatches]
-      : ['pattern', 'regex' in check && check.regex ? check.pattern : undefined];
-  try {
-    if (source !== undefined) RegExp(source);
-  } catch (thrown) {
-    context.addIssue({ code: 'custom', path: [key], message: messageOf(thrown) });
-  }
-});
+export const checkSchema = z.discriminatedUnion('type', checkShapes).superRefine(refuseCheckSlips);
 
-export type Check = z.output<typeof checkSchema>;
+export type Check = z.output<(typeof checkShapes)[number]>;
 export type CheckOf<Type extends Check['type']> = Extract<Check, { type: Type }>;

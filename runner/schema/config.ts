@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { budgetSchema, includeSchema, isNativeHost } from './atlante.ts';
-import { argvSchema, variableNameSchema } from './check.ts';
+import { commandSchema, variableNameSchema } from './check.ts';
 import { safePathSchema } from './safe-path.ts';
 
 const text = z.string().min(1);
@@ -26,7 +26,7 @@ const hostNameSchema = z
   .refine((name) => !isNativeHost(name), 'This is the name of a built-in host, so choose another');
 
 const commandHostSchema = z.strictObject({
-  command: argvSchema.min(1).describe('The program and its arguments; {root} is the project root'),
+  command: commandSchema.min(1).describe('The program and its arguments; {root} is the project root'),
 });
 
 const siteSchema = z.strictObject({

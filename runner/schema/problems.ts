@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { type Diagnostic, error, suggest } from './diagnostic.ts';
 import { findNode, type JsonNode, type JsonPath, locate, toPlain } from './json-node.ts';
+import { splitCommand } from './slips.ts';
 import { clip } from './text.ts';
 
 /** What a schema, zod's or a template's, holds against one value. */
@@ -9,7 +10,7 @@ export type Problem = { path: JsonPath } & (
   | { kind: 'unknown-key'; known: string[] }
   /** `expected` continues "It must …". */
   | { kind: 'value'; expected: string; choices?: string[] }
-  | { kind: 'worded'; message: string }
+  | { kind: 'worded'; message: string; next?: string }
 );
 
 const TYPES: Record<string, string> = {
@@ -70,7 +71,11 @@ function convertIssue(issue: z.core.$ZodIssue, base: JsonPath): Problem[] {
   const must = (expected: string, choices?: unknown[]): Problem[] => [
     { path, kind: 'value', expected, choices: choices?.map(String) },
   ];
-  if (!issue.message.startsWith(UNWORDED)) return [{ path, kind: 'worded', message: issue.message }];
+  if (!issue.message.startsWith(UNWORDED)) {
+    return [
+      { path, kind: 'worded', message: issue.message, next: issue.code === 'custom' ? issue.params?.next : undefined },
+    ];
+  }
   switch (issue.code) {
     case 'unrecognized_keys': {
       const known = issue.message.slice(1).split(' ');
@@ -113,7 +118,9 @@ function describeProblem(problem: Problem, root: JsonNode, code: string): Diagno
     const next = suggest(String(problem.path.at(-1)), problem.known) ?? 'Remove it.';
     return error(code, `${name} is not a known key here.`, { at: node.keyAt ?? at, next });
   }
-  if (problem.kind === 'worded') return error(code, `${name}: ${problem.message.replace(/\.?$/, '.')}`, { at });
+  if (problem.kind === 'worded') {
+    return error(code, `${name}: ${problem.message.replace(/\.?$/, '.')}`, { at, next: problem.next });
+  }
   const message = `${name} is ${clip(JSON.stringify(toPlain(node)), 60)}, but must ${problem.expected}.`;
   if (typeof node.value !== 'string') return error(code, message, { at });
   if (problem.expected !== `be ${TYPES.array}`)
@@ -121,10 +128,9 @@ function describeProblem(problem: Problem, root: JsonNode, code: string): Diagno
   return error(code, message, { at, next: `Write ${clip(JSON.stringify(toList(node.value, problem.path)), 200)}.` });
 }
 
-/** A command runs without a shell, so one that was typed as a line becomes its words, or an argument of `sh`. */
 function toList(text: string, path: JsonPath): string[] {
-  if (!['run', 'setup', 'command'].includes(String(path.at(-1)))) return [text];
-  return /[|&;<>$*"'`]/.test(text) ? ['sh', '-c', text] : text.trim().split(/\s+/);
+  const isCommand = ['run', 'setup', 'command'].includes(String(path.at(-1))) || path.at(-2) === 'services';
+  return isCommand ? splitCommand(text) : [text];
 }
 
 function nameValue(path: JsonPath): string {

@@ -1,23 +1,32 @@
 import { z } from 'zod';
 
+const RESERVED = ['.git', 'node_modules'];
+
 /** A relative path that stays inside its root. It parses to forward slashes with no `./`. */
-export const safePathSchema = z
-  .string()
-  .superRefine((path, context) => {
-    const fault = findPathFault(path);
-    if (fault) context.addIssue({ code: 'custom', message: `The path ${JSON.stringify(path)} ${fault}` });
-  })
-  .overwrite(normalizePath);
+export const safePathSchema = definePath(RESERVED);
+
+/** The same for a check, which may look at what was installed. */
+export const sandboxPathSchema = definePath(['.git']);
+
+function definePath(reserved: string[]): z.ZodString {
+  return z
+    .string()
+    .superRefine((path, context) => {
+      const fault = findPathFault(path, reserved);
+      if (fault) context.addIssue({ code: 'custom', message: `The path ${JSON.stringify(path)} ${fault}` });
+    })
+    .overwrite(normalizePath);
+}
 
 /** Why a path is not safe, as the end of a sentence; undefined when it is. */
-export function findPathFault(path: string): string | undefined {
+export function findPathFault(path: string, reserved = RESERVED): string | undefined {
   const segments = normalizePath(path).split('/');
   if (/^([/\\]|[A-Za-z]:[/\\])/.test(path)) return 'is absolute, and must be relative';
   if (path.includes('\0')) return 'holds a NUL character';
   if (segments[0] === '') return 'names no file or folder';
   if (segments.includes('..')) return 'leaves its root through ".."';
-  const reserved = segments.find((segment) => segment === '.git' || segment === 'node_modules');
-  return reserved && `goes through "${reserved}", which is not allowed`;
+  const folder = segments.find((segment) => reserved.includes(segment));
+  return folder && `goes through "${folder}", which is not allowed`;
 }
 
 /** Accepts a path as people type it: with `./`, backslashes or a slash at the end. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { argvSchema, checkSchema, timeoutSchema } from './check.ts';
+import { checkSchema, commandSchema, timeoutSchema } from './check.ts';
 import { safePathSchema } from './safe-path.ts';
 
 export const ATLANTE_SCENARIO_SCHEMA = 'https://atlante.sh/schema/v0.1/eval-scenario.json';
@@ -21,10 +21,10 @@ export const taskSchema = z.strictObject({
   fixture: z
     .union([safePathSchema, repositoryFixtureSchema])
     .describe('The files that each trial starts with: a folder from the project root, or a commit'),
-  setup: argvSchema.optional().describe('One command that runs in the sandbox before the agent'),
+  setup: commandSchema.optional().describe('One command that runs in the sandbox before the agent'),
   setupOnce: z.boolean().optional().describe('Run setup once in a run, and give each trial a copy of what it made'),
   services: z
-    .array(argvSchema.min(1))
+    .array(commandSchema.min(1))
     .optional()
     .describe('Commands that start with each trial and end after its checks, with a free port in TRIALBOOK_PORT'),
   exclusive: z.boolean().optional().describe("Run this scenario's trials while no other trial runs"),

@@ -60,6 +60,26 @@ const TABLE = [
   [write('{"a":"1"}'), value('/a', 1), 'fail', 'r.md has "1" at /a, not 1'],
   [write('[]'), value('/length', 0), 'fail', 'r.md has nothing at /length, not 0'],
   [write('{'), value('', null), 'fail', 'r.md is not valid JSON'],
+  [write('{"a":1,}'), value('/a', 1), 'fail', 'r.md is not valid JSON'],
+  [
+    write('{ // Why\\n"a": true, }', 'tsconfig.app.json'),
+    { ...value('/a', true), path: 'tsconfig.app.json' },
+    'pass',
+    'tsconfig.app.json has true at /a',
+  ],
+  [write('🐛'), contains('[🚀🎉]', { regex: true, negate: true }), 'pass', 'r.md never matches /[🚀🎉]/'],
+  [
+    'mkdir -p node_modules/.pnpm/a; echo one > node_modules/.pnpm/a/x; ln -s .pnpm/a node_modules/a',
+    contains('one', { path: 'node_modules/a/x' }),
+    'pass',
+    'node_modules/a/x mentions "one" on line 1',
+  ],
+  [
+    'mkdir node_modules; ln -s "$(dirname "$0")" node_modules/a',
+    at('file-exists', 'node_modules/a/victim'),
+    'fail',
+    'node_modules/a/victim lies behind the symbolic link a',
+  ],
   ['echo All good', { type: 'answer-contains', pattern: 'good' }, 'pass', 'the final answer mentions "good" on line 1'],
   [':', { type: 'answer-contains', pattern: 'good' }, 'fail', 'the final answer never mentions "good"'],
   [

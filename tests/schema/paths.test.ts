@@ -3,19 +3,45 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatCommand } from '../../runner/schema/describe/units.ts';
 import { matchesGlob } from '../../runner/schema/glob.ts';
-import { safePathSchema } from '../../runner/schema/safe-path.ts';
+import { safePathSchema, sandboxPathSchema } from '../../runner/schema/safe-path.ts';
 import { createProject } from '../support/project.ts';
 
 const made = (...parts) => fc.array(fc.constantFrom(...parts), { maxLength: 8 }).map((items) => items.join(''));
 
 test('a path that is accepted stays below its root, however it is typed', async () => {
+  let accepted = 0;
   const property = fc.property(made('a', 'é ', '.', '..', '/', '\\', '.git', 'C:', '\0', '-'), (typed) => {
     const { data: path } = safePathSchema.safeParse(typed);
     if (path === undefined) return;
+    accepted++;
     expect(resolve('/root', path)).toBe(`/root/${path}`);
     expect(path.split('/')).not.toContain('.git');
   });
   await fc.assert(property, { seed: 1, numRuns: 3000 });
+  expect(accepted).toBeGreaterThan(500);
+});
+
+test('a path of plain names is accepted with any separators, and is refused once a name leads elsewhere', async () => {
+  const names = fc.array(fc.constantFrom('a', 'é b', '.a', '..a', '...', '-', '[id]', 'a.git'), { minLength: 1 });
+  const separator = fc.constantFrom('/', '\\', '//', '/./');
+  const [start, end] = [fc.constantFrom('', './', '.\\'), fc.constantFrom('', '/', '\\')];
+  const unsafe = fc.constantFrom('..', '.git', 'node_modules', 'a\0');
+  const property = fc.property(
+    names,
+    separator,
+    start,
+    end,
+    unsafe,
+    fc.nat(),
+    (plain, between, before, after, bad, at) => {
+      const type = (parts) => before + parts.join(between) + after;
+      expect(safePathSchema.parse(type(plain))).toBe(plain.join('/'));
+      const spoilt = type(plain.toSpliced(at % (plain.length + 1), 0, bad));
+      expect(safePathSchema.safeParse(spoilt).success).toBe(false);
+      expect(sandboxPathSchema.safeParse(spoilt).success).toBe(bad === 'node_modules');
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
 test('a glob agrees with the regular expression that spells it out', async () => {
