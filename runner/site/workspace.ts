@@ -1,9 +1,9 @@
-import { linkSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { findStart } from '../process/process-table.ts';
 import { codeOf } from '../schema/diagnostic.ts';
+import { tryLock } from '../store/lock.ts';
 
 export interface Workspace {
   /** With links resolved: under a linked root, Astro's pages lose their styles. */
@@ -49,33 +49,4 @@ async function lock(file: string, onWait: () => void): Promise<() => void> {
     await setTimeout(200);
   }
   return () => rmSync(file, { force: true });
-}
-
-/** A lock names its holder by pid and start, and appears whole because it is linked into place. */
-function tryLock(file: string): boolean {
-  const draft = `${file}.${process.pid}`;
-  writeFileSync(draft, `${process.pid} ${findStart(process.pid)}`);
-  try {
-    linkSync(draft, file);
-    return true;
-  } catch (thrown) {
-    if (codeOf(thrown) !== 'EEXIST') throw thrown;
-  } finally {
-    rmSync(draft);
-  }
-  // Removing a dead holder's lock takes a lock too, or the second of two builds could remove the first one's new lock.
-  if (!isAbandoned(file) || !tryLock(`${file}.takeover`)) return false;
-  if (isAbandoned(file)) rmSync(file);
-  rmSync(`${file}.takeover`);
-  return tryLock(file);
-}
-
-function isAbandoned(file: string): boolean {
-  try {
-    const [, pid, start] = /^(\d+) (.+)$/.exec(readFileSync(file, 'utf8')) ?? [];
-    return pid === undefined || findStart(Number(pid)) !== start;
-  } catch (thrown) {
-    if (codeOf(thrown) === 'ENOENT') return false;
-    throw thrown;
-  }
 }
