@@ -1,9 +1,9 @@
 import { formatList } from '../schema/describe/units.ts';
 import { type Diagnostic, error } from '../schema/diagnostic.ts';
 import type { Report } from '../schema/report.ts';
-import { checkComparable, hasHarnessChanged, matchFingerprints } from '../stats/comparability.ts';
+import { checkComparable, hasHarnessChanged, listUnreachedBudgets, matchFingerprints } from '../stats/comparability.ts';
 import { summarizeRun } from '../stats/summarize.ts';
-import type { RunSummary } from '../stats/summary.ts';
+import { DEFAULT_EFFORT, type RunSummary } from '../stats/summary.ts';
 import type { StoredRun } from '../store/runs.ts';
 
 /** Shards must be more than comparable: they are one run, with one harness and one plan of trials. */
@@ -26,6 +26,7 @@ function listDifferences(first: RunSummary, other: RunSummary): string[] {
     'the number of shards': ({ shard }) => shard?.count,
     'the number of trials': ({ budget }) => budget.trials,
     'the set of scenarios': ({ scenarios }) => scenarios.map(({ name }) => name).join(' '),
+    'the effort level': ({ effort }) => effort ?? DEFAULT_EFFORT,
     '--against': ({ pair }) => pair?.against,
     ...(first.scripted && other.scripted && { 'the scripted sample': ({ requestedModel }) => requestedModel }),
   };
@@ -35,7 +36,8 @@ function listDifferences(first: RunSummary, other: RunSummary): string[] {
       : [`${what} differs (${read(first) ?? 'not set'}, then ${read(other) ?? 'not set'})`],
   );
   if (comparable === null) return [...unequal, 'their fingerprints are of different versions'];
-  return [...unequal, ...differences, ...listHarnessDifferences(first, other)];
+  const budgets = listUnreachedBudgets(first, other);
+  return [...new Set([...unequal, ...differences, ...budgets, ...listHarnessDifferences(first, other)])];
 }
 
 /** What the host was given must agree. Equal sources do not prove it, but they point to the cause. */

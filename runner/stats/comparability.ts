@@ -10,7 +10,10 @@ export interface Comparability {
 
 const PARTS = { fixture: 'the fixture differs', task: 'the task differs', checks: 'the checks differ' } as const;
 
-/** Runs are comparable when host, model and budget agree, and so does every scenario that both of them have. */
+/**
+ * Runs are comparable when host, model and effort agree, and so does every scenario that both of them have. Budgets may
+ * differ as long as they stopped no trial.
+ */
 export function checkComparable(base: RunSummary, candidate: RunSummary): Comparability {
   const shared = matchScenarios(base, candidate).map(([before, after]) => ({
     name: after.name,
@@ -32,21 +35,33 @@ export function checkScenario(base: ScenarioSummary, candidate: ScenarioSummary)
   }));
   const differences = [
     ...parts.flatMap(({ part, comparable }) => (comparable === false ? [PARTS[part]] : [])),
-    ...differ('the time budget', base.timeoutMs, candidate.timeoutMs, ' ms'),
+    ...(base.reached.time || candidate.reached.time ? compareScenarioTime(base, candidate) : []),
   ];
   return conclude(differences, parts);
 }
 
 /** What sets every scenario of two runs apart. */
 export function listRunDifferences(base: RunSummary, candidate: RunSummary): string[] {
-  // A scenario's own time limit is the one that applied. Atlante records only the project's.
-  const timed = [...base.scenarios, ...candidate.scenarios].every(({ timeoutMs }) => timeoutMs !== undefined);
+  const reached = matchScenarios(base, candidate).flatMap((pair) => pair.map((scenario) => scenario.reached));
   return [
     ...differ('the host', base.host, candidate.host),
     ...(isSameRequest(base, candidate) ? [] : differ('the model', knownModel(base), knownModel(candidate))),
-    ...(timed ? [] : differ('the time budget', base.budget.timeoutMs, candidate.budget.timeoutMs, ' ms')),
-    ...differ('the token budget', base.budget.maxTokens, candidate.budget.maxTokens),
+    ...differ('the effort level', base.effort, candidate.effort),
+    ...(reached.some(({ time }) => time) ? compareRunTime(base, candidate) : []),
+    ...(reached.some(({ tokens }) => tokens) ? compareTokens(base, candidate) : []),
   ];
+}
+
+/** The budgets that differ but stopped no trial, and so leave the runs comparable. */
+export function listUnreachedBudgets(base: RunSummary, candidate: RunSummary): string[] {
+  const { differences } = checkComparable(base, candidate);
+  return [
+    ...compareRunTime(base, candidate),
+    ...compareTokens(base, candidate),
+    ...matchScenarios(base, candidate).flatMap(([before, after]) =>
+      compareScenarioTime(before, after).map((difference) => `${after.name}: ${difference}`),
+    ),
+  ].filter((difference) => !differences.includes(difference));
 }
 
 /** Null, for "cannot be told", when one is missing or their versions differ. */
@@ -58,6 +73,22 @@ export function matchFingerprints(a: string | undefined, b: string | undefined):
 export function hasHarnessChanged(base: RunSummary, candidate: RunSummary): boolean | null {
   const same = matchFingerprints(base.harness?.fingerprint, candidate.harness?.fingerprint);
   return same === null ? null : !same;
+}
+
+function compareScenarioTime(base: ScenarioSummary, candidate: ScenarioSummary): string[] {
+  return differ('the time budget', base.timeoutMs, candidate.timeoutMs, ' ms');
+}
+
+/** A scenario's own time limit is the one that applied. Atlante records only the project's. */
+function compareRunTime(base: RunSummary, candidate: RunSummary): string[] {
+  const timed = [...base.scenarios, ...candidate.scenarios].every(({ timeoutMs }) => timeoutMs !== undefined);
+  return timed ? [] : differ('the time budget', base.budget.timeoutMs, candidate.budget.timeoutMs, ' ms');
+}
+
+function compareTokens(base: RunSummary, candidate: RunSummary): string[] {
+  const spell = ({ budget }: RunSummary): string =>
+    `${formatNumber(budget.maxTokens)}${budget.excludesCacheReads ? ' without cache reads' : ''}`;
+  return differ('the token budget', spell(base), spell(candidate));
 }
 
 /** Until a trial reports which model an alias stands for, having asked for the same one is all that can be known. */

@@ -9,6 +9,7 @@ import {
 import { type DetectableDrop, findDetectableDrop } from './detectable.ts';
 import { type Count, type Interval, newcombe, rateOf } from './interval.ts';
 import { listNotes } from './notes.ts';
+import { findUnevenOutages, type UnevenOutages } from './outages.ts';
 import { passHatK } from './pass-k.ts';
 import { estimateSuiteTrials, estimateTrials } from './sample-size.ts';
 import { isTestable, type Pair, type PValues, testSuite } from './suite.ts';
@@ -54,6 +55,7 @@ export interface Comparison extends Comparability {
   pValues: { drop: PValues; rise: PValues } | null;
   trialsNeeded: number | null;
   detectableDrop: DetectableDrop | null;
+  unevenOutages: UnevenOutages | null;
 }
 
 const STREAK = 3;
@@ -67,10 +69,13 @@ export function compareRuns(base: RunSummary, candidate: RunSummary): Comparison
   const pairs = scenarios.map(([, pair]) => pair);
   const sizings = scenarios.map(([name, pair]) => ({ name, base: pair.base, graded: pair.candidate.graded }));
   const suite = comparable === false ? null : testSuite(pairs);
+  const unevenOutages = suite && findUnevenOutages(matchScenarios(base, candidate));
+  // The trials that the candidate lost may be the very ones that it would have failed.
+  const isFlattered = suite?.verdict === 'improved' && unevenOutages?.side === 'candidate';
   return {
     comparable,
     differences,
-    verdict: suite?.verdict ?? 'not-comparable',
+    verdict: isFlattered ? 'inconclusive' : (suite?.verdict ?? 'not-comparable'),
     scenarios: Object.fromEntries(scenarios),
     base: base.runId,
     candidate: candidate.runId,
@@ -80,6 +85,7 @@ export function compareRuns(base: RunSummary, candidate: RunSummary): Comparison
     pValues: suite && { drop: suite.drop, rise: suite.rise },
     trialsNeeded: suite?.verdict === 'inconclusive' ? estimateSuiteTrials(pairs) : null,
     detectableDrop: suite && findDetectableDrop(sizings),
+    unevenOutages,
   };
 }
 

@@ -9,6 +9,7 @@ import {
 import type { Comparison, ComparisonVerdict, CountComparison, ScenarioComparison, Shift } from './compare.ts';
 import { formatCount, NO_FIGURE } from './describe-run.ts';
 import type { DetectableDrop } from './detectable.ts';
+import type { UnevenOutages } from './outages.ts';
 import { isTestable } from './suite.ts';
 
 /** A scenario or a check, as the cells of a table. */
@@ -76,9 +77,20 @@ export function describeDetectable(drop: DetectableDrop | null): string {
   return scenario ? `${lead} ${spread}, or ${lone} ${counts}.` : `${lead} ${spread}; none in one scenario alone.`;
 }
 
-function describeVerdict({ verdict, scenarios }: Comparison): string {
+export function describeOutages(uneven: UnevenOutages): string {
+  const other = uneven.side === 'base' ? 'candidate' : 'base';
+  const [more, fewer] = [uneven[uneven.side], uneven[other]].map(
+    ({ outages, trials }) => `${formatNumber(outages)} of ${plural(trials, 'trial')}`,
+  );
+  return `Outages fell on the ${uneven.side} beyond what chance explains: ${more}, against ${fewer} of the ${other}.`;
+}
+
+function describeVerdict({ verdict, scenarios, unevenOutages }: Comparison): string {
   if (verdict === 'not-comparable') return 'Not comparable: the runs differ in more than the harness.';
   if (!Object.values(scenarios).some(isTestable)) return 'Inconclusive: no scenario has graded trials in both runs.';
+  if (verdict === 'inconclusive' && unevenOutages) {
+    return `Inconclusive: the ${unevenOutages.side} lost too many trials to outages for the rates to be trusted.`;
+  }
   if (verdict === 'inconclusive') return 'Inconclusive: these trials do not tell the two runs apart.';
   const names = Object.keys(scenarios).filter((name) => scenarios[name]?.verdict === verdict);
   const where = names.length > 0 ? `in ${formatList(names)}` : 'across the suite';
@@ -86,7 +98,13 @@ function describeVerdict({ verdict, scenarios }: Comparison): string {
   return `${word}: the candidate passes ${often} often ${where}, beyond what chance explains.`;
 }
 
-function listDetails({ verdict, differences, scenarios, trialsNeeded }: Comparison): string[] {
+function listDetails({ verdict, differences, scenarios, trialsNeeded, unevenOutages }: Comparison): string[] {
+  if (unevenOutages) {
+    return [
+      describeOutages(unevenOutages),
+      'A harness can cause outages: read their errors before you run them again.',
+    ];
+  }
   if (verdict !== 'inconclusive') return differences;
   const moved = Object.entries(scenarios).filter(([, scenario]) => scenario.verdict !== 'inconclusive');
   const names = formatList(moved.map(([name]) => name));

@@ -1,13 +1,14 @@
 import { formatList, plural } from '../schema/describe/units.ts';
-import { hasHarnessChanged } from './comparability.ts';
+import { hasHarnessChanged, listUnreachedBudgets } from './comparability.ts';
 import { describeUngraded } from './describe-run.ts';
-import { matchScenarios, type RunSummary, sharesTrials } from './summary.ts';
+import { DEFAULT_EFFORT, matchScenarios, type RunSummary, sharesTrials } from './summary.ts';
 
 /** What a reader should know of two runs that does not keep them from being compared. */
 export function listNotes(base: RunSummary, candidate: RunSummary, comparable: boolean | null): string[] {
   const shared = matchScenarios(base, candidate);
   const unequal = shared.filter(([a, b]) => a.graded !== b.graded && a.graded > 0 && b.graded > 0);
   const versions = base.host === candidate.host && base.hostVersion && candidate.hostVersion;
+  const unreached = listUnreachedBudgets(base, candidate);
   return [
     comparable === null && `Whether the runs are comparable cannot be told: ${explainUntold(base, candidate)}.`,
     sharesTrials(base, candidate) && 'The runs share trials, so they are not independent samples.',
@@ -15,6 +16,7 @@ export function listNotes(base: RunSummary, candidate: RunSummary, comparable: b
     versions &&
       base.hostVersion !== candidate.hostVersion &&
       `The host versions differ (${base.hostVersion}, then ${candidate.hostVersion}).`,
+    unreached.length > 0 && `No trial was stopped by a budget that differs: ${formatList(unreached)}.`,
     unequal.length > 0 && `The numbers of graded trials differ in ${formatList(unequal.map(([{ name }]) => name))}.`,
     ...listSideNotes('base', base, candidate),
     ...listSideNotes('candidate', candidate, base),
@@ -31,6 +33,9 @@ function listSideNotes(side: string, run: RunSummary, other: RunSummary): (strin
     alone.length > 0 &&
       `Left out, as only the ${side} has ${alone.length === 1 ? 'it' : 'them'}: ${formatList(alone)}.`,
     empty.length > 0 && `The ${side} has no graded trial of ${formatList(empty)}.`,
+    run.effort === undefined &&
+      (other.effort ?? DEFAULT_EFFORT) !== DEFAULT_EFFORT &&
+      `The ${side} recorded no effort level, and the other run's is ${other.effort}.`,
     run.status !== 'complete' && `The ${side} is unfinished.`,
     run.shard && `The ${side} is one of ${plural(run.shard.count, 'shard')}.`,
     ungraded && `Outside the ${side}'s rates: ${ungraded}.`,

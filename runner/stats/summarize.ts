@@ -3,7 +3,14 @@ import { type Report, type ScenarioReport, startOf } from '../schema/report.ts';
 import { clip, compareText } from '../schema/text.ts';
 import { isGraded, type Trial } from '../schema/trial.ts';
 import { sum } from './interval.ts';
-import type { CheckSummary, RunSummary, ScenarioSummary, Spending, Tally } from './summary.ts';
+import {
+  type CheckSummary,
+  DEFAULT_EFFORT,
+  type RunSummary,
+  type ScenarioSummary,
+  type Spending,
+  type Tally,
+} from './summary.ts';
 
 /** A report, or a plan, which is a run with no trial yet. */
 type Source = Omit<Report, 'scenarios'> & { scenarios: Record<string, Partial<ScenarioReport>> };
@@ -11,6 +18,7 @@ type Source = Omit<Report, 'scenarios'> & { scenarios: Record<string, Partial<Sc
 /** The one file of this folder that loads zod. A browser is given its result. */
 export function summarizeRun(report: Source): RunSummary {
   const { meta, harness } = report;
+  const { timeoutMs, maxTokens, excludesCacheReads } = meta.config;
   const planned = report.shard ? 0 : meta.config.trials;
   const scenarios = Object.entries(report.scenarios)
     .sort(([a], [b]) => compareText(a, b))
@@ -30,10 +38,12 @@ export function summarizeRun(report: Source): RunSummary {
     modelUnconfirmed:
       meta.requestedModel !== undefined && !trials.some((trial) => trial.model && isGraded(trial)) ? true : undefined,
     requestedModel: meta.requestedModel,
+    // The releases that record an effort level are those that write `excludesCacheReads`.
+    effort: meta.effort ?? (excludesCacheReads === undefined ? undefined : DEFAULT_EFFORT),
     scripted: meta.scripted === true,
     commit: meta.commit,
     dirty: meta.dirty,
-    budget: { trials: meta.config.trials, timeoutMs: meta.config.timeoutMs, maxTokens: meta.config.maxTokens },
+    budget: { trials: meta.config.trials, timeoutMs, maxTokens, excludesCacheReads },
     harness: harness && {
       fingerprint: harness.fingerprint,
       sourceFingerprint: harness.sourceFingerprint,
@@ -47,7 +57,9 @@ export function summarizeRun(report: Source): RunSummary {
 function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, planned: number): ScenarioSummary {
   const { trials = [], fingerprints, timeoutMs, defaultAgent } = scenario;
   const counts = tally(trials, Math.max(0, planned - trials.length));
-  return { name, ...counts, checks: countChecks(scenario), fingerprints, timeoutMs, defaultAgent };
+  const verdicts = new Set(trials.map(({ verdict }) => verdict));
+  const reached = { time: verdicts.has('timeout'), tokens: verdicts.has('budget-exceeded') };
+  return { name, ...counts, checks: countChecks(scenario), fingerprints, timeoutMs, reached, defaultAgent };
 }
 
 function tally(trials: Trial[], missing: number): Tally {

@@ -1,6 +1,8 @@
 import type { Plan, PlannedScenario } from '../schema/plan.ts';
 import type { Count } from './interval.ts';
 
+export const DEFAULT_EFFORT = 'default';
+
 /** Undefined where no trial reported the figure. */
 export interface Spending {
   tokens?: number;
@@ -32,6 +34,8 @@ export interface ScenarioSummary extends Tally {
   checks: CheckSummary[];
   fingerprints?: PlannedScenario['fingerprints'];
   timeoutMs?: number;
+  /** Whether each budget stopped a trial. */
+  reached: { time: boolean; tokens: boolean };
   defaultAgent?: boolean;
 }
 
@@ -44,10 +48,12 @@ export interface RunSummary extends Tally, Pick<Plan, 'runId' | 'status' | 'labe
   /** Set while no graded trial has reported a model, when `model` may be an alias of the one that would answer. */
   modelUnconfirmed?: boolean;
   requestedModel?: string;
+  /** `DEFAULT_EFFORT` if the user set none. Undefined if the run's release did not record it. */
+  effort?: string;
   scripted: boolean;
   commit?: string;
   dirty?: boolean;
-  budget: { trials: number; timeoutMs: number; maxTokens: number };
+  budget: { trials: number; timeoutMs: number; maxTokens: number; excludesCacheReads?: boolean };
   harness?: { fingerprint: string; sourceFingerprint?: string; stale?: boolean };
   /** Sorted by name. */
   scenarios: ScenarioSummary[];

@@ -1,4 +1,4 @@
-import { checkScenario, hasHarnessChanged } from '../../runner/stats/comparability.ts';
+import { checkScenario, hasHarnessChanged, listRunDifferences } from '../../runner/stats/comparability.ts';
 import type { CountedRun } from '../../runner/stats/history.ts';
 import type { ScenarioSummary } from '../../runner/stats/summary.ts';
 import type { SiteRun } from './runs.ts';
@@ -27,8 +27,12 @@ export function traceScenario(name: string, history: CountedRun<SiteRun>[]): Poi
     if (!scenario) return [];
     const series = `${run.host} · ${run.model}`;
     const before = latest.get(series);
-    const differences = before ? checkScenario(before.scenario, scenario).differences : [];
-    if (before && before.run.budget.maxTokens !== run.budget.maxTokens) differences.push('the token budget differs');
+    const differences = before
+      ? [
+          ...checkScenario(before.scenario, scenario).differences,
+          ...listRunDifferences({ ...before.run, scenarios: [before.scenario] }, { ...run, scenarios: [scenario] }),
+        ]
+      : [];
     const point = { run, scenario, series, differences, harnessChangedSince: changes.get(run.runId) };
     const joined: Point = differences.length === 0 ? { ...point, joinedTo: before } : point;
     latest.set(series, joined);

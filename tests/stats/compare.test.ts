@@ -61,12 +61,9 @@ describe('runs are not comparable when they differ in', () => {
     ['the host differs (shell, then opencode)', {}, { host: 'opencode' }],
     ['the model differs (m1, then m2)', {}, { model: 'm2' }],
     ['the token budget differs (9,000, then 5)', {}, { config: { maxTokens: 5 } }],
+    ['the token budget differs (9,000, then 9,000 without cache reads)', {}, { config: { excludesCacheReads: true } }],
   ])('%s', (difference, planned, meta) => {
-    const comparison = compare(
-      { review: trialsOf(9, 9) },
-      { review: { trials: trialsOf(0, 9), ...planned } },
-      { meta },
-    );
+    const comparison = compare({ review: trialsOf(9, 9) }, { review: { trials: 'ffffffftb', ...planned } }, { meta });
     expect(comparison).toMatchObject({ comparable: false, differences: [difference], verdict: 'not-comparable' });
     expect(comparison.scenarios.review.verdict).toBe('not-comparable');
   });
@@ -80,6 +77,48 @@ describe('runs are not comparable when they differ in', () => {
   test('every scenario', () => {
     expect(compare({ a: 'p' }, { b: 'p' }).differences).toEqual(['the runs have no scenario in common']);
   });
+});
+
+describe('budgets that differ', () => {
+  const meta = { config: { excludesCacheReads: true } };
+
+  test('leave runs comparable when they stopped no trial, with a note', () => {
+    const comparison = compare({ review: 'ppppp' }, { review: { trials: 'fffff', timeoutMs: 5000 } }, { meta });
+    expect(comparison).toMatchObject({ comparable: true, verdict: 'regressed' });
+    expect(comparison.notes).toEqual([
+      'No trial was stopped by a budget that differs: the token budget differs (9,000, then 9,000 without cache reads) and review: the time budget differs (60,000 ms, then 5,000 ms).',
+    ]);
+  });
+
+  test.each([
+    ['the base ran out of tokens', { review: 'pb' }, { review: 'pp' }, false],
+    ['the base ran out of time', { review: 'pt' }, { review: { trials: 'pp', timeoutMs: 5000 } }, false],
+    ['a trial ran out of time, which is the same in both', { review: 'pt' }, { review: 'pp' }, true],
+    ['a scenario that only the base has ran out of tokens', { review: 'p', gone: 'b' }, { review: 'p' }, true],
+  ])('when %s', (_, base, candidate, comparable) => {
+    expect(compare(base, candidate, { meta }).comparable).toBe(comparable);
+  });
+});
+
+test('effort levels must agree, and a run from before they were recorded gets a note', () => {
+  const at = (effort) => makeSummary({ review: 'p' }, { meta: { effort, config: { excludesCacheReads: false } } });
+  const old = makeSummary({ review: 'p' });
+  expect(compareRuns(at('low'), at('high')).differences).toEqual(['the effort level differs (low, then high)']);
+  expect(compareRuns(at(), at('high')).differences).toEqual(['the effort level differs (default, then high)']);
+  expect(compareRuns(at('high'), at('high'))).toMatchObject({ comparable: true, notes: [] });
+  expect(compareRuns(old, at())).toMatchObject({ comparable: true, notes: [] });
+  expect(compareRuns(old, at('high'))).toMatchObject({
+    comparable: true,
+    notes: ["The base recorded no effort level, and the other run's is high."],
+  });
+});
+
+test('a candidate whose failures became outages has not improved', () => {
+  const comparison = compare({ review: trialsOf(8, 20) }, { review: 'p'.repeat(10) + 'o'.repeat(10) });
+  expect(comparison).toMatchObject({ verdict: 'inconclusive', unevenOutages: { side: 'candidate' } });
+  expect(describeComparison(comparison).details[0]).toBe(
+    'Outages fell on the candidate beyond what chance explains: 10 of 20 trials, against 0 of 20 trials of the base.',
+  );
 });
 
 test('without fingerprints, or with those of another version, comparability cannot be told', () => {

@@ -1,7 +1,8 @@
+import { applyGates } from '../../experiment/gates.ts';
 import { SCRIPTED_NOTICE } from '../../schema/describe/trial.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import { compareStored } from '../output/comparison.ts';
-import { gateOnRegression } from '../output/gates.ts';
+import { describeGate } from '../output/gates.ts';
 import { openRuns } from '../output/shelf.ts';
 import { formatComparison, formatGates } from '../output/terminal-comparison.ts';
 import { joinSections } from '../output/terminal-run.ts';
@@ -16,7 +17,7 @@ interface Flags {
 export async function run(baseName: string, candidateName: string, flags: Flags): Promise<number> {
   const [base, candidate] = await openRuns([baseName, candidateName]);
   const comparison = await compareStored(base, candidate);
-  const gates = flags.failOnRegression ? [gateOnRegression(comparison)] : [];
+  const gates = applyGates(candidate.report, { base: base.report, comparison }, flags).map(describeGate);
   const notice = comparison.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : [];
   printDiagnostics(gates.flatMap(({ warnings }) => warnings));
   if (flags.json) {

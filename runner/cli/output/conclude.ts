@@ -1,12 +1,13 @@
+import { applyGates, decideStatus } from '../../experiment/gates.ts';
 import { SCRIPTED_NOTICE } from '../../schema/describe/trial.ts';
 import type { Report } from '../../schema/report.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { StoredRun } from '../../store/runs.ts';
-import { listSlots, type Slot } from '../../store/slots.ts';
+import type { Slot } from '../../store/slots.ts';
 import { inform, print, printDiagnostics, printJson, shortenPath, styled } from '../terminal.ts';
 import { compareStored } from './comparison.ts';
 import { writeOutput } from './files.ts';
-import { applyGates } from './gates.ts';
+import { describeGate } from './gates.ts';
 import { formatJunit } from './junit.ts';
 import { formatMarkdown } from './markdown.ts';
 import type { Outcome, OutcomeFlags } from './outcome.ts';
@@ -31,7 +32,8 @@ export async function concludeRun({ run, base, flags, sandboxes = [] }: Ending):
   const { report } = run;
   const summary = summarizeRun(report);
   const comparison = base && (await compareStored(base, run));
-  const gates = applyGates(report, summary, comparison, flags);
+  const applied = applyGates(report, comparison && { base: base.report, comparison }, flags);
+  const gates = applied.map(describeGate);
   const warnings = [...listWarnings(report), ...gates.flatMap((gate) => gate.warnings)];
   const outcome: Outcome = { report, summary, comparison, gates, warnings };
 
@@ -52,9 +54,7 @@ export async function concludeRun({ run, base, flags, sandboxes = [] }: Ending):
   }
   if (flags.junit) writeOutput(flags.junit, formatJunit(outcome));
   if (flags.summary) writeOutput(flags.summary, formatMarkdown(outcome));
-
-  if (gates.length > 0) return Math.max(...gates.map(({ status }) => status));
-  return summary.passed >= listSlots(report).length ? 0 : 1;
+  return decideStatus(report, applied);
 }
 
 /** A run that `--out` put elsewhere is not found by its id. */

@@ -1,55 +1,22 @@
-import { formatList } from '../../schema/describe/units.ts';
+import type { Gate, RateGate, RegressionGate, Shortfall } from '../../experiment/gates.ts';
+import { formatList, formatNumber } from '../../schema/describe/units.ts';
 import { type Diagnostic, warning } from '../../schema/diagnostic.ts';
-import type { Report } from '../../schema/report.ts';
-import type { Comparison } from '../../stats/compare.ts';
-import { describeDetectable } from '../../stats/describe-comparison.ts';
-import { formatCount } from '../../stats/describe-run.ts';
-import { rateOf } from '../../stats/interval.ts';
+import { describeDetectable, describeOutages } from '../../stats/describe-comparison.ts';
+import { describeUngraded, formatCount } from '../../stats/describe-run.ts';
 import { isTestable } from '../../stats/suite.ts';
-import type { RunSummary } from '../../stats/summary.ts';
-import { listSlots } from '../../store/slots.ts';
-import type { Gate, OutcomeFlags } from './outcome.ts';
+import type { GateText } from './outcome.ts';
 
-/** The gates that the flags ask for. */
-export function applyGates(
-  report: Report,
-  summary: RunSummary,
-  comparison: Comparison | undefined,
-  { minPassRate, failOnRegression }: OutcomeFlags,
-): Gate[] {
-  return [
-    ...(minPassRate === undefined ? [] : [gateOnRate(report, summary, minPassRate)]),
-    ...(failOnRegression ? [gateOnRegression(comparison)] : []),
-  ];
-}
+const MOST_NAMED = 20;
 
-export function gateOnRegression(comparison: Comparison | undefined): Gate {
-  const flag = '--fail-on-regression';
-  if (!comparison) return { flag, status: 2, message: 'There is no run to compare with.', warnings: [] };
-  const { comparable, differences, verdict, detectableDrop, scenarios } = comparison;
-  if (comparable === false) {
-    return { flag, status: 2, message: `The runs are not comparable: ${formatList(differences)}.`, warnings: [] };
-  }
-  const untested = Object.entries(scenarios).flatMap(([name, pair]) => (isTestable(pair) ? [] : [name]));
-  if (untested.length === Object.keys(scenarios).length) {
-    const message = 'No scenario has graded trials in both runs, and missing evidence does not pass.';
-    return { flag, status: 1, message, warnings: [] };
-  }
-  const remedy = Object.values(scenarios).some(({ base }) => base.passed > 0)
-    ? 'Run more trials on both sides with --trials.'
-    : 'The base passed no trial, so nothing could fall. Use --min-pass-rate.';
-  const warnings = [
-    comparable === null &&
-      warning('comparability-unknown', 'Whether the runs are comparable cannot be told, and the gate assumes so'),
-    untested.length > 0 &&
-      warning('gate-incomplete', `The regression gate leaves out ${formatList(untested)}, ungraded in one of the runs`),
-    verdict !== 'regressed' && !detectableDrop && warnOfBlindness(remedy),
-  ].filter((item): item is Diagnostic => Boolean(item));
-  if (verdict === 'regressed') {
-    const sensitivity = detectableDrop ? ` ${describeDetectable(detectableDrop)}` : '';
-    return { flag, status: 1, message: `The suite regressed.${sensitivity}`, warnings };
-  }
-  return { flag, status: 0, message: `No regression was found. ${describeDetectable(detectableDrop)}`, warnings };
+export function describeGate(gate: Gate): GateText {
+  const { flag, status, shortfalls } = gate;
+  const sentences = flag === '--min-pass-rate' ? describeRate(gate) : describeRegression(gate);
+  return {
+    flag,
+    status,
+    message: [...sentences, describeShortfalls(shortfalls)].filter(Boolean).join(' '),
+    warnings: flag === '--min-pass-rate' ? [] : listRegressionWarnings(gate),
+  };
 }
 
 export function warnOfBlindness(next: string): Diagnostic {
@@ -58,15 +25,50 @@ export function warnOfBlindness(next: string): Diagnostic {
   });
 }
 
-/** Each scenario must reach the rate, so that nine good ones cannot hide a broken one. */
-function gateOnRate(report: Report, summary: RunSummary, least: number): Gate {
-  // A shard answers only for the scenarios that it was dealt.
-  const dealt = new Set(listSlots(report).map(({ scenario }) => scenario));
-  const below = summary.scenarios
-    .filter((scenario) => dealt.has(scenario.name) && !(rateOf(scenario) >= least))
-    .map((scenario) => `${scenario.name} (${scenario.graded === 0 ? 'no graded trial' : formatCount(scenario)})`);
+function describeRate({ status, least, below }: RateGate): string[] {
   const rate = `${Number((least * 100).toPrecision(10))}%`;
-  const message =
-    below.length === 0 ? `Every scenario reached ${rate}.` : `Short of ${rate}: ${formatList(below, 20)}.`;
-  return { flag: '--min-pass-rate', status: below.length === 0 ? 0 : 1, message, warnings: [] };
+  if (status === 0) return [`Every scenario reached ${rate}.`];
+  const names = below.map((one) => `${one.name} (${one.graded === 0 ? 'no graded trial' : formatCount(one)})`);
+  return below.length > 0 ? [`Short of ${rate}: ${formatList(names, MOST_NAMED)}.`] : [];
+}
+
+function describeRegression({ status, comparison, untested }: RegressionGate): string[] {
+  if (!comparison) return ['There is no run to compare with.'];
+  const { differences, verdict, detectableDrop, unevenOutages } = comparison;
+  if (status === 2) return [`The runs are not comparable: ${formatList(differences)}.`];
+  if (status === 0) return ['No regression was found.', describeDetectable(detectableDrop)];
+  return [
+    untested ? 'No scenario has graded trials in both runs, and missing evidence does not pass.' : '',
+    verdict === 'regressed' ? 'The suite regressed.' : '',
+    verdict === 'regressed' && detectableDrop ? describeDetectable(detectableDrop) : '',
+    unevenOutages ? describeOutages(unevenOutages) : '',
+  ];
+}
+
+function describeShortfalls(shortfalls: Shortfall[]): string {
+  const parts = shortfalls.slice(0, MOST_NAMED).map(({ scenario, planned, ungraded, inBase }) => {
+    const name = inBase ? `the base's ${scenario.name}` : scenario.name;
+    const trials = `${ungraded.length === 1 ? 'trial' : 'trials'} ${formatList(ungraded.map(String), 10)}`;
+    const causes = describeUngraded(scenario) || 'not run';
+    return `${name} has ${formatNumber(scenario.graded)} of ${formatNumber(planned)} and is missing ${trials} (${causes})`;
+  });
+  if (shortfalls.length > MOST_NAMED) parts.push(`and ${shortfalls.length - MOST_NAMED} more`);
+  return parts.length > 0 ? `Under half of the planned trials were graded: ${parts.join('; ')}.` : '';
+}
+
+function listRegressionWarnings({ status, comparison }: RegressionGate): Diagnostic[] {
+  if (!comparison || status === 2) return [];
+  const { comparable, detectableDrop, scenarios } = comparison;
+  const leftOut = Object.entries(scenarios).flatMap(([name, pair]) => (isTestable(pair) ? [] : [name]));
+  const remedy = Object.values(scenarios).some(({ base }) => base.passed > 0)
+    ? 'Run more trials on both sides with --trials.'
+    : 'The base passed no trial, so nothing could fall. Use --min-pass-rate.';
+  return [
+    comparable === null &&
+      warning('comparability-unknown', 'Whether the runs are comparable cannot be told, and the gate assumes so'),
+    status === 0 &&
+      leftOut.length > 0 &&
+      warning('gate-incomplete', `The regression gate leaves out ${formatList(leftOut)}, ungraded in one of the runs`),
+    status === 0 && !detectableDrop && warnOfBlindness(remedy),
+  ].filter((item): item is Diagnostic => Boolean(item));
 }

@@ -1,6 +1,6 @@
 import { formatCommand, plural } from '../../schema/describe/units.ts';
 import { listTraits } from '../../stats/describe-run.ts';
-import type { RunSummary } from '../../stats/summary.ts';
+import { DEFAULT_EFFORT, type RunSummary } from '../../stats/summary.ts';
 
 /** "2026-09-12T14-16-55-6e98 (baseline, interrupted)". */
 export function nameRun(summary: RunSummary): string {
@@ -9,10 +9,11 @@ export function nameRun(summary: RunSummary): string {
 }
 
 /** What a run ran on, in a line. */
-export function describeSetting({ host, hostVersion, model, budget, commit, dirty }: RunSummary): string {
+export function describeSetting({ host, hostVersion, model, effort, budget, commit, dirty }: RunSummary): string {
   return [
     `host ${host}${hostVersion ? ` ${hostVersion}` : ''}`,
     `model ${model}`,
+    ...(effort && effort !== DEFAULT_EFFORT ? [`effort ${effort}`] : []),
     `${plural(budget.trials, 'trial')} of each scenario`,
     ...(commit ? [`commit ${commit.slice(0, 7)}${dirty ? ' with changes' : ''}`] : []),
   ].join(' · ');

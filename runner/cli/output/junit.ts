@@ -1,5 +1,6 @@
 import { describeTrial, listAdvice, listReasons, SCRIPTED_NOTICE } from '../../schema/describe/trial.ts';
 import type { Trial } from '../../schema/trial.ts';
+import { describeOutages } from '../../stats/describe-comparison.ts';
 import { sum } from '../../stats/interval.ts';
 import { listSlots } from '../../store/slots.ts';
 import { renderLine } from '../terminal.ts';
@@ -58,6 +59,7 @@ function listProperties({ summary, comparison, gates }: Outcome): string[] {
   const verdicts = gates.map(({ flag, status, message }) => [flag.slice(2), `${GATE_WORDS[status]}: ${message}`]);
   return [
     ...Object.entries({ runId, label, status, host, hostVersion, model, commit, comparison: comparison?.verdict }),
+    ['outages', comparison?.unevenOutages ? describeOutages(comparison.unevenOutages) : undefined],
     ...verdicts,
   ]
     .filter(([, value]) => value !== undefined)

@@ -1,22 +1,18 @@
+import type { Gate, GateOptions } from '../../experiment/gates.ts';
 import type { Diagnostic } from '../../schema/diagnostic.ts';
 import type { Report } from '../../schema/report.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 import type { StoredComparison } from './comparison.ts';
 
 /** The flags that `eval` and `merge` share. */
-export interface OutcomeFlags {
+export interface OutcomeFlags extends GateOptions {
   out?: string;
   json?: boolean;
-  minPassRate?: number;
-  failOnRegression?: boolean;
   junit?: string;
   summary?: string;
 }
 
-export interface Gate {
-  flag: '--min-pass-rate' | '--fail-on-regression';
-  /** The exit status that it asks for: 2 when it could not be applied. */
-  status: 0 | 1 | 2;
+export interface GateText extends Pick<Gate, 'flag' | 'status'> {
   /** Sentences. */
   message: string;
   warnings: Diagnostic[];
@@ -29,6 +25,6 @@ export interface Outcome {
   report: Report;
   summary: RunSummary;
   comparison?: StoredComparison;
-  gates: Gate[];
+  gates: GateText[];
   warnings: Diagnostic[];
 }

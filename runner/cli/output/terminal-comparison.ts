@@ -4,7 +4,7 @@ import type { RunSummary } from '../../stats/summary.ts';
 import { formatTable, type Line, type Style, styled } from '../terminal.ts';
 import { explainMissingDiff, listPatchLines, type StoredComparison } from './comparison.ts';
 import { nameRun } from './headings.ts';
-import { GATE_WORDS, type Gate } from './outcome.ts';
+import { GATE_WORDS, type GateText } from './outcome.ts';
 import { tabulateComparison, tabulateShifts } from './tables.ts';
 import { drawTable, joinSections } from './terminal-run.ts';
 
@@ -47,7 +47,7 @@ export function formatComparison(
   ]);
 }
 
-export function formatGates(gates: Gate[]): Line[] {
+export function formatGates(gates: GateText[]): Line[] {
   return gates.map(({ flag, status, message }) => [
     styled(status === 0 ? 'green' : 'red', `Gate ${flag} ${GATE_WORDS[status]}.`),
     ` ${message}`,

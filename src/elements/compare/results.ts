@@ -14,11 +14,13 @@ const ORDER = ['regressed', 'improved', 'inconclusive', 'not-comparable'];
 
 export function renderVerdict(comparison: Comparison): HTMLElement[] {
   const { headline, details, sensitivity, notes } = describeComparison(comparison);
-  const { verdict } = comparison;
+  const { verdict, unevenOutages } = comparison;
+  // It fails the gate, so it must not look as calm as an ordinary inconclusive result.
+  const tone = unevenOutages && verdict === 'inconclusive' ? 'not-comparable' : verdict;
   const lines = [...details, sensitivity].filter(Boolean).map((line) => create('p', { class: 'advice' }, line));
   const others = notes.filter((note) => note !== SCRIPTED_NOTICE);
   return [
-    create('div', { class: `outcome ${verdict}` }, create('p', { class: `status ${verdict}` }, headline), ...lines),
+    create('div', { class: `outcome ${tone}` }, create('p', { class: `status ${tone}` }, headline), ...lines),
     ...[...(comparison.scripted ? [SCRIPTED_NOTICE] : []), ...others].map((note) =>
       create('p', { class: 'notice info' }, note),
     ),

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { CLAUDE_CODE, createHostProject } from '../../support/hosts.ts';
 import { play, startModel, write } from '../../support/model.ts';
+import { createShellProject, WRITE_REVIEW } from '../../support/project.ts';
 import { createReviewProject, listStored, POOR_RULES, parseJunit } from './projects.ts';
 
 describe('--min-pass-rate', () => {
@@ -25,6 +26,13 @@ describe('--min-pass-rate', () => {
     expect(exitCode).toBe(0);
   });
 
+  test('fails when one trial passes and the rest crash or are skipped, and names them', async () => {
+    const project = createReviewProject({ trials: 10, marks: ['review-1.outage'] });
+    const { exitCode, stdout } = await project.run(['eval', '--min-pass-rate', '1', '--max-sessions', '2']);
+    expect(stdout).toContain('review has 1 of 10 and is missing trials 1, 2, 3, 4, 5, 6, 7, 8 and 9');
+    expect(exitCode).toBe(1);
+  });
+
   test('fails a scenario with no graded trial, even at 0', async () => {
     const project = createReviewProject({ names: ['a', 'b'] });
     const { exitCode, stdout } = await project.run(['eval', '--min-pass-rate', '0', '--max-sessions', '1']);
@@ -34,6 +42,22 @@ describe('--min-pass-rate', () => {
 });
 
 describe('--fail-on-regression', () => {
+  test('fails an edit that crashes 6 of 8 trials, and says so in every output', async () => {
+    const project = createShellProject({
+      agent: `if [ -e AGENTS.md ] && [ $((TRIALBOOK_TRIAL % 4)) != 0 ]; then exit 9; fi; ${WRITE_REVIEW}`,
+      settings: { budget: { trials: 8, maxSessions: 100 } },
+    });
+    const outputs = ['--junit', 'junit.xml', '--summary', 'summary.md'];
+    const run = await project.run(['eval', '--against', 'none', '--fail-on-regression', ...outputs]);
+    const compared = await project.run(['compare', 'previous', 'latest', '--fail-on-regression']);
+    expect([run.exitCode, compared.exitCode]).toEqual([1, 1]);
+    for (const text of [run.stdout, compared.stdout, project.read('junit.xml'), project.read('summary.md')]) {
+      expect(text).toContain(
+        'Outages fell on the candidate beyond what chance explains: 6 of 8 trials, against 0 of 8',
+      );
+    }
+  });
+
   test('a later run of one scenario does not take the others out of the gate', async () => {
     const project = createReviewProject({ names: ['a', 'b'] });
     const { json: whole } = await project.json(['eval']);
