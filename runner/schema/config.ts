@@ -2,8 +2,12 @@ import { z } from 'zod';
 import { budgetSchema, includeSchema, isNativeHost } from './atlante.ts';
 import { commandSchema, variableNameSchema } from './check.ts';
 import { safePathSchema } from './safe-path.ts';
+import { refusePathSlips } from './slips.ts';
 
 const text = z.string().min(1);
+
+/** Nothing has to exist at it, so nothing else would show that it was mistyped. */
+const newPath = text.superRefine(refusePathSlips);
 
 const evalSchema = z.strictObject({
   host: text.optional().describe('"opencode", "claude-code" or a key of "hosts"'),
@@ -35,13 +39,13 @@ const siteSchema = z.strictObject({
     .url({ protocol: /^https?$/, error: 'Give a full address, such as https://example.org' })
     .optional()
     .describe('Where the site is published'),
-  base: text.optional().describe('The path that it is served under, such as /evals/'),
+  base: newPath.optional().describe('The path that it is served under, such as /evals/'),
 });
 
 /** `trialbook.jsonc`. It has no defaults, since a key that it leaves out may come from `atlante.jsonc`. */
 export const configSchema = z.strictObject({
   $schema: text.optional(),
-  content: text.optional().describe('The folder for runs/ and packs/; .trialbook/content by default'),
+  content: newPath.optional().describe('The folder for runs/ and packs/; .trialbook/content by default'),
   eval: evalSchema.optional(),
   hosts: z.record(hostNameSchema, commandHostSchema).optional().describe('Command hosts by name'),
   harness: z

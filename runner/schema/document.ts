@@ -98,6 +98,7 @@ function describeDuplicate(name: string, earlier: JsonNode, at: Place): Diagnost
 function describeSyntax(fault: string, text: string, token: string): string {
   if (text.trim() === '') return 'The file is empty';
   if (token.includes('\0')) return 'The file is not UTF-8, nor UTF-16 with a byte order mark';
+  if (token.startsWith('```')) return 'This is the fence of a Markdown code block; remove it and the one at the end';
   if (/^['‘’“”]/.test(token)) return `JSON takes straight double quotes, not ${token[0]}`;
   if (/^[\s\u200b]/.test(token)) return 'There is an unusual space here, such as a no-break space; type a plain one';
   return SYNTAX_FAULTS[fault] ?? `JSON does not allow ${clip(token, 40)} here; keys and text go in double quotes`;

@@ -123,6 +123,9 @@ function describeProblem(problem: Problem, root: JsonNode, code: string): Diagno
   }
   const message = `${name} is ${clip(JSON.stringify(toPlain(node)), 60)}, but must ${problem.expected}.`;
   if (typeof node.value !== 'string') return error(code, message, { at });
+  if (/number$|false$/.test(problem.expected) && /^(-?\d+(\.\d+)?|true|false)$/.test(node.value)) {
+    return error(code, message, { at, next: 'Remove the quotes.' });
+  }
   if (problem.expected !== `be ${TYPES.array}`)
     return error(code, message, { at, next: suggest(node.value, problem.choices ?? []) });
   return error(code, message, { at, next: `Write ${clip(JSON.stringify(toList(node.value, problem.path)), 200)}.` });

@@ -21,6 +21,10 @@ export function refuseCommandSlips(argv: string[], context: z.RefinementCtx): vo
   report(context, [], findCommandSlip(argv));
 }
 
+export function refusePathSlips(path: string, context: z.RefinementCtx): void {
+  report(context, [], findPathSlip(path));
+}
+
 /** A command runs without a shell, so one that was typed as a line becomes its words, or an argument of `sh`. */
 export function splitCommand(line: string): string[] {
   return /[|&;<>$*"'`]|^\w+=/.test(line) ? ['sh', '-c', line] : line.trim().split(/\s+/);

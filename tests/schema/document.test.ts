@@ -44,6 +44,7 @@ test.each([
   ['{"a": True}', 1, 7, 'JSON does not allow True here; keys and text go in double quotes.'],
   ['{"a": "src\\x"}', 1, 7, 'This text has an unknown escape; write a backslash as \\\\.'],
   ['{"a": [1}', 1, 9, 'A comma is missing before this.'],
+  ['```json\n{}\n```', 1, 1, 'This is the fence of a Markdown code block; remove it and the one at the end.'],
   ['{} {}', 1, 4, 'There is more text after the end of the document.'],
   ['{"a": 1,\n "a": 2}', 2, 2, 'The key "a" is already on line 1 of this object.'],
   ['['.repeat(50_000), 1, 101, 'The document nests deeper than the limit of 100 levels.'],

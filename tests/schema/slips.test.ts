@@ -70,6 +70,15 @@ test('a line of words is refused as setup, as a service and as a command host', 
   ]);
 });
 
+test('a mistyped content folder or base is refused, and so is a number in quotes', () => {
+  const config = { content: 'evals\trials', site: { base: '/evals/ ' }, eval: { concurrency: '4' } };
+  expect(listSlips(config, configSchema)).toEqual([
+    ['/content', expect.stringContaining('Separate folders with /')],
+    ['/site/base', 'Remove the space.'],
+    ['/eval/concurrency', 'Remove the quotes.'],
+  ]);
+});
+
 test.each([
   ['[🚀🎉]', 'Shipped 🎉', 'A bug 🐛'],
   ['^🚀{2}$', '🚀🚀', '🚀'],
