@@ -1,19 +1,18 @@
-import { findSecretVariables } from '../hosts/secrets.ts';
+import { findAmbientSecrets, findSecretsInFile, findSecretVariables } from '../hosts/secrets.ts';
 import { pickVariables } from '../process/environment.ts';
 import type { FileContent } from '../schema/files.ts';
 
-/** Credentials in Trialbook's own environment, which setup may print. Short values there are seldom credentials. */
+/** Credentials in Trialbook's own environment, which setup may print. */
 export function listOwnSecrets(): string[] {
-  const isGenerated = (value: string): boolean => value.length >= 16 && !/\s/.test(value) && /\d/.test(value);
-  return findSecretVariables(pickVariables(Object.keys(process.env))).filter(isGenerated);
+  return findAmbientSecrets(pickVariables(Object.keys(process.env)));
 }
 
 export interface SecretSources {
-  harness?: readonly FileContent[];
+  harness?: readonly Pick<FileContent, 'path' | 'content'>[];
   /** The variables that `eval.env` or a check names. */
   names?: string[];
 }
 
-export function findSecrets({ names = [] }: SecretSources): string[] {
-  return findSecretVariables(pickVariables(names), names);
+export function findSecrets({ harness = [], names = [] }: SecretSources): string[] {
+  return [...new Set([...harness.flatMap(findSecretsInFile), ...findSecretVariables(pickVariables(names), names)])];
 }

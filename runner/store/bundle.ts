@@ -53,7 +53,7 @@ export class Bundle {
     let [bytes, kept, redacted, cut] = [0, 0, false, !complete];
     for (const event of events) {
       const line = JSON.stringify(event);
-      const safe = JSON.stringify(this.redactor.value(event));
+      const safe = JSON.stringify(this.redactor.record(event));
       const content = Buffer.from(`${safe}\n`);
       bytes += Buffer.byteLength(line) + 1;
       kept += content.length;

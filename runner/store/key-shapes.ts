@@ -28,6 +28,8 @@ const SHAPES = [
 const LABELLED = [
   `(?:aws_secret_access_key|AWS_SECRET_ACCESS_KEY|SecretAccessKey)["' ]{0,3}[:=]["' ]{0,3}(?=[A-Za-z0-9+/]{40})`,
   String.raw`[Aa]uthorization["' ]{0,3}:["' ]{0,3}(?:Bearer|Basic) ${HAS_DIGIT}(?=[\w.+/=-]{20})`,
+  String.raw`hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/`,
+  '(?:AccountKey|SharedAccessKey)=(?=[A-Za-z0-9+/]{40})',
 ];
 
 const SHAPE = new RegExp(SHAPES.join('|'), 'g');

@@ -6,8 +6,12 @@ const REDACTED = '[redacted]';
 /** A shorter value, such as `true` or `dummy`, is more likely ordinary text than a credential. */
 const SHORTEST_SECRET = 8;
 
+/** Fields that hold Trialbook's own words, ids and hashes, which are read back. */
 const FIXED_FIELDS =
-  /^(type|verdict|fault|state|status|change|kind|file|role|runId|startedAt|baseline|outcome|\w*[fF]ingerprints?)$/;
+  /^(type|verdict|fault|cutShort|state|status|change|kind|mode|file|role|code|host|effort|runId|commit|startedAt|endedAt|baseline|outcome|\w*[fF]ingerprints?)$/;
+
+/** Fields that hold any JSON of a user's or an agent's, where no key is Trialbook's. */
+const FREE_FIELDS = /^(equals|input)$/;
 
 /** Hides credentials and the machine's paths. Lines keep their numbers. */
 export interface Redactor {
@@ -16,9 +20,7 @@ export interface Redactor {
   bytes(content: Buffer): Buffer;
   /** The same as `bytes`, but it hides the machine's paths alone. */
   places(content: Buffer): Buffer;
-  /** A copy of a JSON value with every string redacted, keys too. */
-  value<Value>(value: Value): Value;
-  /** The same for a plan or a trial, whose keys and fixed words must survive even a password such as `baseline`. */
+  /** A copy of a plan, a trial or an event, whose keys and fixed words must survive even a password such as `baseline`. */
   record<Value>(record: Value): Value;
 }
 
@@ -46,7 +48,7 @@ export function createRedactor(secrets: readonly string[], places: Record<string
     const entries = Object.entries(item).map(([key, entry]) => {
       if (!isRecord) return [text(key), walk(entry, false)];
       const isFixed = FIXED_FIELDS.test(key) && (typeof entry === 'string' || key === 'fingerprints');
-      return [key, isFixed ? entry : walk(entry, key !== 'equals')];
+      return [key, isFixed ? entry : walk(entry, !FREE_FIELDS.test(key))];
     });
     return Object.fromEntries(entries);
   };
@@ -54,28 +56,36 @@ export function createRedactor(secrets: readonly string[], places: Record<string
     text,
     bytes: (content) => redactBytes(content, text),
     places: (content) => redactBytes(content, hidePaths),
-    value: <Value>(value: Value) => walk(value, false) as Value,
     record: <Value>(record: Value) => walk(record, true) as Value,
   };
 }
 
-/** Latin-1 maps bytes to characters one to one, so whatever is not redacted comes back as it was. */
+/**
+ * A file can mix encodings, as when a shell appends to UTF-16, so each is tried whatever its mark says. Latin-1 maps bytes
+ * to characters one to one, so whatever is not redacted comes back as it was.
+ */
 function redactBytes(content: Buffer, redact: (text: string) => string): Buffer {
-  const apply = (bytes: Buffer, encoding: 'latin1' | 'utf16le'): Buffer => {
-    const before = bytes.toString(encoding);
-    const after = redact(before);
-    return after === before ? bytes : Buffer.from(after, encoding);
-  };
   const encoding = detectEncoding(content);
-  if (encoding === 'utf-8') {
-    const plain = apply(content, 'latin1');
-    // UTF-16 without a byte order mark looks like a binary file.
-    return content.includes(0) ? apply(plain, 'utf16le') : plain;
+  let result = content;
+  if (encoding !== 'utf-8' || content.includes(0)) {
+    result = redactWide(result, 0, encoding === 'utf-16be', redact);
+    // After an odd number of bytes, or big-endian with no mark.
+    result = redactWide(result, 1, false, redact);
   }
-  if (encoding === 'utf-16le') return apply(content, 'utf16le');
-  const swapped = Buffer.from(content.subarray(0, content.length & ~1)).swap16();
-  const redacted = apply(swapped, 'utf16le');
-  return redacted === swapped ? content : redacted.swap16();
+  const before = result.toString('latin1');
+  const after = redact(before);
+  return after === before ? result : Buffer.from(after, 'latin1');
+}
+
+/** Reads UTF-16 from the byte `start`. */
+function redactWide(content: Buffer, start: number, isBigEndian: boolean, redact: (text: string) => string): Buffer {
+  const end = content.length - ((content.length - start) % 2);
+  const units = content.subarray(start, end);
+  const before = (isBigEndian ? Buffer.from(units).swap16() : units).toString('utf16le');
+  const after = redact(before);
+  if (after === before) return content;
+  const safe = Buffer.from(after, 'utf16le');
+  return Buffer.concat([content.subarray(0, start), isBigEndian ? safe.swap16() : safe, content.subarray(end)]);
 }
 
 function spellSecret(secret: string): string[] {

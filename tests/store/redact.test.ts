@@ -87,3 +87,33 @@ test('a cut never leaves half of a secret', () => {
   expect(bundle.add('file', Buffer.from(`12345 ${SECRET} and more`), undefined, 18)).toMatchObject({ state: 'cut' });
   expect(String(bundle.files.get('folder/file'))).toBe('12345 [redacted] a');
 });
+
+test('a key is hidden in a file that mixes encodings, and every other byte stays', () => {
+  const wide = (text) => Buffer.from(text, 'utf16le');
+  for (const key of [SECRET, `ghp_${filler(36)}`]) {
+    for (const mix of [
+      (text) => [wide('\ufeffnotes\n'), Buffer.from(`${text}\n`)],
+      (text) => [wide('\ufeffnotes\n').swap16(), Buffer.from(`${text}\n`)],
+      (text) => [Buffer.from('odd'), wide(`\n${text}\n`)],
+      (text) => [wide(`\ufeff${text}\n`), Buffer.from(` ${text} `), wide(`${text}\n`), Buffer.from('!')],
+    ]) {
+      expect(redactor.bytes(Buffer.concat(mix(key)))).toEqual(Buffer.concat(mix('[redacted]')));
+    }
+  }
+});
+
+test('the fixed words of trials and transcripts survive, and the paths and inputs beside them do not', () => {
+  const hiding = createRedactor(['output-limit', 'assistant', '00100600']);
+  const trial = (path) => ({ cutShort: 'output-limit', modes: [{ path, mode: '00100600' }] });
+  expect(hiding.record(trial('assistant'))).toEqual(trial('[redacted]'));
+  const bundle = new Bundle('folder', hiding);
+  const event = (type) => ({ role: 'assistant', input: { type } });
+  bundle.addTranscript({ events: [event('assistant')], complete: true });
+  expect(JSON.parse(bundle.files.get('folder/transcript.jsonl'))).toEqual(event('[redacted]'));
+});
+
+test("a webhook's and a storage account's keys are hidden by the words before them", () => {
+  expect(redactor.text(`https://hooks.slack.com/services/T01/B02/${filler(24)} AccountKey=${filler(86)}==;`)).toBe(
+    'https://hooks.slack.com/services/[redacted] AccountKey=[redacted];',
+  );
+});

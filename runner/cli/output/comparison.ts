@@ -1,9 +1,11 @@
 import { sha256 } from '../../schema/fingerprint.ts';
+import type { StoredCopy } from '../../schema/stored-file.ts';
 import { decodeText } from '../../schema/text.ts';
 import { type Comparison, compareRuns } from '../../stats/compare.ts';
 import type { HarnessChange, HarnessFile } from '../../stats/harness-diff.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import { readEvidence } from '../../store/evidence.ts';
+import { createRedactor } from '../../store/redact.ts';
 import type { StoredRun } from '../../store/runs.ts';
 
 export interface StoredComparison extends Comparison {
@@ -11,13 +13,24 @@ export interface StoredComparison extends Comparison {
   harnessDiff: HarnessChange[] | null;
 }
 
+type StoredHarnessFile = StoredCopy & { content?: Buffer };
+
 /** The change in results, with the change in the harness. */
 export async function compareStored(base: StoredRun, candidate: StoredRun): Promise<StoredComparison> {
   const comparison = compareRuns(summarizeRun(base.report), summarizeRun(candidate.report));
   if (!base.report.harness || !candidate.report.harness) return { ...comparison, harnessDiff: null };
   if (comparison.harnessChanged === false) return { ...comparison, harnessDiff: [] };
   const { diffHarness } = await import('../../stats/harness-diff.ts');
-  return { ...comparison, harnessDiff: diffHarness(readHarness(base), readHarness(candidate)) };
+  const { findSecrets } = await import('../../run/secrets.ts');
+  const [before, after] = [readHarness(base), readHarness(candidate)];
+  // An earlier release may have stored a credential that this one knows.
+  const harness = [...before, ...after].flatMap(({ path, content }) => (content ? { path, content } : []));
+  const redactor = createRedactor(findSecrets({ harness }));
+  const toFile = ({ path, executable, binary, content }: StoredHarnessFile): HarnessFile => {
+    const safe = content && redactor.bytes(content);
+    return { path, executable, text: safe && !binary ? decodeText(safe) : undefined, hash: safe && sha256(safe) };
+  };
+  return { ...comparison, harnessDiff: diffHarness(before.map(toFile), after.map(toFile)) };
 }
 
 /** Why a comparison shows no diff, unless its notes already say that the harness is the same. */
@@ -37,10 +50,6 @@ export function listPatchLines({ patch }: HarnessChange, most: number): string[]
   return body.length > most ? [...body.slice(0, most), rest] : body;
 }
 
-function readHarness({ folder, report }: StoredRun): HarnessFile[] {
-  return (report.harness?.files ?? []).map((stored) => {
-    const content = readEvidence(folder, stored);
-    const text = content && !stored.binary ? decodeText(content) : undefined;
-    return { path: stored.path, executable: stored.executable, text, hash: content && sha256(content) };
-  });
+function readHarness({ folder, report }: StoredRun): StoredHarnessFile[] {
+  return (report.harness?.files ?? []).map((stored) => ({ ...stored, content: readEvidence(folder, stored) }));
 }
