@@ -1,4 +1,6 @@
 import { InvalidArgumentError } from 'commander';
+import { warning } from '../schema/diagnostic.ts';
+import { printDiagnostics } from './terminal.ts';
 
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
@@ -8,6 +10,16 @@ export function collect(value: string, earlier: string[] = []): string[] {
 export function parseText(value: string): string {
   if (value.trim() === '') throw new InvalidArgumentError('It must not be empty.');
   return value;
+}
+
+/** The last one wins, as for any flag, but whoever gives two most likely wants both. */
+export function parseModel(value: string, earlier?: string): string {
+  if (earlier !== undefined && earlier !== parseText(value)) {
+    const message = `--model was given more than once, so "${value}" replaces "${earlier}".`;
+    const next = 'To compare models, run eval once with each, then: trialbook compare previous latest';
+    printDiagnostics([warning('repeated-model', message, { next })]);
+  }
+  return parseText(value);
 }
 
 /** `latest` and `previous` outrank labels, so a run with such a label could never be named by it. */

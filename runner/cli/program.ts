@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../schema/version.ts';
-import { collect, parseAmount, parseCount, parseLabel, parseRate, parseShard, parseText } from './flags.ts';
+import { collect, parseAmount, parseCount, parseLabel, parseModel, parseRate, parseShard, parseText } from './flags.ts';
 
 /** A file of commands/. `run` takes the command's arguments, then its flags, and returns the exit status. */
 type Loader = () => Promise<{ run: (...input: never[]) => Promise<number> | number }>;
@@ -47,7 +47,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     .option('--scenario <name>', 'run only this scenario (repeatable)', collect)
     .option('--trials <n>', 'trials of each scenario', parseCount(1, 1000))
     .option('--host <name>', 'opencode, claude-code or a key of "hosts"', parseText)
-    .option('--model <name>', "the host's name for a model, or scripted[/<sample>]", parseText)
+    .option('--model <name>', "the host's name for a model, or scripted[/<sample>]", parseModel)
     .option('-j, --concurrency <n>', 'trials at once', parseCount(1, 256))
     .option('--max-sessions <n>', 'the most host sessions to start', parseCount(1))
     .option('--max-cost <usd>', 'start no trial once this much is spent', parseAmount)

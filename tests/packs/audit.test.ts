@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { findExecutable } from '../../runner/process/executable.ts';
 import { findIsolationObstacle } from '../../runner/run/isolation.ts';
-import { scenario } from '../support/project.ts';
+import { CLI, scenario } from '../support/project.ts';
 import { atlanteReport, createAttached, createReaderOf, NAME, SCENARIOS } from './support.ts';
 
 let author: Awaited<ReturnType<typeof createAttached>>;
@@ -125,8 +125,20 @@ test("the pack's commands get none of the user's variables, and are isolated or 
   const bin = join(reader.home, 'bin');
   mkdirSync(bin);
   for (const name of ['git', 'sh', 'touch']) symlinkSync(findExecutable(name), join(bin, name));
+  const answer = (input) => {
+    const command = `'${process.execPath}' '${CLI}' packs audit ${NAME}`;
+    const args = ['-qec', `PATH='${bin}' ${command}`, '/dev/null'];
+    return reader.exec('script', args, { input });
+  };
+  if (process.platform === 'linux') {
+    const declined = await answer('\n');
+    expect(declined.stdout).toMatch(/touch ready.*install bubblewrap.*without isolation\? \[y\/N].*Nothing was run/s);
+    expect([declined.exitCode, existsSync(mark)]).toEqual([1, !json.isolated]);
+    expect((await answer('y\n')).stdout).toContain('trial 0');
+    rmSync(mark);
+  }
   const bare = await reader.json(['packs', 'audit', NAME], { env: { PATH: bin } });
-  expect(bare.stderr).toMatch(/warning \[not-isolated\].*trial 0/s);
+  expect(bare.stderr).toMatch(/NOT ISOLATED.*warning \[not-isolated\].*trial 0/s);
   expect(bare.json.findings.reproduced.details).toContain("The pack's commands ran without isolation.");
   expect(reader.read('mark')).toBe('[]\n');
 });

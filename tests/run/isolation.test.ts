@@ -51,6 +51,10 @@ test('--isolate hides the project and HOME from the host, setup and checks, and 
 test.each([
   [{}, 'bubblewrap (bwrap) is not on PATH'],
   [{ bwrap: '#!/bin/sh\necho "bwrap: No permissions to create new namespace" >&2; exit 1' }, 'bwrap: No permissions'],
+  [
+    { bwrap: '#!/bin/sh\necho "bwrap: setting up uid map: Permission denied" >&2; exit 1' },
+    'bwrap: setting up uid map: Permission denied\n  next: Ubuntu 24.04 and later restrict user namespaces: give bwrap',
+  ],
 ])('--isolate refuses where it cannot work', async (files, words) => {
   const bin = createFolder('bin');
   writeFiles(bin, files);

@@ -2,20 +2,33 @@ import { type AuditOptions, auditPack } from '../../packs/audit.ts';
 import { nameTrial } from '../../packs/findings/finding.ts';
 import { findSnapshot } from '../../packs/restore.ts';
 import { loadProject } from '../../project/load.ts';
+import { findIsolationObstacle, suggestIsolation } from '../../run/isolation.ts';
 import { VERDICT_WORDS } from '../../schema/describe/trial.ts';
 import { warning } from '../../schema/diagnostic.ts';
+import { hasReport } from '../../schema/pack.ts';
 import { AUDIT_SCOPE, showCommand } from '../../schema/pack-words.ts';
 import { readRun } from '../../store/runs.ts';
+import { confirm } from '../confirm.ts';
 import { withSignals } from '../signals.ts';
 import { formatTable, inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 import { formatFindings, formatSelfReported } from './packs-output.ts';
 
 /** Exits 0 only when the report is reproduced. */
-export function run(reference: string, flags: { json?: boolean }): Promise<number> {
+export async function run(reference: string, flags: { json?: boolean }): Promise<number> {
+  const project = await loadProject();
+  const stored = findSnapshot(project.content, reference);
+  const { name, version, scenarios } = stored.snapshot;
+  const hasCommands = hasReport(stored.snapshot) && scenarios.some(({ commands }) => commands.length > 0);
+  const obstacle = hasCommands && process.stdin.isTTY && process.stderr.isTTY && (await findIsolationObstacle());
+  if (obstacle) {
+    showPlan(scenarios, obstacle);
+    if (!(await confirm('Run them without isolation?'))) {
+      inform('Nothing was run.');
+      return 1;
+    }
+  }
+  const onPlan = obstacle ? () => {} : showPlan;
   return withSignals(async (signal) => {
-    const project = await loadProject();
-    const stored = findSnapshot(project.content, reference);
-    const { name, version } = stored.snapshot;
     const { reproduced, isolated, replayed, trials } = await auditPack(project, stored, { signal, onPlan, onTrial });
     const findings = { ...stored.findings, reproduced };
     const { report } = readRun(stored.folder);
@@ -29,7 +42,7 @@ export function run(reference: string, flags: { json?: boolean }): Promise<numbe
   });
 }
 
-const onPlan: AuditOptions['onPlan'] = (scenarios, obstacle) => {
+const showPlan: AuditOptions['onPlan'] = (scenarios, obstacle) => {
   const rows = scenarios.flatMap(({ name, commands }) =>
     commands.map(({ role, argv }) => ['', name, role, showCommand(argv)]),
   );
@@ -38,9 +51,10 @@ const onPlan: AuditOptions['onPlan'] = (scenarios, obstacle) => {
     `This audit runs these commands of the pack${obstacle ? '' : ', isolated with bubblewrap'}:`,
     ...formatTable(rows),
   );
-  const message = `They run without isolation, and can read and write what you can: ${obstacle}`;
-  if (obstacle)
-    printDiagnostics([warning('not-isolated', message, { next: "Audit a stranger's pack on Linux with bubblewrap." })]);
+  if (!obstacle) return;
+  inform(styled('red', "THE PACK'S COMMANDS ARE NOT ISOLATED."));
+  const message = `They can read, change and send any file that you can: ${obstacle}`;
+  printDiagnostics([warning('not-isolated', message, { next: suggestIsolation(obstacle) })]);
 };
 
 const onTrial: AuditOptions['onTrial'] = ({ scenario, i, verdict, outcome, reason }) => {

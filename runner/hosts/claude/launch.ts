@@ -53,7 +53,8 @@ export function prepareLaunch(setup: Setup, folder: string, confinement?: Confin
   return {
     env,
     confinement: widen(confinement, {
-      readable: [...listInstallation(setup.program), ...listNamedFiles(env), ...readable],
+      // Node runs the hook that approves edits.
+      readable: [process.execPath, ...listInstallation(setup.program), ...listNamedFiles(env), ...readable],
       writable,
     }),
     finish() {

@@ -5,13 +5,16 @@ import type { Environment } from '../environment.ts';
 import type { Links } from '../files.ts';
 import type { HostRequest } from '../host.ts';
 import type { Fields } from '../json.ts';
+import { quoteWord } from './approve.ts';
 import { followKeyHelper } from './key-helper.ts';
 import type { UserSettings } from './user.ts';
 
 const CLOUDS: [string, Cloud][] = [
   ['CLAUDE_CODE_USE_BEDROCK', 'aws'],
   ['CLAUDE_CODE_USE_MANTLE', 'aws'],
+  ['CLAUDE_CODE_USE_ANTHROPIC_AWS', 'aws'],
   ['CLAUDE_CODE_USE_VERTEX', 'google'],
+  ['CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD', 'google'],
   ['CLAUDE_CODE_USE_FOUNDRY', 'azure'],
 ];
 
@@ -57,8 +60,8 @@ export async function findLogin({ env, apiKeyHelper }: UserSettings, request: Ho
     mkdirSync(folder, { mode: 0o700 });
     const { keys, close } = await followKeyHelper(apiKeyHelper, folder, request);
     return {
-      settings: { apiKeyHelper: 'cat "$TRIALBOOK_KEY_FILE"' },
-      admit: () => ({ env: { TRIALBOOK_KEY_FILE: join(folder, 'key') }, readable: [folder] }),
+      settings: { apiKeyHelper: `cat ${quoteWord(join(folder, 'key'))}` },
+      admit: () => ({ readable: [folder] }),
       readSecrets: () => keys,
       close,
     };

@@ -12,6 +12,7 @@ import { findInstallation } from '../installed.ts';
 import { fields, parseJson, string } from '../json.ts';
 import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
 import { addSecrets, findSecretVariables } from '../secrets.ts';
+import { findEffort } from './effort.ts';
 import { listFlags, prepareLaunch, type Setup } from './launch.ts';
 import { findLogin, KEY_LOGIN } from './login.ts';
 import { runClaudeCode } from './session.ts';
@@ -37,6 +38,9 @@ export async function openClaudeCode(request: HostRequest): Promise<Adapter> {
   const login = scripted ? KEY_LOGIN : ((await findLogin(user, request)) ?? (await findStoredLogin(base, request)));
   const setup: Setup = { ...base, settings: { ...base.settings, ...login.settings }, login };
   const model = request.model ? { name: request.model } : (user.model ?? (await askForDefault(setup, request)));
+  const effort =
+    !scripted && help.stdout.includes('--effort') ? await findEffort(setup, model.name, request) : undefined;
+  if (effort) setup.flags.push(`--effort=${effort}`);
 
   const secrets = findSecretVariables(env, request.env);
   const readStoredSecrets = (): void =>
@@ -51,6 +55,7 @@ export async function openClaudeCode(request: HostRequest): Promise<Adapter> {
     version,
     model: model.name,
     modelSource: 'source' in model ? model.source : undefined,
+    effort,
     secrets,
     warnings: [],
     isBookkeeping: () => false,

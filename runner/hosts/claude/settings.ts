@@ -6,6 +6,7 @@ import { parseFields, readFields } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
 import { type Fields, fields } from '../json.ts';
 import { findSecretFields } from '../secrets.ts';
+import { describeApproval } from './approve.ts';
 import { isProviderVariable } from './user.ts';
 
 const SETTINGS = '.claude/settings.json';
@@ -44,6 +45,7 @@ export function overrideSettings({ sandbox, harness }: SessionRequest, env: Envi
       ['CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md', '.claude/**'].map((name) => join(escapePath(parent), name)),
     ),
     env: Object.fromEntries(pinned.map((name) => [name, env[name] ?? ''])),
+    hooks: describeApproval(sandbox),
     ...(own.apiKeyHelper !== undefined && { apiKeyHelper: '' }),
     ...(own.hooks !== undefined && !isHarness && { disableAllHooks: true }),
   };

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { pickVariables } from '../../process/environment.ts';
@@ -13,6 +13,8 @@ import { prepareLaunch, type Setup } from './launch.ts';
 import { KEY_LOGIN, type Login } from './login.ts';
 import { findConfigFolder } from './user.ts';
 
+const KEYCHAIN = ['Library/Keychains', 'Library/Preferences/com.apple.security.plist'];
+
 const SIGN_IN =
   'Run "claude auth login", set ANTHROPIC_API_KEY, or set CLAUDE_CODE_OAUTH_TOKEN to a token from ' +
   '"claude setup-token". --model scripted needs no account.';
@@ -24,16 +26,18 @@ const SIGN_IN =
 export async function findStoredLogin(base: Omit<Setup, 'login'>, request: HostRequest): Promise<Login> {
   const folder = findConfigFolder();
   const credentials = join(folder, '.credentials.json');
-  // This shares the credentials alone. The Keychain, a Console login and early releases need the user's whole HOME.
+  const isMac = process.platform === 'darwin';
+  const account = pickVariables(['USER', 'LOGNAME', 'CLAUDE_CONFIG_DIR']);
+  const shared: Links = [['.claude', folder], ...KEYCHAIN.map((path): Links[0] => [path, join(homedir(), path)])];
   const narrow = describeLogin(credentials, { CLAUDE_SECURESTORAGE_CONFIG_DIR: folder });
-  if (existsSync(credentials) && (await askStatus({ ...base, login: narrow }, request))) return narrow;
-  const wide = describeLogin(credentials, {
-    ...pickVariables(['USER', 'LOGNAME', 'CLAUDE_CONFIG_DIR']),
-    HOME: homedir(),
-    GIT_CONFIG_GLOBAL: '/dev/null',
-  });
-  const isSignedIn = await askStatus({ ...base, login: wide }, request);
-  if (isSignedIn ?? (existsSync(credentials) || process.platform === 'darwin')) return wide;
+  // This shares the file alone. On a Mac it would pass over the Keychain, where Claude Code looks first.
+  if (!isMac && existsSync(credentials) && (await askStatus({ ...base, login: narrow }, request))) return narrow;
+  // With these links it searches as it does for the user, in a HOME that has none of their shell's files.
+  const linked = describeLogin(credentials, account, shared);
+  if ((await askStatus({ ...base, login: linked }, request)) ?? (existsSync(credentials) || isMac)) return linked;
+  // The last resort, for a Keychain that is kept elsewhere.
+  const whole = describeLogin(credentials, { ...account, HOME: homedir(), GIT_CONFIG_GLOBAL: '/dev/null' });
+  if (isMac && (await askStatus({ ...base, login: whole }, request))) return whole;
   throw new EnvironmentError(error('eval-host-unauthenticated', 'Claude Code is not signed in.', { next: SIGN_IN }));
 }
 
@@ -51,19 +55,20 @@ async function askStatus(setup: Setup, { scratch: cwd, signal }: HostRequest): P
   return fields(parseJson(stdout)).loggedIn;
 }
 
-function describeLogin(credentials: string, env: Environment): Login {
+/** The links of `shared` are relative to a session's HOME. A confined session gets the file of credentials alone. */
+function describeLogin(credentials: string, env: Environment, shared: Links = []): Login {
   return {
     ...KEY_LOGIN,
     admit(home, isConfined) {
-      if (!isConfined) return { env };
-      const link = join(home, '.claude/.credentials.json');
-      const keyLinks: Links = readConsoleKey() ? [[join(home, '.claude.json'), findProfile()]] : [];
-      return {
-        links: [...keyLinks, [link, credentials]],
-        readable: keyLinks.map(([, target]) => target),
-        writable: [credentials],
-        settle: () => attempt(() => returnRefreshed(link, credentials)),
+      const [link, profile] = [join(home, '.claude/.credentials.json'), join(home, '.claude.json')];
+      const primaryApiKey = readConsoleKey();
+      if (primaryApiKey) writeFileSync(profile, JSON.stringify({ primaryApiKey }), { mode: 0o600 });
+      const settle = (): void => {
+        if (isConfined) attempt(() => returnRefreshed(link, credentials));
+        attempt(() => rmSync(profile));
       };
+      if (isConfined) return { links: [[link, credentials]], writable: [credentials], settle };
+      return { env, links: shared.map(([path, target]) => [join(home, path), target]), settle };
     },
   };
 }

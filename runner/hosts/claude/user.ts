@@ -5,7 +5,7 @@ import { readUserSettings } from '../files.ts';
 import { type Fields, fields, pick, string } from '../json.ts';
 
 const CLAUDE_VARIABLES =
-  /^(CLAUDE_CODE_(USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE)|SKIP_\w+_AUTH|OAUTH_TOKEN|CLIENT_(CERT|KEY|KEY_PASSPHRASE)|CERT_STORE|SUBAGENT_MODEL|MAX_OUTPUT_TOKENS|DISABLE_EXPERIMENTAL_BETAS|EXTRA_BODY)|API_TIMEOUT_MS|DISABLE_PROMPT_CACHING\w*)$/;
+  /^(CLAUDE_CODE_(USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_\w+)|SKIP_\w+_AUTH|OAUTH_TOKEN|CLIENT_(CERT|KEY|KEY_PASSPHRASE)|CERT_STORE|SUBAGENT_MODEL|EFFORT_LEVEL|MAX_OUTPUT_TOKENS|DISABLE_EXPERIMENTAL_BETAS|EXTRA_BODY)|API_TIMEOUT_MS|DISABLE_PROMPT_CACHING\w*)$/;
 const NETWORK_VARIABLES = /^((HTTPS?|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR))$/i;
 
 /** All else in the user's settings stays out of a trial. */
@@ -29,14 +29,19 @@ export function isProviderVariable(name: string): boolean {
   return [ANTHROPIC_VARIABLES, CLAUDE_VARIABLES, NETWORK_VARIABLES].some((pattern) => pattern.test(name));
 }
 
-/** Reads the settings that Claude Code would use in `root`. A later file overrides an earlier one. */
+/** A later file overrides an earlier one. */
+export function listSettingsFiles(root: string, configFolder: string): string[] {
+  const project = ['settings.json', 'settings.local.json'].map((name) => join(root, '.claude', name));
+  return [join(configFolder, 'settings.json'), ...project];
+}
+
+/** Reads the settings that Claude Code would use in `root`. */
 export function readUserConfig(root: string, names: string[]): UserSettings {
   const user: UserSettings = {
     env: passVariables([ANTHROPIC_VARIABLES, CLAUDE_VARIABLES], names),
     providerSettings: {},
   };
-  const project = ['settings.json', 'settings.local.json'].map((name) => join(root, '.claude', name));
-  for (const file of [join(findConfigFolder(), 'settings.json'), ...project]) {
+  for (const file of listSettingsFiles(root, findConfigFolder())) {
     const settings = readUserSettings(file);
     for (const [name, value] of Object.entries(fields(settings, 'env'))) {
       if (isProviderVariable(name) || names.includes(name)) user.env[name] = String(value);

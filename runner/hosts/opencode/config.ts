@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { findFile } from '../definitions.ts';
 import type { Environment } from '../environment.ts';
@@ -65,7 +66,10 @@ export function configureSession(setup: Setup, request: SessionRequest, env: Env
     .filter(([, server]) => fields(server).type);
 
   const modes = collect((config) => Object.keys(fields(config, 'mode')));
-  const permission = restrict(env);
+  const rules = [JSON.stringify(configs), ...listAgents(sandbox, setup.major).map(({ head }) => head)];
+  // Trialbook's rules come last, so they must not open /tmp where the project has rules of its own.
+  const hasOwnRules = rules.some((text) => text.includes('external_directory'));
+  const permission = restrict(env, hasOwnRules ? {} : allowTmp([sandbox, setup.root, homedir()]));
   const restrictEach = (names: string[]): Fields => Object.fromEntries(names.map((name) => [name, { permission }]));
 
   const config = {
@@ -93,8 +97,18 @@ export function configureSession(setup: Setup, request: SessionRequest, env: Env
  * The last matching rule wins, and merging leaves a key where it first stood. Keys that no one else writes come last,
  * and so also beat a `"*": "allow"`.
  */
-function restrict({ HOME, TMPDIR }: Environment): Fields {
+function restrict({ HOME, TMPDIR }: Environment, tmp: Fields): Fields {
   // The host saves a long output of a tool below its data folder, for the agent to read in parts.
-  const outside = { '*': 'deny', [`${TMPDIR}/*`]: 'allow', [`${HOME}/.local/share/opencode/*/*`]: 'allow' };
+  const outside = { '*': 'deny', ...tmp, [`${TMPDIR}/*`]: 'allow', [`${HOME}/.local/share/opencode/*/*`]: 'allow' };
   return { 'external_directory*': outside, 'webfetch*': 'deny', 'websearch*': 'deny', 'question*': 'deny' };
+}
+
+/** Agents keep scratch files in /tmp, whatever TMPDIR says. The folders there that hold `closed` paths stay closed. */
+function allowTmp(closed: string[]): Fields {
+  const folders = closed.flatMap((path) => /^(?:\/private)?\/tmp(\/[^/]+)/.exec(path)?.[1] ?? []);
+  const rules = ['/tmp', '/private/tmp'].flatMap((tmp) => [
+    [`${tmp}/*`, 'allow'],
+    ...folders.map((folder) => [`${tmp}${folder}/*`, 'deny']),
+  ]);
+  return Object.fromEntries(rules);
 }

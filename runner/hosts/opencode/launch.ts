@@ -14,6 +14,8 @@ import { findUserFolder } from './user.ts';
 export interface Setup {
   program: string;
   major: 1 | 2;
+  /** The project's root. */
+  root: string;
   env: Environment;
   /** The provider part of the configuration. */
   providers: Fields;

@@ -16,7 +16,7 @@ import { findLogin, NO_LOGIN } from './login.ts';
 import { checkModel, findProvider, nameKeyVariable } from './model.ts';
 import { runOpenCode } from './session.ts';
 import type { SkillLists } from './skills.ts';
-import { merge, readUserConfig } from './user.ts';
+import { merge, readUserConfig, readVariant } from './user.ts';
 
 const CLOUDS: [RegExp, Cloud][] = [
   [/bedrock/, 'aws'],
@@ -24,7 +24,11 @@ const CLOUDS: [RegExp, Cloud][] = [
   [/azure/, 'azure'],
 ];
 
-type Choice = Pick<Setup, 'env' | 'providers' | 'login' | 'cloud' | 'catalogue'> & { model?: string; source?: string };
+type Choice = Pick<Setup, 'env' | 'providers' | 'login' | 'cloud' | 'catalogue'> & {
+  model?: string;
+  source?: string;
+  effort?: string;
+};
 
 export async function openOpenCode(request: HostRequest): Promise<Adapter> {
   const { program, version } = await findInstallation('opencode', request.scratch, request.signal);
@@ -33,7 +37,7 @@ export async function openOpenCode(request: HostRequest): Promise<Adapter> {
   const choice: Choice = scripted
     ? { env: passWithoutProviders(request.env), providers: {}, login: NO_LOGIN }
     : chooseProvider(request, major);
-  const setup: Setup = { program, major, ...choice };
+  const setup: Setup = { program, major, root: request.root, ...choice };
   const { env, login, cloud } = setup;
   const model = scripted
     ? 'scripted/scripted'
@@ -52,6 +56,7 @@ export async function openOpenCode(request: HostRequest): Promise<Adapter> {
     version,
     model,
     modelSource: choice.source,
+    effort: choice.effort,
     secrets,
     warnings: [],
     // All else that version 1 writes is undone after the session.
@@ -62,7 +67,8 @@ export async function openOpenCode(request: HostRequest): Promise<Adapter> {
       const own = listProjectConfigs(session).map(({ config }) => pick(config, ['mcp', 'provider', 'providers']));
       addSecrets(secrets, findSecretFields(own));
       const providers = scriptedUrl ? describeScripted(scriptedUrl) : setup.providers;
-      const result = await runOpenCode({ ...setup, providers }, model, session, skillLists);
+      const chosen = choice.effort ? `${model}#${choice.effort}` : model;
+      const result = await runOpenCode({ ...setup, providers }, chosen, session, skillLists);
       readStoredSecrets();
       return result;
     },
@@ -74,11 +80,13 @@ function chooseProvider(request: HostRequest, major: 1 | 2): Choice {
   const model = request.model ?? user.model?.name;
   const provider = findProvider(model ?? '');
   const declared = ['provider', 'providers'].flatMap((key) => strings(fields(user.providers, key, provider).env));
-  const names = [nameKeyVariable(provider), ...declared, ...request.env];
+  const github = provider.startsWith('github-') ? ['GITHUB_TOKEN'] : [];
+  const names = [nameKeyVariable(provider), ...github, ...declared, ...request.env];
   const env = passVariables([ANTHROPIC_VARIABLES, VENDOR_VARIABLES], names);
   return {
     model,
     source: request.model ? undefined : user.model?.source,
+    effort: readVariant(model ?? ''),
     env,
     providers: merge(describeBaseUrl(provider, env, user.providers), user.providers),
     login: findLogin(major),

@@ -57,8 +57,18 @@ export function merge(base: Fields, over: Fields): Fields {
   return { ...base, ...Object.fromEntries(merged) };
 }
 
+/** The variant, OpenCode's name for an effort level, that the user last chose for a model. */
+export function readVariant(model: string): string | undefined {
+  const variant = string(fields(readChoices(), 'variant')[model]);
+  return variant === 'default' ? undefined : variant;
+}
+
+function readChoices(): Fields {
+  return readFields(join(findUserFolder('state'), 'model.json'));
+}
+
 function readRecentModel(): UserSettings['model'] {
-  const name = nameModel(list(readFields(join(findUserFolder('state'), 'model.json')).recent)[0]);
+  const name = nameModel(list(readChoices().recent)[0]);
   return name ? { name, source: 'the model that you last chose in OpenCode' } : undefined;
 }
 
