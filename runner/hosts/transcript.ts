@@ -1,5 +1,6 @@
 import { LIMITS } from '../schema/limits.ts';
 import type { Transcript, TranscriptEvent } from '../schema/transcript.ts';
+import { Answer } from './answer.ts';
 import { describeCall } from './tools.ts';
 import { keepStart } from './words.ts';
 
@@ -13,8 +14,9 @@ const EVENT_BYTES = 160;
 const NAME_CHARS = 200;
 const TARGET_CHARS = 1000;
 
-/** Builds a host-neutral transcript within the limits. */
+/** Builds a host-neutral transcript within the limits, and the answer in full. */
 export class Recorder {
+  readonly answer = new Answer();
   readonly #sandbox: string;
   readonly #events: TranscriptEvent[] = [];
   readonly #gaps = new Set<string>();
@@ -28,6 +30,7 @@ export class Recorder {
   say(role: 'user' | 'assistant', text: string, origin: Origin): void {
     const event: TranscriptEvent = { type: 'message', role, text: '', ...origin };
     if (text.trim() && this.#add(event)) event.text = this.#fit(event, text);
+    if (text.trim() && role === 'assistant' && !origin.subagent) this.answer.add(text);
   }
 
   notice(level: 'info' | 'warning' | 'error', text: string, origin: Origin): void {
@@ -40,6 +43,7 @@ export class Recorder {
     const short = keepStart(name, NAME_CHARS);
     const { tool, target } = describeCall(short, input, this.#sandbox);
     const event: ToolEvent = { type: 'tool', tool, name: short, status: 'unfinished', ...origin };
+    if (!origin.subagent) this.answer.call(tool);
     if (target) event.target = keepStart(target, TARGET_CHARS);
     if (this.#add(event) && input !== undefined) event.input = this.#fitInput(event, input);
     return event;
@@ -48,6 +52,11 @@ export class Recorder {
   finish(event: ToolEvent, status: ToolEvent['status'], output: string): void {
     event.status = status;
     if (output) event.output = this.#fit(event, output);
+  }
+
+  /** Records a skill that the host loaded with no call from the model. */
+  loadSkill(skill: string, how: string, origin: Origin): void {
+    this.finish(this.call('Skill', { skill }, origin), 'ok', how);
   }
 
   /** Records that events are missing, and why. */

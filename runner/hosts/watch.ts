@@ -1,8 +1,8 @@
 import { type ProcessOptions, type ProcessResult, runProcess } from '../process/run.ts';
 import { formatDuration } from '../schema/describe/units.ts';
 import { LIMITS } from '../schema/limits.ts';
-import type { Note } from '../schema/trial.ts';
-import { type Failure, fail, isPassing } from './faults.ts';
+import { countTokens, type Note, type Usage } from '../schema/trial.ts';
+import { type Failure, fail, isTemporary } from './faults.ts';
 import type { SessionEnd, SessionRequest } from './host.ts';
 import { type Fields, isFields, parseJson } from './json.ts';
 
@@ -12,15 +12,21 @@ export const HOST_RETRIES = 3;
 /** A longer wait is left to the run, so that it does not use up the trial's time. */
 export const LONGEST_WAIT_MS = 30_000;
 
-/** A model that has not begun its first reply by then is down. Before that, the time limit may just be too short. */
-const SILENCE_MS = 120_000;
+/** A model is down when it is silent for half of the time limit, within these bounds. */
+const SILENCE_MS = { least: 10_000, most: 120_000 };
+
+/** How long a background shell may outlast the answer. If it ends by then, the agent hears of it and may go on. */
+const LINGER_MS = 5000;
+
+/** What a session waits for: the model, the agent's own work, or only the shells that it left in the background. */
+export type Awaited = 'model' | 'work' | 'leftovers';
 
 type Launch = Pick<ProcessOptions, 'argv' | 'env' | 'confinement' | 'onStderr' | 'stopSignal'> & {
   onEvent(event: Fields): void;
   onLostEvent(): void;
 };
 
-/** Runs a host that prints one JSON event a line, and stops it at the token limit or in an outage. */
+/** Runs a host that prints one JSON event a line, and stops it at the token limit, in an outage, or when it lingers. */
 export class Watch {
   readonly #request: SessionRequest;
   readonly #stopper = new AbortController();
@@ -28,6 +34,11 @@ export class Watch {
   #outage?: Failure;
   #tokens = 0;
   #wasAnswered = false;
+  #started = performance.now();
+  #awaited: Awaited = 'model';
+  /** When the session last moved, in milliseconds from its start. */
+  #movedAt = 0;
+  #linger?: NodeJS.Timeout;
 
   constructor(request: SessionRequest) {
     this.#request = request;
@@ -40,6 +51,7 @@ export class Watch {
       if (isFields(event)) onEvent(event);
       else if (line.startsWith('{')) onLostEvent();
     };
+    this.#started = performance.now();
     return runProcess({
       ...launch,
       env: { ...launch.env, ...this.#request.env },
@@ -49,11 +61,12 @@ export class Watch {
       signal: AbortSignal.any([signal, this.#stopper.signal]),
       maxOutputBytes: LIMITS.outputBytes,
       lines: { maxBytes: LIMITS.lineBytes, onLine },
-    });
+    }).finally(() => clearTimeout(this.#linger));
   }
 
   /** Takes the running total. */
-  count(tokens: number): void {
+  count(usage: Usage): void {
+    const tokens = countTokens(usage, this.#request.excludesCacheReads);
     if (tokens <= this.#tokens) return;
     this.#tokens = tokens;
     this.hear();
@@ -66,10 +79,25 @@ export class Watch {
     this.#wasAnswered = true;
   }
 
+  /** The session has moved, and now waits for `awaited`. What a host does once it is told to stop does not count. */
+  waitFor(awaited: Awaited): void {
+    const now = performance.now() - this.#started;
+    if (now >= this.#request.timeoutMs || this.#stopper.signal.aborted) return;
+    this.#awaited = awaited;
+    this.#movedAt = now;
+    clearTimeout(this.#linger);
+    if (awaited === 'leftovers') this.#linger = setTimeout(() => this.#stopper.abort(), LINGER_MS);
+  }
+
+  /** Whether the agent had finished, and the host was stopped only for its background shells. */
+  get lingered(): boolean {
+    return this.#awaited === 'leftovers';
+  }
+
   /** A request failed for the `times`th time in a row, and the host means to try again. */
   retry(failure: Failure, times: number): void {
     this.#outage = failure;
-    const isHopeless = !isPassing(failure) || times > HOST_RETRIES || (failure.retryAfterMs ?? 0) > LONGEST_WAIT_MS;
+    const isHopeless = !isTemporary(failure) || times > HOST_RETRIES || (failure.retryAfterMs ?? 0) > LONGEST_WAIT_MS;
     if (isHopeless) this.stop(failure);
   }
 
@@ -83,9 +111,10 @@ export class Watch {
     this.#stopper.abort();
   }
 
-  /** Why the session was cut short, if it was. Time that ran out during an outage is not the harness's doing. */
+  /** Why the session was stopped unfinished, if it was. Time that ran out during an outage is not the harness's doing. */
   explain(result: ProcessResult): SessionEnd | undefined {
     if (this.#stoppedFor) return this.#stoppedFor;
+    if (this.lingered && !this.#request.signal.aborted) return undefined;
     if (result.timedOut) return this.#outage ?? this.#judgeSilence() ?? { status: 'timeout' };
     return result.aborted ? { status: 'interrupted' } : undefined;
   }
@@ -99,7 +128,9 @@ export class Watch {
 
   #judgeSilence(): Failure | undefined {
     const { timeoutMs } = this.#request;
-    if (this.#wasAnswered || timeoutMs < SILENCE_MS) return undefined;
-    return fail('provider', `The model had not begun to answer after ${formatDuration(timeoutMs)}.`);
+    const silence = timeoutMs - this.#movedAt;
+    const tooLong = Math.min(Math.max(timeoutMs / 2, SILENCE_MS.least), SILENCE_MS.most);
+    if (this.#awaited !== 'model' || silence < tooLong) return undefined;
+    return fail('provider', `The model had sent nothing for ${formatDuration(Math.round(silence))} when time ran out.`);
   }
 }

@@ -19,7 +19,17 @@ export const NO_SUCH_MODEL = refuse(404, 'not_found_error', 'model: no such mode
 export const RATE_LIMITED = refuse(429, 'rate_limit_error', 'Too many requests this minute.', { 'retry-after': '1' });
 export const USAGE_LIMIT = refuse(429, 'rate_limit_error', 'You have reached your monthly usage limit.');
 export const OVERLOADED = refuse(529, 'overloaded_error', 'Overloaded', { 'retry-after': '1' });
+export const TOO_LONG = refuse(400, 'invalid_request_error', 'prompt is too long: 214318 tokens > 200000 maximum');
+export const REFUSAL = { text: 'I cannot help with that.', stop: 'refusal' };
+export const CUT_OFF = { text: 'The first defect is', stop: 'max_tokens' };
 export const HANG = { hang: true };
+/** Begins a reply, and then sends nothing more. */
+export const STALL = { hang: true, begins: true };
+/** A reply that keeps coming, a word at a time, and never ends. */
+export const DRIP = { ...STALL, drips: true };
+
+/** A reply deep in a long session, whose earlier turns are read from the cache. */
+export const cached = (reply, cacheRead = 40_000) => ({ ...reply, usage: { ...USAGE, cacheRead } });
 
 /** Plays one reply a turn, then says "Done.". Turns are counted in the request, so sessions may run at once. */
 export function play(...replies) {
@@ -32,7 +42,7 @@ export function play(...replies) {
  */
 export async function startModel(reply = play()) {
   const model = { reply, requests: [] };
-  const server = await serveModel(async (raw) => {
+  const server = await serveModel(async (raw, response) => {
     const request = {
       ...raw,
       text: `${raw.system}\n${raw.user}`,
@@ -43,12 +53,26 @@ export async function startModel(reply = play()) {
     };
     model.requests.push(request);
     const chosen = typeof model.reply === 'function' ? await model.reply(request) : model.reply;
+    if (chosen.begins) beginReply(response, request.model, chosen.drips);
     if (chosen.hang) return new Promise(() => {});
     if (chosen.status) return chosen;
     // A tool that is not on offer is called all the same, as a real model might.
     const { tool, input } = chosen;
     const calls = tool ? [spellCall(raw, tool, input) ?? { name: tool, input }] : [];
-    return { text: chosen.text, calls, usage: chosen.usage ?? USAGE };
+    return { text: chosen.text, calls, usage: chosen.usage ?? USAGE, stop: chosen.stop };
   });
   return Object.assign(model, server, { [Symbol.asyncDispose]: server.close });
+}
+
+function beginReply(response, model, drips) {
+  const usage = { input_tokens: USAGE.input, output_tokens: 1 };
+  const message = { id: 'msg_stalled', type: 'message', role: 'assistant', model, content: [], usage };
+  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  const emit = (type, rest) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...rest })}\n\n`);
+  emit('message_start', { message });
+  if (!drips) return;
+  emit('content_block_start', { index: 0, content_block: { type: 'text', text: '' } });
+  const delta = { type: 'text_delta', text: 'word ' };
+  const timer = setInterval(() => emit('content_block_delta', { index: 0, delta }), 200);
+  response.on('close', () => clearInterval(timer));
 }

@@ -2,13 +2,15 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ProcessResult } from '../../process/run.ts';
 import type { Note } from '../../schema/trial.ts';
-import { listSkills, noteUnloadedSkills, type Skill } from '../definitions.ts';
+import { listDefinitions, listSkills, noteUnloadedSkills, type Skill } from '../definitions.ts';
 import { fail, failUnfinished } from '../faults.ts';
 import { attempt } from '../files.ts';
 import type { Session, SessionEnd, SessionRequest } from '../host.ts';
 import { type Fields, fields, list, string, strings } from '../json.ts';
+import { findSlashCommand, noteUnexpanded } from '../slash.ts';
+import type { ToolEvent } from '../transcript.ts';
 import { Watch } from '../watch.ts';
-import { lastWords } from '../words.ts';
+import { keepStart, lastWords } from '../words.ts';
 import { prepareLaunch, type Setup } from './launch.ts';
 import { listToolFlags, overrideSettings } from './settings.ts';
 import { ClaudeStream, readFailure } from './stream.ts';
@@ -18,7 +20,7 @@ export async function runClaudeCode(setup: Setup, model: string, request: Sessio
   // In a file, because it may hold a key, and anyone can read a command line.
   const settings = join(request.state, 'claude-settings.json');
   const watch = new Watch(request);
-  const stream = new ClaudeStream(request, watch);
+  const stream = new ClaudeStream(request, watch, listPreloads(request));
   const { recorder, meter } = stream;
   try {
     writeFileSync(settings, JSON.stringify({ ...overrideSettings(request, env), ...setup.settings }), { mode: 0o600 });
@@ -39,17 +41,20 @@ export async function runClaudeCode(setup: Setup, model: string, request: Sessio
       },
       onLostEvent: () => recorder.miss('An event was too large to read, or was cut short.'),
     });
-    const end = watch.explain(result) ?? judge(stream, result);
+    const end = watch.explain(result) ?? judge(stream, result, watch.lingered);
     return {
       end,
       durationMs: result.durationMs,
       usage: meter.usage,
       cost: meter.cost,
       model: stream.model,
-      answer: (end.status === 'completed' && string(stream.result?.result)) || stream.lastText,
+      answer: recorder.answer.text || (end.status === 'completed' && string(stream.result?.result)) || '',
       transcript: recorder.build(),
       warnings: [
-        ...(stream.init ? [...noteSkills(stream.init, request), ...noteServers(stream.init)] : []),
+        ...(stream.init
+          ? [...noteSkills(stream.init, request), ...noteServers(stream.init), ...noteCommand(stream.init, request)]
+          : []),
+        ...(watch.lingered ? stream.activity.leftovers.map(noteLeftover) : []),
         ...watch.noteSilence(end),
       ],
     };
@@ -60,7 +65,7 @@ export async function runClaudeCode(setup: Setup, model: string, request: Sessio
 }
 
 /** Neither exit status 0 nor the subtype `success` is enough: a failed request has both. */
-function judge(stream: ClaudeStream, process: ProcessResult): SessionEnd {
+function judge(stream: ClaudeStream, process: ProcessResult, lingered: boolean): SessionEnd {
   const { result, failure, subagentFailure } = stream;
   if (!result) {
     const isAgentMissing = /--agent .* not found/.test(process.stderr);
@@ -75,14 +80,37 @@ function judge(stream: ClaudeStream, process: ProcessResult): SessionEnd {
     const why = 'A prompt that begins with a slash may be one of its commands, or a hook may have blocked it.';
     return fail('harness-not-loaded', `Claude Code finished without asking the model. ${why}${said}`);
   }
-  return failure ?? (process.exitCode === 0 ? { status: 'completed' } : failUnfinished('Claude Code', process, true));
+  const isClean = lingered || process.exitCode === 0;
+  return failure ?? (isClean ? { status: 'completed' } : failUnfinished('Claude Code', process, true));
 }
 
 /** A prompt that begins with a skill's name loads that skill, with no call in the stream. */
 function recordSlashSkill({ recorder }: ClaudeStream, init: Fields, prompt: string, atMs: number): void {
-  const skill = /^\/(\S+)/.exec(prompt)?.[1];
+  const skill = findSlashCommand(prompt);
   if (!skill || !strings(init.skills).includes(skill)) return;
-  recorder.finish(recorder.call('Skill', { skill }, { atMs }), 'ok', 'Loaded by the slash command in the prompt.');
+  recorder.loadSkill(skill, 'Loaded by the slash command in the prompt.', { atMs });
+}
+
+/** The skills that each subagent's definition gives it from the start. The stream shows none of them. */
+function listPreloads({ harness }: SessionRequest): Map<string, string[]> {
+  const known = listSkills(harness).flatMap(({ names }) => names);
+  return new Map(
+    listDefinitions(harness, /^\.claude\/agents\/.+\.md$/).map(({ data = {} }) => {
+      const wanted = string(data.skills)?.split(/[\s,]+/) ?? strings(data.skills);
+      return [String(data.name), wanted.filter((skill) => known.includes(skill))];
+    }),
+  );
+}
+
+function noteCommand(init: Fields, { prompt }: SessionRequest): Note[] {
+  const command = findSlashCommand(prompt);
+  if (!command || !Array.isArray(init.slash_commands) || init.slash_commands.includes(command)) return [];
+  return [noteUnexpanded(command, 'Claude Code found no such command or skill in the trial: check harness.files.')];
+}
+
+function noteLeftover({ target = '' }: ToolEvent): Note {
+  const message = `The agent finished with a shell running in the background, which was stopped: ${keepStart(target, 200)}`;
+  return { code: 'background-shell-stopped', message };
 }
 
 function noteSkills(init: Fields, { harness, agent }: SessionRequest): Note[] {

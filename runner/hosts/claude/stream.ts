@@ -1,19 +1,14 @@
-import { totalTokens, type Usage } from '../../schema/trial.ts';
-import { classify, type Failure, fail, isOutage } from '../faults.ts';
+import { type CutShort, classify, cutShort, type Failure, fail, findCutShort, isOutage } from '../faults.ts';
 import { contentText, type Fields, fields, list, number, string, strings } from '../json.ts';
 import { type Origin, Recorder, type ToolEvent } from '../transcript.ts';
 import { HOST_RETRIES, type Watch } from '../watch.ts';
+import { Activity } from './activity.ts';
 import { Meter } from './meter.ts';
 
-type Listener = Pick<Watch, 'count' | 'retry' | 'recover'>;
+type Listener = Pick<Watch, 'count' | 'retry' | 'recover' | 'waitFor'>;
 
-const KINDS = new Map<unknown, Failure['fault']>([
-  ['authentication_failed', 'auth'],
-  ['billing_error', 'usage-limit'],
-  ['model_not_found', 'model-unavailable'],
-  ['rate_limit', 'rate-limit'],
-  ['server_error', 'provider'],
-]);
+/** For versions that give no decision with a call's result. */
+const DENIAL = /No such tool available|requested permission|denied by your permission settings/;
 
 /** Reads Claude Code's `stream-json` events as they arrive. */
 export class ClaudeStream {
@@ -23,18 +18,26 @@ export class ClaudeStream {
   /** The last one: a subagent in the background leads to a second. */
   result?: Fields;
   /** The main agent's failed request, if it got no answer after it. */
-  failure?: Failure;
+  failure?: Failure | CutShort;
   subagentFailure?: Failure;
   model?: string;
-  lastText = '';
   readonly #listener: Listener;
+  readonly #preloads: ReadonlyMap<string, string[]>;
   readonly #calls = new Map<unknown, ToolEvent>();
+  readonly #running = new Map<unknown, ToolEvent>();
+  readonly activity = new Activity(this.#running);
   readonly #callCounts = new Map<unknown, number>();
   readonly #denied = new Set<unknown>();
 
-  constructor(request: { prompt: string; sandbox: string }, listener: Listener) {
+  /** `preloads` has the skills that each subagent starts with. */
+  constructor(
+    request: { prompt: string; sandbox: string },
+    listener: Listener,
+    preloads = new Map<string, string[]>(),
+  ) {
     this.recorder = new Recorder(request);
     this.#listener = listener;
+    this.#preloads = preloads;
   }
 
   read(event: Fields, atMs: number): void {
@@ -46,9 +49,15 @@ export class ClaudeStream {
     if (event.type === 'user') this.#readResults(event);
     if (event.type === 'result') this.result = event;
     if (fields(event, 'event').type === 'message_start') this.#listener.recover();
+    const stop = parent
+      ? undefined
+      : (fields(event, 'event', 'delta').stop_reason ?? fields(event, 'message').stop_reason);
+    if (stop === 'max_tokens') this.recorder.answer.cut();
+    if (stop === 'end_turn') this.recorder.answer.endTurn();
+    const awaited = this.activity.read(event);
+    if (awaited) this.#listener.waitFor(awaited);
     this.meter.read(event);
-    const usage: Usage | undefined = this.meter.usage;
-    if (usage) this.#listener.count(totalTokens(usage));
+    if (this.meter.usage) this.#listener.count(this.meter.usage);
   }
 
   #readSystem(event: Fields, origin: Origin): void {
@@ -83,25 +92,33 @@ export class ClaudeStream {
     if (!origin.subagent) {
       this.model ??= string(model);
       this.failure = undefined;
+    } else if (!this.#callCounts.has(event.parent_tool_use_id)) {
+      this.#callCounts.set(event.parent_tool_use_id, 0);
+      for (const skill of this.#preloads.get(origin.subagent) ?? []) {
+        this.recorder.loadSkill(skill, "Preloaded by the subagent's definition.", origin);
+      }
     }
     for (const block of list(content).map((item) => fields(item))) {
       const text = block.type === 'text' ? string(block.text) : undefined;
       if (text) this.recorder.say('assistant', text, origin);
-      if (text && !origin.subagent) this.lastText = text;
       if (block.type !== 'tool_use' || this.#calls.has(block.id)) continue;
-      this.#calls.set(block.id, this.recorder.call(string(block.name) ?? 'unknown', block.input, origin));
+      const call = this.recorder.call(string(block.name) ?? 'unknown', block.input, origin);
+      this.#calls.set(block.id, call);
+      this.#running.set(block.id, call);
       this.#callCounts.set(event.parent_tool_use_id, (this.#callCounts.get(event.parent_tool_use_id) ?? 0) + 1);
     }
   }
 
   #readResults(event: Fields): void {
-    const wasStopped = list(event.tool_result_meta).some((meta) => fields(meta).call_ended === 'stopped_during_run');
+    const metas = list(event.tool_result_meta).map((meta) => fields(meta));
+    const wasStopped = metas.some((meta) => meta.call_ended === 'stopped_during_run');
+    for (const meta of metas) if (fields(meta, 'permission_decision').decision === 'reject') this.#denied.add(meta.id);
     for (const block of list(fields(event, 'message').content).map((item) => fields(item))) {
       const call = block.type === 'tool_result' ? this.#calls.get(block.tool_use_id) : undefined;
+      this.#running.delete(block.tool_use_id);
       if (!call || wasStopped) continue;
       const output = contentText(block.content);
-      const isDenied =
-        this.#denied.has(block.tool_use_id) || /No such tool available|requested permission/.test(output);
+      const isDenied = this.#denied.has(block.tool_use_id) || DENIAL.test(output);
       this.recorder.finish(call, block.is_error !== true ? 'ok' : isDenied ? 'denied' : 'error', output);
       if (call.tool === 'workflow' && call.status === 'ok') this.#missSubagent();
     }
@@ -113,11 +130,15 @@ export class ClaudeStream {
 }
 
 /** From an `assistant` event that stands for an error, or from a `result`. */
-export function readFailure(words: string, event: Fields): Failure {
+export function readFailure(words: string, event: Fields): Failure | CutShort {
   const said = string(fields(event, 'api_error_params').server_message);
   const told =
     words || strings(event.errors).join(' ') || `Claude Code ended with ${string(event.subtype) ?? 'an error'}.`;
   const message = said && !told.includes(said) ? `${told} (${said})` : told;
   const status = number(event.api_error_status) ?? number(Number(/API Error: (\d{3})\b/.exec(message)?.[1]));
-  return fail(classify(message, status, KINDS.get(event.error) ?? 'host'), message);
+  if ((event.stop_reason ?? fields(event, 'message').stop_reason) === 'refusal') return cutShort('refusal', message);
+  const rejected = findCutShort(message, status);
+  if (rejected) return rejected;
+  if (event.error === 'max_output_tokens') return cutShort('output-limit', message);
+  return fail(classify(message, status, 'host', strings([event.error, event.api_error_type])), message);
 }

@@ -1,54 +1,78 @@
 import type { Usage } from '../../schema/trial.ts';
-import { classify, type Failure, fail } from '../faults.ts';
-import { contentText, type Fields, fields, list, number, string } from '../json.ts';
+import { type CutShort, classify, cutShort, type Failure, fail, findCutShort, isOutage } from '../faults.ts';
+import { contentText, type Fields, fields, list, number, parseJson, string, strings } from '../json.ts';
 import { type Origin, Recorder } from '../transcript.ts';
 import { addUsage, NO_USAGE } from '../usage.ts';
 
-const DENIAL = /rule which prevents you|rejected permission|permission denied|unavailable tool|^no tool named/i;
+const DENIAL = /rule which prevents you|rejected permission|^permission denied|unavailable tool|^no tool named/i;
+
+/** By the reason that a step gives for its end, or by the kind of an error. */
+const CAUSES = new Map<unknown, CutShort['cause']>([
+  ['content-filter', 'refusal'],
+  ['provider.content-filter', 'refusal'],
+  ['ContentFilterError', 'refusal'],
+  ['length', 'output-limit'],
+  ['output-limit', 'output-limit'],
+  ['MessageOutputLengthError', 'output-limit'],
+  ['ContextOverflowError', 'context'],
+]);
 
 /** What happened in a session, gathered from OpenCode's event stream or from its database. Both hold the same parts. */
 export class Account {
   readonly recorder: Recorder;
   usage?: Usage;
   cost?: number;
-  answer = '';
   /** Why the main agent's last step ended. */
   finish?: string;
-  /** The error that ended the main agent, and the first that ended a subagent. */
-  failure?: Failure;
+  /** The error that ended the main agent, and the first outage that ended a subagent. */
+  failure?: Failure | CutShort;
   subagentFailure?: Failure;
+  usedTool = false;
   usedSubagent = false;
+  /** Version 1 reports an overflow as an error, and exits 1, even when it compacts and carries on. */
+  survivedOverflow = false;
   /** Version 1 loads a skill with ripgrep, and carries on when it has none. */
   lacksRipgrep = false;
-  #answerStep: unknown;
 
   constructor(request: { prompt: string; sandbox: string }) {
     this.recorder = new Recorder(request);
   }
 
-  /** `step` tells which parts belong to one reply. */
-  addPart(part: Fields, step: unknown, origin: Origin): void {
+  addPart(part: Fields, origin: Origin): void {
     if (part.type === 'tool') this.#addCall(part, origin);
     if (part.type === 'step-finish') this.addStep(part, string(part.reason), origin);
-    const text = part.type === 'text' ? string(part.text) : undefined;
-    if (!text) return;
-    this.recorder.say('assistant', text, origin);
-    if (origin.subagent) return;
-    this.answer = step === this.#answerStep && this.answer ? `${this.answer}\n${text}` : text;
-    this.#answerStep = step;
+    const text = part.type === 'text' && !part.synthetic ? string(part.text) : undefined;
+    if (text) this.recorder.say('assistant', text, origin);
   }
 
   addStep(step: Fields, finish: string | undefined, origin: Origin): void {
+    this.addCost(step);
+    if (origin.subagent) return;
+    this.finish = finish;
+    if (finish === 'length') this.recorder.answer.cut();
+    if (finish === 'stop') this.recorder.answer.endTurn();
+    if (finish !== 'stop' && finish !== 'tool-calls') return;
+    if (this.failure?.status !== 'cut-short' || this.failure.cause !== 'context') return;
+    this.failure = undefined;
+    this.survivedOverflow = true;
+  }
+
+  addCost(step: Fields): void {
     if (step.tokens) this.usage = addUsage(this.usage ?? NO_USAGE, readUsage(step.tokens));
     if (number(step.cost) !== undefined) this.cost = (this.cost ?? 0) + Number(step.cost);
-    if (!origin.subagent) this.finish = finish;
   }
 
   addError(error: unknown, origin: Origin): void {
     const failure = readFailure(error);
     this.recorder.notice('error', failure.message, origin);
-    if (origin.subagent) this.subagentFailure ??= failure;
-    else this.failure ??= failure;
+    if (!origin.subagent) this.failure ??= failure;
+    else if (isOutage(failure)) this.subagentFailure ??= failure;
+  }
+
+  /** Set when the main agent's last reply was a refusal, or was cut off. */
+  get cutShort(): CutShort | undefined {
+    const cause = CAUSES.get(this.finish);
+    return cause && cutShort(cause);
   }
 
   #addCall(part: Fields, origin: Origin): void {
@@ -57,6 +81,7 @@ export class Account {
     // Version 1 turns a call to a tool that is not on offer into a call to `invalid`.
     const meant = name === 'invalid' ? string(fields(state, 'input').tool) : undefined;
     const event = this.recorder.call(meant ?? name, meant ? undefined : state.input, origin);
+    this.usedTool = true;
     if (event.tool === 'subagent') this.usedSubagent = true;
     const metadata = { ...fields(state, 'metadata'), ...fields(state, 'metadata', 'metadata') };
     if (name === 'execute') this.#addInnerCalls(metadata.toolCalls, origin);
@@ -92,16 +117,30 @@ export function readUsage(tokens: unknown): Usage {
 }
 
 /** Version 1 has `{ name, data }`, and version 2 `{ type, message, status }`. */
-export function readFailure(error: unknown, retryAfterMs?: number): Failure {
+export function readFailure(error: unknown, retryAfterMs?: number): Failure | CutShort {
   const details = { ...fields(error), ...fields(error, 'data') };
   const kind = string(details.name ?? details.type) ?? 'error';
   const words = string(details.message) ?? kind;
   const status = number(details.statusCode ?? details.status);
   const message = status ? `${words} (HTTP ${status})` : words;
   if (/^Agent not found/.test(words)) return fail('harness-not-loaded', message);
+  const cause = CAUSES.get(kind);
+  const rejected = cause ? cutShort(cause, message) : findCutShort(message, status);
+  if (rejected) return rejected;
+  // Version 2 is a client and a server. This is the client's word for a server that has gone.
+  if (kind === 'unknown' && words.startsWith('Transport:'))
+    return fail('host', `OpenCode lost its own server: ${words}`);
   if (kind === 'ProviderAuthError' || (kind === 'provider.auth' && !status)) return fail('auth', message);
   if (kind === 'provider.no-route') return fail('model-unavailable', message);
   const isRemote = kind === 'APIError' || /^provider\.(internal|transport|timeout)/.test(kind);
   const asked = Number(fields(details, 'responseHeaders')['retry-after']) * 1000;
-  return fail(classify(words, status, isRemote ? 'provider' : 'host'), message, retryAfterMs ?? number(asked));
+  const { type, code } = fields(
+    parseJson(string(details.responseBody ?? fields(details, 'response').body) ?? ''),
+    'error',
+  );
+  return fail(
+    classify(words, status, isRemote ? 'provider' : 'host', strings([type, code])),
+    message,
+    retryAfterMs ?? number(asked),
+  );
 }

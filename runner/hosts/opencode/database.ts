@@ -1,8 +1,9 @@
 import type { DatabaseSync } from 'node:sqlite';
 import { LIMITS } from '../../schema/limits.ts';
-import { totalTokens } from '../../schema/trial.ts';
+import type { Usage } from '../../schema/trial.ts';
 import type { Failure } from '../faults.ts';
 import { type Fields, fields, list, number, parseJson, string, strings } from '../json.ts';
+import { addUsage, NO_USAGE } from '../usage.ts';
 import { Account, readFailure, readUsage } from './account.ts';
 import { readDatabase } from './sqlite.ts';
 
@@ -17,9 +18,11 @@ export interface Source {
 }
 
 export interface Progress {
-  tokens: number;
+  usage: Usage;
   /** Grows whenever the model sends anything. */
   parts: number;
+  /** A tool is running, or a reply is under way. The database shows nothing of a part's progress until it ends. */
+  isBusy: boolean;
   retry?: { failure: Failure; times: number };
 }
 
@@ -36,9 +39,14 @@ const family = (table: string): string => `
 
 const bounded = (row: string): string => `iif(length(${row}.data) <= ${LIMITS.lineBytes}, ${row}.data, NULL)`;
 
+/** Whether the JSON of a part is a call that has not ended. A subagent's own parts tell what it is doing. */
+const running = (part: string): string => `${part} ->> '$.state.status' NOT IN ('completed', 'error')
+  AND coalesce(${part} ->> 'tool', ${part} ->> 'name') NOT IN ('task', 'subagent')`;
+
 const QUERIES = {
   1: {
-    progress: `${family('session')} SELECT data -> 'tokens' AS tokens, NULL AS retry
+    progress: `${family('session')} SELECT data -> 'tokens' AS tokens, NULL AS retry,
+        ${running('data')} OR (data ->> 'text' = '' AND data -> '$.time.end' IS NULL) AS busy
       FROM part WHERE session_id IN (SELECT id FROM family)`,
     rows: `${family('session')}
       SELECT parent, m.id AS step, m.data ->> 'role' AS type, ${bounded('m')} AS message, p.id AS partId,
@@ -47,7 +55,9 @@ const QUERIES = {
       ORDER BY time, p.id`,
   },
   2: {
-    progress: `${family('session_v2')} SELECT data -> 'tokens' AS tokens, data -> 'retry' AS retry
+    progress: `${family('session_v2')} SELECT data -> 'tokens' AS tokens, data -> 'retry' AS retry,
+        data -> '$.time.completed' IS NULL AND EXISTS (
+          SELECT 1 FROM json_each(data, '$.content') WHERE ${running('value')} OR value ->> 'text' = '') AS busy
       FROM session_message WHERE session_id IN (SELECT id FROM family)`,
     rows: `${family('session_v2')}
       SELECT parent, m.id AS step, m.type, ${bounded('m')} AS message, m.time_created AS time
@@ -61,15 +71,17 @@ const SKILLS = `SELECT blob.value FROM session_v2 session JOIN instruction_state
 /** Cheap enough to call while the session runs. */
 export function readProgress({ file, major, title }: Source): Progress | undefined {
   return readDatabase(file, (database) => {
-    const progress: Progress = { tokens: 0, parts: 0 };
+    const progress: Progress = { usage: NO_USAGE, parts: 0, isBusy: false };
     for (const row of database.prepare(QUERIES[major].progress).iterate({ title })) {
       progress.parts += Number(major === 1 || row.tokens !== null);
-      progress.tokens += totalTokens(readUsage(parse(row.tokens)));
+      progress.usage = addUsage(progress.usage, readUsage(parse(row.tokens)));
+      progress.isBusy ||= Boolean(row.busy);
       const { error, at, attempt } = parse(row.retry);
       if (!error || row.tokens) continue;
       const wait = Math.max(0, (number(at) ?? 0) - Date.now());
+      const failure = readFailure(error, wait);
       // `attempt` is the number of the try to come.
-      progress.retry = { failure: readFailure(error, wait), times: (number(attempt) ?? 2) - 1 };
+      if (failure.status === 'fault') progress.retry = { failure, times: (number(attempt) ?? 2) - 1 };
     }
     return progress;
   });
@@ -117,14 +129,21 @@ function addRow(stored: Stored, row: Fields, isNewMessage: boolean, startedAt: n
     atMs: Math.max(0, Number(row.time) - startedAt),
     ...(row.parent !== null && { subagent: string(message.agent) ?? 'subagent' }),
   };
-  if (row.type === 'compaction') account.addStep(message, account.finish, origin);
+  // A summary is the host's own request, and no part of the answer.
+  if (row.type === 'compaction' || message.summary === true) {
+    if (!isNewMessage) return;
+    account.addCost(message);
+    if (!message.error) account.recorder.notice('info', 'The conversation was compacted.', origin);
+    else if (message.summary) account.addError(message.error, origin);
+    return;
+  }
   if (row.type !== 'assistant') return;
   if (!origin.subagent) {
     const { providerID, modelID, id } = { ...message, ...fields(message, 'model') };
     stored.agent ??= string(message.agent);
     stored.model ??= string(providerID) && `${providerID}/${modelID ?? id}`;
   }
-  for (const part of [parse(row.part), ...list(message.content)]) account.addPart(fields(part), row.step, origin);
+  for (const part of [parse(row.part), ...list(message.content)]) account.addPart(fields(part), origin);
   if (message.content) account.addStep(message, string(message.finish), origin);
   if (message.error && isNewMessage) account.addError(message.error, origin);
 }

@@ -1,5 +1,4 @@
 import type { ProcessResult } from '../../process/run.ts';
-import { totalTokens } from '../../schema/trial.ts';
 import type { Failure } from '../faults.ts';
 import type { SessionRequest } from '../host.ts';
 import { type Fields, fields } from '../json.ts';
@@ -32,6 +31,7 @@ export async function followSession(
   let hasStarted = false;
   let cause: Failure | undefined;
   let parts = 0;
+  let wasBusy = false;
   let outage: { failure: Failure; times: number; at: number } | undefined;
 
   const recover = (): void => {
@@ -41,9 +41,10 @@ export async function followSession(
   const poll = (): void => {
     const progress = readProgress(source);
     if (!progress) return;
-    watch.count(progress.tokens);
+    watch.count(progress.usage);
     if (progress.parts > parts || (source.major === 2 && !progress.retry)) recover();
-    parts = progress.parts;
+    if (progress.isBusy || wasBusy || progress.parts > parts) watch.waitFor(progress.isBusy ? 'work' : 'model');
+    ({ parts, isBusy: wasBusy } = progress);
     if (progress.retry) watch.retry(progress.retry.failure, progress.retry.times);
     // Version 1 does not say how long it means to wait, and the next try needs time for its first word.
     if (outage && performance.now() - outage.at > 2 * LONGEST_WAIT_MS) watch.stop(outage.failure);
@@ -54,9 +55,12 @@ export async function followSession(
     if (event.type === 'error') account.addError(event.error, origin);
     else hasStarted = true;
     if (hasStarted) watch.hear();
+    // Only the database can tell a silent model from a slow tool, so the next look at it decides.
+    wasBusy = true;
+    watch.waitFor('work');
     if (event.type === 'step_finish') recover();
-    account.addPart(part, part.messageID, origin);
-    if (account.usage) watch.count(totalTokens(account.usage));
+    account.addPart(part, origin);
+    if (account.usage) watch.count(account.usage);
   };
   const onStderr = followLog({
     onRequestError(failure) {

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { classify, type Failure, fail } from '../faults.ts';
+import { classify, type Failure, fail, findCutShort } from '../faults.ts';
 import { parseJson, string } from '../json.ts';
 
 export interface LogListener {
@@ -30,7 +30,7 @@ function readLine(line: string, listener: LogListener): void {
   }
   const quoted = / error(?:\.error)?(?:\.message)?=("(?:[^"\\]|\\.)*")/.exec(line)?.[1];
   const words = string(parseJson(quoted ?? ''))?.replace(/^AI_\w+: /, '');
-  if (!words) return;
+  if (!words || findCutShort(words, undefined)) return;
   if (line.includes('message="stream error"') && !line.includes(' small=true')) {
     // With no status to go by, only a spent account is told from an error that may pass.
     const fault = classify(words, undefined, 'provider');

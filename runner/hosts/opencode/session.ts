@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { type Note, totalTokens } from '../../schema/trial.ts';
 import { askHost } from '../ask.ts';
-import { fail, failUnfinished, isOutage } from '../faults.ts';
+import { fail, failUnfinished } from '../faults.ts';
 import type { Session, SessionEnd, SessionRequest } from '../host.ts';
+import { findSlashCommand, noteUnexpanded } from '../slash.ts';
 import { Watch } from '../watch.ts';
 import type { Account } from './account.ts';
 import { configureSession, runsCode } from './config.ts';
@@ -21,8 +22,8 @@ export async function runOpenCode(
   const launch = prepareLaunch(setup, request.state, request.confinement);
   Object.assign(launch.env, configureSession(setup, request, launch.env));
   const tidy = setup.major === 1 ? guardSandbox(request.sandbox, runsCode(request)) : undefined;
-  // A title saves a request to a second model, and finds the session in the database.
-  const source = { file: launch.database, major: setup.major, title: `Trialbook ${randomUUID()}` };
+  // A title saves a request to a second model, and finds the session in the database. The agent can see it.
+  const source = { file: launch.database, major: setup.major, title: randomUUID() };
   try {
     const concludeSkills = await noteSkills(launch, request, source, skillLists);
     const argv = launch.command('run', ...listFlags(source, model, request.agent));
@@ -36,7 +37,7 @@ export async function runOpenCode(
     );
     const stored = readStored(source, request, startedAt);
     const { account, warnings } = chooseAccount(followed.account, stored);
-    if (account.usage) watch.count(totalTokens(account.usage));
+    if (account.usage) watch.count(account.usage);
     const end = watch.explain(followed.result) ?? judge(followed, account, stored?.agent, request.agent);
     return {
       end,
@@ -44,9 +45,14 @@ export async function runOpenCode(
       usage: account.usage,
       cost: account.cost,
       model: stored?.model,
-      answer: account.answer,
+      answer: account.recorder.answer.text,
       transcript: account.recorder.build(),
-      warnings: [...warnings, ...(stored?.agent ? concludeSkills() : []), ...watch.noteSilence(end)],
+      warnings: [
+        ...warnings,
+        ...(stored?.agent ? concludeSkills() : []),
+        ...noteCommand(request),
+        ...watch.noteSilence(end),
+      ],
     };
   } finally {
     tidy?.();
@@ -65,6 +71,12 @@ function listFlags({ major, title }: Source, model: string, agent: string | unde
   ];
 }
 
+function noteCommand({ prompt }: SessionRequest): Note[] {
+  const command = findSlashCommand(prompt);
+  const reason = "OpenCode expands no command in a prompt that it runs headless: put the command's text in the prompt.";
+  return command ? [noteUnexpanded(command, reason)] : [];
+}
+
 /** The database's account is the fuller one, unless it lacks something that the stream showed. */
 function chooseAccount(streamed: Account, stored: Stored | undefined): { account: Account; warnings: Note[] } {
   const count = ({ usage }: Account): number => (usage ? totalTokens(usage) : -1);
@@ -77,24 +89,28 @@ function chooseAccount(streamed: Account, stored: Stored | undefined): { account
 
 /** Exit status 0 is not enough: OpenCode also gives it after an error, and when it stops halfway. */
 function judge(followed: Followed, account: Account, ran: string | undefined, wanted: string | undefined): SessionEnd {
-  const { result, hasStarted, cause } = followed;
+  const { result, cause } = followed;
+  const hasStarted = followed.hasStarted || account.usedTool;
   if (wanted && ran && ran !== wanted) {
     return fail('harness-not-loaded', `OpenCode ran the agent "${ran}" in place of "${wanted}".`);
   }
   const reported = followed.account.failure;
+  if (reported?.status === 'cut-short') return reported;
   if (reported) {
     const failure = /^Unexpected server error/.test(reported.message) && cause ? cause : reported;
     const isRefusedRequest = /\(HTTP \d+\)$/.test(failure.message);
     return failure.fault === 'host' && !hasStarted && !isRefusedRequest ? { ...failure, fault: 'startup' } : failure;
   }
-  if (account.subagentFailure && isOutage(account.subagentFailure)) return account.subagentFailure;
+  if (account.subagentFailure) return account.subagentFailure;
   if (account.lacksRipgrep) {
     return fail('harness-not-loaded', 'OpenCode 1 could not load a skill without ripgrep. Install "rg" on PATH.');
   }
+  if (account.cutShort) return account.cutShort;
   // Some providers give no reason for stopping, but neither does a reply that broke off.
-  const { finish = 'error', answer } = account;
-  const isFinished = finish === 'unknown' ? answer !== '' : finish !== 'tool-calls' && finish !== 'error';
-  if (result.exitCode === 0 && isFinished) return { status: 'completed' };
+  const { finish = 'error', recorder } = account;
+  const isFinished = finish === 'unknown' ? recorder.answer.text !== '' : finish !== 'tool-calls' && finish !== 'error';
+  const isClean = result.exitCode === 0 || (result.exitCode === 1 && followed.account.survivedOverflow);
+  if (isClean && isFinished) return { status: 'completed' };
   return account.failure ?? failUnfinished('OpenCode', result, hasStarted);
 }
 

@@ -25,7 +25,7 @@ export interface ToolCall {
 }
 
 export type ModelReply =
-  | { text?: string; calls?: ToolCall[]; usage: Usage }
+  | { text?: string; calls?: ToolCall[]; usage: Usage; stop?: string }
   | { status: number; type: string; message: string; headers?: Record<string, string> };
 
 export interface ModelServer {
@@ -35,14 +35,14 @@ export interface ModelServer {
 
 /** Serves the Messages API on a free loopback port. */
 export async function serveModel(
-  answer: (request: ModelRequest) => ModelReply | Promise<ModelReply>,
+  answer: (request: ModelRequest, response: ServerResponse) => ModelReply | Promise<ModelReply>,
 ): Promise<ModelServer> {
   let replies = 0;
   const server = createServer(async (incoming, response) => {
     try {
       const body = fields(parseJson(await text(incoming)));
       if (!/\/messages(\?|$)/.test(incoming.url ?? '')) return refuse(response, 404, 'not_found_error', 'Not found');
-      const reply = await answer(readRequest(incoming.headers, body));
+      const reply = await answer(readRequest(incoming.headers, body), response);
       if ('status' in reply) refuse(response, reply.status, reply.type, reply.message, reply.headers);
       else send(response, body, reply, ++replies);
     } catch (thrown) {
@@ -91,7 +91,7 @@ function send(response: ServerResponse, body: Fields, reply: Exclude<ModelReply,
     ...(reply.text ? [{ type: 'text', text: reply.text }] : []),
     ...calls.map(({ name, input, id }, at) => ({ type: 'tool_use', id: id ?? `toolu_${n}_${at}`, name, input })),
   ];
-  const stop = { stop_reason: calls.length > 0 ? 'tool_use' : 'end_turn', stop_sequence: null };
+  const stop = { stop_reason: reply.stop ?? (calls.length > 0 ? 'tool_use' : 'end_turn'), stop_sequence: null };
   const counts = {
     input_tokens: usage.input,
     output_tokens: usage.output,
