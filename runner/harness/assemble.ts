@@ -8,9 +8,9 @@ import { compareText } from '../schema/text.ts';
 import { Collector } from './collector.ts';
 import { fingerprintFiles, fingerprintPack, fingerprintSources } from './fingerprints.ts';
 import { readManifest } from './manifest.ts';
-import { coversPath } from './paths.ts';
+import { coversPath, usesDefaults } from './paths.ts';
 import { checkSkills } from './skills.ts';
-import { addConventional, addListed, listLeftOut } from './written.ts';
+import { addConventional, addListed, dropUnread, listLeftOut } from './written.ts';
 
 export interface LoadedHarness {
   harness: Harness;
@@ -27,24 +27,26 @@ export interface Parts {
   stale?: string[];
   /** An entry of `harness.files` may match nothing. */
   lenient?: boolean;
+  /** Gets the real path of each hand-written file that is read. */
+  reads?: Set<string>;
 }
 
 /** Joins built and hand-written files. Mistakes are among `warnings`, for the caller to throw. */
 export function assemble(
   project: Project,
   host: string,
-  { built = [], stale = [], lenient }: Parts = {},
+  { built = [], stale = [], lenient, reads }: Parts = {},
 ): LoadedHarness {
-  const collector = new Collector(project.root, project.content);
+  const collector = new Collector(project, reads);
   const builtPaths = built.map(({ path }) => path);
-  const isDefault = !project.sources && !project.harnessFiles;
+  const isDefault = usesDefaults(project);
   for (const entry of project.harnessFiles ?? []) {
     addListed(collector, [entry], lenient || builtPaths.some((path) => coversPath(entry.pattern, path)));
   }
-  if (isDefault && isNativeHost(host)) addConventional(collector, host);
+  if (isNativeHost(host)) (isDefault ? addConventional : dropUnread)(collector, host);
 
   const written = [...collector.files.values()].filter(({ path }) => !builtPaths.includes(path));
-  const files = [...built, ...written]
+  const files = [...built.filter(({ path }) => !collector.isExcluded(path)), ...written]
     .map(({ path, content, executable }) => ({ path, content, executable }))
     .sort((a, b) => compareText(a.path, b.path));
   const paths = files.map(({ path }) => path);
@@ -54,18 +56,18 @@ export function assemble(
     harness: {
       files,
       fingerprint: fingerprintFiles(files),
-      sourceFingerprint: stale.length > 0 ? undefined : fingerprintOrigin(project, written),
+      sourceFingerprint: stale.length > 0 ? undefined : fingerprintOrigin(project, written, reads),
       stale: stale.length > 0,
     },
     built: builtPaths,
-    leftOut: isNativeHost(host) ? listLeftOut(collector, host, paths, isDefault) : [],
+    leftOut: isNativeHost(host) ? listLeftOut(collector, host, paths, isDefault) : [...new Set(collector.leftOut)],
     warnings,
   };
 }
 
 /** The same for every host: hand-written files are their own sources, and the defaults of both hosts count. */
-function fingerprintOrigin(project: Project, written: FileContent[]): string {
-  const { root, content, sources, harnessFiles } = project;
+function fingerprintOrigin(project: Project, written: FileContent[], reads?: Set<string>): string {
+  const { root, sources, harnessFiles } = project;
   if (sources?.pack) return fingerprintPack(root);
   if (sources) {
     const outputs = sources.hosts.flatMap((host) => attempt([], () => readManifest(root, host, '')) ?? []);
@@ -73,7 +75,7 @@ function fingerprintOrigin(project: Project, written: FileContent[]): string {
     return fingerprint([fingerprintSources(sources), fingerprintFiles(own)]);
   }
   if (harnessFiles) return fingerprintFiles(written);
-  const collector = new Collector(root, content);
+  const collector = new Collector(project, reads);
   for (const host of NATIVE_HOSTS) addConventional(collector, host);
   return fingerprintFiles([...collector.files.values()]);
 }

@@ -1,10 +1,12 @@
 import { listPrefixes } from '../project/disk.ts';
 import { suggestNear } from '../project/near.ts';
 import type { Project, Scenario } from '../project/types.ts';
+import { isNativeHost, type NativeHost } from '../schema/atlante.ts';
 import { type Diagnostic, error, warning } from '../schema/diagnostic.ts';
 import { isWithin } from '../schema/safe-path.ts';
 import type { LoadedHarness } from './assemble.ts';
-import { isHarnessPath } from './paths.ts';
+import { CONVENTIONS, listShadows } from './conventions.ts';
+import { findPlace, isHarnessPath } from './paths.ts';
 
 /** What can be told of each trial's starting files before any setup runs: clashes, and checks of absent paths. */
 export function checkBaselines(
@@ -19,6 +21,7 @@ export function checkBaselines(
     const fixture = scenario.fixtureFiles.filter((path) => !isCommit || !isHarnessPath(project, host, path));
     return [
       ...(isCommit ? [] : checkClashes(scenario, harness, loaded.built)),
+      ...(isNativeHost(host) ? checkShadows(scenario, host, fixture, harness) : []),
       ...checkUnchangedPaths(scenario, [...fixture, ...harness]),
     ];
   });
@@ -37,6 +40,18 @@ function checkClashes({ fixtureFiles, locate }: Scenario, harness: string[], bui
       return [warning('fixture-file-replaced', message, { at, next })];
     }
     return [error('fixture-collision', `The fixture's ${clash} collides with the harness's ${path}.`, { at, next })];
+  });
+}
+
+function checkShadows({ locate }: Scenario, host: NativeHost, fixture: string[], harness: string[]): Diagnostic[] {
+  const own = new Set(fixture.filter((path) => path.endsWith('.md') && !harness.includes(path)));
+  return harness.flatMap((path) => {
+    const where = findPlace(path, CONVENTIONS[host].fallbacks);
+    const [shadow] = where ? listShadows(host, where.folder, where.place, own) : [];
+    if (shadow === undefined) return [];
+    const message = `The fixture's ${shadow} keeps ${host} from reading the harness's ${path}.`;
+    const details = { at: locate(['task', 'fixture']), next: 'Remove it from the fixture, or rename it.' };
+    return [warning('instructions-not-read', message, details)];
   });
 }
 

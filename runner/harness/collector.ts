@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { attempt } from '../project/attempt.ts';
 import { findRealPath, inspect } from '../project/disk.ts';
+import type { Project } from '../project/types.ts';
 import { findMatches, isAnswerFolder, type Match } from '../project/walk.ts';
 import { type Diagnostic, error, InputError, type Place, warning } from '../schema/diagnostic.ts';
 import type { FileContent } from '../schema/files.ts';
@@ -8,6 +9,7 @@ import { isGlob } from '../schema/glob.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { readBoundedFile } from '../schema/read-file.ts';
 import { decodeText, detectEncoding } from '../schema/text.ts';
+import { findEvalsFolder, findExclusion } from './paths.ts';
 
 const CLUTTER = /(^|\/)(\.DS_Store|Thumbs\.db|__pycache__|\.trialbook|\.atlante)$/;
 
@@ -17,29 +19,52 @@ export class Collector {
   readonly files = new Map<string, FileContent>();
   readonly diagnostics: Diagnostic[] = [];
   readonly leftOut: string[] = [];
-  readonly #content: string;
+  /** The paths that `leftOut` already gives a reason for. */
+  readonly excluded = new Set<string>();
+  readonly #project: Project;
+  readonly #reads: Set<string> | undefined;
   #bytes = 0;
 
-  /** `content` is the folder of stored runs, which no wildcard enters. */
-  constructor(root: string, content: string) {
-    this.root = root;
-    this.#content = content;
+  /** `reads` gets the real path of each file that is read. */
+  constructor(project: Project, reads?: Set<string>) {
+    this.root = project.root;
+    this.#project = project;
+    this.#reads = reads;
   }
 
   /** A pattern without wildcards names a file or a whole folder. */
   find(pattern: string, skipAlso: (path: string) => boolean = () => false): Match[] {
     const skip = (path: string): boolean =>
-      isAnswerFolder(path) || CLUTTER.test(path) || join(this.root, path) === this.#content || skipAlso(path);
+      isAnswerFolder(path) || CLUTTER.test(path) || join(this.root, path) === this.#project.content || skipAlso(path);
     const isFolder = !isGlob(pattern) && inspect(findRealPath(join(this.root, pattern)) ?? '')?.isDirectory();
     const matches = findMatches(this.root, isFolder ? `${pattern}/**` : pattern, { follow: true, skip });
     return matches.filter(({ path }) => !CLUTTER.test(path));
   }
 
-  /** Returns the files that were not there yet. */
-  add(matches: Match[], at?: Place): FileContent[] {
-    return matches.flatMap((match) =>
-      this.files.has(match.path) ? [] : (attempt(this.diagnostics, () => this.#read(match, at)) ?? []),
-    );
+  /** Returns the files that were not there yet. `entry` is the one of `harness.files` that matched them. */
+  add(matches: Match[], entry?: { pattern: string; at: Place }): FileContent[] {
+    const namesEvals = entry?.pattern.split('/').includes('evals');
+    const isSkill = (folder: string): boolean => !namesEvals && !!inspect(join(this.root, folder, 'SKILL.md'));
+    return matches.flatMap((match) => {
+      if (this.files.has(match.path) || this.isExcluded(match.path)) return [];
+      const evals = findEvalsFolder(match.path, isSkill);
+      if (!evals) return attempt(this.diagnostics, () => this.#read(match, entry?.at)) ?? [];
+      this.leaveOut(match.path, `${evals}/: a skill's evals hold the answers`);
+      return [];
+    });
+  }
+
+  /** Whether `harness.exclude` covers a path, which is then noted. */
+  isExcluded(path: string): boolean {
+    const pattern = findExclusion(this.#project, path);
+    if (pattern !== undefined) this.leaveOut(path, `${pattern}: harness.exclude names it`);
+    return pattern !== undefined;
+  }
+
+  leaveOut(path: string, line: string): void {
+    this.files.delete(path);
+    this.excluded.add(path);
+    this.leftOut.push(line);
   }
 
   #read({ path, kind }: Match, place?: Place): FileContent | undefined {
@@ -51,6 +76,8 @@ export class Collector {
       const next = 'Put a copy in its place, or list the harness without it in harness.files.';
       throw new InputError(error('unsafe-path', `${path} ${fault}.`, { at, next }));
     }
+    const real = findRealPath(file) ?? file;
+    this.#reads?.add(real);
     let content = readBoundedFile(file, LIMITS.harnessBytes, 'invalid-harness-file', { at });
     this.#bytes += content.length;
     if (this.#bytes > LIMITS.harnessBytes) {
@@ -62,7 +89,7 @@ export class Collector {
       const message = `${path} is UTF-16. Trials get it as UTF-8, but outside them a host may not read it.`;
       this.diagnostics.push(warning('harness-file-encoding', message, { at: { file }, next: 'Save it as UTF-8.' }));
     }
-    const executable = ((inspect(findRealPath(file) ?? file)?.mode ?? 0) & 0o100) !== 0;
+    const executable = ((inspect(real)?.mode ?? 0) & 0o100) !== 0;
     this.files.set(path, { path, content, executable });
     return this.files.get(path);
   }

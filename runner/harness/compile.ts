@@ -7,27 +7,13 @@ import { findNode, type JsonNode, membersOf } from '../schema/json-node.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { compareText } from '../schema/text.ts';
 import { READY_MADE_ABSENT } from './binding.ts';
-import { renderBinding } from './prompt.ts';
+import { type Identity, type Prompt, renderBinding } from './prompt.ts';
 import { startDeadline } from './templates/deadline.ts';
 import { Library } from './templates/library.ts';
 import { readValues } from './values.ts';
 
 const LIMIT_MS = 20_000;
 const CONTENT_KEYS = ['identity', 'mission', 'sections'];
-
-export interface Identity {
-  kind: 'agent' | 'skill';
-  id: string;
-}
-
-export interface Prompt extends Identity {
-  description: string;
-  text: string;
-  /** What the template was given. */
-  input: unknown;
-  /** Some of the wording is that of Trialbook's templates. */
-  builtIn: boolean;
-}
 
 export interface Compiled {
   prompts: Prompt[];

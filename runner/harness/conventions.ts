@@ -1,11 +1,19 @@
+import { posix } from 'node:path';
 import type { NativeHost } from '../schema/atlante.ts';
 
 /** Where a host looks in a project, and what it has without one. */
 export interface Conventions {
-  /** At the root and in subfolders. The host reads the first that a folder has. */
+  /** At the root and in subfolders. */
   instructions: string[];
-  /** Instruction files and rules that it reads besides. */
+  /** Those of `instructions` that it reads only in a folder that has none of the others. */
+  fallbacks: string[];
+  /** If the root has one of the others, it reads no fallback in any folder. */
+  rootDecides: boolean;
   rules: string[];
+  /** The rules and skills that it also finds in a subfolder, once it reads a file there. */
+  nested: string[];
+  /** What it does not read in a project, but would in a trial. */
+  unread: string[];
   agents: string[];
   skills: string[];
   /** What counts only when listed, each with what it is. */
@@ -23,8 +31,12 @@ export const OPENCODE_CONFIGS = [
 
 export const CONVENTIONS: Record<NativeHost, Conventions> = {
   'claude-code': {
-    instructions: ['CLAUDE.md', 'AGENTS.md'],
-    rules: ['.claude/CLAUDE.md', '.claude/rules'],
+    instructions: ['CLAUDE.md', '.claude/CLAUDE.md', 'AGENTS.md', '.claude/AGENTS.md'],
+    fallbacks: ['AGENTS.md', '.claude/AGENTS.md'],
+    rootDecides: true,
+    rules: ['.claude/rules'],
+    nested: ['.claude/rules', '.claude/skills'],
+    unread: [],
     agents: ['.claude/agents'],
     skills: ['.claude/skills'],
     optional: [
@@ -40,7 +52,12 @@ export const CONVENTIONS: Record<NativeHost, Conventions> = {
   },
   opencode: {
     instructions: ['AGENTS.md', 'CLAUDE.md'],
-    rules: ['.opencode/AGENTS.md'],
+    fallbacks: ['CLAUDE.md'],
+    rootDecides: false,
+    rules: [],
+    nested: [],
+    // A trial's .opencode is also the host's global folder.
+    unread: ['.opencode/AGENTS.md'],
     agents: ['.opencode/agents', '.opencode/agent', '.opencode/modes', '.opencode/mode'],
     skills: ['.opencode/skills', '.opencode/skill', '.claude/skills', '.agents/skills'],
     optional: [
@@ -57,3 +74,11 @@ export const CONVENTIONS: Record<NativeHost, Conventions> = {
     ]),
   },
 };
+
+/** The paths among `present` that keep the host from reading the instructions `name` of `folder`. */
+export function listShadows(host: NativeHost, folder: string, name: string, present: Set<string>): string[] {
+  const { instructions, fallbacks, rootDecides } = CONVENTIONS[host];
+  const preferred = fallbacks.includes(name) ? instructions.filter((other) => !fallbacks.includes(other)) : [];
+  const paths = [...preferred.map((other) => posix.join(folder, other)), ...(rootDecides ? preferred : [])];
+  return paths.filter((path) => present.has(path));
+}

@@ -76,10 +76,14 @@ export function fingerprintSources({ resolver, document }: Sources): string {
   });
 }
 
-/** Drops what an editor changes unasked: the encoding, line ends, blanks at the end in Markdown, and JSON's layout. */
+/**
+ * Drops what an editor changes unasked: the encoding, line ends, blanks at the end in Markdown, and JSON's layout.
+ * A script counts byte for byte, since a carriage return or a byte order mark keeps it from running.
+ */
 function canonicalize({ path, content }: FileContent): string | Buffer {
   if (detectEncoding(content) === 'utf-8' && (!isUtf8(content) || isBinary(content))) return content;
   const text = decodeText(content);
+  if (/\.(ba|z)?sh$/.test(path) || (text.startsWith('#!') && !path.endsWith('.md'))) return content;
   if (path.endsWith('.md'))
     return text
       .split(/[\r\n]/)

@@ -2,11 +2,12 @@ import type { Sources } from '../project/types.ts';
 import type { NativeHost } from '../schema/atlante.ts';
 import type { ManifestEntry } from '../schema/manifest.ts';
 import { decodeText } from '../schema/text.ts';
-import { type Compiled, compile, type Prompt } from './compile.ts';
+import { type Compiled, compile } from './compile.ts';
 import { fingerprintSources } from './fingerprints.ts';
 import { splitFrontMatter } from './front-matter.ts';
 import { readBuiltSources } from './manifest.ts';
 import { isSame, type NativeFile, toNativeFile } from './native.ts';
+import type { Prompt } from './prompt.ts';
 
 /** Stands for the working directory's name, which may have been another at the build. */
 const ANY_NAME = '\ue000';

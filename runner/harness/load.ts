@@ -36,20 +36,36 @@ export async function loadHarness(project: Project, host: string): Promise<Loade
   return finish(assemble(project, host, { built, stale }), found);
 }
 
-/** The harness of `folder`, an export of the project at some commit, built in memory with the project's packages. */
-export async function renderHarnessAt(project: Project, folder: string, host: string): Promise<LoadedHarness> {
+/**
+ * The harness of `folder`, an export of the project at some commit, built in memory with the project's packages.
+ * `reads` gets the path of each file that was read, even if that ends in a refusal.
+ */
+export async function renderHarnessAt(
+  project: Project,
+  folder: string,
+  host: string,
+  reads?: Set<string>,
+): Promise<LoadedHarness> {
   resolveHost(project, host);
   const resolver = new Resolver(findRealPath(folder) ?? folder, { original: project.root });
+  try {
+    return renderPast(project, resolver, host, reads);
+  } finally {
+    for (const path of resolver.touched.keys()) reads?.add(findRealPath(path) ?? path);
+  }
+}
+
+function renderPast(project: Project, resolver: Resolver, host: string, reads?: Set<string>): LoadedHarness {
   const { project: past, diagnostics } = inspectProject(resolver);
   // How that commit ran its trials is of no concern; only what its harness was.
   const isRelevant = ({ at }: Diagnostic): boolean => !/^\/(eval|site|packs|content)\b/.test(at?.pointer ?? '');
   throwIfErrors(diagnostics.filter(isRelevant));
   const isConfigured = isNativeHost(host) && CONFIG_NAMES.some((name) => resolver.has(resolver.home, name));
-  const harnessFiles = past.harnessFiles ?? (isConfigured ? undefined : project.harnessFiles);
+  const { harnessFiles, settings } = past.harnessFiles || isConfigured ? past : project;
   const content = join(past.root, relative(project.root, project.content));
   const compiled = past.sources && compile(past.sources);
-  const subject = { ...past, content, harnessFiles };
-  return finish(previewHarness(subject, host, compiled, project.root), compiled?.diagnostics ?? []);
+  const subject = { ...past, content, harnessFiles, settings };
+  return finish(previewHarness(subject, host, compiled, project.root, reads), compiled?.diagnostics ?? []);
 }
 
 /** The harness as it would be after a build. `original` is the real project, where `project` is a copy of it. */
@@ -58,15 +74,16 @@ export function previewHarness(
   host: string,
   compiled?: Compiled,
   original = project.root,
+  reads?: Set<string>,
 ): LoadedHarness {
   const { sources } = project;
   const lenient = original !== project.root;
-  if (!sources || !compiled) return assemble(project, host, { lenient });
+  if (!sources || !compiled) return assemble(project, host, { lenient, reads });
   const preview = (isNativeHost(host) ? [host] : sources.hosts).flatMap((name) =>
     previewBuild(sources, compiled, name, original),
   );
   const built = preview.filter(({ path }) => isNativeHost(host) || isListed(project, path));
-  const loaded = assemble(project, host, { built, lenient });
+  const loaded = assemble(project, host, { built, lenient, reads });
   return { ...loaded, warnings: [...judgeAbsent(compiled, preview), ...loaded.warnings] };
 }
 

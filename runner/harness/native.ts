@@ -1,7 +1,7 @@
 import type { Sources } from '../project/types.ts';
 import type { NativeHost } from '../schema/atlante.ts';
 import type { FileContent } from '../schema/files.ts';
-import type { Identity, Prompt } from './compile.ts';
+import type { Identity, Prompt } from './prompt.ts';
 
 export type NativeFile = Identity & FileContent;
 

@@ -40,6 +40,19 @@ export function listSkillFolders(document: JsonNode | undefined): string[] {
   return [...listTexts(document, ['skills']), ...listTexts(document, ['skills', 'paths'])];
 }
 
+/** The paths and globs in `instructions`, in the settings among these files. */
+export function listNamedInstructions(files: FileContent[]): string[] {
+  return files
+    .filter(({ path }) => OPENCODE_CONFIGS.includes(path))
+    .flatMap((file) =>
+      listTexts(
+        attempt([], () => parseConfig(file)),
+        ['instructions'],
+      ),
+    )
+    .map(normalizePath);
+}
+
 function listTexts(document: JsonNode | undefined, path: string[]): string[] {
   return itemsOf(findNode(document, path)).flatMap(({ value }) => (typeof value === 'string' ? [value] : []));
 }

@@ -8,8 +8,9 @@ import type { Scenario } from '../project/types.ts';
 import type { PackEval } from '../schema/atlante.ts';
 import type { Diagnostic } from '../schema/diagnostic.ts';
 import { compareText } from '../schema/text.ts';
-import { compile, type Identity } from './compile.ts';
+import { compile } from './compile.ts';
 import { fingerprintPack } from './fingerprints.ts';
+import type { Identity } from './prompt.ts';
 
 export interface PackPrompt extends Identity {
   /** Both are absent when it cannot be rendered from the pack alone, and `problem` then says why. */

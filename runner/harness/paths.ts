@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
+import { listPrefixes } from '../project/disk.ts';
 import type { Project } from '../project/types.ts';
-import { isNativeHost } from '../schema/atlante.ts';
+import { isNativeHost, type NativeHost } from '../schema/atlante.ts';
 import { matchesGlob } from '../schema/glob.ts';
-import { isWithin } from '../schema/safe-path.ts';
+import { findNode, itemsOf } from '../schema/json-node.ts';
+import { isWithin, normalizePath } from '../schema/safe-path.ts';
 import { CONVENTIONS } from './conventions.ts';
 
 /**
@@ -12,12 +14,52 @@ import { CONVENTIONS } from './conventions.ts';
 export function isHarnessPath(project: Project, host: string, path: string): boolean {
   if (isListed(project, path)) return true;
   if (!isNativeHost(host)) return false;
-  const { instructions, rules, agents, skills, optional } = CONVENTIONS[host];
-  const places = [...instructions, ...rules, ...agents, ...skills, ...optional.map(([place]) => place)];
-  if (places.some((place) => isWithin(place, path))) return true;
-  // A subfolder's instructions are replaced only where the defaults gather today's. Otherwise they are the fixture's.
-  const isDefault = !project.sources && !project.harnessFiles;
-  return isDefault && instructions.includes(posix.basename(path)) && !isForeign(posix.dirname(path));
+  const { instructions, nested } = CONVENTIONS[host];
+  if (listPlaces(host).some((place) => isWithin(place, path))) return true;
+  // Where the disk ignores case, the host reads claude.md too.
+  if (instructions.some((name) => name.toLowerCase() === path.toLowerCase())) return true;
+  // A subfolder's files are replaced only where the defaults gather today's. Otherwise they are the fixture's.
+  return usesDefaults(project) && findPlace(path, [...instructions, ...nested]) !== undefined;
+}
+
+/** What the first release took out of a commit, which the fingerprints of its runs depend on. */
+export function wasHarnessPath(project: Project, host: string, path: string): boolean {
+  const isNewer = /^\.claude\/AGENTS\.md$|\/\.claude\/|^(\.claude\/)?(?!CLAUDE\.md|AGENTS\.md)\w+\.[mM][dD]$/.test(
+    path,
+  );
+  return isListed(project, path) || (!isNewer && isHarnessPath(project, host, path));
+}
+
+/** Whether one of the host's places, or an entry of `harness.files`, lies in this folder. */
+export function holdsHarness({ harnessFiles = [] }: Project, host: string, folder: string): boolean {
+  const places = [...harnessFiles.map(({ pattern }) => pattern), ...(isNativeHost(host) ? listPlaces(host) : [])];
+  return places.some((place) => isWithin(folder, place));
+}
+
+/** Which of `places` a path lies at, counting from the root or from a subfolder whose instructions count. */
+export function findPlace(path: string, places: string[]): { folder: string; place: string } | undefined {
+  for (const place of places) {
+    const start = `/${path}/`.indexOf(`/${place}/`);
+    const folder = path.slice(0, Math.max(0, start - 1));
+    if (start >= 0 && !isForeign(folder)) return { folder, place };
+  }
+  return undefined;
+}
+
+/** The `evals` folder of a skill that holds this path. It has the skill's own tests, with their answers. */
+export function findEvalsFolder(path: string, isSkill: (folder: string) => boolean): string | undefined {
+  const folders = path.includes('evals/') ? listPrefixes(posix.dirname(path)) : [];
+  return folders.find((folder) => posix.basename(folder) === 'evals' && isSkill(posix.dirname(folder)));
+}
+
+export function usesDefaults({ sources, harnessFiles }: Project): boolean {
+  return !sources && !harnessFiles;
+}
+
+/** The entry of `harness.exclude` that covers a path. */
+export function findExclusion({ settings }: Project, path: string): string | undefined {
+  const patterns = itemsOf(findNode(settings, ['harness', 'exclude'])).map(({ value }) => normalizePath(String(value)));
+  return patterns.find((pattern) => matchesGlob(`${pattern}/**`, path));
 }
 
 export function isListed({ harnessFiles = [] }: Project, path: string): boolean {
@@ -35,3 +77,8 @@ export function isForeign(folder: string): boolean {
 }
 
 const FOREIGN = /^(\..+|vendor|third_party|dist|build|target|venv|_*fixtures?_*|testdata|evals?|trials)$/;
+
+function listPlaces(host: NativeHost): string[] {
+  const { instructions, rules, agents, skills, optional, unread } = CONVENTIONS[host];
+  return [...instructions, ...rules, ...agents, ...skills, ...unread, ...optional.map(([place]) => place)];
+}

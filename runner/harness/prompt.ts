@@ -7,11 +7,24 @@ import { dropNulls, findNode, findText, type JsonNode, membersOf, omitKeys, toPl
 import { nativeIdSchema } from '../schema/manifest.ts';
 import { checkNode, describeProblems } from '../schema/problems.ts';
 import { expandSlots, resolveBinding } from './binding.ts';
-import type { Identity, Prompt } from './compile.ts';
 import type { Library } from './templates/library.ts';
 import { readValues, substituteValues } from './values.ts';
 
 const BINDING_KEYS = ['description', 'values', '$template', '$instance'];
+
+export interface Identity {
+  kind: 'agent' | 'skill';
+  id: string;
+}
+
+export interface Prompt extends Identity {
+  description: string;
+  text: string;
+  /** What the template was given. */
+  input: unknown;
+  /** Some of the wording is that of Trialbook's templates. */
+  builtIn: boolean;
+}
 
 interface Setting {
   library: Library;

@@ -45,7 +45,9 @@ function looksLikeSkill(path: string): boolean {
 function isRead(host: NativeHost, path: string): boolean {
   const parent = posix.dirname(posix.dirname(path));
   const isInPlace = (folder: string): boolean => (host === 'opencode' ? isWithin(folder, parent) : folder === parent);
-  return posix.basename(path) === 'SKILL.md' && CONVENTIONS[host].skills.some(isInPlace);
+  const { skills, nested } = CONVENTIONS[host];
+  const isNested = skills.some((folder) => nested.includes(folder) && parent.endsWith(`/${folder}`));
+  return posix.basename(path) === 'SKILL.md' && (isNested || skills.some(isInPlace));
 }
 
 function nameOf(path: string): string {

@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import { listAlternatives } from '../project/disk.ts';
 import { suggestNear } from '../project/near.ts';
 import type { Project } from '../project/types.ts';
@@ -9,14 +8,16 @@ import { isWithin } from '../schema/safe-path.ts';
 import type { Collector } from './collector.ts';
 import { CONVENTIONS } from './conventions.ts';
 import { addImports } from './imports.ts';
-import { addOpenCodeRules } from './opencode-config.ts';
-import { isForeign } from './paths.ts';
+import { addInstructions } from './instructions.ts';
+import { addOpenCodeRules, listNamedInstructions } from './opencode-config.ts';
+import { coversPath } from './paths.ts';
 
 /** Adds what `harness.files` lists. With `lenient`, an entry may match nothing, as in an older commit. */
 export function addListed(collector: Collector, entries: NonNullable<Project['harnessFiles']>, lenient = false): void {
-  for (const { pattern, at } of entries) {
+  for (const entry of entries) {
+    const { pattern, at } = entry;
     const matches = collector.find(pattern);
-    collector.add(matches, at);
+    collector.add(matches, entry);
     if (matches.length > 0 || lenient) continue;
     const near = suggestNear(pattern, listAlternatives(collector.root, pattern));
     const next = near ?? 'Create it, or remove the entry. It counts from the project root.';
@@ -27,20 +28,19 @@ export function addListed(collector: Collector, entries: NonNullable<Project['ha
 
 /** Adds what the host would read in the project: instructions with their imports, rules, agents and whole skills. */
 export function addConventional(collector: Collector, host: NativeHost): void {
-  const { instructions, rules, agents, skills } = CONVENTIONS[host];
-  // CLAUDE.md and AGENTS.md have six letters each, so one walk finds both.
-  const found = collector
-    .find('**/??????.md', isForeign)
-    .filter(({ path }) => instructions.includes(posix.basename(path)));
-  const isShadowed = (path: string): boolean =>
-    found.some((other) => other.path !== path && other.path === posix.join(posix.dirname(path), instructions[0] ?? ''));
-  const texts = collector.add([
-    ...found.filter(({ path }) => !isShadowed(path)),
-    ...rules.flatMap((path) => collector.find(path)),
-  ]);
+  const { rules, agents, skills } = CONVENTIONS[host];
+  const texts = [...addInstructions(collector, host), ...collector.add(rules.flatMap((path) => collector.find(path)))];
   collector.add([...agents, ...skills].flatMap((path) => collector.find(path)));
   addImports(collector, texts);
   if (host === 'opencode') addOpenCodeRules(collector);
+}
+
+/** Drops the listed files that the host would read in a trial and not in the project, unless its settings name them. */
+export function dropUnread(collector: Collector, host: NativeHost): void {
+  for (const path of CONVENTIONS[host].unread.filter((unread) => collector.files.has(unread))) {
+    const isNamed = listNamedInstructions([...collector.files.values()]).some((name) => coversPath(name, path));
+    if (!isNamed) collector.leaveOut(path, `${path}: ${host} does not read it`);
+  }
 }
 
 /** What the project has for its hosts that is not in this harness, each with the reason. */
@@ -48,15 +48,19 @@ export function listLeftOut(collector: Collector, host: NativeHost, paths: strin
   const { instructions, rules, agents, skills, optional } = CONVENTIONS[host];
   const other = CONVENTIONS[host === 'opencode' ? 'claude-code' : 'opencode'];
   const read = [...instructions, ...rules, ...agents, ...skills];
-  const unread = [...other.rules, ...other.agents, ...other.skills].filter((path) => !read.includes(path));
-  const unlisted = isDefault ? `${host} reads ${instructions[0]} instead` : 'harness.files does not list it';
+  const others = [...other.instructions, ...other.rules, ...other.agents, ...other.skills];
+  const unread = [...CONVENTIONS[host].unread, ...others.filter((path) => !read.includes(path))];
+  const preferred = instructions.find((path) => paths.includes(path)) ?? instructions[0];
+  const unlisted = isDefault ? `${host} reads ${preferred} instead` : 'harness.files does not list it';
   const reasons = [
     ...read.map((path) => [path, unlisted]),
     ...optional.map(([path, what]) => [path, `${what} count only when harness.files lists them`]),
     ...(isDefault ? unread.map((path) => [path, `${host} does not read it`]) : []),
   ];
   const lines = reasons.flatMap(([place = '', reason]) => {
-    const missing = collector.find(place).flatMap(({ path }) => (paths.includes(path) ? [] : [path]));
+    const missing = collector
+      .find(place)
+      .flatMap(({ path }) => (paths.includes(path) || collector.excluded.has(path) ? [] : [path]));
     const isWhole = missing.length > 1 && !paths.some((path) => isWithin(place, path));
     return (isWhole ? [`${place}/`] : missing).map((path) => `${path}: ${reason}`);
   });

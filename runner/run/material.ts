@@ -1,15 +1,14 @@
 import { join, relative } from 'node:path';
-import { isHarnessPath } from '../harness/paths.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project, Scenario } from '../project/types.ts';
-import { exportCommit } from '../sandbox/commit.ts';
 import { type Fixture, readFixture, readOverlay } from '../sandbox/fixture.ts';
+import { findRepositoryRoot, readOuterRules } from '../sandbox/outer-rules.ts';
 import type { Workspace } from '../sandbox/workspace.ts';
-import { formatList } from '../schema/describe/units.ts';
-import { error, InputError, messageOf } from '../schema/diagnostic.ts';
+import { type Diagnostic, error, InputError } from '../schema/diagnostic.ts';
 import type { FileContent } from '../schema/files.ts';
-import type { PlannedScenario } from '../schema/plan.ts';
+import type { Plan, PlannedScenario } from '../schema/plan.ts';
 import { isWithin } from '../schema/safe-path.ts';
+import { readCommitFixture } from './commit-fixture.ts';
 import { fingerprintScenario } from './fingerprints.ts';
 
 /** A scenario with its files, read once, so that an edit during a run changes nothing. */
@@ -18,6 +17,8 @@ export interface Material {
   fixture: Fixture;
   hidden: FileContent[];
   fingerprints: PlannedScenario['fingerprints'];
+  /** What the fixture lacks. */
+  warnings: Diagnostic[];
 }
 
 /** Scenario documents with their samples and hidden files, and what Trialbook and Atlante keep in a project. */
@@ -26,25 +27,31 @@ const EVAL_FILES = /(^|\/)([^/]+\.(eval\.jsonc?$|(samples|hidden)(\/|$))|\.(tria
 /** A run's folder, wherever `--out` put it. */
 const RUN_FOLDER = /(^|\/)\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-[0-9a-f]{4}(\/|$)/;
 
+/** `stored` is the scenarios of a run that is being resumed or regraded. */
 export async function readMaterials(
   workspace: Workspace,
   project: Project,
   scenarios: Scenario[],
   host: string | undefined,
+  stored?: Plan['scenarios'],
 ): Promise<Material[]> {
-  const fixtures = new Map<string, Fixture>();
+  let isAnswer: ((path: string) => boolean) | undefined;
+  const read = async (scenario: Scenario): Promise<Pick<Material, 'fixture' | 'warnings'>> => {
+    const { fixture } = scenario.task;
+    if (typeof fixture === 'string') return { fixture: readFolderFixture(scenario, fixture, project), warnings: [] };
+    isAnswer ??= await findAnswers(project);
+    const fingerprint = stored?.[scenario.name]?.fingerprints.fixture;
+    return readCommitFixture(workspace, { project, host, isAnswer, scenario, ...fixture, stored: fingerprint });
+  };
+  const fixtures = new Map<string, Pick<Material, 'fixture' | 'warnings'>>();
   const materials: Material[] = [];
   for (const scenario of scenarios) {
     const { fixture } = scenario.task;
     const isShared = typeof fixture !== 'string' || !isWithin(join(scenario.root, fixture), scenario.file);
     const key = JSON.stringify([scenario.root, fixture, isShared || scenario.name]);
-    const files =
-      fixtures.get(key) ??
-      (typeof fixture === 'string'
-        ? readFolderFixture(scenario, fixture, project.content)
-        : await readCommitFixture(workspace, project, scenario, fixture.commit, host));
-    fixtures.set(key, files);
-    materials.push(createMaterial(scenario, files));
+    const found = fixtures.get(key) ?? (await read(scenario));
+    fixtures.set(key, found);
+    materials.push(createMaterial(scenario, found.fixture, found.warnings));
   }
   return materials;
 }
@@ -53,50 +60,37 @@ export async function readMaterials(
 export function readPackMaterial(scenario: Scenario): Material {
   const { fixture } = scenario.task;
   if (typeof fixture === 'string') return createMaterial(scenario, readFolderFixture(scenario, fixture));
-  return refuse(scenario, 'A pack has no repository to take a commit from', 'Use a folder as the fixture.');
+  const details = { at: scenario.locate(['task', 'fixture']), next: 'Use a folder as the fixture.' };
+  throw new InputError(error('invalid-scenario-fixture', 'A pack has no repository to take a commit from', details));
 }
 
-function createMaterial(scenario: Scenario, fixture: Fixture): Material {
+function createMaterial(scenario: Scenario, fixture: Fixture, warnings: Diagnostic[] = []): Material {
   const hidden = scenario.hidden ? readOverlay(scenario.hidden) : [];
-  return { scenario, fixture, hidden, fingerprints: fingerprintScenario(scenario, fixture.fingerprint, hidden) };
+  const fingerprints = fingerprintScenario(scenario, fixture.fingerprint, hidden);
+  return { scenario, fixture, hidden, fingerprints, warnings };
 }
 
 /** A fixture that holds its own scenario, or the stored runs, must not hand the agent the answers. */
-function readFolderFixture(scenario: Scenario, path: string, content?: string): Fixture {
+function readFolderFixture(scenario: Scenario, path: string, project?: Project): Fixture {
   const folder = join(scenario.root, path);
   const holdsScenario = isWithin(folder, scenario.file);
-  return readFixture(folder, (item) => {
+  const fixture = readFixture(folder, (item) => {
     const absolute = join(folder, item);
-    return absolute === content || absolute === scenario.file || (holdsScenario && holdsAnswers(item));
+    return absolute === project?.content || absolute === scenario.file || (holdsScenario && holdsAnswers(item));
   });
+  // A pack's scenario must grade alike wherever the pack lies.
+  if (!project || project.pack || scenario.pack) return fixture;
+  return { ...fixture, outerRules: readOuterRules(findRepositoryRoot(folder) ?? project.root, folder) };
 }
 
-async function readCommitFixture(
-  workspace: Workspace,
-  project: Project,
-  scenario: Scenario,
-  commit: string,
-  host: string | undefined,
-): Promise<Fixture> {
+/** A commit holds the whole project, with every scenario and perhaps the stored runs. */
+async function findAnswers(project: Project): Promise<(path: string) => boolean> {
   const { root, content } = project;
-  const isHarness = (path: string): boolean => host !== undefined && isHarnessPath(project, host, path);
-  const documents = (await loadScenarios(project)).scenarios.map(({ file }) => file);
-  const own = [join(content, 'runs'), join(content, 'packs'), ...documents].map((path) => relative(root, path));
-  const skip = (path: string): boolean =>
-    holdsAnswers(path) || isHarness(path) || own.some((item) => isWithin(item, path));
-  const folder = workspace.createFolder('commit');
-  const escaping = await exportCommit(root, commit, folder, skip).catch((thrown) =>
-    refuse(scenario, `Commit ${commit} cannot be a fixture: ${messageOf(thrown)}`, 'Use a folder as the fixture.'),
-  );
-  if (escaping.length === 0) return readFixture(folder);
-  const message = `Commit ${commit} has links that lead out of the project: ${formatList(escaping)}`;
-  return refuse(scenario, message, 'Pin a commit without them, or use a folder as the fixture.');
+  const documents = new Set((await loadScenarios(project)).scenarios.map(({ file }) => relative(root, file)));
+  const folders = ['runs', 'packs'].map((name) => relative(root, join(content, name)));
+  return (path) => holdsAnswers(path) || documents.has(path) || folders.some((folder) => isWithin(folder, path));
 }
 
 function holdsAnswers(path: string): boolean {
   return EVAL_FILES.test(path) || RUN_FOLDER.test(path);
-}
-
-function refuse(scenario: Scenario, message: string, next: string): never {
-  throw new InputError(error('invalid-scenario-fixture', message, { at: scenario.locate(['task', 'fixture']), next }));
 }

@@ -6,6 +6,7 @@ import { findTraps } from '../harness/traps.ts';
 import type { Host } from '../hosts/host.ts';
 import { openHost } from '../hosts/open.ts';
 import { isScripted } from '../hosts/scripted/name.ts';
+import { dropRepeats } from '../project/attempt.ts';
 import { loadProject } from '../project/load.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project, Sample } from '../project/types.ts';
@@ -72,12 +73,16 @@ export async function prepareRun(options: EvalOptions): Promise<Preparation> {
     const opponent =
       against === undefined
         ? undefined
-        : await loadOpponent(lab.workspace, project, host.name, { ref: against, pinned });
+        : await loadOpponent(lab.workspace, project, host.name, { ref: against, pinned, own: loaded });
+    const earlier = resumed?.candidate.plan.scenarios;
+    const materials = await readMaterials(lab.workspace, project, scenarios, host.name, earlier);
+    // They are stored with the run, since they bear on what its result means.
+    const caveats = dropRepeats([...(opponent?.warnings ?? []), ...materials.flatMap(({ warnings }) => warnings)]);
     return {
       ...{ project, shelf, settings, lab, resumed, opponent, samples: scripted?.picked },
-      materials: await readMaterials(lab.workspace, project, scenarios, host.name),
-      own: { loaded, ...(await state) },
-      warnings: [...diagnostics, ...(scripted?.warnings ?? []), ...warnIfSame(loaded, opponent)],
+      materials,
+      own: { loaded: { ...loaded, warnings: [...loaded.warnings, ...caveats] }, ...(await state) },
+      warnings: [...diagnostics, ...caveats, ...(scripted?.warnings ?? []), ...warnIfSame(loaded, opponent)],
     };
   } catch (thrown) {
     lab.close();

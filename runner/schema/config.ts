@@ -51,6 +51,7 @@ export const configSchema = z.strictObject({
   harness: z
     .strictObject({
       files: z.array(safePathSchema).optional().describe('Files, folders and globs that each trial receives'),
+      exclude: z.array(safePathSchema).optional().describe('Files, folders and globs to leave out of the harness'),
     })
     .optional(),
   site: siteSchema.optional(),

@@ -9,6 +9,7 @@ const TOOLS = join(import.meta.dirname, '..', 'tools');
 const PROGRAMS = {
   chromium: [process.env.TRIALBOOK_CHROMIUM ?? 'chromium', 'chromium-browser', 'google-chrome'],
   ripgrep: ['rg'],
+  'git-lfs': ['git-lfs'],
   procps: ['ps'],
   ...(process.platform === 'linux' && { bubblewrap: ['bwrap'] }),
 };

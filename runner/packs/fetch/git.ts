@@ -41,8 +41,8 @@ export async function fetchGit(source: GitSource, context: FetchContext): Promis
     bounds.reserve(Number(bytes));
     if (mode !== '120000') plain.add(path);
   }
-  const folder = workspace.createFolder('export');
-  await exportCommit(repository, tree, folder, (path) => !plain.has(path) || path.includes('\\'));
+  const skip = (path: string): boolean => !plain.has(path) || path.includes('\\');
+  const { folder } = await exportCommit(workspace, repository, tree, { skip, raw: true });
   const location = publishAddress(source.url);
   return {
     ...(await readFolder(folder, context)),

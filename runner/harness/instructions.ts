@@ -1,0 +1,44 @@
+import { join, posix } from 'node:path';
+import { inspect } from '../project/disk.ts';
+import type { Match } from '../project/walk.ts';
+import type { NativeHost } from '../schema/atlante.ts';
+import { warning } from '../schema/diagnostic.ts';
+import type { FileContent } from '../schema/files.ts';
+import type { Collector } from './collector.ts';
+import { CONVENTIONS, listShadows } from './conventions.ts';
+import { findPlace, isForeign } from './paths.ts';
+
+/** Adds the instructions that the host reads in any folder, and subfolders' rules and skills. Returns all but skills. */
+export function addInstructions(collector: Collector, host: NativeHost): FileContent[] {
+  const { instructions, nested, rules } = CONVENTIONS[host];
+  const hostFolders = instructions.map((name) => posix.dirname(name));
+  const skip = (folder: string): boolean => isForeign(folder) && findPlace(folder, hostFolders)?.place === undefined;
+  const all = collector.find('**', skip);
+
+  const found = all.flatMap((match) => {
+    const path = spellAsHost(collector, match, instructions);
+    const where = findPlace(path, instructions);
+    return where && path.endsWith(where.place) ? [{ ...match, path, ...where }] : [];
+  });
+  const present = new Set(found.map(({ path }) => path).filter((path) => !collector.isExcluded(path)));
+  const read = found.filter(({ folder, place }) => listShadows(host, folder, place, present).length === 0);
+  const inner = all.filter(({ path }) => findPlace(path, nested)?.folder);
+  const texts = collector.add([...read, ...inner.filter(({ path }) => findPlace(path, rules))]);
+  collector.add(inner);
+  return texts;
+}
+
+/** The host asks the disk for `CLAUDE.md`, so it gets `claude.md` only where the disk ignores case. */
+function spellAsHost(collector: Collector, { path }: Match, instructions: string[]): string {
+  const name = instructions.find((other) => other.toLowerCase() === posix.basename(path).toLowerCase());
+  const proper = name && posix.join(posix.dirname(path), name);
+  if (!proper || proper === path) return path;
+  if (inspect(join(collector.root, proper))) return proper;
+  // Deeper down, an agents.md is more likely a page of the documentation.
+  if (proper === name) {
+    const details = { at: { file: join(collector.root, path) }, next: `Rename it to ${name}.` };
+    const message = `${path} is not read: this disk tells it from ${name}.`;
+    collector.diagnostics.push(warning('instructions-not-read', message, details));
+  }
+  return path;
+}
