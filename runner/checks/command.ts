@@ -3,6 +3,7 @@ import { dirname, isAbsolute, join } from 'node:path';
 import type { CheckOf } from '../schema/check.ts';
 import { normalizePath } from '../schema/safe-path.ts';
 import { type CheckContext, type Finding, passIf } from './context.ts';
+import { findMissingInScript } from './programs.ts';
 import { findRanges } from './search.ts';
 
 const TAIL = 2000;
@@ -17,17 +18,20 @@ export async function checkCommand(check: CheckOf<'command'>, context: CheckCont
   if (aborted) return { verdict: 'error', evidence: { run, cause: 'the run was interrupted' } };
   if (startError) {
     const verdict = isAgentsDoing(run[0] ?? '', context) ? 'fail' : 'error';
-    return { verdict, evidence: { run, cause: verdict === 'fail' ? `could not start: ${startError}` : startError } };
+    if (verdict === 'fail') return { verdict, evidence: { run, cause: `could not start: ${startError}` } };
+    return { verdict, evidence: { run, cause: startError, missingProgram: run[0] } };
   }
   const output = `${stdout}\n${stderr}`;
   const exited = !timedOut && exitCode === expectExit;
   const search = { pattern: outputMatches ?? '', regex: true, ignoreCase: false, multiline: false };
   const matched = exited && (outputMatches === undefined || (await findRanges(search, output)).length > 0);
   const tail = context.redact(output).trim();
+  const missingProgram = findMissingInScript(run, context.hidden, { output, passed: matched });
   return {
-    verdict: passIf(matched),
+    verdict: missingProgram ? 'error' : passIf(matched),
     evidence: {
       run,
+      ...(missingProgram && { missingProgram, cause: `"${missingProgram}" was not found` }),
       exit: exitCode,
       expectExit,
       ...(timedOut && { timedOut }),
@@ -44,11 +48,12 @@ export async function checkCommand(check: CheckOf<'command'>, context: CheckCont
  */
 function isAgentsDoing(program: string, { baseline, frozen, hidden, sandbox }: CheckContext): boolean {
   if (!program.includes('/') || isAbsolute(program)) return false;
+  const changes = [...frozen.changes, ...frozen.ignoredChanges];
   // The agent may have broken what a link leads to, as with node_modules/.bin. A Set visits each path of a loop once.
   const chain = new Set([normalizePath(program)]);
   for (const path of chain) {
-    if (hidden.includes(path)) return false;
-    if (!baseline.has(path) || frozen.changes.some((change) => change.path === path)) return true;
+    if (hidden.some((file) => file.path === path)) return false;
+    if (!baseline.tree.has(path) || changes.some((change) => change.path === path)) return true;
     const target = readTarget(join(sandbox, path));
     if (target !== undefined && !isAbsolute(target)) chain.add(join(dirname(path), target));
   }

@@ -1,5 +1,6 @@
 import type { ProcessResult } from '../process/run.ts';
 import type { CheckResult } from '../schema/check-result.ts';
+import type { FileContent } from '../schema/files.ts';
 import type { StoredFile } from '../schema/stored-file.ts';
 import type { Transcript } from '../schema/transcript.ts';
 import type { Tree } from '../schema/tree.ts';
@@ -9,13 +10,12 @@ import type { Change } from '../schema/trial.ts';
 export interface CheckContext {
   /** The sandbox as it is now: with the hidden files, and whatever earlier checks wrote. */
   sandbox: string;
-  baseline: Tree;
-  /** The paths of the hidden files. */
-  hidden: readonly string[];
+  baseline: { tree: Tree; links: ReadonlyMap<string, string> };
+  hidden: readonly FileContent[];
   /** The harness is an older one, or none, so a file of today's harness may be absent from the baseline. */
   harnessMayLack: boolean;
   /** The sandbox when the agent stopped, and how that differs from the baseline. */
-  frozen: { tree: Tree; changes: readonly Change[] };
+  frozen: { tree: Tree; changes: readonly Change[]; ignoredChanges: readonly Change[] };
   answer: { text: string; cut: boolean };
   transcript?: Transcript;
   run(argv: readonly string[], timeoutMs: number, variables?: readonly string[]): Promise<ProcessResult>;

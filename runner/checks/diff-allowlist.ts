@@ -2,8 +2,11 @@ import type { CheckOf } from '../schema/check.ts';
 import { matchesGlob } from '../schema/glob.ts';
 import { type CheckContext, type Finding, LISTED, passIf } from './context.ts';
 
-export function checkDiffAllowlist({ allow }: CheckOf<'diff-allowlist'>, { frozen }: CheckContext): Finding {
-  const changed = frozen.changes.map(({ path }) => path);
+export function checkDiffAllowlist(
+  { allow, includeIgnored }: CheckOf<'diff-allowlist'>,
+  { frozen }: CheckContext,
+): Finding {
+  const changed = [...frozen.changes, ...(includeIgnored ? frozen.ignoredChanges : [])].map(({ path }) => path);
   const unexpected = changed.filter((path) => !allow.some((glob) => matchesGlob(glob, path)));
   return {
     verdict: passIf(unexpected.length === 0),

@@ -1,23 +1,38 @@
 import type { CheckOf } from '../schema/check.ts';
+import { followLinks } from '../schema/links.ts';
 import { isWithin } from '../schema/safe-path.ts';
 import type { Tree } from '../schema/tree.ts';
 import { type CheckContext, type Finding, LISTED, passIf } from './context.ts';
 
-/** A folder means everything below it. As in Atlante, a change of mode alone is no change. */
+/**
+ * A folder means everything below it, and a link also what it leads to. Ignored files count only where the path holds
+ * nothing else, so a cache among the tests is no change. As in Atlante, nor is a change of mode alone.
+ */
 export function checkFileUnchanged({ path }: CheckOf<'file-unchanged'>, context: CheckContext): Finding {
   const { baseline, frozen } = context;
   if (!isInBaseline(path, baseline) && !context.harnessMayLack) {
     return { verdict: 'error', evidence: { path, cause: `${path} is not in the baseline, so it could never change` } };
   }
-  const changed = frozen.changes
-    .map((change) => change.path)
-    .filter((item) => covers(path, item) && describe(baseline, item) !== describe(frozen.tree, item));
-  const hashes = baseline.has(path) && { baselineHash: hashOf(baseline, path), currentHash: hashOf(frozen.tree, path) };
+  const named = followLinks(path, baseline.links);
+  const found = named.flatMap((name) => {
+    const hasSources = baseline.tree.entries().some(([item, { ignored }]) => !ignored && covers(name, item));
+    // A link on the way to the path may have been replaced.
+    return [...frozen.changes, ...(hasSources ? [] : frozen.ignoredChanges)].filter(
+      (change) => covers(name, change.path) || covers(change.path, name),
+    );
+  });
+  const changed = [...new Set(found.map((change) => change.path))].filter(
+    (item) => describe(baseline.tree, item) !== describe(frozen.tree, item),
+  );
+  const hashes = baseline.tree.has(path) && {
+    baselineHash: hashOf(baseline.tree, path),
+    currentHash: hashOf(frozen.tree, path),
+  };
   return { verdict: passIf(changed.length === 0), evidence: { path, ...hashes, changed: changed.slice(0, LISTED) } };
 }
 
-export function isInBaseline(path: string, baseline: Tree): boolean {
-  return baseline.has(path) || baseline.keys().some((item) => covers(path, item));
+export function isInBaseline(path: string, { tree, links }: CheckContext['baseline']): boolean {
+  return tree.has(path) || followLinks(path, links).some((name) => tree.keys().some((item) => covers(name, item)));
 }
 
 function covers(path: string, item: string): boolean {

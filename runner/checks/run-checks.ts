@@ -1,5 +1,6 @@
 import type { Check } from '../schema/check.ts';
 import type { CheckResult } from '../schema/check-result.ts';
+import { messageOf } from '../schema/diagnostic.ts';
 import { checkAnswerContains } from './answer-contains.ts';
 import { checkCommand } from './command.ts';
 import type { CheckContext, Finding } from './context.ts';
@@ -8,20 +9,14 @@ import { checkFileContains } from './file-contains.ts';
 import { checkFileExists } from './file-exists.ts';
 import { checkFileUnchanged } from './file-unchanged.ts';
 import { checkJsonValue } from './json-value.ts';
-import { RegexFailure } from './search.ts';
 import { checkToolUsed } from './tool-used.ts';
 
-/** Runs every check, one at a time and in order, whatever the earlier ones found. */
-export async function runChecks(checks: readonly Check[], context: CheckContext): Promise<CheckResult[]> {
-  const results: CheckResult[] = [];
-  for (const [index, check] of checks.entries()) {
-    const finding = await runCheck(check, context).catch((thrown): Finding => {
-      if (thrown instanceof RegexFailure) return { verdict: 'error', evidence: { cause: thrown.message } };
-      throw thrown;
-    });
-    results.push({ index, type: check.type, ...finding, definition: check });
-  }
-  return results;
+/** Whatever goes wrong in a check, the session is paid for, so it ends as an `error` that can be regraded. */
+export async function gradeCheck(check: Check, index: number, context: CheckContext): Promise<CheckResult> {
+  const finding = await runCheck(check, context).catch(
+    (thrown): Finding => ({ verdict: 'error', evidence: { cause: messageOf(thrown) } }),
+  );
+  return { index, type: check.type, ...finding, definition: check };
 }
 
 /** These grade what the host said, not the files. */

@@ -1,6 +1,7 @@
 import type { EvalEvent, Job } from '../run/options.ts';
 import { listReasons, SCRIPTED_NOTICE } from '../schema/describe/trial.ts';
 import { formatCost, formatDuration, formatNumber, plural } from '../schema/describe/units.ts';
+import { LIMITS } from '../schema/limits.ts';
 import { clip } from '../schema/text.ts';
 import type { Trial } from '../schema/trial.ts';
 import { createLiveArea } from './progress-live.ts';
@@ -81,7 +82,12 @@ function formatEnd(job: Job, trial: Trial, retryInMs: number | undefined): Line 
     styled(style, verdict),
     styled('dim', verdict === 'skipped-budget' ? '' : ` (${figures.filter(Boolean).join(' · ')})`),
     reason ? ` ${clip(reason, 160)}` : '',
-    retryInMs === undefined ? '' : styled('yellow', ` Trying again in ${formatDuration(retryInMs)}.`),
+    retryInMs === undefined
+      ? ''
+      : styled(
+          'yellow',
+          ` Trying again in ${formatDuration(retryInMs)}, and for up to ${formatDuration(LIMITS.outageMs)}.`,
+        ),
   ];
 }
 

@@ -3,9 +3,9 @@ import type { Scenario } from '../project/types.ts';
 import { isNativeHost } from '../schema/atlante.ts';
 import type { Check } from '../schema/check.ts';
 import { type Diagnostic, error, warning } from '../schema/diagnostic.ts';
+import type { FileContent } from '../schema/files.ts';
 import { isGlob, matchesGlob } from '../schema/glob.ts';
 import { isWithin } from '../schema/safe-path.ts';
-import type { LoadedHarness } from './assemble.ts';
 
 interface Trap {
   code: string;
@@ -27,9 +27,9 @@ const TOOLS = [
 const BRACES = /\{([^{}]*,[^{}]*)\}/;
 
 /** Finds checks that are valid but cannot do what their author meant, before trials are spent on them. */
-export function findTraps(scenarios: Scenario[], { harness }: LoadedHarness, host: string): Diagnostic[] {
+export function findTraps(scenarios: Scenario[], harness: readonly FileContent[], host: string): Diagnostic[] {
   return scenarios.flatMap(({ checks, fixtureFiles, locate }) => {
-    const files = [...fixtureFiles, ...harness.files.map(({ path }) => path)];
+    const files = [...fixtureFiles, ...harness.map(({ path }) => path)];
     return checks.flatMap((check, index) =>
       [...findPathTraps(check, files), ...findSearchTraps(check), ...findToolTraps(check, files, host)].map(
         ({ code, message, next, keys, refused }) =>

@@ -36,7 +36,7 @@ export async function validateProject(path?: string): Promise<{ project: Project
       ...loaded.warnings,
       ...checkAgents(scenarios, loaded, name),
       ...checkBaselines(project, scenarios, loaded, name),
-      ...findTraps(scenarios, loaded, name),
+      ...findTraps(scenarios, loaded.harness.files, name),
     ];
   });
   // With no host chosen yet, the project need only suit one.

@@ -40,7 +40,7 @@ export function openCommandHost(request: HostRequest, command: string[]): Host {
           // HOME is the user's own only if they name it in `eval.env`.
           ...createHome(session.state),
           ...env,
-          ...session.env,
+          TRIALBOOK_PORT: String(session.port),
           TRIALBOOK_SCENARIO: session.scenario,
           TRIALBOOK_TRIAL: String(session.trial),
           TRIALBOOK_AGENT: session.agent ?? '',

@@ -49,6 +49,8 @@ export interface SessionRequest {
   state: string;
   scenario: string;
   trial: number;
+  /** Free for this trial alone. */
+  port: number;
   agent?: string;
   prompt: string;
   /** Already in the sandbox. */

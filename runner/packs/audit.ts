@@ -51,7 +51,7 @@ export async function auditPack(project: Project, stored: StoredSnapshot, option
     signal,
   });
   try {
-    const folder = lab.workspace.createFolder('pack');
+    const folder = lab.workspace.createFolder();
     restorePack(stored, folder);
     const file = join(folder, report.path ?? '');
     const run = { folder: dirname(file), report: readStored(file, reportSchema, FORMAT_VERSION) };
@@ -93,7 +93,7 @@ async function replayRun(
     const reason = findObstacle(run, harness, material);
     const [stage] = material && harness && !reason ? await createStages(lab, [material], harness) : [];
     for (const trial of trials.filter(wasChecked)) {
-      const found = stage ? await auditTrial(lab, stage, run.folder, trial) : { outcome: 'skipped' as const, reason };
+      const found = stage ? await auditTrial(lab, stage, run, trial) : { outcome: 'skipped' as const, reason };
       lab.signal.throwIfAborted();
       const result = { ...found, scenario: name, i: trial.i, verdict: trial.verdict };
       results.push(result);

@@ -83,6 +83,7 @@ export async function examinePack(fetched: Fetched, folder: string): Promise<Exa
 export function listCommands({ task, checks }: Scenario): PackScenario['commands'] {
   return [
     ...(task.setup?.length ? [{ role: 'setup' as const, argv: task.setup }] : []),
+    ...(task.services ?? []).map((argv) => ({ role: 'service', argv })),
     ...checks.flatMap((check) => (check.type === 'command' ? { role: 'check' as const, argv: check.run } : [])),
   ];
 }

@@ -58,7 +58,7 @@ async function syncEntry(project: Project, entry: string, progress: Progress, op
   const workspace = new Workspace(project.root);
   try {
     const fetched = await fetchPack(source, { project, workspace, limits, signal });
-    const { snapshot, report, files } = await examinePack(fetched, workspace.createFolder('pack'));
+    const { snapshot, report, files } = await examinePack(fetched, workspace.createFolder());
     const { name, version } = snapshot;
     const pack = packFolder(project.content, name);
     const record = existsSync(join(pack, RECORD_FILE)) ? readPackRecord(pack) : undefined;

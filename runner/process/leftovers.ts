@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listProcesses, type ProcessEntry } from './process-table.ts';
 
-export const MARKER_VARIABLE = 'TRIALBOOK_PROCESS';
+/** The agent can read its environment, so the name does not say what runs it. Only the value is looked for. */
+export const MARKER_VARIABLE = 'PROCESS_FAMILY';
 
 /** Starts the marker of every program that this Trialbook process runs, so that a later one can end them. */
 export const OWNER = randomBytes(8).toString('hex');
@@ -53,9 +54,7 @@ export function findMembers(
 ): ProcessEntry[] {
   const others = table.filter(({ pid }) => pid !== process.pid);
   const members = new Set(
-    others.filter(
-      (entry) => entry.session === leader || entry.readEnvironment().includes(`${MARKER_VARIABLE}=${marker}`),
-    ),
+    others.filter((entry) => entry.session === leader || entry.readEnvironment().includes(`=${marker}`)),
   );
   // A Set also visits what is added while it is being walked.
   for (const member of members) {

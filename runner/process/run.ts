@@ -36,6 +36,8 @@ export interface ProcessResult {
   /** Why it did not start. */
   startError?: string;
   durationMs: number;
+  /** How many processes it left running, which were then ended. */
+  leftovers?: number;
 }
 
 const GRACE_MS = 2000;
@@ -108,7 +110,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   clearImmediate(expiry);
   clearTimeout(forced);
   signal?.removeEventListener('abort', abort);
-  await endProcesses({ marker, leader: pid });
+  result.leftovers = await endProcesses({ marker, leader: pid });
 
   const giveUp = setTimeout(() => {
     child.stdout.destroy();

@@ -1,10 +1,14 @@
 import { join } from 'node:path';
+import type { Session } from '../hosts/host.ts';
 import { readStart } from '../process/open-file.ts';
-import { type Frozen, pickChanges } from '../sandbox/freeze.ts';
+import { countIgnored, type Frozen, pickChanges } from '../sandbox/freeze.ts';
+import { listModes } from '../sandbox/modes.ts';
 import { createPatch } from '../sandbox/patch.ts';
+import { compareRepository } from '../sandbox/repository.ts';
 import { LIMITS } from '../schema/limits.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
 import type { Trial } from '../schema/trial.ts';
+import { totalTokens } from '../schema/trial.ts';
 import type { Bundle } from '../store/bundle.ts';
 import type { Lab } from './lab.ts';
 import type { Sandbox } from './stage.ts';
@@ -25,16 +29,41 @@ export async function captureChanges(
   const patch = await createPatch(lab.workspace, sandbox, frozen, bundle.redactor);
   const start = patch.content.toString('utf8', 0, 4 * DIFF_CHARS + 4);
   const changes = pickChanges(frozen.changes, LIMITS.changes);
+  const [modes, ignored] = [listModes(sandbox.baseline, frozen), countIgnored(frozen)];
   return {
     diff: start.length > DIFF_CHARS ? `${start.slice(0, DIFF_CHARS).toWellFormed()}\n… truncated` : start,
     baseline: sandbox.baseline.fingerprint,
-    outcome: frozen.fingerprint,
+    outcome: patch.outcome,
     changes: [...changes],
     ...(changes.length < frozen.changes.length && { changeCount: frozen.changes.length }),
     ...(frozen.emptyFolders.length > 0 && { emptyFolders: frozen.emptyFolders.slice(0, LIMITS.changes) }),
-    ...(frozen.committed && { committed: true }),
+    ...(await compareRepository(lab.workspace, sandbox.folder, sandbox.baseline.repository)),
+    ...(modes.length > 0 && { modes: modes.slice(0, LIMITS.changes) }),
+    ...(ignored.length > 0 && { ignored: ignored.slice(0, LIMITS.changes) }),
+    ...(patch.scrubbed.length > 0 && { scrubbed: patch.scrubbed }),
     patch: bundle.addRedacted('changes.patch', patch.content, patch.state, patch.bytes),
     files: copyChanged(sandbox.folder, frozen, bundle),
+  };
+}
+
+/** Stores what the host said and measured. */
+export function keepSession(session: Session, bundle: Bundle): Partial<Trial> {
+  const { durationMs, usage, cost, model, transcript, end } = session;
+  const answer = session.answer === '' ? undefined : bundle.add('answer.txt', Buffer.from(session.answer));
+  const denied = (transcript?.events ?? []).flatMap((event) =>
+    event.type === 'tool' && event.status === 'denied'
+      ? bundle.quote(`${event.tool} ${event.target ?? ''}`.trim(), 200)
+      : [],
+  );
+  return {
+    durationMs,
+    ...(usage && { tokens: totalTokens(usage), usage }),
+    ...(!usage && end.status !== 'fault' && { budgetUnmonitored: true }),
+    cost,
+    model,
+    ...(denied.length > 0 && { denied: [...new Set(denied)].slice(0, 20) }),
+    answer: answer && session.answerCut ? { ...answer, state: 'cut' } : answer,
+    transcript: transcript && bundle.addTranscript(transcript),
   };
 }
 

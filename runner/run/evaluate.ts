@@ -11,7 +11,7 @@ import type { EvalOptions } from './options.ts';
 import { connectHost, type Preparation, prepareRun } from './prepare.ts';
 import { clearLeftovers } from './resume.ts';
 import { planSides, type Side } from './sides.ts';
-import { openTrack, stageSide, type Track } from './tracks.ts';
+import { gradeStoredSessions, openTrack, stageSide, type Track } from './tracks.ts';
 
 export interface Evaluation {
   /** The run, or the candidate of `against`. */
@@ -66,6 +66,7 @@ async function runTracks(
   tracks: Track[],
   options: EvalOptions,
 ): Promise<Evaluation> {
+  for (const track of tracks) await gradeStoredSessions(preparation.lab, track);
   const jobs = listJobs(tracks);
   const { plan } = tracks.at(-1) as Track;
   options.onEvent?.({ type: 'start', plan, trials: jobs.length, modelSource: host.modelSource });

@@ -1,6 +1,8 @@
-import { join } from 'node:path';
+import { listNeeds } from '../checks/needs.ts';
+import { findMissingProgram } from '../checks/programs.ts';
 import type { Host } from '../hosts/host.ts';
-import { removePath } from '../sandbox/remove.ts';
+import { removeFolder } from '../sandbox/remove.ts';
+import { locateSandbox } from '../sandbox/workspace.ts';
 import { EnvironmentError, error, messageOf } from '../schema/diagnostic.ts';
 import type { Trial } from '../schema/trial.ts';
 import { allotSessions } from './jobs.ts';
@@ -26,6 +28,7 @@ export async function executeJobs(
   { keep, onEvent }: EvalOptions,
 ): Promise<{ outage?: Trial; sandboxes: KeptSandbox[] }> {
   const kept = new Map<Job, KeptSandbox>();
+  const started = new Set<string>();
   const proof = Promise.withResolvers<void>();
   const timer = setTimeout(proof.resolve, settings.host.command || samples ? 0 : PROOF_MS);
   const trackOf = ({ role }: Job): Track => tracks.find((track) => track.role === role) as Track;
@@ -37,14 +40,21 @@ export async function executeJobs(
     maxCostUsd: settings.maxCostUsd,
     proven: proof.promise,
     signal: lab.signal,
+    runsAlone(job) {
+      const { task, checks } = (trackOf(job).stages.get(job.scenario) as Stage).scenario;
+      const isFirst = !started.has(job.scenario);
+      started.add(job.scenario);
+      // The first trial shows whether the program is really missing, before any other is paid for.
+      return task.exclusive || (isFirst && checks.some((check) => findMissingProgram(listNeeds(check).command)));
+    },
     onEnd: (job, trial, retryInMs) => onEvent?.({ type: 'trial-end', job, trial, retryInMs }),
 
     async attempt(job) {
-      const { scenario, i, role } = job;
+      const { scenario, i } = job;
       const { stages, scripts, harness, writer, plan } = trackOf(job);
       const stage = stages.get(scenario) as Stage;
       const playable = scripts.get(scenario) ?? [];
-      const parent = lab.workspace.createFolder([scenario, role, `trial-${i}`].filter(Boolean).join('-'));
+      const parent = lab.workspace.createFolder();
       onEvent?.({ type: 'trial-start', job });
       const result = await runTrial(lab, host, {
         ...{ stage, harness, i, parent, attempt: writer.nextAttempt(job), script: playable[i % playable.length] },
@@ -52,24 +62,26 @@ export async function executeJobs(
         timeoutMs: stage.scenario.budget?.timeoutMs ?? settings.timeoutMs,
         maxTokens: settings.maxTokens,
         excludesCacheReads: settings.excludesCacheReads,
+        storeSession: (trial, evidence) => writer.addSession(scenario, trial, evidence),
         onTokens(tokens) {
           proof.resolve();
           onEvent?.({ type: 'trial-tokens', job, tokens });
         },
       });
-      const path = join(parent, 'project');
-      if (result) {
+      const path = locateSandbox(parent);
+      if (result?.ungraded) writer.leaveUngraded(scenario, result.trial);
+      else if (result) {
         await writer.addAttempt(scenario, result.trial, result.evidence).catch((thrown) => {
           lab.workspace.keep(parent);
           const message = `Trial ${i} of ${scenario} could not be stored: ${messageOf(thrown)}. Its sandbox is kept at ${path}`;
-          const next = `Earlier trials are safe. Make room or mend the permissions, then add --resume ${writer.plan.runId}.`;
+          const next = `Earlier trials are safe. Free some disk space, or check that you can write to the content folder, then add --resume ${writer.plan.runId}.`;
           throw new EnvironmentError(error('eval-report-failed', message, { next }));
         });
       }
       if (keep && result) {
         lab.workspace.keep(parent);
         kept.set(job, { ...job, path });
-      } else removePath(parent);
+      } else await removeFolder(parent);
       return result;
     },
 

@@ -14,12 +14,21 @@ export function fingerprintScenario(
 ): PlannedScenario['fingerprints'] {
   return {
     fixture,
-    task: fingerprint({ prompt: task.prompt, agent: task.agent, setup: task.setup ?? [] }),
-    checks: fingerprint({
-      checks: checks.map(canonicalCheck),
-      hidden: hidden.map(({ path, executable, content }) => [path, executable, sha256(content)]),
+    task: fingerprint({
+      prompt: task.prompt,
+      agent: task.agent,
+      setup: task.setup ?? [],
+      services: task.services?.length ? task.services : undefined,
     }),
+    checks: fingerprintChecks(checks, hidden),
   };
+}
+
+export function fingerprintChecks(checks: StoredCheck[], hidden: FileContent[]): string {
+  return fingerprint({
+    checks: checks.map(canonicalCheck),
+    hidden: hidden.map(({ path, executable, content }) => [path, executable, sha256(content)]),
+  });
 }
 
 /** Without its name, and without switches that are off, so that a new switch leaves old fingerprints valid. */

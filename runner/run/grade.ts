@@ -1,15 +1,16 @@
-import { mkdtempSync } from 'node:fs';
+import { existsSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CheckContext } from '../checks/context.ts';
-import { runChecks } from '../checks/run-checks.ts';
+import { gradeCheck } from '../checks/run-checks.ts';
 import { pickVariables } from '../process/environment.ts';
+import { readStart } from '../process/open-file.ts';
 import { runProcess } from '../process/run.ts';
 import type { Frozen } from '../sandbox/freeze.ts';
 import { claimFolder, layFiles } from '../sandbox/overlay.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import { LIMITS } from '../schema/limits.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
-import type { Trial } from '../schema/trial.ts';
+import type { Note, Trial } from '../schema/trial.ts';
 import type { Bundle } from '../store/bundle.ts';
 import type { Lab } from './lab.ts';
 import type { Sandbox, Stage } from './stage.ts';
@@ -17,66 +18,89 @@ import type { Sandbox, Stage } from './stage.ts';
 /** What an agent left, besides the sandbox. */
 export interface Work extends Pick<CheckContext, 'answer' | 'transcript'> {
   frozen: Frozen;
+  port: number;
 }
 
 export interface Grading {
   checks: CheckResult[];
   /** The files that the checks read. */
   files: StoredCopy[];
+  /** With `traceGit`: the checks, by index, that ran git on the sandbox's repository. */
+  usedGit: Set<number>;
+  warnings: Note[];
 }
 
-/** Lays the hidden files over the sandbox, and runs the checks. */
+const PORT_TAKEN: Note = {
+  code: 'port-in-use',
+  message:
+    'A check found its port in use, perhaps by another trial. Listen on TRIALBOOK_PORT, or add "exclusive": true to the task.',
+};
+
+/** Lays the hidden files over the sandbox, and runs every check in order, whatever the earlier ones found. */
 export async function gradeWork(
   lab: Lab,
   stage: Stage,
-  sandbox: Sandbox,
-  work: Work,
+  { folder, parent, baseline }: Sandbox,
+  { port, ...work }: Work,
   bundle: Bundle,
+  { traceGit = false } = {},
 ): Promise<Grading> {
-  const { folder, parent, baseline } = sandbox;
   layFiles(folder, stage.hidden);
-  const files: StoredCopy[] = [];
+  const { task, checks } = stage.scenario;
+  const grading: Grading = { checks: [], files: [], usedGit: new Set(), warnings: [] };
   let outputs = 0;
   let home: string | undefined;
-  const checks = await runChecks(stage.scenario.checks, {
+  const context: CheckContext = {
     ...work,
     sandbox: folder,
-    baseline: baseline.tree,
-    hidden: stage.hidden.map(({ path }) => path),
+    baseline,
+    hidden: stage.hidden,
     harnessMayLack: stage.isBase,
     redact: bundle.redactor.text,
-    run(argv, timeoutMs, names = []) {
+    async run(argv, timeoutMs, names = []) {
       // Made only now, under a name that the agent could not have prepared.
-      home ??= mkdtempSync(join(parent, 'checks-'));
+      home ??= mkdtempSync(join(parent, 'c'));
       claimFolder(folder);
-      return runProcess({
+      const index = grading.checks.length;
+      const trace = join(home, `git-${index}`);
+      const env = { ...lab.createEnvironment('check', home), ...pickVariables(names), TRIALBOOK_PORT: String(port) };
+      const result = await runProcess({
         argv,
         cwd: folder,
-        env: { ...lab.createEnvironment('check', home), ...pickVariables(names) },
+        env: traceGit ? { ...env, GIT_TRACE_SETUP: trace } : env,
         timeoutMs,
         maxOutputBytes: LIMITS.outputBytes,
         signal: lab.signal,
-        confinement: lab.confine([folder, home], false),
+        // A service listens outside the check's own network.
+        confinement: lab.confine([folder, home], Boolean(task.services?.length)),
       });
+      if (traceGit && existsSync(trace) && readStart(trace, LIMITS.outputBytes).content.includes(`${folder}\n`)) {
+        grading.usedGit.add(index);
+      }
+      const isTaken = result.exitCode !== 0 && /EADDRINUSE|address already in use/i.test(result.stdout + result.stderr);
+      if (isTaken && !task.exclusive) grading.warnings = [PORT_TAKEN];
+      return result;
     },
     keepFile(checked) {
       const copy = bundle.addCopy(checked);
-      files.push(copy);
+      grading.files.push(copy);
       return { file: copy.file, state: copy.state, bytes: copy.bytes };
     },
     keepOutput(text, cut) {
       const stored = bundle.add(`output-${++outputs}.txt`, Buffer.from(text));
       return cut ? { ...stored, state: 'cut' } : stored;
     },
-  });
-  return { checks, files };
+  };
+  for (const [index, check] of checks.entries()) grading.checks.push(await gradeCheck(check, index, context));
+  return grading;
 }
 
-/** As in Atlante, a check that could not run outranks one that failed. */
-export function judgeChecks(checks: CheckResult[]): Pick<Trial, 'verdict' | 'fault' | 'error'> {
+/** A failed check decides the trial, whatever became of the others. */
+export function decideVerdict(checks: CheckResult[]): Pick<Trial, 'verdict' | 'fault' | 'error'> {
+  if (checks.some(({ verdict }) => verdict === 'fail')) return { verdict: 'fail' };
   const broken = checks.find(({ verdict }) => verdict === 'error');
-  if (broken) return { verdict: 'infra-error', fault: 'check', error: `${broken.type}: ${broken.evidence.cause}` };
-  return { verdict: checks.every(({ verdict }) => verdict === 'pass') ? 'pass' : 'fail' };
+  if (!broken) return { verdict: 'pass' };
+  return { verdict: 'infra-error', fault: 'check', error: `${broken.type}: ${broken.evidence.cause}` };
 }
 
 /** The changed files, then those that only a check read. */

@@ -7,14 +7,14 @@ import { baseEnvironment } from '../process/environment.ts';
 import { findExecutable } from '../process/executable.ts';
 import { runProcess } from '../process/run.ts';
 import { listToolchainFolders } from '../process/toolchains.ts';
-import { listTemporaryFolders, Workspace } from '../sandbox/workspace.ts';
+import { listTemporaryFolders } from '../sandbox/workspace.ts';
 import { EnvironmentError, error } from '../schema/diagnostic.ts';
 import { isWithin } from '../schema/safe-path.ts';
 
-type Isolation = Pick<Confinement, 'hidden' | 'readable' | 'caches'>;
+type Isolation = Pick<Confinement, 'hidden' | 'readable'>;
 
 /** What `--isolate` hides from every program of a trial. It refuses where bubblewrap cannot work. */
-export async function openIsolation(root: string, more: string[], caches = createCaches(root)): Promise<Isolation> {
+export async function openIsolation(root: string, more: string[]): Promise<Isolation> {
   const secret = resolveAll([root, ...listRepositories(root), ...more]);
   // /run holds the sockets of services, such as Docker's, that would act for a confined program.
   const hidden = [...secret, ...resolveAll([...listHomes(), ...listTemporaryFolders(), '/run'])];
@@ -24,7 +24,7 @@ export async function openIsolation(root: string, more: string[], caches = creat
         (real) => !hidden.some((folder) => isWithin(real, folder)) && !secret.some((folder) => isWithin(folder, real)),
       ),
   );
-  const isolation = { hidden, readable, caches };
+  const isolation = { hidden, readable };
   const obstacle = await findIsolationObstacle(isolation);
   if (!obstacle) return isolation;
   const next = `${suggestIsolation(obstacle)} Or run without --isolate.`;
@@ -60,13 +60,6 @@ export function suggestIsolation(obstacle: string): string {
     'Ubuntu 24.04 and later restrict user namespaces: give bwrap an AppArmor profile that allows "userns", or run ' +
     '"sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0", which lifts the restriction for every program.'
   );
-}
-
-/** For a caller that has no folder of its own for the caches. */
-function createCaches(root: string): string {
-  const workspace = new Workspace(root);
-  process.once('exit', () => workspace.close());
-  return workspace.root;
 }
 
 /** The programs on PATH stay usable when they live in HOME, as under nvm or conda, with the libraries beside them. */

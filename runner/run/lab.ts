@@ -38,8 +38,9 @@ export interface Lab {
 
 export async function openLab({ root, isolate, hidden = [], untrusted, signal }: LabOptions): Promise<Lab> {
   requireGit();
-  const isolation = isolate ? await openIsolation(root, hidden) : undefined;
+  const hiding = isolate ? await openIsolation(root, hidden) : undefined;
   const workspace = new Workspace(root);
+  const isolation = hiding && { ...hiding, caches: workspace.createFolder() };
   const ownSecrets = listOwnSecrets();
   // Setup inherits TMPDIR. The usual ones are ordinary text, which says nothing of the machine.
   const temporary = [resolve(tmpdir()), dirname(workspace.root)].filter(

@@ -1,4 +1,6 @@
 import { resolve } from 'node:path';
+import { listNeeds } from '../checks/needs.ts';
+import { findMissingProgram } from '../checks/programs.ts';
 import { checkAgents } from '../harness/agents.ts';
 import { checkBaselines } from '../harness/baseline.ts';
 import { loadHarness } from '../harness/load.ts';
@@ -9,9 +11,9 @@ import { isScripted } from '../hosts/scripted/name.ts';
 import { dropRepeats } from '../project/attempt.ts';
 import { loadProject } from '../project/load.ts';
 import { loadScenarios } from '../project/scenarios.ts';
-import type { Project, Sample } from '../project/types.ts';
+import type { Project, Sample, Scenario } from '../project/types.ts';
 import { readProjectState } from '../sandbox/commit.ts';
-import { type Diagnostic, throwIfErrors } from '../schema/diagnostic.ts';
+import { type Diagnostic, throwIfErrors, warning } from '../schema/diagnostic.ts';
 import type { Plan } from '../schema/plan.ts';
 import { isWithin } from '../schema/safe-path.ts';
 import { runsFolder, type Shelf } from '../store/runs.ts';
@@ -60,7 +62,8 @@ export async function prepareRun(options: EvalOptions): Promise<Preparation> {
     ...loaded.warnings,
     ...checkAgents(scenarios, loaded, host.name),
     ...checkBaselines(project, scenarios, loaded, host.name),
-    ...findTraps(scenarios, loaded, host.name),
+    ...warnOfMissingPrograms(scenarios),
+    ...findTraps(scenarios, loaded.harness.files, host.name),
   ];
   throwIfErrors(diagnostics);
   // A command host refuses the scripted model in words of its own.
@@ -98,9 +101,22 @@ export async function connectHost({ project, settings, lab, materials }: Prepara
     model: settings.model,
     namesAgent: materials.some(({ scenario }) => scenario.task.agent !== undefined),
     env: project.eval.env,
-    scratch: lab.workspace.createFolder('host'),
+    scratch: lab.workspace.createFolder(),
     signal: lab.signal,
   });
   lab.secrets = host.secrets;
   return host;
+}
+
+function warnOfMissingPrograms(scenarios: Scenario[]): Diagnostic[] {
+  return scenarios.flatMap(({ name, checks, locate }) =>
+    checks.flatMap((check, index) => {
+      const program = findMissingProgram(listNeeds(check).command);
+      if (!program) return [];
+      const message = `A check of ${name} runs "${program}", which is not on PATH`;
+      const next =
+        'Install it, or give its path. If it is still missing after the first trial, the others are skipped.';
+      return warning('program-not-found', message, { at: locate(['checks', index]), next });
+    }),
+  );
 }

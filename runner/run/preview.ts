@@ -20,7 +20,7 @@ export interface Preview extends Pick<Plan, 'meta' | 'shard'> {
     agent?: string;
     trials: number;
     /** Every program that the scenario runs. */
-    commands: { kind: 'setup' | 'check'; run: string[] }[];
+    commands: { kind: 'setup' | 'service' | 'check'; run: string[] }[];
   }[];
   /** Absent when no earlier run has this host and model. */
   estimate?: Estimate;
@@ -53,6 +53,7 @@ export async function previewRun(
       trials: jobs.filter(({ scenario }) => scenario === name).length,
       commands: [
         ...(task.setup?.length ? [{ kind: 'setup' as const, run: task.setup }] : []),
+        ...(task.services ?? []).map((run) => ({ kind: 'service' as const, run })),
         ...checks.flatMap((check) => (check.type === 'command' ? { kind: 'check' as const, run: check.run } : [])),
       ],
     }));

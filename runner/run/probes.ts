@@ -11,6 +11,7 @@ import { Bundle } from '../store/bundle.ts';
 import { gradeWork } from './grade.ts';
 import type { Lab } from './lab.ts';
 import { laySample, readAnswer } from './samples.ts';
+import { withServices } from './services.ts';
 import { type Sandbox, type Stage, withSandbox } from './stage.ts';
 
 /** How the checks judged one made-up outcome. */
@@ -31,11 +32,13 @@ export async function probeScenario(lab: Lab, stage: Stage): Promise<Probe[]> {
     lay: (sandbox: Sandbox) => unknown,
   ): Promise<Probe> =>
     withSandbox(lab, stage, async (sandbox) => {
-      await lay(sandbox);
       const bundle = new Bundle('probe', lab.createRedactor(sandbox.folder));
-      const frozen = freezeChanges(sandbox.folder, sandbox.baseline);
-      const work = { frozen, answer: { text: answer ?? '', cut: false }, transcript: { events: [], complete: true } };
-      const { checks } = await gradeWork(lab, stage, sandbox, work, bundle);
+      const { checks } = await withServices(lab, stage.scenario.task, sandbox, async ({ port, isOwn }) => {
+        await lay(sandbox);
+        const frozen = await freezeChanges(sandbox.folder, sandbox.baseline, isOwn);
+        const said = { answer: { text: answer ?? '', cut: false }, transcript: { events: [], complete: true } };
+        return gradeWork(lab, stage, sandbox, { ...said, frozen, port }, bundle);
+      });
       // An agent that does nothing has a known transcript. So does an echo, as far as forbidden tools go.
       const isJudged = ({ definition, verdict }: CheckResult): boolean => {
         if (!definition || !readsSession(definition) || kind === 'untouched') return true;
@@ -70,8 +73,7 @@ function listEchoes({ scenario: { checks, task }, hidden }: Stage, { baseline }:
     return 'path' in check && check.type !== 'file-unchanged' ? check.path : [];
   });
   const isFolder = (path: string): boolean => paths.some((other) => other !== path && isWithin(path, other));
-  const isGiven = (path: string): boolean =>
-    isInBaseline(path, baseline.tree) || hidden.some((file) => file.path === path);
+  const isGiven = (path: string): boolean => isInBaseline(path, baseline) || hidden.some((file) => file.path === path);
   return [...new Set(paths)]
     .filter((path) => !absent.includes(path) && !isFolder(path) && !isGiven(path))
     .map((path) => ({ path, content: Buffer.from(task.prompt), executable: false }));

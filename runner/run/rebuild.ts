@@ -1,30 +1,31 @@
-import { readsSession } from '../checks/run-checks.ts';
-import { applyPatch, restoreEmptyFolders } from '../sandbox/apply.ts';
-import { freezeChanges } from '../sandbox/freeze.ts';
+import { listNeeds } from '../checks/needs.ts';
+import type { Frozen } from '../sandbox/freeze.ts';
+import type { Check } from '../schema/check.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import type { FileContent } from '../schema/files.ts';
 import { canonicalJson } from '../schema/fingerprint.ts';
-import { findPathFault } from '../schema/safe-path.ts';
+import { findPathFault, isWithin } from '../schema/safe-path.ts';
 import type { Trial } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
 import { listEvidence, readEvidence, readTranscript } from '../store/evidence.ts';
 import { attemptFolder } from '../store/layout.ts';
 import type { StoredRun } from '../store/runs.ts';
 import { captureChanges } from './capture.ts';
-import { canonicalCheck } from './fingerprints.ts';
-import { gradeWork, joinFiles, judgeChecks } from './grade.ts';
+import { canonicalCheck, fingerprintChecks } from './fingerprints.ts';
+import { findGap } from './gaps.ts';
+import { decideVerdict, gradeWork, joinFiles } from './grade.ts';
 import type { Lab } from './lab.ts';
-import { type Sandbox, SetupFailure, type Stage, withSandbox } from './stage.ts';
-
-/** Why a trial cannot be graded again. `contradicted` means that the evidence disagrees with itself, not that it is thin. */
-export interface Obstacle {
-  reason: string;
-  contradicted?: boolean;
-}
+import type { Obstacle } from './restore.ts';
+import { hasSameBaseline, readPatch, restoreWork } from './restore.ts';
+import { withServices } from './services.ts';
+import { SetupFailure } from './setup.ts';
+import { type Sandbox, type Stage, withSandbox } from './stage.ts';
 
 /** `keptChecks` are those, by index, whose stored result stands because what they read was not stored. */
 export type Replay =
   { trial: Trial; evidence: Map<string, Buffer>; keptChecks: number[]; obstacle?: undefined } | { obstacle: Obstacle };
+
+export const INCOMPLETE = 'rebuilt-in-part';
 
 /** Whether the agent finished, so that there is work to check. */
 export function wasChecked({ verdict, fault, cutShort }: Trial): boolean {
@@ -43,21 +44,22 @@ export function readStoredHarness({ folder, report }: StoredRun): FileContent[] 
 
 /**
  * Grades a stored trial with the stage's checks: fixture, harness, setup, compare the baseline's hash, apply the patch,
- * compare the outcome's hash. Regrade and audit share it. `folder` is the run's.
+ * compare the outcome's hash. Regrade, resume and audit share it.
  */
-export async function replayTrial(lab: Lab, stage: Stage, folder: string, trial: Trial): Promise<Replay> {
-  const patch = readEvidence(folder, trial.patch);
-  const reason = findGap(stage, trial) ?? (patch ? undefined : 'its patch is missing');
-  if (reason || !patch) return { obstacle: { reason: reason ?? '' } };
+export async function replayTrial(lab: Lab, stage: Stage, run: StoredRun, trial: Trial): Promise<Replay> {
+  const patch = readPatch(run.folder, trial);
+  if ('reason' in patch) return { obstacle: patch };
+  const { task } = stage.scenario;
   return withSandbox(lab, stage, async (sandbox): Promise<Replay> => {
-    if (sandbox.baseline.fingerprint !== trial.baseline) {
-      const causes = stage.scenario.task.setup?.length ? 'the fixture or what setup makes' : 'the fixture';
+    if (!hasSameBaseline(sandbox, trial)) {
+      const causes = task.setup?.length ? 'the fixture or what setup makes' : 'the fixture';
       return { obstacle: { reason: `${causes} is not as it was in the trial` } };
     }
-    const fault = await applyPatch(lab.workspace, sandbox.folder, patch);
-    if (fault !== undefined) return { obstacle: { reason: `its patch does not apply: ${fault}`, contradicted: true } };
-    restoreEmptyFolders(sandbox.folder, trial.emptyFolders ?? []);
-    return gradeAgain(lab, stage, sandbox, { folder, trial });
+    return withServices(lab, task, sandbox, async ({ port, isOwn }) => {
+      const frozen = await restoreWork(lab, sandbox, { trial, patch }, isOwn);
+      if ('reason' in frozen) return { obstacle: frozen };
+      return gradeAgain(lab, stage, sandbox, { run, trial, frozen, port, scrubbed: patch.scrubbed });
+    });
   }).catch((thrown) => {
     if (thrown instanceof SetupFailure) return { obstacle: { reason: `the setup command failed: ${thrown.message}` } };
     throw thrown;
@@ -74,54 +76,96 @@ export function copyEvidence(folder: string, trial: Trial): Map<string, Buffer> 
   );
 }
 
-function findGap({ scenario }: Stage, { patch, baseline, changes, committed }: Trial): string | undefined {
-  if (!patch || !baseline) return 'it has no stored patch and baseline';
-  if (patch.state !== 'whole') return `its patch was ${patch.state}`;
-  const odd = changes?.find(({ kind }) => kind === 'other');
-  if (odd) return `a patch cannot hold what the agent left at ${odd.path}`;
-  const asksGit = scenario.checks.some((check) => check.type === 'command' && /\bgit\b/.test(check.run.join(' ')));
-  return committed && asksGit ? "a check runs git, and the agent's commits are not stored" : undefined;
-}
-
 async function gradeAgain(
   lab: Lab,
   stage: Stage,
   sandbox: Sandbox,
-  { folder, trial }: { folder: string; trial: Trial },
+  {
+    run,
+    trial,
+    frozen,
+    port,
+    scrubbed,
+  }: { run: StoredRun; trial: Trial; frozen: Frozen; port: number; scrubbed: string[] },
 ): Promise<Replay> {
-  const frozen = freezeChanges(sandbox.folder, sandbox.baseline);
-  if (frozen.fingerprint !== trial.outcome) {
-    return { obstacle: { reason: 'its patch does not give the files that were graded', contradicted: true } };
-  }
-  const answer = trial.answer ? trial.answer.state === 'whole' && readEvidence(folder, trial.answer) : '';
-  const transcript = readTranscript(folder, trial);
-  // A check that has not changed keeps its result when what it read was not stored whole.
-  const kept = new Map<number, CheckResult>();
-  for (const [index, check] of stage.scenario.checks.entries()) {
-    const isAnswer = check.type === 'answer-contains';
-    if (!readsSession(check) || (isAnswer ? answer !== false && answer !== undefined : transcript)) continue;
-    const definition = canonicalJson(canonicalCheck(check));
-    const same = trial.checks?.find(
-      (old) => old.definition && canonicalJson(canonicalCheck(old.definition)) === definition,
-    );
-    if (same) kept.set(index, { ...same, index, definition: check });
-    else if (isAnswer) return { obstacle: { reason: 'its final answer was not stored whole' } };
+  const { name, task, checks } = stage.scenario;
+  const answer = trial.answer ? trial.answer.state === 'whole' && readEvidence(run.folder, trial.answer) : '';
+  const transcript = readTranscript(run.folder, trial);
+  const bundle = new Bundle(
+    attemptFolder({ scenario: name, i: trial.i }, trial.attempt ?? 1),
+    lab.createRedactor(sandbox.folder),
+  );
+  const captured = await captureChanges(lab, sandbox, frozen, bundle);
+  const work = { frozen, port, answer: { text: String(answer || ''), cut: false }, transcript };
+  const grading = await gradeWork(lab, stage, sandbox, work, bundle, { traceGit: true });
+
+  const rebuilt = {
+    trial,
+    task,
+    scrubbed,
+    hasAnswer: answer !== false && answer !== undefined,
+    // A host that gave none makes the check an error, as it did in the trial.
+    hasTranscript: transcript !== undefined || !trial.transcript,
+    hasSources: (path: string) => frozen.tree.entries().some(([item, { ignored }]) => !ignored && isWithin(path, item)),
+  };
+  const kept: CheckResult[] = [];
+  const warnings = (trial.warnings ?? []).filter(({ code }) => code !== INCOMPLETE);
+  for (const [index, check] of checks.entries()) {
+    const gap = findGap(check, { ...rebuilt, usedGit: grading.usedGit.has(index) });
+    if (!gap) continue;
+    const stored = findStoredResult(run, stage, trial, check);
+    if (!stored && gap.isCertain) return { obstacle: { reason: gap.reason } };
+    if (!stored && grading.checks[index]?.verdict === 'fail') {
+      warnings.push({
+        code: INCOMPLETE,
+        message: `A check failed on a rebuilt sandbox that may differ: ${gap.reason}.`,
+      });
+    }
+    if (stored && (gap.isCertain || stored.verdict !== grading.checks[index]?.verdict)) {
+      kept.push({ ...stored, index, definition: check });
+    }
   }
 
-  const slot = { scenario: stage.scenario.name, i: trial.i };
-  const bundle = new Bundle(attemptFolder(slot, trial.attempt ?? 1), lab.createRedactor(sandbox.folder));
-  const captured = await captureChanges(lab, sandbox, frozen, bundle);
-  const work = { frozen, answer: { text: String(answer || ''), cut: false }, transcript };
-  const grading = await gradeWork(lab, stage, sandbox, work, bundle);
-  const checks = grading.checks.map((result) => kept.get(result.index) ?? result);
+  // A kept result's evidence must not be overwritten by a new file of the same name.
+  for (const result of kept) {
+    const { stored } = result.evidence;
+    const content = readEvidence(run.folder, stored);
+    const copy =
+      stored && content && bundle.addRedacted(`kept-${result.index}.txt`, content, stored.state, stored.bytes);
+    result.evidence = { ...result.evidence, stored: copy };
+    grading.checks[result.index] = result;
+  }
   const graded: Trial = {
-    ...{ ...trial, fault: undefined, error: undefined, earlierAttempts: undefined },
-    ...{ ...judgeChecks(checks), checks, ...captured, files: joinFiles(captured.files, grading.files) },
+    ...trial,
+    fault: undefined,
+    error: undefined,
+    earlierAttempts: undefined,
+    ...decideVerdict(grading.checks),
+    checks: grading.checks,
+    ...captured,
+    // The rebuilt sandbox lacks what was never stored, and a later regrade must still know of it.
+    ignored: trial.ignored ?? captured.ignored,
+    warnings: warnings.length > 0 ? warnings : undefined,
+    files: joinFiles(captured.files, grading.files),
   };
-  const spoken = copyEvidence(folder, { ...trial, patch: undefined, files: [], checks: [] });
+  const spoken = copyEvidence(run.folder, { ...trial, patch: undefined, files: [], checks: [] });
   return {
     trial: bundle.redactor.record(graded),
     evidence: new Map([...spoken, ...bundle.files]),
-    keptChecks: [...kept.keys()],
+    keptChecks: kept.map(({ index }) => index),
   };
+}
+
+/** What this very check found in the trial. A program is the same only while the hidden files are. */
+function findStoredResult({ report }: StoredRun, stage: Stage, trial: Trial, check: Check): CheckResult | undefined {
+  const { checks = [], fingerprints } = report.scenarios[stage.scenario.name] ?? {};
+  const isSameProgram = [fingerprintChecks(checks, stage.hidden), stage.fingerprints.checks].includes(
+    fingerprints?.checks ?? '',
+  );
+  if (listNeeds(check).command && !isSameProgram) return undefined;
+  const spelling = canonicalJson(canonicalCheck(check));
+  return trial.checks?.find(
+    ({ definition, verdict }) =>
+      verdict !== 'error' && definition && canonicalJson(canonicalCheck(definition)) === spelling,
+  );
 }

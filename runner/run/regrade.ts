@@ -1,4 +1,5 @@
 import { loadHarness } from '../harness/load.ts';
+import { findTraps } from '../harness/traps.ts';
 import { loadProject } from '../project/load.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project } from '../project/types.ts';
@@ -56,7 +57,9 @@ export async function regradeRun(reference: string, { label, isolate, signal }: 
   });
   try {
     const harness = readStoredHarness(original) ?? (await findSameHarness(project, earlier));
-    const materials = await readMaterials(lab.workspace, project, scenarios, earlier.meta.host);
+    const materials = await readMaterials(lab.workspace, project, scenarios, earlier.meta.host, earlier.scenarios);
+    const traps = findTraps(scenarios, harness ?? [], earlier.meta.host);
+    throwIfErrors(traps.filter(({ severity }) => severity === 'error'));
     const stages = await createStages(lab, materials, harness ?? [], earlier.pair?.role === 'base');
     const findObstacle = ({ scenario, fingerprints }: Stage): string | undefined => {
       if (fingerprints.fixture !== earlier.scenarios[scenario.name]?.fingerprints.fixture)
@@ -77,7 +80,7 @@ export async function regradeRun(reference: string, { label, isolate, signal }: 
       const scenario = stage.scenario.name;
       for (const before of original.report.scenarios[scenario]?.trials ?? []) {
         if (lab.signal.aborted) break;
-        const { trial, evidence } = await regradeTrial(lab, stage, original.folder, before, findObstacle(stage));
+        const { trial, evidence } = await regradeTrial(lab, stage, original, before, findObstacle(stage));
         await writer.addAttempt(scenario, trial, evidence);
         if (wasChecked(before)) trials.push({ scenario, i: before.i, before: before.verdict, after: trial });
       }
@@ -94,18 +97,18 @@ export async function regradeRun(reference: string, { label, isolate, signal }: 
 async function regradeTrial(
   lab: Lab,
   stage: Stage,
-  folder: string,
+  original: StoredRun,
   before: Trial,
   obstacle: string | undefined,
 ): Promise<{ trial: Trial; evidence: Map<string, Buffer> }> {
   let trial: Trial = { ...before, earlierAttempts: undefined };
   if (wasChecked(before)) {
-    const replay = obstacle ? { obstacle: { reason: obstacle } } : await replayTrial(lab, stage, folder, before);
+    const replay = obstacle ? { obstacle: { reason: obstacle } } : await replayTrial(lab, stage, original, before);
     if (!replay.obstacle) return replay;
     const error = lab.createRedactor().text(replay.obstacle.reason);
     trial = { ...trial, verdict: 'infra-error', fault: 'rebuild', error, checks: undefined };
   }
-  return { trial, evidence: copyEvidence(folder, trial) };
+  return { trial, evidence: copyEvidence(original.folder, trial) };
 }
 
 /** The agent saw the old task and fixture, so only the checks are today's. */

@@ -66,6 +66,7 @@ function listConditions({ meta, harness, scenarios, shard, pair }: Plan): Map<st
   return new Map<string, unknown>([
     ['the host', meta.host],
     ['the model', meta.requestedModel],
+    ['the effort level', meta.effort],
     ['the set of scenarios', Object.keys(scenarios).sort().join()],
     ['the number of trials', meta.config.trials],
     ['the token limit', meta.config.maxTokens],
@@ -73,7 +74,6 @@ function listConditions({ meta, harness, scenarios, shard, pair }: Plan): Map<st
     ['the shard', shard && `${shard.index}/${shard.count}`],
     ['--against', pair?.against],
     ['the harness', harness.fingerprint],
-    ["the harness's sources", harness.sourceFingerprint],
     ...Object.entries(scenarios).flatMap(([name, { fingerprints, timeoutMs }]) =>
       Object.entries({ ...fingerprints, 'time limit': timeoutMs }).map(
         ([part, value]) => [`the ${part} of ${name}`, value] as const,

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Sample } from '../project/types.ts';
+import { isLeftover } from '../project/walk.ts';
 import { applyPatch } from '../sandbox/apply.ts';
 import { readOverlay } from '../sandbox/fixture.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
@@ -14,7 +15,7 @@ import { type Stage, withSandbox } from './stage.ts';
 
 /** Makes the sandbox look as if an agent had left this sample. */
 export async function laySample(lab: Lab, folder: string, sample: Sample): Promise<void> {
-  if (sample.kind === 'folder') return layFiles(folder, readOverlay(sample.path));
+  if (sample.kind === 'folder') return layFiles(folder, readOverlay(sample.path, isLeftover));
   const patch = readFileSync(sample.path);
   const tidy = tidyPatch(patch);
   const fault = await applyPatch(lab.workspace, folder, tidy);
@@ -34,11 +35,12 @@ export function readAnswer({ answer }: Sample): string | undefined {
 
 /** The sample as writes and deletions, for the scripted model. */
 export async function listSteps(lab: Lab, stage: Stage, sample: Sample): Promise<SampleStep[]> {
-  if (sample.kind === 'folder') return readOverlay(sample.path).map((file) => ({ action: 'write', ...file }));
+  if (sample.kind === 'folder')
+    return readOverlay(sample.path, isLeftover).map((file) => ({ action: 'write', ...file }));
   return withSandbox(lab, stage, async ({ folder, baseline }) => {
     await laySample(lab, folder, sample);
-    const { changes, tree } = freezeChanges(folder, baseline);
-    const steps = changes.map(({ path, change, kind }): SampleStep => {
+    const { changes, ignoredChanges, tree } = await freezeChanges(folder, baseline);
+    const steps = [...changes, ...ignoredChanges].map(({ path, change, kind }): SampleStep => {
       if (change === 'deleted') return { action: 'delete', path };
       if (kind !== 'file')
         refuse(sample, `makes the link ${path}, which the scripted model cannot play`, 'Play another.');

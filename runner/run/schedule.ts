@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { formatCost, plural } from '../schema/describe/units.ts';
+import { LIMITS } from '../schema/limits.ts';
 import type { Fault, Trial } from '../schema/trial.ts';
 import type { Job } from './options.ts';
 import type { TrialResult } from './trial.ts';
@@ -12,14 +12,11 @@ const FATAL: readonly (Fault | undefined)[] = [
   'usage-limit',
   'harness-not-loaded',
 ];
-const PASSING: readonly (Fault | undefined)[] = ['rate-limit', 'provider'];
+const TEMPORARY: readonly (Fault | undefined)[] = ['rate-limit', 'provider'];
 
-/** These end a trial before its host starts. */
-const UNSTARTED: readonly (Fault | undefined)[] = ['setup'];
-
-/** The wait before each retry, unless the provider names one. A provider that asks for more than the most is down. */
-const BACKOFF_MS = [3000, 15_000];
-const MOST_BACKOFF_MS = 300_000;
+/** The wait before each retry, unless the provider names one. The last one repeats. */
+const BACKOFF_MS = [3000, 15_000, 30_000, 60_000];
+const LEAST_ATTEMPTS = 3;
 
 export interface Schedule {
   jobs: Job[];
@@ -29,6 +26,8 @@ export interface Schedule {
   /** While this is pending only one trial runs, so that a rejected key is met once. */
   proven: Promise<unknown>;
   signal: AbortSignal;
+  /** Whether no other trial may run beside this one. */
+  runsAlone(job: Job): boolean;
   /** Runs and stores one attempt. Undefined means that it was interrupted. */
   attempt(job: Job): Promise<Omit<TrialResult, 'evidence'> | undefined>;
   skip(job: Job, reason: string): Promise<Trial | undefined>;
@@ -40,64 +39,98 @@ export interface Schedule {
  * since they are paid for. Returns the trial that stopped the run, if one did.
  */
 export async function runSchedule(schedule: Schedule): Promise<Trial | undefined> {
-  const { jobs, maxCostUsd = Number.POSITIVE_INFINITY } = schedule;
+  const { maxCostUsd = Number.POSITIVE_INFINITY } = schedule;
   const stop = new AbortController();
   const signal = AbortSignal.any([schedule.signal, stop.signal]);
-  let [sessions, cost, notBefore] = [0, 0, 0];
+  const missingPrograms = new Map<string, string>();
+  let [sessions, cost] = [0, 0];
   let outage: Trial | undefined;
+  /** In an outage one trial keeps trying, and the others wait for it. */
+  let probe: { job: Job; ended: PromiseWithResolvers<void> } | undefined;
 
-  const findCap = (): string | undefined => {
+  const findReasonToSkip = ({ scenario }: Job): string | undefined => {
+    if (missingPrograms.has(scenario)) return `a check needs "${missingPrograms.get(scenario)}", which was not found`;
     if (sessions >= schedule.sessions) return `the cap of ${plural(schedule.sessions, 'session')} was reached`;
     return cost >= maxCostUsd ? `the cost cap of ${formatCost(maxCostUsd)} was reached` : undefined;
   };
 
   const runJob = async (job: Job): Promise<void> => {
-    for (let retries = 0; ; retries++) {
-      // One trial's rate limit is everyone's.
-      while (!signal.aborted && notBefore > Date.now())
-        await sleep(notBefore - Date.now(), 0, { signal }).catch(() => {});
+    let firstFailure: number | undefined;
+    for (let attempts = 1; ; attempts++) {
+      while (probe && probe.job !== job) await probe.ended.promise;
       if (signal.aborted) return;
-      const cap = findCap();
-      if (cap) return schedule.onEnd(job, await schedule.skip(job, cap));
+      const reason = findReasonToSkip(job);
+      if (reason) return schedule.onEnd(job, await schedule.skip(job, reason));
       sessions++;
       const { trial, retryAfterMs, outOfSpace } = (await schedule.attempt(job)) ?? {};
       cost += trial?.cost ?? 0;
-      if (UNSTARTED.includes(trial?.fault)) sessions--;
-      const wait = PASSING.includes(trial?.fault) ? findWait(retries, retryAfterMs) : undefined;
-      const willRetry = wait !== undefined && !findCap() && !signal.aborted;
+      // Its host never started.
+      if (trial?.fault === 'setup') sessions--;
+      const missing = trial?.checks?.find(({ evidence }) => evidence.missingProgram)?.evidence.missingProgram;
+      if (missing) missingPrograms.set(job.scenario, missing);
+
+      const isTemporary = TEMPORARY.includes(trial?.fault);
+      firstFailure ??= Date.now();
+      const wait = isTemporary ? findWait(attempts, Date.now() - firstFailure, retryAfterMs) : undefined;
+      const willRetry = wait !== undefined && !findReasonToSkip(job) && !signal.aborted;
       schedule.onEnd(job, trial, willRetry ? wait : undefined);
-      if (outOfSpace || FATAL.includes(trial?.fault) || (PASSING.includes(trial?.fault) && wait === undefined)) {
+      if (outOfSpace || FATAL.includes(trial?.fault) || (isTemporary && wait === undefined)) {
         outage ??= trial;
         stop.abort();
       }
       if (!willRetry) return;
-      notBefore = Math.max(notBefore, Date.now() + wait);
+      probe ??= { job, ended: Promise.withResolvers() };
+      await pause(wait, signal);
     }
   };
 
-  const queue = jobs.values();
-  const first = Promise.withResolvers<void>();
-  const work = async (worker: number): Promise<void> => {
-    if (worker > 0) await Promise.race([schedule.proven, first.promise]);
+  const running = new Set<Promise<void>>();
+  const failures: unknown[] = [];
+  let isProven = false;
+  const proof = schedule.proven.then(() => {
+    isProven = true;
+  });
+  const start = async (job: Job): Promise<void> => {
     try {
-      for (const job of queue) {
-        await runJob(job);
-        first.resolve();
-      }
+      await runJob(job);
     } catch (thrown) {
+      failures.push(thrown);
       stop.abort();
-      throw thrown;
-    } finally {
-      first.resolve();
     }
+    isProven = true;
+    if (probe?.job !== job) return;
+    probe.ended.resolve();
+    probe = undefined;
   };
-  const workers = await Promise.allSettled(Array.from({ length: schedule.concurrency }, (_, worker) => work(worker)));
-  for (const worker of workers) if (worker.status === 'rejected') throw worker.reason;
+  for (const job of schedule.jobs) {
+    const isAlone = schedule.runsAlone(job);
+    while (running.size >= (isAlone || !isProven ? 1 : schedule.concurrency))
+      await Promise.race([...running, ...(isProven ? [] : [proof])]);
+    const done: Promise<void> = start(job).finally(() => running.delete(done));
+    running.add(done);
+    if (isAlone) await done;
+  }
+  await Promise.all(running);
+  if (failures.length > 0) throw failures[0];
   return outage;
 }
 
-function findWait(retries: number, asked: number | undefined): number | undefined {
-  const backoff = BACKOFF_MS[retries];
-  if (backoff === undefined || (asked ?? 0) > MOST_BACKOFF_MS) return undefined;
-  return asked ?? Math.round(backoff * (0.75 + Math.random() / 2));
+/** Undefined when it is time to give up. A provider that asks for a longer wait than that is down. */
+function findWait(attempts: number, elapsedMs: number, asked: number | undefined): number | undefined {
+  if ((attempts >= LEAST_ATTEMPTS && elapsedMs >= LIMITS.outageMs) || (asked ?? 0) > LIMITS.outageMs) return undefined;
+  const backoff = Math.round((BACKOFF_MS[Math.min(attempts, BACKOFF_MS.length) - 1] ?? 0) * (0.75 + Math.random() / 2));
+  // Once the provider's own estimate has proved wrong, it is only the least to wait.
+  return attempts === 1 ? (asked ?? backoff) : Math.max(asked ?? 0, backoff);
+}
+
+function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', end);
+      resolve();
+    };
+    const timer = setTimeout(end, ms);
+    signal.addEventListener('abort', end);
+  });
 }

@@ -15,6 +15,8 @@ export function resolveSettings(project: Project, options: EvalOptions, resumed?
   const earlier = resumed?.meta;
   return {
     ...budget,
+    // A run goes on under the rule that it began with.
+    excludesCacheReads: earlier ? earlier.config.excludesCacheReads : budget.excludesCacheReads,
     host: resolveHost(project, options.host ?? earlier?.host),
     model: options.model ?? earlier?.requestedModel ?? model,
     scenario: options.scenario ?? (resumed && Object.keys(resumed.scenarios)),

@@ -1,35 +1,28 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { isInBaseline } from '../checks/file-unchanged.ts';
-import { runProcess } from '../process/run.ts';
-import { type Baseline, saveBaseline } from '../sandbox/baseline.ts';
-import { claimFolder } from '../sandbox/overlay.ts';
-import { removePath } from '../sandbox/remove.ts';
-import { commitEverything } from '../sandbox/repository.ts';
+import { listNeeds } from '../checks/needs.ts';
+import type { Baseline } from '../sandbox/baseline.ts';
+import { removeFolder } from '../sandbox/remove.ts';
 import { createTemplate, type Template } from '../sandbox/template.ts';
-import { formatCommand, formatDuration } from '../schema/describe/units.ts';
+import { locateSandbox } from '../sandbox/workspace.ts';
 import { type Diagnostic, error, suggest } from '../schema/diagnostic.ts';
 import type { FileContent } from '../schema/files.ts';
-import { LIMITS } from '../schema/limits.ts';
-import { SETUP_TIMEOUT_MS } from '../schema/scenario.ts';
 import type { Lab } from './lab.ts';
 import type { Material } from './material.ts';
+import type { SetupResult } from './setup.ts';
+import { Setup, SetupFailure } from './setup.ts';
 
 /** A scenario with one harness, ready to give sandboxes. */
 export interface Stage extends Material {
   template: Template;
+  setup?: Setup;
   /** The harness is the other one of `--against`, and may lack files that the checks name. */
   isBase: boolean;
 }
 
-export interface Sandbox {
-  /** Holds the sandbox, and beside it the homes of the host, setup and checks. */
+export interface Sandbox extends SetupResult {
   parent: string;
   folder: string;
-  baseline: Baseline;
 }
-
-export class SetupFailure extends Error {}
 
 export async function createStages(
   lab: Lab,
@@ -42,51 +35,30 @@ export async function createStages(
   );
   lab.learnSecrets({ harness, names });
   const templates = new Map<string, Template>();
+  const setups = new Map<string, Setup>();
   const stages: Stage[] = [];
   for (const material of materials) {
     const { fixture, scenario } = material;
-    const plain = !scenario.task.setup?.length;
-    const key = JSON.stringify([fixture.fingerprint, fixture.emptyFolders, plain]);
+    const { task, checks } = scenario;
+    const plain = !task.setup?.length;
+    const key = JSON.stringify([fixture.fingerprint, fixture.emptyFolders, fixture.outerRules, plain]);
     const template = templates.get(key) ?? (await createTemplate(lab.workspace, fixture, harness, plain));
     templates.set(key, template);
-    stages.push({ ...material, template, isBase });
+    const setupKey = JSON.stringify([key, task.setup, task.setupOnce]);
+    const setup = plain ? undefined : (setups.get(setupKey) ?? new Setup(lab, template, task));
+    if (setup) setups.set(setupKey, setup);
+    setup?.watched.push(...checks.flatMap((check) => listNeeds(check).compared ?? []));
+    stages.push({ ...material, template, setup, isBase });
   }
   return stages;
 }
 
 /** Fills `parent` with a sandbox as the agent will find it. */
-export async function openSandbox(lab: Lab, { scenario, template }: Stage, parent: string): Promise<Sandbox> {
-  const folder = join(parent, 'project');
-  template.copyTo(folder);
-  const { setup = [] } = scenario.task;
-  if (setup.length === 0) return { parent, folder, baseline: template.baseline };
-
-  const home = join(parent, 'setup');
-  mkdirSync(home);
-  const result = await runProcess({
-    argv: setup,
-    cwd: folder,
-    env: lab.createEnvironment('setup', home),
-    timeoutMs: SETUP_TIMEOUT_MS,
-    maxOutputBytes: LIMITS.storedFileBytes,
-    signal: lab.signal,
-    confinement: lab.confine([folder, home], true),
-  });
-  if (result.exitCode !== 0 || result.timedOut) {
-    const ending = result.timedOut
-      ? `ran for more than ${formatDuration(SETUP_TIMEOUT_MS)}`
-      : `exited ${result.exitCode ?? 'on a signal'}`;
-    const output = lab
-      .createRedactor(folder)
-      .text(`${result.stdout}\n${result.stderr}`)
-      .trim()
-      .slice(-1000)
-      .toWellFormed();
-    throw new SetupFailure(result.startError ?? `${formatCommand(setup)} ${ending}${output && `: ${output}`}`);
-  }
-  claimFolder(folder);
-  await commitEverything(folder, lab.confine([folder], false));
-  return { parent, folder, baseline: saveBaseline(folder, template.baseline, template.blobs) };
+export async function openSandbox({ template, setup }: Stage, parent: string): Promise<Sandbox> {
+  const folder = locateSandbox(parent);
+  if (setup) return { parent, folder, ...(await setup.fill(parent)) };
+  await template.copyTo(folder);
+  return { parent, folder, baseline: template.baseline, facts: {}, warnings: [] };
 }
 
 /** Lends a sandbox that is removed afterwards. */
@@ -95,22 +67,22 @@ export async function withSandbox<Result>(
   stage: Stage,
   use: (sandbox: Sandbox) => Promise<Result> | Result,
 ): Promise<Result> {
-  const parent = lab.workspace.createFolder(stage.scenario.name);
+  const parent = lab.workspace.createFolder();
   try {
-    return await use(await openSandbox(lab, stage, parent));
+    return await use(await openSandbox(stage, parent));
   } finally {
-    removePath(parent);
+    await removeFolder(parent);
   }
 }
 
 /** Refuses each `file-unchanged` that could never fail. Setup is tried first if it might make the file. */
 export async function checkUnchangedPaths(lab: Lab, stage: Stage): Promise<Diagnostic[]> {
   const { scenario, template } = stage;
-  const findIn = ({ tree }: Baseline): Diagnostic[] =>
+  const findIn = (baseline: Baseline): Diagnostic[] =>
     scenario.checks.flatMap((check, index) => {
-      if (check.type !== 'file-unchanged' || isInBaseline(check.path, tree)) return [];
+      if (check.type !== 'file-unchanged' || isInBaseline(check.path, baseline)) return [];
       const message = `"${check.path}" is not among the files that a trial of ${scenario.name} starts with`;
-      const next = suggest(check.path, [...tree.keys()]) ?? 'To forbid a new file, use file-absent.';
+      const next = suggest(check.path, [...baseline.tree.keys()]) ?? 'To forbid a new file, use file-absent.';
       return error('path-not-in-baseline', message, { at: scenario.locate(['checks', index, 'path']), next });
     });
   const missing = findIn(template.baseline);

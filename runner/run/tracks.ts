@@ -1,8 +1,11 @@
 import { type Diagnostic, throwIfErrors } from '../schema/diagnostic.ts';
 import type { Plan } from '../schema/plan.ts';
+import { deriveReport } from '../store/derive.ts';
 import { runsFolder, type Shelf } from '../store/runs.ts';
 import { createRun, type RunWriter, reopenRun } from '../store/writer.ts';
+import type { Lab } from './lab.ts';
 import type { Preparation } from './prepare.ts';
+import { INCOMPLETE, replayTrial } from './rebuild.ts';
 import { readScripts, type Script } from './scripts.ts';
 import { NO_HARNESS, type Side } from './sides.ts';
 import { checkUnchangedPaths, createStages, type Stage } from './stage.ts';
@@ -53,4 +56,18 @@ function resumePlan({ meta, label, warnings = [] }: Plan, today: Plan): Partial<
     ...{ status: 'running', stopReason: undefined, endedAt: undefined, label: today.label ?? label },
     ...(isNews && { warnings: [...warnings, { code: 'host-version-changed', message }] }),
   };
+}
+
+/** Grades the sessions that a run stored and did not live to check, so that none is paid for twice. */
+export async function gradeStoredSessions(lab: Lab, { writer, stages }: Track): Promise<void> {
+  const run = { folder: writer.folder, report: deriveReport(writer.plan, []) };
+  for (const { scenario, trial } of writer.ungraded) {
+    const stage = stages.get(scenario);
+    if (!stage || lab.signal.aborted || writer.nextAttempt({ scenario, i: trial.i }) !== (trial.attempt ?? 1) + 1)
+      continue;
+    const replay = await replayTrial(lab, stage, run, trial);
+    // A verdict that rests on part of the work is worse than a new session.
+    const isSound = !replay.obstacle && !replay.trial.warnings?.some(({ code }) => code === INCOMPLETE);
+    if (isSound && !lab.signal.aborted) await writer.addAttempt(scenario, replay.trial, replay.evidence);
+  }
 }

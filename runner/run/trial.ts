@@ -1,19 +1,24 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Host, Session } from '../hosts/host.ts';
+import { listNeeds } from '../checks/needs.ts';
+import type { Host, Session, SessionEnd } from '../hosts/host.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
 import { TooManyEntries } from '../sandbox/scan.ts';
+import { locateSandbox } from '../sandbox/workspace.ts';
 import { messageOf } from '../schema/diagnostic.ts';
 import type { Harness } from '../schema/files.ts';
-import { type Trial, totalTokens } from '../schema/trial.ts';
+import type { Note, Trial } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
 import { formatInstant } from '../store/identity.ts';
 import { attemptFolder } from '../store/layout.ts';
-import { captureChanges } from './capture.ts';
-import { gradeWork, joinFiles, judgeChecks } from './grade.ts';
+import { captureChanges, keepSession } from './capture.ts';
+import { decideVerdict, gradeWork, joinFiles } from './grade.ts';
 import type { Lab } from './lab.ts';
 import type { Script } from './scripts.ts';
-import { openSandbox, type Sandbox, SetupFailure, type Stage } from './stage.ts';
+import type { Services } from './services.ts';
+import { withServices } from './services.ts';
+import { SetupFailure } from './setup.ts';
+import { openSandbox, type Sandbox, type Stage } from './stage.ts';
 
 export interface TrialRequest {
   stage: Stage;
@@ -28,12 +33,16 @@ export interface TrialRequest {
   /** An empty folder, which the caller removes or keeps. */
   parent: string;
   onTokens(tokens: number): void;
+  /** Stores the session before a check's program starts, so that it outlives a run that dies meanwhile. */
+  storeSession(trial: Trial, evidence: Map<string, Buffer>): Promise<void>;
 }
 
 export interface TrialResult {
   /** Redacted. */
   trial: Trial;
   evidence: Map<string, Buffer>;
+  /** The run was interrupted during the checks, so the stored session is all there is. */
+  ungraded?: boolean;
   retryAfterMs?: number;
   /** The temporary folder is full, so no later trial could be graded either. */
   outOfSpace: boolean;
@@ -43,27 +52,66 @@ const ERROR_CHARS = 2000;
 
 type Ending = Pick<Trial, 'verdict'> & Partial<Trial>;
 
+const UNGRADED: Ending = { verdict: 'infra-error', fault: 'check', error: 'the run ended before the checks did' };
+
 /** Sandbox, host, frozen changes, checks, redaction. Undefined when the run was interrupted before the agent finished. */
 export async function runTrial(lab: Lab, host: Host, request: TrialRequest): Promise<TrialResult | undefined> {
   const { stage, i, attempt, parent, script } = request;
+  const { name, task, checks } = stage.scenario;
   const [startedAt, started] = [formatInstant(), performance.now()];
+  const facts: Partial<Trial> = {};
+  const notes: Note[][] = [];
   let session: Session | undefined;
   let bundle: Bundle | undefined;
-  const openBundle = (): Bundle =>
-    new Bundle(
-      attemptFolder({ scenario: stage.scenario.name, i }, attempt),
-      lab.createRedactor(join(parent, 'project')),
-    );
-  let ending: Ending;
-  try {
-    const sandbox = await openSandbox(lab, stage, parent);
-    session = await startHost(lab, host, sandbox, request);
+  const openBundle = (): Bundle => {
+    bundle ??= new Bundle(attemptFolder({ scenario: name, i }, attempt), lab.createRedactor(locateSandbox(parent)));
+    return bundle;
+  };
+  const record = ({ verdict, error, ...details }: Ending): Trial =>
+    openBundle().redactor.record({
+      i,
+      verdict,
+      durationMs: Math.round(performance.now() - started),
+      attempt,
+      startedAt,
+      sample: script?.sample,
+      ...facts,
+      ...details,
+      ...(error !== undefined && { error: openBundle().quote(error, ERROR_CHARS) }),
+      ...(notes.flat().length > 0 && { warnings: notes.flat() }),
+    });
+
+  const play = async (sandbox: Sandbox, services: Services): Promise<Ending | undefined> => {
+    session = await startHost(lab, host, sandbox, services.port, request);
     if (session.end.status === 'interrupted') return undefined;
+    notes.push(session.warnings, services.warnings);
     // Only now, since a host may have refreshed its credentials.
-    bundle = openBundle();
-    ending = await judgeSession(lab, host, request, { sandbox, session, bundle });
+    const evidence = openBundle();
+    Object.assign(facts, keepSession(session, evidence));
+    const isOthers = (path: string): boolean => host.isBookkeeping(path) || services.isOwn(path);
+    const frozen = await freezeChanges(sandbox.folder, sandbox.baseline, isOthers);
+    // Every ending keeps the agent's changes, and only a completed session is checked.
+    Object.assign(facts, await captureChanges(lab, sandbox, frozen, evidence));
+    if (session.end.status !== 'completed') return describeUnfinished(session.end, request);
+    const runsPrograms = checks.some((check) => listNeeds(check).command);
+    if (runsPrograms) await request.storeSession(record(UNGRADED), evidence.files);
+    const answer = { text: session.answer, cut: session.answerCut ?? false };
+    const work = { frozen, answer, transcript: session.transcript, port: services.port };
+    const grading = await gradeWork(lab, stage, sandbox, work, evidence);
+    const verdict = decideVerdict(grading.checks);
+    if (runsPrograms && lab.signal.aborted && verdict.fault) return UNGRADED;
+    notes.push(grading.warnings);
+    return { ...verdict, checks: grading.checks, files: joinFiles(facts.files, grading.files) };
+  };
+
+  let ending: Ending | undefined;
+  try {
+    const sandbox = await openSandbox(stage, parent);
+    Object.assign(facts, sandbox.facts);
+    notes.push(sandbox.warnings);
+    ending = await withServices(lab, task, sandbox, (services) => play(sandbox, services));
     // The agent's own writes may have been refused.
-    if (ending.verdict === 'fail' && lab.workspace.isFull()) {
+    if (ending?.verdict === 'fail' && lab.workspace.isFull()) {
       ending = { ...ending, verdict: 'infra-error', fault: 'sandbox', error: 'the temporary folder is full' };
     }
   } catch (thrown) {
@@ -72,69 +120,47 @@ export async function runTrial(lab: Lab, host: Host, request: TrialRequest): Pro
     const isAgents = session && thrown instanceof TooManyEntries;
     ending = { ...(isAgents ? { verdict: 'fail' } : { verdict: 'infra-error', fault }), error: messageOf(thrown) };
   }
-  bundle ??= openBundle();
-  const { verdict, error, ...details } = ending;
-  const trial: Trial = {
-    ...{ i, verdict, durationMs: Math.round(performance.now() - started) },
-    ...(session && keepSession(session, bundle)),
-    ...(error !== undefined && { error: bundle.quote(error, ERROR_CHARS) }),
-    ...{ attempt, startedAt, sample: script?.sample },
-    ...details,
+  if (!ending) return undefined;
+  return {
+    trial: record(ending),
+    evidence: openBundle().files,
+    ungraded: ending === UNGRADED,
+    retryAfterMs: session?.end.status === 'fault' ? session.end.retryAfterMs : undefined,
+    outOfSpace: ending.verdict === 'infra-error' && lab.workspace.isFull(),
   };
-  const retryAfterMs = session?.end.status === 'fault' ? session.end.retryAfterMs : undefined;
-  const outOfSpace = verdict === 'infra-error' && lab.workspace.isFull();
-  return { trial: bundle.redactor.record(trial), evidence: bundle.files, retryAfterMs, outOfSpace };
 }
 
-function startHost(lab: Lab, host: Host, { parent, folder }: Sandbox, request: TrialRequest): Promise<Session> {
+function startHost(lab: Lab, host: Host, sandbox: Sandbox, port: number, request: TrialRequest): Promise<Session> {
   const { stage, i, agent, harness, script, timeoutMs, maxTokens, excludesCacheReads, onTokens } = request;
-  const state = join(parent, 'state');
+  const { name, task } = stage.scenario;
+  const state = join(sandbox.parent, 'h');
   mkdirSync(state);
+  // The variable's name would tell the agent that this is a test, so it gets it only when it has a use for it.
+  const texts = [task.prompt, ...harness.files.map(({ content }) => content)];
+  const needsPort = task.services?.length || texts.some((text) => text.includes('TRIALBOOK_PORT'));
   return host.runSession({
-    ...{ sandbox: folder, state, scenario: stage.scenario.name, trial: i, prompt: stage.scenario.task.prompt },
-    ...{ agent, harness, script, timeoutMs, maxTokens, excludesCacheReads, onTokens },
+    sandbox: sandbox.folder,
+    state,
+    scenario: name,
+    trial: i,
+    port,
+    env: needsPort ? { TRIALBOOK_PORT: String(port) } : {},
+    prompt: task.prompt,
+    agent,
+    harness,
+    script,
+    timeoutMs,
+    maxTokens,
+    excludesCacheReads,
+    onTokens,
     signal: lab.signal,
-    confinement: lab.confine([folder, state], true),
+    confinement: lab.confine([sandbox.folder, state], true),
   });
 }
 
-/** Every ending keeps the agent's changes. Only a completed session is checked. */
-async function judgeSession(
-  lab: Lab,
-  host: Host,
-  { stage, timeoutMs, maxTokens }: TrialRequest,
-  { sandbox, session, bundle }: { sandbox: Sandbox; session: Session; bundle: Bundle },
-): Promise<Ending> {
-  const { end, transcript } = session;
-  const frozen = freezeChanges(sandbox.folder, sandbox.baseline, (path) => host.isBookkeeping(path));
-  const captured = await captureChanges(lab, sandbox, frozen, bundle);
-  if (end.status === 'fault') return { verdict: 'infra-error', fault: end.fault, error: end.message, ...captured };
-  if (end.status === 'cut-short') return { verdict: 'fail', cutShort: end.cause, error: end.message, ...captured };
-  if (end.status === 'timeout') return { verdict: 'timeout', error: `trial exceeded ${timeoutMs}ms`, ...captured };
-  if (end.status !== 'completed')
-    return { verdict: 'budget-exceeded', error: `trial exceeded ${maxTokens} tokens`, ...captured };
-
-  const answer = { text: session.answer, cut: session.answerCut ?? false };
-  const { checks, files } = await gradeWork(lab, stage, sandbox, { frozen, answer, transcript }, bundle);
-  return { ...judgeChecks(checks), checks, ...captured, files: joinFiles(captured.files, files) };
-}
-
-function keepSession(session: Session, bundle: Bundle): Partial<Trial> {
-  const { durationMs, usage, cost, model, warnings, transcript, end } = session;
-  const answer = session.answer === '' ? undefined : bundle.add('answer.txt', Buffer.from(session.answer));
-  const denied = (transcript?.events ?? []).flatMap((event) =>
-    event.type === 'tool' && event.status === 'denied'
-      ? bundle.quote(`${event.tool} ${event.target ?? ''}`.trim(), 200)
-      : [],
-  );
-  return {
-    durationMs,
-    ...(usage && { tokens: totalTokens(usage), usage }),
-    ...(!usage && end.status !== 'fault' && { budgetUnmonitored: true }),
-    ...{ cost, model },
-    ...(denied.length > 0 && { denied: [...new Set(denied)].slice(0, 20) }),
-    ...(warnings.length > 0 && { warnings }),
-    answer: answer && session.answerCut ? { ...answer, state: 'cut' } : answer,
-    transcript: transcript && bundle.addTranscript(transcript),
-  };
+function describeUnfinished(end: SessionEnd, { timeoutMs, maxTokens }: TrialRequest): Ending {
+  if (end.status === 'fault') return { verdict: 'infra-error', fault: end.fault, error: end.message };
+  if (end.status === 'cut-short') return { verdict: 'fail', cutShort: end.cause, error: end.message };
+  if (end.status === 'timeout') return { verdict: 'timeout', error: `trial exceeded ${timeoutMs}ms` };
+  return { verdict: 'budget-exceeded', error: `trial exceeded ${maxTokens} tokens` };
 }

@@ -1,4 +1,5 @@
 import { renderHarnessAt } from '../harness/load.ts';
+import { findTraps } from '../harness/traps.ts';
 import { loadProject } from '../project/load.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Scenario } from '../project/types.ts';
@@ -6,7 +7,8 @@ import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../s
 import { openLab } from './lab.ts';
 import { readMaterials } from './material.ts';
 import { type Probe, probeScenario } from './probes.ts';
-import { checkUnchangedPaths, createStages, SetupFailure } from './stage.ts';
+import { SetupFailure } from './setup.ts';
+import { checkUnchangedPaths, createStages } from './stage.ts';
 
 export interface VerifyOptions {
   path?: string;
@@ -30,6 +32,8 @@ export async function verifyScenarios(
   const { scenarios, warnings } = await loadScenarios(project, options.scenario);
   const { host } = project.eval;
   const harness = host ? (await renderHarnessAt(project, project.root, host)).harness.files : [];
+  const traps = findTraps(scenarios, harness, host ?? '');
+  throwIfErrors(traps);
   const hidden = [project.content, ...scenarios.map(({ root }) => root)];
   const lab = await openLab({ ...options, root: project.root, hidden });
   try {
@@ -49,7 +53,7 @@ export async function verifyScenarios(
       lab.signal.throwIfAborted();
       results.push({ name: scenario.name, probes, findings: judgeProbes(scenario, probes) });
     }
-    return { scenarios: results, warnings: [...project.warnings, ...warnings] };
+    return { scenarios: results, warnings: [...project.warnings, ...warnings, ...traps] };
   } finally {
     lab.close();
   }

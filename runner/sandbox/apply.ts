@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { findPathFault } from '../schema/safe-path.ts';
 import { runBlindGit } from './git.ts';
 import { claimFolder } from './overlay.ts';
-import { scanFolder } from './scan.ts';
+import { walkFolder } from './scan.ts';
 import type { Workspace } from './workspace.ts';
 
 /** Applies a patch to a sandbox, or returns git's reason not to. Git keeps it out of `.git` and behind no link. */
@@ -21,9 +21,16 @@ export async function applyPatch(workspace: Workspace, folder: string, patch: Bu
 }
 
 /** A patch knows nothing of empty folders, though `file-exists` and `file-absent` do. */
-export function restoreEmptyFolders(folder: string, wanted: readonly string[]): void {
-  const { tree, emptyFolders } = scanFolder(folder);
-  for (const path of emptyFolders) removeWhileEmpty(folder, path);
+export function restoreEmptyFolders(
+  folder: string,
+  wanted: readonly string[],
+  isOthers: (path: string) => boolean,
+): void {
+  const { empty = [], taken = [] } = Object.groupBy(walkFolder(folder, isOthers), ({ kind }) =>
+    kind === 'empty-folder' ? 'empty' : 'taken',
+  );
+  const tree = new Set(taken.map(({ path }) => path));
+  for (const { path } of empty) if (!wanted.includes(path)) removeWhileEmpty(folder, path);
   for (const path of wanted) {
     const steps = path.split('/').map((_, index, segments) => segments.slice(0, index + 1).join('/'));
     if (findPathFault(path.replaceAll('node_modules', '_')) || steps.some((step) => tree.has(step))) continue;

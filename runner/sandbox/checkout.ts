@@ -28,7 +28,7 @@ export class Checkout {
 
   /** With `raw`, files are written as git stores them: no attribute applies. */
   constructor(workspace: Workspace, listing: Listing, { raw = false } = {}) {
-    this.top = workspace.createFolder('commit');
+    this.top = workspace.createFolder();
     this.folder = join(this.top, listing.prefix);
     this.gaps = [...listing.gaps];
     this.#workspace = workspace;
@@ -58,7 +58,7 @@ export class Checkout {
   async #writeFrom(repository: Repository, files: CommitFile[]): Promise<void> {
     const workTree = join(this.top, files[0]?.mount ?? '');
     mkdirSync(workTree, { recursive: true });
-    const env = createScratchRepository(this.#workspace.createFolder('git'), repository, this.#isRaw);
+    const env = createScratchRepository(this.#workspace.createFolder(), repository, this.#isRaw);
     const git = (args: string[], input?: string): Promise<string> =>
       runGit(workTree, ['--work-tree=.', ...args], { env, input });
 

@@ -21,12 +21,17 @@ export interface FilePair {
   after?: Side;
 }
 
+export interface Diff {
+  content: Buffer;
+  cut: boolean;
+}
+
 /** Git's patch for the pairs, with binary files, modes and links. */
-export async function diffFiles(workspace: Workspace, pairs: FilePair[]): Promise<{ content: Buffer; cut: boolean }> {
+export async function diffFiles(workspace: Workspace, pairs: FilePair[]): Promise<Diff> {
   const added = pairs.toSorted((a, b) => compareText(a.path, b.path)).map(formatNewText);
   if (!added.includes(undefined)) return { content: Buffer.from(added.join(''), 'latin1'), cut: false };
 
-  const cwd = workspace.createFolder('diff');
+  const cwd = workspace.createFolder();
   try {
     for (const name of ['a', 'b']) mkdirSync(join(cwd, name));
     for (const { path, before, after } of pairs) {

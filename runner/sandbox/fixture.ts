@@ -41,8 +41,8 @@ export function copyFixture({ folder, tree, emptyFolders }: Fixture, target: str
 }
 
 /** Reads a folder that is to be laid over a sandbox: a sample, or the hidden files. */
-export function readOverlay(folder: string): FileContent[] {
-  return [...readFixture(folder).tree]
+export function readOverlay(folder: string, isExcluded?: (path: string) => boolean): FileContent[] {
+  return [...readFixture(folder, isExcluded).tree]
     .sort(([a], [b]) => compareText(a, b))
     .map(([path, { kind, executable }]) => {
       if (kind === 'link') refuse(join(folder, path), 'is a symbolic link');

@@ -1,47 +1,85 @@
 import { dirname } from 'node:path';
+import { visitWithPauses } from '../process/pause.ts';
+import { LIMITS } from '../schema/limits.ts';
 import { compareText } from '../schema/text.ts';
 import type { Entry, Tree } from '../schema/tree.ts';
-import type { Change } from '../schema/trial.ts';
+import type { Change, Trial } from '../schema/trial.ts';
 import type { Baseline } from './baseline.ts';
+import { readFolderModes } from './modes.ts';
 import { claimFolder } from './overlay.ts';
-import { readHead } from './repository.ts';
-import { fingerprintTree, scanFolder } from './scan.ts';
+import { hashEntry, type Item, readIgnoredEntry, walkFolder } from './scan.ts';
 
 /** The sandbox at the moment that the agent stopped. */
 export interface Frozen {
+  /** With the ignored paths, which are marked. */
   tree: Tree;
-  fingerprint: string;
   /** Sorted by path. */
   changes: Change[];
+  /** What would be changes, but for the ignore rules. */
+  ignoredChanges: Change[];
   emptyFolders: string[];
-  committed: boolean;
+  folderModes: Map<string, number>;
 }
 
-/** Compares type, executable bit and content with the baseline. A path of the baseline is never bookkeeping. */
-export function freezeChanges(
-  sandbox: string,
+/** Compares type, executable bit and content with the baseline. `isOthers` picks new paths that are not the agent's. */
+export async function freezeChanges(
+  root: string,
   baseline: Baseline,
-  isBookkeeping: (path: string) => boolean = () => false,
-): Frozen {
+  isOthers: (path: string) => boolean = () => false,
+): Promise<Frozen> {
   // An agent may have removed or replaced the sandbox itself, which then counts as deleting every file.
-  claimFolder(dirname(sandbox));
-  claimFolder(sandbox);
-  const { tree, emptyFolders } = scanFolder(sandbox, { baseline: baseline.tree });
-  const changes: Change[] = [];
-  for (const [path, entry] of tree) {
-    const before = baseline.tree.get(path);
-    if (!before && isBookkeeping(path)) tree.delete(path);
-    else if (!before || differs(before, entry))
-      changes.push({ path, change: before ? 'modified' : 'added', kind: entry.kind });
-  }
-  for (const [path, { kind }] of baseline.tree) if (!tree.has(path)) changes.push({ path, change: 'deleted', kind });
+  claimFolder(dirname(root));
+  claimFolder(root);
+
+  const tree: Tree = new Map();
+  const all: Change[] = [];
+  let allowance = 8 * LIMITS.patchBytes;
+  const read = (item: Item, before: Entry | undefined, ignored: Entry['ignored']): void => {
+    // A large file whose size shows that it changed is not read.
+    const isWorthReading = (bytes: number): boolean => {
+      if (before?.bytes === bytes) return true;
+      if (bytes > Math.min(LIMITS.patchBytes, allowance)) return false;
+      allowance -= bytes;
+      return true;
+    };
+    const entry = ignored ? readIgnoredEntry(root, item, ignored) : hashEntry(root, item, isWorthReading);
+    const isSame = before !== undefined && !differs(before, entry);
+    tree.set(item.path, isSame && ignored ? before : entry);
+    if (!isSame) all.push({ path: item.path, change: before ? 'modified' : 'added', kind: entry.kind });
+  };
+
+  const added: Item[] = [];
+  const emptyFolders: string[] = [];
+  await visitWithPauses(walkFolder(root), (item) => {
+    const before = item.kind === 'empty-folder' ? undefined : baseline.tree.get(item.path);
+    if (before) read(item, before, before.ignored);
+    else if (isOthers(item.path)) return;
+    else if (item.kind === 'empty-folder') emptyFolders.push(item.path);
+    else added.push(item);
+  });
+  const ignored = await baseline.pickIgnored(added.flatMap(({ path }) => path || []));
+  await visitWithPauses(added, (item) => read(item, undefined, ignored.has(item.path) ? 'stamped' : undefined));
+  for (const [path, { kind }] of baseline.tree) if (!tree.has(path)) all.push({ path, change: 'deleted', kind });
+
+  all.sort((a, b) => compareText(a.path, b.path));
+  const isIgnored = ({ path }: Change): boolean => (tree.get(path) ?? baseline.tree.get(path))?.ignored !== undefined;
   return {
     tree,
-    fingerprint: fingerprintTree(tree),
-    changes: changes.sort((a, b) => compareText(a.path, b.path)),
-    emptyFolders: emptyFolders.filter((path) => !isBookkeeping(path)).sort(compareText),
-    committed: readHead(sandbox) !== baseline.head,
+    changes: all.filter((change) => !isIgnored(change)),
+    ignoredChanges: all.filter(isIgnored),
+    emptyFolders: emptyFolders.sort(compareText),
+    folderModes: readFolderModes(root, listCounted(tree), emptyFolders),
   };
+}
+
+/** Counts the ignored changes by the topmost folder that holds nothing else: `node_modules`, `src/__pycache__`. */
+export function countIgnored({ tree, ignoredChanges }: Frozen): NonNullable<Trial['ignored']> {
+  if (ignoredChanges.length === 0) return [];
+  const shared = new Set(['.', ...listCounted(tree).map((path) => dirname(path))]);
+  for (const folder of shared) shared.add(dirname(folder));
+  const findTop = (path: string): string => (shared.has(dirname(path)) ? path : findTop(dirname(path)));
+  const groups = Map.groupBy(ignoredChanges, ({ path }) => findTop(path));
+  return [...groups].map(([path, { length }]) => ({ path, count: length }));
 }
 
 /** At most `most` changes, the shallowest first, so that an installed node_modules does not crowd out review.md. */
@@ -50,6 +88,10 @@ export function pickChanges(changes: readonly Change[], most: number): readonly 
   const byDepth = [...Map.groupBy(changes, ({ path }) => path.split('/').length)].sort(([a], [b]) => a - b);
   const picked = byDepth.flatMap(([, group]) => group).slice(0, most);
   return picked.sort((a, b) => compareText(a.path, b.path));
+}
+
+function listCounted(tree: Tree): string[] {
+  return [...tree.keys().filter((path) => !tree.get(path)?.ignored)];
 }
 
 function differs(a: Entry, b: Entry): boolean {

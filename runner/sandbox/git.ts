@@ -15,6 +15,7 @@ export function requireGit(): void {
 interface GitCall {
   cwd: string;
   input?: Buffer;
+  env?: Record<string, string>;
   /** Output beyond this ends the call, with `cut` true. */
   maxBytes: number;
 }
@@ -25,14 +26,14 @@ const blindRepositories = new WeakMap<Workspace, string>();
 export async function runBlindGit(
   workspace: Workspace,
   args: string[],
-  { cwd, input = Buffer.alloc(0), maxBytes }: GitCall,
+  { cwd, input = Buffer.alloc(0), env, maxBytes }: GitCall,
 ): Promise<{ exitCode?: number; stdout: Buffer; stderr: string; cut: boolean }> {
-  const repository = blindRepositories.get(workspace) ?? createBlindRepository(workspace.createFolder('git'));
+  const repository = blindRepositories.get(workspace) ?? createBlindRepository(workspace.createFolder());
   blindRepositories.set(workspace, repository);
   const result = await execa('git', ['-c', 'core.quotePath=false', ...args], {
     cwd,
     input,
-    env: { ...plainGitEnvironment(), GIT_DIR: repository },
+    env: { ...plainGitEnvironment(), ...env, GIT_DIR: repository },
     extendEnv: false,
     // Ctrl-C must not cost a finished trial its patch.
     detached: true,

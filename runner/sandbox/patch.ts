@@ -1,10 +1,12 @@
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { sha256 } from '../schema/fingerprint.ts';
 import { LIMITS } from '../schema/limits.ts';
 import type { StoredFile } from '../schema/stored-file.ts';
 import type { Entry } from '../schema/tree.ts';
 import type { Redactor } from '../store/redact.ts';
-import { type Baseline, readContent } from './baseline.ts';
-import { diffFiles, type FilePair, type Side } from './diff.ts';
+import { type Baseline, fingerprintEntries, readContent } from './baseline.ts';
+import { type Diff, diffFiles, type FilePair, type Side } from './diff.ts';
 import { type Frozen, pickChanges } from './freeze.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -13,6 +15,10 @@ export interface Patch {
   state: StoredFile['state'];
   /** The size of the unredacted patch, with the files that it leaves out. */
   bytes: number;
+  /** The files in which it hides paths of the machine, if it hides nothing else. */
+  scrubbed: string[];
+  /** Of the baseline and the changes, with those paths hidden. */
+  outcome: string;
 }
 
 /**
@@ -47,11 +53,33 @@ export async function createPatch(
     }
   }
   const real = await diffFiles(workspace, pairs);
-  const safePairs = pairs.map((pair) => redactPair(pair, redactor));
-  const safe = safePairs.every((pair, index) => pair === pairs[index]) ? real : await diffFiles(workspace, safePairs);
-  const redacted = safe !== real && withoutHashes(safe.content) !== withoutHashes(real.content);
-  const state = cut || safe.cut ? 'cut' : redacted ? 'redacted' : 'whole';
-  return { content: safe.content, state, bytes: real.content.length + omitted };
+  const diffOf = async (others: FilePair[], ...known: [FilePair[], Diff][]): Promise<Diff> =>
+    known.find(([list]) => isDeepStrictEqual(list, others))?.[1] ?? diffFiles(workspace, others);
+  const scrubbedPairs = pairs.map((pair) => redactPair(pair, redactor.places, pair.path));
+  const safePairs = pairs.map((pair) => redactPair(pair, redactor.bytes, redactor.text(pair.path)));
+  const scrubbed = await diffOf(scrubbedPairs, [pairs, real]);
+  const safe = await diffOf(safePairs, [pairs, real], [scrubbedPairs, scrubbed]);
+
+  const isLike = (other: Diff): boolean =>
+    other === safe || withoutHashes(other.content) === withoutHashes(safe.content);
+  const rewritten = isLike(scrubbed) ? scrubbedPairs.filter((pair, index) => pair !== pairs[index]) : [];
+  const hashes = new Map(rewritten.flatMap(({ path, after }) => (after ? [[path, sha256(after.content)]] : [])));
+  return {
+    content: safe.content,
+    state: cut || safe.cut ? 'cut' : isLike(real) ? 'whole' : 'redacted',
+    bytes: real.content.length + omitted,
+    scrubbed: rewritten.map(({ path }) => path),
+    outcome: fingerprintOutcome(baseline, frozen, hashes),
+  };
+}
+
+/** `hashes` stand in for those of some changed files. */
+export function fingerprintOutcome(baseline: Baseline, frozen: Frozen, hashes = new Map<string, string>()): string {
+  const entries = frozen.changes.map(({ path }): [string, Entry | undefined] => {
+    const entry = frozen.tree.get(path);
+    return [path, entry && { ...entry, hash: hashes.get(path) ?? entry.hash }];
+  });
+  return fingerprintEntries(entries, baseline.fingerprint);
 }
 
 function toSide(entry: Entry | undefined, content: Buffer | undefined): Side | undefined {
@@ -59,11 +87,8 @@ function toSide(entry: Entry | undefined, content: Buffer | undefined): Side | u
 }
 
 /** Returns the same pair when it holds nothing to hide. */
-function redactPair(pair: FilePair, redactor: Redactor): FilePair {
-  const [before, after] = [pair.before, pair.after].map(
-    (side) => side && { ...side, content: redactor.bytes(side.content) },
-  );
-  const path = redactor.text(pair.path);
+function redactPair(pair: FilePair, redact: (content: Buffer) => Buffer, path: string): FilePair {
+  const [before, after] = [pair.before, pair.after].map((side) => side && { ...side, content: redact(side.content) });
   const same = path === pair.path && before?.content === pair.before?.content && after?.content === pair.after?.content;
   return same ? pair : { path, before, after };
 }

@@ -1,26 +1,52 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Confinement } from '../process/confine.ts';
 import { plainGitEnvironment } from '../process/environment.ts';
 import { readStart } from '../process/open-file.ts';
 import { runProcess } from '../process/run.ts';
+import { LIMITS } from '../schema/limits.ts';
+import type { Trial } from '../schema/trial.ts';
+import { runBlindGit } from './git.ts';
+import { formatRules } from './ignore.ts';
+import { removePath } from './remove.ts';
+import { fingerprintTree, scanFolder } from './scan.ts';
+import type { Workspace } from './workspace.ts';
 
 /**
+ * A repository that setup made stays as it is, once it has a commit or staged work. The identity lets the agent commit.
  * A threshold of one byte sends all content to a single pack, and with no template or reflog the repository is a dozen
- * files to copy for each trial. The identity lets the agent commit. A nested repository without a commit fails `add`.
+ * files to copy for each trial. A nested repository without a commit fails `add`. Stdin lists the paths to force.
  */
-const COMMIT_EVERYTHING = `
-git init -q --template= --initial-branch=main || exit
-printf '[user]\\n\\tname = Trialbook\\n\\temail = trialbook@example.invalid\\n[gc]\\n\\tauto = 0\\n[maintenance]\\n\\tauto = false\\n' >> .git/config
-git -c core.bigFileThreshold=1 -c core.compression=1 -c core.fsync=none add --all --force --ignore-errors
+const MAKE_REPOSITORY = String.raw`
+if [ -e .git ]; then found=$(git rev-list -n 1 --all; git ls-files); fi
+[ -n "$found" ] || git init -q --template= --initial-branch=main || exit
+if [ -d .git ]; then
+  grep -q '^\[user\]' .git/config || printf '[user]\n\tname = dev\n\temail = dev@localhost\n' >> .git/config
+  printf '[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n' >> .git/config
+  [ -z "$1" ] || { mkdir -p .git/info && printf '\n%s' "$1" >> .git/info/exclude; }
+fi
+[ -z "$found" ] || exit 0
+git -c core.bigFileThreshold=1 -c core.compression=1 -c core.fsync=none add --all $2 --ignore-errors
+[ -n "$2" ] || git -c core.fsync=none update-index --add -z --stdin
 exec git -c core.logAllRefUpdates=false -c core.hooksPath=/dev/null -c core.fsync=none -c commit.gpgSign=false commit -q --allow-empty -m 'Initial commit'
 `;
 
-/** Gives the agent a repository to look at. Grading never reads it. Confined, since setup may have configured git. */
-export async function commitEverything(folder: string, confinement?: Confinement): Promise<void> {
+interface RepositoryOptions {
+  /** Ignore rules besides the sandbox's own files. */
+  rules: string[];
+  /** The ignored paths to commit all the same. Without it, all of them are. */
+  forced?: string[];
+  /** Setup may have configured git. */
+  confinement?: Confinement;
+}
+
+/** Gives the agent a repository to look at. Changes are never read from it. */
+export async function makeRepository(folder: string, { rules, forced, confinement }: RepositoryOptions): Promise<void> {
   const result = await runProcess({
-    argv: ['/bin/sh', '-c', COMMIT_EVERYTHING],
+    argv: ['/bin/sh', '-c', MAKE_REPOSITORY, 'sh', formatRules(rules), forced ? '' : '--force'],
     cwd: folder,
     env: plainGitEnvironment(),
+    input: forced?.map((path) => `${path}\0`).join(''),
     timeoutMs: 600_000,
     maxOutputBytes: 4096,
     confinement,
@@ -29,11 +55,57 @@ export async function commitEverything(folder: string, confinement?: Confinement
     throw new Error(`git could not commit the baseline: ${result.startError ?? result.stderr.trim()}`);
 }
 
-/** Changes when the agent commits or switches branch. */
-export function readHead(folder: string): string {
+/** Enough of a repository to tell later whether the agent changed it. */
+export interface RepositoryState {
+  branches: string;
+  rest: string;
+  index: Buffer;
+}
+
+const BRANCHES = /^(HEAD$|packed-refs$|refs\/heads\/)/;
+
+/** Hosts keep files of their own in `.git`, so only what a git command shows is read. */
+const STATE = /^(HEAD|(MERGE|CHERRY_PICK|REVERT)_HEAD|config|packed-refs|refs|hooks|worktrees|rebase-\w+)(\/|$)/;
+
+export function readRepository(folder: string): RepositoryState {
+  const entries = [...scanFolder(join(folder, '.git'), { skip: (path) => !STATE.test(path) }).tree];
+  const { branches = [], rest = [] } = Object.groupBy(entries, ([path]) => (BRANCHES.test(path) ? 'branches' : 'rest'));
+  const index = readIndex(folder);
+  return { branches: fingerprintTree(new Map(branches)), rest: fingerprintTree(new Map(rest)), index };
+}
+
+/** What the agent did to the repository, none of which a patch holds. */
+export async function compareRepository(
+  workspace: Workspace,
+  folder: string,
+  before: RepositoryState,
+): Promise<Pick<Trial, 'committed' | 'changedGit'>> {
+  const after = readRepository(folder);
+  if (after.branches !== before.branches) return { committed: true, changedGit: true };
+  if (after.rest !== before.rest) return { changedGit: true };
+  if (after.index.equals(before.index)) return {};
+  // `git status` rewrites the index with new times, which changes nothing that a command shows.
+  const [was, is] = await Promise.all([before, after].map(({ index }) => listStaged(workspace, index)));
+  return was !== undefined && was === is ? {} : { changedGit: true };
+}
+
+function readIndex(folder: string): Buffer {
   try {
-    return ['HEAD', 'refs/heads/main'].map((name) => readStart(join(folder, '.git', name), 200).content).join('');
+    return readStart(join(folder, '.git/index'), LIMITS.patchBytes).content;
   } catch {
-    return '';
+    return Buffer.alloc(0);
+  }
+}
+
+async function listStaged(workspace: Workspace, index: Buffer): Promise<string | undefined> {
+  const cwd = workspace.createFolder();
+  try {
+    const env = { GIT_INDEX_FILE: join(cwd, 'index') };
+    writeFileSync(env.GIT_INDEX_FILE, index);
+    const call = { cwd, env, maxBytes: 4 * LIMITS.patchBytes };
+    const { exitCode, stdout } = await runBlindGit(workspace, ['ls-files', '--stage'], call);
+    return exitCode === 0 ? stdout.toString('latin1') : undefined;
+  } finally {
+    removePath(cwd);
   }
 }

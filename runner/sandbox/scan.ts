@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type Dirent, readdirSync, readlinkSync, readSync } from 'node:fs';
+import { type Dirent, lstatSync, readdirSync, readlinkSync, readSync } from 'node:fs';
 import { withRegularFile } from '../process/open-file.ts';
 import { formatNumber } from '../schema/describe/units.ts';
 import { fingerprint, sha256 } from '../schema/fingerprint.ts';
@@ -12,11 +12,10 @@ export interface Scan {
   emptyFolders: string[];
 }
 
-interface ScanOptions {
-  /** Leaves out a path, and all below it. */
-  skip?: (path: string) => boolean;
-  /** With this, a large file whose size shows that it changed is not read. */
-  baseline?: Tree;
+/** What lies at a path, before it is read. */
+export interface Item {
+  path: string;
+  kind: Entry['kind'] | 'empty-folder';
 }
 
 export class TooManyEntries extends Error {}
@@ -24,40 +23,36 @@ export class TooManyEntries extends Error {}
 const OTHER: Entry = { kind: 'other', hash: null, executable: false, bytes: 0 };
 
 /**
- * Hashes a folder, but for its own `.git`. Git is not asked, since an agent can blind it with ignore rules, attributes
- * or a nested repository. No time is trusted, no link is followed, and only regular files are opened.
+ * Lists a folder, but for its own `.git` and what `skip` picks. Git is not asked, since an agent can blind it with
+ * ignore rules, attributes or a nested repository. No link is followed.
  */
-export function scanFolder(root: string, { skip, baseline }: ScanOptions = {}): Scan {
-  const scan: Scan = { tree: new Map(), emptyFolders: [] };
+export function* walkFolder(root: string, skip?: (path: string) => boolean): Generator<Item> {
   let seen = 0;
-  let allowance = 8 * LIMITS.patchBytes;
-  const isWorthReading = (path: string, bytes: number): boolean => {
-    if (!baseline || baseline.get(path)?.bytes === bytes) return true;
-    if (bytes > Math.min(LIMITS.patchBytes, allowance)) return false;
-    allowance -= bytes;
-    return true;
-  };
   const folders = [''];
   for (const folder of folders) {
     const items = listFolder(`${root}/${folder}`);
-    if (!items) scan.tree.set(folder, OTHER);
-    else if (items.length === 0 && folder) scan.emptyFolders.push(folder);
+    if (!items) yield { path: folder, kind: 'other' };
+    else if (items.length === 0 && folder) yield { path: folder, kind: 'empty-folder' };
     for (const item of items ?? []) {
       const path = folder ? `${folder}/${item.name}` : item.name;
       if (path === '.git' || skip?.(path)) continue;
       if (++seen > LIMITS.sandboxEntries) {
-        throw new TooManyEntries(
-          `the sandbox holds more than ${formatNumber(LIMITS.sandboxEntries)} files and folders`,
-        );
+        const most = formatNumber(LIMITS.sandboxEntries);
+        throw new TooManyEntries(`the sandbox holds more than ${most} files and folders`);
       }
-      if (item.name === '.git') scan.tree.set(path, OTHER);
+      if (item.name === '.git') yield { path, kind: 'other' };
       else if (item.isDirectory()) folders.push(path);
-      else
-        scan.tree.set(
-          path,
-          readEntry(`${root}/${path}`, item, (bytes) => isWorthReading(path, bytes)),
-        );
+      else yield { path, kind: item.isFile() ? 'file' : item.isSymbolicLink() ? 'link' : 'other' };
     }
+  }
+}
+
+/** Hashes everything in a folder. */
+export function scanFolder(root: string, { skip }: { skip?: (path: string) => boolean } = {}): Scan {
+  const scan: Scan = { tree: new Map(), emptyFolders: [] };
+  for (const item of walkFolder(root, skip)) {
+    if (item.kind === 'empty-folder') scan.emptyFolders.push(item.path);
+    else scan.tree.set(item.path, hashEntry(root, item));
   }
   return scan;
 }
@@ -65,6 +60,36 @@ export function scanFolder(root: string, { skip, baseline }: ScanOptions = {}): 
 export function fingerprintTree(tree: Tree): string {
   const paths = [...tree].sort(([a], [b]) => compareText(a, b));
   return fingerprint(paths.map(([path, { kind, executable, hash }]) => [path, kind, executable, hash]));
+}
+
+/** No time is trusted, and only a regular file is opened. */
+export function hashEntry(root: string, { path, kind }: Item, isWorthReading = (_bytes: number) => true): Entry {
+  const file = `${root}/${path}`;
+  try {
+    if (kind === 'link') {
+      const target = readlinkSync(file, 'buffer');
+      return { kind, hash: sha256(target), executable: false, bytes: target.length };
+    }
+    if (kind !== 'file') return OTHER;
+    return withRegularFile(file, (descriptor, { size, mode }) => {
+      const hash = isWorthReading(size) ? hashFile(descriptor, size) : null;
+      return { kind, hash, executable: (mode & 0o100) !== 0, bytes: size, mode: mode & 0o777 };
+    });
+  } catch {
+    // It is unreadable, its path is too long, or its name is not UTF-8.
+    return OTHER;
+  }
+}
+
+/** An ignored path is read only if a check asks about it. Otherwise its size and time tell whether it changed. */
+export function readIgnoredEntry(root: string, item: Item, ignored: NonNullable<Entry['ignored']>): Entry {
+  if (ignored === 'hashed' || item.kind !== 'file') return { ...hashEntry(root, item), ignored };
+  try {
+    const { size, mtimeMs, mode } = lstatSync(`${root}/${item.path}`);
+    return { kind: 'file', hash: `${size}@${mtimeMs}`, executable: (mode & 0o100) !== 0, bytes: size, ignored };
+  } catch {
+    return { ...OTHER, ignored };
+  }
 }
 
 function listFolder(folder: string): Dirent[] | undefined {
@@ -76,23 +101,6 @@ function listFolder(folder: string): Dirent[] | undefined {
 }
 
 const chunk = Buffer.allocUnsafe(256 * 1024);
-
-function readEntry(file: string, item: Dirent, isWorthReading: (bytes: number) => boolean): Entry {
-  try {
-    if (item.isSymbolicLink()) {
-      const target = readlinkSync(file, 'buffer');
-      return { kind: 'link', hash: sha256(target), executable: false, bytes: target.length };
-    }
-    if (!item.isFile()) return OTHER;
-    return withRegularFile(file, (descriptor, { size, mode }) => {
-      const hash = isWorthReading(size) ? hashFile(descriptor, size) : null;
-      return { kind: 'file', hash, executable: (mode & 0o100) !== 0, bytes: size };
-    });
-  } catch {
-    // It is unreadable, its path is too long, or its name is not UTF-8.
-    return OTHER;
-  }
-}
 
 function hashFile(descriptor: number, size: number): string {
   const hash = createHash('sha256');

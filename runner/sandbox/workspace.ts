@@ -23,12 +23,13 @@ export class Workspace {
         error('no-temp-folder', 'No temporary folder lies outside the project and HOME', { next }),
       );
     }
-    this.root = join(parent, `trialbook-${OWNER}-${++opened}`);
+    this.root = join(parent, `${namePrefix(OWNER)}${++opened}`);
     mkdirSync(this.root, { mode: 0o700 });
   }
 
-  createFolder(name: string): string {
-    const folder = join(this.root, `${name}-${++this.#folders}`);
+  /** The agent sees its path, so the name says nothing. All are of one length, and short enough to hold a socket. */
+  createFolder(): string {
+    const folder = join(this.root, (++this.#folders).toString(36).padStart(4, '0'));
     mkdirSync(folder);
     return folder;
   }
@@ -49,11 +50,23 @@ export class Workspace {
   }
 }
 
+/** A trial's folder holds its sandbox, and beside that the homes of setup, services, the host and the checks. */
+export function locateSandbox(parent: string): string {
+  return join(parent, 'project');
+}
+
 /** Removes what a dead process left in the temporary folders. */
 export function removeWorkspaces(owner: string): void {
+  // The second is how release 0.1.0 named them.
+  const prefixes = [namePrefix(owner), `trialbook-${owner}-`];
   for (const parent of listTemporaryFolders()) {
-    for (const name of readdirSync(parent)) if (name.startsWith(`trialbook-${owner}-`)) removePath(join(parent, name));
+    const isOwn = (name: string): boolean => prefixes.some((prefix) => name.startsWith(prefix));
+    for (const name of readdirSync(parent).filter(isOwn)) removePath(join(parent, name));
   }
+}
+
+function namePrefix(owner: string): string {
+  return `w${owner.slice(0, 8)}`;
 }
 
 export function listTemporaryFolders(): string[] {

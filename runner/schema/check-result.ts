@@ -42,6 +42,8 @@ const evidenceSchema = z
     unexpectedCount: z.int(),
 
     run: z.array(z.string()),
+    /** The program that could not be started, through no doing of the agent's. */
+    missingProgram: z.string(),
     exit: z.int().nullable(),
     expectExit: z.int(),
     timedOut: z.boolean(),

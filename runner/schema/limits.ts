@@ -21,6 +21,8 @@ export const LIMITS = {
   eventChars: 256 * KiB,
   checkedFileBytes: 32 * MiB,
   regexMs: 2000,
+  /** How long a run keeps trying a provider that is down or rate-limiting. */
+  outageMs: 300_000,
   storedFileBytes: 2 * MiB,
   storedFiles: 200,
   patchBytes: 32 * MiB,

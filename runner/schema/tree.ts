@@ -7,6 +7,10 @@ export interface Entry {
   hash: string | null;
   executable: boolean;
   bytes: number;
+  /** A file's permissions. */
+  mode?: number;
+  /** Set where ignore rules cover the path. The hash of a `stamped` file is its size and time, not its content. */
+  ignored?: 'stamped' | 'hashed';
 }
 
 /** Everything but folders, by path from the root. */

@@ -67,8 +67,9 @@ export const trialSchema = z.object({
   cutShort: z.string().optional(),
   /** The calls that the host denied, in words. */
   denied: z.array(z.string()).optional(),
-  /** How long setup ran. Under `task.setupOnce`, only the first trial to use it has this. */
+  /** How long setup ran, and whether it did so once for many trials. */
   setupMs: z.number().optional(),
+  sharedSetup: z.boolean().optional(),
   usage: usageSchema.optional(),
   /** The model that the host reported. */
   model: z.string().optional(),

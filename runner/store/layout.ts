@@ -5,6 +5,8 @@ import type { Slot } from './slots.ts';
 export const PLAN_FILE = 'run.json';
 export const REPORT_FILE = 'report.json';
 export const ATTEMPT_FILE = 'attempt.json';
+/** Stands in an attempt's folder until its checks have ended. */
+export const SESSION_FILE = 'session.json';
 export const TRIALS_FOLDER = 'trials';
 
 /** From the run's folder. */

@@ -7,6 +7,7 @@ import { FORMAT_VERSION } from '../schema/trial.ts';
 import { readPlan, readRecords } from './attempts.ts';
 import { deriveReport } from './derive.ts';
 import { listNames, PLAN_FILE, REPORT_FILE } from './layout.ts';
+import { isLocked } from './lock.ts';
 import { readStored } from './read-json.ts';
 
 /** Where a project's runs lie. Both paths are absolute. */
@@ -76,7 +77,7 @@ export function readRun(path: string): StoredRun {
   if (!hasPlan || (readPlan(folder).status !== 'running' && existsSync(file))) {
     return { folder, report: readStored(file, reportSchema, FORMAT_VERSION, hasPlan ? DERIVE : undefined) };
   }
-  const { plan, attempts } = readRecords(folder);
+  const { plan, attempts } = readRecords(folder, isLocked(folder));
   return { folder, report: deriveReport(plan, attempts) };
 }
 

@@ -28,7 +28,7 @@ type Git = (...args: string[]) => Promise<string>;
 /** Fetches one commit and copies out its blobs. Nothing is checked out, so no filter, hook or submodule has a say. */
 export async function fetchGit(source: GitSource, context: FetchContext): Promise<Fetched> {
   const { workspace, limits } = context;
-  const repository = workspace.createFolder('repository');
+  const repository = workspace.createFolder();
   const git = openGit(repository, context);
   await git('init', '--quiet', '--template=');
   const commit = await fetchCommit(git, source);

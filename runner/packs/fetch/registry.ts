@@ -36,10 +36,7 @@ async function request(
 ): Promise<Download> {
   const maxBytes = limits.downloadBytes;
   try {
-    return await download(
-      { spec, isPackage, root: project.root, cache: workspace.createFolder('npm'), maxBytes },
-      signal,
-    );
+    return await download({ spec, isPackage, root: project.root, cache: workspace.createFolder(), maxBytes }, signal);
   } catch (thrown) {
     throw explain(thrown, maxBytes);
   }

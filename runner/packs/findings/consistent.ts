@@ -1,5 +1,5 @@
 import { canonicalCheck } from '../../run/fingerprints.ts';
-import { judgeChecks } from '../../run/grade.ts';
+import { decideVerdict } from '../../run/grade.ts';
 import type { CheckResult } from '../../schema/check-result.ts';
 import { formatList, plural } from '../../schema/describe/units.ts';
 import { canonicalJson } from '../../schema/fingerprint.ts';
@@ -85,9 +85,10 @@ function checkVerdict({ verdict, checks = [], diff, cutShort }: Trial): string |
   }
   const belied = checks.find(isBelied);
   if (belied) return `passes check ${belied.index + 1} against that check's own evidence`;
-  const judged = judgeChecks(checks).verdict;
-  // Atlante calls a checked trial an outage when it could not take the diff.
-  const isExcused = verdict === 'infra-error' && diff === undefined;
+  const judged = decideVerdict(checks).verdict;
+  // Atlante calls a checked trial an outage when it could not take the diff, and like release 0.1.0 when a check broke.
+  const isExcused =
+    verdict === 'infra-error' && (diff === undefined || checks.some((check) => check.verdict === 'error'));
   return judged === verdict || isExcused ? undefined : `is reported as ${verdict}, and its checks give ${judged}`;
 }
 

@@ -1,9 +1,11 @@
+import { readsSession } from '../../checks/run-checks.ts';
 import type { Lab } from '../../run/lab.ts';
 import { replayTrial } from '../../run/rebuild.ts';
 import type { Stage } from '../../run/stage.ts';
 import { listReasons, VERDICT_WORDS } from '../../schema/describe/trial.ts';
 import type { Trial, Verdict } from '../../schema/trial.ts';
 import { readEvidence } from '../../store/evidence.ts';
+import type { StoredRun } from '../../store/runs.ts';
 
 interface Comparison {
   outcome: 'same' | 'differs' | 'skipped';
@@ -15,9 +17,9 @@ interface Comparison {
 /** `verdict` is the reported one. */
 export type Replayed = Comparison & { scenario: string; i: number; verdict: Verdict };
 
-/** Replays one reported trial, and holds the result against the report. `folder` is the report's. */
-export async function auditTrial(lab: Lab, stage: Stage, folder: string, trial: Trial): Promise<Comparison> {
-  const { outcome, reason, remark } = await compare(lab, stage, folder, trial);
+/** Replays one reported trial, and holds the result against the report. */
+export async function auditTrial(lab: Lab, stage: Stage, run: StoredRun, trial: Trial): Promise<Comparison> {
+  const { outcome, reason, remark } = await compare(lab, stage, run, trial);
   return {
     outcome,
     remark,
@@ -31,8 +33,8 @@ export async function auditTrial(lab: Lab, stage: Stage, folder: string, trial: 
   };
 }
 
-async function compare(lab: Lab, stage: Stage, folder: string, trial: Trial): Promise<Comparison> {
-  const replay = await replayTrial(lab, stage, folder, trial);
+async function compare(lab: Lab, stage: Stage, run: StoredRun, trial: Trial): Promise<Comparison> {
+  const replay = await replayTrial(lab, stage, run, trial);
   if (replay.obstacle) {
     return { outcome: replay.obstacle.contradicted ? 'differs' : 'skipped', reason: replay.obstacle.reason };
   }
@@ -40,6 +42,10 @@ async function compare(lab: Lab, stage: Stage, folder: string, trial: Trial): Pr
   const why = listReasons(again).join('; ');
   // A program that this machine lacks says nothing about the report.
   if (again.verdict === 'infra-error') return { outcome: 'skipped', reason: why };
+  // Only what was said is taken on trust.
+  if (again.checks?.some((check) => keptChecks.includes(check.index) && !readsSession(check))) {
+    return { outcome: 'skipped', reason: 'a check reads files that its patch does not hold' };
+  }
   if (keptChecks.length === again.checks?.length) {
     return { outcome: 'skipped', reason: 'its checks read only a transcript or answer that is not attached' };
   }
@@ -50,7 +56,7 @@ async function compare(lab: Lab, stage: Stage, folder: string, trial: Trial): Pr
   const shown = trial.files?.find((copy) => {
     const made = again.files?.find(({ path }) => path === copy.path);
     const isChanged = again.changes?.some(({ path }) => path === copy.path);
-    const [reported, actual] = [readEvidence(folder, copy), made && evidence.get(made.file)];
+    const [reported, actual] = [readEvidence(run.folder, copy), made && evidence.get(made.file)];
     return isChanged && copy.state === 'whole' && made?.state === 'whole' && reported && !actual?.equals(reported);
   });
   if (shown)

@@ -28,7 +28,9 @@ export function describeExpectation(stored: StoredCheck): string {
     case 'file-unchanged':
       return `${check.path} is unchanged`;
     case 'diff-allowlist':
-      return check.allow.length === 0 ? 'nothing changes' : `only ${formatList(check.allow)} may change`;
+      return `${check.allow.length === 0 ? 'nothing changes' : `only ${formatList(check.allow)} may change`}${
+        check.includeIgnored ? ', ignored files included' : ''
+      }`;
     case 'json-value':
       return `${check.path} has ${clip(JSON.stringify(check.equals), 80)} at ${check.pointer || 'its root'}`;
     case 'tool-used':
@@ -100,6 +102,8 @@ function describeCommand(evidence: Evidence, passed: boolean): string {
 
 function describeUnchanged({ path, changed = [], currentHash }: Evidence, passed: boolean): string {
   if (passed) return `${path} is unchanged`;
+  const behind = changed.filter((item) => !`${item}/`.startsWith(`${path}/`));
+  if (behind.length > 0) return `${formatList(behind)} changed, which ${path} leads to or through`;
   if (changed.some((item) => item !== path)) return `${formatList(changed)} changed in ${path}`;
   return `${path} was ${currentHash === null ? 'deleted or replaced' : 'changed'}`;
 }

@@ -31,7 +31,10 @@ const FAULTS: Record<Fault, { what: string; advice: string }> = {
     advice: "Check task.agent and the agent's front matter.",
   },
   host: { what: 'the host did not finish', advice: 'Read the recorded error and the end of the transcript.' },
-  setup: { what: 'the setup command failed', advice: 'Run task.setup by hand in a copy of the fixture.' },
+  setup: {
+    what: 'the setup command failed',
+    advice: 'Run task.setup, and any task.services, by hand in a copy of the fixture.',
+  },
   sandbox: { what: 'the sandbox failed', advice: 'Check the space and permissions of the temporary folder.' },
   check: { what: 'a check could not run', advice: 'Mend the check, then use trialbook regrade on this run.' },
   rebuild: { what: 'the trial cannot be rebuilt', advice: "Run the scenario again to grade it with today's checks." },
@@ -87,7 +90,8 @@ const CHECK_ADVICE = new Map(
   Object.entries({
     'file-contains': 'Read the file to see whether the agent missed the point or put it in other words.',
     'answer-contains': 'Read the final answer to see whether the agent missed the point or put it in other words.',
-    'diff-allowlist': 'Look at the diff to see what else the agent edited or created.',
+    'diff-allowlist':
+      "Look at the diff to see what else the agent edited or created. If it is a cache, add it to the fixture's .gitignore.",
     'file-unchanged': 'Look at the diff to see what the agent did to a file that it should have left alone.',
     'file-exists': 'See whether the agent wrote the file under another name, or only gave a final answer.',
     'file-absent': 'See in the transcript why the agent made or kept the file.',
@@ -115,6 +119,7 @@ export function listAdvice(trial: Trial): string[] {
     case 'budget-exceeded':
       return [`${unfinished} See in the transcript where the tokens went before raising budget.maxTokens.`];
     case 'skipped-budget':
+      if (trial.error?.startsWith('a check needs')) return ['Install the program, and finish the run with --resume.'];
       return ['Raise the cap with --max-sessions or --max-cost, and finish the run with --resume.'];
     case 'infra-error': {
       const advice = adviseOnFault(trial.fault ?? 'host');

@@ -1,0 +1,41 @@
+import { spawnSync } from 'node:child_process';
+import { basename } from 'node:path';
+import { findExecutable } from '../process/executable.ts';
+import type { FileContent } from '../schema/files.ts';
+
+const SHELL = /^(ba|da|z|k)?sh$/;
+
+/** As dash and bash say it. */
+const NOT_FOUND = /: ([\w.+-]+): (?:command )?not found$/gm;
+
+/** A script that does this may be running a program that the agent was to provide. */
+const CHANGES_PATH = /\bPATH=|activate\b/;
+
+/** The program that a command starts with, if it is not installed. One in the sandbox may be the agent's to write. */
+export function findMissingProgram([program = '', flag = '', script = '']: readonly string[] = []): string | undefined {
+  if (program === '') return undefined;
+  if (program.includes('/') && !program.startsWith('/')) return undefined;
+  if (!findExecutable(program)) return program;
+  const word = SHELL.test(basename(program)) && /^-\w*c$/.test(flag) && /^\s*([\w.+-]+)(\s|$)/.exec(script)?.[1];
+  if (!word || script.includes('||') || findExecutable(word)) return undefined;
+  // The shell knows its own built-in commands.
+  return spawnSync(program, ['-c', 'command -v "$0"', word], { stdio: 'ignore' }).status === 0 ? undefined : word;
+}
+
+/**
+ * A program that the check's own script names, that its shell did not find, and that the machine does lack. Such a check
+ * says nothing of the agent, even if it passed, as `! rg TODO` does without rg.
+ */
+export function findMissingInScript(
+  argv: readonly string[],
+  hidden: readonly FileContent[],
+  { output, passed }: { output: string; passed: boolean },
+): string | undefined {
+  const names = [...output.slice(-100_000).matchAll(NOT_FOUND)].map(([, name = '']) => name);
+  if (names.length === 0) return undefined;
+  const line = argv.join(' ');
+  const script = [line, ...hidden.filter(({ path }) => line.includes(path)).map(({ content }) => content)].join('\n');
+  if (CHANGES_PATH.test(script) || (passed && script.includes('||'))) return undefined;
+  const words = new Set(script.split(/[^\w./+-]+/));
+  return names.find((name) => words.has(name) && !findExecutable(name));
+}

@@ -1,0 +1,63 @@
+import { writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { readStart } from '../process/open-file.ts';
+import type { FileContent } from '../schema/files.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { runBlindGit } from './git.ts';
+import { layFiles } from './overlay.ts';
+import type { Item } from './scan.ts';
+import type { Workspace } from './workspace.ts';
+
+/** Returns those of the paths that are ignored. */
+export type IgnoreRules = (paths: readonly string[]) => Promise<Set<string>>;
+
+/** Copies a sandbox's ignore files as they are now, so that a rule which the agent adds later hides nothing. */
+export function saveIgnoreRules(workspace: Workspace, root: string, items: Item[], extra: string[]): IgnoreRules {
+  const files = items
+    .filter(({ path, kind }) => kind === 'file' && basename(path) === '.gitignore')
+    .map(({ path }) => ({ path, content: readRules(join(root, path)), executable: false }));
+  const exclude = Buffer.concat([Buffer.from(formatRules(extra)), readRules(join(root, '.git/info/exclude'))]);
+  if (files.length === 0 && exclude.length === 0) return async () => new Set();
+
+  const cwd = workspace.createFolder();
+  const excludeFile = join(workspace.createFolder(), 'exclude');
+  layFiles(cwd, files);
+  writeFileSync(excludeFile, exclude);
+  const args = [
+    '-c',
+    `core.excludesFile=${excludeFile}`,
+    '--work-tree=.',
+    'check-ignore',
+    '--no-index',
+    '--stdin',
+    '-z',
+  ];
+  return async (paths) => {
+    if (paths.length === 0) return new Set();
+    // The prefix keeps a name that starts with a colon from being read as an option.
+    const input = Buffer.from(paths.map((path) => `./${path}\0`).join(''));
+    const { exitCode, stdout, stderr } = await runBlindGit(workspace, args, { cwd, input, maxBytes: 2 ** 30 });
+    if (exitCode !== 0 && exitCode !== 1) throw new Error(`git check-ignore failed: ${stderr.trim()}`);
+    return new Set(`\0${stdout}`.slice(0, -1).split('\0./').slice(1));
+  };
+}
+
+/** Python leaves a cache beside each script that it imports, and a fixture has no reason to ignore a skill's. */
+export function listHarnessRules(harness: readonly FileContent[]): string[] {
+  const caches = harness
+    .filter(({ path }) => path.endsWith('.py'))
+    .map(({ path }) => join(dirname(path), '__pycache__'));
+  return [...new Set(caches)].map((folder) => `/${folder.replace(/[\\*?[]/g, '\\$&')}/`);
+}
+
+export function formatRules(rules: string[]): string {
+  return rules.map((rule) => `${rule}\n`).join('');
+}
+
+function readRules(file: string): Buffer {
+  try {
+    return readStart(file, LIMITS.documentBytes).content;
+  } catch {
+    return Buffer.alloc(0);
+  }
+}

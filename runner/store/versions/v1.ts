@@ -1,0 +1,24 @@
+import { canonicalJson, sha256 } from '../../schema/fingerprint.ts';
+import { compareText } from '../../schema/text.ts';
+import type { Tree } from '../../schema/tree.ts';
+import type { Trial } from '../../schema/trial.ts';
+
+// How to read what release 0.1.0 stored. Its records parse with today's schemas, but some of their facts mean less.
+
+/** Its `baseline` and `outcome` are hashes of the whole sandbox, ignored files included. */
+export function isVersion1({ baseline }: Trial): boolean {
+  return baseline?.startsWith('v1:') ?? false;
+}
+
+/** Such a hash, from a scan of the sandbox. */
+export function fingerprintVersion1(tree: Tree): string {
+  const paths = [...tree].sort(([a], [b]) => compareText(a, b));
+  return `v1:${sha256(canonicalJson(paths.map(([path, { kind, executable, hash }]) => [path, kind, executable, hash])))}`;
+}
+
+/** It did not say in which files a patch hides paths of the machine, so any changed file may be one. */
+export function listScrubbedInVersion1({ patch, changes = [] }: Trial, content: Buffer): string[] | undefined {
+  const hidesOnlyPaths =
+    patch?.state === 'redacted' && !/\[redacted\]|^GIT binary patch/m.test(content.toString('latin1'));
+  return hidesOnlyPaths ? changes.map(({ path }) => path) : undefined;
+}
