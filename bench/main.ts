@@ -8,13 +8,14 @@ import { inform, print } from '../runner/cli/terminal.ts';
 import { messageOf } from '../runner/schema/diagnostic.ts';
 import { type Bench, openBench } from './bench.ts';
 import { formatResults, type Row } from './results.ts';
-import { measureOverhead, measureRunner } from './runner.ts';
+import { measureOverhead, measureRunner, measureSetup } from './runner.ts';
 import { measureSite, measureTranscripts } from './site.ts';
 import { measureStart } from './start.ts';
 
 const GROUPS = {
   runner: measureRunner,
   overhead: measureOverhead,
+  setup: measureSetup,
   start: measureStart,
   site: measureSite,
   transcripts: measureTranscripts,

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { Task } from '../runner/schema/scenario.ts';
 import { type Bench, writeFiles } from './bench.ts';
 
 interface ProjectOptions {
@@ -7,6 +8,7 @@ interface ProjectOptions {
   fixture?: Record<string, string>;
   scenarios?: string[];
   allow?: string[];
+  task?: Partial<Task>;
 }
 
 export const PROMPT =
@@ -25,7 +27,7 @@ export function createProject(bench: Bench, name: string, options: ProjectOption
     { type: 'file-contains', path: 'review.md', pattern: 'quantity' },
     { type: 'diff-allowlist', allow },
   ];
-  const task = { fixture: 'fixture', prompt: PROMPT };
+  const task = { fixture: 'fixture', prompt: PROMPT, ...options.task };
   const root = writeFiles(join(bench.folder, name), {
     'trialbook.jsonc': {
       content: 'content',

@@ -43,7 +43,7 @@ export async function measureRunner(bench: Bench): Promise<Row[]> {
   });
   const work = `${countTrials(trials)} of a trivial host, \`-j 4\``;
   return [
-    ratioRow(`${work}: time`, 's', trialbook.seconds, ['promptfoo', promptfoo.seconds], 0.6),
+    ratioRow(`${work}: time`, 's', trialbook.seconds, ['promptfoo', promptfoo.seconds], 0.5),
     limitRow(`${work}: memory`, 'MiB', trialbook.mebibytes, 200, ['promptfoo', promptfoo.mebibytes]),
     ...growthRows('Runner', trials, trialbook, tenfold),
   ];
@@ -71,6 +71,42 @@ export async function measureOverhead(bench: Bench): Promise<Row[]> {
   const each = (first: Figures, all: Figures): number => (1000 * (all.seconds - first.seconds)) / more;
   const beside: [string, number] = ['a bare script', each(bareOne, bareMany)];
   return [ratioRow('Each further trial on a 200-file fixture', 'ms', each(one, many), beside, 1.3)];
+}
+
+const INSTALL = `const { mkdirSync, writeFileSync } = require('node:fs');
+for (let n = 0; n < process.argv[2]; n++) {
+  if (n % 20 === 0) mkdirSync('node_modules/p' + n / 20, { recursive: true });
+  writeFileSync('node_modules/p' + Math.floor(n / 20) + '/' + n + '.js', ('export const value = ' + n + ';').repeat(80));
+}
+`;
+
+const BARE_COPIES = `set -e
+cp -R fixture template
+(cd template && node install.cjs "$1")
+for i in $(seq 8); do cp -a template sandbox; rm -rf sandbox; done
+echo copied
+`;
+
+export async function measureSetup(bench: Bench): Promise<Row[]> {
+  const files = String(bench.size(20_000));
+  const cwd = createProject(bench, 'setup', {
+    fixture: { 'install.cjs': INSTALL, '.gitignore': 'node_modules\n' },
+    task: { setup: ['node', 'install.cjs', files], setupOnce: true },
+  });
+  const { trialbook, bare } = await measure(bench, {
+    trialbook: evaluate(bench, cwd, 8, 4),
+    bare: {
+      argv: ['sh', '-c', BARE_COPIES, 'bare', files],
+      cwd,
+      prepare: () => rmSync(join(cwd, 'template'), { recursive: true, force: true }),
+      didWork: (output) => output.includes('copied'),
+    },
+  });
+  const work = `8 trials with \`setupOnce\` and ${Number(files).toLocaleString('en')} ignored files`;
+  return [
+    ratioRow(`${work}: time`, 's', trialbook.seconds, ['one setup, 8 `cp -a` and `rm -rf`', bare.seconds], 1.5),
+    limitRow(`${work}: memory`, 'MiB', trialbook.mebibytes, 300),
+  ];
 }
 
 function evaluate(bench: Bench, root: string, trials: number, concurrency: number): Subject {

@@ -1,6 +1,6 @@
 import type { Preview } from '../run/preview.ts';
-import { SCRIPTED_NOTICE } from '../schema/describe/trial.ts';
 import { formatCommand, formatCost, formatDuration, formatList, plural } from '../schema/describe/units.ts';
+import { SCRIPTED_NOTICE } from '../schema/describe/verdict.ts';
 import { type Line, print, styled } from './terminal.ts';
 
 /** The result of `eval --dry-run`. */

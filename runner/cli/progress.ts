@@ -1,6 +1,7 @@
 import type { EvalEvent, Job } from '../run/options.ts';
-import { listReasons, SCRIPTED_NOTICE } from '../schema/describe/trial.ts';
+import { listReasons } from '../schema/describe/trial.ts';
 import { formatCost, formatDuration, formatNumber, plural } from '../schema/describe/units.ts';
+import { SCRIPTED_NOTICE } from '../schema/describe/verdict.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { clip } from '../schema/text.ts';
 import type { Trial } from '../schema/trial.ts';

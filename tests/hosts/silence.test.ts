@@ -4,16 +4,15 @@ import { Watch } from '../../runner/hosts/watch.ts';
 import { CLAUDE_CODE, createHostProject } from '../support/hosts.ts';
 import { HANG, startModel } from '../support/model.ts';
 
-test('a long time limit that passes before the model has begun to answer is an outage', () => {
+test('a time limit that passes while the model has long been silent is an outage', () => {
   const explain = (timeoutMs, happen = () => {}) => {
     const watch = new Watch({ timeoutMs, maxTokens: 1000 });
     happen(watch);
     return watch.explain({ timedOut: true });
   };
   expect(explain(120_000)).toMatchObject({ status: 'fault', fault: 'provider' });
-  expect(explain(119_999)).toEqual({ status: 'timeout' });
-  expect(explain(120_000, (watch) => watch.hear())).toEqual({ status: 'timeout' });
-  expect(explain(120_000, (watch) => watch.count(1))).toEqual({ status: 'timeout' });
+  expect(explain(9999)).toEqual({ status: 'timeout' });
+  expect(explain(120_000, (watch) => watch.waitFor('work'))).toEqual({ status: 'timeout' });
 });
 
 test('a short one is a timeout, with a warning', async () => {

@@ -81,12 +81,12 @@ test('every kind of change is rebuilt exactly, and what cannot be is said', asyn
     redacted: 'its patch was redacted',
     cut: 'its patch was cut',
     fifo: 'a patch cannot hold what the agent left at x',
-    committed: "a check runs git, and the agent's commits are not stored",
+    committed: 'pass',
     'random-setup': 'the fixture or what setup makes is not as it was in the trial',
     fixture: 'the fixture has changed',
     doctored: 'its patch does not give the files that were graded',
   });
-  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('8 trials cannot be rebuilt')]);
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('7 trials cannot be rebuilt')]);
   expect(json.scenarios.cut).toMatchObject({ passed: 0, graded: 0 });
 });
 

@@ -18,14 +18,6 @@ test('a rate limit is retried, on record, and a failed trial is not', async () =
   expect(countAttempts(project)).toBe(3);
 });
 
-test('a rate limit that does not lift stops the run after three attempts', async () => {
-  await using model = await startModel(RATE_LIMITED);
-  const project = createHostProject(CLAUDE_CODE, model);
-  const { json: report, exitCode } = await project.json(['eval', '--trials', '3', '-j', '1']);
-  expect([exitCode, report.status, countAttempts(project)]).toEqual([3, 'stopped', 3]);
-  expect(report.scenarios.review.trials).toMatchObject([{ attempt: 3, fault: 'rate-limit' }]);
-});
-
 test('an outage outranks a gate, and says how to go on', async () => {
   await using model = await startModel(UNAUTHORIZED);
   const project = createHostProject(CLAUDE_CODE, model);

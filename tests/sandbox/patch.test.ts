@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { applyPatch } from '../../runner/sandbox/apply.ts';
-import { readBaseline } from '../../runner/sandbox/baseline.ts';
+import { listSandbox, readBaseline } from '../../runner/sandbox/baseline.ts';
 import { diffFiles } from '../../runner/sandbox/diff.ts';
 import { freezeChanges } from '../../runner/sandbox/freeze.ts';
 import { clearPath, layFiles } from '../../runner/sandbox/overlay.ts';
-import { createPatch } from '../../runner/sandbox/patch.ts';
+import { createPatch, fingerprintOutcome } from '../../runner/sandbox/patch.ts';
+import { fingerprintTree, scanFolder } from '../../runner/sandbox/scan.ts';
 import { Workspace } from '../../runner/sandbox/workspace.ts';
 import { createRedactor } from '../../runner/store/redact.ts';
 import { createFolder, REPOSITORY } from '../support/project.ts';
@@ -38,12 +39,14 @@ function plant(...trees) {
 
 test('a patch turns any baseline into any outcome', async () => {
   const property = fc.asyncProperty(tree, tree, tree, async (kept, before, after) => {
-    const [baseline, folder, replay] = [readBaseline(plant(kept, before)), plant(kept, after), plant(kept, before)];
-    const frozen = freezeChanges(folder, baseline);
+    const [start, folder, replay] = [plant(kept, before), plant(kept, after), plant(kept, before)];
+    const baseline = await readBaseline(start, await listSandbox(workspace, start, []));
+    const frozen = await freezeChanges(folder, baseline);
     const patch = await createPatch(workspace, { folder, baseline }, frozen, createRedactor([]));
     expect(patch.state).toBe('whole');
     expect(await applyPatch(workspace, replay, patch.content)).toBeUndefined();
-    expect(freezeChanges(replay, baseline).fingerprint).toBe(frozen.fingerprint);
+    expect(fingerprintTree(scanFolder(replay).tree)).toBe(fingerprintTree(scanFolder(folder).tree));
+    expect(fingerprintOutcome(baseline, await freezeChanges(replay, baseline))).toBe(patch.outcome);
   });
   await fc.assert(property, { seed: 14, numRuns: 150 });
 });

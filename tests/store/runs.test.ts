@@ -5,6 +5,7 @@ import { readRecords } from '../../runner/store/attempts.ts';
 import { deriveReport } from '../../runner/store/derive.ts';
 import { listEvidence, readEvidence, readTranscript } from '../../runner/store/evidence.ts';
 import { readRun } from '../../runner/store/runs.ts';
+import { verdictsOf } from '../run/support.ts';
 import { createProject, REPOSITORY } from '../support/project.ts';
 
 /** A project with a run of format 1, made by Claude Code and the scripted model. It must never be regenerated. */
@@ -37,7 +38,12 @@ test('a run of format 1 opens whole: its report, its records and its evidence', 
 
 test('a run of format 1 regrades to the same verdicts, under the same fingerprints', async () => {
   const { json } = await copyFrozen().json(['regrade', ID]);
-  expect(json.scenarios).toEqual(JSON.parse(TEXT).scenarios);
+  // The hashes of a sandbox are taken afresh, without its ignored files.
+  const { review } = JSON.parse(TEXT).scenarios;
+  const hashes = { baseline: expect.stringMatching(/^v2:/), outcome: expect.stringMatching(/^v2:/) };
+  expect(json.scenarios).toEqual({
+    review: { ...review, trials: review.trials.map((trial) => ({ ...trial, ...hashes })) },
+  });
 });
 
 test.each([
@@ -75,4 +81,34 @@ test('evidence is not read through a link that leaves the run', () => {
   rmSync(join(folder, patch.file));
   symlinkSync(join(root, 'trialbook.jsonc'), join(folder, patch.file));
   expect(readEvidence(folder, patch)).toBeUndefined();
+});
+
+describe('a run of release 0.1.0 with setup, ignored files, hidden paths and a skipped trial', () => {
+  function copy() {
+    const project = createProject();
+    cpSync(join(REPOSITORY, 'tests/frozen/run-1-setup'), project.root, { recursive: true });
+    return { ...project, id: readdirSync(join(project.root, 'content/runs'))[0] };
+  }
+
+  test('shows as it was, and regrades with the cache no longer held against the agent', async () => {
+    const { json, id } = copy();
+    expect(verdictsOf((await json(['show', id])).json, 'fix')).toEqual(['fail', 'pass', 'fail', 'skipped-budget']);
+    const regraded = await json(['regrade', id]);
+    expect([regraded.exitCode, verdictsOf(regraded.json, 'fix')]).toEqual([
+      0,
+      ['pass', 'pass', 'fail', 'skipped-budget'],
+    ]);
+  });
+
+  test('is resumed', async () => {
+    const { json, id } = copy();
+    expect(verdictsOf((await json(['eval', '--resume', id])).json, 'fix')).toEqual(['fail', 'pass', 'fail', 'pass']);
+  });
+
+  test("is a gate's baseline, and compares with a run of today", async () => {
+    const { json, id } = copy();
+    const gated = await json(['eval', '--fail-on-regression']);
+    expect([gated.exitCode, gated.json.comparison]).toMatchObject([0, { comparable: true, harnessChanged: false }]);
+    expect((await json(['compare', id, 'latest'])).json).toMatchObject({ comparable: true, verdict: 'inconclusive' });
+  });
 });

@@ -10,6 +10,7 @@ const PROGRAMS = {
   chromium: [process.env.TRIALBOOK_CHROMIUM ?? 'chromium', 'chromium-browser', 'google-chrome'],
   ripgrep: ['rg'],
   'git-lfs': ['git-lfs'],
+  'python3-pytest': ['/usr/bin/pytest-3', ...(process.platform === 'linux' ? [] : ['pytest'])],
   procps: ['ps'],
   ...(process.platform === 'linux' && { bubblewrap: ['bwrap'] }),
 };

@@ -1,5 +1,5 @@
 import { applyGates } from '../../experiment/gates.ts';
-import { SCRIPTED_NOTICE } from '../../schema/describe/trial.ts';
+import { SCRIPTED_NOTICE } from '../../schema/describe/verdict.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import { compareStored } from '../output/comparison.ts';
 import { describeGate } from '../output/gates.ts';

@@ -3,7 +3,7 @@ import { nameTrial } from '../../packs/findings/finding.ts';
 import { findSnapshot } from '../../packs/restore.ts';
 import { loadProject } from '../../project/load.ts';
 import { findIsolationObstacle, suggestIsolation } from '../../run/isolation.ts';
-import { VERDICT_WORDS } from '../../schema/describe/trial.ts';
+import { VERDICT_WORDS } from '../../schema/describe/verdict.ts';
 import { warning } from '../../schema/diagnostic.ts';
 import { hasReport } from '../../schema/pack.ts';
 import { AUDIT_SCOPE, showCommand } from '../../schema/pack-words.ts';

@@ -1,4 +1,4 @@
-import { SCRIPTED_NOTICE } from '../../schema/describe/trial.ts';
+import { SCRIPTED_NOTICE } from '../../schema/describe/verdict.ts';
 import type { Findings } from '../../schema/pack.ts';
 import { FINDING_NAMES, STATUS_WORDS } from '../../schema/pack-words.ts';
 import type { Report } from '../../schema/report.ts';

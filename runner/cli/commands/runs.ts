@@ -1,4 +1,4 @@
-import { SCRIPTED_NOTICE } from '../../schema/describe/trial.ts';
+import { SCRIPTED_NOTICE } from '../../schema/describe/verdict.ts';
 import { openShelf, readShelf } from '../output/shelf.ts';
 import { tabulateRuns } from '../output/tables.ts';
 import { drawTable } from '../output/terminal-run.ts';

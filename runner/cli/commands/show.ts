@@ -1,4 +1,4 @@
-import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/describe/trial.ts';
+import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/describe/verdict.ts';
 import type { Report } from '../../schema/report.ts';
 import { formatCount } from '../../stats/describe-run.ts';
 import { summarizeRun } from '../../stats/summarize.ts';

@@ -1,5 +1,5 @@
 import { applyGates, decideStatus } from '../../experiment/gates.ts';
-import { SCRIPTED_NOTICE } from '../../schema/describe/trial.ts';
+import { SCRIPTED_NOTICE } from '../../schema/describe/verdict.ts';
 import type { Report } from '../../schema/report.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { StoredRun } from '../../store/runs.ts';

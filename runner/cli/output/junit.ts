@@ -1,4 +1,5 @@
-import { describeTrial, listAdvice, listReasons, SCRIPTED_NOTICE } from '../../schema/describe/trial.ts';
+import { describeTrial, listAdvice, listReasons } from '../../schema/describe/trial.ts';
+import { SCRIPTED_NOTICE } from '../../schema/describe/verdict.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { describeOutages } from '../../stats/describe-comparison.ts';
 import { sum } from '../../stats/interval.ts';

@@ -1,5 +1,5 @@
-import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/describe/trial.ts';
 import { plural } from '../../schema/describe/units.ts';
+import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/describe/verdict.ts';
 import { clip } from '../../schema/text.ts';
 import { describeComparison } from '../../stats/describe-comparison.ts';
 import { renderLine } from '../terminal.ts';

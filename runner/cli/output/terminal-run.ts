@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/describe/trial.ts';
 import { formatCommand, plural } from '../../schema/describe/units.ts';
+import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/describe/verdict.ts';
 import type { Report } from '../../schema/report.ts';
 import { clip } from '../../schema/text.ts';
 import { isGraded } from '../../schema/trial.ts';

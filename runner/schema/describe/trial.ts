@@ -1,20 +1,7 @@
 import type { CheckResult } from '../check-result.ts';
-import type { Fault, Trial, Verdict } from '../trial.ts';
+import type { Fault, Trial } from '../trial.ts';
 import { describeResult } from './check.ts';
 import { formatDuration, formatList, formatNumber, plural } from './units.ts';
-
-/** Said wherever the counts of a scripted run appear. */
-export const SCRIPTED_NOTICE =
-  'Scripted model: the host played sample answers. This proves the set-up and says nothing about a model.';
-
-export const VERDICT_WORDS: Record<Verdict, string> = {
-  pass: 'pass',
-  fail: 'fail',
-  timeout: 'timeout',
-  'budget-exceeded': 'over budget',
-  'infra-error': 'outage',
-  'skipped-budget': 'skipped',
-};
 
 const FAULTS: Record<Fault, { what: string; advice: string }> = {
   startup: { what: 'the host did not start', advice: 'Run the host by hand to see that it starts.' },
