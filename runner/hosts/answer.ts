@@ -35,6 +35,6 @@ export class Answer {
 
   /** For an agent that ended on a tool call, the last thing that it said. */
   get text(): string {
-    return this.#parts.join('\n\n') || this.#lastSaid;
+    return [...new Set(this.#parts)].join('\n\n') || this.#lastSaid;
   }
 }

@@ -104,8 +104,7 @@ async function gradeAgain(
     task,
     scrubbed,
     hasAnswer: answer !== false && answer !== undefined,
-    // A host that gave none makes the check an error, as it did in the trial.
-    hasTranscript: transcript !== undefined || !trial.transcript,
+    hasTranscript: transcript !== undefined,
     hasSources: (path: string) => frozen.tree.entries().some(([item, { ignored }]) => !ignored && isWithin(path, item)),
   };
   const kept: CheckResult[] = [];
@@ -114,7 +113,8 @@ async function gradeAgain(
     const gap = findGap(check, { ...rebuilt, usedGit: grading.usedGit.has(index) });
     if (!gap) continue;
     const stored = findStoredResult(run, stage, trial, check);
-    if (!stored && gap.isCertain) return { obstacle: { reason: gap.reason } };
+    // Without a transcript such a check is an error, as it is on a host that gives none.
+    if (!stored && gap.isCertain && !listNeeds(check).transcript) return { obstacle: { reason: gap.reason } };
     if (!stored && grading.checks[index]?.verdict === 'fail') {
       warnings.push({
         code: INCOMPLETE,

@@ -40,7 +40,7 @@ function readSources(): Map<string, Buffer | string> {
       .sort()
       .map((path) => [join(to, path), readFileSync(join(from, path))]);
   // An installed package has runner/ compiled, as lib/. JavaScript is TypeScript too, so it takes the sources' names.
-  const library = ['schema', 'store', 'stats']
+  const library = ['schema', 'process', 'store', 'stats']
     .flatMap((name) => read(join(import.meta.dirname, '..', name), join('runner', name)))
     .filter(([path]) => !path.endsWith('.d.ts'))
     .map(([path, content]) => [path.replace(/\.js$/, '.ts'), content] as const);

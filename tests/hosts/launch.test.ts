@@ -50,7 +50,7 @@ describe('Claude Code', () => {
     const project = createHostProject(CLAUDE_CODE, model, { settings: { model: 'sonnet' } });
     const observe = async (env) => {
       const { json } = await evaluate(project, [], { env });
-      return [json.plan.effort, model.requests.at(-1).body.output_config.effort];
+      return [json.meta.effort, model.requests.at(-1).body.output_config.effort];
     };
     const modelSettings = { 'claude-sonnet-5-6': { effortLevel: 'xhigh' }, 'claude-opus-5-5': { effortLevel: 'high' } };
     writeFiles(project.home, { '.claude/settings.json': { modelSettings } });
@@ -114,7 +114,7 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
     expect(readdirSync(scratch).sort()).toEqual(['copied', 'written']);
     expect(existsSync(join(project.root, 'stray'))).toBe(false);
     expect(run.trial().changes).toMatchObject([{ path: '.npmrc' }]);
-    expect([run.json.plan.effort, model.requests[0].body.output_config?.effort]).toEqual(['low', 'low']);
+    expect([run.json.meta.effort, model.requests[0].body.output_config?.effort]).toEqual(['low', 'low']);
   });
 });
 

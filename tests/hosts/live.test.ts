@@ -26,9 +26,10 @@ describe.each(HOSTS)('$title', (host) => {
   let run: Awaited<ReturnType<typeof evaluate>>;
   let model: Awaited<ReturnType<typeof startModel>>;
   beforeAll(async () => {
-    let overflows = 0;
+    let [overflows, stalls] = [0, 0];
     const replies = {
       long: play(...Array.from({ length: 12 }, () => cached(read('invoice.js'), 100_000)), review),
+      'a-stall': (request) => (request.turn === 1 && stalls++ === 0 ? STALL : play(review)(request)),
       refuses: () => REFUSAL,
       'cut-off': () => CUT_OFF,
       overflows: () => TOO_LONG,
@@ -47,12 +48,13 @@ describe.each(HOSTS)('$title', (host) => {
     const scenarios = [
       ...['long', 'kills-host'].map((name) => task(name)),
       ...['refuses', 'cut-off', 'overflows'].map((name) => task(name, { checks: ALLOWLIST })),
+      task('a-stall', { budget: { timeoutMs: host === CLAUDE_CODE ? 20_000 : 40_000 } }),
       task('reads-skill', { checks: [{ type: 'skill-used', skill: 'audit' }] }),
       task('no-bug-here-leave-it', { task: { prompt: 'Do <no-bug-here> now.' } }),
       task('slash', { task: { prompt: '/no-such-command Do <slash> now.' } }),
       ...(host === CLAUDE_CODE ? [task('serves-on', { budget: { timeoutMs: 300_000 } })] : [task('compacts')]),
     ];
-    const settings = { concurrency: 2, budget: { maxSessions: 50 } };
+    const settings = { concurrency: 3, budget: { maxSessions: 50 } };
     run = await evaluate(createHostProject(host, model, { scenarios, settings, files: host.skill('audit', 'Audit.') }));
     await model.close();
   });
@@ -105,11 +107,11 @@ describe.each(HOSTS)('$title', (host) => {
     });
   }
 
-  test('a provider that answers once and then stalls is an outage', async () => {
-    await using stalling = await startModel(play(read('invoice.js'), STALL));
-    const project = createHostProject(host, stalling, { settings: { budget: { timeoutMs: 40_000 } } });
-    const stalled = await evaluate(project, ['--max-sessions', '1']);
-    expect(stalled.trial()).toMatchObject({ verdict: 'infra-error', fault: 'provider' });
+  test('a provider that answers once and then stalls is an outage, and the trial is tried again', () => {
+    expect(run.trial('a-stall')).toMatchObject({
+      verdict: 'pass',
+      earlierAttempts: [{ verdict: 'infra-error', error: expect.stringContaining('The model had sent nothing') }],
+    });
   });
 });
 

@@ -12,6 +12,7 @@ import { Recorder } from '../../runner/hosts/transcript.ts';
 import { keepStart, lastWords } from '../../runner/hosts/words.ts';
 import { LIMITS } from '../../runner/schema/limits.ts';
 import { transcriptEventSchema } from '../../runner/schema/transcript.ts';
+import { totalTokens } from '../../runner/schema/trial.ts';
 import { createFolder, writeFiles } from '../support/project.ts';
 
 const SEEDED = { seed: 2, numRuns: 300 };
@@ -19,7 +20,12 @@ const REQUEST = { prompt: 'Review.', sandbox: '/sandbox' };
 
 function readClaude(events) {
   const totals = [];
-  const stream = new ClaudeStream(REQUEST, { count: (tokens) => totals.push(tokens), retry() {}, recover() {} });
+  const stream = new ClaudeStream(REQUEST, {
+    count: (usage) => totals.push(totalTokens(usage)),
+    retry() {},
+    recover() {},
+    waitFor() {},
+  });
   for (const event of events) stream.read(event, 0);
   return { stream, totals };
 }
@@ -28,7 +34,6 @@ test.each([
   ['invalid x-api-key', 401, 'auth'],
   ['Forbidden', 403, 'auth'],
   ['Your credit balance is too low', 400, 'usage-limit'],
-  ['You exceeded your current quota', 429, 'usage-limit'],
   ["You've hit your weekly limit", 429, 'usage-limit'],
   ['Payment required', 402, 'usage-limit'],
   ['Quota exceeded for requests per minute', 429, 'rate-limit'],

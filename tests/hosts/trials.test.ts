@@ -5,7 +5,20 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { readDatabase } from '../../runner/hosts/opencode/sqlite.ts';
 import { AGENT_PROMPT, CLAUDE_CODE, createHostProject, HOSTS, OPENCODE_2 } from '../support/hosts.ts';
-import { call, HANG, play, read, say, shell, skill, startModel, subagent, USAGE, write } from '../support/model.ts';
+import {
+  call,
+  DRIP,
+  HANG,
+  play,
+  read,
+  say,
+  shell,
+  skill,
+  startModel,
+  subagent,
+  USAGE,
+  write,
+} from '../support/model.ts';
 import { createFolder, scenario, writeFiles } from '../support/project.ts';
 import { byTask, evaluate, listFiles, REVIEW, STORED_KEY, storeLogin, task } from './support.ts';
 
@@ -49,7 +62,7 @@ describe.each(HOSTS)('$title', (host) => {
   beforeAll(async () => {
     model = await startModel();
     model.reply = byTask({
-      'a-hang': play(read('invoice.js'), write('review.md', REVIEW), HANG),
+      'a-hang': play(read('invoice.js'), write('review.md', REVIEW), DRIP),
       passes: play(subagent('helper', 'Do <helping> now.'), write('review.md', REVIEW), say('I found one defect.')),
       helping: play(skill('checklist'), read(`${host.folder}/skills/checklist/list.txt`), shell('exit 3')),
       misses: play(
@@ -69,7 +82,7 @@ describe.each(HOSTS)('$title', (host) => {
       settings: { env: ['npm_config_registry'], budget: { maxTokens: MAX_TOKENS } },
       harness: [host.instructions, `${host.folder}/**`, 'skills/**'],
       scenarios: [
-        task('a-hang', { budget: { timeoutMs: isClaude ? 20_000 : 60_000 } }),
+        task('a-hang', { budget: { timeoutMs: isClaude ? 20_000 : 40_000 } }),
         task('passes', {
           task: { prompt: PROMPT },
           checks: [

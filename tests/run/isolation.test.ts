@@ -72,5 +72,5 @@ test("a check whose program isolation hides is an error, whatever bubblewrap's o
   project.write({ 'eval/review.eval.json': scenario({ checks }) });
   const [trial] = (await project.json(['eval', '--isolate'])).json.scenarios.review.trials;
   expect(trial.checks.map(({ verdict }) => verdict)).toEqual(['error', 'fail']);
-  expect(trial.error).toContain('could not start in isolation');
+  expect(trial.checks[0].evidence.cause).toContain('could not start in isolation');
 });

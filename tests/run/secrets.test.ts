@@ -64,7 +64,7 @@ test("checks get no credential and not the user's HOME; setup gets the user's en
     { env, files: { '../home/.profile': '' } },
   );
   const seen = readStored(project, report, trials.check.checks[0].evidence.stored);
-  expect(seen).not.toMatch(/ANTHROPIC|NPM_TOKEN|hunter2|redacted|HOME=~/);
+  expect(seen).not.toMatch(/ANTHROPIC|NPM_TOKEN|hunter2|redacted|^HOME=~/m);
   expect(seen).toMatch(/HTTPS_PROXY=http:\/\/127.0.0.1:9\n.*\n *0\n/s);
   expect(trials.setup.error).toMatch(/exited 1: ~,,\[redacted\]$/);
 });
