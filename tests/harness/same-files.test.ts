@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { expect, test } from 'vitest';
 import { loadHarness } from '../../runner/harness/load.ts';
 import { loadProject } from '../../runner/project/load.ts';
 import { verdictsOf } from '../run/support.ts';

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { beforeAll, expect, inject } from 'vitest';
+import { beforeAll, describe, expect, inject, test } from 'vitest';
 import { classify } from '../../runner/hosts/faults.ts';
 import { CLAUDE_CODE, createHostProject, HOSTS } from '../support/hosts.ts';
 import {

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect } from 'vitest';
+import { expect, test } from 'vitest';
 import { createProject, createShellProject, scenario } from '../support/project.ts';
 
 const FILE_PROTOCOL = ['-c', 'protocol.file.allow=always'];

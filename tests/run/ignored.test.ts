@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { expect, test } from 'vitest';
 import { createShellProject, scenario, WRITE_REVIEW } from '../support/project.ts';
 import { readStored, runCases, verdictsOf } from './support.ts';
 

@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, expect, vi } from 'vitest';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { runSchedule } from '../../runner/run/schedule.ts';
 
 beforeEach(() => vi.useFakeTimers());

@@ -1,6 +1,6 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, test } from 'vitest';
 import { createFolder, createShellProject, REPOSITORY, scenario } from '../support/project.ts';
 import { verdictsOf } from './support.ts';
 

@@ -145,7 +145,10 @@ async function runBothArms() {
   const { stdout, stderr } = await project.run(['eval', ...flags], { env: ENV });
   const report = (await project.json(['show', 'latest'])).json;
   const files = ['content', 'out'].flatMap((folder) => listFiles(join(project.root, folder)));
-  const outputs = new Map([['terminal', stdout + stderr], ...files.map((file) => [file, readFileSync(file, 'latin1')])]);
+  const outputs = new Map([
+    ['terminal', stdout + stderr],
+    ...files.map((file) => [file, readFileSync(file, 'latin1')]),
+  ]);
   return { project, report, outputs };
 }
 

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { expect } from 'vitest';
+import { expect, test } from 'vitest';
 import { createFolder, createShellProject, scenario } from '../support/project.ts';
 import { isAlive, readStored, runCases, verdictsOf } from './support.ts';
 

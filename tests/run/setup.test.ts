@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, test } from 'vitest';
 import { createFolder, createShellProject, scenario } from '../support/project.ts';
 import { runCases, verdictsOf } from './support.ts';
 

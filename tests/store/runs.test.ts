@@ -1,6 +1,6 @@
 import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { readRecords } from '../../runner/store/attempts.ts';
 import { deriveReport } from '../../runner/store/derive.ts';
 import { listEvidence, readEvidence, readTranscript } from '../../runner/store/evidence.ts';

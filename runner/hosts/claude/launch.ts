@@ -37,7 +37,7 @@ const SWITCHES = {
 export function listFlags(help: string): string[] {
   return [
     ...['-p', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
-    ...['--setting-sources', 'project', '--strict-mcp-config'],
+    '--strict-mcp-config',
     ...['--no-session-persistence'].filter((flag) => help.includes(flag)),
   ];
 }

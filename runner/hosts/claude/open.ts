@@ -87,7 +87,7 @@ function requireAgentSupport(version: string): void {
 async function askForDefault(setup: Setup, request: HostRequest): Promise<{ name: string; source: string }> {
   const cwd = join(request.scratch, 'default');
   const { env, finish } = prepareLaunch(setup, cwd);
-  const { stdout } = await askHost([setup.program, ...setup.flags], {
+  const { stdout } = await askHost([setup.program, ...setup.flags, '--setting-sources', 'project'], {
     cwd,
     env,
     signal: request.signal,

@@ -1,4 +1,4 @@
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { escapePath } from 'tinyglobby';
 import { findFile } from '../definitions.ts';
 import type { Environment } from '../environment.ts';
@@ -10,6 +10,7 @@ import { describeApproval } from './approve.ts';
 import { isProviderVariable } from './user.ts';
 
 const SETTINGS = '.claude/settings.json';
+const LOCAL_SETTINGS = '.claude/settings.local.json';
 
 /** The web, and whatever would wait for a person or reach beyond the trial. */
 const DENIED = [
@@ -19,13 +20,17 @@ const DENIED = [
 
 /** The credentials that the harness itself gives to its hooks and MCP servers. */
 export function findHarnessSecrets(request: SessionRequest): string[] {
-  return findSecretFields([listServers(request), parseFields(findFile(request.harness, SETTINGS)).env]);
+  return findSecretFields([
+    listServers(request),
+    ...[SETTINGS, LOCAL_SETTINGS].map((path) => parseFields(findFile(request.harness, path)).env),
+  ]);
 }
 
 /** Flags beat both the sandbox's settings and an agent's own list of tools. */
 export function listToolFlags(request: SessionRequest): string[] {
   const servers = Object.keys(listServers(request)).map((name) => `mcp__${name.replace(/[^\w-]/g, '_')}`);
   return [
+    ...['--setting-sources', hasPersonalFiles(request) ? 'project,local' : 'project'],
     // Root may not bypass permissions, and this mode keeps the file tools inside the sandbox.
     ...['--permission-mode', 'acceptEdits'],
     `--allowedTools=${['Bash', 'Skill', ...servers].join(',')}`,
@@ -35,20 +40,28 @@ export function listToolFlags(request: SessionRequest): string[] {
 }
 
 /** Settings that override the sandbox's own. `env` is the session's environment. */
-export function overrideSettings({ sandbox, harness }: SessionRequest, env: Environment): Fields {
-  const own = readFields(join(sandbox, SETTINGS));
-  const isHarness = findFile(harness, SETTINGS) !== undefined;
+export function overrideSettings(request: SessionRequest, env: Environment): Fields {
+  const { sandbox, harness } = request;
+  const files = [SETTINGS, ...(hasPersonalFiles(request) ? [LOCAL_SETTINGS] : [])].map((path) => ({
+    own: readFields(join(sandbox, path)),
+    isHarness: findFile(harness, path) !== undefined,
+  }));
   // The provider is the run's choice, so no file in the sandbox may send requests elsewhere.
-  const pinned = Object.keys(fields(own, 'env')).filter(isProviderVariable);
+  const pinned = files.flatMap(({ own }) => Object.keys(fields(own, 'env'))).filter(isProviderVariable);
   return {
     claudeMdExcludes: listParents(sandbox).flatMap((parent) =>
       ['CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md', '.claude/**'].map((name) => join(escapePath(parent), name)),
     ),
     env: Object.fromEntries(pinned.map((name) => [name, env[name] ?? ''])),
     hooks: describeApproval(sandbox),
-    ...(own.apiKeyHelper !== undefined && { apiKeyHelper: '' }),
-    ...(own.hooks !== undefined && !isHarness && { disableAllHooks: true }),
+    ...(files.some(({ own }) => own.apiKeyHelper !== undefined) && { apiKeyHelper: '' }),
+    ...(files.some(({ own, isHarness }) => own.hooks !== undefined && !isHarness) && { disableAllHooks: true }),
   };
+}
+
+/** One switch has Claude Code read both kinds. */
+function hasPersonalFiles({ harness }: SessionRequest): boolean {
+  return harness.files.some(({ path }) => path === LOCAL_SETTINGS || basename(path) === 'CLAUDE.local.md');
 }
 
 /** The harness's MCP servers. A fixture's are never started. */
