@@ -67,14 +67,18 @@ export async function gradeWork(
       const result = await runProcess({
         argv,
         cwd: folder,
-        env: traceGit ? { ...env, GIT_TRACE_SETUP: trace } : env,
+        env: traceGit ? { ...env, GIT_TRACE2: trace } : env,
         timeoutMs,
         maxOutputBytes: LIMITS.outputBytes,
         signal: lab.signal,
         // A service listens outside the check's own network.
         confinement: lab.confine([folder, home], Boolean(task.services?.length)),
       });
-      if (traceGit && existsSync(trace) && readStart(trace, LIMITS.outputBytes).content.includes(`${folder}\n`)) {
+      if (
+        traceGit &&
+        existsSync(trace) &&
+        readStart(trace, LIMITS.outputBytes).content.includes(` worktree ${folder}\n`)
+      ) {
         grading.usedGit.add(index);
       }
       const isTaken = result.exitCode !== 0 && /EADDRINUSE|address already in use/i.test(result.stdout + result.stderr);
