@@ -1,13 +1,33 @@
 import { availableParallelism } from 'node:os';
-import { defineConfig } from 'vitest/config';
+import { configDefaults, defineConfig } from 'vitest/config';
+
+/** A test's file is named for the slowest thing that it starts, as in `resume.cli.test.ts`. */
+const KINDS = ['cli', 'hosts', 'site', 'package'];
 
 export default defineConfig({
   test: {
-    include: ['tests/**/*.test.ts'],
-    globalSetup: 'tests/support/setup.ts',
     maxWorkers: Math.min(4, availableParallelism()),
     // These only end a test that hangs. Real hosts and site builds are slow on a busy machine.
     testTimeout: 600_000,
     hookTimeout: 600_000,
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'unit',
+          include: ['tests/**/*.test.ts'],
+          exclude: [...configDefaults.exclude, `**/*.{${KINDS.join()}}.test.ts`],
+          globalSetup: 'tests/support/scratch.ts',
+        },
+      },
+      ...KINDS.map((name) => ({
+        extends: true,
+        test: {
+          name,
+          include: [`tests/**/*.${name}.test.ts`],
+          globalSetup: ['tests/support/scratch.ts', 'tests/support/tools.ts'],
+        },
+      })),
+    ],
   },
 });

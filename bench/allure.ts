@@ -17,7 +17,12 @@ export function exportToAllure(run: string, results: string): void {
         [review]: String(readEvidence(folder, files?.[0])),
         [diff]: String(readEvidence(folder, patch)),
         [`${uuid}-result.json`]: {
-          ...{ uuid, name, fullName: name, historyId: uuid, start, stop: start + durationMs },
+          uuid,
+          name,
+          fullName: name,
+          historyId: uuid,
+          start,
+          stop: start + durationMs,
           status: verdict === 'pass' ? 'passed' : 'failed',
           labels: [
             { name: 'parentSuite', value: report.runId },

@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { inform } from '../runner/cli/terminal.ts';
-import { PACKAGE_ROOT } from '../runner/schema/version.ts';
+import { PACKAGE_ROOT } from '../runner/common/version.ts';
 
 export interface BenchOptions {
   /** An empty folder for everything that the benchmark makes. */

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { parseCount } from '../runner/cli/flags.ts';
 import { inform, print } from '../runner/cli/terminal.ts';
-import { messageOf } from '../runner/schema/diagnostic.ts';
+import { messageOf } from '../runner/common/diagnostic.ts';
 import { type Bench, openBench } from './bench.ts';
 import { formatResults, type Row } from './results.ts';
 import { measureOverhead, measureRunner, measureSetup } from './runner.ts';

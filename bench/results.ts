@@ -1,5 +1,5 @@
 import { availableParallelism, cpus, loadavg, totalmem, type } from 'node:os';
-import { plural } from '../runner/schema/describe/units.ts';
+import { plural } from '../runner/common/units.ts';
 import type { BenchOptions } from './bench.ts';
 import type { Figures } from './measure.ts';
 import { PEERS } from './peers.ts';

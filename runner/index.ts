@@ -1,22 +1,22 @@
 // The package's public API, described in docs/api.md. Whatever is exported here is kept for good.
 import { resolve } from 'node:path';
+import { checkOptions } from './experiment/check-options.ts';
+import { type Evaluation, evaluate } from './experiment/evaluate.ts';
+import type { EvalOptions } from './experiment/options.ts';
 import { loadProject } from './project/load.ts';
-import { checkOptions } from './run/check-options.ts';
-import { type Evaluation, evaluate } from './run/evaluate.ts';
-import type { EvalOptions } from './run/options.ts';
 import * as find from './store/find.ts';
 import * as store from './store/runs.ts';
 
-export { compareStored as compareRuns, type StoredComparison as Comparison } from './cli/output/comparison.ts';
-export type { Evaluation } from './run/evaluate.ts';
-export type { EvalEvent, EvalOptions } from './run/options.ts';
-export { type Check, checkSchema } from './schema/check.ts';
+export { type Check, checkSchema } from './checks/registry.ts';
+export { type Diagnostic, EnvironmentError, InputError } from './common/diagnostic.ts';
+export { compareStored as compareRuns, type StoredComparison as Comparison } from './experiment/comparison.ts';
+export type { Evaluation } from './experiment/evaluate.ts';
+export type { EvalEvent, EvalOptions } from './experiment/options.ts';
+export { configSchema } from './project/config-schema.ts';
+export { type ScenarioDocument, scenarioSchema } from './project/scenario-schema.ts';
 export { type CheckResult, checkResultSchema } from './schema/check-result.ts';
-export { configSchema } from './schema/config.ts';
-export { type Diagnostic, EnvironmentError, InputError } from './schema/diagnostic.ts';
 export { type Plan, planSchema } from './schema/plan.ts';
 export { type Report, reportSchema } from './schema/report.ts';
-export { type ScenarioDocument, scenarioSchema } from './schema/scenario.ts';
 export { type Transcript, type TranscriptEvent, transcriptEventSchema } from './schema/transcript.ts';
 export { attemptSchema, type Trial, trialSchema, type Verdict } from './schema/trial.ts';
 export { type Count, type Interval, newcombe, wilson } from './stats/interval.ts';

@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { applyEdits, modify } from 'jsonc-parser';
 import { inform, styled } from '../runner/cli/terminal.ts';
-import { PACKAGE_ROOT } from '../runner/schema/version.ts';
+import { PACKAGE_ROOT } from '../runner/common/version.ts';
 
 interface Chapter {
   label: string;

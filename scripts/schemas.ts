@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { generateJsonSchemas } from '../runner/schema/json-schemas.ts';
-import { PACKAGE_ROOT } from '../runner/schema/version.ts';
+import { PACKAGE_ROOT } from '../runner/common/version.ts';
+import { generateJsonSchemas } from '../runner/project/json-schemas.ts';
 
 const folder = join(PACKAGE_ROOT, 'public/schema');
 mkdirSync(folder, { recursive: true });

@@ -1,5 +1,5 @@
 import type { ProcessResult } from '../process/run.ts';
-import type { CheckResult } from '../schema/check-result.ts';
+import type { CheckResult, Evidence } from '../schema/check-result.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { StoredFile } from '../schema/stored-file.ts';
 import type { Transcript } from '../schema/transcript.ts';
@@ -24,7 +24,11 @@ export interface CheckContext {
   keepOutput(text: string, cut: boolean): StoredFile;
 }
 
-export type Finding = Pick<CheckResult, 'verdict' | 'evidence'>;
+export interface Finding {
+  verdict: CheckResult['verdict'];
+  /** A type may add keys of its own, which are stored as they are. */
+  evidence: Evidence & Record<string, unknown>;
+}
 
 /** How many paths or positions a check's evidence lists. */
 export const LISTED = 100;

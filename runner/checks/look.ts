@@ -1,12 +1,12 @@
 import { lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
+import { codeOf } from '../common/diagnostic.ts';
+import { findRealPath } from '../common/disk.ts';
+import { LIMITS } from '../common/limits.ts';
+import { isWithin } from '../common/safe-path.ts';
+import { formatBytes } from '../common/units.ts';
 import { readStart } from '../process/open-file.ts';
-import { findRealPath } from '../project/disk.ts';
 import type { Evidence } from '../schema/check-result.ts';
-import { formatBytes } from '../schema/describe/units.ts';
-import { codeOf } from '../schema/diagnostic.ts';
-import { LIMITS } from '../schema/limits.ts';
-import { isWithin } from '../schema/safe-path.ts';
 import type { CheckContext } from './context.ts';
 
 /** `cause` ends a sentence about the path. With neither field, nothing is there. */

@@ -1,13 +1,16 @@
-import type { CheckOf } from '../schema/check.ts';
+import type { z } from 'zod';
+import { LIMITS } from '../common/limits.ts';
+import { compilePattern } from '../common/pattern.ts';
+import { clip } from '../common/text.ts';
+import { formatList } from '../common/units.ts';
 import type { Evidence, Match } from '../schema/check-result.ts';
-import { LIMITS } from '../schema/limits.ts';
-import { compilePattern } from '../schema/pattern.ts';
 import { type CheckContext, type Finding, LISTED, passIf } from './context.ts';
+import type { textSearch } from './keys.ts';
 import { collectRanges, matchBounded, type Range } from './match.ts';
 
 const QUOTED = 240;
 
-type Search = Pick<CheckOf<'file-contains'>, 'pattern' | 'regex' | 'ignoreCase' | 'multiline' | 'negate'>;
+type Search = z.output<z.ZodObject<typeof textSearch>>;
 
 export class RegexFailure extends Error {}
 
@@ -71,4 +74,17 @@ function countLines(text: string): number {
   let lines = text === '' || text.endsWith('\n') ? 0 : 1;
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) lines++;
   return lines;
+}
+
+export function describeSearch({ pattern = '', regex }: Evidence, found: boolean): string {
+  const text = clip(pattern, 120);
+  return `${found ? '' : 'never '}${regex ? `matches /${text}/` : `mentions "${text}"`}`;
+}
+
+export function describeMatches(evidence: Evidence, passed: boolean): string {
+  if (evidence.pattern === undefined) return 'is not a regular file';
+  const lines = [...new Set(evidence.matches?.map(({ line }) => String(line)))];
+  const where = lines.length === 0 ? '' : ` on ${lines.length === 1 ? 'line' : 'lines'} ${formatList(lines)}`;
+  const unwanted = evidence.negate && !passed ? ', and must not' : '';
+  return `${describeSearch(evidence, passed !== Boolean(evidence.negate))}${where}${unwanted}`;
 }

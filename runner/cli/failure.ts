@@ -1,4 +1,4 @@
-import { codeOf, error, InputError, messageOf, Refusal } from '../schema/diagnostic.ts';
+import { codeOf, error, InputError, messageOf, Refusal } from '../common/diagnostic.ts';
 import { printDiagnostics } from './terminal.ts';
 
 const REMEDIES = new Map([

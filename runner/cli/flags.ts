@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from 'commander';
-import { warning } from '../schema/diagnostic.ts';
+import { warning } from '../common/diagnostic.ts';
 import { printDiagnostics } from './terminal.ts';
 
 export function collect(value: string, earlier: string[] = []): string[] {

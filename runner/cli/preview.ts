@@ -1,6 +1,6 @@
-import type { Preview } from '../run/preview.ts';
-import { formatCommand, formatCost, formatDuration, formatList, plural } from '../schema/describe/units.ts';
-import { SCRIPTED_NOTICE } from '../schema/describe/verdict.ts';
+import { formatCommand, formatCost, formatDuration, formatList, plural } from '../common/units.ts';
+import type { Preview } from '../experiment/preview.ts';
+import { SCRIPTED_NOTICE } from '../schema/verdict-words.ts';
 import { type Line, print, styled } from './terminal.ts';
 
 /** The result of `eval --dry-run`. */

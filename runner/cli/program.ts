@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
-import { VERSION } from '../schema/version.ts';
+import { VERSION } from '../common/version.ts';
+import { HOST_NAMES } from '../hosts/registry.ts';
 import { collect, parseAmount, parseCount, parseLabel, parseModel, parseRate, parseShard, parseText } from './flags.ts';
 
 /** A file of commands/. `run` takes the command's arguments, then its flags, and returns the exit status. */
@@ -28,7 +29,7 @@ export async function runProgram(argv: string[]): Promise<number> {
 
   add(program, 'init', 'add a working example to a project', () => import('./commands/init.ts'))
     .argument('[path]', 'the project folder')
-    .option('--host <name>', 'opencode or claude-code (default: what the project and the machine have)');
+    .option('--host <name>', `${HOST_NAMES.join(' or ')} (default: what the project and the machine have)`);
 
   add(
     program,
@@ -46,7 +47,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     .argument(...PATH)
     .option('--scenario <name>', 'run only this scenario (repeatable)', collect)
     .option('--trials <n>', 'trials of each scenario', parseCount(1, 1000))
-    .option('--host <name>', 'opencode, claude-code or a key of "hosts"', parseText)
+    .option('--host <name>', `${HOST_NAMES.join(', ')} or a key of "hosts"`, parseText)
     .option('--model <name>', "the host's name for a model, or scripted[/<sample>]", parseModel)
     .option('-j, --concurrency <n>', 'trials at once', parseCount(1, 256))
     .option('--max-sessions <n>', 'the most host sessions to start', parseCount(1))

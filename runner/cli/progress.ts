@@ -1,10 +1,11 @@
-import type { EvalEvent, Job } from '../run/options.ts';
-import { listReasons } from '../schema/describe/trial.ts';
-import { formatCost, formatDuration, formatNumber, plural } from '../schema/describe/units.ts';
-import { SCRIPTED_NOTICE } from '../schema/describe/verdict.ts';
-import { LIMITS } from '../schema/limits.ts';
-import { clip } from '../schema/text.ts';
+import { LIMITS } from '../common/limits.ts';
+import { clip } from '../common/text.ts';
+import { formatCost, formatDuration, formatNumber, plural } from '../common/units.ts';
+import type { EvalEvent } from '../experiment/options.ts';
+import type { Job } from '../experiment/policy.ts';
 import type { Trial } from '../schema/trial.ts';
+import { SCRIPTED_NOTICE } from '../schema/verdict-words.ts';
+import { listReasons } from '../stats/describe-trial.ts';
 import { createLiveArea } from './progress-live.ts';
 import { inform, type Line, printDiagnostics, styled } from './terminal.ts';
 

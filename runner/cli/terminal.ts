@@ -1,6 +1,6 @@
 import { isAbsolute, relative } from 'node:path';
 import { stripVTControlCharacters, styleText } from 'node:util';
-import type { Diagnostic, Place } from '../schema/diagnostic.ts';
+import type { Diagnostic, Place } from '../common/diagnostic.ts';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 

@@ -1,64 +1,61 @@
 import { join, posix } from 'node:path';
-import { attempt, dropRepeats } from '../project/attempt.ts';
+import { attempt, dropRepeats } from '../common/attempt.ts';
+import { type Diagnostic, error, suggest } from '../common/diagnostic.ts';
+import { splitFrontMatter } from '../common/front-matter.ts';
+import { membersOf, toPlain } from '../common/json-node.ts';
+import { LIMITS } from '../common/limits.ts';
+import { readBoundedFile } from '../common/read-file.ts';
+import { isWithin } from '../common/safe-path.ts';
+import { decodeText } from '../common/text.ts';
+import type { AgentFiles } from '../hosts/definition.ts';
+import { findHost, findHostFiles } from '../hosts/registry.ts';
 import type { Scenario } from '../project/types.ts';
-import { isNativeHost, type NativeHost } from '../schema/atlante.ts';
-import { type Diagnostic, error, suggest } from '../schema/diagnostic.ts';
 import type { FileContent } from '../schema/files.ts';
-import { findNode, membersOf, toPlain } from '../schema/json-node.ts';
-import { LIMITS } from '../schema/limits.ts';
-import { readBoundedFile } from '../schema/read-file.ts';
-import { isWithin } from '../schema/safe-path.ts';
-import { decodeText } from '../schema/text.ts';
 import type { LoadedHarness } from './assemble.ts';
-import { CONVENTIONS, OPENCODE_CONFIGS } from './conventions.ts';
-import { splitFrontMatter } from './front-matter.ts';
-import { parseConfig } from './opencode-config.ts';
+import { findDeclared } from './settings.ts';
 
 type Fields = Record<string, unknown>;
 
 /** Refuses each scenario that the host could not start as written: a missing agent, a subagent, another host's suite. */
 export function checkAgents(scenarios: Scenario[], loaded: LoadedHarness, host: string): Diagnostic[] {
-  if (!isNativeHost(host)) return [];
+  if (!findHost(host)) return [];
   return dropRepeats(
     scenarios.flatMap((scenario) => [...checkSuiteHost(scenario, host), ...checkAgent(scenario, loaded, host)]),
   );
 }
 
-/** Whether a session can start with this agent. A command host takes any name. */
-export function hasAgent(loaded: LoadedHarness, host: string, name: string): boolean {
-  return !isNativeHost(host) || listAgents(loaded.harness.files, host).get(name) === true;
+/** Whether a session can start with this agent. A host that has no files for agents takes any name. */
+export function hasAgent(files: FileContent[], host: string, name: string): boolean {
+  return !findHostFiles(host).agents || listAgents(files, host).get(name) === true;
 }
 
 /** Each agent that the host would know, and whether a session can start with it. */
-export function listAgents(files: FileContent[], host: NativeHost): Map<string, boolean> {
-  const agents = new Map(CONVENTIONS[host].ownAgents);
-  for (const [name, { mode, disable, disabled }] of files.flatMap((file) => readAgents(file, host))) {
-    const isPrimary = mode === undefined ? (agents.get(name) ?? true) : mode !== 'subagent';
-    if (host === 'opencode' && (disable ?? disabled) === true) agents.delete(name);
-    else agents.set(name, host !== 'opencode' || isPrimary);
+export function listAgents(files: FileContent[], host: string): Map<string, boolean> {
+  const rules = findHostFiles(host).agents;
+  if (!rules) return new Map();
+  const agents = new Map(Object.entries(rules.builtIn));
+  for (const [name, fields] of files.flatMap((file) => readAgents(file, host, rules))) {
+    const mode = rules.readMode(fields);
+    if (mode === 'disabled') agents.delete(name);
+    else agents.set(name, mode ? mode === 'primary' : (agents.get(name) ?? true));
   }
   return agents;
 }
 
-function readAgents(file: FileContent, host: NativeHost): [string, Fields][] {
-  if (host === 'opencode' && OPENCODE_CONFIGS.includes(file.path)) {
-    const document = attempt([], () => parseConfig(file));
-    const declared = ['agent', 'agents'].flatMap((key) => [...membersOf(findNode(document, [key]))]);
+function readAgents(file: FileContent, host: string, { folders, listNames }: AgentFiles): [string, Fields][] {
+  const folder = folders.find((place) => isWithin(place, file.path));
+  if (!folder || !file.path.endsWith('.md')) {
+    const declared = findDeclared([file], host, 'agents').flatMap((node) => [...membersOf(node)]);
     return declared.map(([name, node]) => [name, { ...(toPlain(node) as Fields) }]);
   }
-  const folder = CONVENTIONS[host].agents.find((place) => isWithin(place, file.path));
-  if (!folder || !file.path.endsWith('.md')) return [];
   const { fields = {} } = splitFrontMatter(decodeText(file.content));
-  // Claude Code goes by the front matter, and skips a file that lacks it.
-  if (host !== 'opencode') return fields.name && fields.description ? [[String(fields.name), fields]] : [];
-  // OpenCode goes by the file's name, though version 1 prefers a declared one.
-  const declared = typeof fields.name === 'string' ? [fields.name] : [];
-  return [file.path.slice(folder.length + 1, -'.md'.length), ...declared].map((name) => [name, fields]);
+  return listNames(file.path.slice(folder.length + 1, -'.md'.length), fields).map((name) => [name, fields]);
 }
 
-function checkAgent(scenario: Scenario, { harness }: LoadedHarness, host: NativeHost): Diagnostic[] {
+function checkAgent(scenario: Scenario, { harness }: LoadedHarness, host: string): Diagnostic[] {
   const name = scenario.task.agent;
-  if (name === undefined) return [];
+  const rules = findHostFiles(host).agents;
+  if (name === undefined || !rules) return [];
   const agents = listAgents([...readFixtureAgents(scenario, host), ...harness.files], host);
   if (agents.get(name)) return [];
   const at = scenario.locate(['task', 'agent']);
@@ -67,24 +64,24 @@ function checkAgent(scenario: Scenario, { harness }: LoadedHarness, host: Native
     return [error('agent-is-subagent', `"${name}" is a subagent, and a session cannot start with one.`, { at, next })];
   }
   const stray = harness.files.find(({ path }) => posix.basename(path) === `${name}.md`)?.path;
-  const [home = ''] = CONVENTIONS[host].agents;
-  const needs = host === 'opencode' ? 'not be disabled' : `have "name: ${name}" and a description in its front matter`;
   const choices = [...agents.keys()].filter((other) => agents.get(other)).reverse();
-  const next = stray ? `${stray} must lie in ${home}/ and ${needs}.` : suggest(name, choices);
+  const next = stray
+    ? `${stray} must lie in ${rules.folders[0]}/ and ${rules.describeNeeds(name)}.`
+    : suggest(name, choices);
   return [error('unknown-agent', `The harness has no agent "${name}" for ${host}.`, { at, next })];
 }
 
-function readFixtureAgents({ root, task: { fixture }, fixtureFiles }: Scenario, host: NativeHost): FileContent[] {
+function readFixtureAgents({ root, task: { fixture }, fixtureFiles }: Scenario, host: string): FileContent[] {
   if (typeof fixture !== 'string') return [];
   return fixtureFiles
-    .filter((path) => CONVENTIONS[host].agents.some((folder) => isWithin(folder, path)))
+    .filter((path) => findHostFiles(host).agents?.folders.some((folder) => isWithin(folder, path)))
     .flatMap((path) => {
       const content = attempt([], () => readBoundedFile(join(root, fixture, path), LIMITS.documentBytes, ''));
       return content ? [{ path, content, executable: false }] : [];
     });
 }
 
-function checkSuiteHost({ pack, packHost }: Scenario, host: NativeHost): Diagnostic[] {
+function checkSuiteHost({ pack, packHost }: Scenario, host: string): Diagnostic[] {
   if (!packHost || packHost.name === host) return [];
   const message = `The suite of "${pack}" is for ${packHost.name}, not for ${host}.`;
   const next = `Run it with --host ${packHost.name}, or remove it from "include".`;

@@ -1,13 +1,14 @@
-import { attempt } from '../project/attempt.ts';
+import { readManifest } from '../atlante/build/manifest.ts';
+import { fingerprintPack, fingerprintSources } from '../atlante/fingerprints.ts';
+import { attempt } from '../common/attempt.ts';
+import { type Diagnostic, warning } from '../common/diagnostic.ts';
+import { compareText } from '../common/text.ts';
+import { findHost, HOST_NAMES } from '../hosts/registry.ts';
 import type { Project } from '../project/types.ts';
-import { isNativeHost, NATIVE_HOSTS } from '../schema/atlante.ts';
-import { type Diagnostic, warning } from '../schema/diagnostic.ts';
 import type { FileContent, Harness } from '../schema/files.ts';
 import { fingerprint } from '../schema/fingerprint.ts';
-import { compareText } from '../schema/text.ts';
 import { Collector } from './collector.ts';
-import { fingerprintFiles, fingerprintPack, fingerprintSources } from './fingerprints.ts';
-import { readManifest } from './manifest.ts';
+import { fingerprintFiles } from './fingerprints.ts';
 import { coversPath, usesDefaults } from './paths.ts';
 import { checkSkills } from './skills.ts';
 import { addConventional, addListed, dropUnread, listLeftOut } from './written.ts';
@@ -43,7 +44,7 @@ export function assemble(
   for (const entry of project.harnessFiles ?? []) {
     addListed(collector, [entry], lenient || builtPaths.some((path) => coversPath(entry.pattern, path)));
   }
-  if (isNativeHost(host)) (isDefault ? addConventional : dropUnread)(collector, host);
+  if (findHost(host)) (isDefault ? addConventional : dropUnread)(collector, host);
 
   const written = [...collector.files.values()].filter(({ path }) => !builtPaths.includes(path));
   const files = [...built.filter(({ path }) => !collector.isExcluded(path)), ...written]
@@ -51,7 +52,7 @@ export function assemble(
     .sort((a, b) => compareText(a.path, b.path));
   const paths = files.map(({ path }) => path);
   const warnings = [...describeStale(project, stale), ...collector.diagnostics];
-  if (isNativeHost(host)) warnings.push(...checkSkills(collector, host, files, isDefault));
+  warnings.push(...checkSkills(collector, host, files, isDefault));
   return {
     harness: {
       files,
@@ -60,12 +61,12 @@ export function assemble(
       stale: stale.length > 0,
     },
     built: builtPaths,
-    leftOut: isNativeHost(host) ? listLeftOut(collector, host, paths, isDefault) : [...new Set(collector.leftOut)],
+    leftOut: findHost(host) ? listLeftOut(collector, host, paths, isDefault) : [...new Set(collector.leftOut)],
     warnings,
   };
 }
 
-/** The same for every host: hand-written files are their own sources, and the defaults of both hosts count. */
+/** The same for every host: hand-written files are their own sources, and the defaults of all hosts count. */
 function fingerprintOrigin(project: Project, written: FileContent[], reads?: Set<string>): string {
   const { root, sources, harnessFiles } = project;
   if (sources?.pack) return fingerprintPack(root);
@@ -76,7 +77,7 @@ function fingerprintOrigin(project: Project, written: FileContent[], reads?: Set
   }
   if (harnessFiles) return fingerprintFiles(written);
   const collector = new Collector(project, reads);
-  for (const host of NATIVE_HOSTS) addConventional(collector, host);
+  for (const host of HOST_NAMES) addConventional(collector, host);
   return fingerprintFiles([...collector.files.values()]);
 }
 

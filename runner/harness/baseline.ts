@@ -1,11 +1,12 @@
-import { listPrefixes } from '../project/disk.ts';
-import { suggestNear } from '../project/near.ts';
+import { type Diagnostic, error, warning } from '../common/diagnostic.ts';
+import { listPrefixes } from '../common/disk.ts';
+import { suggestNear } from '../common/near.ts';
+import { isWithin } from '../common/safe-path.ts';
+import { findHostFiles } from '../hosts/registry.ts';
+import { listComparedPaths } from '../project/scenario.ts';
 import type { Project, Scenario } from '../project/types.ts';
-import { isNativeHost, type NativeHost } from '../schema/atlante.ts';
-import { type Diagnostic, error, warning } from '../schema/diagnostic.ts';
-import { isWithin } from '../schema/safe-path.ts';
 import type { LoadedHarness } from './assemble.ts';
-import { CONVENTIONS, listShadows } from './conventions.ts';
+import { listShadows } from './instructions.ts';
 import { findPlace, isHarnessPath } from './paths.ts';
 
 /** What can be told of each trial's starting files before any setup runs: clashes, and checks of absent paths. */
@@ -21,7 +22,7 @@ export function checkBaselines(
     const fixture = scenario.fixtureFiles.filter((path) => !isCommit || !isHarnessPath(project, host, path));
     return [
       ...(isCommit ? [] : checkClashes(scenario, harness, loaded.built)),
-      ...(isNativeHost(host) ? checkShadows(scenario, host, fixture, harness) : []),
+      ...checkShadows(scenario, host, fixture, harness),
       ...checkUnchangedPaths(scenario, [...fixture, ...harness]),
     ];
   });
@@ -43,10 +44,10 @@ function checkClashes({ fixtureFiles, locate }: Scenario, harness: string[], bui
   });
 }
 
-function checkShadows({ locate }: Scenario, host: NativeHost, fixture: string[], harness: string[]): Diagnostic[] {
+function checkShadows({ locate }: Scenario, host: string, fixture: string[], harness: string[]): Diagnostic[] {
   const own = new Set(fixture.filter((path) => path.endsWith('.md') && !harness.includes(path)));
   return harness.flatMap((path) => {
-    const where = findPlace(path, CONVENTIONS[host].fallbacks);
+    const where = findPlace(path, findHostFiles(host).fallbacks);
     const [shadow] = where ? listShadows(host, where.folder, where.place, own) : [];
     if (shadow === undefined) return [];
     const message = `The fixture's ${shadow} keeps ${host} from reading the harness's ${path}.`;
@@ -55,14 +56,12 @@ function checkShadows({ locate }: Scenario, host: NativeHost, fixture: string[],
   });
 }
 
-function checkUnchangedPaths({ task, checks, locate }: Scenario, baseline: string[]): Diagnostic[] {
-  if (task.setup?.length) return [];
-  return checks.flatMap((check, i) => {
-    if (check.type !== 'file-unchanged') return [];
-    if (baseline.some((path) => isWithin(check.path.normalize(), path.normalize()))) return [];
-    const near = suggestNear(check.path, baseline);
-    const next = near ?? 'To require that it stays absent, use "file-absent".';
-    const message = `"${check.path}" is in neither the fixture nor the harness, so "file-unchanged" would prove nothing.`;
-    return [error('path-not-in-baseline', message, { at: locate(['checks', i, 'path']), next })];
+function checkUnchangedPaths(scenario: Scenario, baseline: string[]): Diagnostic[] {
+  if (scenario.task.setup?.length) return [];
+  return listComparedPaths(scenario).flatMap(({ path, at }) => {
+    if (baseline.some((item) => isWithin(path.normalize(), item.normalize()))) return [];
+    const next = suggestNear(path, baseline) ?? 'To require that it stays absent, use "file-absent".';
+    const message = `"${path}" is in neither the fixture nor the harness, so "file-unchanged" would prove nothing.`;
+    return [error('path-not-in-baseline', message, { at, next })];
   });
 }

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
-import { attempt } from '../project/attempt.ts';
-import { findRealPath, inspect } from '../project/disk.ts';
+import { attempt } from '../common/attempt.ts';
+import { type Diagnostic, error, InputError, type Place, warning } from '../common/diagnostic.ts';
+import { findRealPath, inspect } from '../common/disk.ts';
+import { isGlob } from '../common/glob.ts';
+import { LIMITS } from '../common/limits.ts';
+import { readBoundedFile } from '../common/read-file.ts';
+import { decodeText, detectEncoding } from '../common/text.ts';
 import type { Project } from '../project/types.ts';
 import { findMatches, isAnswerFolder, type Match } from '../project/walk.ts';
-import { type Diagnostic, error, InputError, type Place, warning } from '../schema/diagnostic.ts';
 import type { FileContent } from '../schema/files.ts';
-import { isGlob } from '../schema/glob.ts';
-import { LIMITS } from '../schema/limits.ts';
-import { readBoundedFile } from '../schema/read-file.ts';
-import { decodeText, detectEncoding } from '../schema/text.ts';
 import { findEvalsFolder, findExclusion } from './paths.ts';
 
 const CLUTTER = /(^|\/)(\.DS_Store|Thumbs\.db|__pycache__|\.trialbook|\.atlante)$/;

@@ -1,79 +1,16 @@
 import { isUtf8 } from 'node:buffer';
-import { attempt } from '../project/attempt.ts';
-import { FIRST_PARTY } from '../project/packages.ts';
-import { Resolver } from '../project/resolver.ts';
-import { readSources } from '../project/sources.ts';
-import type { Sources } from '../project/types.ts';
-import { parseDocument } from '../schema/document.ts';
+import { attempt } from '../common/attempt.ts';
+import { parseDocument } from '../common/document.ts';
+import { toPlain } from '../common/json-node.ts';
+import { decodeText, detectEncoding, isBinary } from '../common/text.ts';
 import type { FileContent } from '../schema/files.ts';
 import { fingerprint, sha256 } from '../schema/fingerprint.ts';
-import { findNode, findText, type JsonNode, membersOf, omitKeys, toPlain } from '../schema/json-node.ts';
-import { decodeText, detectEncoding, isBinary } from '../schema/text.ts';
-import { isSlot } from './templates/slots.ts';
 
 /** Of files as the host receives them. */
 export function fingerprintFiles(files: FileContent[]): string {
   return fingerprint(
     Object.fromEntries(files.map((file) => [file.path.normalize(), [sha256(canonicalize(file)), file.executable]])),
   );
-}
-
-/** Of a pack's own sources, so that its tarball alone gives the same. Another package counts by its name. */
-export function fingerprintPack(root: string): string {
-  const sources = readSources(new Resolver(root, { sealed: true }), []);
-  if (!sources) return fingerprint({});
-  const content = fingerprintSources(sources);
-  const others = [...sources.resolver.outside].filter((locator) => !locator.startsWith(`${FIRST_PARTY}/`));
-  return fingerprint({ content, others: others.sort() });
-}
-
-/**
- * Of the merged values and bindings, with each locator replaced by what it leads to. Nothing is rendered, so neither
- * the folder's name nor the host counts.
- */
-export function fingerprintSources({ resolver, document }: Sources): string {
-  const known = new Map<string, string>();
-
-  const digestTarget = (locator: JsonNode, facet: string): unknown => {
-    const folder = attempt([], () => resolver.find(locator));
-    if (folder?.kind !== 'folder') return locator.value;
-    const key = `${facet}:${folder.path}`;
-    if (!known.has(key)) {
-      // A cycle is refused elsewhere. Here it only must not loop.
-      known.set(key, '');
-      const read = (name: string): JsonNode => resolver.readDocument(folder, name, locator.at);
-      const content = attempt([], () => {
-        if (facet === '$template') {
-          return [digest(read('template.jsonc'), true), resolver.readText(folder, 'template.md', locator.at)];
-        }
-        const instance = omitKeys(read('instance.jsonc'), ['$schema']);
-        return [digest(instance), hasSelector(instance) ? null : digestTarget(locator, '$template')];
-      });
-      known.set(key, fingerprint(content ?? null));
-    }
-    return known.get(key);
-  };
-  const digest = (node: JsonNode, inSchema = false): unknown => {
-    const { value } = node;
-    if (Array.isArray(value)) return value.map((item) => digest(item, inSchema));
-    if (!(value instanceof Map)) return value;
-    const digestMember = ([key, member]: [string, JsonNode]): [string, unknown] => {
-      const isLocator = inSchema ? isSlot(node) : /^\$(template|instance)$/.test(key) && member.value !== null;
-      return [key, isLocator ? digestTarget(member, inSchema ? '$template' : key) : digest(member, inSchema)];
-    };
-    return Object.fromEntries([...value].map(digestMember));
-  };
-  const digestBindings = (kind: string): [string, unknown][] =>
-    [...membersOf(findNode(document, [`${kind}s`]))]
-      .filter(([, { value }]) => value !== null)
-      .map(([id, binding]) => [id, digest(spellOut(binding, kind))]);
-
-  const values = [...membersOf(findNode(document, ['values']))].filter(([, { value }]) => value !== null);
-  return fingerprint({
-    values: Object.fromEntries(values.map(([name, node]) => [name, digest(node)])),
-    agents: Object.fromEntries(digestBindings('agent')),
-    skills: Object.fromEntries(digestBindings('skill')),
-  });
 }
 
 /**
@@ -93,16 +30,4 @@ function canonicalize({ path, content }: FileContent): string | Buffer {
   // The order of keys stays, since it decides between OpenCode's permissions.
   const document = /\.jsonc?$/.test(path) && attempt([], () => parseDocument(path, text));
   return document ? JSON.stringify(toPlain(document)) : text;
-}
-
-/** Writes the short form and the default template in full, so that the spelling does not count. */
-function spellOut(binding: JsonNode, kind: string): JsonNode {
-  if (typeof binding.value === 'string') return { ...binding, value: new Map([['$instance', binding]]) };
-  if (hasSelector(binding)) return binding;
-  const template = { value: `${FIRST_PARTY}/${kind}`, at: binding.at };
-  return { ...binding, value: new Map(membersOf(binding)).set('$template', template) };
-}
-
-function hasSelector(node: JsonNode): boolean {
-  return (findText(node, ['$template']) ?? findText(node, ['$instance'])) !== undefined;
 }

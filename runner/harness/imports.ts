@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
+import { isGlob } from '../common/glob.ts';
+import { findPathFault } from '../common/safe-path.ts';
+import { decodeText, isBinary } from '../common/text.ts';
 import type { FileContent } from '../schema/files.ts';
-import { isGlob } from '../schema/glob.ts';
-import { findPathFault } from '../schema/safe-path.ts';
-import { decodeText, isBinary } from '../schema/text.ts';
 import type { Collector } from './collector.ts';
 
 /** As far as Claude Code follows imports. */

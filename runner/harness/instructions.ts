@@ -1,16 +1,15 @@
 import { join, posix } from 'node:path';
-import { inspect } from '../project/disk.ts';
+import { warning } from '../common/diagnostic.ts';
+import { inspect } from '../common/disk.ts';
+import { findHostFiles } from '../hosts/registry.ts';
 import type { Match } from '../project/walk.ts';
-import type { NativeHost } from '../schema/atlante.ts';
-import { warning } from '../schema/diagnostic.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Collector } from './collector.ts';
-import { CONVENTIONS, listShadows } from './conventions.ts';
 import { findPlace, isForeign } from './paths.ts';
 
 /** Adds the instructions that the host reads in any folder, and subfolders' rules and skills. Returns all but skills. */
-export function addInstructions(collector: Collector, host: NativeHost): FileContent[] {
-  const { instructions, nested, rules } = CONVENTIONS[host];
+export function addInstructions(collector: Collector, host: string): FileContent[] {
+  const { instructions, nested, rules } = findHostFiles(host);
   const hostFolders = instructions.map((name) => posix.dirname(name));
   const skip = (folder: string): boolean => isForeign(folder) && findPlace(folder, hostFolders)?.place === undefined;
   const all = collector.find('**', skip);
@@ -41,4 +40,12 @@ function spellAsHost(collector: Collector, { path }: Match, instructions: string
     collector.diagnostics.push(warning('instructions-not-read', message, details));
   }
   return path;
+}
+
+/** The paths among `present` that keep the host from reading the instructions `name` of `folder`. */
+export function listShadows(host: string, folder: string, name: string, present: Set<string>): string[] {
+  const { instructions, fallbacks, rootDecides } = findHostFiles(host);
+  const preferred = fallbacks.includes(name) ? instructions.filter((other) => !fallbacks.includes(other)) : [];
+  const paths = [...preferred.map((other) => posix.join(folder, other)), ...(rootDecides ? preferred : [])];
+  return paths.filter((path) => present.has(path));
 }

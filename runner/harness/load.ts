@@ -1,16 +1,24 @@
 import { join, relative } from 'node:path';
-import { attempt, dropRepeats } from '../project/attempt.ts';
-import { findRealPath } from '../project/disk.ts';
+import {
+  checkAbsent,
+  checkMaterialized,
+  describeUnbuilt,
+  previewBuild,
+  readBuiltFiles,
+} from '../atlante/build/built.ts';
+import { listStaleFiles } from '../atlante/build/freshness.ts';
+import { isNativeHost } from '../atlante/hosts.ts';
+import { type Compiled, compile } from '../atlante/render/compile.ts';
+import { Resolver } from '../atlante/sources/resolver.ts';
+import type { Sources } from '../atlante/sources/sources.ts';
+import { attempt, dropRepeats } from '../common/attempt.ts';
+import { type Diagnostic, InputError, throwIfErrors } from '../common/diagnostic.ts';
+import { findRealPath } from '../common/disk.ts';
+import { findHost } from '../hosts/registry.ts';
 import { resolveHost } from '../project/host.ts';
 import { CONFIG_NAMES, inspectProject } from '../project/load.ts';
-import { Resolver } from '../project/resolver.ts';
-import type { Project, Sources } from '../project/types.ts';
-import { isNativeHost } from '../schema/atlante.ts';
-import { type Diagnostic, InputError, throwIfErrors } from '../schema/diagnostic.ts';
+import type { Project } from '../project/types.ts';
 import { assemble, type LoadedHarness } from './assemble.ts';
-import { checkMaterialized, describeUnbuilt, judgeAbsent, previewBuild, readBuiltFiles } from './built.ts';
-import { type Compiled, compile } from './compile.ts';
-import { listStaleFiles } from './freshness.ts';
 import { isListed } from './paths.ts';
 
 export type { LoadedHarness };
@@ -31,7 +39,7 @@ export async function loadHarness(project: Project, host: string): Promise<Loade
   if (needsBuild) throwIfErrors([...found, ...checkMaterialized(sources, host)]);
   const built = readBuiltFiles(root, host);
   if (!built && needsBuild) throw new InputError(describeUnbuilt(root, host));
-  found.push(...judgeAbsent(compiled, built ?? []));
+  found.push(...checkAbsent(compiled, built ?? []));
   const stale = listStaleFiles(sources, compiled, host, built ?? []);
   return finish(assemble(project, host, { built, stale }), found);
 }
@@ -60,7 +68,7 @@ function renderPast(project: Project, resolver: Resolver, host: string, reads?: 
   // How that commit ran its trials is of no concern; only what its harness was.
   const isRelevant = ({ at }: Diagnostic): boolean => !/^\/(eval|site|packs|content)\b/.test(at?.pointer ?? '');
   throwIfErrors(diagnostics.filter(isRelevant));
-  const isConfigured = isNativeHost(host) && CONFIG_NAMES.some((name) => resolver.has(resolver.home, name));
+  const isConfigured = findHost(host) && CONFIG_NAMES.some((name) => resolver.has(resolver.home, name));
   const { harnessFiles, settings } = past.harnessFiles || isConfigured ? past : project;
   const content = join(past.root, relative(project.root, project.content));
   const compiled = past.sources && compile(past.sources);
@@ -84,7 +92,7 @@ export function previewHarness(
   );
   const built = preview.filter(({ path }) => isNativeHost(host) || isListed(project, path));
   const loaded = assemble(project, host, { built, lenient, reads });
-  return { ...loaded, warnings: [...judgeAbsent(compiled, preview), ...loaded.warnings] };
+  return { ...loaded, warnings: [...checkAbsent(compiled, preview), ...loaded.warnings] };
 }
 
 function finish(loaded: LoadedHarness, found: Diagnostic[]): LoadedHarness {

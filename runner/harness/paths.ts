@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
-import { listPrefixes } from '../project/disk.ts';
+import { listPrefixes } from '../common/disk.ts';
+import { matchesGlob } from '../common/glob.ts';
+import { findNode, itemsOf } from '../common/json-node.ts';
+import { isWithin, normalizePath } from '../common/safe-path.ts';
+import { findHostFiles, HOST_NAMES } from '../hosts/registry.ts';
 import type { Project } from '../project/types.ts';
-import { isNativeHost, type NativeHost } from '../schema/atlante.ts';
-import { matchesGlob } from '../schema/glob.ts';
-import { findNode, itemsOf } from '../schema/json-node.ts';
-import { isWithin, normalizePath } from '../schema/safe-path.ts';
-import { CONVENTIONS } from './conventions.ts';
+import { wasUnknownToVersion1 } from '../store/versions/v1.ts';
 
 /**
  * Whether a harness for this host could occupy a path: `harness.files` covers it, or the host reads it as
@@ -13,8 +13,7 @@ import { CONVENTIONS } from './conventions.ts';
  */
 export function isHarnessPath(project: Project, host: string, path: string): boolean {
   if (isListed(project, path)) return true;
-  if (!isNativeHost(host)) return false;
-  const { instructions, nested } = CONVENTIONS[host];
+  const { instructions, nested } = findHostFiles(host);
   if (listPlaces(host).some((place) => isWithin(place, path))) return true;
   // Where the disk ignores case, the host reads claude.md too.
   if (instructions.some((name) => name.toLowerCase() === path.toLowerCase())) return true;
@@ -24,15 +23,12 @@ export function isHarnessPath(project: Project, host: string, path: string): boo
 
 /** What the first release took out of a commit, which the fingerprints of its runs depend on. */
 export function wasHarnessPath(project: Project, host: string, path: string): boolean {
-  const isNewer = /^\.claude\/AGENTS\.md$|\/\.claude\/|^(\.claude\/)?(?!CLAUDE\.md|AGENTS\.md)\w+\.[mM][dD]$/.test(
-    path,
-  );
-  return isListed(project, path) || (!isNewer && isHarnessPath(project, host, path));
+  return isListed(project, path) || (!wasUnknownToVersion1(path) && isHarnessPath(project, host, path));
 }
 
 /** Whether one of the host's places, or an entry of `harness.files`, lies in this folder. */
 export function holdsHarness({ harnessFiles = [] }: Project, host: string, folder: string): boolean {
-  const places = [...harnessFiles.map(({ pattern }) => pattern), ...(isNativeHost(host) ? listPlaces(host) : [])];
+  const places = [...harnessFiles.map(({ pattern }) => pattern), ...listPlaces(host)];
   return places.some((place) => isWithin(folder, place));
 }
 
@@ -78,7 +74,19 @@ export function isForeign(folder: string): boolean {
 
 const FOREIGN = /^(\..+|vendor|third_party|dist|build|target|venv|_*fixtures?_*|testdata|evals?|trials)$/;
 
-function listPlaces(host: NativeHost): string[] {
-  const { instructions, rules, agents, skills, optional, unread } = CONVENTIONS[host];
-  return [...instructions, ...rules, ...agents, ...skills, ...unread, ...optional.map(([place]) => place)];
+/** Where a host looks unasked. */
+export function listReadPlaces(host: string): string[] {
+  const { instructions, rules, agents, skills } = findHostFiles(host);
+  return [...instructions, ...rules, ...(agents?.folders ?? []), ...skills];
+}
+
+function listPlaces(host: string): string[] {
+  const { optional, unread } = findHostFiles(host);
+  return [...listReadPlaces(host), ...unread, ...optional.map(([place]) => place)];
+}
+
+/** Whether some host reads a path as its own. */
+export function isHostPath(path: string): boolean {
+  const places = HOST_NAMES.flatMap((host) => findHostFiles(host).own);
+  return places.some((place) => isWithin(place, path) || (place.endsWith('.md') && posix.basename(path) === place));
 }

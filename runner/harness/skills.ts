@@ -1,30 +1,24 @@
 import { join, posix } from 'node:path';
-import { attempt } from '../project/attempt.ts';
-import { NATIVE_HOSTS, type NativeHost } from '../schema/atlante.ts';
-import { type Diagnostic, warning } from '../schema/diagnostic.ts';
+import { type Diagnostic, warning } from '../common/diagnostic.ts';
+import { isWithin } from '../common/safe-path.ts';
+import { findHostFiles, HOST_NAMES } from '../hosts/registry.ts';
 import type { FileContent } from '../schema/files.ts';
-import { isWithin, normalizePath } from '../schema/safe-path.ts';
 import type { Collector } from './collector.ts';
-import { CONVENTIONS, OPENCODE_CONFIGS } from './conventions.ts';
-import { listSkillFolders, parseConfig } from './opencode-config.ts';
+import { listDeclaredPaths } from './settings.ts';
 
 const LIKELY_FOLDERS = [
-  ...new Set([...NATIVE_HOSTS.flatMap((host) => CONVENTIONS[host].skills), '.claude/skill', 'skills']),
+  ...new Set(HOST_NAMES.map(findHostFiles).flatMap(({ skills, misplacedSkills }) => [...skills, ...misplacedSkills])),
+  'skills',
 ];
 
 /** Warns of each skill that the host will not load from where it lies. With `search`, also those outside the harness. */
-export function checkSkills(
-  collector: Collector,
-  host: NativeHost,
-  files: FileContent[],
-  search: boolean,
-): Diagnostic[] {
+export function checkSkills(collector: Collector, host: string, files: FileContent[], search: boolean): Diagnostic[] {
+  if (findHostFiles(host).skills.length === 0) return [];
   const others = search ? LIKELY_FOLDERS.flatMap((folder) => collector.find(folder)) : [];
   const paths = [...new Set([...files, ...others].map(({ path }) => path))].filter(looksLikeSkill);
-  const configs = files.filter(({ path }) => host === 'opencode' && OPENCODE_CONFIGS.includes(path));
-  const named = configs.flatMap((file) => listSkillFolders(attempt([], () => parseConfig(file)))).map(normalizePath);
+  const named = listDeclaredPaths(files, host, 'skills');
   const loaded = paths.filter((path) => isRead(host, path) || named.some((folder) => isWithin(folder, path)));
-  const [home] = CONVENTIONS[host].skills;
+  const [home] = findHostFiles(host).skills;
   return paths
     .filter((path) => !loaded.some((skill) => nameOf(skill) === nameOf(path) || isWithin(posix.dirname(skill), path)))
     .map((path) =>
@@ -41,11 +35,10 @@ function looksLikeSkill(path: string): boolean {
   return /\/skill\.md$/i.test(path) || (isLoose && path.endsWith('.md'));
 }
 
-/** OpenCode looks at any depth; Claude Code only in the folders right below its own. */
-function isRead(host: NativeHost, path: string): boolean {
+function isRead(host: string, path: string): boolean {
   const parent = posix.dirname(posix.dirname(path));
-  const isInPlace = (folder: string): boolean => (host === 'opencode' ? isWithin(folder, parent) : folder === parent);
-  const { skills, nested } = CONVENTIONS[host];
+  const { skills, nested, deepSkills } = findHostFiles(host);
+  const isInPlace = (folder: string): boolean => (deepSkills ? isWithin(folder, parent) : folder === parent);
   const isNested = skills.some((folder) => nested.includes(folder) && parent.endsWith(`/${folder}`));
   return posix.basename(path) === 'SKILL.md' && (isNested || skills.some(isInPlace));
 }

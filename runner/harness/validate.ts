@@ -1,15 +1,17 @@
-import { dropRepeats, hasErrors } from '../project/attempt.ts';
+import { checkMaterialized } from '../atlante/build/built.ts';
+import { isNativeHost } from '../atlante/hosts.ts';
+import { compile } from '../atlante/render/compile.ts';
+import { Resolver } from '../atlante/sources/resolver.ts';
+import { dropRepeats, hasErrors } from '../common/attempt.ts';
+import type { Diagnostic } from '../common/diagnostic.ts';
+import { HOST_NAMES } from '../hosts/registry.ts';
 import { findRoot, inspectProject } from '../project/load.ts';
-import { Resolver } from '../project/resolver.ts';
 import { readSuites } from '../project/scenarios.ts';
 import { listSuites } from '../project/suites.ts';
-import type { Project } from '../project/types.ts';
-import { isNativeHost, NATIVE_HOSTS } from '../schema/atlante.ts';
-import type { Diagnostic } from '../schema/diagnostic.ts';
+import type { Project, Scenario } from '../project/types.ts';
 import { checkAgents } from './agents.ts';
+import type { LoadedHarness } from './assemble.ts';
 import { checkBaselines } from './baseline.ts';
-import { checkMaterialized } from './built.ts';
-import { compile } from './compile.ts';
 import { previewHarness } from './load.ts';
 import { findTraps } from './traps.ts';
 
@@ -29,18 +31,27 @@ export async function validateProject(path?: string): Promise<{ project: Project
 
   const { host } = project.eval;
   if (sources && compiled?.prompts.length && isNativeHost(host)) diagnostics.push(...checkMaterialized(sources, host));
-  const findings = (host ? [host] : (sources?.hosts ?? NATIVE_HOSTS)).map((name) => {
+  const findings = (host ? [host] : (sources?.hosts ?? HOST_NAMES)).map((name) => {
     const loaded = previewHarness(project, name, compiled);
     if (!isHarnessKnown) return loaded.warnings;
-    return [
-      ...loaded.warnings,
-      ...checkAgents(scenarios, loaded, name),
-      ...checkBaselines(project, scenarios, loaded, name),
-      ...findTraps(scenarios, loaded.harness.files, name),
-    ];
+    return [...loaded.warnings, ...checkScenarios(project, scenarios, loaded, name)];
   });
   // With no host chosen yet, the project need only suit one.
   const countErrors = (list: Diagnostic[]): number => list.filter(({ severity }) => severity === 'error').length;
   const [best = []] = findings.sort((a, b) => countErrors(a) - countErrors(b) || a.length - b.length);
   return { project, diagnostics: dropRepeats([...diagnostics, ...best]) };
+}
+
+/** What is wrong between the scenarios and one host's harness. */
+export function checkScenarios(
+  project: Project,
+  scenarios: Scenario[],
+  loaded: LoadedHarness,
+  host: string,
+): Diagnostic[] {
+  return [
+    ...checkAgents(scenarios, loaded, host),
+    ...checkBaselines(project, scenarios, loaded, host),
+    ...findTraps(scenarios, loaded.harness.files, host),
+  ];
 }

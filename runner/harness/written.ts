@@ -1,16 +1,15 @@
-import { listAlternatives } from '../project/disk.ts';
-import { suggestNear } from '../project/near.ts';
+import { error, warning } from '../common/diagnostic.ts';
+import { listAlternatives } from '../common/disk.ts';
+import { isGlob } from '../common/glob.ts';
+import { suggestNear } from '../common/near.ts';
+import { isWithin } from '../common/safe-path.ts';
+import { findHostFiles, HOST_NAMES } from '../hosts/registry.ts';
 import type { Project } from '../project/types.ts';
-import type { NativeHost } from '../schema/atlante.ts';
-import { error, warning } from '../schema/diagnostic.ts';
-import { isGlob } from '../schema/glob.ts';
-import { isWithin } from '../schema/safe-path.ts';
 import type { Collector } from './collector.ts';
-import { CONVENTIONS } from './conventions.ts';
 import { addImports } from './imports.ts';
 import { addInstructions } from './instructions.ts';
-import { addOpenCodeRules, listNamedInstructions } from './opencode-config.ts';
-import { coversPath } from './paths.ts';
+import { coversPath, listReadPlaces } from './paths.ts';
+import { addDeclared, listDeclaredPaths } from './settings.ts';
 
 /** Adds what `harness.files` lists. With `lenient`, an entry may match nothing, as in an older commit. */
 export function addListed(collector: Collector, entries: NonNullable<Project['harnessFiles']>, lenient = false): void {
@@ -27,29 +26,30 @@ export function addListed(collector: Collector, entries: NonNullable<Project['ha
 }
 
 /** Adds what the host would read in the project: instructions with their imports, rules, agents and whole skills. */
-export function addConventional(collector: Collector, host: NativeHost): void {
-  const { rules, agents, skills } = CONVENTIONS[host];
+export function addConventional(collector: Collector, host: string): void {
+  const { rules, agents, skills, settings } = findHostFiles(host);
   const texts = [...addInstructions(collector, host), ...collector.add(rules.flatMap((path) => collector.find(path)))];
-  collector.add([...agents, ...skills].flatMap((path) => collector.find(path)));
+  collector.add([...(agents?.folders ?? []), ...skills].flatMap((path) => collector.find(path)));
   addImports(collector, texts);
-  if (host === 'opencode') addOpenCodeRules(collector);
+  if (settings) addDeclared(collector, settings);
 }
 
 /** Drops the listed files that the host would read in a trial and not in the project, unless its settings name them. */
-export function dropUnread(collector: Collector, host: NativeHost): void {
-  for (const path of CONVENTIONS[host].unread.filter((unread) => collector.files.has(unread))) {
-    const isNamed = listNamedInstructions([...collector.files.values()]).some((name) => coversPath(name, path));
+export function dropUnread(collector: Collector, host: string): void {
+  for (const path of findHostFiles(host).unread.filter((unread) => collector.files.has(unread))) {
+    const isNamed = listDeclaredPaths([...collector.files.values()], host, 'instructions').some((name) =>
+      coversPath(name, path),
+    );
     if (!isNamed) collector.leaveOut(path, `${path}: ${host} does not read it`);
   }
 }
 
 /** What the project has for its hosts that is not in this harness, each with the reason. */
-export function listLeftOut(collector: Collector, host: NativeHost, paths: string[], isDefault: boolean): string[] {
-  const { instructions, rules, agents, skills, optional } = CONVENTIONS[host];
-  const other = CONVENTIONS[host === 'opencode' ? 'claude-code' : 'opencode'];
-  const read = [...instructions, ...rules, ...agents, ...skills];
-  const others = [...other.instructions, ...other.rules, ...other.agents, ...other.skills];
-  const unread = [...CONVENTIONS[host].unread, ...others.filter((path) => !read.includes(path))];
+export function listLeftOut(collector: Collector, host: string, paths: string[], isDefault: boolean): string[] {
+  const { instructions, optional } = findHostFiles(host);
+  const read = listReadPlaces(host);
+  const others = HOST_NAMES.flatMap(listReadPlaces);
+  const unread = [...findHostFiles(host).unread, ...others.filter((path) => !read.includes(path))];
   const preferred = instructions.find((path) => paths.includes(path)) ?? instructions[0];
   const unlisted = isDefault ? `${host} reads ${preferred} instead` : 'harness.files does not list it';
   const reasons = [

@@ -1,8 +1,17 @@
 import type { Host, Session, SessionRequest } from './host.ts';
+import type { serveModel } from './scripted/server.ts';
 
-/** A built-in host. Opened for the scripted model, it is given that model's address with each session. */
-export interface Adapter extends Omit<Host, 'runSession'> {
-  runSession(request: SessionRequest, scriptedUrl?: string): Promise<Session>;
+/** What a built-in host's `open` returns. */
+export interface Adapter extends Omit<Host, 'name' | 'version'> {
+  /** Absent for a host that the scripted model cannot drive. */
+  scripted?: ScriptedAdapter;
+}
+
+export interface ScriptedAdapter {
+  /** Serves a model on loopback, in the wire protocol that the host speaks. */
+  serve: typeof serveModel;
+  /** A session with the model at `url`. */
+  openSession(request: SessionRequest, url: string): Promise<Session>;
   /** What the model must be told in this session, if the host runs the harness. */
   expect(request: SessionRequest): Expectation;
 }

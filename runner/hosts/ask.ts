@@ -1,5 +1,5 @@
+import { LIMITS } from '../common/limits.ts';
 import { type ProcessOptions, type ProcessResult, runProcess } from '../process/run.ts';
-import { LIMITS } from '../schema/limits.ts';
 
 /** Runs one of a host's own commands that calls no model, such as `--version`. */
 export function askHost(

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { globSync } from 'tinyglobby';
-import { decodeText } from '../schema/text.ts';
+import { decodeText } from '../common/text.ts';
 import { type Environment, listNamedFiles } from './environment.ts';
 import { type Links, readSmallFile } from './files.ts';
 import { parseJson } from './json.ts';

@@ -1,16 +1,17 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { isAbsolute, join, resolve, sep } from 'node:path';
+import { EnvironmentError, error, InputError } from '../common/diagnostic.ts';
+import { LIMITS } from '../common/limits.ts';
 import { findExecutable } from '../process/executable.ts';
 import { type ProcessResult, runProcess } from '../process/run.ts';
-import { EnvironmentError, error, InputError } from '../schema/diagnostic.ts';
-import { LIMITS } from '../schema/limits.ts';
 import { ANTHROPIC_VARIABLES, createHome, listNamedFiles, passVariables, VENDOR_VARIABLES } from './environment.ts';
-import { describeExit, fail } from './faults.ts';
 import type { Host, HostRequest, SessionEnd } from './host.ts';
 import { listInstallation, widen } from './installation.ts';
+import { HOST_NAMES } from './registry.ts';
 import { isScripted } from './scripted/name.ts';
 import { findSecretVariables } from './secrets.ts';
-import { lastWords } from './words.ts';
+import { describeExit, fail } from './session/faults.ts';
+import { lastWords } from './session/words.ts';
 
 /** Any program as a host: the prompt on stdin, the answer on stdout. */
 export function openCommandHost(request: HostRequest, command: string[]): Host {
@@ -18,7 +19,7 @@ export function openCommandHost(request: HostRequest, command: string[]): Host {
   if (isScripted(model)) {
     throw new InputError(
       error('scripted-command-host', `The scripted model cannot drive the command host "${name}".`, {
-        next: 'Use it with --host opencode or --host claude-code, or leave --model out.',
+        next: `Use it with ${HOST_NAMES.map((host) => `--host ${host}`).join(' or ')}, or leave --model out.`,
       }),
     );
   }
@@ -32,38 +33,41 @@ export function openCommandHost(request: HostRequest, command: string[]): Host {
     warnings: [],
     isBookkeeping: () => false,
     close: async () => {},
-    async runSession(session) {
-      const result = await runProcess({
-        argv,
-        cwd: session.sandbox,
-        env: {
-          // HOME is the user's own only if they name it in `eval.env`.
-          ...createHome(session.state),
-          ...env,
-          TRIALBOOK_PORT: String(session.port),
-          TRIALBOOK_SCENARIO: session.scenario,
-          TRIALBOOK_TRIAL: String(session.trial),
-          TRIALBOOK_AGENT: session.agent ?? '',
-          TRIALBOOK_MODEL: model ?? '',
-        },
-        input: session.prompt,
-        timeoutMs: session.timeoutMs,
-        signal: session.signal,
-        maxOutputBytes: LIMITS.outputBytes,
-        confinement:
-          session.confinement &&
-          widen(session.confinement, {
-            readable: [...listInstallation(program), ...listArguments(argv, root), ...listNamedFiles(env)],
-          }),
-      });
-      return {
-        end: judge(name, result, suggestRoot(argv[0] ?? '', root)),
-        durationMs: result.durationMs,
-        answer: result.stdout,
-        answerCut: result.outputCut && Buffer.byteLength(result.stdout) > LIMITS.outputBytes / 2,
-        warnings: [],
-      };
-    },
+    openSession: async (session) => ({
+      close: async () => {},
+      async send(prompt) {
+        const result = await runProcess({
+          argv,
+          cwd: session.sandbox,
+          env: {
+            // HOME is the user's own only if they name it in `eval.env`.
+            ...createHome(session.state),
+            ...env,
+            TRIALBOOK_PORT: String(session.port),
+            TRIALBOOK_SCENARIO: session.scenario,
+            TRIALBOOK_TRIAL: String(session.trial),
+            TRIALBOOK_AGENT: session.agent ?? '',
+            TRIALBOOK_MODEL: model ?? '',
+          },
+          input: prompt,
+          timeoutMs: session.timeoutMs,
+          signal: session.signal,
+          maxOutputBytes: LIMITS.outputBytes,
+          confinement:
+            session.confinement &&
+            widen(session.confinement, {
+              readable: [...listInstallation(program), ...listArguments(argv, root), ...listNamedFiles(env)],
+            }),
+        });
+        return {
+          end: explainEnd(name, result, suggestRoot(argv[0] ?? '', root)),
+          durationMs: result.durationMs,
+          answer: result.stdout,
+          answerCut: result.outputCut && Buffer.byteLength(result.stdout) > LIMITS.outputBytes / 2,
+          warnings: [],
+        };
+      },
+    }),
   };
 }
 
@@ -103,7 +107,7 @@ function listProjectPaths(word: string, root: string): string[] {
     .map((rest) => root + (/^\/[^\s"';|&<>)]*/.exec(rest)?.[0] ?? ''));
 }
 
-function judge(name: string, result: ProcessResult, remedy = ''): SessionEnd {
+function explainEnd(name: string, result: ProcessResult, remedy = ''): SessionEnd {
   if (result.aborted) return { status: 'interrupted' };
   if (result.timedOut) return { status: 'timeout' };
   if (result.startError) return fail('startup', `${name} did not start: ${result.startError}. ${remedy}`.trim());

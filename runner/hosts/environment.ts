@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { baseEnvironment, pickVariables } from '../process/environment.ts';
 import { trustFolder } from '../process/toolchains.ts';
-import { attempt } from './files.ts';
+import { ignoreFailure } from './files.ts';
 
 export type Environment = Record<string, string>;
 
@@ -36,7 +36,7 @@ export function createHome(folder: string): Environment & { HOME: string; TMPDIR
   const folders = { HOME: join(folder, 'home'), TMPDIR: join(folder, 'tmp') };
   for (const path of Object.values(folders)) mkdirSync(path, { recursive: true });
   const versions = '.tool-versions';
-  attempt(() => copyFileSync(join(homedir(), versions), join(folders.HOME, versions), constants.COPYFILE_EXCL));
+  ignoreFailure(() => copyFileSync(join(homedir(), versions), join(folders.HOME, versions), constants.COPYFILE_EXCL));
   return { ...trustFolder(dirname(folder)), ...folders };
 }
 

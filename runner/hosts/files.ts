@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
-import { EnvironmentError, error } from '../schema/diagnostic.ts';
-import { LIMITS } from '../schema/limits.ts';
-import { decodeText } from '../schema/text.ts';
+import { EnvironmentError, error } from '../common/diagnostic.ts';
+import { LIMITS } from '../common/limits.ts';
+import { decodeText } from '../common/text.ts';
 import { type Fields, fields } from './json.ts';
 
 /** Undefined unless it is a readable regular file of a sensible size. A FIFO would hang the run. */
@@ -54,12 +54,12 @@ export function placeLinks(links: Links): () => void {
     symlinkSync(target, link);
   }
   return () => {
-    for (const [link] of placed) attempt(() => lstatSync(link).isSymbolicLink() && rmSync(link));
+    for (const [link] of placed) ignoreFailure(() => lstatSync(link).isSymbolicLink() && rmSync(link));
   };
 }
 
 /** For tidying up after an agent, which may have done anything to the files. */
-export function attempt<Result>(action: () => Result): Result | undefined {
+export function ignoreFailure<Result>(action: () => Result): Result | undefined {
   try {
     return action();
   } catch {

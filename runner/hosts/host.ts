@@ -1,11 +1,11 @@
+import type { Diagnostic } from '../common/diagnostic.ts';
 import type { Confinement } from '../process/confine.ts';
-import type { Diagnostic } from '../schema/diagnostic.ts';
 import type { Harness, SampleStep } from '../schema/files.ts';
 import type { Transcript } from '../schema/transcript.ts';
 import type { Fault, Note, Usage } from '../schema/trial.ts';
 
 export interface HostRequest {
-  /** `opencode`, `claude-code`, or the name of a command host. */
+  /** Of a built-in host or a command host. */
   name: string;
   /** A command host's argv, with `{root}` still in it. */
   command?: string[];
@@ -37,9 +37,21 @@ export interface Host {
   warnings: Diagnostic[];
   /** Whether a sandbox path is the host's own bookkeeping rather than the agent's work. */
   isBookkeeping(path: string): boolean;
-  /** Never throws for what the host or the agent did. The host's processes are gone when it returns. */
-  runSession(request: SessionRequest): Promise<Session>;
+  openSession(request: SessionRequest): Promise<Session>;
   close(): Promise<void>;
+}
+
+/** One trial's use of a host: a HOME, settings and a login of its own. */
+export interface Session {
+  /** Never throws for what the host or the agent did. The host's processes are gone when it returns. */
+  send(prompt: string): Promise<SessionResult>;
+  /** Takes the login away, and the host's own files out of the sandbox. */
+  close(): Promise<void>;
+}
+
+/** A session's request, with the prompt that is being answered. */
+export interface Turn extends SessionRequest {
+  prompt: string;
 }
 
 export interface SessionRequest {
@@ -52,7 +64,6 @@ export interface SessionRequest {
   /** Free for this trial alone. */
   port: number;
   agent?: string;
-  prompt: string;
   /** Already in the sandbox. */
   harness: Harness;
   /** What the scripted model plays. */
@@ -78,7 +89,7 @@ export type SessionEnd =
   | { status: 'fault'; fault: Fault; message: string; retryAfterMs?: number };
 
 /** What a session left, however it ended. Nothing here is redacted yet. */
-export interface Session {
+export interface SessionResult {
   end: SessionEnd;
   durationMs: number;
   /** Subagents included. Absent when the host reported none. */

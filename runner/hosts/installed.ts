@@ -2,52 +2,32 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import satisfies from 'semver/functions/satisfies.js';
+import { EnvironmentError, error } from '../common/diagnostic.ts';
 import { baseEnvironment } from '../process/environment.ts';
 import { findExecutable } from '../process/executable.ts';
-import { EnvironmentError, error } from '../schema/diagnostic.ts';
 import { askHost } from './ask.ts';
+import type { HostDefinition, Installation } from './definition.ts';
 import { createHome } from './environment.ts';
-import { lastWords } from './words.ts';
-
-export interface Installation {
-  program: string;
-  version: string;
-}
-
-const PRODUCTS = {
-  opencode: {
-    title: 'OpenCode',
-    programs: ['opencode', 'opencode2'],
-    range: '>=1.18.29 <3.0.0-0',
-    supported: '1.18.29 or later, and 2.x',
-    install: 'npm install --global opencode-ai',
-  },
-  'claude-code': {
-    title: 'Claude Code',
-    programs: ['claude'],
-    range: '2.x',
-    supported: '2.x',
-    install: 'npm install --global @anthropic-ai/claude-code@2',
-  },
-};
-
-type Name = keyof typeof PRODUCTS;
+import { HOSTS } from './registry.ts';
+import { lastWords } from './session/words.ts';
 
 /** The built-in hosts that are on PATH in a supported version. Sign-in is not checked. */
 export async function listInstalledHosts(): Promise<{ name: string; version: string }[]> {
   const scratch = mkdtempSync(join(tmpdir(), 'trialbook-hosts-'));
   const found = await Promise.allSettled(
-    (Object.keys(PRODUCTS) as Name[]).map(async (name) => {
-      return { name, version: (await findInstallation(name, scratch)).version };
-    }),
+    HOSTS.map(async (host) => ({ name: host.name, version: (await findInstallation(host, scratch)).version })),
   );
   rmSync(scratch, { recursive: true, force: true });
   return found.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
 }
 
 /** The host's program on PATH and its version, or a refusal that says how to install it. */
-export async function findInstallation(name: Name, scratch: string, signal?: AbortSignal): Promise<Installation> {
-  const { title, programs, range, supported, install } = PRODUCTS[name];
+export async function findInstallation(
+  host: HostDefinition,
+  scratch: string,
+  signal?: AbortSignal,
+): Promise<Installation> {
+  const { name, title, programs, versions, install } = host;
   const refuse = (code: string, message: string, next: string): EnvironmentError =>
     new EnvironmentError(error(code, message, { next }));
   const program = programs.map((candidate) => findExecutable(candidate)).find(Boolean);
@@ -64,9 +44,9 @@ export async function findInstallation(name: Name, scratch: string, signal?: Abo
     throw refuse('eval-host-unavailable', message, `Install it again with "${install}".`);
   }
   const version = /(?<![\w.])v?(\d+\.\d+\.\d+(?:-[\w.-]+)?)/.exec(result.stdout)?.[1];
-  if (!version || !satisfies(version, range, { includePrerelease: true })) {
+  if (!version || !satisfies(version, versions.range, { includePrerelease: true })) {
     const found = version ? `${title} ${version} is not supported` : `${title} gave no version (${words})`;
-    const message = `${found}. Trialbook needs ${supported}.`;
+    const message = `${found}. Trialbook needs ${versions.words}.`;
     throw refuse('eval-host-unsupported-version', message, `Install a supported version with "${install}".`);
   }
   return { program, version };

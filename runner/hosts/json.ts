@@ -1,6 +1,18 @@
+import { z } from 'zod';
+
 // What a host prints varies with its version, so it is read leniently: a field of the wrong type is an absent one.
 
 export type Fields = Record<string, unknown>;
+
+const lenient = <Output>(schema: z.ZodType<Output>, absent: () => Output): ((value: unknown) => Output) => {
+  const parser = schema.catch(absent);
+  return (value) => parser.parse(value);
+};
+
+export const asFields = lenient<Fields | undefined>(z.record(z.string(), z.unknown()), () => undefined);
+export const list = lenient(z.array(z.unknown()), () => []);
+export const string = lenient<string | undefined>(z.string().min(1), () => undefined);
+export const number = lenient<number | undefined>(z.number().min(0), () => undefined);
 
 export function parseJson(text: string): unknown {
   try {
@@ -10,30 +22,13 @@ export function parseJson(text: string): unknown {
   }
 }
 
-export function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** The object at `path` below `value`, or an empty one. */
 export function fields(value: unknown, ...path: string[]): Fields {
-  const found = path.reduce((at, key) => (isFields(at) && Object.hasOwn(at, key) ? at[key] : undefined), value);
-  return isFields(found) ? found : {};
-}
-
-export function list(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
-}
-
-export function string(value: unknown): string | undefined {
-  return typeof value === 'string' && value !== '' ? value : undefined;
+  return path.reduce((at, key) => asFields(at[key]) ?? {}, asFields(value) ?? {});
 }
 
 export function strings(value: unknown): string[] {
   return list(value).flatMap((item) => string(item) ?? []);
-}
-
-export function number(value: unknown): number | undefined {
-  return typeof value === 'number' && Number.isFinite(value) && value >= 0 ? value : undefined;
 }
 
 export function pick(source: Fields, keys: string[]): Fields {

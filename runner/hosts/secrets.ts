@@ -1,7 +1,7 @@
 import { parse } from 'node:path/posix';
 import { unescape as decodeUrl } from 'node:querystring';
+import { decodeText, isBinary } from '../common/text.ts';
 import type { FileContent } from '../schema/files.ts';
-import { decodeText, isBinary } from '../schema/text.ts';
 import type { Environment } from './environment.ts';
 import { parseFields } from './files.ts';
 import { parseJson } from './json.ts';

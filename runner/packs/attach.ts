@@ -3,7 +3,6 @@ import { homedir } from 'node:os';
 import { dirname, join, posix } from 'node:path';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project, Scenario } from '../project/types.ts';
-import { listOwnSecrets } from '../run/secrets.ts';
 import { removePath } from '../sandbox/remove.ts';
 import type { Report } from '../schema/report.ts';
 import { formatJson, replaceFile } from '../store/atomic.ts';
@@ -12,6 +11,7 @@ import { findRun } from '../store/find.ts';
 import { KEEP_BYTES, replaceFolder } from '../store/pack-writer.ts';
 import { createRedactor } from '../store/redact.ts';
 import type { StoredRun } from '../store/runs.ts';
+import { listOwnSecrets } from '../trial/secrets.ts';
 import { checkDestination, checkRun, findReportPath } from './attach-guards.ts';
 import { listMentions } from './evidence-names.ts';
 

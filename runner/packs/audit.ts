@@ -1,29 +1,27 @@
 import { dirname, join } from 'node:path';
+import { error, InputError } from '../common/diagnostic.ts';
+import { isWithin } from '../common/safe-path.ts';
+import { formatList, plural } from '../common/units.ts';
+import { isHostPath } from '../harness/paths.ts';
+import { listCommands } from '../project/scenario.ts';
 import type { Project } from '../project/types.ts';
-import { findIsolationObstacle } from '../run/isolation.ts';
-import { type Lab, openLab } from '../run/lab.ts';
-import type { Material } from '../run/material.ts';
-import { readStoredHarness, wasChecked } from '../run/rebuild.ts';
-import { createStages } from '../run/stage.ts';
-import { formatList, plural } from '../schema/describe/units.ts';
-import { error, InputError } from '../schema/diagnostic.ts';
 import type { FileContent } from '../schema/files.ts';
 import { type Audit, type Finding, hasReport, PACK_FORMAT, type PackScenario } from '../schema/pack.ts';
 import { reportSchema } from '../schema/report.ts';
-import { isWithin } from '../schema/safe-path.ts';
 import { FORMAT_VERSION } from '../schema/trial.ts';
 import { writeAudit } from '../store/pack-writer.ts';
 import type { StoredSnapshot } from '../store/packs.ts';
 import { readStored } from '../store/read-json.ts';
 import type { StoredRun } from '../store/runs.ts';
+import { openRunContext, type RunContext } from '../trial/context.ts';
+import type { ScenarioInputs } from '../trial/inputs.ts';
+import { findIsolationObstacle } from '../trial/isolation.ts';
+import { prepareScenarios } from '../trial/prepare.ts';
+import { readStoredHarness, wasChecked } from '../trial/rebuild.ts';
 import { createFinding, nameTrial } from './findings/finding.ts';
 import { auditTrial, type Replayed } from './findings/replayed.ts';
 import { restorePack } from './restore.ts';
 import { readShipped } from './shipped.ts';
-import { listCommands } from './snapshot.ts';
-
-/** Where a host reads its instructions. A harness file anywhere else could sway a check. */
-const INSTRUCTIONS = /^\.(claude|opencode)\/|(^|\/)(AGENTS|CLAUDE)\.md$/;
 
 export interface AuditOptions {
   signal: AbortSignal;
@@ -43,7 +41,7 @@ export async function auditPack(project: Project, stored: StoredSnapshot, option
   }
   const obstacle = await findIsolationObstacle();
   const { signal } = options;
-  const lab = await openLab({
+  const context = await openRunContext({
     root: project.root,
     hidden: [project.content],
     isolate: !obstacle,
@@ -51,50 +49,57 @@ export async function auditPack(project: Project, stored: StoredSnapshot, option
     signal,
   });
   try {
-    const folder = lab.workspace.createFolder();
+    const folder = context.workspace.createFolder();
     restorePack(stored, folder);
     const file = join(folder, report.path ?? '');
     const run = { folder: dirname(file), report: readStored(file, reportSchema, FORMAT_VERSION) };
-    const results = await replayRun(lab, run, { folder, name }, { ...options, obstacle });
+    const results = await replayRun(context, run, { folder, name }, { ...options, obstacle });
     const replayed = results.filter(({ outcome }) => outcome !== 'skipped').length;
     const remarks = results.flatMap(({ remark }) => remark ?? []);
-    const odd = run.report.harness?.files.map(({ path }) => path).filter((path) => !INSTRUCTIONS.test(path)) ?? [];
+    // A harness file anywhere else than in a host's own places could sway a check.
+    const odd = run.report.harness?.files.map(({ path }) => path).filter((path) => !isHostPath(path)) ?? [];
     if (replayed > 0 && odd.length > 0) remarks.push(`The report's harness put ${formatList(odd)} in each sandbox.`);
     if (replayed > 0 && obstacle) remarks.push("The pack's commands ran without isolation.");
     const audit: Audit = {
-      ...{ formatVersion: PACK_FORMAT, digest, auditedAt: new Date().toISOString().replace(/\.\d+/, '') },
-      ...{ isolated: !obstacle, replayed, trials: results.length },
-      reproduced: judgeReproduced(results, remarks),
+      formatVersion: PACK_FORMAT,
+      digest,
+      auditedAt: new Date().toISOString().replace(/\.\d+/, ''),
+      isolated: !obstacle,
+      replayed,
+      trials: results.length,
+      reproduced: findReproduced(results, remarks),
     };
     writeAudit(stored.folder, audit);
     return audit;
   } finally {
-    lab.close();
+    context.close();
   }
 }
 
 async function replayRun(
-  lab: Lab,
+  context: RunContext,
   run: StoredRun,
   pack: { folder: string; name: string },
   { onPlan, onTrial, obstacle }: AuditOptions & { obstacle?: string },
 ): Promise<Replayed[]> {
   const reported = new Map(Object.entries(run.report.scenarios));
   const harness = readStoredHarness(run);
-  const all = (await readShipped(pack.folder, pack.name)).materials;
-  const materials = harness ? all.filter(({ scenario }) => reported.has(scenario.name)) : [];
+  const all = (await readShipped(pack.folder, pack.name)).inputs;
+  const inputs = harness ? all.filter(({ scenario }) => reported.has(scenario.name)) : [];
   onPlan(
-    materials.map(({ scenario }) => ({ name: scenario.name, commands: listCommands(scenario) })),
+    inputs.map(({ scenario }) => ({ name: scenario.name, commands: listCommands(scenario) })),
     obstacle,
   );
   const results: Replayed[] = [];
   for (const [name, { trials }] of reported) {
-    const material = materials.find(({ scenario }) => scenario.name === name);
-    const reason = findObstacle(run, harness, material);
-    const [stage] = material && harness && !reason ? await createStages(lab, [material], harness) : [];
+    const input = inputs.find(({ scenario }) => scenario.name === name);
+    const reason = findObstacle(run, harness, input);
+    const [prepared] = input && harness && !reason ? await prepareScenarios(context, [input], harness) : [];
     for (const trial of trials.filter(wasChecked)) {
-      const found = stage ? await auditTrial(lab, stage, run, trial) : { outcome: 'skipped' as const, reason };
-      lab.signal.throwIfAborted();
+      const found = prepared
+        ? await auditTrial(context, prepared, run, trial)
+        : { outcome: 'skipped' as const, reason };
+      context.signal.throwIfAborted();
       const result = { ...found, scenario: name, i: trial.i, verdict: trial.verdict };
       results.push(result);
       onTrial(result);
@@ -104,21 +109,19 @@ async function replayRun(
 }
 
 /** Why no trial of a scenario can be replayed. */
-function findObstacle({ report }: StoredRun, harness?: FileContent[], material?: Material): string | undefined {
+function findObstacle({ report }: StoredRun, harness?: FileContent[], input?: ScenarioInputs): string | undefined {
   if (!report.harness) return 'the report stores no patch or baseline';
   if (!harness) return 'the harness was not stored whole';
-  if (!material) return 'the pack ships no such scenario';
+  if (!input) return 'the pack ships no such scenario';
   // With its own copy of a test in the harness, a report could make any patch pass.
-  const replaced = [...material.fixture.tree.keys()].find((file) =>
-    harness.some(({ path }) =>
-      path === file ? !INSTRUCTIONS.test(path) : isWithin(path, file) || isWithin(file, path),
-    ),
+  const replaced = [...input.fixture.tree.keys()].find((file) =>
+    harness.some(({ path }) => (path === file ? !isHostPath(path) : isWithin(path, file) || isWithin(file, path))),
   );
   return replaced && `the report's harness replaces ${replaced} of the fixture`;
 }
 
 /** A pass that could not be replayed leaves the question open: it is what a forger would withhold. */
-function judgeReproduced(results: Replayed[], remarks: string[]): Finding {
+function findReproduced(results: Replayed[], remarks: string[]): Finding {
   const differing = results.filter(({ outcome }) => outcome === 'differs');
   const skipped = results.filter(({ outcome }) => outcome === 'skipped');
   const details = [

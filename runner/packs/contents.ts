@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { listPrefixes } from '../project/disk.ts';
-import { formatBytes, formatList, plural } from '../schema/describe/units.ts';
+import { listPrefixes } from '../common/disk.ts';
+import { findPathFault, normalizePath } from '../common/safe-path.ts';
+import { clip, compareText } from '../common/text.ts';
+import { formatBytes, formatList, plural } from '../common/units.ts';
 import type { FileContent } from '../schema/files.ts';
-import { findPathFault, normalizePath } from '../schema/safe-path.ts';
-import { clip, compareText } from '../schema/text.ts';
 import { refuseExcess } from './failure.ts';
 import type { PackLimits } from './limits.ts';
 

@@ -1,8 +1,8 @@
 import semver from 'semver';
 import { z } from 'zod';
-import { LIMITS } from '../schema/limits.ts';
+import { LIMITS } from '../common/limits.ts';
+import { clip, decodeText } from '../common/text.ts';
 import { packNameSchema, packVersionSchema } from '../schema/pack.ts';
-import { clip, decodeText } from '../schema/text.ts';
 import { PackFailure } from './failure.ts';
 
 const text = z.string().optional().catch(undefined);

@@ -1,8 +1,8 @@
 import { join, posix } from 'node:path';
-import { plural } from '../schema/describe/units.ts';
+import { clip } from '../common/text.ts';
+import { plural } from '../common/units.ts';
 import type { PackFile, Snapshot } from '../schema/pack.ts';
 import { isFinished, type Report, reportSchema } from '../schema/report.ts';
-import { clip } from '../schema/text.ts';
 import { FORMAT_VERSION } from '../schema/trial.ts';
 import { tryReading } from '../store/packs.ts';
 import { readStored } from '../store/read-json.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { error, InputError, suggest } from '../schema/diagnostic.ts';
+import { error, InputError, suggest } from '../common/diagnostic.ts';
 import { sha256 } from '../schema/fingerprint.ts';
 import {
   listPackFolders,

@@ -1,23 +1,21 @@
 import { relative } from 'node:path';
-import { type PackContent, readPack } from '../harness/pack.ts';
-import { attempt } from '../project/attempt.ts';
-import { readPackMaterial } from '../run/material.ts';
-import type { Diagnostic } from '../schema/diagnostic.ts';
-import { matchesGlob } from '../schema/glob.ts';
-import { normalizePath } from '../schema/safe-path.ts';
+import { attempt } from '../common/attempt.ts';
+import type { Diagnostic } from '../common/diagnostic.ts';
+import { matchesGlob } from '../common/glob.ts';
+import { normalizePath } from '../common/safe-path.ts';
+import { readPackInputs } from '../trial/inputs.ts';
 import type { Shipped } from './findings/findings.ts';
+import { type PackContent, readPack } from './read-pack.ts';
 
 /** Reads an unpacked pack, with the files and fingerprints of its scenarios. `folder` is a real path. */
 export async function readShipped(folder: string, name: string): Promise<PackContent & Shipped> {
   const content = await readPack(folder, name);
   const diagnostics = [...content.diagnostics];
-  const materials = content.scenarios.flatMap(
-    (scenario) => attempt(diagnostics, () => readPackMaterial(scenario)) ?? [],
-  );
+  const inputs = content.scenarios.flatMap((scenario) => attempt(diagnostics, () => readPackInputs(scenario)) ?? []);
   const glob = normalizePath(content.eval?.scenarios ?? '');
   const isOfScenario = ({ severity, code, at }: Diagnostic): boolean =>
     severity === 'error' &&
     code !== 'empty-scenario-glob' &&
     (code.includes('scenario') || (at !== undefined && matchesGlob(glob, relative(folder, at.file))));
-  return { ...content, diagnostics, materials, hasUnreadable: diagnostics.some(isOfScenario) };
+  return { ...content, diagnostics, inputs, hasUnreadable: diagnostics.some(isOfScenario) };
 }

@@ -1,10 +1,10 @@
 import { relative } from 'node:path';
+import { type Diagnostic, warning } from '../common/diagnostic.ts';
+import { formatList } from '../common/units.ts';
 import type { Project } from '../project/types.ts';
-import { readPackMaterial } from '../run/material.ts';
 import { Workspace } from '../sandbox/workspace.ts';
-import { formatList } from '../schema/describe/units.ts';
-import { type Diagnostic, warning } from '../schema/diagnostic.ts';
 import { type Findings, hasReport } from '../schema/pack.ts';
+import { readPackInputs } from '../trial/inputs.ts';
 import type { Attachment } from './attach.ts';
 import { PackFailure } from './failure.ts';
 import { readFolder } from './fetch/folder.ts';
@@ -34,7 +34,7 @@ export async function previewShipping(
     warn(others, "the report's evidence", remedy(evidence));
     const suite = scenarios
       .filter(({ task }) => typeof task.fixture === 'string')
-      .map((scenario) => describeScenario(readPackMaterial(scenario)))
+      .map((scenario) => describeScenario(readPackInputs(scenario)))
       .flatMap(({ path, fixture, hidden }) => [path, ...fixture, ...hidden]);
     const next = 'Check "files" in package.json. npm never ships a .gitignore or an .npmrc: have task.setup write it.';
     warn([...(sources ? [relative(root, sources.own.at.file)] : []), ...suite], 'part of what was run', next);

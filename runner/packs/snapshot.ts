@@ -1,20 +1,20 @@
 import { basename, relative } from 'node:path';
-import { PRESET_NAMES } from '../project/presets.ts';
-import type { Scenario } from '../project/types.ts';
-import type { Material } from '../run/material.ts';
-import { plural } from '../schema/describe/units.ts';
-import type { Diagnostic } from '../schema/diagnostic.ts';
+import { PRESET_NAMES } from '../atlante/sources/presets.ts';
+import type { Diagnostic } from '../common/diagnostic.ts';
+import { clip, isBinary } from '../common/text.ts';
+import { plural } from '../common/units.ts';
+import { listCommands } from '../project/scenario.ts';
 import type { FileContent } from '../schema/files.ts';
 import { sha256 } from '../schema/fingerprint.ts';
 import { PACK_FORMAT, type PackFile, type PackScenario, type Snapshot } from '../schema/pack.ts';
 import type { Report } from '../schema/report.ts';
-import { clip, isBinary } from '../schema/text.ts';
 import { formatJson } from '../store/atomic.ts';
 import { REPORT_FILE } from '../store/layout.ts';
+import type { ScenarioInputs } from '../trial/inputs.ts';
 import { unpack } from './contents.ts';
 import { PackFailure } from './failure.ts';
 import type { Fetched } from './fetch/context.ts';
-import { judgeReport } from './findings/findings.ts';
+import { listFindings } from './findings/findings.ts';
 import { type Manifest, parseManifest } from './manifest.ts';
 import { readPackReport } from './report.ts';
 import { readShipped } from './shipped.ts';
@@ -60,15 +60,19 @@ export async function examinePack(fetched: Fetched, folder: string): Promise<Exa
     hasPreset,
     host: shipped.eval?.host,
     prompts: shipped.prompts.map(({ kind, id, description, text, problem, builtIn }) => ({
-      ...{ kind, id, description, text, builtIn },
+      kind,
+      id,
+      description,
+      text,
+      builtIn,
       problem: problem && hide(problem),
     })),
-    scenarios: shipped.materials.map(describeScenario),
+    scenarios: shipped.inputs.map(describeScenario),
     notes: [...allNotes].slice(0, MOST_NOTES),
     report: isSuiteBroken
       ? { ...about, explanation: "The pack's eval settings cannot be read, so no report is known." }
       : about,
-    findings: judgeReport(report, shipped),
+    findings: listFindings(report, shipped),
     files,
   };
   if (allNotes.size > MOST_NOTES) snapshot.notes.push(`And ${plural(allNotes.size - MOST_NOTES, 'other')}.`);
@@ -77,15 +81,6 @@ export async function examinePack(fetched: Fetched, folder: string): Promise<Exa
   );
   if (report) stored.set(REPORT_FILE, formatJson(report));
   return { snapshot, report, files: stored };
-}
-
-/** All that a trial of the scenario runs, but for the host. */
-export function listCommands({ task, checks }: Scenario): PackScenario['commands'] {
-  return [
-    ...(task.setup?.length ? [{ role: 'setup' as const, argv: task.setup }] : []),
-    ...(task.services ?? []).map((argv) => ({ role: 'service', argv })),
-    ...checks.flatMap((check) => (check.type === 'command' ? { role: 'check' as const, argv: check.run } : [])),
-  ];
 }
 
 function describeFile({ path, content, executable }: FileContent): PackFile {
@@ -121,11 +116,16 @@ function describeManifest(
   };
 }
 
-export function describeScenario({ scenario, fixture, hidden }: Material): PackScenario {
+export function describeScenario({ scenario, fixture, hidden }: ScenarioInputs): PackScenario {
   const { name, description, root, file, task, checks } = scenario;
   const inPack = (folder: string, path: string): string => `${relative(root, folder)}/${path}`;
   return {
-    ...{ name, description, path: relative(root, file), task, checks, commands: listCommands(scenario) },
+    name,
+    description,
+    path: relative(root, file),
+    task,
+    checks,
+    commands: listCommands(scenario),
     fixture: [...fixture.tree.keys()].sort().map((path) => inPack(fixture.folder, path)),
     hidden: hidden.map(({ path }) => inPack(scenario.hidden ?? root, path)),
   };

@@ -3,9 +3,9 @@ import { homedir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import npa from 'npm-package-arg';
-import { messageOf } from '../schema/diagnostic.ts';
+import { messageOf } from '../common/diagnostic.ts';
+import { normalizePath } from '../common/safe-path.ts';
 import { sha256 } from '../schema/fingerprint.ts';
-import { normalizePath } from '../schema/safe-path.ts';
 import { hideCredentials, PackFailure } from './failure.ts';
 
 export interface GitSource {

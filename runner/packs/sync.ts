@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import semver from 'semver';
+import { codeOf, type Diagnostic, error, InputError, messageOf } from '../common/diagnostic.ts';
 import type { Project } from '../project/types.ts';
 import { Workspace } from '../sandbox/workspace.ts';
-import { codeOf, type Diagnostic, error, InputError, messageOf } from '../schema/diagnostic.ts';
 import { PACK_FORMAT } from '../schema/pack.ts';
 import type { Report } from '../schema/report.ts';
 import { type Outcome, writePackRecord, writeSnapshot } from '../store/pack-writer.ts';

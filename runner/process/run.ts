@@ -48,8 +48,13 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   const { cwd, signal, confinement } = options;
   const [name = '', ...args] = options.argv;
   const result: ProcessResult = {
-    ...{ exitCode: null, stdout: '', stderr: '', durationMs: 0 },
-    ...{ outputCut: false, timedOut: false, aborted: signal?.aborted ?? false },
+    exitCode: null,
+    stdout: '',
+    stderr: '',
+    durationMs: 0,
+    outputCut: false,
+    timedOut: false,
+    aborted: signal?.aborted ?? false,
   };
   if (result.aborted) return result;
   const program = findExecutable(name, options.env.PATH, cwd);

@@ -1,14 +1,14 @@
+import { type Diagnostic, error, InputError, type Place, suggest, throwIfErrors } from '../common/diagnostic.ts';
+import { locate } from '../common/json-node.ts';
+import { findHost, HOST_NAMES } from '../hosts/registry.ts';
 import { findExecutable } from '../process/executable.ts';
-import { NATIVE_HOSTS } from '../schema/atlante.ts';
-import { type Diagnostic, error, InputError, type Place, suggest, throwIfErrors } from '../schema/diagnostic.ts';
-import { locate } from '../schema/json-node.ts';
 import type { Project } from './types.ts';
 
 /** The host that `--host` or the configuration names. Throws InputError when there is none, or no such host. */
 export function resolveHost(project: Project, flag?: string): { name: string; command?: string[] } {
   const name = flag ?? project.eval.host ?? pickForPack(project);
   if (name === undefined) {
-    const next = `Set eval.host, or pass --host, to one of: ${[...NATIVE_HOSTS, ...project.hosts.keys()].join(', ')}.`;
+    const next = `Set eval.host, or pass --host, to one of: ${[...HOST_NAMES, ...project.hosts.keys()].join(', ')}.`;
     const at = locate(project.settings, ['eval']);
     throw new InputError(error('eval-not-configured', 'The project names no host.', { at, next }));
   }
@@ -17,7 +17,7 @@ export function resolveHost(project: Project, flag?: string): { name: string; co
 }
 
 export function checkHostName(name: string, commandHosts: string[], at?: Place): Diagnostic[] {
-  const names = [...NATIVE_HOSTS, ...commandHosts];
+  const names = [...HOST_NAMES, ...commandHosts];
   if (names.includes(name)) return [];
   const message = `"${name}" is neither a built-in host nor a key of "hosts".`;
   return [error('unknown-host', message, { at, next: suggest(name, names) })];
@@ -26,5 +26,5 @@ export function checkHostName(name: string, commandHosts: string[], at?: Place):
 /** A pack's suite that names no host is for any, so its author gets the first that is installed. */
 function pickForPack({ pack, sources }: Project): string | undefined {
   const hosts = (pack && sources?.hosts) ?? [];
-  return hosts.find((host) => findExecutable(host === 'opencode' ? host : 'claude')) ?? hosts[0];
+  return hosts.find((host) => findHost(host)?.programs.some((program) => findExecutable(program))) ?? hosts[0];
 }

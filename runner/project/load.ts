@@ -1,9 +1,13 @@
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { atlanteSchema } from '../schema/atlante.ts';
-import { configSchema } from '../schema/config.ts';
-import { type Diagnostic, error, InputError, throwIfErrors } from '../schema/diagnostic.ts';
-import { readDocument } from '../schema/document.ts';
+import { atlanteSchema } from '../atlante/schema.ts';
+import { PRESET_NAMES } from '../atlante/sources/presets.ts';
+import { Resolver } from '../atlante/sources/resolver.ts';
+import { readSources } from '../atlante/sources/sources.ts';
+import { attempt, dropRepeats } from '../common/attempt.ts';
+import { type Diagnostic, error, InputError, throwIfErrors } from '../common/diagnostic.ts';
+import { findRealPath, inspect } from '../common/disk.ts';
+import { readDocument } from '../common/document.ts';
 import {
   findNode,
   itemsOf,
@@ -13,16 +17,12 @@ import {
   mergeNodes,
   omitKeys,
   toPlain,
-} from '../schema/json-node.ts';
-import { checkNode } from '../schema/problems.ts';
-import { isWithin, normalizePath } from '../schema/safe-path.ts';
-import { attempt, dropRepeats } from './attempt.ts';
-import { findRealPath, inspect } from './disk.ts';
+} from '../common/json-node.ts';
+import { checkNode } from '../common/problems.ts';
+import { isWithin, normalizePath } from '../common/safe-path.ts';
+import { salvage } from '../common/salvage.ts';
+import { configSchema } from './config-schema.ts';
 import { checkHostName } from './host.ts';
-import { PRESET_NAMES } from './presets.ts';
-import { Resolver } from './resolver.ts';
-import { salvage } from './salvage.ts';
-import { readSources } from './sources.ts';
 import type { Project } from './types.ts';
 
 export const CONFIG_NAMES = ['trialbook.jsonc', 'trialbook.json'];

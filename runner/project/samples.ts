@@ -1,7 +1,7 @@
 import { basename, dirname, join, relative } from 'node:path';
-import { type Diagnostic, error, warning } from '../schema/diagnostic.ts';
-import { compareText } from '../schema/text.ts';
-import { inspect, listFolder } from './disk.ts';
+import { type Diagnostic, error, warning } from '../common/diagnostic.ts';
+import { inspect, listFolder } from '../common/disk.ts';
+import { compareText } from '../common/text.ts';
 import { listTree } from './tree.ts';
 import type { Sample, Scenario } from './types.ts';
 import { isAnswerFolder, isLeftover } from './walk.ts';

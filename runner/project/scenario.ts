@@ -1,12 +1,15 @@
-import { type Diagnostic, error, InputError } from '../schema/diagnostic.ts';
-import { readDocument } from '../schema/document.ts';
-import { findNode, findText, type JsonNode, locate, toPlain } from '../schema/json-node.ts';
-import { checkNode } from '../schema/problems.ts';
-import { ATLANTE_SCENARIO_SCHEMA, scenarioSchema, taskSchema } from '../schema/scenario.ts';
-import { findAdditions } from './additions.ts';
-import { attempt } from './attempt.ts';
+import { findAdditions } from '../atlante/additions.ts';
+import { listNeeds } from '../checks/registry.ts';
+import { attempt } from '../common/attempt.ts';
+import type { Place } from '../common/diagnostic.ts';
+import { type Diagnostic, error, InputError } from '../common/diagnostic.ts';
+import { readDocument } from '../common/document.ts';
+import { findNode, findText, type JsonNode, locate, toPlain } from '../common/json-node.ts';
+import { checkNode } from '../common/problems.ts';
+import { ATLANTE_SCENARIO_SCHEMA, taskSchema } from '../schema/scenario.ts';
 import { listCommitFiles } from './commit.ts';
 import { findCompanions } from './samples.ts';
+import { scenarioSchema } from './scenario-schema.ts';
 import type { Suite } from './suites.ts';
 import { listTree } from './tree.ts';
 import type { Scenario } from './types.ts';
@@ -34,7 +37,13 @@ export async function readScenario(file: string, suite: Suite, diagnostics: Diag
   const companions = findCompanions({ root, file, name: data.name }, diagnostics);
   if (!fixtureFiles) return { name };
   const scenario: Scenario = {
-    ...{ ...content, ...companions, file, root, pack, packHost, fixtureFiles },
+    ...content,
+    ...companions,
+    file,
+    root,
+    pack,
+    packHost,
+    fixtureFiles,
     locate: (path) => locate(document, path),
   };
   return { name, scenario };
@@ -70,4 +79,25 @@ function checkDeclaredSchema(document: JsonNode): Diagnostic[] {
   if (!declared.startsWith('https://atlante.sh/') || declared === ATLANTE_SCENARIO_SCHEMA) return [];
   const details = { at: locate(document, ['$schema']), next: `Write: "$schema": "${ATLANTE_SCENARIO_SCHEMA}"` };
   return [error('unsupported-schema', `"${declared}" is not a schema of scenarios that Trialbook reads.`, details)];
+}
+
+/** The paths that a scenario's checks compare with the baseline, each with the place where it is written. */
+export function listComparedPaths({ checks, locate }: Scenario): { path: string; at: Place }[] {
+  return checks.flatMap((check, index) =>
+    (listNeeds(check).compared ?? []).flatMap((path) =>
+      path === '.' ? [] : { path, at: locate(['checks', index, 'path']) },
+    ),
+  );
+}
+
+/** Every program that a scenario runs. */
+export function listCommands({ task, checks }: Scenario): { role: 'setup' | 'service' | 'check'; argv: string[] }[] {
+  const commands = {
+    setup: [task.setup],
+    service: task.services ?? [],
+    check: checks.map((check) => listNeeds(check).command),
+  };
+  return (['setup', 'service', 'check'] as const).flatMap((role) =>
+    commands[role].flatMap((argv) => (argv?.length ? { role, argv } : [])),
+  );
 }

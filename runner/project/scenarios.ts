@@ -1,10 +1,10 @@
 import { dirname, join, relative } from 'node:path';
-import { type Diagnostic, error, InputError, suggest, throwIfErrors, warning } from '../schema/diagnostic.ts';
-import type { JsonNode } from '../schema/json-node.ts';
-import { findPathFault, normalizePath } from '../schema/safe-path.ts';
-import { compareText } from '../schema/text.ts';
-import { dropRepeats } from './attempt.ts';
-import { findLink } from './disk.ts';
+import { dropRepeats } from '../common/attempt.ts';
+import { type Diagnostic, error, InputError, suggest, throwIfErrors, warning } from '../common/diagnostic.ts';
+import { findLink } from '../common/disk.ts';
+import type { JsonNode } from '../common/json-node.ts';
+import { findPathFault, normalizePath } from '../common/safe-path.ts';
+import { compareText } from '../common/text.ts';
 import { findUnusedFolders } from './samples.ts';
 import { readScenario } from './scenario.ts';
 import { listSuites, type Suite } from './suites.ts';

@@ -1,14 +1,14 @@
 import { dirname, join, relative } from 'node:path';
-import { type PackEval, packEvalSchema } from '../schema/atlante.ts';
-import { type Diagnostic, error, InputError, type Place } from '../schema/diagnostic.ts';
-import { findNode, findText, itemsOf, type JsonNode } from '../schema/json-node.ts';
-import { checkNode } from '../schema/problems.ts';
-import { attempt } from './attempt.ts';
-import { parseLocator } from './locator.ts';
-import { suggestNear } from './near.ts';
-import { FIRST_PARTY, findInstalled, listDependencies, readPackage, requirePack } from './packages.ts';
-import { PRESET_NAMES, readPreset } from './presets.ts';
-import { type Folder, Resolver } from './resolver.ts';
+import { type PackEval, packEvalSchema } from '../atlante/schema.ts';
+import { parseLocator } from '../atlante/sources/locator.ts';
+import { FIRST_PARTY, findInstalled, listDependencies, readPackage, requirePack } from '../atlante/sources/packages.ts';
+import { PRESET_NAMES, readPreset } from '../atlante/sources/presets.ts';
+import { type Folder, Resolver } from '../atlante/sources/resolver.ts';
+import { attempt } from '../common/attempt.ts';
+import { type Diagnostic, error, InputError, type Place } from '../common/diagnostic.ts';
+import { findNode, findText, itemsOf, type JsonNode } from '../common/json-node.ts';
+import { suggestNear } from '../common/near.ts';
+import { checkNode } from '../common/problems.ts';
 import type { Project } from './types.ts';
 
 /** A glob of scenarios, and the root that it and their fixtures must stay in. */

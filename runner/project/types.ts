@@ -1,8 +1,7 @@
-import type { NativeHost } from '../schema/atlante.ts';
-import type { Diagnostic, Place } from '../schema/diagnostic.ts';
-import type { JsonNode } from '../schema/json-node.ts';
-import type { ScenarioDocument } from '../schema/scenario.ts';
-import type { Resolver } from './resolver.ts';
+import type { Sources } from '../atlante/sources/sources.ts';
+import type { Diagnostic, Place } from '../common/diagnostic.ts';
+import type { JsonNode } from '../common/json-node.ts';
+import type { ScenarioDocument } from './scenario-schema.ts';
 
 export interface Budget {
   trials: number;
@@ -36,8 +35,7 @@ export interface Project {
   site: { title?: string; url?: string; base?: string };
   /** The entries of `packs`, each with the place where it is written. */
   packs: { source: string; at: Place }[];
-  /** Set when the project is a pack's own folder. `report` is its `eval.report`. */
-  pack?: { name: string; version: string; report?: string };
+  pack?: Sources['pack'];
   warnings: Diagnostic[];
   /** `trialbook.jsonc` over the `eval` of `atlante.jsonc`, as written, with the place of each value. */
   settings: JsonNode;
@@ -45,22 +43,6 @@ export interface Project {
   sources?: Sources;
   /** `harness.files`; absent when the defaults apply. */
   harnessFiles?: { pattern: string; at: Place }[];
-}
-
-/** What a build starts from. */
-export interface Sources {
-  resolver: Resolver;
-  /** `atlante.jsonc` as written. */
-  own: JsonNode;
-  /** The same over its presets, with its nulls still in it. */
-  document: JsonNode;
-  /** False when a preset could not be read, so that `document` may lack things. */
-  complete: boolean;
-  eval?: JsonNode;
-  hosts: NativeHost[];
-  /** Where OpenCode's files go. */
-  outDirs: { agent: string; skill: string };
-  pack?: Project['pack'];
 }
 
 /** An example outcome: a folder of files to lay over the fixture, or one patch. */

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { isGlob, matchesGlob } from '../schema/glob.ts';
-import { LIMITS } from '../schema/limits.ts';
-import { isWithin } from '../schema/safe-path.ts';
-import { findRealPath, inspect, listFolder } from './disk.ts';
+import { findRealPath, inspect, listFolder } from '../common/disk.ts';
+import { isGlob, matchesGlob } from '../common/glob.ts';
+import { LIMITS } from '../common/limits.ts';
+import { isWithin } from '../common/safe-path.ts';
 
 export interface Match {
   /** From the root. */

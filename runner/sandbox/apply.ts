@@ -1,6 +1,6 @@
 import { rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { findPathFault } from '../schema/safe-path.ts';
+import { findPathFault } from '../common/safe-path.ts';
 import { runBlindGit } from './git.ts';
 import { claimFolder } from './overlay.ts';
 import { walkFolder } from './scan.ts';

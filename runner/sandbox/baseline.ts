@@ -1,19 +1,18 @@
 import { existsSync, readlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import { LIMITS } from '../common/limits.ts';
+import { followLinks } from '../common/links.ts';
+import { isWithin } from '../common/safe-path.ts';
+import { compareText } from '../common/text.ts';
 import { readStart } from '../process/open-file.ts';
 import { visitWithPauses } from '../process/pause.ts';
 import { canonicalJson, sha256 } from '../schema/fingerprint.ts';
-import { LIMITS } from '../schema/limits.ts';
-import { followLinks } from '../schema/links.ts';
-import { isWithin } from '../schema/safe-path.ts';
-import { compareText } from '../schema/text.ts';
 import type { Entry, Tree } from '../schema/tree.ts';
 import { copyToNew } from './copy.ts';
 import { type IgnoreRules, saveIgnoreRules } from './ignore.ts';
-import { readFolderModes } from './modes.ts';
 import { replaceBytes } from './relocate.ts';
 import { type RepositoryState, readRepository } from './repository.ts';
-import { hashEntry, type Item, readIgnoredEntry, walkFolder } from './scan.ts';
+import { hashEntry, type Item, readFolderModes, readIgnoredEntry, walkFolder } from './scan.ts';
 import type { Workspace } from './workspace.ts';
 
 /** A sandbox as the agent found it, kept where the agent's git commands have no effect. */

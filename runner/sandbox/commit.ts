@@ -1,7 +1,7 @@
+import { LIMITS } from '../common/limits.ts';
+import { formatBytes, formatNumber } from '../common/units.ts';
 import { type CommitFile, listCommit } from '../project/commit.ts';
 import { runGit } from '../project/git.ts';
-import { formatBytes, formatNumber } from '../schema/describe/units.ts';
-import { LIMITS } from '../schema/limits.ts';
 import { Checkout } from './checkout.ts';
 import type { Workspace } from './workspace.ts';
 

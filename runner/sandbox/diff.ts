@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { LIMITS } from '../schema/limits.ts';
-import { compareText } from '../schema/text.ts';
+import { LIMITS } from '../common/limits.ts';
+import { compareText } from '../common/text.ts';
 import { runBlindGit } from './git.ts';
 import { clearPath, layFiles } from './overlay.ts';
 import { removePath } from './remove.ts';
 import type { Workspace } from './workspace.ts';
 
-export interface Side {
+export interface FileVersion {
   /** For a link, its target. */
   content: Buffer;
   link: boolean;
@@ -17,8 +17,8 @@ export interface Side {
 
 export interface FilePair {
   path: string;
-  before?: Side;
-  after?: Side;
+  before?: FileVersion;
+  after?: FileVersion;
 }
 
 export interface Diff {
@@ -51,9 +51,9 @@ export async function diffFiles(workspace: Workspace, pairs: FilePair[]): Promis
   }
 }
 
-function place(root: string, path: string, side: Side | undefined): void {
-  if (side?.link) symlinkSync(side.content, clearPath(root, path));
-  else if (side) layFiles(root, [{ path, ...side }]);
+function place(root: string, path: string, version: FileVersion | undefined): void {
+  if (version?.link) symlinkSync(version.content, clearPath(root, path));
+  else if (version) layFiles(root, [{ path, ...version }]);
 }
 
 /** Most trials only add a report, and its patch is not worth starting git for. The bytes are git's own, in Latin-1. */

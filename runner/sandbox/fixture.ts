@@ -1,8 +1,8 @@
 import { chmodSync, mkdirSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { error, InputError } from '../schema/diagnostic.ts';
+import { error, InputError } from '../common/diagnostic.ts';
+import { compareText } from '../common/text.ts';
 import type { FileContent } from '../schema/files.ts';
-import { compareText } from '../schema/text.ts';
 import { copyToNew } from './copy.ts';
 import { fingerprintTree, type Scan, scanFolder } from './scan.ts';
 

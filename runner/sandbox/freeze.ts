@@ -1,13 +1,12 @@
 import { dirname } from 'node:path';
+import { LIMITS } from '../common/limits.ts';
+import { compareText } from '../common/text.ts';
 import { visitWithPauses } from '../process/pause.ts';
-import { LIMITS } from '../schema/limits.ts';
-import { compareText } from '../schema/text.ts';
 import type { Entry, Tree } from '../schema/tree.ts';
 import type { Change, Trial } from '../schema/trial.ts';
 import type { Baseline } from './baseline.ts';
-import { readFolderModes } from './modes.ts';
 import { claimFolder } from './overlay.ts';
-import { hashEntry, type Item, readIgnoredEntry, walkFolder } from './scan.ts';
+import { hashEntry, type Item, readFolderModes, readIgnoredEntry, walkFolder } from './scan.ts';
 
 /** The sandbox at the moment that the agent stopped. */
 export interface Frozen {

@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { EnvironmentError, error } from '../common/diagnostic.ts';
 import { plainGitEnvironment } from '../process/environment.ts';
 import { findExecutable } from '../process/executable.ts';
-import { EnvironmentError, error } from '../schema/diagnostic.ts';
 import type { Workspace } from './workspace.ts';
 
 export function requireGit(): void {

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { LIMITS } from '../common/limits.ts';
 import { readStart } from '../process/open-file.ts';
 import type { FileContent } from '../schema/files.ts';
-import { LIMITS } from '../schema/limits.ts';
 import { runBlindGit } from './git.ts';
 import { layFiles } from './overlay.ts';
 import type { Item } from './scan.ts';

@@ -1,18 +1,10 @@
-import { chmodSync, lstatSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Trial } from '../schema/trial.ts';
 import type { Baseline } from './baseline.ts';
 import type { Frozen } from './freeze.ts';
 
 type Modes = NonNullable<Trial['modes']>;
-
-/** The permissions of the folders that hold these paths, and of the empty ones. */
-export function readFolderModes(root: string, paths: string[], empty: string[] = []): Map<string, number> {
-  const folders = new Set([...empty, ...paths.map((path) => dirname(path))]);
-  for (const folder of folders) folders.add(dirname(folder));
-  folders.delete('.');
-  return new Map([...folders].map((folder) => [folder, readMode(join(root, folder))]));
-}
 
 /** The permissions that laying out the baseline and applying the patch would not give. */
 export function listModes(baseline: Baseline, frozen: Frozen): Modes {
@@ -46,13 +38,4 @@ function* listExpected(
   }
   for (const [path, mode] of frozen.folderModes)
     yield { path, mode, expected: baseline.folderModes.get(path) ?? 0o755 };
-}
-
-function readMode(folder: string): number {
-  try {
-    return lstatSync(folder).mode & 0o777;
-  } catch {
-    // Its path is too long, or its name is not UTF-8.
-    return 0o755;
-  }
 }

@@ -1,12 +1,12 @@
 import { join, posix, relative } from 'node:path';
-import { attempt } from '../project/attempt.ts';
-import { inspect } from '../project/disk.ts';
-import { listAncestors } from '../project/packages.ts';
-import { matchesGlob } from '../schema/glob.ts';
-import { LIMITS } from '../schema/limits.ts';
-import { readBoundedFile } from '../schema/read-file.ts';
-import { isWithin } from '../schema/safe-path.ts';
-import { decodeText } from '../schema/text.ts';
+import { listAncestors } from '../atlante/sources/packages.ts';
+import { attempt } from '../common/attempt.ts';
+import { inspect } from '../common/disk.ts';
+import { matchesGlob } from '../common/glob.ts';
+import { LIMITS } from '../common/limits.ts';
+import { readBoundedFile } from '../common/read-file.ts';
+import { isWithin } from '../common/safe-path.ts';
+import { decodeText } from '../common/text.ts';
 
 /** The root of the repository that holds `folder`. */
 export function findRepositoryRoot(folder: string): string | undefined {

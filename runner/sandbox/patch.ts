@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { LIMITS } from '../common/limits.ts';
 import { sha256 } from '../schema/fingerprint.ts';
-import { LIMITS } from '../schema/limits.ts';
 import type { StoredFile } from '../schema/stored-file.ts';
 import type { Entry } from '../schema/tree.ts';
 import type { Redactor } from '../store/redact.ts';
 import { type Baseline, fingerprintEntries, readContent } from './baseline.ts';
-import { type Diff, diffFiles, type FilePair, type Side } from './diff.ts';
+import { type Diff, diffFiles, type FilePair, type FileVersion } from './diff.ts';
 import { type Frozen, pickChanges } from './freeze.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -42,8 +42,8 @@ export async function createPatch(
   for (const { path, before, after, bytes } of sized.sort((a, b) => a.bytes - b.bytes)) {
     if (before?.kind === 'other' || after?.kind === 'other') continue;
     const fits = bytes <= room;
-    const old = fits ? toSide(before, baseline.read(path)) : undefined;
-    const now = fits ? toSide(after, readContent(join(folder, path), after)) : undefined;
+    const old = fits ? toVersion(before, baseline.read(path)) : undefined;
+    const now = fits ? toVersion(after, readContent(join(folder, path), after)) : undefined;
     if ((before && !old) || (after && !now)) {
       cut = true;
       omitted += bytes;
@@ -82,13 +82,15 @@ export function fingerprintOutcome(baseline: Baseline, frozen: Frozen, hashes = 
   return fingerprintEntries(entries, baseline.fingerprint);
 }
 
-function toSide(entry: Entry | undefined, content: Buffer | undefined): Side | undefined {
+function toVersion(entry: Entry | undefined, content: Buffer | undefined): FileVersion | undefined {
   return entry && content && { content, link: entry.kind === 'link', executable: entry.executable };
 }
 
 /** Returns the same pair when it holds nothing to hide. */
 function redactPair(pair: FilePair, redact: (content: Buffer) => Buffer, path: string): FilePair {
-  const [before, after] = [pair.before, pair.after].map((side) => side && { ...side, content: redact(side.content) });
+  const [before, after] = [pair.before, pair.after].map(
+    (version) => version && { ...version, content: redact(version.content) },
+  );
   const same = path === pair.path && before?.content === pair.before?.content && after?.content === pair.after?.content;
   return same ? pair : { path, before, after };
 }

@@ -10,8 +10,8 @@ import {
 } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { execa } from 'execa';
+import { LIMITS } from '../common/limits.ts';
 import { readStart } from '../process/open-file.ts';
-import { LIMITS } from '../schema/limits.ts';
 import { walkFolder } from './scan.ts';
 
 /**

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { LIMITS } from '../common/limits.ts';
 import type { Confinement } from '../process/confine.ts';
 import { plainGitEnvironment } from '../process/environment.ts';
 import { readStart } from '../process/open-file.ts';
 import { runProcess } from '../process/run.ts';
-import { LIMITS } from '../schema/limits.ts';
 import type { Trial } from '../schema/trial.ts';
 import { runBlindGit } from './git.ts';
 import { formatRules } from './ignore.ts';

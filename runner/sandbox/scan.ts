@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { type Dirent, lstatSync, readdirSync, readlinkSync, readSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { LIMITS } from '../common/limits.ts';
+import { compareText } from '../common/text.ts';
+import { formatNumber } from '../common/units.ts';
 import { withRegularFile } from '../process/open-file.ts';
-import { formatNumber } from '../schema/describe/units.ts';
 import { fingerprint, sha256 } from '../schema/fingerprint.ts';
-import { LIMITS } from '../schema/limits.ts';
-import { compareText } from '../schema/text.ts';
 import type { Entry, Tree } from '../schema/tree.ts';
 
 export interface Scan {
@@ -109,4 +110,21 @@ function hashFile(descriptor: number, size: number): string {
     hash.update(chunk.subarray(0, read));
   }
   return hash.digest('hex');
+}
+
+/** The permissions of the folders that hold these paths, and of the empty ones. */
+export function readFolderModes(root: string, paths: string[], empty: string[] = []): Map<string, number> {
+  const folders = new Set([...empty, ...paths.map((path) => dirname(path))]);
+  for (const folder of folders) folders.add(dirname(folder));
+  folders.delete('.');
+  return new Map([...folders].map((folder) => [folder, readMode(join(root, folder))]));
+}
+
+function readMode(folder: string): number {
+  try {
+    return lstatSync(folder).mode & 0o777;
+  } catch {
+    // Its path is too long, or its name is not UTF-8.
+    return 0o755;
+  }
 }

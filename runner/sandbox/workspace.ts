@@ -1,9 +1,9 @@
 import { accessSync, constants, mkdirSync, readdirSync, realpathSync, statfsSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { EnvironmentError, error } from '../common/diagnostic.ts';
+import { isWithin } from '../common/safe-path.ts';
 import { OWNER } from '../process/leftovers.ts';
-import { EnvironmentError, error } from '../schema/diagnostic.ts';
-import { isWithin } from '../schema/safe-path.ts';
 import { removePath } from './remove.ts';
 
 let opened = 0;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { compareText } from './text.ts';
+import { compareText } from '../common/text.ts';
 
 /** Raise this when what is hashed changes: older fingerprints then read as "cannot be told". */
 const VERSION = 1;

@@ -1,4 +1,4 @@
-import { formatCommand } from './describe/units.ts';
+import { formatCommand } from '../common/units.ts';
 import type { Finding, Findings } from './pack.ts';
 
 export const FINDING_NAMES = ['consistent', 'complete', 'current', 'reproduced'] as const satisfies (keyof Findings)[];

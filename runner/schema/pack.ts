@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { findPathFault } from './safe-path.ts';
+import { findPathFault } from '../common/safe-path.ts';
 import { storedCheckSchema, storedTaskSchema } from './stored-scenario.ts';
 
 export const PACK_FORMAT = 1;

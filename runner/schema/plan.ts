@@ -83,6 +83,8 @@ export const planSchema = z.object({
   derivedFrom: z.object({ kind: z.enum(['regrade', 'merge']), runs: z.array(runIdSchema) }).optional(),
   /** The two runs of `eval --against`; `runId` is the other one. */
   pair: z.object({ role: z.enum(['base', 'candidate']), against: z.string(), runId: runIdSchema }).optional(),
+  /** What chose the trials. Absent means `fixed`: every trial of every scenario. */
+  policy: z.looseObject({ kind: z.string() }).optional(),
   warnings: z.array(noteSchema).optional(),
   meta: metaSchema,
   harness: harnessSchema,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { checkSchema, commandSchema, timeoutSchema } from './check.ts';
-import { safePathSchema } from './safe-path.ts';
+import { safePathSchema } from '../common/safe-path.ts';
+import { commandSchema } from './command.ts';
 
 export const ATLANTE_SCENARIO_SCHEMA = 'https://atlante.sh/schema/v0.1/eval-scenario.json';
 export const SETUP_TIMEOUT_MS = 300_000;
@@ -32,15 +32,4 @@ export const taskSchema = z.strictObject({
   prompt: z.string().min(1),
 });
 
-export const scenarioSchema = z.strictObject({
-  $schema: z.string().min(1).optional(),
-  version: z.literal('0.1'),
-  name: scenarioNameSchema,
-  description: z.string().min(1).optional(),
-  task: taskSchema,
-  budget: z.strictObject({ timeoutMs: timeoutSchema }).optional(),
-  checks: z.array(checkSchema).min(1),
-});
-
 export type Task = z.output<typeof taskSchema>;
-export type ScenarioDocument = z.output<typeof scenarioSchema>;

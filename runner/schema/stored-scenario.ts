@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { type Check, checkShapes } from './check.ts';
 import type { Task } from './scenario.ts';
 
 /** A check of a type that this release does not have. `<other>` stands for its name, so that the union narrows. */
@@ -8,8 +7,13 @@ interface OtherCheck {
   name?: string;
 }
 
+/** `checks/registry.ts` adds its types here, so that the package's exported types narrow by `type`. */
+export interface KnownChecks {
+  other: OtherCheck;
+}
+
 /** A check as some release stored it. Only `type` and `name` are certain: pass it to `readCheck` for the rest. */
-export type StoredCheck = Check | OtherCheck;
+export type StoredCheck = KnownChecks[keyof KnownChecks];
 
 /** Stored records keep every key, and follow none of the rules for input, which may change. */
 export const storedCheckSchema = z.looseObject({
@@ -26,10 +30,3 @@ export const storedTaskSchema = z.looseObject({
   agent: z.string().optional(),
   prompt: z.string(),
 }) as z.ZodType<Task>;
-
-/** The part of a stored check that this release understands. Undefined when it understands none. */
-export function readCheck(stored: StoredCheck): Check | undefined {
-  const schema = checkShapes.find(({ shape }) => shape.type.value === stored.type);
-  const known = Object.entries(stored).filter(([key]) => schema && Object.hasOwn(schema.shape, key));
-  return schema?.safeParse(Object.fromEntries(known)).data;
-}

@@ -73,6 +73,8 @@ export const trialSchema = z.object({
   usage: usageSchema.optional(),
   /** The model that the host reported. */
   model: z.string().optional(),
+  /** Of the harness that this trial was given. */
+  harnessFingerprint: z.string().optional(),
   /** The sample that the scripted model played. */
   sample: z.string().optional(),
   warnings: z.array(noteSchema).optional(),

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Diagnostic, error, InputError } from '../schema/diagnostic.ts';
-import { isWithin } from '../schema/safe-path.ts';
+import { type Diagnostic, error, InputError } from '../common/diagnostic.ts';
+import { isWithin } from '../common/safe-path.ts';
 import { listFiles } from './files.ts';
 import { checkDestination, publish, type SiteFile } from './publish.ts';
 import { renderSite } from './render.ts';

@@ -3,7 +3,7 @@ import { copyFile, mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { codeOf, error, InputError } from '../schema/diagnostic.ts';
+import { codeOf, error, InputError } from '../common/diagnostic.ts';
 import { replaceFile } from '../store/atomic.ts';
 import { removeFile } from './files.ts';
 

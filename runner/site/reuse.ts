@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AstroIntegration, AstroPrerenderer, PathWithRoute } from 'astro';
+import { compareText } from '../common/text.ts';
 import { fingerprint } from '../schema/fingerprint.ts';
-import { compareText } from '../schema/text.ts';
 import { listFiles } from './files.ts';
 
 /**

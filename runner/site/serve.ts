@@ -4,7 +4,7 @@ import { createServer, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import sirv from 'sirv';
-import { codeOf, EnvironmentError, error } from '../schema/diagnostic.ts';
+import { codeOf, EnvironmentError, error } from '../common/diagnostic.ts';
 
 const DEFAULT_PORT = 4321;
 

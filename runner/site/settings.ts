@@ -1,6 +1,6 @@
 import { unescape as decodePath } from 'node:querystring';
+import { error, InputError } from '../common/diagnostic.ts';
 import type { Project } from '../project/types.ts';
-import { error, InputError } from '../schema/diagnostic.ts';
 
 /** What the pages know of the project. They import it as `virtual:trialbook/settings`. */
 export interface SiteSettings {

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { PACKAGE_ROOT } from '../common/version.ts';
 import { fingerprint, sha256 } from '../schema/fingerprint.ts';
-import { PACKAGE_ROOT } from '../schema/version.ts';
 import { listFiles } from './files.ts';
 import type { SiteSettings } from './settings.ts';
 
@@ -40,7 +40,7 @@ function readSources(): Map<string, Buffer | string> {
       .sort()
       .map((path) => [join(to, path), readFileSync(join(from, path))]);
   // An installed package has runner/ compiled, as lib/. JavaScript is TypeScript too, so it takes the sources' names.
-  const library = ['schema', 'process', 'store', 'stats']
+  const library = ['common', 'schema', 'process', 'atlante', 'checks', 'store', 'stats']
     .flatMap((name) => read(join(import.meta.dirname, '..', name), join('runner', name)))
     .filter(([path]) => !path.endsWith('.d.ts'))
     .map(([path, content]) => [path.replace(/\.js$/, '.ts'), content] as const);

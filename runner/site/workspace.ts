@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { codeOf } from '../schema/diagnostic.ts';
+import { codeOf } from '../common/diagnostic.ts';
 import { tryLock } from '../store/lock.ts';
 
 export interface Workspace {

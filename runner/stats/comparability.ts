@@ -1,4 +1,4 @@
-import { formatNumber } from '../schema/describe/units.ts';
+import { formatNumber } from '../common/units.ts';
 import { matchScenarios, type RunSummary, type ScenarioSummary } from './summary.ts';
 
 export interface Comparability {

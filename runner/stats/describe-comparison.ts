@@ -1,11 +1,4 @@
-import {
-  formatCost,
-  formatDuration,
-  formatList,
-  formatNumber,
-  formatPercent,
-  plural,
-} from '../schema/describe/units.ts';
+import { formatCost, formatDuration, formatList, formatNumber, formatPercent, plural } from '../common/units.ts';
 import type { Comparison, ComparisonVerdict, CountComparison, ScenarioComparison, Shift } from './compare.ts';
 import { formatCount, NO_FIGURE } from './describe-run.ts';
 import type { DetectableDrop } from './detectable.ts';

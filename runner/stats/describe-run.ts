@@ -1,4 +1,4 @@
-import { formatNumber, formatPercent, plural } from '../schema/describe/units.ts';
+import { formatNumber, formatPercent, plural } from '../common/units.ts';
 import { type Count, rateOf, wilson } from './interval.ts';
 import type { RunSummary, Tally } from './summary.ts';
 

@@ -1,5 +1,5 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
-import { compareText } from '../schema/text.ts';
+import { compareText } from '../common/text.ts';
 
 /** A file of a run's harness. */
 export interface HarnessFile {

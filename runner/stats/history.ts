@@ -1,4 +1,4 @@
-import { compareText } from '../schema/text.ts';
+import { compareText } from '../common/text.ts';
 import { checkComparable } from './comparability.ts';
 import { type CountComparison, compareCounts } from './compare.ts';
 import type { Count } from './interval.ts';

@@ -1,4 +1,4 @@
-import { formatList, plural } from '../schema/describe/units.ts';
+import { formatList, plural } from '../common/units.ts';
 import { hasHarnessChanged, listUnreachedBudgets } from './comparability.ts';
 import { describeUngraded } from './describe-run.ts';
 import { DEFAULT_EFFORT, matchScenarios, type RunSummary, sharesTrials } from './summary.ts';

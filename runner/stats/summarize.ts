@@ -1,6 +1,6 @@
-import { describeCheck } from '../schema/describe/check.ts';
+import { describeCheck } from '../checks/describe.ts';
+import { clip, compareText } from '../common/text.ts';
 import { type Report, type ScenarioReport, startOf } from '../schema/report.ts';
-import { clip, compareText } from '../schema/text.ts';
 import { isGraded, type Trial } from '../schema/trial.ts';
 import { sum } from './interval.ts';
 import {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError } from '../schema/diagnostic.ts';
+import { InputError } from '../common/diagnostic.ts';
 import { type Plan, planSchema } from '../schema/plan.ts';
 import { type Attempt, attemptSchema, FORMAT_VERSION, type Note } from '../schema/trial.ts';
 import { ATTEMPT_FILE, listNames, PLAN_FILE, SESSION_FILE, TRIALS_FOLDER } from './layout.ts';

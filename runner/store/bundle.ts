@@ -1,7 +1,7 @@
+import { LIMITS } from '../common/limits.ts';
+import { clip, isBinary } from '../common/text.ts';
 import { sha256 } from '../schema/fingerprint.ts';
-import { LIMITS } from '../schema/limits.ts';
 import type { StoredCopy, StoredFile } from '../schema/stored-file.ts';
-import { clip, isBinary } from '../schema/text.ts';
 import type { Transcript } from '../schema/transcript.ts';
 import type { Trial } from '../schema/trial.ts';
 import type { Redactor } from './redact.ts';

@@ -1,12 +1,12 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { LIMITS } from '../schema/limits.ts';
-import { isWithin } from '../schema/safe-path.ts';
+import { isTooDeep } from '../common/document.ts';
+import { LIMITS } from '../common/limits.ts';
+import { isWithin } from '../common/safe-path.ts';
+import { decodeText } from '../common/text.ts';
 import type { StoredFile } from '../schema/stored-file.ts';
-import { decodeText } from '../schema/text.ts';
 import { type Transcript, type TranscriptEvent, transcriptEventSchema } from '../schema/transcript.ts';
 import type { Trial } from '../schema/trial.ts';
-import { isTooDeep } from './read-json.ts';
 
 /** The absolute path of a file of evidence, if it is a regular file of a sane size inside the run's folder. */
 export function locateEvidence(folder: string, stored: StoredFile | undefined): string | undefined {

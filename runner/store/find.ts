@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { formatList } from '../schema/describe/units.ts';
-import { error, InputError, suggest } from '../schema/diagnostic.ts';
+import { error, InputError, suggest } from '../common/diagnostic.ts';
+import { formatList } from '../common/units.ts';
 import type { Report } from '../schema/report.ts';
 import { PLAN_FILE, REPORT_FILE } from './layout.ts';
-import { latestFirst, listRunFolders, readRun, type Shelf, type StoredRun, tryReadRun } from './runs.ts';
+import { latestFirst, listRunFolders, type RunLocation, readRun, type StoredRun, tryReadRun } from './runs.ts';
 
 type Entry = Pick<Report, 'runId' | 'startedAt' | 'label'> & { folder: string };
 
@@ -12,10 +12,10 @@ type Entry = Pick<Report, 'runId' | 'startedAt' | 'label'> & { folder: string };
  * Finds a run by id, unique prefix, label (its latest run), `latest`, `previous` or path. Without a shelf, as outside
  * a project, only a path will do.
  */
-export function findRun(shelf: Shelf | undefined, reference: string): StoredRun {
+export function findRun(location: RunLocation | undefined, reference: string): StoredRun {
   const path = findRunPath(reference);
   if (path && /[/\\]/.test(reference)) return readRun(path);
-  const folders = shelf ? listRunFolders(shelf) : [];
+  const folders = location ? listRunFolders(location) : [];
   const exact = folders.find((folder) => basename(folder) === reference);
   if (exact) return readRun(exact);
 

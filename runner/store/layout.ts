@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { codeOf } from '../schema/diagnostic.ts';
+import { codeOf } from '../common/diagnostic.ts';
 import type { Slot } from './slots.ts';
 
 export const PLAN_FILE = 'run.json';

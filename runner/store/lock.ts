@@ -1,8 +1,8 @@
 import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { codeOf, error, InputError } from '../common/diagnostic.ts';
 import { OWNER } from '../process/leftovers.ts';
 import { findStart } from '../process/process-table.ts';
-import { codeOf, error, InputError } from '../schema/diagnostic.ts';
 
 const LOCK_FILE = '.lock';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import semver from 'semver';
-import { type Diagnostic, error, InputError } from '../schema/diagnostic.ts';
+import { type Diagnostic, error, InputError } from '../common/diagnostic.ts';
 import {
   type Audit,
   auditSchema,

@@ -1,9 +1,9 @@
 import { lstatSync, realpathSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { isWithin } from '../common/safe-path.ts';
 import type { Report } from '../schema/report.ts';
-import { isWithin } from '../schema/safe-path.ts';
 import { isLocked, lockRun } from './lock.ts';
-import { latestFirst, type Shelf } from './runs.ts';
+import { latestFirst, type RunLocation } from './runs.ts';
 
 /** Runs are deleted only if both of these allow it. */
 export interface PruneRules {
@@ -21,12 +21,12 @@ const DAY_MS = 86_400_000;
 
 /** Each run, the latest first, with the reason that it stays. One with no reason goes. */
 export function planPrune<Run extends Entry>(
-  shelf: Shelf,
+  location: RunLocation,
   runs: Run[],
   { keep, olderThan }: PruneRules,
 ): { run: Run; kept?: KeepReason }[] {
   const isAtlantes = ({ folder }: Run): boolean =>
-    [folder, realpathSync(folder)].some((path) => isWithin(join(shelf.root, '.atlante'), path));
+    [folder, realpathSync(folder)].some((path) => isWithin(join(location.root, '.atlante'), path));
   const sorted = runs.toSorted(latestFirst);
   const latest = new Set(sorted.filter((run) => !isAtlantes(run)).slice(0, keep));
   const findReason = (run: Run): KeepReason | undefined => {

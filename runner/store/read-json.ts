@@ -1,9 +1,10 @@
 import { readFileSync, statSync } from 'node:fs';
 import type { z } from 'zod';
-import { formatBytes } from '../schema/describe/units.ts';
-import { codeOf, error, InputError, messageOf, type Place } from '../schema/diagnostic.ts';
-import { LIMITS } from '../schema/limits.ts';
-import { clip, decodeText } from '../schema/text.ts';
+import { codeOf, error, InputError, messageOf, type Place } from '../common/diagnostic.ts';
+import { isTooDeep } from '../common/document.ts';
+import { LIMITS } from '../common/limits.ts';
+import { clip, decodeText } from '../common/text.ts';
+import { formatBytes } from '../common/units.ts';
 
 const RESTORE = 'Restore the file from a backup or from version control, or remove its folder.';
 
@@ -52,10 +53,4 @@ function readText(file: string): string {
 function locate(text: string, offset: number): { line: number; column: number } {
   const lines = text.slice(0, offset).split('\n');
   return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
-}
-
-/** A report wraps a scenario's values in levels of its own, so it may be deeper than a scenario. */
-export function isTooDeep(value: unknown, left = 2 * LIMITS.documentDepth): boolean {
-  if (value === null || typeof value !== 'object') return false;
-  return left === 0 || Object.values(value).some((item) => isTooDeep(item, left - 1));
 }

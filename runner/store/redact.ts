@@ -1,4 +1,4 @@
-import { detectEncoding } from '../schema/text.ts';
+import { detectEncoding } from '../common/text.ts';
 import { replaceKeyShapes } from './key-shapes.ts';
 
 const REDACTED = '[redacted]';

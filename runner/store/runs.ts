@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { type Diagnostic, InputError } from '../schema/diagnostic.ts';
+import { type Diagnostic, InputError } from '../common/diagnostic.ts';
+import { compareText } from '../common/text.ts';
 import { type Report, reportSchema, startOf } from '../schema/report.ts';
-import { compareText } from '../schema/text.ts';
 import { FORMAT_VERSION } from '../schema/trial.ts';
 import { readPlan, readRecords } from './attempts.ts';
 import { deriveReport } from './derive.ts';
@@ -11,7 +11,7 @@ import { isLocked } from './lock.ts';
 import { readStored } from './read-json.ts';
 
 /** Where a project's runs lie. Both paths are absolute. */
-export interface Shelf {
+export interface RunLocation {
   root: string;
   content: string;
   /** In place of the content's own folder of runs, as with `--out`. */
@@ -33,31 +33,31 @@ export interface BrokenRun {
 /** Where the attempts lie beside a damaged report, nothing is lost, and the advice must not be to remove them. */
 const DERIVE = `Restore the file, or delete ${REPORT_FILE} alone: the run is then read from the records of its trials.`;
 
-export function runsFolder({ content, runs }: Omit<Shelf, 'root'>): string {
+export function runsFolder({ content, runs }: Omit<RunLocation, 'root'>): string {
   return runs ?? join(content, 'runs');
 }
 
 /** Every folder that holds a run: ours, then those of Atlante's that were not copied among ours. */
-export function listRunFolders(shelf: Shelf): string[] {
-  const folders = [runsFolder(shelf), join(shelf.root, '.atlante', 'eval')]
+export function listRunFolders(location: RunLocation): string[] {
+  const folders = [runsFolder(location), join(location.root, '.atlante', 'eval')]
     .flatMap((parent) => listNames(parent).map((name) => join(parent, name)))
     .filter((folder) => existsSync(join(folder, REPORT_FILE)) || existsSync(join(folder, PLAN_FILE)));
   return dropCopies(folders);
 }
 
 /** What a new run can learn from: with `--out`, the runs in that folder and the project's own. */
-export function listEarlierFolders(shelf: Shelf): string[] {
-  const folders = shelf.runs
-    ? [...listRunFolders(shelf), ...listRunFolders({ ...shelf, runs: undefined })]
-    : listRunFolders(shelf);
+export function listEarlierFolders(location: RunLocation): string[] {
+  const folders = location.runs
+    ? [...listRunFolders(location), ...listRunFolders({ ...location, runs: undefined })]
+    : listRunFolders(location);
   return dropCopies(folders);
 }
 
 /** All runs, the latest start first. This holds every report in memory: to avoid that, use `listRunFolders`. */
-export function listRuns(shelf: Shelf): { runs: StoredRun[]; broken: BrokenRun[] } {
+export function listRuns(location: RunLocation): { runs: StoredRun[]; broken: BrokenRun[] } {
   const runs: StoredRun[] = [];
   const broken: BrokenRun[] = [];
-  for (const folder of listRunFolders(shelf)) {
+  for (const folder of listRunFolders(location)) {
     const run = tryReadRun(folder);
     if ('report' in run) runs.push(run);
     else broken.push(run);

@@ -1,5 +1,5 @@
+import { compareText } from '../common/text.ts';
 import type { Plan } from '../schema/plan.ts';
-import { compareText } from '../schema/text.ts';
 
 /** One trial of a run's plan. */
 export interface Slot {
@@ -14,7 +14,11 @@ type Shape = Pick<Plan, 'meta' | 'shard'> & { scenarios: object };
  * this list out like cards.
  */
 export function listSlots({ meta, scenarios, shard }: Shape): Slot[] {
-  const names = Object.keys(scenarios).sort(compareText);
-  const slots = Array.from({ length: meta.config.trials }, (_, i) => names.map((scenario) => ({ scenario, i }))).flat();
+  return dealSlots(Object.keys(scenarios), meta.config.trials, shard);
+}
+
+export function dealSlots(scenarios: string[], trials: number, shard: Plan['shard']): Slot[] {
+  const names = scenarios.toSorted(compareText);
+  const slots = Array.from({ length: trials }, (_, i) => names.map((scenario) => ({ scenario, i }))).flat();
   return shard ? slots.filter((_, position) => position % shard.count === shard.index - 1) : slots;
 }

@@ -1,5 +1,5 @@
-import { formatCost, formatDuration, formatNumber } from '../../runner/schema/describe/units.ts';
-import { clip } from '../../runner/schema/text.ts';
+import { clip } from '../../runner/common/text.ts';
+import { formatCost, formatDuration, formatNumber } from '../../runner/common/units.ts';
 import { NO_FIGURE } from '../../runner/stats/describe-run.ts';
 import type { RunSummary, Spending } from '../../runner/stats/summary.ts';
 

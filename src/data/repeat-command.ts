@@ -1,4 +1,4 @@
-import { formatCommand } from '../../runner/schema/describe/units.ts';
+import { formatCommand } from '../../runner/common/units.ts';
 import type { Report } from '../../runner/schema/report.ts';
 
 /** The command that makes another run like this one. */

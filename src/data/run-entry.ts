@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { listReasons } from '../../runner/schema/describe/trial.ts';
-import type { Diagnostic } from '../../runner/schema/diagnostic.ts';
+import type { Diagnostic } from '../../runner/common/diagnostic.ts';
+import { clip } from '../../runner/common/text.ts';
 import { type Report, reportSchema } from '../../runner/schema/report.ts';
-import { clip } from '../../runner/schema/text.ts';
 import { type Trial, trialSchema } from '../../runner/schema/trial.ts';
+import { listReasons } from '../../runner/stats/describe-trial.ts';
 import { summarizeRun } from '../../runner/stats/summarize.ts';
 import type { RunSummary } from '../../runner/stats/summary.ts';
 

@@ -1,19 +1,19 @@
 import { basename, join } from 'node:path';
 import type { Loader, LoaderContext } from 'astro/loaders';
-import { isWithin } from '../../runner/schema/safe-path.ts';
-import { listRunFolders, runsFolder, type Shelf, tryReadRun } from '../../runner/store/runs.ts';
+import { isWithin } from '../../runner/common/safe-path.ts';
+import { listRunFolders, type RunLocation, runsFolder, tryReadRun } from '../../runner/store/runs.ts';
 import { outlineRun } from './run-entry.ts';
 import { stampFolder } from './stamp.ts';
 
 /** An entry for each run's folder. A report is read again only when its folder has changed. */
-export function createRunsLoader(shelf: Shelf): Loader {
+export function createRunsLoader(location: RunLocation): Loader {
   return {
     name: 'runs',
     async load(context) {
       // A build's cache is dropped when the site's code changes. The development server's is not.
       if (context.watcher) context.store.clear();
-      await loadRuns(shelf, context);
-      watchFolders(context, [runsFolder(shelf), join(shelf.root, '.atlante')], () => loadRuns(shelf, context));
+      await loadRuns(location, context);
+      watchFolders(context, [runsFolder(location), join(location.root, '.atlante')], () => loadRuns(location, context));
     },
   };
 }
@@ -28,8 +28,8 @@ export function watchFolders({ watcher, logger }: LoaderContext, folders: string
   });
 }
 
-async function loadRuns(shelf: Shelf, { store, parseData }: LoaderContext): Promise<void> {
-  const folders = new Map(listRunFolders(shelf).map((folder) => [basename(folder), folder]));
+async function loadRuns(location: RunLocation, { store, parseData }: LoaderContext): Promise<void> {
+  const folders = new Map(listRunFolders(location).map((folder) => [basename(folder), folder]));
   for (const id of store.keys()) if (!folders.has(id)) store.delete(id);
   for (const [id, folder] of folders) {
     const stamp = stampFolder(folder);

@@ -1,7 +1,7 @@
 import { getCollection } from 'astro:content';
 import { basename, relative } from 'node:path';
 import settings from 'virtual:trialbook/settings';
-import { type Diagnostic, error } from '../../runner/schema/diagnostic.ts';
+import { type Diagnostic, error } from '../../runner/common/diagnostic.ts';
 import type { RunSummary } from '../../runner/stats/summary.ts';
 import { latestFirst } from '../../runner/store/runs.ts';
 import { nameRun } from './format.ts';

@@ -1,4 +1,4 @@
-import { plural } from '../../runner/schema/describe/units.ts';
+import { plural } from '../../runner/common/units.ts';
 import { isGraded } from '../../runner/schema/trial.ts';
 import { formatCount } from '../../runner/stats/describe-run.ts';
 import { getPacks } from '../packs/packs.ts';
@@ -7,20 +7,10 @@ import { formatTime, nameRun } from './format.ts';
 import { scenarioRoute, trialRoute } from './links.ts';
 import { openRun } from './run-source.ts';
 import { getRuns, type SiteRun } from './runs.ts';
+import type { SearchDocument } from './search-document.ts';
 
 /** The latest reasons are the ones that people look for, and the whole index is one download. */
 const MOST_REASONS = 3000;
-
-export interface SearchDocument {
-  /** Shown beside the title: "Run", "Scenario". */
-  kind: string;
-  title: string;
-  /** Shown under the title, and searched. */
-  detail: string;
-  /** Searched, and not shown. */
-  keywords?: string;
-  route: string;
-}
 
 /** Summaries only: indexing the text of every page would cost more than the rest of the build. */
 export async function listSearchDocuments(): Promise<SearchDocument[]> {

@@ -1,6 +1,6 @@
+import { decodeText, isBinary } from '../../runner/common/text.ts';
 import type { CheckResult } from '../../runner/schema/check-result.ts';
 import type { StoredCopy } from '../../runner/schema/stored-file.ts';
-import { decodeText, isBinary } from '../../runner/schema/text.ts';
 import { readEvidence } from '../../runner/store/evidence.ts';
 import { findMarks, type Mark } from '../render/marks.ts';
 import { href } from './links.ts';

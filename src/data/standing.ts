@@ -1,4 +1,4 @@
-import { plural } from '../../runner/schema/describe/units.ts';
+import { plural } from '../../runner/common/units.ts';
 import { describeUngraded, formatCount, listTraits } from '../../runner/stats/describe-run.ts';
 import { type Standing, standingOf } from '../../runner/stats/history.ts';
 import type { RunSummary } from '../../runner/stats/summary.ts';

@@ -1,3 +1,4 @@
+import { findDefinition } from '../../runner/checks/registry.ts';
 import type { CheckResult } from '../../runner/schema/check-result.ts';
 import type { Trial } from '../../runner/schema/trial.ts';
 import type { OpenRun } from './run-source.ts';
@@ -32,7 +33,7 @@ export function showTrialFiles(run: OpenRun, trial: Trial): TrialFiles {
 }
 
 function findRead({ type, evidence }: CheckResult, candidates: Candidate[]): Candidate | undefined {
-  if (type === 'answer-contains') return candidates.find(({ id }) => id === ANSWER);
+  if (findDefinition({ type })?.reads === 'answer') return candidates.find(({ id }) => id === ANSWER);
   return candidates.find(
     ({ id, stored }) =>
       id !== ANSWER && stored.path === evidence.path && stored.file === (evidence.stored ?? stored).file,

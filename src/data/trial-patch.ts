@@ -1,4 +1,5 @@
-import { decodeText } from '../../runner/schema/text.ts';
+import { listUnwanted } from '../../runner/checks/describe.ts';
+import { decodeText } from '../../runner/common/text.ts';
 import type { Trial } from '../../runner/schema/trial.ts';
 import { readEvidence } from '../../runner/store/evidence.ts';
 import { type Patch, parsePatch } from '../render/patch.ts';
@@ -18,11 +19,7 @@ export function readPatch(run: OpenRun, trial: Trial): TrialPatch | undefined {
   const stored = readEvidence(run.folder, trial.patch);
   const text = stored?.toString() ?? trial.diff ?? (trial.changes && '');
   if (text === undefined) return undefined;
-  const unwanted = (trial.checks ?? [])
-    .filter(({ verdict }) => verdict === 'fail')
-    .flatMap(({ type, evidence }) =>
-      type === 'file-unchanged' ? (evidence.changed ?? evidence.path ?? []) : (evidence.unexpected ?? []),
-    );
+  const unwanted = (trial.checks ?? []).flatMap(listUnwanted);
   // Atlante ends a diff that it has cut with a line of its own.
   const isStart =
     /\n… truncated[^\n]*\n?$/.test(text.slice(-200)) || (trial.patch?.bytes ?? 0) > Buffer.byteLength(text);

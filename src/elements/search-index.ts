@@ -1,6 +1,6 @@
 import MiniSearch from 'minisearch';
 import { href } from '../data/links.ts';
-import type { SearchDocument } from '../data/search.ts';
+import type { SearchDocument } from '../data/search-document.ts';
 import { fetchOk } from './dom.ts';
 
 /** Loaded when search first opens. An empty query lists every document. */

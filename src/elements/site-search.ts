@@ -1,5 +1,5 @@
 import { href } from '../data/links.ts';
-import type { SearchDocument } from '../data/search.ts';
+import type { SearchDocument } from '../data/search-document.ts';
 import { create, find } from './dom.ts';
 
 const MOST_RESULTS = 20;

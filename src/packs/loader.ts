@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import type { Loader, LoaderContext } from 'astro/loaders';
 import { z } from 'zod';
-import type { Diagnostic } from '../../runner/schema/diagnostic.ts';
+import type { Diagnostic } from '../../runner/common/diagnostic.ts';
 import { hasReport, packRecordSchema, snapshotSchema } from '../../runner/schema/pack.ts';
 import {
   listPackFolders,
@@ -62,7 +62,9 @@ async function loadPacks(content: string, { store, parseData }: LoaderContext): 
       ? listVersions(folder).map((name) => tryReading(() => readVersion(join(folder, name))))
       : [];
     const data = {
-      ...{ stamp, record: record.value, versions: versions.flatMap(({ value }) => value ?? []) },
+      stamp,
+      record: record.value,
+      versions: versions.flatMap(({ value }) => value ?? []),
       problems: [record, ...versions].flatMap(({ problem }) => problem ?? []),
     };
     store.set({ id, digest: stamp, data: await parseData({ id, data }) });
@@ -74,13 +76,19 @@ function readVersion(folder: string): VersionEntry {
   const { version, syncedAt, source, description, keywords, host, prompts, scenarios, report } = snapshot;
   const list = (wanted: string): string[] => prompts.flatMap(({ kind, id }) => (kind === wanted ? id : []));
   return {
-    ...{ version, syncedAt, source, description, keywords, host, findings, folder, stamp: stampFolder(folder) },
-    ...{
-      state: report.state,
-      agents: list('agent'),
-      skills: list('skill'),
-      scenarios: scenarios.map(({ name }) => name),
-    },
+    version,
+    syncedAt,
+    source,
+    description,
+    keywords,
+    host,
+    findings,
+    folder,
+    stamp: stampFolder(folder),
+    state: report.state,
+    agents: list('agent'),
+    skills: list('skill'),
+    scenarios: scenarios.map(({ name }) => name),
     outline: hasReport(snapshot) ? outlineRun(readRun(folder).report) : undefined,
   };
 }

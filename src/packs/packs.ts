@@ -1,9 +1,9 @@
 import { getCollection } from 'astro:content';
 import { relative } from 'node:path';
 import settings from 'virtual:trialbook/settings';
-import type { Diagnostic } from '../../runner/schema/diagnostic.ts';
+import type { Diagnostic } from '../../runner/common/diagnostic.ts';
+import { compareText } from '../../runner/common/text.ts';
 import type { PackRecord } from '../../runner/schema/pack.ts';
-import { compareText } from '../../runner/schema/text.ts';
 import { readSnapshot, type StoredSnapshot } from '../../runner/store/packs.ts';
 import type { Crumb, RunSource } from '../data/run-source.ts';
 import type { VersionEntry } from './loader.ts';

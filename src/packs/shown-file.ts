@@ -1,5 +1,5 @@
+import { decodeText, isBinary } from '../../runner/common/text.ts';
 import type { PackFile } from '../../runner/schema/pack.ts';
-import { decodeText, isBinary } from '../../runner/schema/text.ts';
 import { readPackFile } from '../../runner/store/packs.ts';
 import { href } from '../data/links.ts';
 import { cutText, type ShownFile } from '../data/shown-files.ts';
@@ -10,7 +10,12 @@ export function showPackFile(version: SiteVersion, file: PackFile, id: string): 
   const content = readPackFile(version.folder, file);
   const text = content && !isBinary(content) ? decodeText(content) : undefined;
   return {
-    ...{ id, path: file.path, bytes: file.bytes, role: file.executable ? 'executable' : undefined },
-    ...{ text, shown: text && cutText(text), download: content && href(rawRoute(version, file)) },
+    id,
+    path: file.path,
+    bytes: file.bytes,
+    role: file.executable ? 'executable' : undefined,
+    text,
+    shown: text && cutText(text),
+    download: content && href(rawRoute(version, file)),
   };
 }

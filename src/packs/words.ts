@@ -1,8 +1,8 @@
-import { formatCommand, plural } from '../../runner/schema/describe/units.ts';
+import { formatCommand, plural } from '../../runner/common/units.ts';
 import type { Finding, Snapshot } from '../../runner/schema/pack.ts';
 import { FINDING_NAMES } from '../../runner/schema/pack-words.ts';
 import { formatCount } from '../../runner/stats/describe-run.ts';
-import type { SearchDocument } from '../data/search.ts';
+import type { SearchDocument } from '../data/search-document.ts';
 import { describeBadge } from '../data/standing.ts';
 import type { Badge } from '../render/badge.ts';
 import type { SitePack, SiteVersion } from './packs.ts';

@@ -1,4 +1,4 @@
-import { warning } from '../../runner/schema/diagnostic.ts';
+import { warning } from '../../runner/common/diagnostic.ts';
 import { sum } from '../../runner/stats/interval.ts';
 import { getRuns } from '../data/runs.ts';
 import { getPacks } from '../packs/packs.ts';

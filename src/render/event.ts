@@ -1,5 +1,5 @@
-import { formatDuration, plural } from '../../runner/schema/describe/units.ts';
-import { clip } from '../../runner/schema/text.ts';
+import { clip } from '../../runner/common/text.ts';
+import { formatDuration, plural } from '../../runner/common/units.ts';
 import type { TranscriptEvent } from '../../runner/schema/transcript.ts';
 import { renderAnsi } from './ansi.ts';
 import { escapeHtml } from './html.ts';

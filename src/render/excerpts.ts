@@ -1,5 +1,5 @@
+import { plural } from '../../runner/common/units.ts';
 import type { CheckResult } from '../../runner/schema/check-result.ts';
-import { plural } from '../../runner/schema/describe/units.ts';
 import { findLineStarts, findMarks } from './marks.ts';
 import { renderSource } from './source.ts';
 

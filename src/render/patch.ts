@@ -1,6 +1,6 @@
 import { parse } from 'diff2html';
 import type { DiffFile } from 'diff2html/lib/types';
-import { clip } from '../../runner/schema/text.ts';
+import { clip } from '../../runner/common/text.ts';
 
 const LIMITS = { files: 100, linesOfFile: 600, lines: 3000, lineLength: 1000, characters: 300_000 };
 

@@ -1,4 +1,4 @@
-import { formatNumber } from '../../runner/schema/describe/units.ts';
+import { formatNumber } from '../../runner/common/units.ts';
 import { highlight } from './highlight.ts';
 import { type Mark, wrapMarks } from './marks.ts';
 import { paintLine } from './paint.ts';

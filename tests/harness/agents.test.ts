@@ -33,7 +33,7 @@ test.each([
   ['opencode', 'a', { '.opencode/agents/a.md': head('disable: true') }, 'unknown-agent', 'not be disabled'],
   ['opencode', 'constructor', {}, 'unknown-agent', 'Use one of'],
   ['claude-code', 'a', { '.claude/agents/a.md': 'No front matter.' }, 'unknown-agent', 'have "name: a"'],
-])('case 4: %s cannot start with %s (%#)', async (host, agent, files, code, next) => {
+])('%s cannot start with %s (%#)', async (host, agent, files, code, next) => {
   expect(await check(host, agent, files)).toMatchObject([
     { code, at: { pointer: '/task/agent' }, next: expect.stringContaining(next) },
   ]);

@@ -1,6 +1,6 @@
-import { planBuild } from '../../runner/harness/build-plan.ts';
+import { planBuild } from '../../runner/atlante/build/plan.ts';
+import { publish } from '../../runner/atlante/build/publish.ts';
 import { loadHarness } from '../../runner/harness/load.ts';
-import { publish } from '../../runner/harness/publish.ts';
 import { loadProject } from '../../runner/project/load.ts';
 import { sha256 } from '../../runner/schema/fingerprint.ts';
 

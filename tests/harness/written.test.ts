@@ -108,7 +108,7 @@ test.each([
   ['claude-code', '.claude/skills/api.md', '.claude'],
   ['opencode', 'skills/api/SKILL.md', '.opencode'],
   ['opencode', '.opencode/skills/api/skill.md', '.opencode'],
-])('case 16: %s does not load %s', async (host, path, home) => {
+])('%s does not load %s', async (host, path, home) => {
   expect((await load(plain({ [path]: '' }), host)).warnings).toMatchObject([
     {
       code: 'skill-not-loaded',
@@ -118,7 +118,7 @@ test.each([
   ]);
 });
 
-test('case 16: a skill that is built into a folder that OpenCode does not read', async () => {
+test('a skill that is built into a folder that OpenCode does not read', async () => {
   const skills = { api: { description: 'D.', sections: [{ gotchas: ['x'] }] } };
   const project = createAtlante({ skills, agents: { a: REVIEWER }, options: { skills: { outDir: 'out' } } });
   await build(project);

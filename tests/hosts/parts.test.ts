@@ -2,15 +2,15 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, 
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { LIMITS } from '../../runner/common/limits.ts';
 import { ClaudeStream } from '../../runner/hosts/claude/stream.ts';
-import { classify } from '../../runner/hosts/faults.ts';
 import { Account } from '../../runner/hosts/opencode/account.ts';
 import { followLog } from '../../runner/hosts/opencode/log.ts';
 import { guardSandbox } from '../../runner/hosts/opencode/seed.ts';
 import { findSecretFields, findSecretVariables } from '../../runner/hosts/secrets.ts';
-import { Recorder } from '../../runner/hosts/transcript.ts';
-import { keepStart, lastWords } from '../../runner/hosts/words.ts';
-import { LIMITS } from '../../runner/schema/limits.ts';
+import { classify } from '../../runner/hosts/session/faults.ts';
+import { Recorder } from '../../runner/hosts/session/transcript.ts';
+import { keepStart, lastWords } from '../../runner/hosts/session/words.ts';
 import { transcriptEventSchema } from '../../runner/schema/transcript.ts';
 import { totalTokens } from '../../runner/schema/trial.ts';
 import { createFolder, writeFiles } from '../support/project.ts';
@@ -50,7 +50,7 @@ test.each([
 });
 
 describe('streams', () => {
-  test('case 12: three events of one message, a subagent and two totals are counted once', () => {
+  test('three events of one message, a subagent and two totals are counted once', () => {
     const usage = { input_tokens: 100, output_tokens: 1, cache_read_input_tokens: 50 };
     const part = (id, parent = null) => ({ type: 'assistant', parent_tool_use_id: parent, message: { id, usage } });
     const total = (replies) => ({

@@ -157,7 +157,10 @@ export function atlanteReport() {
   return {
     runId: '2026-03-02T09-30-00-a1b2',
     meta: {
-      ...{ atlante: '0.4.0', host: 'opencode', model: 'acme/small', modelVersion: 'small' },
+      atlante: '0.4.0',
+      host: 'opencode',
+      model: 'acme/small',
+      modelVersion: 'small',
       config: { trials: 3, timeoutMs: 60_000, maxSessions: 15, maxTokens: 100_000 },
     },
     scenarios: {

@@ -16,7 +16,10 @@ test('trialbook.jsonc overrides atlante.jsonc, which overrides a local preset, k
   const project = await loadProject(join(root, 'atlante.jsonc'));
   expect(project.content).toBe(join(root, 'my runs'));
   expect(project.eval).toEqual({
-    ...{ host: 'opencode', model: 'b', concurrency: 4, env: [] },
+    host: 'opencode',
+    model: 'b',
+    concurrency: 4,
+    env: [],
     budget: { trials: 1000, maxTokens: 7, maxSessions: 9, timeoutMs: 600_000 },
   });
 });

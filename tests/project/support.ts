@@ -1,8 +1,8 @@
 import { relative } from 'node:path';
-import { compile } from '../../runner/harness/compile.ts';
+import { compile } from '../../runner/atlante/render/compile.ts';
+import { throwIfErrors } from '../../runner/common/diagnostic.ts';
 import { validateProject } from '../../runner/harness/validate.ts';
 import { loadProject } from '../../runner/project/load.ts';
-import { throwIfErrors } from '../../runner/schema/diagnostic.ts';
 import { createProject } from '../support/project.ts';
 
 export const $schema = 'https://atlante.sh/schema/v0.2/schema.json';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { checkSchema } from '../../runner/schema/check.ts';
+import { checkSchema } from '../../runner/checks/registry.ts';
 import { fingerprint } from '../../runner/schema/fingerprint.ts';
 import { Bundle } from '../../runner/store/bundle.ts';
 import { attemptFolder } from '../../runner/store/layout.ts';

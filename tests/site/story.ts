@@ -113,7 +113,10 @@ export async function createStory() {
   });
   const outage = { verdict: 'infra-error', fault: 'auth', error: '401 invalid key' };
   const stopped = await storeRun(project.root, {
-    ...{ day: 1, status: 'stopped', stopReason: 'the key was rejected', stale: true },
+    day: 1,
+    status: 'stopped',
+    stopReason: 'the key was rejected',
+    stale: true,
     scenarios: { review: [{ events: EVENTS }, 'timeout', outage, 'skipped-budget'] },
   });
   const scripted = await storeRun(project.root, { day: 2, meta: { scripted: true, model: 'scripted' } });

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { checkSchema } from '../../runner/schema/check.ts';
+import { checkSchema } from '../../runner/checks/registry.ts';
 import { fingerprint } from '../../runner/schema/fingerprint.ts';
 import { summarizeRun } from '../../runner/stats/summarize.ts';
 import { deriveReport } from '../../runner/store/derive.ts';

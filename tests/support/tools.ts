@@ -16,10 +16,10 @@ const PROGRAMS = {
 };
 
 /** Installs what is missing, or says how to. Tests read the result with `inject('tools')`. */
-export function installTools() {
+export default function setup(project) {
   installPinned();
   installPrograms();
-  return { chromium: locate('chromium'), bin: join(TOOLS, 'node_modules/.bin') };
+  project.provide('tools', { chromium: locate('chromium'), bin: join(TOOLS, 'node_modules/.bin') });
 }
 
 function installPinned() {

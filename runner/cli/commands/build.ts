@@ -1,12 +1,12 @@
-import { planBuild } from '../../harness/build-plan.ts';
-import { compile } from '../../harness/compile.ts';
-import { checkIgnored } from '../../harness/ignored.ts';
-import { publish } from '../../harness/publish.ts';
-import { waitForChange } from '../../harness/watch.ts';
-import { hasErrors } from '../../project/attempt.ts';
+import { checkIgnored } from '../../atlante/build/ignored.ts';
+import { planBuild } from '../../atlante/build/plan.ts';
+import { publish } from '../../atlante/build/publish.ts';
+import { waitForChange } from '../../atlante/build/watch.ts';
+import { compile } from '../../atlante/render/compile.ts';
+import { Resolver } from '../../atlante/sources/resolver.ts';
+import { hasErrors } from '../../common/attempt.ts';
+import { error, InputError } from '../../common/diagnostic.ts';
 import { findRoot, inspectProject } from '../../project/load.ts';
-import { Resolver } from '../../project/resolver.ts';
-import { error, InputError } from '../../schema/diagnostic.ts';
 import { reportFailure } from '../failure.ts';
 import { inform, print, printDiagnostics } from '../terminal.ts';
 

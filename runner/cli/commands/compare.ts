@@ -1,9 +1,9 @@
+import { compareStored } from '../../experiment/comparison.ts';
 import { applyGates } from '../../experiment/gates.ts';
-import { SCRIPTED_NOTICE } from '../../schema/describe/verdict.ts';
+import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
-import { compareStored } from '../output/comparison.ts';
 import { describeGate } from '../output/gates.ts';
-import { openRuns } from '../output/shelf.ts';
+import { openRuns } from '../output/stored-runs.ts';
 import { formatComparison, formatGates } from '../output/terminal-comparison.ts';
 import { joinSections } from '../output/terminal-run.ts';
 import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';

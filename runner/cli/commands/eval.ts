@@ -1,8 +1,8 @@
-import { type Approver, type Evaluation, evaluate } from '../../run/evaluate.ts';
-import type { EvalOptions } from '../../run/options.ts';
-import { adviseOnFault } from '../../schema/describe/trial.ts';
-import { formatCommand } from '../../schema/describe/units.ts';
-import { error, throwIfErrors, warning } from '../../schema/diagnostic.ts';
+import { error, throwIfErrors, warning } from '../../common/diagnostic.ts';
+import { formatCommand } from '../../common/units.ts';
+import { type Approver, type Evaluation, evaluate } from '../../experiment/evaluate.ts';
+import type { EvalOptions } from '../../experiment/options.ts';
+import { adviseOnFault } from '../../stats/describe-trial.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import {
   checkOutcomeFlags,
@@ -22,9 +22,9 @@ export function run(path: string | undefined, flags: Flags): Promise<number> {
     const options = { ...flags, path, signal };
     checkOutcomeFlags(flags);
     let baseline: StoredRun | undefined;
-    const approve: Approver = (plan, shelf) => {
+    const approve: Approver = (plan, location) => {
       if (!flags.failOnRegression) return [];
-      baseline = plan.pair ? undefined : findBaseline(shelf, plan);
+      baseline = plan.pair ? undefined : findBaseline(location, plan);
       return warnOfBlindGate(plan, baseline);
     };
     if (flags.dryRun) return preview(options, approve);
@@ -41,7 +41,7 @@ export function run(path: string | undefined, flags: Flags): Promise<number> {
 
 async function preview(options: Flags, approve: Approver): Promise<number> {
   const [{ previewRun }, { printPreview }] = await Promise.all([
-    import('../../run/preview.ts'),
+    import('../../experiment/preview.ts'),
     import('../preview.ts'),
   ]);
   const { preview: result, diagnostics } = await previewRun(options, approve);

@@ -1,15 +1,15 @@
 import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type InitPlan, planInit } from '../../harness/init/plan.ts';
-import { surveyProject } from '../../harness/init/survey.ts';
+import { Resolver } from '../../atlante/sources/resolver.ts';
+import { type InitPlan, planInit } from '../../authoring/plan.ts';
+import { surveyProject } from '../../authoring/survey.ts';
+import { error, InputError, throwIfErrors } from '../../common/diagnostic.ts';
+import { findRealPath, inspect } from '../../common/disk.ts';
+import { formatList } from '../../common/units.ts';
 import { listInstalledHosts } from '../../hosts/installed.ts';
-import { findRealPath, inspect } from '../../project/disk.ts';
 import { checkHostName } from '../../project/host.ts';
 import { inspectProject } from '../../project/load.ts';
-import { Resolver } from '../../project/resolver.ts';
 import type { Project } from '../../project/types.ts';
-import { formatList } from '../../schema/describe/units.ts';
-import { error, InputError, throwIfErrors } from '../../schema/diagnostic.ts';
 import { formatTable, type Line, print, printDiagnostics, shortenPath, styled } from '../terminal.ts';
 
 export async function run(path = '.', flags: { host?: string }): Promise<number> {

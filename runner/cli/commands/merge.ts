@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import { planMerge, writeMerge } from '../../run/merge.ts';
-import { formatCommand } from '../../schema/describe/units.ts';
-import { error } from '../../schema/diagnostic.ts';
+import { error } from '../../common/diagnostic.ts';
+import { formatCommand } from '../../common/units.ts';
+import { planMerge, writeMerge } from '../../merge/merge.ts';
 import { runsFolder } from '../../store/runs.ts';
 import { checkOutcomeFlags, concludeRun, findBaseline, type OutcomeFlags, referTo } from '../output/conclude.ts';
-import { openRuns, openShelf } from '../output/shelf.ts';
+import { findRunLocation, openRuns } from '../output/stored-runs.ts';
 import { printDiagnostics } from '../terminal.ts';
 
 interface Flags extends OutcomeFlags {
@@ -16,8 +16,10 @@ export async function run(references: string[], flags: Flags): Promise<number> {
   checkOutcomeFlags(flags);
   const merge = planMerge(await openRuns(references), flags.label);
   const needsBaseline = flags.failOnRegression && !merge.base;
-  const parent = flags.out === undefined ? runsFolder(await openShelf()) : resolve(flags.out);
-  const baseline = needsBaseline ? findBaseline({ ...(await openShelf()), runs: parent }, merge.preview) : undefined;
+  const parent = flags.out === undefined ? runsFolder(await findRunLocation()) : resolve(flags.out);
+  const baseline = needsBaseline
+    ? findBaseline({ ...(await findRunLocation()), runs: parent }, merge.preview)
+    : undefined;
   const { run, base } = await writeMerge(merge, parent);
   const status = await concludeRun({ run, base: base ?? baseline, flags });
 

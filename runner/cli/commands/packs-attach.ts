@@ -1,7 +1,7 @@
+import { formatBytes, plural } from '../../common/units.ts';
 import { type AttachOptions, attachRun } from '../../packs/attach.ts';
 import { previewShipping } from '../../packs/shipping.ts';
 import { loadProject } from '../../project/load.ts';
-import { formatBytes, plural } from '../../schema/describe/units.ts';
 import { sum } from '../../stats/interval.ts';
 import { formatTable, print, printDiagnostics, styled } from '../terminal.ts';
 import { formatFindings, formatSelfReported } from './packs-output.ts';

@@ -1,13 +1,13 @@
+import { warning } from '../../common/diagnostic.ts';
 import { type AuditOptions, auditPack } from '../../packs/audit.ts';
 import { nameTrial } from '../../packs/findings/finding.ts';
 import { findSnapshot } from '../../packs/restore.ts';
 import { loadProject } from '../../project/load.ts';
-import { findIsolationObstacle, suggestIsolation } from '../../run/isolation.ts';
-import { VERDICT_WORDS } from '../../schema/describe/verdict.ts';
-import { warning } from '../../schema/diagnostic.ts';
 import { hasReport } from '../../schema/pack.ts';
 import { AUDIT_SCOPE, showCommand } from '../../schema/pack-words.ts';
+import { VERDICT_WORDS } from '../../schema/verdict-words.ts';
 import { readRun } from '../../store/runs.ts';
+import { findIsolationObstacle, suggestIsolation } from '../../trial/isolation.ts';
 import { confirm } from '../confirm.ts';
 import { withSignals } from '../signals.ts';
 import { formatTable, inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';

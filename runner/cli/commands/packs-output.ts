@@ -1,8 +1,8 @@
-import { SCRIPTED_NOTICE } from '../../schema/describe/verdict.ts';
+import { clip } from '../../common/text.ts';
 import type { Findings } from '../../schema/pack.ts';
 import { FINDING_NAMES, STATUS_WORDS } from '../../schema/pack-words.ts';
 import type { Report } from '../../schema/report.ts';
-import { clip } from '../../schema/text.ts';
+import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import { describeUngraded, formatCount, formatRate } from '../../stats/describe-run.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import { type Line, styled } from '../terminal.ts';

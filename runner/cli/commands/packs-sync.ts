@@ -1,6 +1,6 @@
+import { formatBytes, plural } from '../../common/units.ts';
 import { type Synced, syncPacks } from '../../packs/sync.ts';
 import { loadProject } from '../../project/load.ts';
-import { formatBytes, plural } from '../../schema/describe/units.ts';
 import { sum } from '../../stats/interval.ts';
 import { packsFolder } from '../../store/packs.ts';
 import { withSignals } from '../signals.ts';

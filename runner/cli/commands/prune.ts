@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { formatList, plural } from '../../schema/describe/units.ts';
-import { error, InputError } from '../../schema/diagnostic.ts';
+import { error, InputError } from '../../common/diagnostic.ts';
+import { formatList, plural } from '../../common/units.ts';
 import { deleteRun, type KeepReason, planPrune } from '../../store/prune.ts';
-import { openShelf, readShelf } from '../output/shelf.ts';
+import { findRunLocation, summarizeStoredRuns } from '../output/stored-runs.ts';
 import { tabulateRuns } from '../output/tables.ts';
 import { drawTable } from '../output/terminal-run.ts';
 import { inform, print, printDiagnostics } from '../terminal.ts';
@@ -28,12 +28,12 @@ const REASONS: Record<KeepReason, string> = {
 };
 
 export async function run({ keep, olderThan, dryRun, yes }: Flags): Promise<number> {
-  const shelf = await openShelf();
-  const { runs, broken } = readShelf(shelf);
+  const location = await findRunLocation();
+  const { runs, broken } = summarizeStoredRuns(location);
   const next = 'It is kept, since it may have a label. Delete its folder by hand if it is not wanted.';
   printDiagnostics(broken.map(({ problem }) => ({ ...problem, severity: 'warning', next })));
 
-  const fates = planPrune(shelf, runs, { keep: keep ?? (olderThan === undefined ? DEFAULT_KEEP : 0), olderThan });
+  const fates = planPrune(location, runs, { keep: keep ?? (olderThan === undefined ? DEFAULT_KEEP : 0), olderThan });
   const doomed = fates.flatMap(({ run, kept }) => (kept ? [] : [run]));
   const reasons = Object.entries(REASONS).flatMap(([reason, words]) => {
     const count = fates.filter(({ kept }) => kept === reason).length;

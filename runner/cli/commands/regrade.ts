@@ -1,6 +1,6 @@
-import { type RegradeOptions, type Regrading, regradeRun } from '../../run/regrade.ts';
-import { listReasons } from '../../schema/describe/trial.ts';
-import { formatCommand, plural } from '../../schema/describe/units.ts';
+import { formatCommand, plural } from '../../common/units.ts';
+import { type RegradeOptions, type Regrading, regradeRun } from '../../regrade/regrade.ts';
+import { listReasons } from '../../stats/describe-trial.ts';
 import { concludeRun } from '../output/conclude.ts';
 import { withSignals } from '../signals.ts';
 import { inform, type Line, print, printDiagnostics, styled } from '../terminal.ts';

@@ -1,12 +1,12 @@
-import { SCRIPTED_NOTICE } from '../../schema/describe/verdict.ts';
-import { openShelf, readShelf } from '../output/shelf.ts';
+import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
+import { findRunLocation, summarizeStoredRuns } from '../output/stored-runs.ts';
 import { tabulateRuns } from '../output/tables.ts';
 import { drawTable } from '../output/terminal-run.ts';
 import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 
 /** A damaged run is named in a warning, and the others are still listed. */
 export async function run(flags: { json?: boolean }): Promise<number> {
-  const { runs, broken } = readShelf(await openShelf());
+  const { runs, broken } = summarizeStoredRuns(await findRunLocation());
   printDiagnostics(broken.map(({ problem }) => ({ ...problem, severity: 'warning' })));
   if (flags.json) printJson(runs);
   else if (runs.length === 0) print('No run is stored here yet: trialbook eval makes one.');

@@ -1,10 +1,10 @@
-import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/describe/verdict.ts';
 import type { Report } from '../../schema/report.ts';
+import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/verdict-words.ts';
 import { formatCount } from '../../stats/describe-run.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 import { findRunPath } from '../../store/find.ts';
-import { openRuns } from '../output/shelf.ts';
+import { openRuns } from '../output/stored-runs.ts';
 import { dropEmptyColumns, formatSpending, type Table } from '../output/tables.ts';
 import { drawTable, formatPaths, formatRun, joinSections } from '../output/terminal-run.ts';
 import { listWarnings } from '../output/warnings.ts';

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { join, resolve } from 'node:path';
+import { error, InputError } from '../../common/diagnostic.ts';
+import { formatDuration, formatList, plural } from '../../common/units.ts';
 import { loadProject } from '../../project/load.ts';
-import { formatDuration, formatList, plural } from '../../schema/describe/units.ts';
-import { error, InputError } from '../../schema/diagnostic.ts';
 import { buildSite } from '../../site/build.ts';
 import { serveSite } from '../../site/serve.ts';
 import { readSettings } from '../../site/settings.ts';

@@ -1,5 +1,5 @@
+import { throwIfErrors } from '../../common/diagnostic.ts';
 import { validateProject } from '../../harness/validate.ts';
-import { throwIfErrors } from '../../schema/diagnostic.ts';
 import { print, printDiagnostics } from '../terminal.ts';
 
 export async function run(path: string | undefined): Promise<number> {

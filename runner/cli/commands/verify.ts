@@ -1,7 +1,7 @@
-import type { Probe } from '../../run/probes.ts';
-import { type Verification, type VerifyOptions, verifyScenarios } from '../../run/verify.ts';
-import { formatList, plural } from '../../schema/describe/units.ts';
-import { clip } from '../../schema/text.ts';
+import { clip } from '../../common/text.ts';
+import { formatList, plural } from '../../common/units.ts';
+import type { Probe } from '../../verify/probes.ts';
+import { type Verification, type VerifyOptions, verifyScenarios } from '../../verify/verify.ts';
 import { withSignals } from '../signals.ts';
 import { formatTable, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 

@@ -1,20 +1,20 @@
+import { type Diagnostic, error, InputError, warning } from '../../common/diagnostic.ts';
+import { formatList } from '../../common/units.ts';
 import { findTrialsToDetect, listThinScenarios, pickBaseline } from '../../experiment/baseline.ts';
-import { formatList } from '../../schema/describe/units.ts';
-import { type Diagnostic, error, InputError, warning } from '../../schema/diagnostic.ts';
 import type { Plan } from '../../schema/plan.ts';
 import type { Report } from '../../schema/report.ts';
 import { checkComparable } from '../../stats/comparability.ts';
 import { findCurrentRun } from '../../stats/history.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { RunSummary } from '../../stats/summary.ts';
-import { listEarlierFolders, readRun, type Shelf, type StoredRun } from '../../store/runs.ts';
+import { listEarlierFolders, type RunLocation, readRun, type StoredRun } from '../../store/runs.ts';
 import { warnOfBlindness } from './gates.ts';
-import { readShelf } from './shelf.ts';
+import { summarizeStoredRuns } from './stored-runs.ts';
 
 /** What `--fail-on-regression` compares with when there is no `--against`. */
-export function findBaseline(shelf: Shelf, plan: Plan | Report): StoredRun {
+export function findBaseline(location: RunLocation, plan: Plan | Report): StoredRun {
   const run = summarizeRun(plan);
-  const others = readShelf(shelf, listEarlierFolders).runs.filter(({ runId }) => runId !== run.runId);
+  const others = summarizeStoredRuns(location, listEarlierFolders).runs.filter(({ runId }) => runId !== run.runId);
   const baseline = pickBaseline(run, others);
   if (baseline) return readRun(baseline.folder);
   const message = `--fail-on-regression has no earlier run to compare with${explain(run, findCurrentRun(others))}`;

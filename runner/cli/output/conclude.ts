@@ -1,11 +1,11 @@
+import { compareStored } from '../../experiment/comparison.ts';
 import { applyGates, decideStatus } from '../../experiment/gates.ts';
-import { SCRIPTED_NOTICE } from '../../schema/describe/verdict.ts';
 import type { Report } from '../../schema/report.ts';
+import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import type { Slot } from '../../store/slots.ts';
 import { inform, print, printDiagnostics, printJson, shortenPath, styled } from '../terminal.ts';
-import { compareStored } from './comparison.ts';
 import { writeOutput } from './files.ts';
 import { describeGate } from './gates.ts';
 import { formatJunit } from './junit.ts';

@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { error, InputError, throwIfErrors } from '../../schema/diagnostic.ts';
+import { error, InputError, throwIfErrors } from '../../common/diagnostic.ts';
 import type { OutcomeFlags } from './outcome.ts';
 
 /** Refuses, before any trial is paid for, an output that could not be written afterwards. */

@@ -1,6 +1,6 @@
+import { type Diagnostic, warning } from '../../common/diagnostic.ts';
+import { formatList, formatNumber } from '../../common/units.ts';
 import type { Gate, RateGate, RegressionGate, Shortfall } from '../../experiment/gates.ts';
-import { formatList, formatNumber } from '../../schema/describe/units.ts';
-import { type Diagnostic, warning } from '../../schema/diagnostic.ts';
 import { describeDetectable, describeOutages } from '../../stats/describe-comparison.ts';
 import { describeUngraded, formatCount } from '../../stats/describe-run.ts';
 import { isTestable } from '../../stats/suite.ts';

@@ -1,4 +1,4 @@
-import { formatCommand, plural } from '../../schema/describe/units.ts';
+import { formatCommand, plural } from '../../common/units.ts';
 import { listTraits } from '../../stats/describe-run.ts';
 import { DEFAULT_EFFORT, type RunSummary } from '../../stats/summary.ts';
 

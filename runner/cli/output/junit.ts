@@ -1,7 +1,7 @@
-import { describeTrial, listAdvice, listReasons } from '../../schema/describe/trial.ts';
-import { SCRIPTED_NOTICE } from '../../schema/describe/verdict.ts';
 import type { Trial } from '../../schema/trial.ts';
+import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import { describeOutages } from '../../stats/describe-comparison.ts';
+import { describeTrial, listAdvice, listReasons } from '../../stats/describe-trial.ts';
 import { sum } from '../../stats/interval.ts';
 import { listSlots } from '../../store/slots.ts';
 import { renderLine } from '../terminal.ts';

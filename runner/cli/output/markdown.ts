@@ -1,9 +1,9 @@
-import { plural } from '../../schema/describe/units.ts';
-import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/describe/verdict.ts';
-import { clip } from '../../schema/text.ts';
+import { clip } from '../../common/text.ts';
+import { plural } from '../../common/units.ts';
+import { explainMissingDiff, listPatchLines, type StoredComparison } from '../../experiment/comparison.ts';
+import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/verdict-words.ts';
 import { describeComparison } from '../../stats/describe-comparison.ts';
 import { renderLine } from '../terminal.ts';
-import { explainMissingDiff, listPatchLines, type StoredComparison } from './comparison.ts';
 import { describeSetting, describeUnfinished, nameRun } from './headings.ts';
 import { GATE_WORDS, type Outcome } from './outcome.ts';
 import { listFailures, listRunAdvice } from './reasons.ts';

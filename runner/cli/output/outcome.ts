@@ -1,8 +1,8 @@
+import type { Diagnostic } from '../../common/diagnostic.ts';
+import type { StoredComparison } from '../../experiment/comparison.ts';
 import type { Gate, GateOptions } from '../../experiment/gates.ts';
-import type { Diagnostic } from '../../schema/diagnostic.ts';
 import type { Report } from '../../schema/report.ts';
 import type { RunSummary } from '../../stats/summary.ts';
-import type { StoredComparison } from './comparison.ts';
 
 /** The flags that `eval` and `merge` share. */
 export interface OutcomeFlags extends GateOptions {

@@ -1,8 +1,8 @@
-import { listAdvice, listReasons } from '../../schema/describe/trial.ts';
-import { formatList } from '../../schema/describe/units.ts';
+import { clip } from '../../common/text.ts';
+import { formatList } from '../../common/units.ts';
 import type { Report } from '../../schema/report.ts';
-import { clip } from '../../schema/text.ts';
 import type { Trial, Verdict } from '../../schema/trial.ts';
+import { listAdvice, listReasons } from '../../stats/describe-trial.ts';
 
 export interface Reason {
   verdict: Verdict;

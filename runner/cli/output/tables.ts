@@ -1,5 +1,5 @@
-import { formatCost, formatDuration, formatNumber } from '../../schema/describe/units.ts';
-import { clip } from '../../schema/text.ts';
+import { clip } from '../../common/text.ts';
+import { formatCost, formatDuration, formatNumber } from '../../common/units.ts';
 import { COMPARISON_WORDS, type ComparisonText, type RowText } from '../../stats/describe-comparison.ts';
 import { describeUngraded, formatCount, formatRate, listTraits, NO_FIGURE } from '../../stats/describe-run.ts';
 import { standingOf } from '../../stats/history.ts';

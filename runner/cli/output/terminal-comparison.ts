@@ -1,8 +1,8 @@
-import { clip } from '../../schema/text.ts';
+import { clip } from '../../common/text.ts';
+import { explainMissingDiff, listPatchLines, type StoredComparison } from '../../experiment/comparison.ts';
 import { describeComparison } from '../../stats/describe-comparison.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 import { formatTable, type Line, type Style, styled } from '../terminal.ts';
-import { explainMissingDiff, listPatchLines, type StoredComparison } from './comparison.ts';
 import { nameRun } from './headings.ts';
 import { GATE_WORDS, type GateText } from './outcome.ts';
 import { tabulateComparison, tabulateShifts } from './tables.ts';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatCommand, plural } from '../../schema/describe/units.ts';
-import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/describe/verdict.ts';
+import { clip } from '../../common/text.ts';
+import { formatCommand, plural } from '../../common/units.ts';
 import type { Report } from '../../schema/report.ts';
-import { clip } from '../../schema/text.ts';
 import { isGraded } from '../../schema/trial.ts';
+import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/verdict-words.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 import { REPORT_FILE } from '../../store/layout.ts';
 import type { Slot } from '../../store/slots.ts';

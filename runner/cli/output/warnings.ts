@@ -1,5 +1,5 @@
-import { formatList, plural } from '../../schema/describe/units.ts';
-import { type Diagnostic, warning } from '../../schema/diagnostic.ts';
+import { type Diagnostic, warning } from '../../common/diagnostic.ts';
+import { formatList, plural } from '../../common/units.ts';
 import type { Report } from '../../schema/report.ts';
 import type { Note, Trial } from '../../schema/trial.ts';
 

@@ -1,10 +1,10 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { EnvironmentError, error } from '../../common/diagnostic.ts';
 import { pickVariables } from '../../process/environment.ts';
-import { EnvironmentError, error } from '../../schema/diagnostic.ts';
 import { askHost } from '../ask.ts';
 import type { HostRequest } from '../host.ts';
-import { lastWords } from '../words.ts';
+import { lastWords } from '../session/words.ts';
 
 const DEFAULT_LIFETIME_MS = 300_000;
 

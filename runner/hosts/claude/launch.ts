@@ -3,7 +3,7 @@ import { createHome, type Environment, listNamedFiles } from '../environment.ts'
 import { placeLinks } from '../files.ts';
 import { listInstallation, widen } from '../installation.ts';
 import type { Fields } from '../json.ts';
-import { HOST_RETRIES } from '../watch.ts';
+import { HOST_RETRIES } from '../session/watch.ts';
 import type { Login } from './login.ts';
 
 /** What all of a run's sessions share. */

@@ -1,6 +1,6 @@
 import type { Usage } from '../../schema/trial.ts';
 import { type Fields, fields, number } from '../json.ts';
-import { addUsage, latestUsage, NO_USAGE, subtractUsage } from '../usage.ts';
+import { addUsage, latestUsage, NO_USAGE, subtractUsage } from '../session/usage.ts';
 
 /** Counts each token once. Every event of a message repeats its usage, and a `result` repeats all that went before. */
 export class Meter {

@@ -1,28 +1,28 @@
 import { basename, join } from 'node:path';
 import lessThan from 'semver/functions/lt.js';
+import { EnvironmentError, error } from '../../common/diagnostic.ts';
 import { baseEnvironment } from '../../process/environment.ts';
-import { EnvironmentError, error } from '../../schema/diagnostic.ts';
 import type { Adapter, Expectation } from '../adapter.ts';
+import { findFile, listAgentFiles } from '../agent-files.ts';
 import { askHost } from '../ask.ts';
 import { findCloudSecrets } from '../cloud.ts';
-import { findFile, listDefinitions } from '../definitions.ts';
+import type { Installation } from '../definition.ts';
 import { createHome, passWithoutProviders } from '../environment.ts';
-import type { HostRequest, SessionRequest } from '../host.ts';
-import { findInstallation } from '../installed.ts';
+import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import { fields, parseJson, string } from '../json.ts';
 import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
+import { serveModel } from '../scripted/server.ts';
 import { addSecrets, findSecretVariables } from '../secrets.ts';
 import { findEffort } from './effort.ts';
 import { listFlags, prepareLaunch, type Setup } from './launch.ts';
 import { findLogin, KEY_LOGIN } from './login.ts';
-import { runClaudeCode } from './session.ts';
+import { openClaudeSession } from './session.ts';
 import { findHarnessSecrets } from './settings.ts';
 import { findStoredLogin, readLoginSecrets } from './stored-login.ts';
 import { readUserConfig, type UserSettings } from './user.ts';
 
-export async function openClaudeCode(request: HostRequest): Promise<Adapter> {
+export async function openClaudeCode(request: HostRequest, { program, version }: Installation): Promise<Adapter> {
   const { scratch, signal } = request;
-  const { program, version } = await findInstallation('claude-code', scratch, signal);
   if (request.namesAgent) requireAgentSupport(version);
   const scripted = isScripted(request.model);
   const user: UserSettings = scripted
@@ -50,28 +50,29 @@ export async function openClaudeCode(request: HostRequest): Promise<Adapter> {
       ...findCloudSecrets(login.cloud, env),
     ]);
   readStoredSecrets();
+  const openSession = async (chosen: Setup, name: string, session: SessionRequest): Promise<Session> => {
+    addSecrets(secrets, findHarnessSecrets(session));
+    const { send, close } = openClaudeSession(chosen, name, session);
+    return { send, close: () => close().then(readStoredSecrets) };
+  };
   return {
-    name: 'claude-code',
-    version,
     model: model.name,
     modelSource: 'source' in model ? model.source : undefined,
     effort,
     secrets,
     warnings: [],
     isBookkeeping: () => false,
-    expect,
     close: login.close,
-    async runSession(session, scriptedUrl) {
-      addSecrets(secrets, findHarnessSecrets(session));
-      const result = await (scriptedUrl
-        ? runClaudeCode(
-            { ...setup, env: { ...env, ANTHROPIC_BASE_URL: scriptedUrl, ANTHROPIC_API_KEY: SCRIPTED_KEY } },
-            'scripted',
-            session,
-          )
-        : runClaudeCode(setup, model.name, session));
-      readStoredSecrets();
-      return result;
+    openSession: (session) => openSession(setup, model.name, session),
+    scripted: {
+      serve: serveModel,
+      openSession: (session, url) =>
+        openSession(
+          { ...setup, env: { ...env, ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: SCRIPTED_KEY } },
+          'scripted',
+          session,
+        ),
+      expect,
     },
   };
 }
@@ -103,7 +104,7 @@ async function askForDefault(setup: Setup, request: HostRequest): Promise<{ name
 }
 
 function expect({ harness, agent }: SessionRequest): Expectation {
-  const definition = listDefinitions(harness, /^\.claude\/agents\/.+\.md$/).find(
+  const definition = listAgentFiles(harness, /^\.claude\/agents\/.+\.md$/).find(
     ({ path, data }) => (data?.name ?? basename(path, '.md')) === agent,
   );
   const own = ['CLAUDE.md', '.claude/CLAUDE.md'].filter((path) => findFile(harness, path) !== undefined);

@@ -2,70 +2,78 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ProcessResult } from '../../process/run.ts';
 import type { Note } from '../../schema/trial.ts';
-import { listDefinitions, listSkills, noteUnloadedSkills, type Skill } from '../definitions.ts';
-import { fail, failUnfinished } from '../faults.ts';
-import { attempt } from '../files.ts';
-import type { Session, SessionEnd, SessionRequest } from '../host.ts';
+import { listAgentFiles, listSkills, noteUnloadedSkills, type Skill } from '../agent-files.ts';
+import { ignoreFailure } from '../files.ts';
+import type { Session, SessionEnd, SessionRequest, SessionResult, Turn } from '../host.ts';
 import { type Fields, fields, list, string, strings } from '../json.ts';
-import { findSlashCommand, noteUnexpanded } from '../slash.ts';
-import type { ToolEvent } from '../transcript.ts';
-import { Watch } from '../watch.ts';
-import { keepStart, lastWords } from '../words.ts';
+import { fail, failUnfinished } from '../session/faults.ts';
+import { findSlashCommand, noteUnexpanded } from '../session/slash.ts';
+import type { ToolEvent } from '../session/transcript.ts';
+import { Watch } from '../session/watch.ts';
+import { keepStart, lastWords } from '../session/words.ts';
+import type { Launch } from './launch.ts';
 import { prepareLaunch, type Setup } from './launch.ts';
 import { listToolFlags, overrideSettings } from './settings.ts';
 import { ClaudeStream, readFailure } from './stream.ts';
 
-export async function runClaudeCode(setup: Setup, model: string, request: SessionRequest): Promise<Session> {
-  const { env, confinement, finish } = prepareLaunch(setup, request.state, request.confinement);
+export function openClaudeSession(setup: Setup, model: string, request: SessionRequest): Session {
+  const launch = prepareLaunch(setup, request.state, request.confinement);
   // In a file, because it may hold a key, and anyone can read a command line.
   const settings = join(request.state, 'claude-settings.json');
+  const argv = [setup.program, ...setup.flags, ...listToolFlags(request), `--settings=${settings}`, `--model=${model}`];
+  if (request.agent) argv.push(`--agent=${request.agent}`);
+  return {
+    send(prompt) {
+      const content = JSON.stringify({ ...overrideSettings(request, launch.env), ...setup.settings });
+      writeFileSync(settings, content, { mode: 0o600 });
+      return runTurn(argv, launch, { ...request, prompt });
+    },
+    async close() {
+      ignoreFailure(() => rmSync(settings));
+      launch.finish();
+    },
+  };
+}
+
+async function runTurn(argv: string[], { env, confinement }: Launch, request: Turn): Promise<SessionResult> {
   const watch = new Watch(request);
   const stream = new ClaudeStream(request, watch, listPreloads(request));
   const { recorder, meter } = stream;
-  try {
-    writeFileSync(settings, JSON.stringify({ ...overrideSettings(request, env), ...setup.settings }), { mode: 0o600 });
-    const started = performance.now();
-    const result = await watch.run({
-      argv: [
-        ...[setup.program, ...setup.flags, ...listToolFlags(request), `--settings=${settings}`, `--model=${model}`],
-        ...(request.agent ? [`--agent=${request.agent}`] : []),
-      ],
-      env,
-      confinement,
-      // It then reports its exact usage and cost before it exits.
-      stopSignal: 'SIGINT',
-      onEvent(event) {
-        const atMs = Math.round(performance.now() - started);
-        if (event.subtype === 'init' && !stream.init) recordSlashSkill(stream, event, request.prompt, atMs);
-        stream.read(event, atMs);
-      },
-      onLostEvent: () => recorder.miss('An event was too large to read, or was cut short.'),
-    });
-    const end = watch.explain(result) ?? judge(stream, result, watch.lingered);
-    return {
-      end,
-      durationMs: result.durationMs,
-      usage: meter.usage,
-      cost: meter.cost,
-      model: stream.model,
-      answer: recorder.answer.text || (end.status === 'completed' && string(stream.result?.result)) || '',
-      transcript: recorder.build(),
-      warnings: [
-        ...(stream.init
-          ? [...noteSkills(stream.init, request), ...noteServers(stream.init), ...noteCommand(stream.init, request)]
-          : []),
-        ...(watch.lingered ? stream.activity.leftovers.map(noteLeftover) : []),
-        ...watch.noteSilence(end),
-      ],
-    };
-  } finally {
-    attempt(() => rmSync(settings));
-    finish();
-  }
+  const started = performance.now();
+  const result = await watch.run({
+    argv,
+    env,
+    confinement,
+    // It then reports its exact usage and cost before it exits.
+    stopSignal: 'SIGINT',
+    onEvent(event) {
+      const atMs = Math.round(performance.now() - started);
+      if (event.subtype === 'init' && !stream.init) recordSlashSkill(stream, event, request.prompt, atMs);
+      stream.read(event, atMs);
+    },
+    onLostEvent: () => recorder.markMissing('An event was too large to read, or was cut short.'),
+  });
+  const end = watch.explain(result) ?? explainEnd(stream, result, watch.lingered);
+  return {
+    end,
+    durationMs: result.durationMs,
+    usage: meter.usage,
+    cost: meter.cost,
+    model: stream.model,
+    answer: recorder.answer.text || (end.status === 'completed' && string(stream.result?.result)) || '',
+    transcript: recorder.build(),
+    warnings: [
+      ...(stream.init
+        ? [...noteSkills(stream.init, request), ...noteServers(stream.init), ...noteCommand(stream.init, request)]
+        : []),
+      ...(watch.lingered ? stream.activity.leftovers.map(noteLeftover) : []),
+      ...watch.noteSilence(end),
+    ],
+  };
 }
 
 /** Neither exit status 0 nor the subtype `success` is enough: a failed request has both. */
-function judge(stream: ClaudeStream, process: ProcessResult, lingered: boolean): SessionEnd {
+function explainEnd(stream: ClaudeStream, process: ProcessResult, lingered: boolean): SessionEnd {
   const { result, failure, subagentFailure } = stream;
   if (!result) {
     const isAgentMissing = /--agent .* not found/.test(process.stderr);
@@ -95,14 +103,14 @@ function recordSlashSkill({ recorder }: ClaudeStream, init: Fields, prompt: stri
 function listPreloads({ harness }: SessionRequest): Map<string, string[]> {
   const known = listSkills(harness).flatMap(({ names }) => names);
   return new Map(
-    listDefinitions(harness, /^\.claude\/agents\/.+\.md$/).map(({ data = {} }) => {
+    listAgentFiles(harness, /^\.claude\/agents\/.+\.md$/).map(({ data = {} }) => {
       const wanted = string(data.skills)?.split(/[\s,]+/) ?? strings(data.skills);
       return [String(data.name), wanted.filter((skill) => known.includes(skill))];
     }),
   );
 }
 
-function noteCommand(init: Fields, { prompt }: SessionRequest): Note[] {
+function noteCommand(init: Fields, { prompt }: Turn): Note[] {
   const command = findSlashCommand(prompt);
   if (!command || !Array.isArray(init.slash_commands) || init.slash_commands.includes(command)) return [];
   return [noteUnexpanded(command, 'Claude Code found no such command or skill in the trial: check harness.files.')];

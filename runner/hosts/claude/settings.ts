@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { escapePath } from 'tinyglobby';
-import { findFile } from '../definitions.ts';
+import { findFile } from '../agent-files.ts';
 import type { Environment } from '../environment.ts';
 import { parseFields, readFields } from '../files.ts';
 import type { SessionRequest } from '../host.ts';

@@ -1,11 +1,11 @@
 import { existsSync, lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { EnvironmentError, error } from '../../common/diagnostic.ts';
 import { pickVariables } from '../../process/environment.ts';
-import { EnvironmentError, error } from '../../schema/diagnostic.ts';
 import { askHost } from '../ask.ts';
 import type { Environment } from '../environment.ts';
-import { attempt, type Links, readFields, readSmallFile } from '../files.ts';
+import { ignoreFailure, type Links, readFields, readSmallFile } from '../files.ts';
 import type { HostRequest } from '../host.ts';
 import { fields, number, parseJson, string } from '../json.ts';
 import { findSecretFields } from '../secrets.ts';
@@ -64,8 +64,8 @@ function describeLogin(credentials: string, env: Environment, shared: Links = []
       const primaryApiKey = readConsoleKey();
       if (primaryApiKey) writeFileSync(profile, JSON.stringify({ primaryApiKey }), { mode: 0o600 });
       const settle = (): void => {
-        if (isConfined) attempt(() => returnRefreshed(link, credentials));
-        attempt(() => rmSync(profile));
+        if (isConfined) ignoreFailure(() => returnRefreshed(link, credentials));
+        ignoreFailure(() => rmSync(profile));
       };
       if (isConfined) return { links: [[link, credentials]], writable: [credentials], settle };
       return { env, links: shared.map(([path, target]) => [join(home, path), target]), settle };

@@ -1,7 +1,7 @@
-import { type CutShort, classify, cutShort, type Failure, fail, findCutShort, isOutage } from '../faults.ts';
 import { contentText, type Fields, fields, list, number, string, strings } from '../json.ts';
-import { type Origin, Recorder, type ToolEvent } from '../transcript.ts';
-import { HOST_RETRIES, type Watch } from '../watch.ts';
+import { type CutShort, classify, cutShort, type Failure, fail, findCutShort, isOutage } from '../session/faults.ts';
+import { type Origin, Recorder, type ToolEvent } from '../session/transcript.ts';
+import { HOST_RETRIES, type Watch } from '../session/watch.ts';
 import { Activity } from './activity.ts';
 import { Meter } from './meter.ts';
 
@@ -125,7 +125,7 @@ export class ClaudeStream {
   }
 
   #missSubagent(): void {
-    this.recorder.miss('Claude Code did not report every call that its subagents made.');
+    this.recorder.markMissing('Claude Code did not report every call that its subagents made.');
   }
 }
 

@@ -1,8 +1,8 @@
 import type { Usage } from '../../schema/trial.ts';
-import { type CutShort, classify, cutShort, type Failure, fail, findCutShort, isOutage } from '../faults.ts';
 import { contentText, type Fields, fields, list, number, parseJson, string, strings } from '../json.ts';
-import { type Origin, Recorder } from '../transcript.ts';
-import { addUsage, NO_USAGE } from '../usage.ts';
+import { type CutShort, classify, cutShort, type Failure, fail, findCutShort, isOutage } from '../session/faults.ts';
+import { type Origin, Recorder } from '../session/transcript.ts';
+import { addUsage, NO_USAGE } from '../session/usage.ts';
 
 const DENIAL = /rule which prevents you|rejected permission|^permission denied|unavailable tool|^no tool named/i;
 

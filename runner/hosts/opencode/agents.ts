@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { globSync } from 'tinyglobby';
-import { type Definition, parseDefinition } from '../definitions.ts';
+import { type AgentFile, parseAgentFile } from '../agent-files.ts';
 import { readSmallFile } from '../files.ts';
 import { string } from '../json.ts';
 
-export interface Agent extends Definition {
+export interface Agent extends AgentFile {
   name: string;
 }
 
@@ -12,7 +12,7 @@ export interface Agent extends Definition {
 export function listAgents(sandbox: string, major: 1 | 2): Agent[] {
   const folder = join(sandbox, '.opencode');
   return globSync('{agent,agents,mode,modes}/**/*.md', { cwd: folder, dot: true }).map((path) => {
-    const definition = parseDefinition(`.opencode/${path}`, readSmallFile(join(folder, path)) ?? Buffer.alloc(0));
+    const definition = parseAgentFile(`.opencode/${path}`, readSmallFile(join(folder, path)) ?? Buffer.alloc(0));
     const declared = major === 1 ? string(definition.data?.name) : undefined;
     return { ...definition, name: declared ?? path.replace(/^[^/]+\/|\.md$/g, '') };
   });

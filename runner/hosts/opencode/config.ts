@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import { findFile } from '../definitions.ts';
+import { findFile } from '../agent-files.ts';
 import type { Environment } from '../environment.ts';
 import { readFields } from '../files.ts';
 import type { SessionRequest } from '../host.ts';

@@ -1,9 +1,9 @@
 import type { DatabaseSync } from 'node:sqlite';
-import { LIMITS } from '../../schema/limits.ts';
+import { LIMITS } from '../../common/limits.ts';
 import type { Usage } from '../../schema/trial.ts';
-import type { Failure } from '../faults.ts';
 import { type Fields, fields, list, number, parseJson, string, strings } from '../json.ts';
-import { addUsage, NO_USAGE } from '../usage.ts';
+import type { Failure } from '../session/faults.ts';
+import { addUsage, NO_USAGE } from '../session/usage.ts';
 import { Account, readFailure, readUsage } from './account.ts';
 import { readDatabase } from './sqlite.ts';
 
@@ -97,7 +97,7 @@ export function readStored(
     const seen = new Set<unknown>();
     for (const row of selectRows(database, source)) {
       if (row.message === null || (row.partId && row.part === null)) {
-        stored.account.recorder.miss('An event was too large to read.');
+        stored.account.recorder.markMissing('An event was too large to read.');
       }
       addRow(stored, row, !seen.has(row.step), startedAt);
       seen.add(row.step);

@@ -1,8 +1,8 @@
 import type { ProcessResult } from '../../process/run.ts';
-import type { Failure } from '../faults.ts';
-import type { SessionRequest } from '../host.ts';
+import type { Turn } from '../host.ts';
 import { type Fields, fields } from '../json.ts';
-import { LONGEST_WAIT_MS, type Watch } from '../watch.ts';
+import type { Failure } from '../session/faults.ts';
+import { LONGEST_WAIT_MS, type Watch } from '../session/watch.ts';
 import { Account } from './account.ts';
 import { readProgress, type Source } from './database.ts';
 import type { Launch } from './launch.ts';
@@ -22,7 +22,7 @@ export interface Followed {
 /** Runs the host, and tells the watch of tokens and outages as they show in the stream, the log and the database. */
 export async function followSession(
   launch: Pick<Launch, 'env' | 'confinement'> & { argv: string[] },
-  request: SessionRequest,
+  request: Turn,
   source: Source,
   watch: Watch,
 ): Promise<Followed> {
@@ -54,7 +54,7 @@ export async function followSession(
     const part = fields(event, 'part');
     if (event.type === 'error') account.addError(event.error, origin);
     else hasStarted = true;
-    if (hasStarted) watch.hear();
+    if (hasStarted) watch.markAnswered();
     // Only the database can tell a silent model from a slow tool, so the next look at it decides.
     wasBusy = true;
     watch.waitFor('work');
@@ -76,7 +76,7 @@ export async function followSession(
 
   const timer = setInterval(poll, POLL_MS);
   try {
-    const onLostEvent = (): void => account.recorder.miss('An event was too large to read, or was cut short.');
+    const onLostEvent = (): void => account.recorder.markMissing('An event was too large to read, or was cut short.');
     const result = await watch.run({ ...launch, onEvent, onLostEvent, onStderr });
     return { result, account, hasStarted, cause };
   } finally {

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
-import { classify, type Failure, fail, findCutShort } from '../faults.ts';
 import { parseJson, string } from '../json.ts';
+import { classify, type Failure, fail, findCutShort } from '../session/faults.ts';
 
 export interface LogListener {
   /** A request to the model failed. The host may try it again, and says nothing else meanwhile. */

@@ -1,12 +1,13 @@
 import { dirname, join } from 'node:path';
 import type { Adapter, Expectation } from '../adapter.ts';
+import { findFile } from '../agent-files.ts';
 import { type Cloud, findCloudSecrets } from '../cloud.ts';
-import { findFile } from '../definitions.ts';
+import type { Installation } from '../definition.ts';
 import { ANTHROPIC_VARIABLES, passVariables, passWithoutProviders, VENDOR_VARIABLES } from '../environment.ts';
-import type { HostRequest, SessionRequest } from '../host.ts';
-import { findInstallation } from '../installed.ts';
+import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import { type Fields, fields, pick, string, strings } from '../json.ts';
 import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
+import { serveModel } from '../scripted/server.ts';
 import { addSecrets, findSecretFields, findSecretVariables } from '../secrets.ts';
 import { listAgents } from './agents.ts';
 import { findCatalogue } from './catalogue.ts';
@@ -14,7 +15,7 @@ import { findInstructions, listProjectConfigs } from './config.ts';
 import type { Setup } from './launch.ts';
 import { findLogin, NO_LOGIN } from './login.ts';
 import { checkModel, findProvider, nameKeyVariable } from './model.ts';
-import { runOpenCode } from './session.ts';
+import { openOpenCodeSession } from './session.ts';
 import type { SkillLists } from './skills.ts';
 import { merge, readUserConfig, readVariant } from './user.ts';
 
@@ -30,8 +31,7 @@ type Choice = Pick<Setup, 'env' | 'providers' | 'login' | 'cloud' | 'catalogue'>
   effort?: string;
 };
 
-export async function openOpenCode(request: HostRequest): Promise<Adapter> {
-  const { program, version } = await findInstallation('opencode', request.scratch, request.signal);
+export async function openOpenCode(request: HostRequest, { program, version }: Installation): Promise<Adapter> {
   const major = version.startsWith('1.') ? 1 : 2;
   const scripted = isScripted(request.model);
   const choice: Choice = scripted
@@ -51,9 +51,14 @@ export async function openOpenCode(request: HostRequest): Promise<Adapter> {
   addSecrets(secrets, [...findSecretVariables(env, request.env), ...findSecretFields(setup.providers)]);
   readStoredSecrets();
   const skillLists: SkillLists = new Map();
+  const openSession = async (session: SessionRequest, providers: Fields): Promise<Session> => {
+    const own = listProjectConfigs(session).map(({ config }) => pick(config, ['mcp', 'provider', 'providers']));
+    addSecrets(secrets, findSecretFields(own));
+    const chosen = choice.effort ? `${model}#${choice.effort}` : model;
+    const { send, close } = openOpenCodeSession({ ...setup, providers }, chosen, session, skillLists);
+    return { send, close: () => close().then(readStoredSecrets) };
+  };
   return {
-    name: 'opencode',
-    version,
     model,
     modelSource: choice.source,
     effort: choice.effort,
@@ -61,16 +66,12 @@ export async function openOpenCode(request: HostRequest): Promise<Adapter> {
     warnings: [],
     // All else that version 1 writes is undone after the session.
     isBookkeeping: (path) => major === 1 && path.startsWith('.opencode/node_modules/'),
-    expect: (session) => expect(session, major),
     close: async () => login.close(),
-    async runSession(session, scriptedUrl) {
-      const own = listProjectConfigs(session).map(({ config }) => pick(config, ['mcp', 'provider', 'providers']));
-      addSecrets(secrets, findSecretFields(own));
-      const providers = scriptedUrl ? describeScripted(scriptedUrl) : setup.providers;
-      const chosen = choice.effort ? `${model}#${choice.effort}` : model;
-      const result = await runOpenCode({ ...setup, providers }, chosen, session, skillLists);
-      readStoredSecrets();
-      return result;
+    openSession: (session) => openSession(session, setup.providers),
+    scripted: {
+      serve: serveModel,
+      openSession: (session, url) => openSession(session, describeScripted(url)),
+      expect: (session) => expect(session, major),
     },
   };
 }

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { attempt, parseFields, readSmallFile } from '../files.ts';
+import { ignoreFailure, parseFields, readSmallFile } from '../files.ts';
 import { fields } from '../json.ts';
 import { CONFIG_FILES } from './user.ts';
 
@@ -29,7 +29,7 @@ export function guardSandbox(sandbox: string, runsCode: boolean): () => void {
   const undo = configs.map((file) => keep(file, (before, after) => dropSchema(after) === dropSchema(before)));
   if (isOwnFolder(sandbox)) {
     const installs = ['package.json', ...(runsCode ? CODE : [])].some((name) => existsSync(join(folder, name)));
-    const absent = [...INSTALLED, '.gitignore'].filter((name) => !attempt(() => lstatSync(join(folder, name))));
+    const absent = [...INSTALLED, '.gitignore'].filter((name) => !ignoreFailure(() => lstatSync(join(folder, name))));
     if (absent.includes('.gitignore')) writeFileSync(join(folder, '.gitignore'), IGNORE);
     if (installs) {
       undo.push(keep(join(folder, 'package.json'), differsByPlugin));
@@ -38,13 +38,13 @@ export function guardSandbox(sandbox: string, runsCode: boolean): () => void {
     undo.push(...absent.map((name) => () => isOwnFolder(sandbox) && remove(folder, name, installs)));
   }
   return () => {
-    for (const step of undo) attempt(step);
+    for (const step of undo) ignoreFailure(step);
   };
 }
 
 /** False for a link, which could lead anywhere. */
 function isOwnFolder(sandbox: string): boolean {
-  return attempt(() => lstatSync(join(sandbox, '.opencode')).isDirectory()) ?? false;
+  return ignoreFailure(() => lstatSync(join(sandbox, '.opencode')).isDirectory()) ?? false;
 }
 
 function keep(file: string, isHostEdit: (before: string, after: string) => boolean): () => unknown {

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { type Note, totalTokens } from '../../schema/trial.ts';
 import { askHost } from '../ask.ts';
-import { fail, failUnfinished } from '../faults.ts';
-import type { Session, SessionEnd, SessionRequest } from '../host.ts';
-import { findSlashCommand, noteUnexpanded } from '../slash.ts';
-import { Watch } from '../watch.ts';
+import type { Session, SessionEnd, SessionRequest, SessionResult, Turn } from '../host.ts';
+import { fail, failUnfinished } from '../session/faults.ts';
+import { findSlashCommand, noteUnexpanded } from '../session/slash.ts';
+import { Watch } from '../session/watch.ts';
 import type { Account } from './account.ts';
 import { configureSession, runsCode } from './config.ts';
 import { findSessionId, readStored, type Source, type Stored } from './database.ts';
@@ -13,32 +13,33 @@ import { type Launch, prepareLaunch, type Setup } from './launch.ts';
 import { guardSandbox } from './seed.ts';
 import { noteSkills, type SkillLists } from './skills.ts';
 
-export async function runOpenCode(
+export function openOpenCodeSession(
   setup: Setup,
   model: string,
   request: SessionRequest,
   skillLists: SkillLists,
-): Promise<Session> {
+): Session {
   const launch = prepareLaunch(setup, request.state, request.confinement);
   Object.assign(launch.env, configureSession(setup, request, launch.env));
   const tidy = setup.major === 1 ? guardSandbox(request.sandbox, runsCode(request)) : undefined;
   // A title saves a request to a second model, and finds the session in the database. The agent can see it.
   const source = { file: launch.database, major: setup.major, title: randomUUID() };
-  try {
+  const send = async (prompt: string): Promise<SessionResult> => {
+    const turn = { ...request, prompt };
     const concludeSkills = await noteSkills(launch, request, source, skillLists);
     const argv = launch.command('run', ...listFlags(source, model, request.agent));
-    const watch = new Watch(request);
+    const watch = new Watch(turn);
     const startedAt = Date.now();
     const followed = await followSession(
       { argv, env: launch.env, confinement: launch.confinement },
-      request,
+      turn,
       source,
       watch,
     );
-    const stored = readStored(source, request, startedAt);
+    const stored = readStored(source, turn, startedAt);
     const { account, warnings } = chooseAccount(followed.account, stored);
     if (account.usage) watch.count(account.usage);
-    const end = watch.explain(followed.result) ?? judge(followed, account, stored?.agent, request.agent);
+    const end = watch.explain(followed.result) ?? explainEnd(followed, account, stored?.agent, request.agent);
     return {
       end,
       durationMs: followed.result.durationMs,
@@ -50,15 +51,17 @@ export async function runOpenCode(
       warnings: [
         ...warnings,
         ...(stored?.agent ? concludeSkills() : []),
-        ...noteCommand(request),
+        ...noteCommand(turn),
         ...watch.noteSilence(end),
       ],
     };
-  } finally {
+  };
+  const close = async (): Promise<void> => {
     tidy?.();
     if (setup.login.database) await forgetSession(launch, source, request.state);
     launch.unlink();
-  }
+  };
+  return { send, close };
 }
 
 function listFlags({ major, title }: Source, model: string, agent: string | undefined): string[] {
@@ -71,7 +74,7 @@ function listFlags({ major, title }: Source, model: string, agent: string | unde
   ];
 }
 
-function noteCommand({ prompt }: SessionRequest): Note[] {
+function noteCommand({ prompt }: Turn): Note[] {
   const command = findSlashCommand(prompt);
   const reason = "OpenCode expands no command in a prompt that it runs headless: put the command's text in the prompt.";
   return command ? [noteUnexpanded(command, reason)] : [];
@@ -83,12 +86,17 @@ function chooseAccount(streamed: Account, stored: Stored | undefined): { account
   if (stored && count(stored.account) >= count(streamed)) return { account: stored.account, warnings: [] };
   if (!streamed.usedSubagent) return { account: streamed, warnings: [] };
   const message = "OpenCode's database could not be read, so the calls and tokens of subagents are missing.";
-  streamed.recorder.miss(message);
+  streamed.recorder.markMissing(message);
   return { account: streamed, warnings: [{ code: 'subagents-unseen', message }] };
 }
 
 /** Exit status 0 is not enough: OpenCode also gives it after an error, and when it stops halfway. */
-function judge(followed: Followed, account: Account, ran: string | undefined, wanted: string | undefined): SessionEnd {
+function explainEnd(
+  followed: Followed,
+  account: Account,
+  ran: string | undefined,
+  wanted: string | undefined,
+): SessionEnd {
   const { result, cause } = followed;
   const hasStarted = followed.hasStarted || account.usedTool;
   if (wanted && ran && ran !== wanted) {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Note } from '../../schema/trial.ts';
+import { listSkills, noteUnloadedSkills } from '../agent-files.ts';
 import { askHost } from '../ask.ts';
-import { listSkills, noteUnloadedSkills } from '../definitions.ts';
 import { readSmallFile } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
 import { fields, parseJson, strings } from '../json.ts';

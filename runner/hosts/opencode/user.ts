@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { decodeText } from '../../schema/text.ts';
+import { decodeText } from '../../common/text.ts';
 import { parseFields, readFields, readSmallFile, readUserSettings } from '../files.ts';
-import { type Fields, fields, isFields, list, pick, string } from '../json.ts';
+import { asFields, type Fields, fields, list, pick, string } from '../json.ts';
 
 export const CONFIG_FILES = ['opencode.json', 'opencode.jsonc'];
 
@@ -52,7 +52,7 @@ export function readUserConfig(root: string): UserSettings {
 export function merge(base: Fields, over: Fields): Fields {
   const merged = Object.entries(over).map(([key, value]) => [
     key,
-    isFields(value) ? merge(fields(base, key), value) : value,
+    asFields(value) ? merge(fields(base, key), fields(value)) : value,
   ]);
   return { ...base, ...Object.fromEntries(merged) };
 }
@@ -80,8 +80,8 @@ function nameModel(value: unknown): string | undefined {
 
 function fillIn(value: unknown, folder: string): unknown {
   if (Array.isArray(value)) return value.map((item) => fillIn(item, folder));
-  if (isFields(value)) {
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fillIn(item, folder)]));
+  if (asFields(value)) {
+    return Object.fromEntries(Object.entries(fields(value)).map(([key, item]) => [key, fillIn(item, folder)]));
   }
   if (typeof value !== 'string') return value;
   return value

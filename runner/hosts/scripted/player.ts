@@ -4,9 +4,9 @@ import { dirname, join } from 'node:path';
 import type { FileContent, SampleStep } from '../../schema/files.ts';
 import type { Note } from '../../schema/trial.ts';
 import { createHome } from '../environment.ts';
-import { attempt, readSmallFile } from '../files.ts';
+import { ignoreFailure, readSmallFile } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
-import { keepStart } from '../words.ts';
+import { keepStart } from '../session/words.ts';
 import { spellCall } from './calls.ts';
 import type { ModelRequest, ToolCall } from './server.ts';
 
@@ -95,7 +95,7 @@ function spellCommands(step: SampleStep, sandbox: string, state: string): string
 }
 
 function inspect(path: string): Stats | undefined {
-  return attempt(() => lstatSync(path));
+  return ignoreFailure(() => lstatSync(path));
 }
 
 function quote(word: string): string {

@@ -1,15 +1,15 @@
 import type { Note } from '../../schema/trial.ts';
 import type { Expectation } from '../adapter.ts';
-import { findFile } from '../definitions.ts';
-import { type Failure, fail } from '../faults.ts';
-import type { SessionRequest } from '../host.ts';
+import { findFile } from '../agent-files.ts';
+import type { SessionRequest, Turn } from '../host.ts';
+import { type Failure, fail } from '../session/faults.ts';
 import type { ModelRequest } from './server.ts';
 
 /** The fault, if the first request lacks the agent's prompt or the task's. */
 export function findMissingPrompt(
   { system, user }: ModelRequest,
   { agentPrompt = '' }: Expectation,
-  { agent, prompt }: SessionRequest,
+  { agent, prompt }: Turn,
 ): Failure | undefined {
   if (!squeeze(system).includes(squeeze(agentPrompt))) {
     return fail('harness-not-loaded', `The prompt of the agent "${agent}" was not in the host's request to the model.`);

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { messageOf } from '../../schema/diagnostic.ts';
+import { messageOf } from '../../common/diagnostic.ts';
 import type { Usage } from '../../schema/trial.ts';
 import { contentText, type Fields, fields, list, parseJson, string } from '../json.ts';
 

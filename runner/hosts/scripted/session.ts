@@ -1,25 +1,26 @@
 import type { Note } from '../../schema/trial.ts';
-import type { Adapter } from '../adapter.ts';
-import { type Failure, fail } from '../faults.ts';
+import type { ScriptedAdapter } from '../adapter.ts';
 import type { Session, SessionRequest } from '../host.ts';
-import { NO_USAGE } from '../usage.ts';
+import { type Failure, fail } from '../session/faults.ts';
+import { NO_USAGE } from '../session/usage.ts';
 import { playSample } from './player.ts';
 import { findMissingPrompt, noteMissingInstructions } from './proof.ts';
-import { type ModelReply, type ModelRequest, serveModel } from './server.ts';
+import type { ModelReply, ModelRequest } from './server.ts';
 
 /** Runs a real host against a loopback model of its own, which plays the session's script. */
-export async function runScripted(adapter: Adapter, request: SessionRequest): Promise<Session> {
+export async function openScripted(adapter: ScriptedAdapter, request: SessionRequest): Promise<Session> {
   const expected = adapter.expect(request);
   const answer = request.script?.answer || 'Done.';
   const notes: Note[] = [];
   // Kept by turn, so that a request which the host repeats gets the same reply.
   const replies = new Map<number, ModelReply>();
   let player: ReturnType<typeof playSample> | undefined;
+  let sent = '';
   let unproven: Failure | undefined;
 
   const reply = (asked: ModelRequest): ModelReply => {
     if (!player) {
-      unproven = findMissingPrompt(asked, expected, request);
+      unproven = findMissingPrompt(asked, expected, { ...request, prompt: sent });
       notes.push(...noteMissingInstructions(asked, expected, request));
       player = playSample(asked, request, notes);
       if (!unproven) request.onTokens?.(0);
@@ -27,21 +28,27 @@ export async function runScripted(adapter: Adapter, request: SessionRequest): Pr
     const next = unproven ? undefined : player.next(asked.results.at(-1));
     return next?.done === false ? { calls: [next.value], usage: NO_USAGE } : { text: answer, usage: NO_USAGE };
   };
-  const server = await serveModel((asked) => {
+  const server = await adapter.serve((asked) => {
     // Hosts also put small questions of their own to a model, such as for a title.
-    if (asked.tools.size === 0 && !asked.user.includes(request.prompt.trim())) return { text: 'ok', usage: NO_USAGE };
+    if (asked.tools.size === 0 && !asked.user.includes(sent.trim())) return { text: 'ok', usage: NO_USAGE };
     const turn = asked.results.length;
     const chosen = replies.get(turn) ?? reply(asked);
     replies.set(turn, chosen);
     return chosen;
   });
 
-  try {
-    const session = await adapter.runSession(request, server.url);
-    if (!player) unproven = fail('harness-not-loaded', 'The host finished without a request to the scripted model.');
-    const end = session.end.status === 'completed' && unproven ? unproven : session.end;
-    return { ...session, end, model: 'scripted', usage: NO_USAGE, cost: 0, warnings: [...session.warnings, ...notes] };
-  } finally {
+  const session = await adapter.openSession(request, server.url).catch(async (thrown) => {
     await server.close();
-  }
+    throw thrown;
+  });
+  return {
+    async send(prompt) {
+      sent = prompt;
+      const result = await session.send(prompt);
+      if (!player) unproven = fail('harness-not-loaded', 'The host finished without a request to the scripted model.');
+      const end = result.end.status === 'completed' && unproven ? unproven : result.end;
+      return { ...result, end, model: 'scripted', usage: NO_USAGE, cost: 0, warnings: [...result.warnings, ...notes] };
+    },
+    close: () => session.close().finally(server.close),
+  };
 }

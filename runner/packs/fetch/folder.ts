@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { inspect } from '../../project/disk.ts';
-import { isWithin } from '../../schema/safe-path.ts';
+import { inspect } from '../../common/disk.ts';
+import { isWithin } from '../../common/safe-path.ts';
 import { Contents } from '../contents.ts';
 import { parseManifest } from '../manifest.ts';
 import type { FetchContext, Fetched } from './context.ts';
@@ -32,7 +32,9 @@ async function listShipped(folder: string, signal?: AbortSignal): Promise<string
   const file = join(folder, 'package.json');
   const { name, files, main, browser, bin } = parseManifest(inspect(file)?.isFile() ? readFileSync(file) : undefined);
   const manifest = {
-    ...{ main, browser, bin: typeof bin === 'string' ? { [name]: bin } : bin },
+    main,
+    browser,
+    bin: typeof bin === 'string' ? { [name]: bin } : bin,
     files: files?.filter((pattern) => !LEAVES_PACK.test(pattern)),
   };
   // All that the walker needs of an Arborist tree. Bundled dependencies are no part of a pack.

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import { formatBytes } from '../../schema/describe/units.ts';
-import { codeOf, messageOf } from '../../schema/diagnostic.ts';
+import { codeOf, messageOf } from '../../common/diagnostic.ts';
+import { formatBytes } from '../../common/units.ts';
 import { PackFailure, refuseExcess } from '../failure.ts';
 import { parseManifest } from '../manifest.ts';
 import type { FetchContext, Fetched } from './context.ts';

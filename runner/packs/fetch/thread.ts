@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { parentPort, Worker, workerData } from 'node:worker_threads';
-import { codeOf, messageOf } from '../../schema/diagnostic.ts';
+import { codeOf, messageOf } from '../../common/diagnostic.ts';
 
 /**
  * Calls a function that the module at `url` exports, in a thread of its own. npm's libraries can stall on a pack's

@@ -1,22 +1,22 @@
-import { canonicalCheck } from '../../run/fingerprints.ts';
-import { decideVerdict } from '../../run/grade.ts';
+import { normalizePath } from '../../common/safe-path.ts';
+import { formatList, plural } from '../../common/units.ts';
 import type { CheckResult } from '../../schema/check-result.ts';
-import { formatList, plural } from '../../schema/describe/units.ts';
 import { canonicalJson } from '../../schema/fingerprint.ts';
 import type { Finding } from '../../schema/pack.ts';
 import { isFinished, type Report, type ScenarioReport } from '../../schema/report.ts';
-import { normalizePath } from '../../schema/safe-path.ts';
 import type { StoredCheck } from '../../schema/stored-scenario.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { measureTrials } from '../../store/derive.ts';
 import { createRedactor } from '../../store/redact.ts';
+import { canonicalCheck } from '../../trial/fingerprints.ts';
+import { decideVerdict } from '../../trial/grade.ts';
 import { conclude, createFinding, nameTrial, type Objections } from './finding.ts';
 
 /** A tool may write its rates to three decimals. */
 const TOLERANCE = 0.00051;
 
 /** Whether the report's claims follow from its own trials. `shipped` has the checks of each of the pack's scenarios. */
-export function judgeConsistent(report: Report, shipped: Map<string, StoredCheck[]>): Finding {
+export function findConsistent(report: Report, shipped: Map<string, StoredCheck[]>): Finding {
   const trials = Object.values(report.scenarios).flatMap((scenario) => scenario.trials);
   if (trials.length === 0) return createFinding('unknown', 'The report lists no trial to recompute its rates from.');
   const hasChecks = trials.some(({ checks }) => checks);
@@ -85,11 +85,11 @@ function checkVerdict({ verdict, checks = [], diff, cutShort }: Trial): string |
   }
   const belied = checks.find(isBelied);
   if (belied) return `passes check ${belied.index + 1} against that check's own evidence`;
-  const judged = decideVerdict(checks).verdict;
+  const decided = decideVerdict(checks).verdict;
   // Atlante calls a checked trial an outage when it could not take the diff, and like release 0.1.0 when a check broke.
   const isExcused =
     verdict === 'infra-error' && (diff === undefined || checks.some((check) => check.verdict === 'error'));
-  return judged === verdict || isExcused ? undefined : `is reported as ${verdict}, and its checks give ${judged}`;
+  return decided === verdict || isExcused ? undefined : `is reported as ${verdict}, and its checks give ${decided}`;
 }
 
 function isBelied({ verdict, evidence }: CheckResult): boolean {

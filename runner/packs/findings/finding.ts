@@ -1,6 +1,6 @@
-import { plural } from '../../schema/describe/units.ts';
+import { clip } from '../../common/text.ts';
+import { plural } from '../../common/units.ts';
 import type { Finding } from '../../schema/pack.ts';
-import { clip } from '../../schema/text.ts';
 
 const MOST_DETAILS = 20;
 

@@ -1,15 +1,15 @@
-import type { Material } from '../../run/material.ts';
-import { formatList, plural } from '../../schema/describe/units.ts';
+import { formatList, plural } from '../../common/units.ts';
 import type { Finding, Findings } from '../../schema/pack.ts';
 import type { Report } from '../../schema/report.ts';
 import { matchFingerprints } from '../../stats/comparability.ts';
-import { judgeConsistent } from './consistent.ts';
+import type { ScenarioInputs } from '../../trial/inputs.ts';
+import { findConsistent } from './consistent.ts';
 import { conclude, createFinding, type Objections } from './finding.ts';
 
 /** What a report is held against. */
 export interface Shipped {
   sourceFingerprint: string;
-  materials: Material[];
+  inputs: ScenarioInputs[];
   /** Some of its scenarios cannot be read, and so are not among `materials`. */
   hasUnreadable: boolean;
 }
@@ -17,17 +17,17 @@ export interface Shipped {
 const UNREADABLE = 'Some of the scenarios that the pack ships cannot be read.';
 const PARTS = { fixture: 'fixture', task: 'task', checks: 'checks or hidden files' } as const;
 
-export function judgeReport(report: Report | undefined, shipped: Shipped): Findings {
+export function listFindings(report: Report | undefined, shipped: Shipped): Findings {
   if (!report) {
     const none = createFinding('unknown', 'There is no readable report.');
     return { consistent: none, complete: none, current: none, reproduced: none };
   }
-  const checks = new Map(shipped.materials.map(({ scenario }) => [scenario.name, scenario.checks]));
+  const checks = new Map(shipped.inputs.map(({ scenario }) => [scenario.name, scenario.checks]));
   const hasPatches = Object.values(report.scenarios).some(({ trials }) => trials.some(({ patch }) => patch));
   return {
-    consistent: judgeConsistent(report, checks),
-    complete: judgeComplete(report, shipped),
-    current: judgeCurrent(report, shipped),
+    consistent: findConsistent(report, checks),
+    complete: findComplete(report, shipped),
+    current: findCurrent(report, shipped),
     reproduced: createFinding(
       'unknown',
       hasPatches ? 'This snapshot has not been audited.' : 'The report stores no whole patches for an audit to replay.',
@@ -35,11 +35,11 @@ export function judgeReport(report: Report | undefined, shipped: Shipped): Findi
   };
 }
 
-function judgeComplete(report: Report, { materials, hasUnreadable }: Shipped): Finding {
-  if (materials.length === 0 && !hasUnreadable) return createFinding('unknown', 'The pack ships no scenario.');
+function findComplete(report: Report, { inputs, hasUnreadable }: Shipped): Finding {
+  if (inputs.length === 0 && !hasUnreadable) return createFinding('unknown', 'The pack ships no scenario.');
   const reported = new Map(Object.entries(report.scenarios));
   const listsTrials = [...reported.values()].some(({ trials }) => trials.length > 0);
-  const faults = materials.flatMap(({ scenario: { name } }) => {
+  const faults = inputs.flatMap(({ scenario: { name } }) => {
     const trials = reported.get(name)?.trials;
     if (!trials) return `${name} is not reported.`;
     return listsTrials && trials.every(({ verdict }) => verdict === 'skipped-budget')
@@ -48,20 +48,20 @@ function judgeComplete(report: Report, { materials, hasUnreadable }: Shipped): F
   });
   const doubts = [...(hasUnreadable ? [UNREADABLE] : []), ...(listsTrials ? [] : ['The report lists no trial.'])];
   const all =
-    materials.length === 1
+    inputs.length === 1
       ? 'The one scenario that the pack ships is'
-      : `Each of the ${materials.length} scenarios that the pack ships is`;
+      : `Each of the ${inputs.length} scenarios that the pack ships is`;
   return conclude(
     { faults, doubts },
     {
       holds: `${all} reported.`,
-      fails: `The report leaves out ${faults.length} of the ${plural(materials.length, 'scenario')} that the pack ships.`,
+      fails: `The report leaves out ${faults.length} of the ${plural(inputs.length, 'scenario')} that the pack ships.`,
       unknown: 'Whether every shipped scenario was run is not known.',
     },
   );
 }
 
-function judgeCurrent(report: Report, { sourceFingerprint, materials, hasUnreadable }: Shipped): Finding {
+function findCurrent(report: Report, { sourceFingerprint, inputs, hasUnreadable }: Shipped): Finding {
   const found: Objections = { faults: [], doubts: [] };
   const { harness } = report;
   const sameHarness = matchFingerprints(harness?.sourceFingerprint, sourceFingerprint);
@@ -69,7 +69,7 @@ function judgeCurrent(report: Report, { sourceFingerprint, materials, hasUnreada
   else if (sameHarness === false) found.faults.push("The pack's prompts are not the ones that the run tested.");
   else if (sameHarness === null) found.doubts.push(explainNoMatch('the harness', harness?.sourceFingerprint));
 
-  const shipped = new Map(materials.map(({ scenario, fingerprints }) => [scenario.name, fingerprints]));
+  const shipped = new Map(inputs.map(({ scenario, fingerprints }) => [scenario.name, fingerprints]));
   for (const [name, { fingerprints }] of Object.entries(report.scenarios)) {
     const today = shipped.get(name);
     if (!today) {

@@ -1,12 +1,12 @@
-import { readsSession } from '../../checks/run-checks.ts';
-import type { Lab } from '../../run/lab.ts';
-import { replayTrial } from '../../run/rebuild.ts';
-import type { Stage } from '../../run/stage.ts';
-import { listReasons } from '../../schema/describe/trial.ts';
-import { VERDICT_WORDS } from '../../schema/describe/verdict.ts';
+import { findDefinition } from '../../checks/registry.ts';
 import type { Trial, Verdict } from '../../schema/trial.ts';
+import { VERDICT_WORDS } from '../../schema/verdict-words.ts';
+import { listReasons } from '../../stats/describe-trial.ts';
 import { readEvidence } from '../../store/evidence.ts';
 import type { StoredRun } from '../../store/runs.ts';
+import type { RunContext } from '../../trial/context.ts';
+import type { PreparedScenario } from '../../trial/prepare.ts';
+import { replayTrial } from '../../trial/rebuild.ts';
 
 interface Comparison {
   outcome: 'same' | 'differs' | 'skipped';
@@ -19,14 +19,19 @@ interface Comparison {
 export type Replayed = Comparison & { scenario: string; i: number; verdict: Verdict };
 
 /** Replays one reported trial, and holds the result against the report. */
-export async function auditTrial(lab: Lab, stage: Stage, run: StoredRun, trial: Trial): Promise<Comparison> {
-  const { outcome, reason, remark } = await compare(lab, stage, run, trial);
+export async function auditTrial(
+  context: RunContext,
+  prepared: PreparedScenario,
+  run: StoredRun,
+  trial: Trial,
+): Promise<Comparison> {
+  const { outcome, reason, remark } = await compare(context, prepared, run, trial);
   return {
     outcome,
     remark,
     reason:
       reason &&
-      lab
+      context
         .createRedactor()
         .text(reason)
         .replace(/\s+/g, ' ')
@@ -34,8 +39,13 @@ export async function auditTrial(lab: Lab, stage: Stage, run: StoredRun, trial: 
   };
 }
 
-async function compare(lab: Lab, stage: Stage, run: StoredRun, trial: Trial): Promise<Comparison> {
-  const replay = await replayTrial(lab, stage, run, trial);
+async function compare(
+  context: RunContext,
+  prepared: PreparedScenario,
+  run: StoredRun,
+  trial: Trial,
+): Promise<Comparison> {
+  const replay = await replayTrial(context, prepared, run, trial);
   if (replay.obstacle) {
     return { outcome: replay.obstacle.contradicted ? 'differs' : 'skipped', reason: replay.obstacle.reason };
   }
@@ -44,7 +54,7 @@ async function compare(lab: Lab, stage: Stage, run: StoredRun, trial: Trial): Pr
   // A program that this machine lacks says nothing about the report.
   if (again.verdict === 'infra-error') return { outcome: 'skipped', reason: why };
   // Only what was said is taken on trust.
-  if (again.checks?.some((check) => keptChecks.includes(check.index) && !readsSession(check))) {
+  if (again.checks?.some((check) => keptChecks.includes(check.index) && !findDefinition(check)?.reads)) {
     return { outcome: 'skipped', reason: 'a check reads files that its patch does not hold' };
   }
   if (keptChecks.length === again.checks?.length) {
@@ -62,6 +72,6 @@ async function compare(lab: Lab, stage: Stage, run: StoredRun, trial: Trial): Pr
   });
   if (shown)
     return { outcome: 'differs', reason: `the ${shown.path} that it shows is not the one that its patch makes` };
-  const remark = `The checks of ${stage.scenario.name} that read the transcript or the answer were not repeated.`;
+  const remark = `The checks of ${prepared.scenario.name} that read the transcript or the answer were not repeated.`;
   return { outcome: 'same', remark: keptChecks.length > 0 ? remark : undefined };
 }

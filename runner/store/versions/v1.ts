@@ -1,5 +1,5 @@
+import { compareText } from '../../common/text.ts';
 import { canonicalJson, sha256 } from '../../schema/fingerprint.ts';
-import { compareText } from '../../schema/text.ts';
 import type { Tree } from '../../schema/tree.ts';
 import type { Trial } from '../../schema/trial.ts';
 
@@ -21,4 +21,9 @@ export function listScrubbedInVersion1({ patch, changes = [] }: Trial, content: 
   const hidesOnlyPaths =
     patch?.state === 'redacted' && !/\[redacted\]|^GIT binary patch/m.test(content.toString('latin1'));
   return hidesOnlyPaths ? changes.map(({ path }) => path) : undefined;
+}
+
+/** Instructions that it did not know a host reads, and so left in a commit that served as a fixture. */
+export function wasUnknownToVersion1(path: string): boolean {
+  return /^\.claude\/AGENTS\.md$|\/\.claude\/|^(\.claude\/)?(?!CLAUDE\.md|AGENTS\.md)\w+\.[mM][dD]$/.test(path);
 }

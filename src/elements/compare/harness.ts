@@ -1,5 +1,5 @@
 import { diffWordsWithSpace, parsePatch, type StructuredPatchHunk } from 'diff';
-import { plural } from '../../../runner/schema/describe/units.ts';
+import { plural } from '../../../runner/common/units.ts';
 import { diffHarness, type HarnessChange } from '../../../runner/stats/harness-diff.ts';
 import { renderHunkHeader, renderRow } from '../../render/diff-row.ts';
 import { escapeHtml } from '../../render/html.ts';

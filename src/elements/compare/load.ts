@@ -1,4 +1,4 @@
-import { decodeText } from '../../../runner/schema/text.ts';
+import { decodeText } from '../../../runner/common/text.ts';
 import type { HarnessFile } from '../../../runner/stats/harness-diff.ts';
 import type { RunSummary } from '../../../runner/stats/summary.ts';
 import { href, runRoute } from '../../data/links.ts';

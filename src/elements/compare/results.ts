@@ -1,4 +1,4 @@
-import { SCRIPTED_NOTICE } from '../../../runner/schema/describe/verdict.ts';
+import { SCRIPTED_NOTICE } from '../../../runner/schema/verdict-words.ts';
 import type { Comparison, CountComparison } from '../../../runner/stats/compare.ts';
 import {
   COMPARISON_WORDS,

@@ -1,4 +1,4 @@
-import { messageOf } from '../../../runner/schema/diagnostic.ts';
+import { messageOf } from '../../../runner/common/diagnostic.ts';
 import { compareRuns } from '../../../runner/stats/compare.ts';
 import '../diff-view.ts';
 import type { DiffView } from '../diff-view.ts';

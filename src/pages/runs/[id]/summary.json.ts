@@ -1,6 +1,6 @@
 import type { APIContext, GetStaticPathsResult } from 'astro';
+import { isBinary } from '../../../../runner/common/text.ts';
 import { sha256 } from '../../../../runner/schema/fingerprint.ts';
-import { isBinary } from '../../../../runner/schema/text.ts';
 import { summarizeRun } from '../../../../runner/stats/summarize.ts';
 import { readEvidence } from '../../../../runner/store/evidence.ts';
 import { cacheKeyOf, downloadRoute, openRun, type RunSource } from '../../../data/run-source.ts';

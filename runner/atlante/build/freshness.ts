@@ -1,0 +1,80 @@
+import { splitFrontMatter } from '../../common/front-matter.ts';
+import { decodeText } from '../../common/text.ts';
+import { fingerprintSources } from '../fingerprints.ts';
+import type { NativeHost } from '../hosts.ts';
+import { type Compiled, compile } from '../render/compile.ts';
+import type { Prompt } from '../render/prompt.ts';
+import type { Sources } from '../sources/sources.ts';
+import { readBuiltSources } from './manifest.ts';
+import type { ManifestEntry } from './manifest-schema.ts';
+import { isSame, type NativeFile, toNativeFile } from './native.ts';
+
+/** Stands for the working directory's name, which may have been another at the build. */
+const ANY_NAME = '\ue000';
+
+/** The paths of the built files that a build would now change, add or remove because the sources were edited. */
+export function listStaleFiles(
+  sources: Sources,
+  compiled: Compiled,
+  host: NativeHost,
+  built: (NativeFile & ManifestEntry)[],
+): string[] {
+  const builtFrom = readBuiltSources(sources.resolver.home.root, host, built);
+  const wanted = compiled.prompts.map((prompt) => {
+    const file = toNativeFile(prompt, host, sources.outDirs);
+    // Older releases of Atlante had another default folder for skills.
+    const older = builtFrom === undefined && built.find(({ path }) => path === file.path.replace('/atlante/', '/'));
+    return older && isSame(older, file) ? { ...file, path: older.path } : file;
+  });
+  const present = built.filter((file) => !compiled.absent.some((absent) => isSame(absent, file)));
+  const texts = new Map(present.map(({ path, content }) => [path, decodeText(content)]));
+  const removed = present.filter(({ path }) => !wanted.some((file) => file.path === path));
+  const added = wanted.filter(({ path }) => !texts.has(path));
+  let changed = wanted.filter(({ path, content }) => texts.has(path) && texts.get(path) !== decodeText(content));
+
+  if (changed.length > 0) {
+    if (builtFrom === undefined) {
+      const { prompts } = compile(sources, ANY_NAME);
+      const isCurrent = (file: NativeFile): boolean =>
+        prompts.some((prompt) => isSame(prompt, file) && saysTheSame(prompt, texts.get(file.path) ?? ''));
+      changed = changed.filter((file) => !isCurrent(file));
+    } else if (builtFrom === fingerprintSources(sources)) changed = [];
+  }
+  return [...changed, ...added, ...removed].map(({ path }) => path).sort();
+}
+
+/**
+ * Whether a file that Atlante built still says what the sources say. Its templates word their fixed parts otherwise
+ * than the built-in ones, so then the texts of the input are looked for, and each list item must come from one.
+ */
+function saysTheSame({ description, text, input, builtIn }: Prompt, file: string): boolean {
+  const { fields, body } = splitFrontMatter(file);
+  if (!isEqual(description, String(fields?.description))) return false;
+  if (!builtIn) return isEqual(text, body);
+  const [ours, theirs] = [reduce(text), reduce(body)];
+  const parts = listTexts(input)
+    .flatMap((leaf) => reduce(leaf).split(ANY_NAME))
+    .filter((part) => part !== '' && ours.includes(part));
+  const items = [...body.matchAll(/^(?:-|\d+\.) (.+)/gm)].map(([, item = '']) => reduce(item));
+  return (
+    parts.every((part) => theirs.includes(part)) &&
+    items.every((item) => parts.some((part) => item.includes(part) || part.includes(item)))
+  );
+}
+
+function isEqual(pattern: string, text: string): boolean {
+  const [first = '', ...rest] = reduce(pattern).split(ANY_NAME);
+  const actual = reduce(text);
+  if (rest.length === 0) return actual === first;
+  return actual.startsWith(first) && actual.endsWith(rest.at(-1) ?? '') && rest.every((part) => actual.includes(part));
+}
+
+/** Spacing and Markdown's escapes depend on the renderer. */
+function reduce(text: string): string {
+  return text.replace(/&#\d+;|[\s\\]/g, '');
+}
+
+function listTexts(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' ? Object.values(value ?? {}).flatMap(listTexts) : [];
+}

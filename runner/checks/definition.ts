@@ -1,0 +1,64 @@
+import type { z } from 'zod';
+import type { Slip } from '../common/pattern.ts';
+import type { Evidence } from '../schema/check-result.ts';
+import type { CheckContext, Finding } from './context.ts';
+
+/** All that Trialbook knows of one type of check. `registry.ts` lists them. */
+export interface CheckDefinition<Schema extends z.ZodObject = z.ZodObject> {
+  /** Its keys. Stored checks are read with these too, so a new rule for input belongs in `findSlips`. */
+  schema: Schema;
+  /** Set when it grades what the host said, and not the files. */
+  reads?: 'answer' | 'transcript';
+  needs?(check: z.output<Schema>): Needs;
+  grade(check: z.output<Schema>, context: CheckContext): Finding | Promise<Finding>;
+  /** What it asks for: "review.md exists". */
+  describe(check: z.output<Schema>): string;
+  /** What it found. The evidence may be an older release's or Atlante's, which hold less. */
+  explain(evidence: Finding['evidence'], passed: boolean): string;
+  /** What to look at after it has failed. */
+  advice: string;
+  /** The changed paths that a failure objects to. */
+  listUnwanted?(evidence: Evidence): string[];
+  /** Values that have the right shape and cannot mean what was meant, each with its keys. They are refused. */
+  findSlips?(check: z.output<Schema>): [keys: (string | number)[], Slip | undefined][];
+  /** Mistakes that show only beside a trial's files and host. */
+  findTraps?(check: z.output<Schema>, trial: TrialOutline): Trap[];
+}
+
+/** What a check needs of a sandbox, besides the agent's changes. Paths count even if they are ignored. */
+export interface Needs {
+  read?: string[];
+  /** Those of `read` that the agent is to write. */
+  outputs?: string[];
+  /** Paths that it compares with the baseline, so they must be in it. `.` is every path. */
+  compared?: string[];
+  /** The globs of what the agent may change. */
+  allowed?: string[];
+  /** A program that it runs, which may read anything. */
+  command?: string[];
+  /** The user's variables that the program gets. */
+  variables?: string[];
+}
+
+/** What is known of a trial before it starts. */
+export interface TrialOutline {
+  /** The paths of the fixture and the harness. */
+  files: string[];
+  host: string;
+  hasTranscript: boolean;
+}
+
+export interface Trap {
+  code: string;
+  message: string;
+  next: string;
+  /** From the check to the value at fault. */
+  keys: (string | number)[];
+  /** It is certainly a mistake, and so an error. */
+  refused?: boolean;
+}
+
+/** Only gives the functions their types. */
+export function defineCheck<Schema extends z.ZodObject>(definition: CheckDefinition<Schema>): CheckDefinition<Schema> {
+  return definition;
+}

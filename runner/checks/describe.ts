@@ -1,0 +1,35 @@
+import { clip } from '../common/text.ts';
+import type { CheckResult } from '../schema/check-result.ts';
+import type { StoredCheck } from '../schema/stored-scenario.ts';
+import { findDefinition, readCheck } from './registry.ts';
+import { fileExists } from './types/file-exists.ts';
+
+/** What a check asks for: "review.md mentions "quantity"". Its own name, if it has one. */
+export function describeCheck(check: StoredCheck): string {
+  return check.name ?? describeExpectation(check);
+}
+
+export function describeExpectation(stored: StoredCheck): string {
+  const check = readCheck(stored);
+  return (check && findDefinition(check)?.describe(check)) ?? `a ${clip(stored.type, 60)} check passes`;
+}
+
+/** What a check found: "review.md never mentions "quantity"". Atlante's results, with less evidence, say less. */
+export function describeResult({ type, verdict, evidence }: CheckResult): string {
+  const passed = verdict === 'pass';
+  if (verdict === 'error') return `the ${type} check could not run: ${evidence.cause ?? 'no cause was recorded'}`;
+  if (evidence.path !== undefined && evidence.cause) return `${evidence.path} ${evidence.cause}`;
+  if (evidence.exists === false) return `${evidence.path} does not exist`;
+  const definition = Object.keys(evidence).length > 0 ? findDefinition({ type }) : undefined;
+  return definition?.explain(evidence, passed) ?? `the ${type} check ${passed ? 'passed' : 'failed'}`;
+}
+
+/** What to look at after a failed check. */
+export function adviseOnCheck(result: CheckResult): string | undefined {
+  return (result.evidence.exists === false ? fileExists : findDefinition(result))?.advice;
+}
+
+/** The changed paths that a check objects to. */
+export function listUnwanted(result: CheckResult): string[] {
+  return (result.verdict === 'fail' && findDefinition(result)?.listUnwanted?.(result.evidence)) || [];
+}

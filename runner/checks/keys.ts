@@ -1,0 +1,16 @@
+import { z } from 'zod';
+import { sandboxPathSchema } from '../common/safe-path.ts';
+
+// The keys that several types of check have.
+
+export const name = z.string().min(1).optional().describe('What reports call this check');
+export const path = sandboxPathSchema.describe('A path from the root of the sandbox');
+export const negate = z.boolean().default(false).describe('Pass when it is not found');
+
+export const textSearch = {
+  pattern: z.string().min(1).describe('Text to find, or a JavaScript regular expression if "regex" is true'),
+  regex: z.boolean().default(false),
+  ignoreCase: z.boolean().default(false),
+  multiline: z.boolean().default(false).describe('In a regex, ^ and $ match at each line, and . matches a line break'),
+  negate,
+};

@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import { messageOf } from '../common/diagnostic.ts';
+import { findPatternSlip } from '../common/pattern.ts';
+import { findPathSlip, reportSlip } from '../common/slips.ts';
+import type { CheckResult } from '../schema/check-result.ts';
+import type { StoredCheck } from '../schema/stored-scenario.ts';
+import type { CheckContext } from './context.ts';
+import type { CheckDefinition, Needs } from './definition.ts';
+import { answerContains } from './types/answer-contains.ts';
+import { command } from './types/command.ts';
+import { diffAllowlist } from './types/diff-allowlist.ts';
+import { fileContains } from './types/file-contains.ts';
+import { fileAbsent, fileExists } from './types/file-exists.ts';
+import { fileUnchanged } from './types/file-unchanged.ts';
+import { jsonValue } from './types/json-value.ts';
+import { skillUsed, toolUsed } from './types/tool-used.ts';
+
+const CHECKS = [
+  command,
+  fileExists,
+  fileAbsent,
+  fileContains,
+  fileUnchanged,
+  diffAllowlist,
+  jsonValue,
+  answerContains,
+  toolUsed,
+  skillUsed,
+] as const;
+
+type CheckSchema = (typeof CHECKS)[number]['schema'];
+
+export type Check = z.output<CheckSchema>;
+
+declare module '../schema/stored-scenario.ts' {
+  interface KnownChecks {
+    any: Check;
+  }
+}
+
+const BY_TYPE = new Map<string, CheckDefinition>(
+  CHECKS.map((definition) => [definition.schema.shape.type.value, definition]),
+);
+
+/** A check as people write it. */
+export const checkSchema = z
+  .discriminatedUnion('type', CHECKS.map(({ schema }) => schema) as [CheckSchema, ...CheckSchema[]])
+  .superRefine((check, context) => {
+    if ('path' in check) reportSlip(context, ['path'], findPathSlip(check.path));
+    if ('pattern' in check) reportSlip(context, ['pattern'], findPatternSlip(check.pattern, check.regex));
+    for (const [keys, slip] of findDefinition(check)?.findSlips?.(check) ?? []) reportSlip(context, keys, slip);
+  });
+
+/** Undefined for a type that a later release stored. */
+export function findDefinition({ type }: { type: string }): CheckDefinition | undefined {
+  return BY_TYPE.get(type);
+}
+
+/** The part of a stored check that this release understands. Undefined when it understands none. */
+export function readCheck(stored: StoredCheck): Check | undefined {
+  const schema = findDefinition(stored)?.schema;
+  const known = Object.entries(stored).filter(([key]) => schema && Object.hasOwn(schema.shape, key));
+  return schema?.safeParse(Object.fromEntries(known)).data as Check | undefined;
+}
+
+export function listNeeds(check: Check): Needs {
+  return findDefinition(check)?.needs?.(check) ?? {};
+}
+
+/** Whatever goes wrong in a check, the session is paid for, so it ends as an `error` that can be regraded. */
+export async function gradeCheck(check: Check, index: number, context: CheckContext): Promise<CheckResult> {
+  const result = { index, type: check.type };
+  try {
+    return {
+      ...result,
+      ...(await (findDefinition(check) as CheckDefinition).grade(check, context)),
+      definition: check,
+    };
+  } catch (thrown) {
+    return { ...result, verdict: 'error', evidence: { cause: messageOf(thrown) }, definition: check };
+  }
+}

@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import type { CheckContext, Finding } from '../context.ts';
+import { defineCheck } from '../definition.ts';
+import { name, textSearch } from '../keys.ts';
+import { describeMatches, describeSearch, searchText } from '../search.ts';
+
+const schema = z.strictObject({ type: z.literal('answer-contains'), name, ...textSearch });
+
+export const answerContains = defineCheck({
+  schema,
+  reads: 'answer',
+  grade,
+  describe: (check) => `the final answer ${describeSearch(check, !check.negate)}`,
+  explain: (evidence, passed) => `the final answer ${evidence.cause ?? describeMatches(evidence, passed)}`,
+  advice: 'Read the final answer to see whether the agent missed the point or put it in other words.',
+});
+
+async function grade(check: z.output<typeof schema>, context: CheckContext): Promise<Finding> {
+  const { text, cut } = context.answer;
+  const found = await searchText(check, text, context);
+  // What was cut might have held the pattern.
+  if (cut && !found.evidence.matchCount) {
+    return { verdict: 'fail', evidence: { ...found.evidence, cause: 'is too long to search whole' } };
+  }
+  return found;
+}

@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { BRACES, matchesGlob } from '../../common/glob.ts';
+import { sandboxPathSchema } from '../../common/safe-path.ts';
+import { findPathSlip } from '../../common/slips.ts';
+import { formatList } from '../../common/units.ts';
+import type { Evidence } from '../../schema/check-result.ts';
+import { type CheckContext, type Finding, LISTED, passIf } from '../context.ts';
+import type { Trap } from '../definition.ts';
+import { defineCheck } from '../definition.ts';
+import { name } from '../keys.ts';
+
+const schema = z.strictObject({
+  type: z.literal('diff-allowlist'),
+  name,
+  allow: z.array(sandboxPathSchema).describe('Paths or globs (*, ** and ?) that may change; [] allows no change'),
+  includeIgnored: z.boolean().optional().describe("Also count the paths that the fixture's ignore rules cover"),
+});
+
+export const diffAllowlist = defineCheck({
+  schema,
+  needs: ({ allow, includeIgnored }) => ({ allowed: allow, compared: includeIgnored ? ['.'] : [] }),
+  grade,
+  describe({ allow, includeIgnored }) {
+    const rule = allow.length === 0 ? 'nothing changes' : `only ${formatList(allow)} may change`;
+    return includeIgnored ? `${rule}, ignored files included` : rule;
+  },
+  explain: describeAllowlist,
+  advice:
+    "Look at the diff to see what else the agent edited or created. If it is a cache, add it to the fixture's .gitignore.",
+  listUnwanted: ({ unexpected = [] }) => unexpected,
+  findSlips: ({ allow }) => allow.map((glob, index) => [['allow', index], findPathSlip(glob)]),
+  findTraps: ({ allow }, { files }) =>
+    allow.flatMap((glob, index) => {
+      const trap = findAllowTrap(glob, allow, files);
+      return trap ? { ...trap, keys: ['allow', index] } : [];
+    }),
+});
+
+function grade({ allow, includeIgnored }: z.output<typeof schema>, { frozen }: CheckContext): Finding {
+  const changed = [...frozen.changes, ...(includeIgnored ? frozen.ignoredChanges : [])].map(({ path }) => path);
+  const unexpected = changed.filter((path) => !allow.some((glob) => matchesGlob(glob, path)));
+  return {
+    verdict: passIf(unexpected.length === 0),
+    evidence: {
+      allow,
+      unexpected: unexpected.slice(0, LISTED),
+      ...(unexpected.length > LISTED && { unexpectedCount: unexpected.length }),
+      changed: changed.slice(0, LISTED),
+      ...(changed.length > LISTED && { changedCount: changed.length }),
+    },
+  };
+}
+
+function describeAllowlist(evidence: Evidence, passed: boolean): string {
+  const { changed = [], changedCount, unexpected = [], unexpectedCount } = evidence;
+  if (passed) return changed.length === 0 ? 'nothing changed' : `only ${formatList(changed, 3, changedCount)} changed`;
+  return `${formatList(unexpected, 3, unexpectedCount)} changed outside the allowlist`;
+}
+
+function findAllowTrap(path: string, allow: string[], files: string[]): Omit<Trap, 'keys'> | undefined {
+  if (!allow.includes(`${path}/**`) && files.some((file) => file.startsWith(`${path}/`))) {
+    const message = `"${path}" is a folder, and allows no change to the files in it.`;
+    return { code: 'folder-in-allow', message, next: `Write "${path}/**".` };
+  }
+  const [braces, choices] = BRACES.exec(path) ?? [];
+  const refused = braces !== undefined || /^!|\(.*\|.*\)/.test(path);
+  // Brackets are also how web frameworks name files, as in app/[id]/page.tsx.
+  const hasClass = /\[!?(\w-\w)+\]|\.\w*\[\w+\]\w*$/.test(path);
+  if (!(refused || hasClass) || files.some((file) => matchesGlob(path, file))) return undefined;
+  const entries = choices?.split(',').map((choice) => JSON.stringify(path.replace(BRACES, () => choice.trim())));
+  const message = `Only *, ** and ? are special in a glob, so the rest of "${path}" is taken as plain text.`;
+  const next = entries ? `Write ${entries.join(', ')}.` : 'List each path or glob that may change.';
+  return { code: 'unsupported-glob', message, next, refused };
+}

@@ -1,0 +1,27 @@
+import { parse } from 'yaml';
+
+/** The YAML fields at the top of a Markdown file, and the rest. `fields` is absent when there are none. */
+export function splitFrontMatter(text: string): {
+  head: string;
+  fields?: Record<string, unknown>;
+  isValid: boolean;
+  body: string;
+} {
+  const [whole, head = ''] = /^---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(text) ?? [];
+  if (!whole) return { head, isValid: true, body: text };
+  // Hosts forgive the common slip of a colon or a sign in an unquoted description.
+  const quoted = head.replace(/^([\w-]+: +)(\S.*)$/gm, (line, key, value) =>
+    readFields(line) ? line : key + JSON.stringify(value),
+  );
+  const fields = readFields(head);
+  return { head, fields: fields ?? readFields(quoted), isValid: fields !== undefined, body: text.slice(whole.length) };
+}
+
+function readFields(head: string): Record<string, unknown> | undefined {
+  try {
+    const fields: unknown = parse(head, { logLevel: 'error' });
+    return typeof fields === 'object' ? { ...fields } : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,124 @@
+import { join, relative } from 'node:path';
+import { type Diagnostic, error, InputError, messageOf, Refusal, warning } from '../common/diagnostic.ts';
+import { findRealPath, listPrefixes } from '../common/disk.ts';
+import { isWithin } from '../common/safe-path.ts';
+import { formatList } from '../common/units.ts';
+import { fingerprintFiles } from '../harness/fingerprints.ts';
+import type { LoadedHarness } from '../harness/load.ts';
+import { holdsHarness, isHarnessPath } from '../harness/paths.ts';
+import { type Gap, listCommit } from '../project/commit.ts';
+import { runGit, splitItems } from '../project/git.ts';
+import type { Project } from '../project/types.ts';
+import { Checkout } from '../sandbox/checkout.ts';
+import type { Workspace } from '../sandbox/workspace.ts';
+import type { Harness } from '../schema/files.ts';
+import type { Plan } from '../schema/plan.ts';
+import { loadHarnessAt } from './harness-at.ts';
+
+/** The harness that an arm's trials get. */
+export interface ArmHarness extends Pick<Plan['meta'], 'commit' | 'dirty'> {
+  harness: Harness;
+  /** How it may differ from the harness that the user had at that commit. */
+  warnings: Diagnostic[];
+}
+
+const NO_HARNESS: Harness = { files: [], fingerprint: fingerprintFiles([]), stale: false };
+
+/** Builds a ref's harness, to set against `own`. `pinned` is the commit that the ref meant when the run began. */
+export async function loadArmHarness(
+  workspace: Workspace,
+  project: Project,
+  host: string,
+  { ref, pinned, own }: { ref: string; pinned?: string; own: LoadedHarness },
+): Promise<ArmHarness> {
+  if (ref === 'none') return { harness: NO_HARNESS, warnings: [] };
+  const commit = await resolveCommit(project.root, pinned ?? ref);
+  let checkout: Checkout | undefined;
+  try {
+    const listing = await listCommit(project.root, commit);
+    checkout = new Checkout(workspace, listing);
+    const loaded = await loadHarnessAt(project, host, listing, checkout);
+    const changed = listChanged(project.root, own, loaded);
+    const found = [...checkGaps(project, host, checkout, changed), ...(await findIgnored(project.root, changed))];
+    if (found.some(({ severity }) => severity === 'error')) throw new InputError(found);
+    if (listing.isMoved) {
+      found.push(
+        warning('project-moved', `The project is taken from the folder ${listing.prefix || '.'}, where its files were`),
+      );
+    }
+    if (loaded.harness.files.length === 0 && own.harness.files.length > 0) {
+      const message = `The folder ${listing.prefix || '.'} has no harness, so the base runs without one`;
+      found.push(warning('base-differs', message, { next: 'If it had one elsewhere, compare with a later ref.' }));
+    }
+    return { commit, harness: loaded.harness, warnings: placeAtRef(found, ref, checkout) };
+  } catch (thrown) {
+    const next = 'Compare with another ref.';
+    const cause = thrown instanceof Refusal ? thrown.diagnostics : [error('invalid-ref', messageOf(thrown), { next })];
+    // A file that is missing or only a pointer may be why the harness does not load.
+    const gaps = cause.some(({ code }) => code === INCOMPLETE) ? [] : (checkout?.gaps ?? []);
+    throw new InputError(placeAtRef([...cause, ...gaps.map((gap) => describeGap(gap, warning))], ref, checkout));
+  }
+}
+
+const INCOMPLETE = 'base-incomplete';
+
+async function resolveCommit(root: string, ref: string): Promise<string> {
+  return runGit(root, ['rev-parse', '--quiet', '--verify', '--end-of-options', `${ref}^{commit}`]).catch((thrown) => {
+    // Git is silent when only the ref is at fault.
+    const [message, next] = messageOf(thrown)
+      ? [`Git cannot look up "${ref}": ${messageOf(thrown)}`, "Check that git status works in the project's folder."]
+      : [
+          `"${ref}" names no commit of the project's git repository`,
+          'Give a branch, a tag, a commit or "none". In a shallow clone, fetch the ref first.',
+        ];
+    throw new InputError(error('unknown-ref', message, { next }));
+  });
+}
+
+/** Today's hand-written files that the base lacks or has otherwise, each as its path and where any link leads. */
+function listChanged(root: string, own: LoadedHarness, base: LoadedHarness): [path: string, real: string][] {
+  const before = new Map(base.harness.files.map((file) => [file.path, fingerprintFiles([file])]));
+  return own.harness.files
+    .filter((file) => !own.built.includes(file.path) && before.get(file.path) !== fingerprintFiles([file]))
+    .map(({ path }) => [path, relative(root, findRealPath(join(root, path)) ?? join(root, path))]);
+}
+
+/** A gap that makes the two arms differ is refused, since the comparison would measure the gap. */
+function checkGaps(project: Project, host: string, checkout: Checkout, changed: string[][]): Diagnostic[] {
+  const links = checkout.escapingLinks.map((path) => ({
+    path,
+    fault: 'is a link that leaves the project',
+    next: 'Compare with a ref that has the file itself.',
+  }));
+  return [...checkout.gaps, ...links].flatMap((gap) => {
+    if (changed.flat().some((path) => isWithin(gap.path, path))) return [describeGap(gap, error)];
+    const mayMatter = isHarnessPath(project, host, gap.path) || holdsHarness(project, host, gap.path);
+    return mayMatter ? [describeGap(gap, warning)] : [];
+  });
+}
+
+/** No commit holds a file that git ignores, so the base lacks it whether or not the user had it then. */
+async function findIgnored(root: string, changed: [string, string][]): Promise<Diagnostic[]> {
+  if (changed.length === 0) return [];
+  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+  const ignored = new Set(splitItems(await runGit(root, args)).map((path) => path.replace(/\/$/, '')));
+  const unseen = changed.filter((paths) => paths.flatMap(listPrefixes).some((path) => ignored.has(path)));
+  if (unseen.length === 0) return [];
+  const message = `The base lacks ${formatList(unseen.map(([path]) => path))}, which git ignores`;
+  const next =
+    'If you had it then, the comparison also measures its absence. Commit it, or name it in harness.exclude.';
+  return [warning('base-differs', message, { next })];
+}
+
+function describeGap({ path, fault, next }: Gap, report: typeof error): Diagnostic {
+  return report(INCOMPLETE, `${path} ${fault}`, { next });
+}
+
+/** The copy is about to be removed, so its files are named as git does. */
+function placeAtRef(diagnostics: Diagnostic[], ref: string, checkout: Checkout | undefined): Diagnostic[] {
+  return diagnostics.map(({ at, ...rest }) => ({
+    ...rest,
+    message: `At ${ref}: ${rest.message}`,
+    at: at && { ...at, file: at.file.replace(`${checkout?.folder}/`, () => `${ref}:`) },
+  }));
+}

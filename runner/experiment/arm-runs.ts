@@ -1,0 +1,83 @@
+import type { Diagnostic } from '../common/diagnostic.ts';
+import { throwIfErrors } from '../common/diagnostic.ts';
+import type { Host } from '../hosts/host.ts';
+import type { Plan } from '../schema/plan.ts';
+import { deriveReport } from '../store/derive.ts';
+import type { RunLocation } from '../store/runs.ts';
+import { runsFolder } from '../store/runs.ts';
+import { createRun, type RunWriter, reopenRun } from '../store/writer.ts';
+import type { RunContext } from '../trial/context.ts';
+import type { PreparedScenario } from '../trial/prepare.ts';
+import { checkUnchangedPaths, prepareScenarios } from '../trial/prepare.ts';
+import { INCOMPLETE, replayTrial } from '../trial/rebuild.ts';
+import type { Script } from '../trial/scripts.ts';
+import { readScripts } from '../trial/scripts.ts';
+import type { ArmPlan } from './plan.ts';
+import type { Arm } from './prepare.ts';
+
+/** What an arm's trials start from, by scenario. */
+export type ArmScenarios = Map<string, { prepared: PreparedScenario; scripts: Script[] }>;
+
+/** An arm whose run is being written. */
+export interface ArmRun {
+  arm: Arm;
+  host: Host;
+  scenarios: ArmScenarios;
+  writer: RunWriter;
+}
+
+/** Assembles the templates of an arm's sandboxes, and refuses checks that could not fail. */
+export async function prepareArm(context: RunContext, { inputs, harness, ref, samples }: Arm): Promise<ArmScenarios> {
+  const scenarios: ArmScenarios = new Map();
+  const faults: Diagnostic[] = [];
+  for (const prepared of await prepareScenarios(context, inputs, harness.files, ref !== undefined)) {
+    const { name } = prepared.scenario;
+    if (!prepared.harnessMayLack) faults.push(...(await checkUnchangedPaths(context, prepared)));
+    scenarios.set(name, { prepared, scripts: await readScripts(context, prepared, samples?.get(name) ?? []) });
+  }
+  throwIfErrors(faults);
+  return scenarios;
+}
+
+/** Starts an arm's run, or takes over the one that it resumes. */
+export async function openWriter(
+  location: RunLocation,
+  { earlier }: Arm,
+  { plan, files }: ArmPlan,
+): Promise<RunWriter> {
+  if (!earlier) return createRun(runsFolder(location), plan, files);
+  const writer = reopenRun(earlier.folder);
+  writer.updatePlan(resumePlan(writer.plan, plan));
+  return writer;
+}
+
+/** Grades the sessions that a run stored and did not live to check, so that none is paid for twice. */
+export async function gradeStoredSessions(context: RunContext, { writer, scenarios }: ArmRun): Promise<void> {
+  const run = { folder: writer.folder, report: deriveReport(writer.plan, []) };
+  for (const { scenario, trial } of writer.ungraded) {
+    const prepared = scenarios.get(scenario)?.prepared;
+    if (
+      !prepared ||
+      context.signal.aborted ||
+      writer.nextAttempt({ scenario, i: trial.i }) !== (trial.attempt ?? 1) + 1
+    )
+      continue;
+    const replay = await replayTrial(context, prepared, run, trial);
+    // A verdict that rests on part of the work is worse than a new session.
+    const isSound = !replay.obstacle && !replay.trial.warnings?.some(({ code }) => code === INCOMPLETE);
+    if (isSound && !context.signal.aborted) await writer.addAttempt(scenario, replay.trial, replay.evidence);
+  }
+}
+
+function resumePlan({ meta, label, warnings = [] }: Plan, today: Plan): Partial<Plan> {
+  const version = today.meta.hostVersion;
+  const message = `The run began on ${meta.host} ${meta.hostVersion} and was resumed on ${version}`;
+  const isNews = version !== meta.hostVersion && !warnings.some((note) => note.message === message);
+  return {
+    status: 'running',
+    stopReason: undefined,
+    endedAt: undefined,
+    label: today.label ?? label,
+    ...(isNews && { warnings: [...warnings, { code: 'host-version-changed', message }] }),
+  };
+}

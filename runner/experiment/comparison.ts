@@ -1,0 +1,55 @@
+import { decodeText } from '../common/text.ts';
+import { sha256 } from '../schema/fingerprint.ts';
+import type { StoredCopy } from '../schema/stored-file.ts';
+import { type Comparison, compareRuns } from '../stats/compare.ts';
+import type { HarnessChange, HarnessFile } from '../stats/harness-diff.ts';
+import { summarizeRun } from '../stats/summarize.ts';
+import { readEvidence } from '../store/evidence.ts';
+import { createRedactor } from '../store/redact.ts';
+import type { StoredRun } from '../store/runs.ts';
+
+export interface StoredComparison extends Comparison {
+  /** Null when a report does not record its harness. */
+  harnessDiff: HarnessChange[] | null;
+}
+
+type StoredHarnessFile = StoredCopy & { content?: Buffer };
+
+/** The change in results, with the change in the harness. */
+export async function compareStored(base: StoredRun, candidate: StoredRun): Promise<StoredComparison> {
+  const comparison = compareRuns(summarizeRun(base.report), summarizeRun(candidate.report));
+  if (!base.report.harness || !candidate.report.harness) return { ...comparison, harnessDiff: null };
+  if (comparison.harnessChanged === false) return { ...comparison, harnessDiff: [] };
+  const { diffHarness } = await import('../stats/harness-diff.ts');
+  const { findSecrets } = await import('../trial/secrets.ts');
+  const [before, after] = [readHarness(base), readHarness(candidate)];
+  // An earlier release may have stored a credential that this one knows.
+  const harness = [...before, ...after].flatMap(({ path, content }) => (content ? { path, content } : []));
+  const redactor = createRedactor(findSecrets({ harness }));
+  const toFile = ({ path, executable, binary, content }: StoredHarnessFile): HarnessFile => {
+    const safe = content && redactor.bytes(content);
+    return { path, executable, text: safe && !binary ? decodeText(safe) : undefined, hash: safe && sha256(safe) };
+  };
+  return { ...comparison, harnessDiff: diffHarness(before.map(toFile), after.map(toFile)) };
+}
+
+/** Why a comparison shows no diff, unless its notes already say that the harness is the same. */
+export function explainMissingDiff({ harnessDiff, harnessChanged }: StoredComparison): string | undefined {
+  if (!harnessDiff) return 'The harnesses cannot be compared, since a report does not record its own.';
+  if (harnessDiff.length > 0 || harnessChanged === false) return undefined;
+  return harnessChanged
+    ? 'The harnesses differ only in what was redacted or cut from their stored copies.'
+    : 'The stored copies of the harnesses are the same.';
+}
+
+/** A patch without its two lines of file names, cut to `most` lines. */
+export function listPatchLines({ patch }: HarnessChange, most: number): string[] {
+  const lines = patch.split('\n').slice(0, -1);
+  const body = lines.slice(lines.findIndex((line) => line.startsWith('@@')));
+  const rest = `… ${body.length - most} more lines: trialbook compare shows them all`;
+  return body.length > most ? [...body.slice(0, most), rest] : body;
+}
+
+function readHarness({ folder, report }: StoredRun): StoredHarnessFile[] {
+  return (report.harness?.files ?? []).map((stored) => ({ ...stored, content: readEvidence(folder, stored) }));
+}

@@ -1,0 +1,107 @@
+import { dropRepeats } from '../common/attempt.ts';
+import { type Diagnostic, throwIfErrors, warning } from '../common/diagnostic.ts';
+import { plural } from '../common/units.ts';
+import type { Host } from '../hosts/host.ts';
+import type { Plan } from '../schema/plan.ts';
+import type { Trial } from '../schema/trial.ts';
+import { describeFault } from '../stats/describe-trial.ts';
+import type { RunLocation, StoredRun } from '../store/runs.ts';
+import type { ArmRun, ArmScenarios } from './arm-runs.ts';
+import { gradeStoredSessions, openWriter, prepareArm } from './arm-runs.ts';
+import { executeJobs, type KeptSandbox } from './execute.ts';
+import type { EvalEvent, EvalOptions } from './options.ts';
+import type { ArmPlan } from './plan.ts';
+import { planArms } from './plan.ts';
+import { listSettled } from './policy.ts';
+import { closeHosts, connectHosts, listJobs, prepareExperiment } from './prepare.ts';
+import { clearLeftovers } from './resume.ts';
+import { checkSessionCap } from './session-cap.ts';
+import type { ExperimentRequest } from './settings.ts';
+import { resolveOptions } from './settings.ts';
+
+export interface Evaluation {
+  /** The run, or the candidate of `against`. */
+  run: StoredRun;
+  /** The other run of `against`. */
+  base?: StoredRun;
+  /** The trial whose fault stopped the run. */
+  outage?: Trial;
+  /** Under `keep`. */
+  sandboxes: KeptSandbox[];
+}
+
+/** Sees the plan before anything is stored or paid for. It returns warnings, or refuses by throwing. */
+export type Approver = (plan: Plan, location: RunLocation) => Diagnostic[];
+
+/** Runs an eval and stores it. Throws `InputError` or `EnvironmentError` when it cannot go ahead. */
+export async function evaluate(options: EvalOptions = {}, approve?: Approver): Promise<Evaluation> {
+  const { runs, ...rest } = await runExperiment(await resolveOptions(options), options.onEvent, approve);
+  return { run: runs.at(-1) as StoredRun, base: runs.length > 1 ? runs[0] : undefined, ...rest };
+}
+
+/** Stores one run for each arm. */
+export async function runExperiment(
+  request: ExperimentRequest,
+  onEvent: (event: EvalEvent) => void = () => {},
+  approve: Approver = () => [],
+): Promise<Omit<Evaluation, 'run' | 'base'> & { runs: StoredRun[] }> {
+  const experiment = await prepareExperiment(request);
+  const { location, settings, context, arms, policy } = experiment;
+  const hosts: Host[] = [];
+  const runs: ArmRun[] = [];
+  try {
+    const ended = await clearLeftovers(request.resumed);
+    const message = `Ended ${plural(ended, 'process', 'processes')} that the dead run left running`;
+    if (ended > 0) onEvent({ type: 'warnings', warnings: [warning('leftovers-ended', message)] });
+    const scenarios: ArmScenarios[] = [];
+    for (const arm of arms) scenarios.push(await prepareArm(context, arm));
+    await connectHosts(experiment, hosts);
+
+    const plans = planArms(experiment, hosts);
+    const capped = checkSessionCap(settings, listJobs(experiment).length, scenarios[0]?.size ?? 0);
+    throwIfErrors(capped);
+    const approval = approve(arms.at(-1)?.earlier?.plan ?? (plans.at(-1) as ArmPlan).plan, location);
+    const warnings = dropRepeats([
+      ...experiment.warnings,
+      ...hosts.flatMap((host) => host.warnings),
+      ...approval,
+      ...capped,
+    ]);
+    onEvent({ type: 'warnings', warnings });
+    context.signal.throwIfAborted();
+
+    for (const [index, arm] of arms.entries()) {
+      const writer = await openWriter(location, arm, plans[index] as ArmPlan);
+      runs.push({ arm, writer, host: hosts[index] as Host, scenarios: scenarios[index] as ArmScenarios });
+    }
+    for (const run of runs) await gradeStoredSessions(context, run);
+    // From the writers, since another process may have added trials before they took the locks.
+    const settled = listSettled(runs.map(({ writer }) => writer.attempts));
+    const last = runs.at(-1) as ArmRun;
+    onEvent({
+      type: 'start',
+      plan: last.writer.plan,
+      trials: policy.next(settled).length,
+      modelSource: last.host.modelSource,
+    });
+    const { outage, sandboxes } = await executeJobs(experiment, runs, settled, onEvent);
+
+    const status = outage ? 'stopped' : context.signal.aborted ? 'interrupted' : 'complete';
+    const reason = outage && describeFault(outage.fault, outage.error ?? '');
+    return { runs: runs.map(({ writer }) => writer.finish(status, reason)), outage, sandboxes };
+  } catch (thrown) {
+    for (const run of runs) abandon(run);
+    throw thrown;
+  } finally {
+    await closeHosts(hosts);
+    context.close();
+  }
+}
+
+function abandon({ writer }: ArmRun): void {
+  try {
+    writer.finish('stopped', 'the run could not go on storing its trials');
+  } catch {
+    // With a full disk the plan still says "running", and readers take the trials from their own records.
+  }
+}

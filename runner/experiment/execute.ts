@@ -1,0 +1,106 @@
+import { findMissingProgram } from '../checks/programs.ts';
+import { listNeeds } from '../checks/registry.ts';
+import { EnvironmentError, error, messageOf } from '../common/diagnostic.ts';
+import { removeFolder } from '../sandbox/remove.ts';
+import { locateSandbox } from '../sandbox/workspace.ts';
+import type { Trial } from '../schema/trial.ts';
+import type { PreparedScenario } from '../trial/prepare.ts';
+import type { Script } from '../trial/scripts.ts';
+import { runTrial } from '../trial/trial.ts';
+import type { ArmRun } from './arm-runs.ts';
+import type { EvalEvent } from './options.ts';
+import type { Job, JobResult } from './policy.ts';
+import type { Experiment } from './prepare.ts';
+import { runSchedule } from './schedule.ts';
+import { allotSessions } from './session-cap.ts';
+
+export interface KeptSandbox extends Job {
+  path: string;
+}
+
+/** The longest that the other trials wait for the first one to reach the model. */
+const PROOF_MS = 10_000;
+
+/** Runs the jobs and stores each attempt as it ends. `outage` is the trial that stopped the run. */
+export async function executeJobs(
+  { context, settings, policy }: Experiment,
+  runs: ArmRun[],
+  settled: JobResult[],
+  onEvent: (event: EvalEvent) => void,
+): Promise<{ outage?: Trial; sandboxes: KeptSandbox[] }> {
+  const kept = new Map<Job, KeptSandbox>();
+  const started = new Set<string>();
+  const proof = Promise.withResolvers<void>();
+  const timer = setTimeout(proof.resolve, runs.every(({ arm }) => arm.host.command || arm.samples) ? 0 : PROOF_MS);
+  const locate = ({ arm, scenario }: Job): ArmRun & { prepared: PreparedScenario; scripts: Script[] } => {
+    const run = runs[arm] as ArmRun;
+    return { ...run, ...(run.scenarios.get(scenario) as { prepared: PreparedScenario; scripts: Script[] }) };
+  };
+
+  const outage = await runSchedule({
+    policy,
+    settled,
+    concurrency: settings.concurrency,
+    sessions: allotSessions(settings),
+    maxCostUsd: settings.maxCostUsd,
+    proven: proof.promise,
+    signal: context.signal,
+    runsAlone(job) {
+      const { task, checks } = locate(job).prepared.scenario;
+      const isFirst = !started.has(job.scenario);
+      started.add(job.scenario);
+      // The first trial shows whether the program is really missing, before any other is paid for.
+      return task.exclusive || (isFirst && checks.some((check) => findMissingProgram(listNeeds(check).command)));
+    },
+    onEnd: (job, trial, retryInMs) => onEvent({ type: 'trial-end', job, trial, retryInMs }),
+
+    async attempt(job) {
+      const { scenario, i } = job;
+      const { arm, host, prepared, scripts, writer } = locate(job);
+      const parent = context.workspace.createFolder();
+      onEvent({ type: 'trial-start', job });
+      const result = await runTrial(context, host, {
+        prepared,
+        harness: arm.harness,
+        i,
+        parent,
+        attempt: writer.nextAttempt(job),
+        script: scripts[i % scripts.length],
+        agent: writer.plan.scenarios[scenario]?.defaultAgent ? undefined : prepared.scenario.task.agent,
+        timeoutMs: prepared.scenario.budget?.timeoutMs ?? settings.timeoutMs,
+        maxTokens: settings.maxTokens,
+        excludesCacheReads: settings.excludesCacheReads,
+        storeSession: (trial, evidence) => writer.addSession(scenario, trial, evidence),
+        onTokens(tokens) {
+          proof.resolve();
+          onEvent({ type: 'trial-tokens', job, tokens });
+        },
+      });
+      const path = locateSandbox(parent);
+      if (result?.ungraded) writer.leaveUngraded(scenario, result.trial);
+      else if (result) {
+        await writer.addAttempt(scenario, result.trial, result.evidence).catch((thrown) => {
+          context.workspace.keep(parent);
+          const message = `Trial ${i} of ${scenario} could not be stored: ${messageOf(thrown)}. Its sandbox is kept at ${path}`;
+          const next = `Earlier trials are safe. Free some disk space, or check that you can write to the content folder, then add --resume ${writer.plan.runId}.`;
+          throw new EnvironmentError(error('eval-report-failed', message, { next }));
+        });
+      }
+      if (settings.keep && result) {
+        context.workspace.keep(parent);
+        kept.set(job, { ...job, path });
+      } else await removeFolder(parent);
+      return result;
+    },
+
+    async skip(job, reason) {
+      const { writer } = runs[job.arm] as ArmRun;
+      // An earlier attempt says more than a skip would.
+      if (writer.nextAttempt(job) > 1) return undefined;
+      const trial: Trial = { i: job.i, verdict: 'skipped-budget', durationMs: 0, error: reason, attempt: 1 };
+      await writer.addAttempt(job.scenario, trial);
+      return trial;
+    },
+  }).finally(() => clearTimeout(timer));
+  return { outage, sandboxes: [...kept.values()] };
+}

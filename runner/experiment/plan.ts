@@ -1,0 +1,129 @@
+import { LIMITS } from '../common/limits.ts';
+import { compareText } from '../common/text.ts';
+import { VERSION } from '../common/version.ts';
+import { hasAgent } from '../harness/agents.ts';
+import type { Host } from '../hosts/host.ts';
+import { isScripted } from '../hosts/scripted/name.ts';
+import { CHECK_TIMEOUT_MS } from '../schema/command.ts';
+import type { Harness } from '../schema/files.ts';
+import type { Plan, PlannedScenario } from '../schema/plan.ts';
+import { SETUP_TIMEOUT_MS } from '../schema/scenario.ts';
+import { FORMAT_VERSION } from '../schema/trial.ts';
+import { Bundle } from '../store/bundle.ts';
+import { nameModel } from '../store/derive.ts';
+import { createIdentity } from '../store/identity.ts';
+import type { Redactor } from '../store/redact.ts';
+import type { ScenarioInputs } from '../trial/inputs.ts';
+import type { Arm, Experiment } from './prepare.ts';
+import { requireSamePlan } from './resume.ts';
+import type { Settings } from './settings.ts';
+
+const LISTED_FILES = 200;
+
+type HostFacts = Pick<Host, 'version' | 'model' | 'effort'>;
+
+/** The run that an arm is stored as. */
+export interface ArmPlan {
+  plan: Plan;
+  /** The harness's files, to store beside the plan. */
+  files: Map<string, Buffer>;
+}
+
+/** Plans each arm's run. It refuses to resume a run whose plan would now differ. */
+export function planArms({ settings, context, arms, policy }: Experiment, hosts: HostFacts[]): ArmPlan[] {
+  const redactor = context.createRedactor();
+  const identities = createIdentities(arms.length);
+  const against = arms.length === 2 ? arms[0]?.ref : undefined;
+  return arms.map((arm, index) => {
+    const { role, ref, host, harness, warnings } = arm;
+    const { entry, files } = planHarness(harness, redactor);
+    const scenarios = arm.inputs.map((input) => {
+      const { name, task } = input.scenario;
+      const lacksAgent =
+        task.agent !== undefined &&
+        ref !== undefined &&
+        (ref === 'none' || !hasAgent(harness.files, host.name, task.agent));
+      return [name, { ...planScenario(input, settings.timeoutMs), defaultAgent: lacksAgent || undefined }];
+    });
+    const partner = identities[1 - index]?.runId;
+    const plan = redactor.record<Plan>({
+      ...(identities[index] as Identity),
+      formatVersion: FORMAT_VERSION,
+      status: 'running',
+      shard: settings.shard,
+      label: arm.label,
+      pair: role && partner && against !== undefined ? { role, against, runId: partner } : undefined,
+      policy: policy.record,
+      warnings: warnings.length > 0 ? warnings.map(({ code, message }) => ({ code, message })) : undefined,
+      meta: planMeta(settings, arm, hosts[index] ?? { model: arm.model }),
+      harness: entry,
+      scenarios: Object.fromEntries(scenarios),
+    });
+    if (arm.earlier) requireSamePlan(arm.earlier, plan);
+    return { plan, files };
+  });
+}
+
+type Identity = Pick<Plan, 'runId' | 'startedAt'>;
+
+/** Each starts a moment after the one before, so that `latest` is the last arm. */
+function createIdentities(count: number): Identity[] {
+  const start = Date.now() - count + 1;
+  const identities = new Map<string, Identity>();
+  while (identities.size < count) {
+    const identity = createIdentity(new Date(start + identities.size));
+    if (!identities.has(identity.runId)) identities.set(identity.runId, identity);
+  }
+  return [...identities.values()];
+}
+
+function planMeta(settings: Settings, arm: Arm, host: HostFacts): Plan['meta'] {
+  const { trials, timeoutMs, maxSessions, maxTokens, excludesCacheReads, maxCostUsd, concurrency } = settings;
+  const scripted = isScripted(arm.model);
+  const requestedModel = scripted ? arm.model : host.model;
+  return {
+    atlante: `trialbook@${VERSION}`,
+    host: arm.host.name,
+    ...nameModel(scripted ? 'scripted' : (requestedModel ?? 'unknown')),
+    config: {
+      trials,
+      timeoutMs,
+      maxSessions,
+      maxTokens,
+      excludesCacheReads,
+      setupTimeoutMs: SETUP_TIMEOUT_MS,
+      checkTimeoutDefaultMs: CHECK_TIMEOUT_MS,
+      maxCostUsd,
+      concurrency,
+    },
+    hostVersion: host.version,
+    requestedModel,
+    effort: host.effort,
+    ...(scripted && { scripted }),
+    ...(settings.isolate && { isolated: true }),
+    commit: arm.commit,
+    dirty: arm.dirty,
+  };
+}
+
+function planScenario({ scenario, fixture, fingerprints }: ScenarioInputs, timeoutMs: number): PlannedScenario {
+  const { description, pack, task, checks, budget } = scenario;
+  const files = [...fixture.tree.keys()].sort(compareText).slice(0, LISTED_FILES);
+  return {
+    description,
+    pack,
+    task,
+    checks,
+    timeoutMs: budget?.timeoutMs ?? timeoutMs,
+    fixture: { files, count: fixture.tree.size },
+    fingerprints,
+  };
+}
+
+/** The harness's entry in the plan, and the files to store beside it. */
+function planHarness(harness: Harness, redactor: Redactor): { entry: Plan['harness']; files: Map<string, Buffer> } {
+  const { fingerprint, sourceFingerprint, stale } = harness;
+  const bundle = new Bundle('harness', redactor);
+  const files = harness.files.map((file) => bundle.addCopy(file, LIMITS.harnessBytes));
+  return { entry: { fingerprint, sourceFingerprint, ...(stale && { stale }), files }, files: bundle.files };
+}

@@ -1,0 +1,165 @@
+import { findMissingProgram } from '../checks/programs.ts';
+import { listNeeds } from '../checks/registry.ts';
+import { dropRepeats } from '../common/attempt.ts';
+import type { Diagnostic } from '../common/diagnostic.ts';
+import { throwIfErrors, warning } from '../common/diagnostic.ts';
+import { isWithin } from '../common/safe-path.ts';
+import type { LoadedHarness } from '../harness/assemble.ts';
+import { loadHarness } from '../harness/load.ts';
+import { checkScenarios } from '../harness/validate.ts';
+import type { Host } from '../hosts/host.ts';
+import { openHost } from '../hosts/open.ts';
+import { isScripted } from '../hosts/scripted/name.ts';
+import { loadScenarios } from '../project/scenarios.ts';
+import type { Sample, Scenario } from '../project/types.ts';
+import { readProjectState } from '../sandbox/commit.ts';
+import { runsFolder } from '../store/runs.ts';
+import { dealSlots } from '../store/slots.ts';
+import type { RunContext } from '../trial/context.ts';
+import { openRunContext } from '../trial/context.ts';
+import type { ScenarioInputs } from '../trial/inputs.ts';
+import { readInputs } from '../trial/inputs.ts';
+import { pickSamples } from '../trial/scripts.ts';
+import type { ArmHarness } from './arm-harness.ts';
+import { loadArmHarness } from './arm-harness.ts';
+import type { Job, Policy } from './policy.ts';
+import { fixedTrials, listSettled } from './policy.ts';
+import type { Earlier } from './resume.ts';
+import type { ArmSettings, ExperimentRequest } from './settings.ts';
+
+/** One harness, host and model, with all that can be known of its trials without starting a program of the user's. */
+export interface Arm extends ArmSettings, ArmHarness {
+  inputs: ScenarioInputs[];
+  /** For the scripted model, by scenario. */
+  samples?: Map<string, Sample[]>;
+  /** What the project has for this host that trials will not get. */
+  leftOut: string[];
+  /** The stored run that it resumes. */
+  earlier?: Earlier;
+}
+
+export interface Experiment extends Omit<ExperimentRequest, 'signal'> {
+  context: RunContext;
+  arms: Arm[];
+  policy: Policy;
+  warnings: Diagnostic[];
+}
+
+/** Refuses every mistake in the input before any host starts. The caller closes the context. */
+export async function prepareExperiment({ signal, ...request }: ExperimentRequest): Promise<Experiment> {
+  const { project, location, settings, resumed } = request;
+  const stored = [project.content, runsFolder(location)];
+  const state = readProjectState(
+    project.root,
+    stored.filter((path) => path !== project.root && isWithin(project.root, path)),
+  );
+  const { scenarios, warnings } = await loadScenarios(project, settings.scenario);
+  const diagnostics = [...project.warnings, ...warnings, ...warnOfMissingPrograms(scenarios)];
+  const workingTree = new Map<string, LoadedHarness>();
+  for (const host of new Set(settings.arms.map((arm) => arm.host.name))) {
+    const loaded = await loadHarness(project, host);
+    workingTree.set(host, loaded);
+    diagnostics.push(...loaded.warnings, ...checkScenarios(project, scenarios, loaded, host));
+  }
+  throwIfErrors(diagnostics);
+
+  const hidden = [...stored, ...scenarios.map(({ root }) => root)];
+  const context = await openRunContext({ root: project.root, isolate: settings.isolate, hidden, signal });
+  try {
+    const arms: Arm[] = [];
+    for (const [index, wanted] of settings.arms.entries()) {
+      const { ref, host, model = '' } = wanted;
+      const own = workingTree.get(host.name) as LoadedHarness;
+      // With fewer stored runs than arms, the plans will differ, which refuses the resumption.
+      const earlier = resumed[index] ?? resumed.at(-1);
+      const pinned = earlier?.plan.pair && earlier.plan.meta.commit;
+      // A command host refuses the scripted model in words of its own.
+      const scripted = isScripted(model) && !host.command ? pickSamples(model, scenarios) : undefined;
+      const harness: ArmHarness =
+        ref === undefined
+          ? { harness: own.harness, warnings: own.warnings, ...(await state) }
+          : await loadArmHarness(context.workspace, project, host.name, { ref, pinned, own });
+      const inputs =
+        arms.find((arm) => arm.host.name === host.name)?.inputs ??
+        (await readInputs(context.workspace, project, scenarios, host.name, earlier?.plan.scenarios));
+      // These are stored with the run, since they bear on what its result and its comparison with the base mean.
+      const caveats = dropRepeats([
+        ...harness.warnings,
+        ...(arms[0]?.warnings ?? []),
+        ...inputs.flatMap((input) => input.warnings),
+      ]);
+      arms.push({
+        ...wanted,
+        ...harness,
+        warnings: caveats,
+        inputs,
+        samples: scripted?.picked,
+        leftOut: own.leftOut,
+        earlier,
+      });
+      diagnostics.push(...caveats, ...(scripted?.warnings ?? []));
+    }
+    const slots = dealSlots(
+      scenarios.map(({ name }) => name),
+      settings.trials,
+      settings.shard,
+    );
+    const policy = fixedTrials(
+      slots,
+      arms.map(({ role }) => role),
+    );
+    return { ...request, context, arms, policy, warnings: dropRepeats([...diagnostics, ...warnOfTwins(arms)]) };
+  } catch (thrown) {
+    context.close();
+    throw thrown;
+  }
+}
+
+/** Checks each host's version, sign-in and model, and adds it to `hosts` by arm. Its credentials are then redacted. */
+export async function connectHosts({ project, context, arms }: Experiment, hosts: Host[]): Promise<void> {
+  for (const arm of arms) {
+    const first = arms.findIndex((other) => other.host.name === arm.host.name && other.model === arm.model);
+    const host =
+      hosts[first] ??
+      (await openHost({
+        ...arm.host,
+        root: project.root,
+        model: arm.model,
+        namesAgent: arm.inputs.some(({ scenario }) => scenario.task.agent !== undefined),
+        env: project.eval.env,
+        scratch: context.workspace.createFolder(),
+        signal: context.signal,
+      }));
+    context.watchSecrets(host.secrets);
+    hosts.push(host);
+  }
+}
+
+export async function closeHosts(hosts: Host[]): Promise<void> {
+  for (const host of new Set(hosts)) await host.close();
+}
+
+/** The policy's first round. */
+export function listJobs({ policy, arms }: Experiment): Job[] {
+  return policy.next(listSettled(arms.map(({ earlier }) => earlier?.attempts ?? [])));
+}
+
+function warnOfTwins(arms: Arm[]): Diagnostic[] {
+  const kinds = new Set(arms.map(({ harness, host, model }) => `${harness.fingerprint} ${host.name} ${model}`));
+  if (kinds.size === arms.length) return [];
+  const message = 'Two arms have the same harness, so any difference between them is chance';
+  return [warning('same-harness', message, { next: 'After an edit to its sources, run trialbook build.' })];
+}
+
+function warnOfMissingPrograms(scenarios: Scenario[]): Diagnostic[] {
+  return scenarios.flatMap(({ name, checks, locate }) =>
+    checks.flatMap((check, index) => {
+      const program = findMissingProgram(listNeeds(check).command);
+      if (!program) return [];
+      const message = `A check of ${name} runs "${program}", which is not on PATH`;
+      const next =
+        'Install it, or give its path. If it is still missing after the first trial, the others are skipped.';
+      return warning('program-not-found', message, { at: locate(['checks', index]), next });
+    }),
+  );
+}

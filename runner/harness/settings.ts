@@ -1,0 +1,69 @@
+import { join, posix } from 'node:path';
+import { attempt } from '../common/attempt.ts';
+import { parseDocument } from '../common/document.ts';
+import { findNode, itemsOf, type JsonNode, membersOf, toPlain } from '../common/json-node.ts';
+import { findPathFault, normalizePath } from '../common/safe-path.ts';
+import { decodeText } from '../common/text.ts';
+import type { SettingsFiles } from '../hosts/definition.ts';
+import { findHostFiles } from '../hosts/registry.ts';
+import type { FileContent } from '../schema/files.ts';
+import type { Collector } from './collector.ts';
+
+/** A host's rules and agents may be declared in its settings. Adds those keys alone, with the files that they name. */
+export function addDeclared(collector: Collector, settings: SettingsFiles): void {
+  for (const file of collector.add(settings.paths.flatMap((path) => collector.find(path)))) {
+    collector.files.delete(file.path);
+    const document = attempt(collector.diagnostics, () => parseSettings(file, collector.root));
+    const members = [...membersOf(document)].filter(([key]) => key !== '$schema');
+    const kept = members.filter(([key]) => settings.keys.includes(key));
+    if (kept.length === 0) continue;
+    const text = JSON.stringify(Object.fromEntries(kept.map(([key, node]) => [key, toPlain(node)])), null, 2);
+    collector.files.set(file.path, { ...file, content: Buffer.from(`${text}\n`) });
+    const dropped = members.flatMap(([key]) => (settings.keys.includes(key) ? [] : [`"${key}"`]));
+    if (dropped.length > 0) {
+      collector.leftOut.push(`${dropped.join(', ')} of ${file.path}: they count only when harness.files lists it`);
+    }
+    const named = [...text.matchAll(settings.reference)].map(([, path = '']) =>
+      /^[~/]/.test(path) ? path : posix.join(posix.dirname(file.path), path),
+    );
+    for (const path of [...listTexts(findAll(document, [...settings.instructions, ...settings.skills])), ...named]) {
+      if (findPathFault(path) || /^~|:\/\//.test(path)) {
+        collector.leftOut.push(`${path}, which ${file.path} names: it is not one of the project's own files`);
+      } else collector.add(collector.find(normalizePath(path)));
+    }
+  }
+}
+
+/** What the host's settings among these files declare of one kind. */
+export function findDeclared(
+  files: FileContent[],
+  host: string,
+  kind: 'instructions' | 'skills' | 'agents',
+): JsonNode[] {
+  const { settings } = findHostFiles(host);
+  if (!settings) return [];
+  return files
+    .filter(({ path }) => settings.paths.includes(path))
+    .flatMap((file) =>
+      findAll(
+        attempt([], () => parseSettings(file)),
+        settings[kind],
+      ),
+    );
+}
+
+export function listDeclaredPaths(files: FileContent[], host: string, kind: 'instructions' | 'skills'): string[] {
+  return listTexts(findDeclared(files, host, kind)).map(normalizePath);
+}
+
+function findAll(document: JsonNode | undefined, paths: string[][]): JsonNode[] {
+  return paths.flatMap((path) => findNode(document, path) ?? []);
+}
+
+function listTexts(lists: JsonNode[]): string[] {
+  return lists.flatMap((list) => itemsOf(list)).flatMap(({ value }) => (typeof value === 'string' ? [value] : []));
+}
+
+function parseSettings({ path, content }: FileContent, root = ''): JsonNode {
+  return parseDocument(join(root, path), decodeText(content), { repeats: true });
+}

@@ -1,0 +1,126 @@
+import { LIMITS } from '../../common/limits.ts';
+import type { Transcript, TranscriptEvent } from '../../schema/transcript.ts';
+import { Answer } from './answer.ts';
+import { describeCall } from './tools.ts';
+import { keepStart } from './words.ts';
+
+export type ToolEvent = Extract<TranscriptEvent, { type: 'tool' }>;
+
+export type Origin = Pick<TranscriptEvent, 'atMs' | 'subagent'>;
+
+/** Past this share of the limit, events keep their place but lose their texts, so that checks still see every call. */
+const TEXT_SHARE = 0.75;
+const EVENT_BYTES = 160;
+const NAME_CHARS = 200;
+const TARGET_CHARS = 1000;
+
+/** Builds a host-neutral transcript within the limits, and the answer in full. */
+export class Recorder {
+  readonly answer = new Answer();
+  readonly #sandbox: string;
+  readonly #events: TranscriptEvent[] = [];
+  readonly #gaps = new Set<string>();
+  #bytes = 0;
+
+  constructor({ prompt, sandbox }: { prompt: string; sandbox: string }) {
+    this.#sandbox = sandbox;
+    this.say('user', prompt, { atMs: 0 });
+  }
+
+  say(role: 'user' | 'assistant', text: string, origin: Origin): void {
+    const event: TranscriptEvent = { type: 'message', role, text: '', ...origin };
+    if (text.trim() && this.#add(event)) event.text = this.#fit(event, text);
+    if (text.trim() && role === 'assistant' && !origin.subagent) this.answer.add(text);
+  }
+
+  notice(level: 'info' | 'warning' | 'error', text: string, origin: Origin): void {
+    const event: TranscriptEvent = { type: 'notice', level, text: '', ...origin };
+    if (this.#add(event)) event.text = this.#fit(event, text);
+  }
+
+  /** The call is `unfinished` until it is passed to `finish`. */
+  call(name: string, input: unknown, origin: Origin): ToolEvent {
+    const short = keepStart(name, NAME_CHARS);
+    const { tool, target } = describeCall(short, input, this.#sandbox);
+    const event: ToolEvent = { type: 'tool', tool, name: short, status: 'unfinished', ...origin };
+    if (!origin.subagent) this.answer.call(tool);
+    if (target) event.target = keepStart(target, TARGET_CHARS);
+    if (this.#add(event) && input !== undefined) event.input = this.#fitInput(event, input);
+    return event;
+  }
+
+  finish(event: ToolEvent, status: ToolEvent['status'], output: string): void {
+    event.status = status;
+    if (output) event.output = this.#fit(event, output);
+  }
+
+  /** Records a skill that the host loaded with no call from the model. */
+  loadSkill(skill: string, how: string, origin: Origin): void {
+    this.finish(this.call('Skill', { skill }, origin), 'ok', how);
+  }
+
+  /** Records that events are missing, and why. */
+  markMissing(reason: string): void {
+    this.#gaps.add(reason);
+  }
+
+  build(): Transcript {
+    const gaps = [...this.#gaps].map((text): TranscriptEvent => ({ type: 'notice', level: 'warning', text }));
+    return { events: [...this.#events, ...gaps], complete: gaps.length === 0 };
+  }
+
+  #add(event: TranscriptEvent): boolean {
+    this.#bytes += measure(event) + EVENT_BYTES;
+    if (this.#bytes > LIMITS.transcriptBytes) {
+      this.markMissing('The transcript reached its size limit, and later events were left out.');
+      return false;
+    }
+    this.#events.push(event);
+    return true;
+  }
+
+  #fit(event: TranscriptEvent, text: string, length: number = LIMITS.eventChars): string {
+    // A slice would keep the whole of a huge text in memory.
+    let kept = text.length > length ? Buffer.from(keepStart(text, length)).toString() : text;
+    const bytes = measure(kept);
+    if (this.#bytes + bytes > LIMITS.transcriptBytes * TEXT_SHARE) kept = '';
+    else this.#bytes += bytes;
+    if (kept.length < text.length) event.cut = (event.cut ?? 0) + text.length - kept.length;
+    return kept;
+  }
+
+  /** An input keeps its shape if it can, with its long texts cut. */
+  #fitInput(event: ToolEvent, input: unknown): unknown {
+    const json = stringify(input);
+    const bytes = Buffer.byteLength(json);
+    if (json && json.length <= LIMITS.eventChars && this.#bytes + bytes <= LIMITS.transcriptBytes * TEXT_SHARE) {
+      this.#bytes += bytes;
+      return input;
+    }
+    const entries = typeof input === 'object' && input !== null ? Object.entries(input) : [];
+    if (entries.length === 0 || entries.length > 16 || entries.some(([key]) => key.length > NAME_CHARS)) {
+      return this.#fit(event, json);
+    }
+    this.#bytes += measure(entries.map(([key]) => key));
+    const share = Math.floor(LIMITS.eventChars / entries.length);
+    return Object.fromEntries(
+      entries.map(([key, value]) => [
+        key,
+        this.#fit(event, typeof value === 'string' ? value : stringify(value), share),
+      ]),
+    );
+  }
+}
+
+function measure(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}
+
+/** Empty for a value that is nested too deeply to be written. */
+function stringify(value: unknown): string {
+  try {
+    return JSON.stringify(value) ?? '';
+  } catch {
+    return '';
+  }
+}

@@ -1,0 +1,136 @@
+import { LIMITS } from '../../common/limits.ts';
+import { formatDuration } from '../../common/units.ts';
+import { type ProcessOptions, type ProcessResult, runProcess } from '../../process/run.ts';
+import { countTokens, type Note, type Usage } from '../../schema/trial.ts';
+import type { SessionEnd, Turn } from '../host.ts';
+import { asFields, type Fields, parseJson } from '../json.ts';
+import { type Failure, fail, isTemporary } from './faults.ts';
+
+/** A host may retry this often in a row, which rides out a blip without losing the session's work. */
+export const HOST_RETRIES = 3;
+
+/** A longer wait is left to the run, so that it does not use up the trial's time. */
+export const LONGEST_WAIT_MS = 30_000;
+
+/** A model is down when it is silent for half of the time limit, within these bounds. */
+const SILENCE_MS = { least: 10_000, most: 120_000 };
+
+/** How long a background shell may outlast the answer. If it ends by then, the agent hears of it and may go on. */
+const LINGER_MS = 5000;
+
+/** What a session waits for: the model, the agent's own work, or only the shells that it left in the background. */
+export type Awaited = 'model' | 'work' | 'leftovers';
+
+type Launch = Pick<ProcessOptions, 'argv' | 'env' | 'confinement' | 'onStderr' | 'stopSignal'> & {
+  onEvent(event: Fields): void;
+  onLostEvent(): void;
+};
+
+/** Runs a host that prints one JSON event a line, and stops it at the token limit, in an outage, or when it lingers. */
+export class Watch {
+  readonly #request: Turn;
+  readonly #stopper = new AbortController();
+  #stoppedFor?: SessionEnd;
+  #outage?: Failure;
+  #tokens = 0;
+  #wasAnswered = false;
+  #started = performance.now();
+  #awaited: Awaited = 'model';
+  /** When the session last moved, in milliseconds from its start. */
+  #movedAt = 0;
+  #linger?: NodeJS.Timeout;
+
+  constructor(request: Turn) {
+    this.#request = request;
+  }
+
+  run({ onEvent, onLostEvent, ...launch }: Launch): Promise<ProcessResult> {
+    const { sandbox, prompt, timeoutMs, signal } = this.#request;
+    const onLine = (line: string, cut: boolean): void => {
+      const event = asFields(cut ? undefined : parseJson(line));
+      if (event) onEvent(event);
+      else if (line.startsWith('{')) onLostEvent();
+    };
+    this.#started = performance.now();
+    return runProcess({
+      ...launch,
+      env: { ...launch.env, ...this.#request.env },
+      cwd: sandbox,
+      input: prompt,
+      timeoutMs,
+      signal: AbortSignal.any([signal, this.#stopper.signal]),
+      maxOutputBytes: LIMITS.outputBytes,
+      lines: { maxBytes: LIMITS.lineBytes, onLine },
+    }).finally(() => clearTimeout(this.#linger));
+  }
+
+  /** Takes the running total. */
+  count(usage: Usage): void {
+    const tokens = countTokens(usage, this.#request.excludesCacheReads);
+    if (tokens <= this.#tokens) return;
+    this.#tokens = tokens;
+    this.markAnswered();
+    this.#request.onTokens?.(tokens);
+    if (tokens > this.#request.maxTokens) this.stop({ status: 'budget-exceeded' });
+  }
+
+  /** The model has begun a reply, which may be long before its tokens are known. */
+  markAnswered(): void {
+    this.#wasAnswered = true;
+  }
+
+  /** The session has moved, and now waits for `awaited`. What a host does once it is told to stop does not count. */
+  waitFor(awaited: Awaited): void {
+    const now = performance.now() - this.#started;
+    if (now >= this.#request.timeoutMs || this.#stopper.signal.aborted) return;
+    this.#awaited = awaited;
+    this.#movedAt = now;
+    clearTimeout(this.#linger);
+    if (awaited === 'leftovers') this.#linger = setTimeout(() => this.#stopper.abort(), LINGER_MS);
+  }
+
+  /** Whether the agent had finished, and the host was stopped only for its background shells. */
+  get lingered(): boolean {
+    return this.#awaited === 'leftovers';
+  }
+
+  /** A request failed for the `times`th time in a row, and the host means to try again. */
+  retry(failure: Failure, times: number): void {
+    this.#outage = failure;
+    const isHopeless = !isTemporary(failure) || times > HOST_RETRIES || (failure.retryAfterMs ?? 0) > LONGEST_WAIT_MS;
+    if (isHopeless) this.stop(failure);
+  }
+
+  /** The model answers again. */
+  recover(): void {
+    this.#outage = undefined;
+  }
+
+  stop(end: SessionEnd): void {
+    this.#stoppedFor ??= end;
+    this.#stopper.abort();
+  }
+
+  /** Why the session was stopped unfinished, if it was. Time that ran out during an outage is not the harness's doing. */
+  explain(result: ProcessResult): SessionEnd | undefined {
+    if (this.#stoppedFor) return this.#stoppedFor;
+    if (this.lingered && !this.#request.signal.aborted) return undefined;
+    if (result.timedOut) return this.#outage ?? this.#explainSilence() ?? { status: 'timeout' };
+    return result.aborted ? { status: 'interrupted' } : undefined;
+  }
+
+  /** For a timeout that is graded though the agent never acted. */
+  noteSilence(end: SessionEnd): Note[] {
+    if (end.status !== 'timeout' || this.#wasAnswered) return [];
+    const message = 'Time ran out before the model began to answer: the limit is too short, or the provider is down.';
+    return [{ code: 'model-silent', message }];
+  }
+
+  #explainSilence(): Failure | undefined {
+    const { timeoutMs } = this.#request;
+    const silence = timeoutMs - this.#movedAt;
+    const tooLong = Math.min(Math.max(timeoutMs / 2, SILENCE_MS.least), SILENCE_MS.most);
+    if (this.#awaited !== 'model' || silence < tooLong) return undefined;
+    return fail('provider', `The model had sent nothing for ${formatDuration(Math.round(silence))} when time ran out.`);
+  }
+}

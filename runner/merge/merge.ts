@@ -1,0 +1,127 @@
+import { rmSync } from 'node:fs';
+import { isWithin } from '../common/safe-path.ts';
+import { formatList, plural } from '../common/units.ts';
+import type { Plan } from '../schema/plan.ts';
+import type { Report } from '../schema/report.ts';
+import type { StoredFile } from '../schema/stored-file.ts';
+import type { Note } from '../schema/trial.ts';
+import { deriveReport } from '../store/derive.ts';
+import { listEvidence, readEvidence } from '../store/evidence.ts';
+import { createIdentity } from '../store/identity.ts';
+import { ATTEMPT_FILE, attemptFolder } from '../store/layout.ts';
+import type { StoredRun } from '../store/runs.ts';
+import { createRun } from '../store/writer.ts';
+import { gatherShards, type Shard, type Shards } from './shards.ts';
+
+/** A run to be written, and the shards that it is made of. */
+interface MergedRun {
+  plan: Plan;
+  shards: Shards;
+}
+
+export interface Merge {
+  /** The merged run, or the candidate of a pair. */
+  run: MergedRun;
+  base?: MergedRun;
+  /** The report that `run` will have. */
+  preview: Report;
+}
+
+/** Checks that the runs are all the shards of one run, or of one pair, and plans their merge. It writes nothing. */
+export function planMerge(runs: StoredRun[], label?: string): Merge {
+  const { shards, baseShards } = gatherShards(runs);
+  // A merge starts now, so that `latest` means it and not one of its shards. A base starts just before its candidate.
+  const now = Date.now();
+  const [first, second] = [createIdentity(new Date(now - 1)), createIdentity(new Date(now))];
+  const run = planMergedRun(shards, second, first.runId, label);
+  const preview = deriveReport(
+    run.plan,
+    shards.flatMap(({ attempts }) => attempts),
+  );
+  return { run, base: baseShards && planMergedRun(baseShards, first, second.runId), preview };
+}
+
+/** Stores a merge under `parent`, whole or not at all. The shards are left as they are. */
+export async function writeMerge(merge: Merge, parent: string): Promise<{ run: StoredRun; base?: StoredRun }> {
+  const created: string[] = [];
+  try {
+    const base = merge.base && (await writeMergedRun(merge.base, parent, created));
+    return { base, run: await writeMergedRun(merge.run, parent, created) };
+  } catch (thrown) {
+    for (const folder of created) rmSync(folder, { recursive: true, force: true });
+    throw thrown;
+  }
+}
+
+function planMergedRun(
+  shards: Shards,
+  identity: Pick<Plan, 'runId' | 'startedAt'>,
+  partner: string,
+  label?: string,
+): MergedRun {
+  const plans = shards.map(({ plan }) => plan);
+  const { shard: _shard, endedAt: _endedAt, stopReason: _stopReason, ...first } = shards[0].plan;
+  const notes = [...plans.flatMap(({ warnings = [] }) => warnings), ...listVariations(plans)];
+  const warnings = [...new Map(notes.map((note) => [`${note.code}\n${note.message}`, note])).values()];
+  const plan: Plan = {
+    ...first,
+    ...identity,
+    status: 'running',
+    label: label ?? (plans.every((other) => other.label === first.label) ? first.label : undefined),
+    derivedFrom: { kind: 'merge', runs: plans.map(({ runId }) => runId) },
+    pair: first.pair && { ...first.pair, runId: partner },
+    warnings: warnings.length > 0 ? warnings : undefined,
+    meta: {
+      ...first.meta,
+      ...(first.meta.isolated && { isolated: plans.every(({ meta }) => meta.isolated) }),
+      ...(plans.some(({ meta }) => meta.dirty) && { dirty: true }),
+    },
+  };
+  return { plan, shards };
+}
+
+/** What may differ between machines without making their trials unlike. */
+function listVariations(plans: Plan[]): Note[] {
+  const values = {
+    'host versions': plans.map(({ meta }) => meta.hostVersion ?? 'unknown'),
+    commits: plans.map(({ meta }) => meta.commit?.slice(0, 12) ?? 'none'),
+  };
+  return Object.entries(values).flatMap(([what, all]) => {
+    const distinct = [...new Set(all)];
+    const message = `The shards ran different ${what} (${formatList(distinct)}), and the first is recorded`;
+    return distinct.length > 1 ? [{ code: 'shards-vary', message }] : [];
+  });
+}
+
+async function writeMergedRun({ plan, shards }: MergedRun, parent: string, created: string[]): Promise<StoredRun> {
+  let lost = 0;
+  // A shard comes from elsewhere, so it may not name a file outside the folder that is being filled.
+  const collect = ({ folder }: Shard, files: StoredFile[], place: string): Map<string, Buffer> => {
+    const found = files.flatMap((stored) => {
+      const belongs = isWithin(place, stored.file) && ![place, `${place}/${ATTEMPT_FILE}`].includes(stored.file);
+      const content = belongs ? readEvidence(folder, stored) : undefined;
+      return content ? [[stored.file, content] as const] : [];
+    });
+    lost += files.length - found.length;
+    return new Map(found);
+  };
+  const writer = await createRun(parent, plan, collect(shards[0], plan.harness.files, 'harness'));
+  created.push(writer.folder);
+  try {
+    for (const shard of shards) {
+      for (const { scenario, trial } of shard.attempts) {
+        const place = attemptFolder({ scenario, i: trial.i }, trial.attempt ?? 1);
+        await writer.addAttempt(scenario, trial, collect(shard, listEvidence(trial), place));
+      }
+    }
+    if (lost > 0) {
+      const message = `The shards lacked ${plural(lost, 'file')} of evidence. Merge their whole folders to keep it`;
+      writer.updatePlan({ warnings: [...(plan.warnings ?? []), { code: 'missing-evidence', message }] });
+    }
+    const stopped = shards.find((shard) => shard.plan.status === 'stopped');
+    if (stopped) return writer.finish('stopped', stopped.plan.stopReason);
+    return writer.finish(shards.every((shard) => shard.plan.status === 'complete') ? 'complete' : 'interrupted');
+  } finally {
+    writer.release();
+  }
+}

@@ -1,0 +1,115 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type Diagnostic, error, InputError, throwIfErrors } from '../common/diagnostic.ts';
+import { formatList } from '../common/units.ts';
+import { type Plan, planSchema } from '../schema/plan.ts';
+import type { Report } from '../schema/report.ts';
+import type { Attempt } from '../schema/trial.ts';
+import { readPlan, readRecords } from '../store/attempts.ts';
+import { PLAN_FILE } from '../store/layout.ts';
+import { isLocked } from '../store/lock.ts';
+import { readRun, type StoredRun } from '../store/runs.ts';
+import { listSlots } from '../store/slots.ts';
+import { findMismatches } from './match.ts';
+
+export interface Shard extends StoredRun {
+  index: number;
+  count: number;
+  plan: Plan;
+  attempts: Attempt[];
+}
+
+/** In order of their index. */
+export type Shards = [Shard, ...Shard[]];
+
+/** Sorts runs into the shards of one run, and of its base if they come from `--against`. Throws all that is wrong. */
+export function gatherShards(runs: StoredRun[]): { shards: Shards; baseShards?: Shards } {
+  const all = [...runs, ...findPartners(runs)].map(readShard).sort((a, b) => a.index - b.index);
+  const bases = all.filter(({ plan }) => plan.pair?.role === 'base');
+  const others = all.filter((shard) => !bases.includes(shard));
+  const paired = all.some(({ plan }) => plan.pair);
+  throwIfErrors([...findMismatches(others), ...findMismatches(bases)]);
+  const count = all[0]?.count ?? 0;
+  throwIfErrors(
+    paired
+      ? [...checkCover(others, count, "the candidate's "), ...checkCover(bases, count, "the base's ")]
+      : checkCover(others, count, ''),
+  );
+  throwIfErrors([...(paired ? checkPairs(others, bases) : []), ...all.flatMap(checkTrials)]);
+  return { shards: others as Shards, baseShards: paired ? (bases as Shards) : undefined };
+}
+
+/** The two runs of a pair are stored side by side, so naming one of them is enough. */
+function findPartners(runs: StoredRun[]): StoredRun[] {
+  const given = new Set(runs.map(({ report }) => report.runId));
+  const folders = runs.flatMap(({ folder, report: { pair, shard } }) =>
+    shard && pair && !given.has(pair.runId) ? [join(dirname(folder), pair.runId)] : [],
+  );
+  return [...new Set(folders)].filter((folder) => existsSync(folder)).map(readRun);
+}
+
+function readShard(run: StoredRun): Shard {
+  const { folder, report } = run;
+  if (!report.shard || report.shard.index > report.shard.count) {
+    const next = 'Give the runs that eval --shard i/n stored, one for each i.';
+    throw new InputError(error('not-a-shard', `Run ${report.runId} is not a shard`, { at: { file: folder }, next }));
+  }
+  if (isLocked(folder)) {
+    const next = 'Wait for it to end, or stop it.';
+    throw new InputError(error('run-in-progress', `Run ${report.runId} is still running`, { next }));
+  }
+  const hasRecords = existsSync(join(folder, PLAN_FILE)) && readPlan(folder).runId === report.runId;
+  const { plan, attempts } = hasRecords ? readRecords(folder) : { plan: extractPlan(run), attempts: [] };
+  return { ...run, ...report.shard, plan, attempts: [...attempts, ...recoverAttempts(report, plan, attempts)] };
+}
+
+function extractPlan({ folder, report }: StoredRun): Plan {
+  const parsed = planSchema.safeParse(report);
+  if (parsed.success) return parsed.data;
+  const message = `The report of run ${report.runId} lacks /${parsed.error.issues[0]?.path.join('/')}`;
+  throw new InputError(error('not-a-shard', message, { at: { file: folder }, next: "Give the shard's whole folder." }));
+}
+
+/** The trials that only the report still has, as when it was copied alone. */
+function recoverAttempts(report: Report, { formatVersion }: Plan, attempts: Attempt[]): Attempt[] {
+  const keyOf = ({ scenario, trial }: Attempt): string => `${scenario}/${trial.i}/${trial.attempt ?? 1}`;
+  const recorded = new Set(attempts.map(keyOf));
+  return Object.entries(report.scenarios)
+    .flatMap(([scenario, { trials }]) => trials.map((trial) => ({ formatVersion, scenario, trial })))
+    .filter((attempt) => !recorded.has(keyOf(attempt)));
+}
+
+function checkCover(shards: Shard[], count: number, whose: string): Diagnostic[] {
+  const byIndex = Map.groupBy(shards, ({ index }) => index);
+  const repeated = [...byIndex].flatMap(([index, copies]) => {
+    const ids = formatList(copies.map(({ report }) => report.runId));
+    const message = `More than one run is given as ${whose}shard ${index}/${count}: ${ids}`;
+    return copies.length > 1 ? [error('repeated-shard', message, { next: 'Give each shard once.' })] : [];
+  });
+  const absent = count - byIndex.size;
+  if (absent <= 0) return repeated;
+  const missing = Array.from({ length: Math.min(count, byIndex.size + 20) }, (_, position) => position + 1)
+    .filter((index) => !byIndex.has(index))
+    .map((index) => `${index}/${count}`);
+  const message = `Missing: ${whose}${absent === 1 ? 'shard' : 'shards'} ${formatList(missing, 20, absent)}`;
+  const next = `Give every shard. One that never ran is made by the same eval command with --shard ${missing[0]}.`;
+  return [...repeated, error('missing-shard', message, { next })];
+}
+
+function checkPairs(candidates: Shard[], bases: Shard[]): Diagnostic[] {
+  return candidates.flatMap(({ plan, index, count }, position) => {
+    const base = bases[position]?.plan.runId;
+    const message = `Shard ${index}/${count} (${plan.runId}) ran beside ${plan.pair?.runId}, not beside ${base}`;
+    const next = 'Give the two runs that each eval --against stored together.';
+    return plan.pair?.runId === base ? [] : [error('shard-mismatch', message, { next })];
+  });
+}
+
+/** A trial outside its shard's share would be counted twice. */
+function checkTrials({ plan, attempts, folder, index, count }: Shard): Diagnostic[] {
+  const share = new Set(listSlots(plan).map(({ scenario, i }) => `${scenario}/${i}`));
+  const stray = attempts.find(({ scenario, trial }) => !share.has(`${scenario}/${trial.i}`));
+  if (!stray) return [];
+  const message = `Shard ${index}/${count} holds trial ${stray.trial.i} of ${stray.scenario}, which is not in its share`;
+  return [error('shard-mismatch', message, { at: { file: folder }, next: 'Run that shard again.' })];
+}

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { budgetSchema, includeSchema } from '../atlante/schema.ts';
+import { safePathSchema } from '../common/safe-path.ts';
+import { refusePathSlips } from '../common/slips.ts';
+import { findHost, HOST_NAMES } from '../hosts/registry.ts';
+import { commandSchema, variableNameSchema } from '../schema/command.ts';
+
+const text = z.string().min(1);
+
+/** Nothing has to exist at it, so nothing else would show that it was mistyped. */
+const newPath = text.superRefine(refusePathSlips);
+
+const evalSchema = z.strictObject({
+  host: text.optional().describe(`${HOST_NAMES.map((name) => `"${name}"`).join(', ')} or a key of "hosts"`),
+  scenarios: text.optional().describe('A glob from the project root; only *, ** and ? are special'),
+  include: includeSchema.optional(),
+  model: text.optional().describe("The host's name for a model, or scripted; your default for the host when absent"),
+  concurrency: z.int().min(1).max(256).optional().describe('Trials at once; 4 by default'),
+  env: z.array(variableNameSchema).optional().describe('The names of more environment variables for the host'),
+  budget: budgetSchema
+    .extend({
+      trials: z.int().min(1).max(1000).optional().describe('Trials of each scenario; 3 by default'),
+      maxCostUsd: z.number().positive().optional().describe('Start no trial once this much is spent'),
+    })
+    .optional(),
+});
+
+const hostNameSchema = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w.-]*$/, 'The name of a host has letters, digits, dots, dashes and underscores')
+  .refine((name) => !findHost(name), 'This is the name of a built-in host, so choose another');
+
+const commandHostSchema = z.strictObject({
+  command: commandSchema.min(1).describe('The program and its arguments; {root} is the project root'),
+});
+
+const siteSchema = z.strictObject({
+  title: text.optional(),
+  url: z
+    .url({ protocol: /^https?$/, error: 'Give a full address, such as https://example.org' })
+    .optional()
+    .describe('Where the site is published'),
+  base: newPath.optional().describe('The path that it is served under, such as /evals/'),
+});
+
+/** `trialbook.jsonc`. It has no defaults, since a key that it leaves out may come from `atlante.jsonc`. */
+export const configSchema = z.strictObject({
+  $schema: text.optional(),
+  content: newPath.optional().describe('The folder for runs/ and packs/; .trialbook/content by default'),
+  eval: evalSchema.optional(),
+  hosts: z.record(hostNameSchema, commandHostSchema).optional().describe('Command hosts by name'),
+  harness: z
+    .strictObject({
+      files: z.array(safePathSchema).optional().describe('Files, folders and globs that each trial receives'),
+      exclude: z.array(safePathSchema).optional().describe('Files, folders and globs to leave out of the harness'),
+    })
+    .optional(),
+  site: siteSchema.optional(),
+  packs: z.array(text).optional().describe('What packs sync snapshots: folders, tarballs, git URLs and npm names'),
+});

@@ -1,0 +1,144 @@
+import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
+import { formatList } from '../common/units.ts';
+import { loadHarness } from '../harness/load.ts';
+import { findTraps } from '../harness/traps.ts';
+import { loadProject } from '../project/load.ts';
+import { loadScenarios } from '../project/scenarios.ts';
+import type { Project } from '../project/types.ts';
+import type { FileContent } from '../schema/files.ts';
+import { type Plan, planSchema } from '../schema/plan.ts';
+import type { Trial, Verdict } from '../schema/trial.ts';
+import { readEvidence } from '../store/evidence.ts';
+import { findRun } from '../store/find.ts';
+import { createIdentity } from '../store/identity.ts';
+import { runsFolder, type StoredRun } from '../store/runs.ts';
+import type { Slot } from '../store/slots.ts';
+import { createRun } from '../store/writer.ts';
+import { openRunContext, type RunContext } from '../trial/context.ts';
+import { readInputs } from '../trial/inputs.ts';
+import { checkUnchangedPaths, type PreparedScenario, prepareScenarios } from '../trial/prepare.ts';
+import { copyEvidence, readStoredHarness, replayTrial, wasChecked } from '../trial/rebuild.ts';
+
+export interface RegradeOptions {
+  label?: string;
+  isolate?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface Regrading {
+  original: StoredRun;
+  run: StoredRun;
+  /** Each trial whose agent finished, with its verdict before and as it now stands. */
+  trials: (Slot & { before: Verdict; after: Trial })[];
+  warnings: Diagnostic[];
+}
+
+/** Grades a run's trials with today's checks, into a new run. The original is only read. */
+export async function regradeRun(reference: string, { label, isolate, signal }: RegradeOptions): Promise<Regrading> {
+  const project = await loadProject();
+  const original = findRun(project, reference);
+  const { data: earlier } = planSchema.safeParse(original.report);
+  if (!earlier) {
+    const message = `Run ${original.report.runId} stores no patches or baselines, as with a report of Atlante's`;
+    throw new InputError(error('not-regradable', message, { next: 'Run its scenarios again with trialbook eval.' }));
+  }
+  const all = (await loadScenarios(project)).scenarios;
+  const scenarios = all.filter(({ name }) => Object.hasOwn(earlier.scenarios, name));
+  const gone = Object.keys(earlier.scenarios).filter((name) => !all.some((scenario) => scenario.name === name));
+  const fault = `The project no longer has ${formatList(gone)}, whose trials cannot be rebuilt`;
+  if (scenarios.length === 0)
+    throw new InputError(error('scenario-gone', fault, { next: 'Restore the scenario files.' }));
+
+  const context = await openRunContext({
+    root: project.root,
+    isolate,
+    signal,
+    hidden: [project.content, ...all.map(({ root }) => root)],
+  });
+  try {
+    const harness = readStoredHarness(original) ?? (await findSameHarness(project, earlier));
+    const inputs = await readInputs(context.workspace, project, scenarios, earlier.meta.host, earlier.scenarios);
+    const traps = findTraps(scenarios, harness ?? [], earlier.meta.host);
+    throwIfErrors(traps.filter(({ severity }) => severity === 'error'));
+    const preparedScenarios = await prepareScenarios(context, inputs, harness ?? [], earlier.pair?.role === 'base');
+    const findObstacle = ({ scenario, fingerprints }: PreparedScenario): string | undefined => {
+      if (fingerprints.fixture !== earlier.scenarios[scenario.name]?.fingerprints.fixture)
+        return 'the fixture has changed';
+      return harness ? undefined : 'its harness was not stored whole';
+    };
+    for (const prepared of preparedScenarios)
+      if (!prepared.harnessMayLack && !findObstacle(prepared))
+        throwIfErrors(await checkUnchangedPaths(context, prepared));
+
+    const plan = planRegrade(context, earlier, preparedScenarios, label);
+    const copies = earlier.harness.files.flatMap((stored) => {
+      const content = stored.file.startsWith('harness/') && readEvidence(original.folder, stored);
+      return content ? [[stored.file, content] as const] : [];
+    });
+    const writer = await createRun(runsFolder(project), plan, new Map(copies));
+    const trials: Regrading['trials'] = [];
+    for (const prepared of preparedScenarios) {
+      const scenario = prepared.scenario.name;
+      for (const before of original.report.scenarios[scenario]?.trials ?? []) {
+        if (context.signal.aborted) break;
+        const { trial, evidence } = await regradeTrial(context, prepared, original, before, findObstacle(prepared));
+        await writer.addAttempt(scenario, trial, evidence);
+        if (wasChecked(before)) trials.push({ scenario, i: before.i, before: before.verdict, after: trial });
+      }
+    }
+    const ending = earlier.status === 'running' || context.signal.aborted ? 'interrupted' : earlier.status;
+    const warnings = gone.length > 0 ? [warning('scenario-gone', fault)] : [];
+    return { original, run: writer.finish(ending, earlier.stopReason), trials, warnings };
+  } finally {
+    context.close();
+  }
+}
+
+/** A trial that cannot be rebuilt loses its verdict, which came from other checks. One that never finished keeps it. */
+async function regradeTrial(
+  context: RunContext,
+  prepared: PreparedScenario,
+  original: StoredRun,
+  before: Trial,
+  obstacle: string | undefined,
+): Promise<{ trial: Trial; evidence: Map<string, Buffer> }> {
+  let trial: Trial = { ...before, earlierAttempts: undefined };
+  if (wasChecked(before)) {
+    const replay = obstacle
+      ? { obstacle: { reason: obstacle } }
+      : await replayTrial(context, prepared, original, before);
+    if (!replay.obstacle) return replay;
+    const error = context.createRedactor().text(replay.obstacle.reason);
+    trial = { ...trial, verdict: 'infra-error', fault: 'rebuild', error, checks: undefined };
+  }
+  return { trial, evidence: copyEvidence(original.folder, trial) };
+}
+
+/** The agent saw the old task and fixture, so only the checks are today's. */
+function planRegrade(
+  context: RunContext,
+  earlier: Plan,
+  preparedScenarios: PreparedScenario[],
+  label: string | undefined,
+): Plan {
+  const scenarios = preparedScenarios.flatMap(({ scenario: { name, checks }, fingerprints }) => {
+    const old = earlier.scenarios[name];
+    return old ? [[name, { ...old, checks, fingerprints: { ...old.fingerprints, checks: fingerprints.checks } }]] : [];
+  });
+  return context.createRedactor().record<Plan>({
+    ...earlier,
+    ...createIdentity(),
+    status: 'running',
+    stopReason: undefined,
+    endedAt: undefined,
+    label,
+    derivedFrom: { kind: 'regrade', runs: [earlier.runId] },
+    scenarios: Object.fromEntries(scenarios),
+  });
+}
+
+/** A harness that was stored redacted may still be in the working tree. */
+async function findSameHarness(project: Project, { meta, harness }: Plan): Promise<FileContent[] | undefined> {
+  const loaded = await loadHarness(project, meta.host).catch(() => undefined);
+  return loaded?.harness.fingerprint === harness.fingerprint ? loaded.harness.files : undefined;
+}

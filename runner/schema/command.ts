@@ -1,0 +1,16 @@
+import { z } from 'zod';
+import { refuseCommandSlips } from '../common/slips.ts';
+
+export const CHECK_TIMEOUT_MS = 120_000;
+
+export const timeoutSchema = z.int().min(1).max(3_600_000);
+
+export const argvSchema = z
+  .array(z.string())
+  .refine((argv) => argv[0] !== '', 'The first item must name the program to run')
+  .refine((argv) => !argv.join('').includes('\0'), 'No item can hold a NUL character');
+
+/** A command outside a check: setup, a service or a command host. */
+export const commandSchema = argvSchema.superRefine(refuseCommandSlips);
+
+export const variableNameSchema = z.string().regex(/^[A-Za-z_]\w*$/, 'Give the name of a variable, without its value');

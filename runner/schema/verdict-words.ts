@@ -1,0 +1,14 @@
+import type { Verdict } from './trial.ts';
+
+/** Said wherever the counts of a scripted run appear. */
+export const SCRIPTED_NOTICE =
+  'Scripted model: the host played sample answers. This proves the set-up and says nothing about a model.';
+
+export const VERDICT_WORDS: Record<Verdict, string> = {
+  pass: 'pass',
+  fail: 'fail',
+  timeout: 'timeout',
+  'budget-exceeded': 'over budget',
+  'infra-error': 'outage',
+  'skipped-budget': 'skipped',
+};

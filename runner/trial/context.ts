@@ -1,0 +1,79 @@
+import { homedir, tmpdir } from 'node:os';
+import { dirname, resolve } from 'node:path';
+import { PACKAGE_ROOT } from '../common/version.ts';
+import type { Confinement } from '../process/confine.ts';
+import { requireGit } from '../sandbox/git.ts';
+import { Workspace } from '../sandbox/workspace.ts';
+import { createRedactor, type Redactor } from '../store/redact.ts';
+import { type Purpose, scriptEnvironment } from './environment.ts';
+import { openIsolation } from './isolation.ts';
+import { findSecrets, listOwnSecrets, type SecretSources } from './secrets.ts';
+
+export interface RunContextOptions {
+  /** The project's root. */
+  root: string;
+  isolate?: boolean;
+  /** More folders for isolation to hide: the content, and the packs that scenarios come from. */
+  hidden?: string[];
+  /** The commands are a stranger's, so setup gets as little of the user's environment as a check. */
+  untrusted?: boolean;
+  signal?: AbortSignal;
+}
+
+/** What everything that grades has in common: `eval`, `verify`, `regrade` and `packs audit`. */
+export interface RunContext {
+  workspace: Workspace;
+  signal: AbortSignal;
+  /** Redacts a host's credentials from now on. The list may grow. */
+  watchSecrets(secrets: readonly string[]): void;
+  /** Redacts, from now on, the credentials that a harness holds and those among the named variables. */
+  learnSecrets(sources: SecretSources): void;
+  createRedactor(sandbox?: string): Redactor;
+  /** Undefined without isolation. */
+  confine(writable: string[], network: boolean): Confinement | undefined;
+  /** For setup or a check, with a HOME in `folder`. */
+  createEnvironment(purpose: Purpose, folder: string): Record<string, string>;
+  close(): void;
+}
+
+export async function openRunContext({
+  root,
+  isolate,
+  hidden = [],
+  untrusted,
+  signal,
+}: RunContextOptions): Promise<RunContext> {
+  requireGit();
+  const hiding = isolate ? await openIsolation(root, hidden) : undefined;
+  const workspace = new Workspace(root);
+  const isolation = hiding && { ...hiding, caches: workspace.createFolder() };
+  const hostSecrets: (readonly string[])[] = [];
+  const ownSecrets = listOwnSecrets();
+  // Setup inherits TMPDIR. The usual ones are ordinary text, which says nothing of the machine.
+  const temporary = [resolve(tmpdir()), dirname(workspace.root)].filter(
+    (path) => !/^(\/private)?(\/var)?\/tmp$/.test(path),
+  );
+  const places = {
+    ...Object.fromEntries([...temporary, workspace.root].map((path) => [path, '<temp>'])),
+    [homedir()]: '~',
+    [PACKAGE_ROOT]: '<trialbook>',
+    [root]: '<project>',
+  };
+  return {
+    workspace,
+    signal: signal ?? new AbortController().signal,
+    watchSecrets: (secrets) => void hostSecrets.push(secrets),
+    learnSecrets: (sources) => void ownSecrets.push(...findSecrets(sources)),
+    createRedactor: (sandbox) =>
+      createRedactor([...hostSecrets.flat(), ...ownSecrets], sandbox ? { ...places, ...nameSandbox(sandbox) } : places),
+    confine: (writable, network) => isolation && { ...isolation, writable, network },
+    createEnvironment: (purpose, folder) =>
+      scriptEnvironment(purpose, folder, { secrets: hostSecrets.flat(), inherit: !isolate && !untrusted }),
+    close: () => workspace.close(),
+  };
+}
+
+/** A host may name folders after the sandbox, with a dash for each other character. */
+function nameSandbox(path: string): Record<string, string> {
+  return { [path]: '<sandbox>', [path.replace(/[^A-Za-z\d]/g, '-')]: '<sandbox>' };
+}

@@ -1,0 +1,42 @@
+import type { Check } from '../checks/registry.ts';
+import { compareText } from '../common/text.ts';
+import type { FileContent } from '../schema/files.ts';
+import { fingerprint, sha256 } from '../schema/fingerprint.ts';
+import type { PlannedScenario } from '../schema/plan.ts';
+import type { Task } from '../schema/scenario.ts';
+import type { StoredCheck } from '../schema/stored-scenario.ts';
+
+/** What makes two runs of a scenario the same experiment. Where the fixture lies does not count, only what it holds. */
+export function fingerprintScenario(
+  { task, checks }: { task: Task; checks: Check[] },
+  fixture: string,
+  hidden: FileContent[],
+): PlannedScenario['fingerprints'] {
+  return {
+    fixture,
+    task: fingerprint({
+      prompt: task.prompt,
+      agent: task.agent,
+      setup: task.setup ?? [],
+      services: task.services?.length ? task.services : undefined,
+    }),
+    checks: fingerprintChecks(checks, hidden),
+  };
+}
+
+export function fingerprintChecks(checks: StoredCheck[], hidden: FileContent[]): string {
+  return fingerprint({
+    checks: checks.map(canonicalCheck),
+    hidden: hidden.map(({ path, executable, content }) => [path, executable, sha256(content)]),
+  });
+}
+
+/** Without its name, and without switches that are off, so that a new switch leaves old fingerprints valid. */
+export function canonicalCheck(check: StoredCheck): Record<string, unknown> {
+  const entries = Object.entries(check).filter(
+    ([key, value]) => key !== 'name' && (value !== false || key === 'equals'),
+  );
+  const allow = 'allow' in check &&
+    Array.isArray(check.allow) && { allow: [...new Set(check.allow)].sort(compareText) };
+  return { ...Object.fromEntries(entries), ...allow };
+}

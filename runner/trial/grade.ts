@@ -1,0 +1,119 @@
+import { existsSync, mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import type { CheckContext } from '../checks/context.ts';
+import { gradeCheck } from '../checks/registry.ts';
+import { LIMITS } from '../common/limits.ts';
+import { pickVariables } from '../process/environment.ts';
+import { readStart } from '../process/open-file.ts';
+import { runProcess } from '../process/run.ts';
+import type { Frozen } from '../sandbox/freeze.ts';
+import { claimFolder, layFiles } from '../sandbox/overlay.ts';
+import type { CheckResult } from '../schema/check-result.ts';
+import type { StoredCopy } from '../schema/stored-file.ts';
+import type { Note, Trial } from '../schema/trial.ts';
+import type { Bundle } from '../store/bundle.ts';
+import type { RunContext } from './context.ts';
+import type { PreparedScenario, Sandbox } from './prepare.ts';
+
+/** What an agent left, besides the sandbox. */
+export interface Work extends Pick<CheckContext, 'answer' | 'transcript'> {
+  frozen: Frozen;
+  port: number;
+}
+
+export interface Grading {
+  checks: CheckResult[];
+  /** The files that the checks read. */
+  files: StoredCopy[];
+  /** With `traceGit`: the checks, by index, that ran git on the sandbox's repository. */
+  usedGit: Set<number>;
+  warnings: Note[];
+}
+
+const PORT_TAKEN: Note = {
+  code: 'port-in-use',
+  message:
+    'A check found its port in use, perhaps by another trial. Listen on TRIALBOOK_PORT, or add "exclusive": true to the task.',
+};
+
+/** Lays the hidden files over the sandbox, and runs every check in order, whatever the earlier ones found. */
+export async function gradeWork(
+  context: RunContext,
+  prepared: PreparedScenario,
+  { folder, parent, baseline }: Sandbox,
+  { port, ...work }: Work,
+  bundle: Bundle,
+  { traceGit = false } = {},
+): Promise<Grading> {
+  layFiles(folder, prepared.hidden);
+  const { task, checks } = prepared.scenario;
+  const grading: Grading = { checks: [], files: [], usedGit: new Set(), warnings: [] };
+  let outputs = 0;
+  let home: string | undefined;
+  const checkContext: CheckContext = {
+    ...work,
+    sandbox: folder,
+    baseline,
+    hidden: prepared.hidden,
+    harnessMayLack: prepared.harnessMayLack,
+    redact: bundle.redactor.text,
+    async run(argv, timeoutMs, names = []) {
+      // Made only now, under a name that the agent could not have prepared.
+      home ??= mkdtempSync(join(parent, 'c'));
+      claimFolder(folder);
+      const index = grading.checks.length;
+      const trace = join(home, `git-${index}`);
+      const env = {
+        ...context.createEnvironment('check', home),
+        ...pickVariables(names),
+        TRIALBOOK_PORT: String(port),
+      };
+      const result = await runProcess({
+        argv,
+        cwd: folder,
+        env: traceGit ? { ...env, GIT_TRACE2: trace } : env,
+        timeoutMs,
+        maxOutputBytes: LIMITS.outputBytes,
+        signal: context.signal,
+        // A service listens outside the check's own network.
+        confinement: context.confine([folder, home], Boolean(task.services?.length)),
+      });
+      if (
+        traceGit &&
+        existsSync(trace) &&
+        readStart(trace, LIMITS.outputBytes).content.includes(` worktree ${folder}\n`)
+      ) {
+        grading.usedGit.add(index);
+      }
+      const isTaken = result.exitCode !== 0 && /EADDRINUSE|address already in use/i.test(result.stdout + result.stderr);
+      if (isTaken && !task.exclusive) grading.warnings = [PORT_TAKEN];
+      return result;
+    },
+    keepFile(checked) {
+      const copy = bundle.addCopy(checked);
+      grading.files.push(copy);
+      return { file: copy.file, state: copy.state, bytes: copy.bytes };
+    },
+    keepOutput(text, cut) {
+      const stored = bundle.add(`output-${++outputs}.txt`, Buffer.from(text));
+      return cut ? { ...stored, state: 'cut' } : stored;
+    },
+  };
+  for (const [index, check] of checks.entries()) grading.checks.push(await gradeCheck(check, index, checkContext));
+  return grading;
+}
+
+/** A failed check decides the trial, whatever became of the others. */
+export function decideVerdict(checks: CheckResult[]): Pick<Trial, 'verdict' | 'fault' | 'error'> {
+  if (checks.some(({ verdict }) => verdict === 'fail')) return { verdict: 'fail' };
+  const broken = checks.find(({ verdict }) => verdict === 'error');
+  if (!broken) return { verdict: 'pass' };
+  return { verdict: 'infra-error', fault: 'check', error: `${broken.type}: ${broken.evidence.cause}` };
+}
+
+/** The changed files, then those that only a check read. */
+export function joinFiles(changed: StoredCopy[] = [], checked: StoredCopy[] = []): StoredCopy[] {
+  return [...Map.groupBy([...changed, ...checked], ({ path }) => path).values()].flatMap((copies) =>
+    copies.slice(0, 1),
+  );
+}

@@ -1,0 +1,96 @@
+import { join, relative } from 'node:path';
+import { type Diagnostic, error, InputError } from '../common/diagnostic.ts';
+import { isWithin } from '../common/safe-path.ts';
+import { loadScenarios } from '../project/scenarios.ts';
+import type { Project, Scenario } from '../project/types.ts';
+import { type Fixture, readFixture, readOverlay } from '../sandbox/fixture.ts';
+import { findRepositoryRoot, readOuterRules } from '../sandbox/outer-rules.ts';
+import type { Workspace } from '../sandbox/workspace.ts';
+import type { FileContent } from '../schema/files.ts';
+import type { Plan, PlannedScenario } from '../schema/plan.ts';
+import { readCommitFixture } from './commit-fixture.ts';
+import { fingerprintScenario } from './fingerprints.ts';
+
+/** A scenario with its files, read once, so that an edit during a run changes nothing. */
+export interface ScenarioInputs {
+  scenario: Scenario;
+  fixture: Fixture;
+  hidden: FileContent[];
+  fingerprints: PlannedScenario['fingerprints'];
+  /** What the fixture lacks. */
+  warnings: Diagnostic[];
+}
+
+/** Scenario documents with their samples and hidden files, and what Trialbook and Atlante keep in a project. */
+const EVAL_FILES = /(^|\/)([^/]+\.(eval\.jsonc?$|(samples|hidden)(\/|$))|\.(trialbook|atlante)(\/|$))/;
+
+/** A run's folder, wherever `--out` put it. */
+const RUN_FOLDER = /(^|\/)\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-[0-9a-f]{4}(\/|$)/;
+
+/** `stored` is the scenarios of a run that is being resumed or regraded. */
+export async function readInputs(
+  workspace: Workspace,
+  project: Project,
+  scenarios: Scenario[],
+  host: string | undefined,
+  stored?: Plan['scenarios'],
+): Promise<ScenarioInputs[]> {
+  let isAnswer: ((path: string) => boolean) | undefined;
+  const read = async (scenario: Scenario): Promise<Pick<ScenarioInputs, 'fixture' | 'warnings'>> => {
+    const { fixture } = scenario.task;
+    if (typeof fixture === 'string') return { fixture: readFolderFixture(scenario, fixture, project), warnings: [] };
+    isAnswer ??= await findAnswers(project);
+    const fingerprint = stored?.[scenario.name]?.fingerprints.fixture;
+    return readCommitFixture(workspace, { project, host, isAnswer, scenario, ...fixture, stored: fingerprint });
+  };
+  const fixtures = new Map<string, Pick<ScenarioInputs, 'fixture' | 'warnings'>>();
+  const inputs: ScenarioInputs[] = [];
+  for (const scenario of scenarios) {
+    const { fixture } = scenario.task;
+    const isShared = typeof fixture !== 'string' || !isWithin(join(scenario.root, fixture), scenario.file);
+    const key = JSON.stringify([scenario.root, fixture, isShared || scenario.name]);
+    const found = fixtures.get(key) ?? (await read(scenario));
+    fixtures.set(key, found);
+    inputs.push(createInputs(scenario, found.fixture, found.warnings));
+  }
+  return inputs;
+}
+
+/** For a scenario outside any project, as in a pack's snapshot. Its fixture must be a folder. */
+export function readPackInputs(scenario: Scenario): ScenarioInputs {
+  const { fixture } = scenario.task;
+  if (typeof fixture === 'string') return createInputs(scenario, readFolderFixture(scenario, fixture));
+  const details = { at: scenario.locate(['task', 'fixture']), next: 'Use a folder as the fixture.' };
+  throw new InputError(error('invalid-scenario-fixture', 'A pack has no repository to take a commit from', details));
+}
+
+function createInputs(scenario: Scenario, fixture: Fixture, warnings: Diagnostic[] = []): ScenarioInputs {
+  const hidden = scenario.hidden ? readOverlay(scenario.hidden) : [];
+  const fingerprints = fingerprintScenario(scenario, fixture.fingerprint, hidden);
+  return { scenario, fixture, hidden, fingerprints, warnings };
+}
+
+/** A fixture that holds its own scenario, or the stored runs, must not hand the agent the answers. */
+function readFolderFixture(scenario: Scenario, path: string, project?: Project): Fixture {
+  const folder = join(scenario.root, path);
+  const holdsScenario = isWithin(folder, scenario.file);
+  const fixture = readFixture(folder, (item) => {
+    const absolute = join(folder, item);
+    return absolute === project?.content || absolute === scenario.file || (holdsScenario && holdsAnswers(item));
+  });
+  // A pack's scenario must grade alike wherever the pack lies.
+  if (!project || project.pack || scenario.pack) return fixture;
+  return { ...fixture, outerRules: readOuterRules(findRepositoryRoot(folder) ?? project.root, folder) };
+}
+
+/** A commit holds the whole project, with every scenario and perhaps the stored runs. */
+async function findAnswers(project: Project): Promise<(path: string) => boolean> {
+  const { root, content } = project;
+  const documents = new Set((await loadScenarios(project)).scenarios.map(({ file }) => relative(root, file)));
+  const folders = ['runs', 'packs'].map((name) => relative(root, join(content, name)));
+  return (path) => holdsAnswers(path) || documents.has(path) || folders.some((folder) => isWithin(folder, path));
+}
+
+function holdsAnswers(path: string): boolean {
+  return EVAL_FILES.test(path) || RUN_FOLDER.test(path);
+}

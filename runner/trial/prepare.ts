@@ -1,0 +1,94 @@
+import { listNeeds } from '../checks/registry.ts';
+import { isInBaseline } from '../checks/types/file-unchanged.ts';
+import { type Diagnostic, error, suggest } from '../common/diagnostic.ts';
+import { listComparedPaths } from '../project/scenario.ts';
+import type { Baseline } from '../sandbox/baseline.ts';
+import { removeFolder } from '../sandbox/remove.ts';
+import { createTemplate, type Template } from '../sandbox/template.ts';
+import { locateSandbox } from '../sandbox/workspace.ts';
+import type { FileContent } from '../schema/files.ts';
+import type { RunContext } from './context.ts';
+import type { ScenarioInputs } from './inputs.ts';
+import type { SetupResult } from './setup.ts';
+import { Setup, SetupFailure } from './setup.ts';
+
+/** A scenario with one harness, ready to give sandboxes. */
+export interface PreparedScenario extends ScenarioInputs {
+  template: Template;
+  setup?: Setup;
+  /** The harness is not the working tree's, and may lack files that the checks name. */
+  harnessMayLack: boolean;
+}
+
+export interface Sandbox extends SetupResult {
+  parent: string;
+  folder: string;
+}
+
+export async function prepareScenarios(
+  context: RunContext,
+  inputs: ScenarioInputs[],
+  harness: readonly FileContent[],
+  harnessMayLack = false,
+): Promise<PreparedScenario[]> {
+  const names = inputs.flatMap(({ scenario }) => scenario.checks.flatMap((check) => listNeeds(check).variables ?? []));
+  context.learnSecrets({ harness, names });
+  const templates = new Map<string, Template>();
+  const setups = new Map<string, Setup>();
+  const preparedScenarios: PreparedScenario[] = [];
+  for (const input of inputs) {
+    const { fixture, scenario } = input;
+    const { task, checks } = scenario;
+    const plain = !task.setup?.length;
+    const key = JSON.stringify([fixture.fingerprint, fixture.emptyFolders, fixture.outerRules, plain]);
+    const template = templates.get(key) ?? (await createTemplate(context.workspace, fixture, harness, plain));
+    templates.set(key, template);
+    const setupKey = JSON.stringify([key, task.setup, task.setupOnce]);
+    const setup = plain ? undefined : (setups.get(setupKey) ?? new Setup(context, template, task));
+    if (setup) setups.set(setupKey, setup);
+    setup?.watched.push(...checks.flatMap((check) => listNeeds(check).compared ?? []));
+    preparedScenarios.push({ ...input, template, setup, harnessMayLack });
+  }
+  return preparedScenarios;
+}
+
+/** Fills `parent` with a sandbox as the agent will find it. */
+export async function openSandbox({ template, setup }: PreparedScenario, parent: string): Promise<Sandbox> {
+  const folder = locateSandbox(parent);
+  if (setup) return { parent, folder, ...(await setup.fill(parent)) };
+  await template.copyTo(folder);
+  return { parent, folder, baseline: template.baseline, facts: {}, warnings: [] };
+}
+
+/** Lends a sandbox that is removed afterwards. */
+export async function withSandbox<Result>(
+  context: RunContext,
+  prepared: PreparedScenario,
+  use: (sandbox: Sandbox) => Promise<Result> | Result,
+): Promise<Result> {
+  const parent = context.workspace.createFolder();
+  try {
+    return await use(await openSandbox(prepared, parent));
+  } finally {
+    await removeFolder(parent);
+  }
+}
+
+/** Refuses each `file-unchanged` that could never fail. Setup is tried first if it might make the file. */
+export async function checkUnchangedPaths(context: RunContext, prepared: PreparedScenario): Promise<Diagnostic[]> {
+  const { scenario, template } = prepared;
+  const findIn = (baseline: Baseline): Diagnostic[] =>
+    listComparedPaths(scenario).flatMap(({ path, at }) => {
+      if (isInBaseline(path, baseline)) return [];
+      const message = `"${path}" is not among the files that a trial of ${scenario.name} starts with`;
+      const next = suggest(path, [...baseline.tree.keys()]) ?? 'To forbid a new file, use file-absent.';
+      return error('path-not-in-baseline', message, { at, next });
+    });
+  const missing = findIn(template.baseline);
+  if (missing.length === 0 || !scenario.task.setup?.length) return missing;
+  return withSandbox(context, prepared, ({ baseline }) => findIn(baseline)).catch((thrown) => {
+    // Each trial will report it.
+    if (thrown instanceof SetupFailure) return [];
+    throw thrown;
+  });
+}

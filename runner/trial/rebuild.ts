@@ -1,0 +1,182 @@
+import type { Check } from '../checks/registry.ts';
+import { findDefinition, listNeeds } from '../checks/registry.ts';
+import { findPathFault, isWithin } from '../common/safe-path.ts';
+import type { Frozen } from '../sandbox/freeze.ts';
+import type { CheckResult } from '../schema/check-result.ts';
+import type { FileContent } from '../schema/files.ts';
+import { canonicalJson } from '../schema/fingerprint.ts';
+import type { Trial } from '../schema/trial.ts';
+import { Bundle } from '../store/bundle.ts';
+import { listEvidence, readEvidence, readTranscript } from '../store/evidence.ts';
+import { attemptFolder } from '../store/layout.ts';
+import type { StoredRun } from '../store/runs.ts';
+import { captureChanges } from './capture.ts';
+import type { RunContext } from './context.ts';
+import { canonicalCheck, fingerprintChecks } from './fingerprints.ts';
+import { findGap } from './gaps.ts';
+import { decideVerdict, gradeWork, joinFiles } from './grade.ts';
+import { type PreparedScenario, type Sandbox, withSandbox } from './prepare.ts';
+import type { Obstacle } from './restore.ts';
+import { hasSameBaseline, readPatch, restoreWork } from './restore.ts';
+import { withServices } from './services.ts';
+import { SetupFailure } from './setup.ts';
+
+/** `keptChecks` are those, by index, whose stored result stands because what they read was not stored. */
+export type Replay =
+  { trial: Trial; evidence: Map<string, Buffer>; keptChecks: number[]; obstacle?: undefined } | { obstacle: Obstacle };
+
+export const INCOMPLETE = 'rebuilt-in-part';
+
+/** Whether the agent finished, so that there is work to check. */
+export function wasChecked({ verdict, fault, cutShort }: Trial): boolean {
+  if (cutShort) return false;
+  return verdict === 'pass' || verdict === 'fail' || fault === 'check' || fault === 'rebuild';
+}
+
+/** The harness that a run stored, if every file is there whole. */
+export function readStoredHarness({ folder, report }: StoredRun): FileContent[] | undefined {
+  const files = report.harness?.files.map((stored) => {
+    const content = stored.state === 'whole' && !findPathFault(stored.path) ? readEvidence(folder, stored) : undefined;
+    return content && { path: stored.path, content, executable: stored.executable ?? false };
+  });
+  return files?.every((file) => file !== undefined) ? files : undefined;
+}
+
+/**
+ * Grades a stored trial with the stage's checks: fixture, harness, setup, compare the baseline's hash, apply the patch,
+ * compare the outcome's hash. Regrade, resume and audit share it.
+ */
+export async function replayTrial(
+  context: RunContext,
+  prepared: PreparedScenario,
+  run: StoredRun,
+  trial: Trial,
+): Promise<Replay> {
+  const patch = readPatch(run.folder, trial);
+  if ('reason' in patch) return { obstacle: patch };
+  const { task } = prepared.scenario;
+  return withSandbox(context, prepared, async (sandbox): Promise<Replay> => {
+    if (!hasSameBaseline(sandbox, trial)) {
+      const causes = task.setup?.length ? 'the fixture or what setup makes' : 'the fixture';
+      return { obstacle: { reason: `${causes} is not as it was in the trial` } };
+    }
+    return withServices(context, task, sandbox, async ({ port, isOwn }) => {
+      const frozen = await restoreWork(context, sandbox, { trial, patch }, isOwn);
+      if ('reason' in frozen) return { obstacle: frozen };
+      return gradeAgain(context, prepared, sandbox, { run, trial, frozen, port, scrubbed: patch.scrubbed });
+    });
+  }).catch((thrown) => {
+    if (thrown instanceof SetupFailure) return { obstacle: { reason: `the setup command failed: ${thrown.message}` } };
+    throw thrown;
+  });
+}
+
+/** The trial's files of evidence, as they are stored. */
+export function copyEvidence(folder: string, trial: Trial): Map<string, Buffer> {
+  return new Map(
+    listEvidence(trial).flatMap((stored) => {
+      const content = readEvidence(folder, stored);
+      return content ? [[stored.file, content]] : [];
+    }),
+  );
+}
+
+async function gradeAgain(
+  context: RunContext,
+  prepared: PreparedScenario,
+  sandbox: Sandbox,
+  {
+    run,
+    trial,
+    frozen,
+    port,
+    scrubbed,
+  }: { run: StoredRun; trial: Trial; frozen: Frozen; port: number; scrubbed: string[] },
+): Promise<Replay> {
+  const { name, task, checks } = prepared.scenario;
+  const answer = trial.answer ? trial.answer.state === 'whole' && readEvidence(run.folder, trial.answer) : '';
+  const transcript = readTranscript(run.folder, trial);
+  const bundle = new Bundle(
+    attemptFolder({ scenario: name, i: trial.i }, trial.attempt ?? 1),
+    context.createRedactor(sandbox.folder),
+  );
+  const captured = await captureChanges(context, sandbox, frozen, bundle);
+  const work = { frozen, port, answer: { text: String(answer || ''), cut: false }, transcript };
+  const grading = await gradeWork(context, prepared, sandbox, work, bundle, { traceGit: true });
+
+  const rebuilt = {
+    trial,
+    task,
+    scrubbed,
+    hasAnswer: answer !== false && answer !== undefined,
+    hasTranscript: transcript !== undefined,
+    hasSources: (path: string) => frozen.tree.entries().some(([item, { ignored }]) => !ignored && isWithin(path, item)),
+  };
+  const kept: CheckResult[] = [];
+  const warnings = (trial.warnings ?? []).filter(({ code }) => code !== INCOMPLETE);
+  for (const [index, check] of checks.entries()) {
+    const gap = findGap(check, { ...rebuilt, usedGit: grading.usedGit.has(index) });
+    if (!gap) continue;
+    const stored = findStoredResult(run, prepared, trial, check);
+    // Without a transcript such a check is an error, as it is on a host that gives none.
+    if (!stored && gap.isCertain && findDefinition(check)?.reads !== 'transcript')
+      return { obstacle: { reason: gap.reason } };
+    if (!stored && grading.checks[index]?.verdict === 'fail') {
+      warnings.push({
+        code: INCOMPLETE,
+        message: `A check failed on a rebuilt sandbox that may differ: ${gap.reason}.`,
+      });
+    }
+    if (stored && (gap.isCertain || stored.verdict !== grading.checks[index]?.verdict)) {
+      kept.push({ ...stored, index, definition: check });
+    }
+  }
+
+  // A kept result's evidence must not be overwritten by a new file of the same name.
+  for (const result of kept) {
+    const { stored } = result.evidence;
+    const content = readEvidence(run.folder, stored);
+    const copy =
+      stored && content && bundle.addRedacted(`kept-${result.index}.txt`, content, stored.state, stored.bytes);
+    result.evidence = { ...result.evidence, stored: copy };
+    grading.checks[result.index] = result;
+  }
+  const graded: Trial = {
+    ...trial,
+    fault: undefined,
+    error: undefined,
+    earlierAttempts: undefined,
+    ...decideVerdict(grading.checks),
+    checks: grading.checks,
+    ...captured,
+    // The rebuilt sandbox lacks what was never stored, and a later regrade must still know of it.
+    ignored: trial.ignored ?? captured.ignored,
+    warnings: warnings.length > 0 ? warnings : undefined,
+    files: joinFiles(captured.files, grading.files),
+  };
+  const spoken = copyEvidence(run.folder, { ...trial, patch: undefined, files: [], checks: [] });
+  return {
+    trial: bundle.redactor.record(graded),
+    evidence: new Map([...spoken, ...bundle.files]),
+    keptChecks: kept.map(({ index }) => index),
+  };
+}
+
+/** What this very check found in the trial. A program is the same only while the hidden files are. */
+function findStoredResult(
+  { report }: StoredRun,
+  prepared: PreparedScenario,
+  trial: Trial,
+  check: Check,
+): CheckResult | undefined {
+  const { checks = [], fingerprints } = report.scenarios[prepared.scenario.name] ?? {};
+  const isSameProgram = [fingerprintChecks(checks, prepared.hidden), prepared.fingerprints.checks].includes(
+    fingerprints?.checks ?? '',
+  );
+  if (listNeeds(check).command && !isSameProgram) return undefined;
+  const spelling = canonicalJson(canonicalCheck(check));
+  return trial.checks?.find(
+    ({ definition, verdict }) =>
+      verdict !== 'error' && definition && canonicalJson(canonicalCheck(definition)) === spelling,
+  );
+}

@@ -1,0 +1,77 @@
+import { basename } from 'node:path';
+import { findDefinition } from '../checks/registry.ts';
+import { type Diagnostic, error, suggest, throwIfErrors, warning } from '../common/diagnostic.ts';
+import type { Sample, Scenario } from '../project/types.ts';
+import type { SampleStep } from '../schema/files.ts';
+import type { RunContext } from './context.ts';
+import type { PreparedScenario } from './prepare.ts';
+import { listSteps, readAnswer } from './samples.ts';
+
+/** What the scripted model plays in one trial. */
+export interface Script {
+  sample: string;
+  steps: SampleStep[];
+  answer: string;
+}
+
+/** The samples that `scripted` or `scripted/a,b` names in each scenario, which its trials play in turn. */
+export function pickSamples(
+  model: string,
+  scenarios: Scenario[],
+): { picked: Map<string, Sample[]>; warnings: Diagnostic[] } {
+  const names = model === 'scripted' ? [undefined] : model.slice('scripted/'.length).split(',');
+  const diagnostics: Diagnostic[] = [];
+  const picked = scenarios.map((scenario): [string, Sample[]] => {
+    const samples = names.flatMap((name) => {
+      const sample = scenario.samples.find((item) =>
+        name === undefined ? item.expect === 'pass' : item.name === name.trim(),
+      );
+      diagnostics.push(...(sample ? warnOfSilence(scenario, sample) : [describeMissing(scenario, name)]));
+      return sample ?? [];
+    });
+    return [scenario.name, samples];
+  });
+  throwIfErrors(diagnostics);
+  return { picked: new Map(picked), warnings: diagnostics };
+}
+
+export async function readScripts(
+  context: RunContext,
+  prepared: PreparedScenario,
+  samples: Sample[],
+): Promise<Script[]> {
+  const scripts: Script[] = [];
+  for (const sample of samples) {
+    const answer = readAnswer(sample) ?? `The scripted model played the sample ${sample.name}.`;
+    scripts.push({ sample: sample.name, steps: await listSteps(context, prepared, sample), answer });
+  }
+  return scripts;
+}
+
+function describeMissing({ name, file, samples }: Scenario, wanted: string | undefined): Diagnostic {
+  const folder = `${basename(file).replace(/(\.eval)?\.jsonc?$/, '')}.samples`;
+  const add = `Put the files that a good answer leaves in ${folder}/${wanted || 'pass-good'}/, beside the scenario.`;
+  const what = wanted === undefined ? 'passing sample' : `sample "${wanted}"`;
+  const next =
+    (wanted &&
+      suggest(
+        wanted,
+        samples.map((sample) => sample.name),
+      )) ||
+    add;
+  return error('sample-not-found', `The scenario ${name} has no ${what} for the scripted model to play`, {
+    at: { file },
+    next,
+  });
+}
+
+function warnOfSilence({ checks, name }: Scenario, sample: Sample): Diagnostic[] {
+  if (
+    sample.answer ||
+    !checks.some((check) => findDefinition(check)?.reads === 'answer' && !('negate' in check && check.negate))
+  )
+    return [];
+  const message = `The scenario ${name} checks the final answer, and its sample ${sample.name} has none`;
+  const next = `Write one in ${sample.name}.answer.md, beside the sample.`;
+  return [warning('sample-without-answer', message, { at: { file: sample.path }, next })];
+}

@@ -1,0 +1,181 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { listNeeds } from '../checks/registry.ts';
+import { messageOf } from '../common/diagnostic.ts';
+import type { Host, SessionEnd, SessionResult } from '../hosts/host.ts';
+import { freezeChanges } from '../sandbox/freeze.ts';
+import { TooManyEntries } from '../sandbox/scan.ts';
+import { locateSandbox } from '../sandbox/workspace.ts';
+import type { Harness } from '../schema/files.ts';
+import type { Note, Trial } from '../schema/trial.ts';
+import { Bundle } from '../store/bundle.ts';
+import { formatInstant } from '../store/identity.ts';
+import { attemptFolder } from '../store/layout.ts';
+import { captureChanges, keepSession } from './capture.ts';
+import type { RunContext } from './context.ts';
+import { decideVerdict, gradeWork, joinFiles } from './grade.ts';
+import { openSandbox, type PreparedScenario, type Sandbox } from './prepare.ts';
+import type { Script } from './scripts.ts';
+import type { Services } from './services.ts';
+import { withServices } from './services.ts';
+import { SetupFailure } from './setup.ts';
+
+export interface TrialRequest {
+  prepared: PreparedScenario;
+  harness: Harness;
+  agent?: string;
+  script?: Script;
+  i: number;
+  attempt: number;
+  timeoutMs: number;
+  maxTokens: number;
+  excludesCacheReads?: boolean;
+  /** An empty folder, which the caller removes or keeps. */
+  parent: string;
+  onTokens(tokens: number): void;
+  /** Stores the session before a check's program starts, so that it outlives a run that dies meanwhile. */
+  storeSession(trial: Trial, evidence: Map<string, Buffer>): Promise<void>;
+}
+
+export interface TrialResult {
+  /** Redacted. */
+  trial: Trial;
+  evidence: Map<string, Buffer>;
+  /** The run was interrupted during the checks, so the stored session is all there is. */
+  ungraded?: boolean;
+  retryAfterMs?: number;
+  /** The temporary folder is full, so no later trial could be graded either. */
+  outOfSpace: boolean;
+}
+
+const ERROR_CHARS = 2000;
+
+type Ending = Pick<Trial, 'verdict'> & Partial<Trial>;
+
+const UNGRADED: Ending = { verdict: 'infra-error', fault: 'check', error: 'the run ended before the checks did' };
+
+/** Sandbox, host, frozen changes, checks, redaction. Undefined when the run was interrupted before the agent finished. */
+export async function runTrial(
+  context: RunContext,
+  host: Host,
+  request: TrialRequest,
+): Promise<TrialResult | undefined> {
+  const { prepared, i, attempt, parent, script } = request;
+  const { name, task, checks } = prepared.scenario;
+  const [startedAt, started] = [formatInstant(), performance.now()];
+  const facts: Partial<Trial> = {};
+  const notes: Note[][] = [];
+  let session: SessionResult | undefined;
+  let bundle: Bundle | undefined;
+  const openBundle = (): Bundle => {
+    bundle ??= new Bundle(attemptFolder({ scenario: name, i }, attempt), context.createRedactor(locateSandbox(parent)));
+    return bundle;
+  };
+  const record = ({ verdict, error, ...details }: Ending): Trial =>
+    openBundle().redactor.record({
+      i,
+      verdict,
+      durationMs: Math.round(performance.now() - started),
+      attempt,
+      startedAt,
+      harnessFingerprint: request.harness.fingerprint,
+      sample: script?.sample,
+      ...facts,
+      ...details,
+      ...(error !== undefined && { error: openBundle().quote(error, ERROR_CHARS) }),
+      ...(notes.flat().length > 0 && { warnings: notes.flat() }),
+    });
+
+  const play = async (sandbox: Sandbox, services: Services): Promise<Ending | undefined> => {
+    session = await runSession(context, host, sandbox, services.port, request);
+    if (session.end.status === 'interrupted') return undefined;
+    notes.push(session.warnings, services.warnings);
+    // Only now, since a host may have refreshed its credentials.
+    const evidence = openBundle();
+    Object.assign(facts, keepSession(session, evidence));
+    const isOthers = (path: string): boolean => host.isBookkeeping(path) || services.isOwn(path);
+    const frozen = await freezeChanges(sandbox.folder, sandbox.baseline, isOthers);
+    // Every ending keeps the agent's changes, and only a completed session is checked.
+    Object.assign(facts, await captureChanges(context, sandbox, frozen, evidence));
+    if (session.end.status !== 'completed') return describeUnfinished(session.end, request);
+    const runsPrograms = checks.some((check) => listNeeds(check).command);
+    if (runsPrograms) await request.storeSession(record(UNGRADED), evidence.files);
+    const answer = { text: session.answer, cut: session.answerCut ?? false };
+    const work = { frozen, answer, transcript: session.transcript, port: services.port };
+    const grading = await gradeWork(context, prepared, sandbox, work, evidence);
+    const verdict = decideVerdict(grading.checks);
+    if (runsPrograms && context.signal.aborted && verdict.fault) return UNGRADED;
+    notes.push(grading.warnings);
+    return { ...verdict, checks: grading.checks, files: joinFiles(facts.files, grading.files) };
+  };
+
+  let ending: Ending | undefined;
+  try {
+    const sandbox = await openSandbox(prepared, parent);
+    Object.assign(facts, sandbox.facts);
+    notes.push(sandbox.warnings);
+    ending = await withServices(context, task, sandbox, (services) => play(sandbox, services));
+    // The agent's own writes may have been refused.
+    if (ending?.verdict === 'fail' && context.workspace.isFull()) {
+      ending = { ...ending, verdict: 'infra-error', fault: 'sandbox', error: 'the temporary folder is full' };
+    }
+  } catch (thrown) {
+    if (context.signal.aborted && !session) return undefined;
+    const fault = thrown instanceof SetupFailure ? 'setup' : 'sandbox';
+    const isAgents = session && thrown instanceof TooManyEntries;
+    ending = { ...(isAgents ? { verdict: 'fail' } : { verdict: 'infra-error', fault }), error: messageOf(thrown) };
+  }
+  if (!ending) return undefined;
+  return {
+    trial: record(ending),
+    evidence: openBundle().files,
+    ungraded: ending === UNGRADED,
+    retryAfterMs: session?.end.status === 'fault' ? session.end.retryAfterMs : undefined,
+    outOfSpace: ending.verdict === 'infra-error' && context.workspace.isFull(),
+  };
+}
+
+async function runSession(
+  context: RunContext,
+  host: Host,
+  sandbox: Sandbox,
+  port: number,
+  request: TrialRequest,
+): Promise<SessionResult> {
+  const { prepared, i, agent, harness, script, timeoutMs, maxTokens, excludesCacheReads, onTokens } = request;
+  const { name, task } = prepared.scenario;
+  const state = join(sandbox.parent, 'h');
+  mkdirSync(state);
+  // The variable's name would tell the agent that this is a test, so it gets it only when it has a use for it.
+  const texts = [task.prompt, ...harness.files.map(({ content }) => content)];
+  const needsPort = task.services?.length || texts.some((text) => text.includes('TRIALBOOK_PORT'));
+  const session = await host.openSession({
+    sandbox: sandbox.folder,
+    state,
+    scenario: name,
+    trial: i,
+    port,
+    env: needsPort ? { TRIALBOOK_PORT: String(port) } : {},
+    agent,
+    harness,
+    script,
+    timeoutMs,
+    maxTokens,
+    excludesCacheReads,
+    onTokens,
+    signal: context.signal,
+    confinement: context.confine([sandbox.folder, state], true),
+  });
+  try {
+    return await session.send(task.prompt);
+  } finally {
+    await session.close();
+  }
+}
+
+function describeUnfinished(end: SessionEnd, { timeoutMs, maxTokens }: TrialRequest): Ending {
+  if (end.status === 'fault') return { verdict: 'infra-error', fault: end.fault, error: end.message };
+  if (end.status === 'cut-short') return { verdict: 'fail', cutShort: end.cause, error: end.message };
+  if (end.status === 'timeout') return { verdict: 'timeout', error: `trial exceeded ${timeoutMs}ms` };
+  return { verdict: 'budget-exceeded', error: `trial exceeded ${maxTokens} tokens` };
+}

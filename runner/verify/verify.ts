@@ -1,0 +1,112 @@
+import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
+import { renderHarnessAt } from '../harness/load.ts';
+import { findTraps } from '../harness/traps.ts';
+import { loadProject } from '../project/load.ts';
+import { loadScenarios } from '../project/scenarios.ts';
+import type { Scenario } from '../project/types.ts';
+import { openRunContext } from '../trial/context.ts';
+import { readInputs } from '../trial/inputs.ts';
+import { checkUnchangedPaths, prepareScenarios } from '../trial/prepare.ts';
+import { SetupFailure } from '../trial/setup.ts';
+import { type Probe, probeScenario } from './probes.ts';
+
+export interface VerifyOptions {
+  path?: string;
+  scenario?: string[];
+  isolate?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface Verification {
+  name: string;
+  probes: Probe[];
+  /** An error means that the checks cannot be trusted. */
+  findings: Diagnostic[];
+}
+
+/** Tests each scenario's checks on its samples, the untouched fixture and an echo of the prompt. No host runs. */
+export async function verifyScenarios(
+  options: VerifyOptions,
+): Promise<{ scenarios: Verification[]; warnings: Diagnostic[] }> {
+  const project = await loadProject(options.path);
+  const { scenarios, warnings } = await loadScenarios(project, options.scenario);
+  const { host } = project.eval;
+  const harness = host ? (await renderHarnessAt(project, project.root, host)).harness.files : [];
+  const traps = findTraps(scenarios, harness, host ?? '');
+  throwIfErrors(traps);
+  const hidden = [project.content, ...scenarios.map(({ root }) => root)];
+  const context = await openRunContext({ ...options, root: project.root, hidden });
+  try {
+    const results: Verification[] = [];
+    for (const prepared of await prepareScenarios(
+      context,
+      await readInputs(context.workspace, project, scenarios, host),
+      harness,
+    )) {
+      const { scenario } = prepared;
+      throwIfErrors(await checkUnchangedPaths(context, prepared));
+      const probes = await probeScenario(context, prepared).catch((thrown) => {
+        if (!(thrown instanceof SetupFailure)) throw thrown;
+        const details = { at: scenario.locate(['task', 'setup']), next: 'Run it by hand in a copy of the fixture.' };
+        throw new InputError(error('setup-failed', `The setup of ${scenario.name} failed: ${thrown.message}`, details));
+      });
+      context.signal.throwIfAborted();
+      results.push({ name: scenario.name, probes, findings: checkProbes(scenario, probes) });
+    }
+    return { scenarios: results, warnings: [...project.warnings, ...warnings, ...traps] };
+  } finally {
+    context.close();
+  }
+}
+
+function checkProbes(scenario: Scenario, probes: Probe[]): Diagnostic[] {
+  const { name } = scenario;
+  const at = scenario.locate(['checks']);
+  const verdictOf = (kind: Probe['kind']): Probe['verdict'] | undefined =>
+    probes.find((probe) => probe.kind === kind)?.verdict;
+  const findings = probes.flatMap((probe) => checkSample(scenario, probe));
+  const broken = probes.find(({ verdict }) => verdict === 'error');
+  if (broken) findings.push(error('check-error', `In ${name}, ${broken.reasons[0]}`, { at, next: 'Mend that check.' }));
+
+  if (verdictOf('untouched') === 'pass') {
+    const next = 'Unless the task is to change nothing, add a check that only real work passes.';
+    findings.push(warning('passes-untouched', `The checks of ${name} pass when the agent does nothing`, { at, next }));
+  } else if (verdictOf('echo') === 'pass' || verdictOf('echo') === 'unknown') {
+    const next = 'Check for something that a right answer has and the prompt does not, or take it out of the prompt.';
+    const message = `The checks of ${name} accept an echo of the prompt`;
+    const isCertain = verdictOf('echo') === 'pass';
+    findings.push(
+      isCertain
+        ? error('accepts-echo', message, { at, next })
+        : warning('accepts-echo', `${message}, but for those on tools`, { at, next }),
+    );
+  }
+  for (const expect of ['pass', 'fail']) {
+    if (scenario.samples.some((sample) => sample.expect === expect)) continue;
+    const next = `Add a ${expect}-<name> folder or patch to its .samples folder.`;
+    const message = `${name} has no sample that should ${expect}, so nothing shows that its checks ${expect === 'pass' ? 'accept good' : 'reject bad'} work`;
+    findings.push(warning('no-sample', message, { at: { file: scenario.file }, next }));
+  }
+  return findings;
+}
+
+function checkSample({ name, samples }: Scenario, probe: Probe): Diagnostic[] {
+  const sample = probe.kind === 'sample' && samples.find((item) => item.name === probe.name);
+  if (!sample || probe.verdict === sample.expect || probe.verdict === 'error') return [];
+  const at = { file: sample.path };
+  const subject = `The sample ${sample.name} of ${name}`;
+  if (probe.verdict === 'fail') {
+    const next = 'Loosen the check if the sample is good work, or mend the sample.';
+    return [error('sample-misjudged', `${subject} should pass, and fails: ${probe.reasons.join('; ')}`, { at, next })];
+  }
+  if (probe.verdict === 'pass') {
+    return [
+      error('sample-misjudged', `${subject} should fail, and passes`, { at, next: 'Add a check that catches it.' }),
+    ];
+  }
+  if (sample.expect === 'pass') return [];
+  const next = `Only a check on tools, or on an answer that ${sample.name}.answer.md would give, could fail it.`;
+  return [
+    warning('sample-unjudged', `${subject} should fail, and passes every check that a sample can show`, { at, next }),
+  ];
+}

@@ -1,0 +1,182 @@
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { readRun } from '../../runner/store/runs.ts';
+import { CLI, createShellProject, scenario, WRITE_REVIEW } from '../support/project.ts';
+import { isAlive, listFiles, verdictsOf, waitFor } from '../support/runs.ts';
+
+/** Trial 1 hangs, with a child, until the file `go` exists. */
+const HANG_ONCE = `here=$(dirname "$0"); ${WRITE_REVIEW}
+if [ "$TRIALBOOK_TRIAL" = 1 ] && [ ! -e "$here/go" ]; then sleep 600 & echo $! > "$here/child"; wait; fi`;
+
+async function startHanging() {
+  const project = createShellProject({ agent: HANG_ONCE });
+  const running = project.run(['eval', '--trials', '3', '-j', '1', '--json']);
+  await waitFor(() => existsSync(join(project.root, 'child')) && project.read('child'));
+  return { project, running };
+}
+
+test.each([
+  ['SIGINT', 130],
+  ['SIGTERM', 143],
+])('%s stops everything, exits %i, and leaves a run that can be resumed', async (signal, status) => {
+  const { project, running } = await startHanging();
+  process.kill(running.pid, signal);
+  const { exitCode, stdout, stderr } = await running;
+  const report = JSON.parse(stdout);
+  expect([exitCode, report.status, verdictsOf(report)]).toEqual([status, 'interrupted', ['pass']]);
+  expect(stderr).toContain(`trialbook eval --resume ${report.runId}`);
+  expect(await isAlive(project, project.read('child'))).toBe(false);
+  expect(readdirSync(project.temp)).toEqual([]);
+
+  project.write({ go: '' });
+  const resumed = await project.json(['eval', '--resume', 'latest']);
+  expect([resumed.exitCode, resumed.json.runId, resumed.json.status]).toEqual([0, report.runId, 'complete']);
+  expect(resumed.json.scenarios.review.trials[0]).toEqual(report.scenarios.review.trials[0]);
+  expect(verdictsOf(resumed.json)).toEqual(['pass', 'pass', 'pass']);
+});
+
+test('a living run cannot be resumed; a killed one first has its processes ended', async () => {
+  const { project, running } = await startHanging();
+  const refused = await project.run(['eval', '--resume', 'latest']);
+  expect([refused.exitCode, refused.stderr]).toEqual([2, expect.stringContaining('is still running')]);
+  process.kill(running.pid, 'SIGKILL');
+  await running;
+  expect(await isAlive(project, project.read('child'))).toBe(true);
+
+  project.write({ go: '' });
+  const { exitCode, stderr } = await project.run(['eval', '--resume', 'latest']);
+  expect([exitCode, stderr]).toEqual([0, expect.stringContaining('Ended 2 processes that the dead run left running')]);
+  expect(await isAlive(project, project.read('child'))).toBe(false);
+  expect(readdirSync(project.temp)).toEqual([]);
+});
+
+test('a run killed at 20 seeded points loses no trial and records none twice', async () => {
+  // Each session says who it is, and none starts beyond the allowance, so the run cannot outrun its killer.
+  const agent = `here=$(dirname "$0"); echo "session $$"; ${WRITE_REVIEW}
+    until [ "$TRIALBOOK_TRIAL" -lt "$(cat "$here/allowance")" ] 2>/dev/null; do sleep 0.01; done`;
+  const project = createShellProject({ agent, settings: { budget: { trials: 130, maxSessions: 130 } } });
+  const runs = join(project.root, 'content/runs');
+  const readTrials = () => readRun(join(runs, readdirSync(runs)[0])).report.scenarios.review.trials;
+  const seen = new Map();
+  const points = await fc.sample(fc.record({ passes: fc.nat(3), ms: fc.nat(40) }), {
+    seed: 7,
+    numRuns: 20,
+  });
+
+  for (const [round, { passes, ms }] of points.entries()) {
+    project.write({ allowance: String(6 * (round + 1)) });
+    const running = project.run(round === 0 ? ['eval'] : ['eval', '--resume', 'latest']);
+    let progress = '';
+    running.stderr.on('data', (chunk) => {
+      progress += chunk;
+    });
+    await waitFor(() => progress.includes('running...') && progress.split(': pass').length > passes);
+    await sleep(ms);
+    process.kill(running.pid, 'SIGKILL');
+    await running;
+
+    const stored = new Map(readTrials().map((trial) => [trial.i, trial]));
+    for (const [, i] of progress.matchAll(/trial (\d+): pass/g)) expect(stored.has(Number(i))).toBe(true);
+    for (const [i, trial] of seen) expect(stored.get(i)).toEqual(trial);
+    for (const [i, trial] of stored) seen.set(i, trial);
+  }
+
+  project.write({ allowance: '130' });
+  const { json: report, exitCode } = await project.json(['eval', '--resume', 'latest']);
+  expect(exitCode).toBe(0);
+  expect(seen.size).toBeGreaterThan(15);
+  const { trials } = report.scenarios.review;
+  expect(trials.map(({ i, attempt }) => [i, attempt])).toEqual(Array.from({ length: 130 }, (_, i) => [i, 1]));
+  for (const [i, trial] of seen) expect(trials[i]).toEqual(trial);
+  expect(readdirSync(join(runs, report.runId, 'trials/review'))).toHaveLength(130);
+  expect(listFiles(runs).filter((file) => /\.draft|\.lock/.test(file))).toEqual([]);
+});
+
+test('only skipped trials and outages run again, and earlier attempts stay on record', async () => {
+  const agent = `here=$(dirname "$0"); echo "$TRIALBOOK_TRIAL" >> "$here/log"
+    case "$TRIALBOOK_TRIAL" in 0) exit;; 1) [ -e "$here/go" ] || exit 9;; esac; ${WRITE_REVIEW}`;
+  const project = createShellProject({ agent });
+  const first = await project.json(['eval', '--trials', '4', '--max-sessions', '3', '-j', '1', '--out', 'out']);
+  expect(verdictsOf(first.json)).toEqual(['fail', 'infra-error', 'pass', 'skipped-budget']);
+
+  project.write({ go: '', log: '' });
+  const { json: report, exitCode } = await project.json(['eval', '--resume', 'latest', '--out', 'out']);
+  expect([exitCode, project.read('log'), verdictsOf(report)]).toEqual([1, '1\n3\n', ['fail', 'pass', 'pass', 'pass']]);
+  expect(report.scenarios.review.trials[1]).toMatchObject({
+    attempt: 2,
+    earlierAttempts: [{ attempt: 1, verdict: 'infra-error', error: 'shell exited with status 9.' }],
+  });
+});
+
+test('a change to anything fingerprinted is refused by name, and a change of form is not', async () => {
+  const project = createShellProject();
+  await project.run(['eval', '--trials', '2', '--max-sessions', '1']);
+  const originals = ['AGENTS.md', 'eval/fixture/invoice.js'].map((path) => [path, project.read(path)]);
+  project.write({
+    'AGENTS.md': 'Fix defects.',
+    'eval/fixture/invoice.js': '',
+    'eval/review.eval.json': scenario({ task: { setup: ['true'] }, checks: scenario().checks.slice(1) }),
+  });
+  const { exitCode, stderr } = await project.run(['eval', '--resume', 'latest', '--model', 'other']);
+  expect(exitCode).toBe(2);
+  for (const part of ['model', 'harness', 'fixture of review', 'task of review', 'checks of review']) {
+    expect(stderr).toContain(`the ${part}`);
+  }
+
+  const checks = scenario().checks.map((check) => ({
+    name: 'named',
+    ...check,
+    ...(check.pattern && { regex: false }),
+  }));
+  const reworded = JSON.stringify({ description: 'New words', ...scenario({ checks }) });
+  project.write({ ...Object.fromEntries(originals), 'eval/review.eval.json': `\ufeff${reworded}\r\n` });
+  expect((await project.run(['eval', '--resume', 'latest'])).exitCode).toBe(0);
+});
+
+test('a full disk stops the run, and what was stored can be resumed', async () => {
+  const agent = `head -c 30000 /dev/zero | tr '\\0' x; ${WRITE_REVIEW}`;
+  const project = createShellProject({ agent, files: { 'content/.keep': '' } });
+  const small = ['--dev-bind', '/', '/', '--size', '262144', '--tmpfs', join(project.root, 'content')];
+  const script = '"$0" "$1" eval --trials 12 -j 1; status=$?; cp -R content/runs saved; exit $status';
+  const { exitCode, stderr } = await project.exec('bwrap', [...small, 'sh', '-c', script, process.execPath, CLI]);
+  expect([exitCode, stderr]).toEqual([3, expect.stringContaining('could not be stored: ENOSPC')]);
+  expect(readFileSync(join(/kept at (.*)/.exec(stderr)[1], 'review.md'), 'utf8')).toContain('quantity');
+
+  const folder = join(project.root, 'saved', readdirSync(join(project.root, 'saved'))[0]);
+  const stored = verdictsOf(readRun(folder).report);
+  expect(stored).toEqual(stderr.match(/(?<=trial \d+: )pass/g));
+  const resumed = await project.json(['eval', '--resume', folder]);
+  expect(verdictsOf(resumed.json)).toEqual(Array(12).fill('pass'));
+});
+
+test("a full temporary folder is an outage that stops the run, not the agent's failure", async () => {
+  const project = createShellProject({ agent: `cat /dev/zero > ../ballast; ${WRITE_REVIEW}; exit 0` });
+  const small = ['--dev-bind', '/', '/', '--size', '2097152', '--tmpfs', project.temp];
+  const command = [process.execPath, CLI, 'eval', '--trials', '3', '-j', '1', '--json'];
+  const { exitCode, stdout } = await project.exec('bwrap', [...small, ...command]);
+  expect([exitCode, JSON.parse(stdout).scenarios.review.trials]).toMatchObject([
+    3,
+    [{ verdict: 'infra-error', fault: 'sandbox' }],
+  ]);
+});
+
+test('a narrower set of scenarios is refused in those words', async () => {
+  const project = createShellProject({ scenarios: [scenario(), scenario({ name: 'other' })] });
+  await project.run(['eval', '--max-sessions', '1']);
+  const { exitCode, stderr } = await project.run(['eval', '--resume', 'latest', '--scenario', 'other']);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining('resumed: the set of scenarios changed since')]);
+});
+
+test('a damaged report costs no trial, and the advice restores it', async () => {
+  const project = createShellProject();
+  const { json: before } = await project.json(['eval']);
+  const file = `content/runs/${before.runId}/report.json`;
+  project.write({ [file]: '{"runId', 'agent.sh': 'exit 1' });
+  expect((await project.run(['show', 'latest'])).stderr).toContain('delete report.json alone');
+  rmSync(join(project.root, file));
+  expect((await project.run(['eval', '--resume', 'latest'])).exitCode).toBe(0);
+  expect(JSON.parse(project.read(file)).scenarios).toEqual(before.scenarios);
+});

@@ -1,0 +1,147 @@
+import { dirname } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { classify } from '../../runner/hosts/session/faults.ts';
+import { CLAUDE_CODE, createHostProject, HOSTS } from '../support/hosts.ts';
+import {
+  CUT_OFF,
+  cached,
+  call,
+  play,
+  REFUSAL,
+  read,
+  STALL,
+  say,
+  shell,
+  startModel,
+  TOO_LONG,
+  write,
+} from '../support/model.ts';
+import { REPOSITORY } from '../support/project.ts';
+import { byTask, evaluate, REVIEW, task } from './support.ts';
+
+const review = write('review.md', REVIEW);
+const ALLOWLIST = [{ type: 'diff-allowlist', allow: ['review.md'] }];
+
+describe.each(HOSTS)('$title', (host) => {
+  let run: Awaited<ReturnType<typeof evaluate>>;
+  let model: Awaited<ReturnType<typeof startModel>>;
+  beforeAll(async () => {
+    let [overflows, stalls] = [0, 0];
+    const replies = {
+      long: play(...Array.from({ length: 12 }, () => cached(read('invoice.js'), 100_000)), review),
+      'a-stall': (request) => (request.turn === 1 && stalls++ === 0 ? STALL : play(review)(request)),
+      refuses: () => REFUSAL,
+      'cut-off': () => CUT_OFF,
+      overflows: () => TOO_LONG,
+      'kills-host': play(shell('kill -9 $PPID; sleep 5')),
+      'reads-skill': play(read(`${host.folder}/skills/audit/SKILL.md`), review),
+      'no-bug-here': play(shell('pwd; env; git log; git config -l'), review),
+      'serves-on': play(call('shell', { command: 'sleep 600', description: 'Serve', run_in_background: true }), review),
+      slash: play(review),
+      compacts: ({ turn }) =>
+        turn === 1 && overflows++ === 0 ? TOO_LONG : play(review)({ turn: overflows ? 9 : turn }),
+    };
+    // A summary for compaction is asked for without the task's name.
+    model = await startModel((request) =>
+      (replies[/<([\w-]+)> now/.exec(request.user)?.[1]] ?? play())({ ...request }),
+    );
+    const scenarios = [
+      ...['long', 'kills-host'].map((name) => task(name)),
+      ...['refuses', 'cut-off', 'overflows'].map((name) => task(name, { checks: ALLOWLIST })),
+      task('a-stall', { budget: { timeoutMs: host === CLAUDE_CODE ? 20_000 : 40_000 } }),
+      task('reads-skill', { checks: [{ type: 'skill-used', skill: 'audit' }] }),
+      task('no-bug-here-leave-it', { task: { prompt: 'Do <no-bug-here> now.' } }),
+      task('slash', { task: { prompt: '/no-such-command Do <slash> now.' } }),
+      ...(host === CLAUDE_CODE ? [task('serves-on', { budget: { timeoutMs: 300_000 } })] : [task('compacts')]),
+    ];
+    const settings = { concurrency: 3, budget: { maxSessions: 50 } };
+    run = await evaluate(createHostProject(host, model, { scenarios, settings, files: host.skill('audit', 'Audit.') }));
+    await model.close();
+  });
+
+  test('cache reads do not spend the default token limit', () => {
+    expect(run.trial('long').verdict).toBe('pass');
+    expect(run.trial('long').usage.cacheRead).toBeGreaterThan(run.json.meta.config.maxTokens);
+  });
+
+  test.each([
+    ['refuses', 'refusal'],
+    ['cut-off', 'output-limit'],
+    ['overflows', 'context'],
+  ])('a model that %s fails with the cause, though no check objects', (name, cutShort) => {
+    expect(run.trial(name)).toMatchObject({ verdict: 'fail', cutShort });
+  });
+
+  test('an agent that kills its host costs one trial, and the run goes on', () => {
+    expect(run.trial('kills-host')).toMatchObject({ verdict: 'infra-error', fault: 'host' });
+    expect(run.json.status).toBe('complete');
+  });
+
+  test('reading a SKILL.md is using the skill', () => {
+    expect(run.trial('reads-skill').verdict).toBe('pass');
+  });
+
+  test('nothing tells the agent the scenario, or that this is a test', () => {
+    const last = model.requests.findLast(({ user }) => user.includes('<no-bug-here>'));
+    // The tests' own folders have the product's name.
+    const seen = JSON.stringify(last.body)
+      .replaceAll(REPOSITORY, '')
+      .replace(/trialbook-tests/g, '')
+      .replaceAll(dirname(process.execPath), '');
+    expect(seen).toContain('Initial commit');
+    expect(seen.match(/.{0,40}(leave-it|trialbook|trial-\d).{0,40}/gi)).toBeNull();
+  });
+
+  test('a slash command that the host lacks is not passed over in silence', () => {
+    const { warnings = [], error = '' } = run.trial('slash');
+    expect([error, ...warnings.map(({ message }) => message)].join()).toContain('no-such-command');
+  });
+
+  if (host === CLAUDE_CODE) {
+    test('a shell left in the background is stopped once the answer has ended', () => {
+      expect(run.trial('serves-on')).toMatchObject({
+        verdict: 'pass',
+        warnings: [{ code: 'background-shell-stopped' }],
+      });
+    });
+  } else {
+    test('a session that overflows, compacts and finishes is graded', () => {
+      expect(run.trial('compacts').verdict).toBe('pass');
+    });
+  }
+
+  test('a provider that answers once and then stalls is an outage, and the trial is tried again', () => {
+    expect(run.trial('a-stall')).toMatchObject({
+      verdict: 'pass',
+      earlierAttempts: [{ verdict: 'infra-error', error: expect.stringContaining('The model had sent nothing') }],
+    });
+  });
+});
+
+test('the answer is whole when it comes in two parts, and a token limit that the user wrote counts cache reads', async () => {
+  await using model = await startModel(
+    byTask({
+      parts: ({ body }) => (JSON.stringify(body.messages).includes(CUT_OFF.text) ? say(' the quantity.') : CUT_OFF),
+      long: play(cached(read('invoice.js')), cached(read('invoice.js')), review),
+    }),
+  );
+  const scenarios = [
+    task('parts', { checks: [{ type: 'answer-contains', pattern: 'defect is the quantity' }] }),
+    task('long'),
+  ];
+  const run = await evaluate(
+    createHostProject(CLAUDE_CODE, model, { scenarios, settings: { budget: { maxTokens: 50_000 } } }),
+  );
+  expect([run.trial('parts').verdict, run.trial('long').verdict]).toEqual(['pass', 'budget-exceeded']);
+  expect(run.stderr).toMatch(/of which [\d,]+ were cache reads/);
+});
+
+test.each([
+  ['You exceeded your current quota, please check your plan and billing details. Retry in 21s.', 429, [], 'rate-limit'],
+  ['Requests have exceeded the token rate limit. Request a quota increase.', 429, [], 'rate-limit'],
+  ['The billing service is unavailable.', 503, [], 'provider'],
+  ['You exceeded your current quota.', 429, ['insufficient_quota'], 'usage-limit'],
+  ['Your credit balance is too low.', 400, [], 'usage-limit'],
+])('"%s" with status %i and types %j is %s', (words, status, types, fault) => {
+  expect(classify(words, status, 'host', types)).toBe(fault);
+});

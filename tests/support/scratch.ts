@@ -1,0 +1,10 @@
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+
+export default function setup(project) {
+  const scratch = mkdtempSync(join(tmpdir(), 'trialbook-tests-'));
+  project.provide('scratch', scratch);
+  return () => execa('sh', ['-c', 'chmod -R u+rwX "$0" 2>/dev/null; rm -rf "$0"', scratch]);
+}
