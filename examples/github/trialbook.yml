@@ -26,7 +26,7 @@ env:
   # The host and the model are pinned, so that a change in results comes from the harness.
   HOST: claude-code
   HOST_PACKAGE: "@anthropic-ai/claude-code@2.1.358"
-  MODEL: claude-sonnet-4-5
+  MODEL: sonnet
   TRIALS: 10
   # These two caps apply to each shard.
   MAX_SESSIONS: 200

@@ -38,8 +38,11 @@ describe.each(HOSTS)('$title', (host) => {
       'no-bug-here': play(shell('pwd; env; git log; git config -l'), review),
       'serves-on': play(call('shell', { command: 'sleep 600', description: 'Serve', run_in_background: true }), review),
       slash: play(review),
-      compacts: ({ turn }) =>
-        turn === 1 && overflows++ === 0 ? TOO_LONG : play(review)({ turn: overflows ? 9 : turn }),
+      compacts({ turn, user }) {
+        if (/summar/i.test(user)) return say('## Objective\n- Review invoice.js, which is done.');
+        if (turn === 1 && overflows++ === 0) return TOO_LONG;
+        return overflows > 0 ? say('Done.') : review;
+      },
     };
     // A summary for compaction is asked for without the task's name.
     model = await startModel((request) =>
@@ -98,6 +101,10 @@ describe.each(HOSTS)('$title', (host) => {
   });
 
   if (host === CLAUDE_CODE) {
+    test("the host's warning that the model is retired is shown", () => {
+      expect(run.stderr).toContain('Claude Code warns: Claude Sonnet 4.5 was retired');
+    });
+
     test('a shell left in the background is stopped once the answer has ended', () => {
       expect(run.trial('serves-on')).toMatchObject({
         verdict: 'pass',

@@ -1,7 +1,10 @@
+import { mkdtempSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import lessThan from 'semver/functions/lt.js';
-import { EnvironmentError, error } from '../../common/diagnostic.ts';
+import type { Diagnostic } from '../../common/diagnostic.ts';
+import { EnvironmentError, error, warning } from '../../common/diagnostic.ts';
 import { baseEnvironment } from '../../process/environment.ts';
+import type { ProcessResult } from '../../process/run.ts';
 import type { Adapter, Expectation } from '../adapter.ts';
 import { findFile, listAgentFiles } from '../agent-files.ts';
 import { askHost } from '../ask.ts';
@@ -60,7 +63,7 @@ export async function openClaudeCode(request: HostRequest, { program, version }:
     modelSource: 'source' in model ? model.source : undefined,
     effort,
     secrets,
-    warnings: [],
+    warnings: scripted ? [] : await askForWarnings(setup, model.name, request),
     isBookkeeping: () => false,
     close: login.close,
     openSession: (session) => openSession(setup, model.name, session),
@@ -84,18 +87,26 @@ function requireAgentSupport(version: string): void {
   throw new EnvironmentError(error('eval-host-unsupported-version', message, { next: 'Run "claude update".' }));
 }
 
-/** The default depends on the account. A session that only clears itself names it without calling a model. */
-async function askForDefault(setup: Setup, request: HostRequest): Promise<{ name: string; source: string }> {
-  const cwd = join(request.scratch, 'default');
+/** A session that only clears itself calls no model. */
+async function askWithoutModel(setup: Setup, flags: string[], request: HostRequest): Promise<ProcessResult> {
+  const cwd = mkdtempSync(join(request.scratch, 'ask'));
   const { env, finish } = prepareLaunch(setup, cwd);
-  const { stdout } = await askHost([setup.program, ...setup.flags, '--setting-sources', 'project'], {
-    cwd,
-    env,
-    signal: request.signal,
-    input: '/clear',
-  });
-  finish();
+  const argv = [setup.program, ...flags, '--setting-sources', 'project'];
+  const result = await askHost(argv, { cwd, env, signal: request.signal, input: '/clear' }).finally(finish);
   request.signal.throwIfAborted();
+  return result;
+}
+
+/** Such as that the model is retired. It prints these only in plain text, never among a session's events. */
+async function askForWarnings(setup: Setup, model: string, request: HostRequest): Promise<Diagnostic[]> {
+  const flags = setup.flags.filter((flag) => /^(-p|--strict-mcp-config|--no-session-persistence)$/.test(flag));
+  const { stderr } = await askWithoutModel(setup, [...flags, `--model=${model}`], request);
+  return [...stderr.matchAll(/^⚠ (.+)/gm)].map(([, words]) => warning('host-warning', `Claude Code warns: ${words}`));
+}
+
+/** The default depends on the account. */
+async function askForDefault(setup: Setup, request: HostRequest): Promise<{ name: string; source: string }> {
+  const { stdout } = await askWithoutModel(setup, setup.flags, request);
   const events = stdout.split('\n').map((line) => fields(parseJson(line)));
   const name = string(events.find(({ subtype }) => subtype === 'init')?.model);
   if (name) return { name, source: "Claude Code's default for your account" };
