@@ -7,6 +7,7 @@ const KINDS = ['cli', 'hosts', 'site', 'package'];
 export default defineConfig({
   test: {
     maxWorkers: Math.min(4, availableParallelism()),
+    maxConcurrency: 3,
     // These only end a test that hangs. Real hosts and site builds are slow on a busy machine.
     testTimeout: 600_000,
     hookTimeout: 600_000,

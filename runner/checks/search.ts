@@ -12,8 +12,6 @@ const QUOTED = 240;
 
 type Search = z.output<z.ZodObject<typeof textSearch>>;
 
-export class RegexFailure extends Error {}
-
 /** The verdict comes from the real text. The positions are those in the redacted text, which is what a reader sees. */
 export async function searchText(
   search: Search,
@@ -43,7 +41,7 @@ export async function findRanges(search: Omit<Search, 'negate'>, text: string): 
   const { ranges, timedOut, fault } = await matchBounded(compilePattern(pattern, flags), text, LIMITS.regexMs);
   if (fault === undefined || ranges.length > 0) return ranges;
   const cause = timedOut ? `took more than ${LIMITS.regexMs / 1000} s; avoid nested repetition` : `failed: ${fault}`;
-  throw new RegexFailure(`the regular expression /${pattern}/ ${cause}`);
+  throw new Error(`the regular expression /${pattern}/ ${cause}`);
 }
 
 /** An accent is one character or two, depending on what saved the text. */

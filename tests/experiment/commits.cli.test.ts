@@ -47,6 +47,8 @@ test('a harness in a submodule and in LFS is the same at HEAD, and is refused wh
   await commitAll(project);
   await expectSameHarness(project);
 
+  // Edited, or git could make the object again from the working tree.
+  project.write({ 'AGENTS.md': 'Newer rules.\n' });
   rmSync(join(project.root, '.git/lfs/objects'), { recursive: true });
   const { exitCode, stderr } = await project.run(['eval', '--against', 'HEAD']);
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining('AGENTS.md is in Git LFS')]);

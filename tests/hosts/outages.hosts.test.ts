@@ -16,7 +16,8 @@ import { byTask, evaluate, REVIEW, task } from './support.ts';
 
 const review = play(write('review.md', REVIEW));
 
-describe.each(HOSTS)('$title', (host) => {
+// These mostly wait for a host's own retries.
+describe.concurrent.each(HOSTS)('$title', (host) => {
   test('a 401 or a usage limit stops the run with the words of the provider, and it can be resumed', async () => {
     await using model = await startModel((request) => (model.requests.length > 2 ? UNAUTHORIZED : review(request)));
     const project = createHostProject(host, model);

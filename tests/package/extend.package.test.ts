@@ -1,17 +1,11 @@
+import { cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { createFolder, createProject, REPOSITORY, scenario, writeFiles } from '../support/project.ts';
+
 // Follows "Adding a check" and "Adding a host" in docs/architecture.md, on a copy of the sources.
 
 const CHECK = `
-import { createFolder } from '../support/project.ts';
-import { cpSync } from 'node:fs';
-import { join } from 'node:path';
-import { REPOSITORY } from '../support/project.ts';
-import { symlinkSync } from 'node:fs';
-import { readFileSync } from 'node:fs';
-import { writeFiles } from '../support/project.ts';
-import { test } from 'vitest';
-import { createProject } from '../support/project.ts';
-import { scenario } from '../support/project.ts';
-import { expect } from 'vitest';
 import { z } from 'zod';
 import { passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';

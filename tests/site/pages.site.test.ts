@@ -61,7 +61,7 @@ describe.each([true, false])('with JavaScript %s', (javaScriptEnabled) => {
     await page.waitForURL(/review\/1\/#check-3$/);
     expect(await read(page, '.outcome p')).toEqual([
       'Failed: invoice.js changed outside the allowlist.',
-      'Look at the diff to see what else the agent edited or created.',
+      "Look at the diff to see what else the agent edited or created. If it is a cache, add it to the fixture's .gitignore.",
     ]);
     await page.locator('#check-3').getByRole('link', { name: 'invoice.js' }).click();
     await page.locator('.d2h-info:target').waitFor();
