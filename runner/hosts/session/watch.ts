@@ -44,7 +44,7 @@ export class Watch {
     this.#request = request;
   }
 
-  run({ onEvent, onLostEvent, ...launch }: Launch): Promise<ProcessResult> {
+  async run({ onEvent, onLostEvent, ...launch }: Launch): Promise<ProcessResult> {
     const { sandbox, prompt, timeoutMs, signal } = this.#request;
     const onLine = (line: string, cut: boolean): void => {
       const event = asFields(cut ? undefined : parseJson(line));
