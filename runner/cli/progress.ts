@@ -74,10 +74,16 @@ function formatStart({ plan, trials, modelSource }: Extract<EvalEvent, { type: '
 }
 
 function formatEnd(job: Job, trial: Trial, retryInMs: number | undefined): Line {
-  const { verdict, durationMs, cost, tokens } = trial;
+  const { verdict, durationMs, cost, tokens, setupMs, sharedSetup } = trial;
   const style =
     verdict === 'pass' ? 'green' : verdict === 'infra-error' || verdict === 'skipped-budget' ? 'yellow' : 'red';
-  const figures = [formatDuration(durationMs), cost && formatCost(cost), tokens && `${formatNumber(tokens)} tokens`];
+  const setup = setupMs && `${sharedSetup ? 'shared setup' : 'setup'} ${formatDuration(setupMs)}`;
+  const figures = [
+    formatDuration(durationMs),
+    cost && formatCost(cost),
+    tokens && `${formatNumber(tokens)} tokens`,
+    setup,
+  ];
   const [reason] = listReasons(trial);
   return [
     `${nameJob(job)}: `,

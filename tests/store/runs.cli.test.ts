@@ -112,3 +112,21 @@ describe('a run of release 0.1.0 with setup, ignored files, hidden paths and a s
     expect((await json(['compare', id, 'latest'])).json).toMatchObject({ comparable: true, verdict: 'inconclusive' });
   });
 });
+
+test('a run with ignored files, a shared setup, a service and modes opens whole, and regrades alike', async () => {
+  const project = createProject();
+  cpSync(join(REPOSITORY, 'tests/frozen/run-1-ignored'), project.root, { recursive: true });
+  const [id] = readdirSync(join(project.root, 'content/runs'));
+  const stored = JSON.parse(project.read(`content/runs/${id}/report.json`));
+  expect(readRun(join(project.root, 'content/runs', id)).report).toEqual(stored);
+  const { json } = await project.json(['regrade', id]);
+  const facts = ({ verdict, baseline, outcome, modes, ignored, scrubbed }) => ({
+    verdict,
+    baseline,
+    outcome,
+    modes,
+    ignored,
+    scrubbed,
+  });
+  expect(json.scenarios.fix.trials.map(facts)).toEqual(stored.scenarios.fix.trials.map(facts));
+});
