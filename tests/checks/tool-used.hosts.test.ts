@@ -1,6 +1,9 @@
+import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { listReasons } from '../../runner/stats/describe-trial.ts';
+import { byTask, evaluate, task } from '../hosts/support.ts';
 import { CLAUDE_CODE, createHostProject } from '../support/hosts.ts';
-import { play, shell, skill, startModel } from '../support/model.ts';
+import { play, say, shell, skill, startModel, subagent, write } from '../support/model.ts';
 import { scenario } from '../support/project.ts';
 
 test("tool and skill checks read a real host's transcript, in a run and in a regrade", async () => {
@@ -21,4 +24,32 @@ test("tool and skill checks read a real host's transcript, in a run and in a reg
     expect(results.map(({ verdict }) => verdict)).toEqual(['pass', 'fail', 'fail', 'pass', 'pass', 'fail', 'pass']);
     expect(results[2].evidence.used).toEqual(['shell', 'skill']);
   }
+});
+
+test('a denied call is told from one never made, a preloaded skill counts, and a late remark joins the answer', async () => {
+  await using model = await startModel(
+    byTask({
+      denied: play(write('.claude/settings.json', '{}')),
+      preloads({ turn, user }) {
+        if (turn === 0) return subagent('helper', 'Do <helping> now.');
+        return say(user.includes('task-notification') ? 'Nothing to add.' : 'The quantity is ignored.');
+      },
+      helping: () => setTimeout(1000, say('Helped.')),
+    }),
+  );
+  const scenarios = [
+    task('denied', { checks: [{ type: 'tool-used', tool: 'write' }] }),
+    task('preloads', { checks: [{ type: 'skill-used', skill: 'audit' }] }),
+  ];
+  const files = {
+    ...CLAUDE_CODE.skill('audit', 'Audit.'),
+    ...CLAUDE_CODE.agent('helper', 'You help.', 'skills: [audit]'),
+  };
+  const run = await evaluate(createHostProject(CLAUDE_CODE, model, { scenarios, files }));
+  expect(listReasons(run.trial('denied'))).toEqual([
+    'the write tool was tried, and denied',
+    'the host denied write .claude/settings.json',
+  ]);
+  expect(run.trial('preloads').verdict).toBe('pass');
+  expect(run.evidence(run.trial('preloads').answer)).toBe('The quantity is ignored.\n\nNothing to add.');
 });

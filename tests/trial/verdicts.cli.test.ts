@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createFolder, createShellProject, scenario, WRITE_REVIEW, writeFiles } from '../support/project.ts';
-import { runCases, verdictsOf, waitFor } from '../support/runs.ts';
+import { readStored, runCases, verdictsOf, waitFor } from '../support/runs.ts';
 
 const run = (...argv) => ({ type: 'command', run: argv });
 
@@ -91,4 +91,22 @@ test('a hidden script with other line ends has another fingerprint', async () =>
   const before = await fingerprint();
   project.write({ 'eval/review.hidden/check.sh': 'true\r\n' });
   expect(await fingerprint()).not.toBe(before);
+});
+
+test('a check that throws is an error, and the session is kept for a regrade', async () => {
+  const slow = { type: 'answer-contains', pattern: '^(a+)+$', regex: true };
+  const project = createShellProject({ agent: `echo ${'a'.repeat(60)}b`, scenarios: [scenario({ checks: [slow] })] });
+  expect((await project.json(['eval'])).json.scenarios.review.trials).toMatchObject([
+    { verdict: 'infra-error', fault: 'check' },
+  ]);
+  project.write({ 'eval/review.eval.json': scenario({ checks: [{ ...slow, pattern: '^a+b' }] }) });
+  expect(verdictsOf((await project.json(['regrade', 'latest'])).json)).toEqual(['pass']);
+});
+
+test("a trial's TMPDIR leaves room for a socket below macOS's temporary folder", async () => {
+  const project = createShellProject({ agent: `printf %s "$TMPDIR" | wc -c` });
+  const { json } = await project.json(['eval']);
+  const added = Number(readStored(project, json, json.scenarios.review.trials[0].answer)) - project.temp.length;
+  expect(added).toBeGreaterThan(0);
+  expect(50 + added + '/tsx-501/99999.pipe'.length).toBeLessThan(104);
 });
