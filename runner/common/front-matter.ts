@@ -1,4 +1,7 @@
-import { parse } from 'yaml';
+import { createRequire } from 'node:module';
+
+// Loading the parser takes longer than a trivial trial, and a harness may have no front matter.
+const require = createRequire(import.meta.url);
 
 /** The YAML fields at the top of a Markdown file, and the rest. `fields` is absent when there are none. */
 export function splitFrontMatter(text: string): {
@@ -19,7 +22,7 @@ export function splitFrontMatter(text: string): {
 
 function readFields(head: string): Record<string, unknown> | undefined {
   try {
-    const fields: unknown = parse(head, { logLevel: 'error' });
+    const fields: unknown = (require('yaml') as typeof import('yaml')).parse(head, { logLevel: 'error' });
     return typeof fields === 'object' ? { ...fields } : undefined;
   } catch {
     return undefined;

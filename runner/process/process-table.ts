@@ -26,12 +26,20 @@ export function findStart(pid: number): string | undefined {
 
 let ownStart: number | undefined;
 
+/** When each pid was last seen to be older than this process. No pid comes round again within `REUSE_MS`. */
+const seenOld = new Map<string, number>();
+const REUSE_MS = 500;
+
 function listFromProc(youngOnly: boolean): ProcessEntry[] {
   ownStart ??= Number(readStat(String(process.pid))?.start);
   const since = youngOnly ? ownStart : 0;
+  const now = performance.now();
   return readdirSync('/proc').flatMap((name) => {
-    const entry = /^\d/.test(name) ? readStat(name) : undefined;
-    return entry && Number(entry.start) >= since ? [entry] : [];
+    if (!/^\d/.test(name) || (youngOnly && now - (seenOld.get(name) ?? -REUSE_MS) < REUSE_MS)) return [];
+    const entry = readStat(name);
+    if (!entry || Number(entry.start) >= since) return entry ?? [];
+    seenOld.set(name, now);
+    return [];
   });
 }
 
