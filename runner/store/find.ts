@@ -9,7 +9,7 @@ import { latestFirst, listRunFolders, type RunLocation, readRun, type StoredRun,
 type Entry = Pick<Report, 'runId' | 'startedAt' | 'label'> & { folder: string };
 
 /**
- * Finds a run by id, unique prefix, label (its latest run), `latest`, `previous` or path. Without a shelf, as outside
+ * Finds a run by id, unique prefix, label (its latest run), `latest`, `previous` or path. Without a location, as outside
  * a project, only a path will do.
  */
 export function findRun(location: RunLocation | undefined, reference: string): StoredRun {

@@ -43,7 +43,7 @@ export function readStoredHarness({ folder, report }: StoredRun): FileContent[] 
 }
 
 /**
- * Grades a stored trial with the stage's checks: fixture, harness, setup, compare the baseline's hash, apply the patch,
+ * Grades a stored trial with the given checks: fixture, harness, setup, compare the baseline's hash, apply the patch,
  * compare the outcome's hash. Regrade, resume and audit share it.
  */
 export async function replayTrial(
