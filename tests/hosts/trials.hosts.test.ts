@@ -167,10 +167,11 @@ describe.each(HOSTS)('$title', (host) => {
     expect(run.trial('a-hang')).toMatchObject({
       verdict: 'timeout',
       // Claude Code also reports the reply that was under way.
-      usage: isClaude ? { cacheRead: times(2).cacheRead } : times(2),
+      usage: isClaude ? { ...times(2), input: times(3).input, output: expect.any(Number) } : times(2),
       changes: [{ path: 'review.md' }],
     });
-    expect(run.trial('a-hang').cost).toBeGreaterThanOrEqual(0.00145);
+    if (isClaude) expect(run.trial('a-hang').cost).toBeGreaterThanOrEqual(0.00145);
+    else expect(run.trial('a-hang').cost).toBeCloseTo(0.001455, 7);
     expect(run.events('a-hang').flatMap(({ tool }) => tool ?? [])).toEqual(['read', 'write']);
   });
 
