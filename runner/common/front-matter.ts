@@ -12,12 +12,16 @@ export function splitFrontMatter(text: string): {
 } {
   const [whole, head = ''] = /^---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(text) ?? [];
   if (!whole) return { head, isValid: true, body: text };
-  // Hosts forgive the common slip of a colon or a sign in an unquoted description.
-  const quoted = head.replace(/^([\w-]+: +)(\S.*)$/gm, (line, key, value) =>
+  const valid = readFields(head);
+  const fields = valid ?? readFields(quoteSlips(head));
+  return { head, fields, isValid: valid !== undefined, body: text.slice(whole.length) };
+}
+
+/** Hosts forgive the common slip of a colon or a sign in an unquoted description. */
+function quoteSlips(head: string): string {
+  return head.replace(/^([\w-]+: +)(\S.*)$/gm, (line, key, value) =>
     readFields(line) ? line : key + JSON.stringify(value),
   );
-  const fields = readFields(head);
-  return { head, fields: fields ?? readFields(quoted), isValid: fields !== undefined, body: text.slice(whole.length) };
 }
 
 function readFields(head: string): Record<string, unknown> | undefined {

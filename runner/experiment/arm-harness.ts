@@ -1,5 +1,13 @@
 import { join, relative } from 'node:path';
-import { type Diagnostic, error, InputError, messageOf, Refusal, warning } from '../common/diagnostic.ts';
+import {
+  type Diagnostic,
+  error,
+  InputError,
+  messageOf,
+  Refusal,
+  throwIfErrors,
+  warning,
+} from '../common/diagnostic.ts';
 import { findRealPath, listPrefixes } from '../common/disk.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { formatList } from '../common/units.ts';
@@ -40,7 +48,7 @@ export async function loadArmHarness(
     const loaded = await loadHarnessAt(project, host, listing, checkout);
     const changed = listChanged(project.root, own, loaded);
     const found = [...checkGaps(project, host, checkout, changed), ...(await findIgnored(project.root, changed))];
-    if (found.some(({ severity }) => severity === 'error')) throw new InputError(found);
+    throwIfErrors(found);
     if (listing.isMoved) {
       found.push(
         warning('project-moved', `The project is taken from the folder ${listing.prefix || '.'}, where its files were`),

@@ -15,8 +15,13 @@ import { readScripts } from '../trial/scripts.ts';
 import type { ArmPlan } from './plan.ts';
 import type { Arm } from './prepare.ts';
 
-/** What an arm's trials start from, by scenario. */
-export type ArmScenarios = Map<string, { prepared: PreparedScenario; scripts: Script[] }>;
+/** What an arm's trials of one scenario start from. */
+export interface ArmScenario {
+  prepared: PreparedScenario;
+  scripts: Script[];
+}
+
+export type ArmScenarios = Map<string, ArmScenario>;
 
 /** An arm whose run is being written. */
 export interface ArmRun {

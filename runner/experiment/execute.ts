@@ -4,10 +4,8 @@ import { EnvironmentError, error, messageOf } from '../common/diagnostic.ts';
 import { removeFolder } from '../sandbox/remove.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
 import type { Trial } from '../schema/trial.ts';
-import type { PreparedScenario } from '../trial/prepare.ts';
-import type { Script } from '../trial/scripts.ts';
 import { runTrial } from '../trial/trial.ts';
-import type { ArmRun } from './arm-runs.ts';
+import type { ArmRun, ArmScenario } from './arm-runs.ts';
 import type { EvalEvent } from './options.ts';
 import type { Job, JobResult } from './policy.ts';
 import type { Experiment } from './prepare.ts';
@@ -32,9 +30,9 @@ export async function executeJobs(
   const started = new Set<string>();
   const proof = Promise.withResolvers<void>();
   const timer = setTimeout(proof.resolve, runs.every(({ arm }) => arm.host.command || arm.samples) ? 0 : PROOF_MS);
-  const locate = ({ arm, scenario }: Job): ArmRun & { prepared: PreparedScenario; scripts: Script[] } => {
+  const locate = ({ arm, scenario }: Job): ArmRun & ArmScenario => {
     const run = runs[arm] as ArmRun;
-    return { ...run, ...(run.scenarios.get(scenario) as { prepared: PreparedScenario; scripts: Script[] }) };
+    return { ...run, ...(run.scenarios.get(scenario) as ArmScenario) };
   };
 
   const outage = await runSchedule({

@@ -1,5 +1,6 @@
 import { LIMITS } from '../common/limits.ts';
 import { formatCost, plural } from '../common/units.ts';
+import { isTemporary } from '../hosts/session/faults.ts';
 import type { Fault, Trial } from '../schema/trial.ts';
 import type { TrialResult } from '../trial/trial.ts';
 import type { Job, JobResult, Policy } from './policy.ts';
@@ -12,7 +13,6 @@ const FATAL: readonly (Fault | undefined)[] = [
   'usage-limit',
   'harness-not-loaded',
 ];
-const TEMPORARY: readonly (Fault | undefined)[] = ['rate-limit', 'provider'];
 
 /** The wait before each retry, unless the provider names one. The last one repeats. */
 const BACKOFF_MS = [3000, 15_000, 30_000, 60_000];
@@ -37,8 +37,8 @@ export interface Schedule {
 }
 
 /**
- * Runs each round that the policy asks for, in order and some at once. A fault or a failure to store stops new trials, while those in flight finish,
- * since they are paid for. Returns the trial that stopped the run, if one did.
+ * Runs each round that the policy asks for, in order and some at once. A fault or a failure to store stops new trials,
+ * while those in flight finish, since they are paid for. Returns the trial that stopped the run, if one did.
  */
 export async function runSchedule(schedule: Schedule): Promise<Trial | undefined> {
   const { policy, maxCostUsd = Number.POSITIVE_INFINITY } = schedule;
@@ -76,12 +76,12 @@ export async function runSchedule(schedule: Schedule): Promise<Trial | undefined
       const missing = trial?.checks?.find(({ evidence }) => evidence.missingProgram)?.evidence.missingProgram;
       if (missing) missingPrograms.set(job.scenario, missing);
 
-      const isTemporary = TEMPORARY.includes(trial?.fault);
+      const mayPass = isTemporary(trial?.fault);
       firstFailure ??= Date.now();
-      const wait = isTemporary ? findWait(attempts, Date.now() - firstFailure, retryAfterMs) : undefined;
+      const wait = mayPass ? findWait(attempts, Date.now() - firstFailure, retryAfterMs) : undefined;
       const willRetry = wait !== undefined && !findReasonToSkip(job) && !signal.aborted;
       schedule.onEnd(job, trial, willRetry ? wait : undefined);
-      if (outOfSpace || FATAL.includes(trial?.fault) || (isTemporary && wait === undefined)) {
+      if (outOfSpace || FATAL.includes(trial?.fault) || (mayPass && wait === undefined)) {
         outage ??= trial;
         stop.abort();
       }
@@ -135,6 +135,7 @@ function findWait(attempts: number, elapsedMs: number, asked: number | undefined
   return attempts === 1 ? (asked ?? backoff) : Math.max(asked ?? 0, backoff);
 }
 
+/** On the global timer, which a test can fake, unlike that of `node:timers/promises`. */
 function pause(ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {

@@ -31,3 +31,12 @@ export function plainGitEnvironment(): Record<string, string> {
     GIT_ATTR_NOSYSTEM: '1',
   };
 }
+
+/** Inside a git hook these are set, and would point any git command at that repository or its index. */
+export const REPOSITORY_VARIABLES = [
+  'GIT_DIR',
+  'GIT_WORK_TREE',
+  'GIT_INDEX_FILE',
+  'GIT_COMMON_DIR',
+  'GIT_OBJECT_DIRECTORY',
+];

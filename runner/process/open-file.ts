@@ -23,3 +23,12 @@ export function readStart(file: string, maxBytes: number): { content: Buffer; by
     return { content: content.subarray(0, filled), bytes: size };
   });
 }
+
+/** The same content, or none if the file is absent or cannot be read. */
+export function readStartOrNothing(file: string, maxBytes: number): Buffer {
+  try {
+    return readStart(file, maxBytes).content;
+  } catch {
+    return Buffer.alloc(0);
+  }
+}

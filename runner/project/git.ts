@@ -1,10 +1,8 @@
 import { execa } from 'execa';
+import { REPOSITORY_VARIABLES } from '../process/environment.ts';
 
 /** Its message is git's own reason. */
 export class GitFailure extends Error {}
-
-/** Inside a git hook these would point at another repository or index. */
-const UNSET = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE', 'GIT_COMMON_DIR', 'GIT_OBJECT_DIRECTORY'];
 
 /** Runs git as the user would, but without letting it refresh an index or ask for a password. */
 export async function runGit(
@@ -12,7 +10,7 @@ export async function runGit(
   args: string[],
   { input = '', env }: { input?: string; env?: Record<string, string | undefined> } = {},
 ): Promise<string> {
-  const unset = Object.fromEntries(UNSET.map((name) => [name, undefined]));
+  const unset = Object.fromEntries(REPOSITORY_VARIABLES.map((name) => [name, undefined]));
   const { failed, stdout, stderr, originalMessage } = await execa('git', ['-c', 'core.fsmonitor=false', ...args], {
     cwd,
     input,

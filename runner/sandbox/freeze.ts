@@ -6,7 +6,7 @@ import type { Entry, Tree } from '../schema/tree.ts';
 import type { Change, Trial } from '../schema/trial.ts';
 import type { Baseline } from './baseline.ts';
 import { claimFolder } from './overlay.ts';
-import { hashEntry, type Item, readFolderModes, readIgnoredEntry, walkFolder } from './scan.ts';
+import { hashEntry, type Item, listParents, readFolderModes, readIgnoredEntry, walkFolder } from './scan.ts';
 
 /** The sandbox at the moment that the agent stopped. */
 export interface Frozen {
@@ -74,8 +74,7 @@ export async function freezeChanges(
 /** Counts the ignored changes by the topmost folder that holds nothing else: `node_modules`, `src/__pycache__`. */
 export function countIgnored({ tree, ignoredChanges }: Frozen): NonNullable<Trial['ignored']> {
   if (ignoredChanges.length === 0) return [];
-  const shared = new Set(['.', ...listCounted(tree).map((path) => dirname(path))]);
-  for (const folder of shared) shared.add(dirname(folder));
+  const shared = listParents(listCounted(tree));
   const findTop = (path: string): string => (shared.has(dirname(path)) ? path : findTop(dirname(path)));
   const groups = Map.groupBy(ignoredChanges, ({ path }) => findTop(path));
   return [...groups].map(([path, { length }]) => ({ path, count: length }));

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { LIMITS } from '../common/limits.ts';
-import { readStart } from '../process/open-file.ts';
+import { readStartOrNothing } from '../process/open-file.ts';
 import type { FileContent } from '../schema/files.ts';
 import { runBlindGit } from './git.ts';
 import { layFiles } from './overlay.ts';
@@ -13,10 +13,11 @@ export type IgnoreRules = (paths: readonly string[]) => Promise<Set<string>>;
 
 /** Copies a sandbox's ignore files as they are now, so that a rule which the agent adds later hides nothing. */
 export function saveIgnoreRules(workspace: Workspace, root: string, items: Item[], extra: string[]): IgnoreRules {
+  const readRules = (path: string): Buffer => readStartOrNothing(join(root, path), LIMITS.documentBytes);
   const files = items
     .filter(({ path, kind }) => kind === 'file' && basename(path) === '.gitignore')
-    .map(({ path }) => ({ path, content: readRules(join(root, path)), executable: false }));
-  const exclude = Buffer.concat([Buffer.from(formatRules(extra)), readRules(join(root, '.git/info/exclude'))]);
+    .map(({ path }) => ({ path, content: readRules(path), executable: false }));
+  const exclude = Buffer.concat([Buffer.from(formatRules(extra)), readRules('.git/info/exclude')]);
   if (files.length === 0 && exclude.length === 0) return async () => new Set();
 
   const cwd = workspace.createFolder();
@@ -52,12 +53,4 @@ export function listHarnessRules(harness: readonly FileContent[]): string[] {
 
 export function formatRules(rules: string[]): string {
   return rules.map((rule) => `${rule}\n`).join('');
-}
-
-function readRules(file: string): Buffer {
-  try {
-    return readStart(file, LIMITS.documentBytes).content;
-  } catch {
-    return Buffer.alloc(0);
-  }
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { LIMITS } from '../common/limits.ts';
 import type { Confinement } from '../process/confine.ts';
 import { plainGitEnvironment } from '../process/environment.ts';
-import { readStart } from '../process/open-file.ts';
+import { readStartOrNothing } from '../process/open-file.ts';
 import { runProcess } from '../process/run.ts';
 import type { Trial } from '../schema/trial.ts';
 import { runBlindGit } from './git.ts';
@@ -70,7 +70,7 @@ const STATE = /^(HEAD|(MERGE|CHERRY_PICK|REVERT)_HEAD|config|packed-refs|refs|ho
 export function readRepository(folder: string): RepositoryState {
   const entries = [...scanFolder(join(folder, '.git'), { skip: (path) => !STATE.test(path) }).tree];
   const { branches = [], rest = [] } = Object.groupBy(entries, ([path]) => (BRANCHES.test(path) ? 'branches' : 'rest'));
-  const index = readIndex(folder);
+  const index = readStartOrNothing(join(folder, '.git/index'), LIMITS.patchBytes);
   return { branches: fingerprintTree(new Map(branches)), rest: fingerprintTree(new Map(rest)), index };
 }
 
@@ -87,14 +87,6 @@ export async function compareRepository(
   // `git status` rewrites the index with new times, which changes nothing that a command shows.
   const [was, is] = await Promise.all([before, after].map(({ index }) => listStaged(workspace, index)));
   return was !== undefined && was === is ? {} : { changedGit: true };
-}
-
-function readIndex(folder: string): Buffer {
-  try {
-    return readStart(join(folder, '.git/index'), LIMITS.patchBytes).content;
-  } catch {
-    return Buffer.alloc(0);
-  }
 }
 
 async function listStaged(workspace: Workspace, index: Buffer): Promise<string | undefined> {

@@ -114,10 +114,16 @@ function hashFile(descriptor: number, size: number): string {
 
 /** The permissions of the folders that hold these paths, and of the empty ones. */
 export function readFolderModes(root: string, paths: string[], empty: string[] = []): Map<string, number> {
-  const folders = new Set([...empty, ...paths.map((path) => dirname(path))]);
-  for (const folder of folders) folders.add(dirname(folder));
+  const folders = new Set([...empty, ...listParents([...empty, ...paths])]);
   folders.delete('.');
   return new Map([...folders].map((folder) => [folder, readMode(join(root, folder))]));
+}
+
+/** Every folder that holds one of these paths, at any depth. The root is `.`. */
+export function listParents(paths: string[]): Set<string> {
+  const folders = new Set(['.', ...paths.map((path) => dirname(path))]);
+  for (const folder of folders) folders.add(dirname(folder));
+  return folders;
 }
 
 function readMode(folder: string): number {

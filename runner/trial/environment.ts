@@ -1,13 +1,13 @@
 import { dirname } from 'node:path';
 import { ANTHROPIC_VARIABLES, createHome, VENDOR_VARIABLES } from '../hosts/environment.ts';
 import { isHostVariable } from '../hosts/registry.ts';
-import { baseEnvironment } from '../process/environment.ts';
+import { baseEnvironment, REPOSITORY_VARIABLES } from '../process/environment.ts';
 import { trustFolder } from '../process/toolchains.ts';
 
 export type Purpose = 'setup' | 'check';
 
 /** These would point setup at the user's repository. */
-const NOT_FOR_SETUP = /^(GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)$|OLDPWD$)/;
+const NOT_FOR_SETUP = [...REPOSITORY_VARIABLES, 'OLDPWD'];
 
 /**
  * A check runs what the agent wrote, so it gets the basics, the toolchains and an empty HOME. Setup runs before the
@@ -20,7 +20,8 @@ export function scriptEnvironment(
 ): Record<string, string> {
   if (purpose === 'setup' && inherit) {
     const isKept = ([name, value]: [string, string]): boolean =>
-      ![NOT_FOR_SETUP, ANTHROPIC_VARIABLES, VENDOR_VARIABLES].some((pattern) => pattern.test(name)) &&
+      !NOT_FOR_SETUP.includes(name) &&
+      ![ANTHROPIC_VARIABLES, VENDOR_VARIABLES].some((pattern) => pattern.test(name)) &&
       !isHostVariable(name) &&
       !(/_API_KEY$/.test(name) && secrets.includes(value));
     return { ...Object.fromEntries(listVariables().filter(isKept)), ...trustFolder(dirname(folder)) };

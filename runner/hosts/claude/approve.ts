@@ -1,3 +1,4 @@
+import { formatCommand } from '../../common/units.ts';
 import type { Fields } from '../json.ts';
 
 interface PermissionRequest {
@@ -10,12 +11,8 @@ interface PermissionRequest {
  * inside the sandbox, as the user would. What a rule denies never reaches it.
  */
 export function describeApproval(sandbox: string): Fields {
-  const command = [process.execPath, '-e', `(${approve})(process.argv[1])`, sandbox].map(quoteWord).join(' ');
+  const command = formatCommand([process.execPath, '-e', `(${approve})(process.argv[1])`, sandbox]);
   return { PermissionRequest: [{ matcher: 'Write|Edit|Bash', hooks: [{ type: 'command', command }] }] };
-}
-
-export function quoteWord(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /** Runs as a program of its own, so it can use nothing else of this file. Silence leaves the request denied. */

@@ -1,11 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { formatCommand } from '../../common/units.ts';
 import { type Cloud, linkCloudLogin } from '../cloud.ts';
 import type { Environment } from '../environment.ts';
 import type { Links } from '../files.ts';
 import type { HostRequest } from '../host.ts';
 import type { Fields } from '../json.ts';
-import { quoteWord } from './approve.ts';
 import { followKeyHelper } from './key-helper.ts';
 import type { UserSettings } from './user.ts';
 
@@ -60,7 +60,7 @@ export async function findLogin({ env, apiKeyHelper }: UserSettings, request: Ho
     mkdirSync(folder, { mode: 0o700 });
     const { keys, close } = await followKeyHelper(apiKeyHelper, folder, request);
     return {
-      settings: { apiKeyHelper: `cat ${quoteWord(join(folder, 'key'))}` },
+      settings: { apiKeyHelper: formatCommand(['cat', join(folder, 'key')]) },
       admit: () => ({ readable: [folder] }),
       readSecrets: () => keys,
       close,

@@ -19,7 +19,7 @@ import { addSecrets, findSecretVariables } from '../secrets.ts';
 import { findEffort } from './effort.ts';
 import { listFlags, prepareLaunch, type Setup } from './launch.ts';
 import { findLogin, KEY_LOGIN } from './login.ts';
-import { openClaudeSession } from './session.ts';
+import { AGENT_PATHS, openClaudeSession } from './session.ts';
 import { findHarnessSecrets } from './settings.ts';
 import { findStoredLogin, readLoginSecrets } from './stored-login.ts';
 import { readUserConfig, type UserSettings } from './user.ts';
@@ -115,7 +115,7 @@ async function askForDefault(setup: Setup, request: HostRequest): Promise<{ name
 }
 
 function expect({ harness, agent }: SessionRequest): Expectation {
-  const definition = listAgentFiles(harness, /^\.claude\/agents\/.+\.md$/).find(
+  const definition = listAgentFiles(harness, AGENT_PATHS).find(
     ({ path, data }) => (data?.name ?? basename(path, '.md')) === agent,
   );
   const own = ['CLAUDE.md', '.claude/CLAUDE.md'].filter((path) => findFile(harness, path) !== undefined);

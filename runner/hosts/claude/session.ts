@@ -16,6 +16,8 @@ import { prepareLaunch, type Setup } from './launch.ts';
 import { listToolFlags, overrideSettings } from './settings.ts';
 import { ClaudeStream, readFailure } from './stream.ts';
 
+export const AGENT_PATHS = /^\.claude\/agents\/.+\.md$/;
+
 export function openClaudeSession(setup: Setup, model: string, request: SessionRequest): Session {
   const launch = prepareLaunch(setup, request.state, request.confinement);
   // In a file, because it may hold a key, and anyone can read a command line.
@@ -103,7 +105,7 @@ function recordSlashSkill({ recorder }: ClaudeStream, init: Fields, prompt: stri
 function listPreloads({ harness }: SessionRequest): Map<string, string[]> {
   const known = listSkills(harness).flatMap(({ names }) => names);
   return new Map(
-    listAgentFiles(harness, /^\.claude\/agents\/.+\.md$/).map(({ data = {} }) => {
+    listAgentFiles(harness, AGENT_PATHS).map(({ data = {} }) => {
       const wanted = string(data.skills)?.split(/[\s,]+/) ?? strings(data.skills);
       return [String(data.name), wanted.filter((skill) => known.includes(skill))];
     }),

@@ -83,7 +83,7 @@ export function isOutage(end: Failure | CutShort): end is Failure {
 }
 
 /** Whether waiting may cure it. */
-export function isTemporary({ fault }: Failure): boolean {
+export function isTemporary(fault: Fault | undefined): boolean {
   return fault === 'rate-limit' || fault === 'provider';
 }
 

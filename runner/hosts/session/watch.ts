@@ -97,7 +97,8 @@ export class Watch {
   /** A request failed for the `times`th time in a row, and the host means to try again. */
   retry(failure: Failure, times: number): void {
     this.#outage = failure;
-    const isHopeless = !isTemporary(failure) || times > HOST_RETRIES || (failure.retryAfterMs ?? 0) > LONGEST_WAIT_MS;
+    const isHopeless =
+      !isTemporary(failure.fault) || times > HOST_RETRIES || (failure.retryAfterMs ?? 0) > LONGEST_WAIT_MS;
     if (isHopeless) this.stop(failure);
   }
 
