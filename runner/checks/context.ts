@@ -12,16 +12,28 @@ export interface CheckContext {
   sandbox: string;
   baseline: { tree: Tree; links: ReadonlyMap<string, string> };
   hidden: readonly FileContent[];
+  /** The paths of the harness. */
+  harness: ReadonlySet<string>;
   /** The harness is an older one, or none, so a file of today's harness may be absent from the baseline. */
   harnessMayLack: boolean;
   /** The sandbox when the agent stopped, and how that differs from the baseline. */
   frozen: { tree: Tree; changes: readonly Change[]; ignoredChanges: readonly Change[] };
+  /** Git's patch of those changes, and the two sides of each file in it. */
+  diff: { content: Buffer; pairs: readonly ChangedFile[] };
   answer: { text: string; cut: boolean };
   transcript?: Transcript;
   run(argv: readonly string[], timeoutMs: number, variables?: readonly string[]): Promise<ProcessResult>;
   redact(text: string): string;
+  /** Hides the machine's paths alone, as the stored evidence does. */
+  scrub(text: string): string;
   keepFile(file: { path: string; content: Buffer; bytes: number }): StoredFile;
   keepOutput(text: string, cut: boolean): StoredFile;
+}
+
+export interface ChangedFile {
+  path: string;
+  before?: { content: Buffer };
+  after?: { content: Buffer };
 }
 
 export interface Finding {
@@ -35,4 +47,8 @@ export const LISTED = 100;
 
 export function passIf(passed: boolean): Finding['verdict'] {
   return passed ? 'pass' : 'fail';
+}
+
+export function describeMissing(transcript: Transcript | undefined): string {
+  return transcript ? 'part of the transcript is missing' : 'this host gives no transcript';
 }

@@ -8,7 +8,7 @@ export interface CheckDefinition<Schema extends z.ZodObject = z.ZodObject> {
   /** Its keys. Stored checks are read with these too, so a new rule for input belongs in `findSlips`. */
   schema: Schema;
   /** Set when it grades what the host said, and not the files. */
-  reads?: 'answer' | 'transcript';
+  reads?: Said;
   needs?(check: z.output<Schema>): Needs;
   grade(check: z.output<Schema>, context: CheckContext): Finding | Promise<Finding>;
   /** What it asks for: "review.md exists". */
@@ -25,19 +25,25 @@ export interface CheckDefinition<Schema extends z.ZodObject = z.ZodObject> {
   findTraps?(check: z.output<Schema>, trial: TrialOutline): Trap[];
 }
 
+export type Said = 'answer' | 'transcript';
+
 /** What a check needs of a sandbox, besides the agent's changes. Paths count even if they are ignored. */
 export interface Needs {
   read?: string[];
-  /** Those of `read` that the agent is to write. */
+  /** Files among them that the agent is to write. */
   outputs?: string[];
   /** Paths that it compares with the baseline, so they must be in it. `.` is every path. */
   compared?: string[];
+  /** The globs of the files whose text it searches. */
+  searched?: string[];
   /** The globs of what the agent may change. */
   allowed?: string[];
   /** A program that it runs, which may read anything. */
   command?: string[];
   /** The user's variables that the program gets. */
   variables?: string[];
+  /** What it reads of the session as well as of the files. */
+  said?: Said[];
 }
 
 /** What is known of a trial before it starts. */
@@ -45,7 +51,8 @@ export interface TrialOutline {
   /** The paths of the fixture and the harness. */
   files: string[];
   host: string;
-  hasTranscript: boolean;
+  /** Its tools are known, which a command host's are not. */
+  isBuiltIn: boolean;
 }
 
 export interface Trap {

@@ -1,5 +1,6 @@
 import { clip } from '../common/text.ts';
 import type { CheckResult } from '../schema/check-result.ts';
+import { isScored } from '../schema/check-result.ts';
 import type { StoredCheck } from '../schema/stored-scenario.ts';
 import { findDefinition, readCheck } from './registry.ts';
 import { fileExists } from './types/file-exists.ts';
@@ -31,5 +32,7 @@ export function adviseOnCheck(result: CheckResult): string | undefined {
 
 /** The changed paths that a check objects to. */
 export function listUnwanted(result: CheckResult): string[] {
-  return (result.verdict === 'fail' && findDefinition(result)?.listUnwanted?.(result.evidence)) || [];
+  return (
+    (result.verdict === 'fail' && isScored(result) && findDefinition(result)?.listUnwanted?.(result.evidence)) || []
+  );
 }

@@ -3,7 +3,16 @@ import { sandboxPathSchema } from '../common/safe-path.ts';
 
 // The keys that several types of check have.
 
-export const name = z.string().min(1).optional().describe('What reports call this check');
+export const common = {
+  name: z.string().min(1).optional().describe('What reports call this check. Checks of one name are also pooled'),
+  scored: z.boolean().optional().describe('With false, it is shown with its rate and decides nothing'),
+};
+export const globs = z.array(sandboxPathSchema).min(1);
+export const flags = z
+  .string()
+  .regex(/^[gimsu]*$/, 'The flags are i, m, s and u, as in "im"')
+  .optional()
+  .describe('Flags of the regular expression, one by one: i, m, s, u');
 export const path = sandboxPathSchema.describe('A path from the root of the sandbox');
 export const negate = z.boolean().default(false).describe('Pass when it is not found');
 
@@ -12,5 +21,6 @@ export const textSearch = {
   regex: z.boolean().default(false),
   ignoreCase: z.boolean().default(false),
   multiline: z.boolean().default(false).describe('In a regex, ^ and $ match at each line, and . matches a line break'),
+  flags,
   negate,
 };

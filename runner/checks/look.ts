@@ -39,7 +39,11 @@ export function look(sandbox: string, path: string): Sighting {
 }
 
 /** Reads a file for a check, and keeps it as evidence. Without `content`, the evidence says why. */
-export function readChecked(path: string, context: CheckContext): { content?: Buffer; evidence: Evidence } {
+export function readChecked(
+  path: string,
+  context: CheckContext,
+  { keep = true } = {},
+): { content?: Buffer; evidence: Evidence } {
   const { file, stats, cause } = look(context.sandbox, path);
   if (!file) return { evidence: { path, exists: cause !== undefined, cause } };
   if (stats.isDirectory()) return { evidence: { path, exists: true, cause: 'is a folder' } };
@@ -50,7 +54,7 @@ export function readChecked(path: string, context: CheckContext): { content?: Bu
   } catch (thrown) {
     return { evidence: { path, exists: true, cause: `cannot be read (${codeOf(thrown)})` } };
   }
-  const evidence = { path, exists: true, stored: context.keepFile({ path, ...start }) };
+  const evidence = { path, exists: true, stored: keep ? context.keepFile({ path, ...start }) : undefined };
   if (!tooLarge) return { content: start.content, evidence };
   return { evidence: { ...evidence, cause: `is over ${formatBytes(LIMITS.checkedFileBytes)}, too large to check` } };
 }

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { basename } from 'node:path';
 import { findExecutable } from '../process/executable.ts';
 import type { FileContent } from '../schema/files.ts';
+import type { Said } from './definition.ts';
 
 const SHELL = /^(ba|da|z|k)?sh$/;
 
@@ -33,9 +34,20 @@ export function findMissingInScript(
 ): string | undefined {
   const names = [...output.slice(-100_000).matchAll(NOT_FOUND)].map(([, name = '']) => name);
   if (names.length === 0) return undefined;
-  const line = argv.join(' ');
-  const script = [line, ...hidden.filter(({ path }) => line.includes(path)).map(({ content }) => content)].join('\n');
+  const script = readScript(argv, hidden);
   if (CHANGES_PATH.test(script) || (passed && script.includes('||'))) return undefined;
   const words = new Set(script.split(/[^\w./+-]+/));
   return names.find((name) => words.has(name) && !findExecutable(name));
+}
+
+/** Which of the session's files a command asks for. */
+export function listSaidInScript(argv: readonly string[], hidden: readonly FileContent[]): Said[] {
+  const script = readScript(argv, hidden);
+  return (['answer', 'transcript'] as const).filter((said) => script.includes(`TRIALBOOK_${said.toUpperCase()}`));
+}
+
+/** A command line, and the hidden files that it names. */
+function readScript(argv: readonly string[], hidden: readonly FileContent[]): string {
+  const line = argv.join(' ');
+  return [line, ...hidden.filter(({ path }) => line.includes(path)).map(({ content }) => content)].join('\n');
 }

@@ -3,17 +3,24 @@ import { messageOf } from '../common/diagnostic.ts';
 import { findPatternSlip } from '../common/pattern.ts';
 import { findPathSlip, reportSlip } from '../common/slips.ts';
 import type { CheckResult } from '../schema/check-result.ts';
+import { isScored } from '../schema/check-result.ts';
+import type { FileContent } from '../schema/files.ts';
 import type { StoredCheck } from '../schema/stored-scenario.ts';
 import type { CheckContext } from './context.ts';
-import type { CheckDefinition, Needs } from './definition.ts';
+import type { CheckDefinition, Needs, Said } from './definition.ts';
+import { listGlobs } from './globs.ts';
+import { listSaidInScript } from './programs.ts';
+import { findFlagSlip } from './search.ts';
 import { answerContains } from './types/answer-contains.ts';
 import { command } from './types/command.ts';
 import { diffAllowlist } from './types/diff-allowlist.ts';
+import { diffContains } from './types/diff-contains.ts';
 import { fileContains } from './types/file-contains.ts';
 import { fileAbsent, fileExists } from './types/file-exists.ts';
 import { fileUnchanged } from './types/file-unchanged.ts';
 import { jsonValue } from './types/json-value.ts';
-import { skillUsed, toolUsed } from './types/tool-used.ts';
+import { skillUsed } from './types/skill-used.ts';
+import { toolUsed } from './types/tool-used.ts';
 
 const CHECKS = [
   command,
@@ -22,6 +29,7 @@ const CHECKS = [
   fileContains,
   fileUnchanged,
   diffAllowlist,
+  diffContains,
   jsonValue,
   answerContains,
   toolUsed,
@@ -46,7 +54,9 @@ const BY_TYPE = new Map<string, CheckDefinition>(
 export const checkSchema = z
   .discriminatedUnion('type', CHECKS.map(({ schema }) => schema) as [CheckSchema, ...CheckSchema[]])
   .superRefine((check, context) => {
-    if ('path' in check) reportSlip(context, ['path'], findPathSlip(check.path));
+    if ('path' in check && check.path) reportSlip(context, ['path'], findPathSlip(check.path));
+    for (const [keys, glob] of listGlobs(check)) reportSlip(context, keys, findPathSlip(glob));
+    if ('pattern' in check) reportSlip(context, ['flags'], findFlagSlip(check));
     if ('pattern' in check) reportSlip(context, ['pattern'], findPatternSlip(check.pattern, check.regex));
     for (const [keys, slip] of findDefinition(check)?.findSlips?.(check) ?? []) reportSlip(context, keys, slip);
   });
@@ -67,9 +77,15 @@ export function listNeeds(check: Check): Needs {
   return findDefinition(check)?.needs?.(check) ?? {};
 }
 
+/** What a check reads of the session, besides the files. A program's script may be one of the hidden files. */
+export function listSaid(check: Check, hidden: readonly FileContent[] = []): Said[] {
+  const { said = [], command } = listNeeds(check);
+  return [findDefinition(check)?.reads ?? [], said, listSaidInScript(command ?? [], hidden)].flat();
+}
+
 /** Whatever goes wrong in a check, the session is paid for, so it ends as an `error` that can be regraded. */
 export async function gradeCheck(check: Check, index: number, context: CheckContext): Promise<CheckResult> {
-  const result = { index, type: check.type };
+  const result = { index, type: check.type, ...(!isScored(check) && { scored: false }) };
   try {
     return {
       ...result,

@@ -1,6 +1,8 @@
 import type { z } from 'zod';
+import { messageOf } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
-import { compilePattern } from '../common/pattern.ts';
+import type { Slip } from '../common/pattern.ts';
+import { compilePattern, escapePattern, findPatternSlip } from '../common/pattern.ts';
 import { clip } from '../common/text.ts';
 import { formatList } from '../common/units.ts';
 import type { Evidence, Match } from '../schema/check-result.ts';
@@ -10,34 +12,58 @@ import { collectRanges, matchBounded, type Range } from './match.ts';
 
 const QUOTED = 240;
 
-type Search = z.output<z.ZodObject<typeof textSearch>>;
+export type Search = z.output<z.ZodObject<typeof textSearch>>;
 
 /** The verdict comes from the real text. The positions are those in the redacted text, which is what a reader sees. */
 export async function searchText(
   search: Search,
   original: string,
   { redact }: Pick<CheckContext, 'redact'>,
+  counts?: (match: Match) => boolean,
 ): Promise<Finding> {
-  const { pattern, regex, negate } = search;
   // Line ends count only for a pattern that asks about them.
-  const text = (regex ? /\r|\\r/ : /\r/).test(pattern) ? original : original.replaceAll('\r\n', '\n');
-  const found = await findRanges(search, text);
+  const text = (search.regex ? /\r|\\r/ : /\r/).test(search.pattern) ? original : original.replaceAll('\r\n', '\n');
+  const find = async (within: string): Promise<Match[]> =>
+    locateRanges(within, await findRanges(search, within)).filter(counts ?? Boolean);
+  const found = await find(text);
   const shown = found.length > 0 ? redact(text) : text;
-  const evidence: Evidence = {
-    pattern,
-    ...(regex && { regex }),
-    ...(negate && { negate }),
-    lines: countLines(text),
-    matchCount: found.length,
-    matches: locateRanges(shown, (shown === text ? found : await findRanges(search, shown)).slice(0, LISTED)),
-  };
-  return { verdict: passIf(found.length > 0 !== negate), evidence };
+  const matches = (shown === text ? found : await find(shown)).slice(0, LISTED);
+  const evidence = { ...quoteSearch(search), lines: countLines(text), matchCount: found.length, matches };
+  return { verdict: passIf(found.length > 0 !== search.negate), evidence };
 }
 
-export async function findRanges(search: Omit<Search, 'negate'>, text: string): Promise<Range[]> {
+/** Adds up one search over several files. */
+export class Tally {
+  readonly #search: Search;
+  readonly #matches: Match[] = [];
+  #count = 0;
+
+  constructor(search: Search) {
+    this.#search = search;
+  }
+
+  add(path: string, matches: Match[] = [], count = matches.length): void {
+    this.#count += count;
+    this.#matches.push(...matches.slice(0, LISTED - this.#matches.length).map((match) => ({ path, ...match })));
+  }
+
+  finish(): Finding {
+    const evidence = { ...quoteSearch(this.#search), matchCount: this.#count, matches: this.#matches };
+    return { verdict: passIf(this.#count > 0 !== this.#search.negate), evidence };
+  }
+}
+
+function quoteSearch({ pattern, regex, negate }: Search): Evidence {
+  return { pattern, ...(regex && { regex }), ...(negate && { negate }) };
+}
+
+export async function findRanges(
+  search: Pick<Search, 'pattern' | 'regex'> & Partial<Search>,
+  text: string,
+): Promise<Range[]> {
   const { pattern, regex, ignoreCase, multiline } = search;
-  const flags = `g${ignoreCase ? 'i' : ''}${multiline ? 'ms' : ''}`;
-  if (!regex) return collectRanges(new RegExp(spellLiteral(pattern), flags), text);
+  const flags = `g${ignoreCase ? 'i' : ''}${multiline ? 'ms' : ''}${search.flags ?? ''}`;
+  if (!regex) return collectRanges(compilePattern(spellLiteral(pattern), flags), text);
   const { ranges, timedOut, fault } = await matchBounded(compilePattern(pattern, flags), text, LIMITS.regexMs);
   if (fault === undefined || ranges.length > 0) return ranges;
   const cause = timedOut ? `took more than ${LIMITS.regexMs / 1000} s; avoid nested repetition` : `failed: ${fault}`;
@@ -47,10 +73,10 @@ export async function findRanges(search: Omit<Search, 'negate'>, text: string): 
 /** An accent is one character or two, depending on what saved the text. */
 function spellLiteral(pattern: string): string {
   const forms = new Set([pattern, pattern.normalize('NFC'), pattern.normalize('NFD')]);
-  return [...forms].map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
+  return [...forms].map(escapePattern).join('|');
 }
 
-function locateRanges(text: string, ranges: Range[]): Match[] {
+export function locateRanges(text: string, ranges: Range[]): Match[] {
   let [line, lineStart] = [1, 0];
   let lineEnd = text.indexOf('\n');
   const advance = (offset: number): [line: number, column: number] => {
@@ -85,4 +111,28 @@ export function describeMatches(evidence: Evidence, passed: boolean): string {
   const where = lines.length === 0 ? '' : ` on ${lines.length === 1 ? 'line' : 'lines'} ${formatList(lines)}`;
   const unwanted = evidence.negate && !passed ? ', and must not' : '';
   return `${describeSearch(evidence, passed !== Boolean(evidence.negate))}${where}${unwanted}`;
+}
+
+/** Where a search of several files found its pattern: ", at a.ts:3 and b.ts:9". */
+export function describePlaces({ matches = [], matchCount = 0 }: Evidence): string {
+  const places = [...new Set(matches.map(({ path, line }) => `${path}:${line}`))];
+  return places.length === 0
+    ? ''
+    : `, at ${formatList(places, 3, matchCount > matches.length ? matchCount : places.length)}`;
+}
+
+export function findFlagSlip({
+  pattern,
+  regex,
+  flags = '',
+}: Pick<Search, 'pattern' | 'regex' | 'flags'>): Slip | undefined {
+  if (!regex && /[ms]/.test(flags))
+    return { message: 'The flags m and s mean nothing in plain text', next: 'Set "regex": true.' };
+  if (!regex || !flags.includes('u') || findPatternSlip(pattern, true)) return undefined;
+  try {
+    compilePattern(pattern, flags);
+    return undefined;
+  } catch (thrown) {
+    return { message: messageOf(thrown), next: 'Leave out the flag u.' };
+  }
 }

@@ -1,30 +1,30 @@
 import { BRACES, isGlob } from '../common/glob.ts';
 import { isWithin } from '../common/safe-path.ts';
 import type { Trap, TrialOutline } from './definition.ts';
+import { findGlobTrap, findShallowTrap, listGlobs } from './globs.ts';
 import type { Check } from './registry.ts';
-import { findDefinition, listNeeds } from './registry.ts';
+import { findDefinition } from './registry.ts';
 
 /** Finds how a valid check would not do what its author meant. */
 export function findCheckTraps(check: Check, trial: TrialOutline): Trap[] {
-  const definition = findDefinition(check);
-  if (definition?.reads === 'transcript' && !trial.hasTranscript) {
-    const message = `The command host "${trial.host}" gives no transcript, so "${check.type}" leaves every trial ungraded.`;
-    const next = 'Check its files or its answer instead, or use a built-in host.';
-    return [{ code: 'no-transcript', message, next, keys: ['type'] }];
-  }
   return [
     ...findPathTraps(check, trial.files),
     ...findSearchTraps(check),
-    ...(definition?.findTraps?.(check, trial) ?? []),
+    ...listGlobs(check).flatMap(([keys, glob]) => {
+      const trap = findGlobTrap(glob, trial.files) ?? findShallowTrap(glob, trial.files);
+      return trap ? { ...trap, keys } : [];
+    }),
+    ...(findDefinition(check)?.findTraps?.(check, trial) ?? []),
   ];
 }
 
 function findPathTraps(check: Check, files: string[]): Trap[] {
-  if (!('path' in check) || !(isGlob(check.path) || BRACES.test(check.path)) || isThere(check.path, files)) return [];
-  const message = `"${check.type}" takes "${check.path}" as one plain path, and never looks at what that glob matches.`;
-  const next = !listNeeds(check).outputs
-    ? 'Name each file, or list what may change in a "diff-allowlist".'
-    : 'Name each file, or search with a "command" check such as ["grep", "-rq", "text", "src"].';
+  const path = 'path' in check ? check.path : undefined;
+  if (!path || !(isGlob(path) || BRACES.test(path)) || isThere(path, files)) return [];
+  const message = `"${check.type}" takes "${path}" as one plain path, and never looks at what that glob matches.`;
+  const key = ['paths', 'added'].find((other) => findDefinition(check)?.schema.shape[other]);
+  const list = `Write "${key}": ${JSON.stringify([path])} in place of "path"${key === 'added' ? ', to look at the new files' : ''}.`;
+  const next = key ? list : 'Name each file, or list what may change in a "diff-allowlist".';
   return [{ code: 'glob-in-path', message, next, keys: ['path'], refused: true }];
 }
 
@@ -36,7 +36,7 @@ function findSearchTraps(check: Check): Trap[] {
   if (!('pattern' in check)) return [];
   const trap = { code: 'pattern-is-plain', keys: ['pattern'] };
   if (/^\/[^/]+\/[gim]{1,3}$/.test(check.pattern)) {
-    const next = 'Leave out the slashes and the flags, and set "regex", "ignoreCase" or "multiline".';
+    const next = 'Leave out the slashes, set "regex": true, and put the flags in "flags".';
     return [{ ...trap, message: 'The slashes and flags of this pattern are searched for as text.', next }];
   }
   if (check.regex || !/\\[bsdw](?![a-z])|^\\b|\\[.(]/.test(check.pattern)) return [];

@@ -9,6 +9,11 @@ export function matchesGlob(glob: string, path: string): boolean {
   );
 }
 
+/** The same for a text in which `*` alone is special, and stands for anything. */
+export function matchesText(pattern: string, text: string): boolean {
+  return matchWildcards([...pattern], [...text], '*', (wanted, character) => wanted === character);
+}
+
 export function isGlob(pattern: string): boolean {
   return /[*?]/.test(pattern);
 }

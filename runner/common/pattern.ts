@@ -32,7 +32,11 @@ export function compilePattern(source: string, flags = ''): RegExp {
     listEscapes(source).some((sequence) => /^\\[pPu]\{/.test(sequence)) ||
     bare.match(CLASS)?.some((members) => /[\u{10000}-\u{10ffff}]/u.test(members)) ||
     /[\u{10000}-\u{10ffff}]([*+?]|\{\d)/u.test(bare);
-  return new RegExp(source, needsUnicode ? `${flags}u` : flags);
+  return new RegExp(source, [...new Set(needsUnicode ? `${flags}u` : flags)].join(''));
+}
+
+export function escapePattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
 /** JavaScript reads much of other dialects as plain letters, and a negated check that matches nothing always passes. */

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { checkSchema } from '../checks/registry.ts';
+import { reportSlip } from '../common/slips.ts';
+import { isScored } from '../schema/check-result.ts';
 import { timeoutSchema } from '../schema/command.ts';
 import { scenarioNameSchema, taskSchema } from '../schema/scenario.ts';
 
@@ -10,7 +12,16 @@ export const scenarioSchema = z.strictObject({
   description: z.string().min(1).optional(),
   task: taskSchema,
   budget: z.strictObject({ timeoutMs: timeoutSchema }).optional(),
-  checks: z.array(checkSchema).min(1),
+  checks: z
+    .array(checkSchema)
+    .min(1)
+    .superRefine((checks, context) => {
+      if (checks.length === 0 || checks.some(isScored)) return;
+      reportSlip(context, [], {
+        message: 'No check is scored, so every trial would pass',
+        next: 'Remove "scored": false from one.',
+      });
+    }),
 });
 
 export type ScenarioDocument = z.output<typeof scenarioSchema>;

@@ -19,6 +19,8 @@ export interface Patch {
   scrubbed: string[];
   /** Of the baseline and the changes, with those paths hidden. */
   outcome: string;
+  /** Unredacted, for the checks. */
+  real: { content: Buffer; pairs: FilePair[] };
 }
 
 /**
@@ -70,6 +72,7 @@ export async function createPatch(
     bytes: real.content.length + omitted,
     scrubbed: rewritten.map(({ path }) => path),
     outcome: fingerprintOutcome(baseline, frozen, hashes),
+    real: { content: real.content, pairs },
   };
 }
 

@@ -4,6 +4,8 @@ import { storedCheckSchema } from './stored-scenario.ts';
 
 /** Lines and columns count from 1 in the decoded text (`decodeText`); the end column is exclusive. */
 const matchSchema = z.object({
+  /** The file, for a check that searches several. */
+  path: z.string().optional(),
   line: z.int(),
   column: z.int(),
   endLine: z.int(),
@@ -11,6 +13,8 @@ const matchSchema = z.object({
   /** The line that the match starts on, shortened if long. */
   text: z.string(),
 });
+
+const anchorSchema = z.object({ call: z.string(), event: z.int().optional() });
 
 /** What a check looked for and what it found. Each type fills in its own fields, and Atlante's reports fewer. */
 const evidenceSchema = z
@@ -23,6 +27,12 @@ const evidenceSchema = z
     path: z.string(),
     exists: z.boolean(),
     expectExists: z.boolean(),
+
+    /** The globs of a check on several files, and how many files it looked at. */
+    paths: z.array(z.string()),
+    fileCount: z.int(),
+    /** The new files that match. */
+    added: z.array(z.string()),
 
     pattern: z.string(),
     regex: z.boolean(),
@@ -62,6 +72,19 @@ const evidenceSchema = z
     events: z.array(z.int()),
     /** Positions of the matching calls that the host denied. */
     denied: z.array(z.int()),
+    /** The calls that were looked for, as a phrase. Absent when that is any call of `tool`. */
+    wanted: z.string(),
+    /** What the first of `events` was about. */
+    target: z.string(),
+    min: z.int(),
+    max: z.int(),
+    /** The call that counted calls must follow or precede. Without `event`, there was none. */
+    after: anchorSchema,
+    before: anchorSchema,
+    /** Matching calls that do not count, because of their place or of how they ended. */
+    uncounted: z.array(z.object({ event: z.int(), why: z.string() })),
+    /** Changed files that no call of a file tool named, when the check depends on such calls. */
+    unseen: z.array(z.string()),
     /** Every tool, or every skill, that was used. */
     used: z.array(z.string()),
   })
@@ -71,6 +94,8 @@ export const checkResultSchema = z.object({
   index: z.int().min(0),
   type: z.string(),
   verdict: z.enum(['pass', 'fail', 'error']),
+  /** False for a check that decides nothing. */
+  scored: z.boolean().optional(),
   evidence: (evidenceSchema.loose() as z.ZodType<Evidence>).default({}),
   definition: storedCheckSchema.optional(),
 });
@@ -78,3 +103,8 @@ export const checkResultSchema = z.object({
 export type Match = z.output<typeof matchSchema>;
 export type Evidence = z.output<typeof evidenceSchema>;
 export type CheckResult = z.output<typeof checkResultSchema>;
+
+/** Whether a check, or its result, has a say in the trial's verdict. */
+export function isScored({ scored }: { scored?: boolean }): boolean {
+  return scored !== false;
+}

@@ -5,6 +5,7 @@ import type { Task } from './scenario.ts';
 interface OtherCheck {
   type: '<other>';
   name?: string;
+  scored?: boolean;
 }
 
 /** `checks/registry.ts` adds its types here, so that the package's exported types narrow by `type`. */
@@ -12,13 +13,14 @@ export interface KnownChecks {
   other: OtherCheck;
 }
 
-/** A check as some release stored it. Only `type` and `name` are certain: pass it to `readCheck` for the rest. */
+/** A check as some release stored it. Only `type`, `name` and `scored` are certain: pass it to `readCheck` for the rest. */
 export type StoredCheck = KnownChecks[keyof KnownChecks];
 
 /** Stored records keep every key, and follow none of the rules for input, which may change. */
 export const storedCheckSchema = z.looseObject({
   type: z.string(),
   name: z.string().optional(),
+  scored: z.boolean().optional(),
 }) as z.ZodType as z.ZodType<StoredCheck>;
 
 export const storedTaskSchema = z.looseObject({

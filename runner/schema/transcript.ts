@@ -5,6 +5,8 @@ const common = {
   atMs: z.number().optional(),
   /** Set on a subagent's events: its name if known, else an id. */
   subagent: z.string().optional(),
+  /** Which user turn it belongs to, from 0. Absent in the first. */
+  turn: z.int().optional(),
   /** How many characters were left out of this event. */
   cut: z.int().optional(),
 };
@@ -34,4 +36,35 @@ export interface Transcript {
   events: TranscriptEvent[];
   /** False when events are missing, so that the absence of a call proves nothing. */
   complete: boolean;
+}
+
+export type ToolEvent = Extract<TranscriptEvent, { type: 'tool' }>;
+
+const NEUTRAL_NAMES = new Map([
+  ['bash', 'shell'],
+  ['powershell', 'shell'],
+  ['multiedit', 'edit'],
+  ['notebookedit', 'edit'],
+  ['patch', 'edit'],
+  ['apply_patch', 'edit'],
+  ['agent', 'subagent'],
+  ['task', 'subagent'],
+]);
+
+/** What a host's tool is called on every host. */
+export function nameTool(name: string): string {
+  return NEUTRAL_NAMES.get(name.toLowerCase()) ?? name.toLowerCase();
+}
+
+/** A shell command that prints its files, up to the next command or a redirection. */
+const PRINTS = /(?:^|[\n;&|(])[ \t]*(?:cat|head|tail|less|nl|sed -n) [^\n;&|>]*/g;
+
+/** The skills that a call loads. Reading a SKILL.md puts the same text before the model as the skill tool does. */
+export function listSkills({ tool, target = '', output = '' }: ToolEvent): string[] {
+  if (tool === 'skill') return [target || 'unnamed'];
+  const paths = tool === 'read' ? target : tool === 'shell' ? target.match(PRINTS)?.join(' ') : undefined;
+  const folders = [...(paths ?? '').matchAll(/([^/\s"']+)\/SKILL\.md(?![\w.])/g)].flatMap(([, name]) => name ?? []);
+  // A host may know a skill by the name in its front matter. A read tool puts a number before each line.
+  const declared = folders.length > 0 ? /^[ \d]*[\t:→]? ?name: *["']?([\w-]+)/m.exec(output)?.[1] : undefined;
+  return declared ? [...folders, declared] : folders;
 }

@@ -1,6 +1,7 @@
 import { adviseOnCheck, describeResult } from '../checks/describe.ts';
 import { formatDuration, formatList, formatNumber, plural } from '../common/units.ts';
 import type { CheckResult } from '../schema/check-result.ts';
+import { isScored } from '../schema/check-result.ts';
 import type { Fault, Trial } from '../schema/trial.ts';
 
 const FAULTS: Record<Fault, { what: string; advice: string }> = {
@@ -55,7 +56,7 @@ function describeTokens({ tokens, usage }: Trial): string {
 }
 
 function listUnpassed({ checks = [] }: Trial): CheckResult[] {
-  return checks.filter(({ verdict }) => verdict !== 'pass');
+  return checks.filter((check) => isScored(check) && check.verdict !== 'pass');
 }
 
 export function describeFault(fault: Fault | undefined, message: string): string {
@@ -64,8 +65,11 @@ export function describeFault(fault: Fault | undefined, message: string): string
 
 /** The verdict in a sentence. */
 export function describeTrial(trial: Trial): string {
-  const count = trial.checks?.length ?? 0;
-  if (trial.verdict === 'pass') return count > 1 ? `Passed all ${plural(count, 'check')}.` : 'Passed.';
+  const count = trial.checks?.filter(isScored).length ?? 0;
+  if (trial.verdict === 'pass')
+    return count > 1
+      ? `Passed all ${plural(count, count === trial.checks?.length ? 'check' : 'scored check')}.`
+      : 'Passed.';
   const [first = 'no reason was recorded'] = listReasons(trial);
   const others = trial.verdict === 'fail' ? listUnpassed(trial).length - 1 : 0;
   const lead = { fail: 'Failed', timeout: 'Timed out', 'budget-exceeded': 'Over budget' }[trial.verdict as string];
@@ -81,7 +85,7 @@ export function listAdvice(trial: Trial): string[] {
       return [];
     case 'fail': {
       if (trial.cutShort) return ['Read the end of the transcript to see whether the instructions led to this.'];
-      const failed = (trial.checks ?? []).filter(({ verdict }) => verdict === 'fail');
+      const failed = listUnpassed(trial).filter(({ verdict }) => verdict === 'fail');
       return [...new Set(failed.flatMap((check) => adviseOnCheck(check) ?? []))];
     }
     case 'timeout':

@@ -4,6 +4,7 @@ import type { SessionResult } from '../hosts/host.ts';
 import { readStart } from '../process/open-file.ts';
 import { countIgnored, type Frozen, pickChanges } from '../sandbox/freeze.ts';
 import { listModes } from '../sandbox/modes.ts';
+import type { Patch } from '../sandbox/patch.ts';
 import { createPatch } from '../sandbox/patch.ts';
 import { compareRepository } from '../sandbox/repository.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
@@ -25,12 +26,12 @@ export async function captureChanges(
   sandbox: Sandbox,
   frozen: Frozen,
   bundle: Bundle,
-): Promise<Partial<Trial>> {
+): Promise<{ facts: Partial<Trial>; diff: Patch['real'] }> {
   const patch = await createPatch(context.workspace, sandbox, frozen, bundle.redactor);
   const start = patch.content.toString('utf8', 0, 4 * DIFF_CHARS + 4);
   const changes = pickChanges(frozen.changes, LIMITS.changes);
   const [modes, ignored] = [listModes(sandbox.baseline, frozen), countIgnored(frozen)];
-  return {
+  const facts = {
     diff: start.length > DIFF_CHARS ? `${start.slice(0, DIFF_CHARS).toWellFormed()}\n… truncated` : start,
     baseline: sandbox.baseline.fingerprint,
     outcome: patch.outcome,
@@ -44,6 +45,7 @@ export async function captureChanges(
     patch: bundle.addRedacted('changes.patch', patch.content, patch.state, patch.bytes),
     files: copyChanged(sandbox.folder, frozen, bundle),
   };
+  return { facts, diff: patch.real };
 }
 
 /** Stores what the host said and measured. */

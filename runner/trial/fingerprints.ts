@@ -31,10 +31,10 @@ export function fingerprintChecks(checks: StoredCheck[], hidden: FileContent[]):
   });
 }
 
-/** Without its name, and without switches that are off, so that a new switch leaves old fingerprints valid. */
+/** Without its name, and without switches at their default, so that a new switch leaves old fingerprints valid. */
 export function canonicalCheck(check: StoredCheck): Record<string, unknown> {
   const entries = Object.entries(check).filter(
-    ([key, value]) => key !== 'name' && (value !== false || key === 'equals'),
+    ([key, value]) => key !== 'name' && (value !== (key === 'scored') || key === 'equals'),
   );
   const allow = 'allow' in check &&
     Array.isArray(check.allow) && { allow: [...new Set(check.allow)].sort(compareText) };

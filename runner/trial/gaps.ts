@@ -1,7 +1,9 @@
+import { coversPath } from '../checks/globs.ts';
 import type { Check } from '../checks/registry.ts';
-import { findDefinition, listNeeds } from '../checks/registry.ts';
+import { listNeeds, listSaid } from '../checks/registry.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { formatList } from '../common/units.ts';
+import type { FileContent } from '../schema/files.ts';
 import type { Task } from '../schema/scenario.ts';
 import type { Trial } from '../schema/trial.ts';
 import { isVersion1 } from '../store/versions/v1.ts';
@@ -16,6 +18,7 @@ export interface Gap {
 interface Rebuilt {
   trial: Trial;
   task: Task;
+  hidden: FileContent[];
   scrubbed: string[];
   hasAnswer: boolean;
   hasTranscript: boolean;
@@ -27,12 +30,12 @@ interface Rebuilt {
 
 export function findGap(check: Check, rebuilt: Rebuilt): Gap | undefined {
   const { trial, task, scrubbed, usedGit, hasSources } = rebuilt;
-  const reads = findDefinition(check)?.reads;
-  const { read = [], compared = [], command } = listNeeds(check);
+  const said = listSaid(check, rebuilt.hidden);
+  const { read = [], compared = [], searched = [], command } = listNeeds(check);
   const certain = (reason: string): Gap => ({ reason, isCertain: true });
   const possible = (reason: string): Gap => ({ reason, isCertain: false });
-  if (reads === 'answer' && !rebuilt.hasAnswer) return certain('its final answer was not stored whole');
-  if (reads === 'transcript' && !rebuilt.hasTranscript) return certain('its transcript was not stored');
+  if (said.includes('answer') && !rebuilt.hasAnswer) return certain('its final answer was not stored whole');
+  if (said.includes('transcript') && !rebuilt.hasTranscript) return certain('its transcript was not stored');
 
   const ignored = (trial.ignored ?? []).map(({ path }) => path);
   const asked = [...read, ...compared].find((path) =>
@@ -51,7 +54,8 @@ export function findGap(check: Check, rebuilt: Rebuilt): Gap | undefined {
   if (command && ignored.length > 0)
     return possible(`the agent's changes to ${formatList(ignored)} are ignored, and not stored`);
   if (command && task.services?.length) return possible('what the agent did to the services is not stored');
-  if (read.some((path) => scrubbed.includes(path)) || (command && scrubbed.length > 0)) {
+  const isRead = (path: string): boolean => read.includes(path) || searched.some((glob) => coversPath(glob, path));
+  if (scrubbed.some(isRead) || (command && scrubbed.length > 0)) {
     return possible(`paths of the machine are hidden in ${formatList(scrubbed)}`);
   }
   return undefined;

@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync } from 'node:fs';
+import { existsSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CheckContext } from '../checks/context.ts';
 import { gradeCheck } from '../checks/registry.ts';
@@ -9,6 +9,7 @@ import { runProcess } from '../process/run.ts';
 import type { Frozen } from '../sandbox/freeze.ts';
 import { claimFolder, layFiles } from '../sandbox/overlay.ts';
 import type { CheckResult } from '../schema/check-result.ts';
+import { isScored } from '../schema/check-result.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
 import type { Note, Trial } from '../schema/trial.ts';
 import type { Bundle } from '../store/bundle.ts';
@@ -16,7 +17,7 @@ import type { RunContext } from './context.ts';
 import type { PreparedScenario, Sandbox } from './prepare.ts';
 
 /** What an agent left, besides the sandbox. */
-export interface Work extends Pick<CheckContext, 'answer' | 'transcript'> {
+export interface Work extends Pick<CheckContext, 'answer' | 'transcript' | 'diff'> {
   frozen: Frozen;
   port: number;
 }
@@ -50,22 +51,27 @@ export async function gradeWork(
   const grading: Grading = { checks: [], files: [], usedGit: new Set(), warnings: [] };
   let outputs = 0;
   let home: string | undefined;
+  let said: Record<string, string> | undefined;
   const checkContext: CheckContext = {
     ...work,
     sandbox: folder,
     baseline,
     hidden: prepared.hidden,
     harnessMayLack: prepared.harnessMayLack,
+    harness: new Set(prepared.harnessPaths),
     redact: bundle.redactor.text,
+    scrub: (text) => bundle.redactor.places(Buffer.from(text)).toString(),
     async run(argv, timeoutMs, names = []) {
       // Made only now, under a name that the agent could not have prepared.
       home ??= mkdtempSync(join(parent, 'c'));
       claimFolder(folder);
+      said ??= writeSaid(home, work, bundle);
       const index = grading.checks.length;
       const trace = join(home, `git-${index}`);
       const env = {
         ...context.createEnvironment('check', home),
         ...pickVariables(names),
+        ...said,
         TRIALBOOK_PORT: String(port),
       };
       const result = await runProcess({
@@ -103,8 +109,29 @@ export async function gradeWork(
   return grading;
 }
 
+/** The files in which a check's program finds the session, by variable. Without a transcript, there is no such file. */
+function writeSaid(
+  folder: string,
+  { answer, transcript, diff }: Omit<Work, 'port'>,
+  { redactor }: Bundle,
+): Record<string, string> {
+  const write = (name: string, content?: string | Buffer): string => {
+    if (content !== undefined) writeFileSync(join(folder, name), content);
+    return join(folder, name);
+  };
+  return {
+    TRIALBOOK_ANSWER: write('answer.md', answer.text),
+    TRIALBOOK_TRANSCRIPT: write(
+      'transcript.jsonl',
+      transcript?.events.map((event) => `${JSON.stringify(redactor.record(event))}\n`).join(''),
+    ),
+    TRIALBOOK_DIFF: write('changes.patch', diff.content),
+  };
+}
+
 /** A failed check decides the trial, whatever became of the others. */
-export function decideVerdict(checks: CheckResult[]): Pick<Trial, 'verdict' | 'fault' | 'error'> {
+export function decideVerdict(results: CheckResult[]): Pick<Trial, 'verdict' | 'fault' | 'error'> {
+  const checks = results.filter(isScored);
   if (checks.some(({ verdict }) => verdict === 'fail')) return { verdict: 'fail' };
   const broken = checks.find(({ verdict }) => verdict === 'error');
   if (!broken) return { verdict: 'pass' };

@@ -18,6 +18,7 @@ export interface PreparedScenario extends ScenarioInputs {
   setup?: Setup;
   /** The harness is not the working tree's, and may lack files that the checks name. */
   harnessMayLack: boolean;
+  harnessPaths: string[];
 }
 
 export interface Sandbox extends SetupResult {
@@ -47,7 +48,13 @@ export async function prepareScenarios(
     const setup = plain ? undefined : (setups.get(setupKey) ?? new Setup(context, template, task));
     if (setup) setups.set(setupKey, setup);
     setup?.watched.push(...checks.flatMap((check) => listNeeds(check).compared ?? []));
-    preparedScenarios.push({ ...input, template, setup, harnessMayLack });
+    preparedScenarios.push({
+      ...input,
+      template,
+      setup,
+      harnessMayLack,
+      harnessPaths: harness.map(({ path }) => path),
+    });
   }
   return preparedScenarios;
 }

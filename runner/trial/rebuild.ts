@@ -1,10 +1,12 @@
 import type { Check } from '../checks/registry.ts';
-import { findDefinition, listNeeds } from '../checks/registry.ts';
+import { listNeeds, listSaid } from '../checks/registry.ts';
 import { findPathFault, isWithin } from '../common/safe-path.ts';
 import type { Frozen } from '../sandbox/freeze.ts';
 import type { CheckResult } from '../schema/check-result.ts';
+import { isScored } from '../schema/check-result.ts';
 import type { FileContent } from '../schema/files.ts';
 import { canonicalJson } from '../schema/fingerprint.ts';
+import type { StoredCheck } from '../schema/stored-scenario.ts';
 import type { Trial } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
 import { listEvidence, readEvidence, readTranscript } from '../store/evidence.ts';
@@ -100,13 +102,14 @@ async function gradeAgain(
     attemptFolder({ scenario: name, i: trial.i }, trial.attempt ?? 1),
     context.createRedactor(sandbox.folder),
   );
-  const captured = await captureChanges(context, sandbox, frozen, bundle);
-  const work = { frozen, port, answer: { text: String(answer || ''), cut: false }, transcript };
+  const { facts: captured, diff } = await captureChanges(context, sandbox, frozen, bundle);
+  const work = { frozen, diff, port, answer: { text: String(answer || ''), cut: false }, transcript };
   const grading = await gradeWork(context, prepared, sandbox, work, bundle, { traceGit: true });
 
   const rebuilt = {
     trial,
     task,
+    hidden: prepared.hidden,
     scrubbed,
     hasAnswer: answer !== false && answer !== undefined,
     hasTranscript: transcript !== undefined,
@@ -119,7 +122,11 @@ async function gradeAgain(
     if (!gap) continue;
     const stored = findStoredResult(run, prepared, trial, check);
     // Without a transcript such a check is an error, as it is on a host that gives none.
-    if (!stored && gap.isCertain && findDefinition(check)?.reads !== 'transcript')
+    if (
+      !stored &&
+      gap.isCertain &&
+      !(transcript === undefined && listSaid(check, prepared.hidden).includes('transcript'))
+    )
       return { obstacle: { reason: gap.reason } };
     if (!stored && grading.checks[index]?.verdict === 'fail') {
       warnings.push({
@@ -128,7 +135,7 @@ async function gradeAgain(
       });
     }
     if (stored && (gap.isCertain || stored.verdict !== grading.checks[index]?.verdict)) {
-      kept.push({ ...stored, index, definition: check });
+      kept.push({ ...stored, index, scored: isScored(check) ? undefined : false, definition: check });
     }
   }
 
@@ -174,9 +181,8 @@ function findStoredResult(
     fingerprints?.checks ?? '',
   );
   if (listNeeds(check).command && !isSameProgram) return undefined;
-  const spelling = canonicalJson(canonicalCheck(check));
+  const spell = (item: StoredCheck): string => canonicalJson(canonicalCheck({ ...item, scored: true }));
   return trial.checks?.find(
-    ({ definition, verdict }) =>
-      verdict !== 'error' && definition && canonicalJson(canonicalCheck(definition)) === spelling,
+    ({ definition, verdict }) => verdict !== 'error' && definition && spell(definition) === spell(check),
   );
 }

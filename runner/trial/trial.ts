@@ -96,12 +96,13 @@ export async function runTrial(
     const isOthers = (path: string): boolean => host.isBookkeeping(path) || services.isOwn(path);
     const frozen = await freezeChanges(sandbox.folder, sandbox.baseline, isOthers);
     // Every ending keeps the agent's changes, and only a completed session is checked.
-    Object.assign(facts, await captureChanges(context, sandbox, frozen, evidence));
+    const { facts: changes, diff } = await captureChanges(context, sandbox, frozen, evidence);
+    Object.assign(facts, changes);
     if (session.end.status !== 'completed') return describeUnfinished(session.end, request);
     const runsPrograms = checks.some((check) => listNeeds(check).command);
     if (runsPrograms) await request.storeSession(record(UNGRADED), evidence.files);
     const answer = { text: session.answer, cut: session.answerCut ?? false };
-    const work = { frozen, answer, transcript: session.transcript, port: services.port };
+    const work = { frozen, diff, answer, transcript: session.transcript, port: services.port };
     const grading = await gradeWork(context, prepared, sandbox, work, evidence);
     const verdict = decideVerdict(grading.checks);
     if (runsPrograms && context.signal.aborted && verdict.fault) return UNGRADED;

@@ -8,6 +8,7 @@ import { layFiles } from '../sandbox/overlay.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import type { FileContent } from '../schema/files.ts';
 import { Bundle } from '../store/bundle.ts';
+import { captureChanges } from '../trial/capture.ts';
 import type { RunContext } from '../trial/context.ts';
 import { gradeWork } from '../trial/grade.ts';
 import { type PreparedScenario, type Sandbox, withSandbox } from '../trial/prepare.ts';
@@ -37,7 +38,8 @@ export async function probeScenario(context: RunContext, prepared: PreparedScena
         await lay(sandbox);
         const frozen = await freezeChanges(sandbox.folder, sandbox.baseline, isOwn);
         const said = { answer: { text: answer ?? '', cut: false }, transcript: { events: [], complete: true } };
-        return gradeWork(context, prepared, sandbox, { ...said, frozen, port }, bundle);
+        const { diff } = await captureChanges(context, sandbox, frozen, bundle);
+        return gradeWork(context, prepared, sandbox, { ...said, frozen, diff, port }, bundle);
       });
       // An agent that does nothing has a known transcript. So does an echo, as far as forbidden tools go.
       const canDecide = ({ definition, verdict }: CheckResult): boolean => {

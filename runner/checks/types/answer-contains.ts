@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { CheckContext, Finding } from '../context.ts';
 import { defineCheck } from '../definition.ts';
-import { name, textSearch } from '../keys.ts';
+import { common, textSearch } from '../keys.ts';
 import { describeMatches, describeSearch, searchText } from '../search.ts';
 
-const schema = z.strictObject({ type: z.literal('answer-contains'), name, ...textSearch });
+const schema = z.strictObject({ type: z.literal('answer-contains'), ...common, ...textSearch });
 
 export const answerContains = defineCheck({
   schema,

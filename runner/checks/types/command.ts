@@ -8,17 +8,17 @@ import { clip } from '../../common/text.ts';
 import { formatCommand } from '../../common/units.ts';
 import type { Evidence } from '../../schema/check-result.ts';
 import { argvSchema, CHECK_TIMEOUT_MS, timeoutSchema, variableNameSchema } from '../../schema/command.ts';
-import { type CheckContext, type Finding, passIf } from '../context.ts';
+import { type CheckContext, describeMissing, type Finding, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
-import { name } from '../keys.ts';
-import { findMissingInScript } from '../programs.ts';
+import { common } from '../keys.ts';
+import { findMissingInScript, listSaidInScript } from '../programs.ts';
 import { findRanges } from '../search.ts';
 
 const TAIL = 2000;
 
 const schema = z.strictObject({
   type: z.literal('command'),
-  name,
+  ...common,
   run: argvSchema.min(1).describe('The program and its arguments; no shell is involved'),
   expectExit: z.int().default(0),
   outputMatches: z.string().min(1).optional().describe('A regular expression for stdout, a line break and stderr'),
@@ -42,6 +42,9 @@ export const command = defineCheck({
 
 async function grade(check: z.output<typeof schema>, context: CheckContext): Promise<Finding> {
   const { run, expectExit, outputMatches } = check;
+  if (!context.transcript?.complete && listSaidInScript(run, context.hidden).includes('transcript')) {
+    return { verdict: 'error', evidence: { run, cause: describeMissing(context.transcript) } };
+  }
   const { exitCode, stdout, stderr, timedOut, outputCut, startError, aborted } = await context.run(
     run,
     check.timeoutMs,
@@ -55,7 +58,7 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   }
   const output = `${stdout}\n${stderr}`;
   const exited = !timedOut && exitCode === expectExit;
-  const search = { pattern: outputMatches ?? '', regex: true, ignoreCase: false, multiline: false };
+  const search = { pattern: outputMatches ?? '', regex: true };
   const matched = exited && (outputMatches === undefined || (await findRanges(search, output)).length > 0);
   const tail = context.redact(output).trim();
   const missingProgram = findMissingInScript(run, context.hidden, { output, passed: matched });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { BRACES, matchesGlob } from '../../common/glob.ts';
+import { matchesGlob } from '../../common/glob.ts';
 import { sandboxPathSchema } from '../../common/safe-path.ts';
 import { findPathSlip } from '../../common/slips.ts';
 import { formatList } from '../../common/units.ts';
@@ -7,11 +7,12 @@ import type { Evidence } from '../../schema/check-result.ts';
 import { type CheckContext, type Finding, LISTED, passIf } from '../context.ts';
 import type { Trap } from '../definition.ts';
 import { defineCheck } from '../definition.ts';
-import { name } from '../keys.ts';
+import { findGlobTrap } from '../globs.ts';
+import { common } from '../keys.ts';
 
 const schema = z.strictObject({
   type: z.literal('diff-allowlist'),
-  name,
+  ...common,
   allow: z.array(sandboxPathSchema).describe('Paths or globs (*, ** and ?) that may change; [] allows no change'),
   includeIgnored: z.boolean().optional().describe("Also count the paths that the fixture's ignore rules cover"),
 });
@@ -62,13 +63,5 @@ function findAllowTrap(path: string, allow: string[], files: string[]): Omit<Tra
     const message = `"${path}" is a folder, and allows no change to the files in it.`;
     return { code: 'folder-in-allow', message, next: `Write "${path}/**".` };
   }
-  const [braces, choices] = BRACES.exec(path) ?? [];
-  const refused = braces !== undefined || /^!|\(.*\|.*\)/.test(path);
-  // Brackets are also how web frameworks name files, as in app/[id]/page.tsx.
-  const hasClass = /\[!?(\w-\w)+\]|\.\w*\[\w+\]\w*$/.test(path);
-  if (!(refused || hasClass) || files.some((file) => matchesGlob(path, file))) return undefined;
-  const entries = choices?.split(',').map((choice) => JSON.stringify(path.replace(BRACES, () => choice.trim())));
-  const message = `Only *, ** and ? are special in a glob, so the rest of "${path}" is taken as plain text.`;
-  const next = entries ? `Write ${entries.join(', ')}.` : 'List each path or glob that may change.';
-  return { code: 'unsupported-glob', message, next, refused };
+  return findGlobTrap(path, files);
 }

@@ -1,25 +1,40 @@
 import { z } from 'zod';
+import { formatList } from '../../common/units.ts';
+import type { Evidence } from '../../schema/check-result.ts';
+import type { Change } from '../../schema/trial.ts';
 import type { CheckContext, Finding } from '../context.ts';
-import { passIf } from '../context.ts';
+import { LISTED, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
-import { name, path } from '../keys.ts';
+import { exampleOf, findChoiceSlip, listRoots, pickPaths } from '../globs.ts';
+import { common, globs, path } from '../keys.ts';
 import { look, readChecked } from '../look.ts';
+
+const keys = {
+  ...common,
+  path: path.optional(),
+  added: globs.optional().describe('Globs in place of "path", for the files that the agent made'),
+};
+
 export const fileExists = defineCheck({
-  schema: z.strictObject({ type: z.literal('file-exists'), name, path }),
-  needs: (check) => ({ read: [check.path], outputs: [check.path] }),
-  grade: (check, context) => grade(check.path, true, context),
-  describe: (check) => `${check.path} exists`,
-  explain: (evidence) => `${evidence.path} exists`,
+  schema: z.strictObject({ type: z.literal('file-exists'), ...keys }),
+  needs: ({ path = '', added }) =>
+    added ? { read: listRoots(added), outputs: added.map(exampleOf) } : { read: [path], outputs: [path] },
+  grade: ({ path = '', added }, context) => (added ? gradeAdded(added, true, context) : grade(path, true, context)),
+  describe: ({ path, added }) => (added ? `some new file is in ${formatList(added)}` : `${path} exists`),
+  explain,
   advice: 'See whether the agent wrote the file under another name, or only gave a final answer.',
+  findSlips: (check) => [[[check.added ? 'added' : 'type'], findChoiceSlip(check, 'path', 'added')]],
 });
 
 export const fileAbsent = defineCheck({
-  schema: z.strictObject({ type: z.literal('file-absent'), name, path }),
-  needs: (check) => ({ read: [check.path] }),
-  grade: (check, context) => grade(check.path, false, context),
-  describe: (check) => `${check.path} does not exist`,
-  explain: (evidence) => `${evidence.path} exists`,
+  schema: z.strictObject({ type: z.literal('file-absent'), ...keys }),
+  needs: ({ path = '', added }) => (added ? { read: listRoots(added), outputs: [] } : { read: [path] }),
+  grade: ({ path = '', added }, context) => (added ? gradeAdded(added, false, context) : grade(path, false, context)),
+  describe: ({ path, added }) => (added ? `no new file is in ${formatList(added)}` : `${path} does not exist`),
+  explain,
   advice: 'See in the transcript why the agent made or kept the file.',
+  listUnwanted: ({ added = [] }) => added,
+  findSlips: (check) => [[[check.added ? 'added' : 'type'], findChoiceSlip(check, 'path', 'added')]],
 });
 
 /** A folder counts. A link or a FIFO fails both checks: it is not the file that was asked for, nor its absence. */
@@ -31,4 +46,22 @@ function grade(path: string, expectExists: boolean, context: CheckContext): Find
     verdict: passIf(!cause && exists === expectExists),
     evidence: { path, exists, expectExists, cause, stored },
   };
+}
+
+function gradeAdded(paths: string[], expectExists: boolean, { frozen }: CheckContext): Finding {
+  const list = (changes: readonly Change[]): string[] =>
+    changes.flatMap(({ path, change }) => (change === 'added' ? path : []));
+  const sources = [...frozen.tree].flatMap(([path, { ignored }]) => (ignored ? [] : path));
+  const made = new Set(list([...frozen.changes, ...frozen.ignoredChanges]));
+  const added = pickPaths(paths, sources, list(frozen.ignoredChanges)).filter((path) => made.has(path));
+  return {
+    verdict: passIf(added.length > 0 === expectExists),
+    evidence: { paths, added: added.slice(0, LISTED), fileCount: added.length },
+  };
+}
+
+function explain({ path, paths, added = [], fileCount }: Evidence, passed: boolean): string {
+  if (!paths) return `${path} exists`;
+  if (added.length === 0) return `no new file is in ${formatList(paths)}`;
+  return `${formatList(added, 3, fileCount)} ${added.length === 1 ? 'was' : 'were'} added${passed ? '' : ', and must not be'}`;
 }

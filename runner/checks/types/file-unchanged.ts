@@ -6,9 +6,9 @@ import type { Evidence } from '../../schema/check-result.ts';
 import type { Tree } from '../../schema/tree.ts';
 import { type CheckContext, type Finding, LISTED, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
-import { name, path } from '../keys.ts';
+import { common, path } from '../keys.ts';
 
-const schema = z.strictObject({ type: z.literal('file-unchanged'), name, path });
+const schema = z.strictObject({ type: z.literal('file-unchanged'), ...common, path });
 
 export const fileUnchanged = defineCheck({
   schema,

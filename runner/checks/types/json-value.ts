@@ -5,7 +5,7 @@ import { toPlain } from '../../common/json-node.ts';
 import { clip, decodeText } from '../../common/text.ts';
 import { type CheckContext, type Finding, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
-import { name, path } from '../keys.ts';
+import { common, path } from '../keys.ts';
 import { readChecked } from '../look.ts';
 
 const QUOTED = 2000;
@@ -19,7 +19,7 @@ const JSONC = [
 
 const schema = z.strictObject({
   type: z.literal('json-value'),
-  name,
+  ...common,
   path,
   pointer: z
     .string()

@@ -1,130 +1,232 @@
 import { z } from 'zod';
-import { suggestNear } from '../../common/near.ts';
 import type { Slip } from '../../common/pattern.ts';
+import { findPatternSlip } from '../../common/pattern.ts';
 import { clip, compareText } from '../../common/text.ts';
-import { plural } from '../../common/units.ts';
-import type { Evidence } from '../../schema/check-result.ts';
-import type { TranscriptEvent } from '../../schema/transcript.ts';
-import { type CheckContext, type Finding, LISTED, passIf } from '../context.ts';
+import type { ToolEvent } from '../../schema/transcript.ts';
+import { nameTool } from '../../schema/transcript.ts';
+import { describeCount, describeUse } from '../calls/describe.ts';
+import type { Hit } from '../calls/find.ts';
+import { describeCalls, findCalls, splitTarget } from '../calls/find.ts';
+import { findToolTrap } from '../calls/names.ts';
+import { findRuleSlip, readRule } from '../calls/rules.ts';
+import type { CheckContext, Finding } from '../context.ts';
+import { describeMissing, LISTED, passIf } from '../context.ts';
 import type { Trap } from '../definition.ts';
 import { defineCheck } from '../definition.ts';
-import { name, negate } from '../keys.ts';
+import { common, flags, negate } from '../keys.ts';
+import { findFlagSlip } from '../search.ts';
 
-type Call = Extract<TranscriptEvent, { type: 'tool' }>;
+const tool = z
+  .union([z.string().min(1), z.array(z.string().min(1)).min(1)])
+  .describe(
+    "A host-neutral name such as shell, read, write or edit, the host's own, a rule such as Bash(git push:*), or a list",
+  );
+const matches = z
+  .string()
+  .min(1)
+  .optional()
+  .describe('A regular expression on each shell command, on the path or on the URL');
+const anchor = z.strictObject({ tool, matches }).optional();
 
-/** A shell command that prints its files, up to the next command or a redirection. */
-const PRINTS = /(?:^|[\n;&|(])[ \t]*(?:cat|head|tail|less|nl|sed -n) [^\n;&|>]*/g;
-
-/** Our names and the hosts' own. Others exist, so only a near miss or what looks like a program is taken for a mistake. */
-const TOOLS = [
-  ...['read', 'write', 'edit', 'shell', 'glob', 'grep', 'skill', 'subagent', 'webfetch', 'websearch'],
-  ...['bash', 'task', 'agent', 'patch', 'multiedit', 'list', 'ls', 'lsp', 'todoread', 'todowrite'],
-  ...['notebookedit', 'powershell', 'question', 'codesearch', 'batch'],
-];
-
-const toolSchema = z.strictObject({
+const schema = z.strictObject({
   type: z.literal('tool-used'),
-  name,
-  tool: z.string().min(1).describe("A host-neutral name such as shell, read, write or edit, or the host's own"),
+  ...common,
+  tool,
+  matches,
+  inputMatches: z.string().min(1).optional().describe("A regular expression on the call's whole input"),
+  flags,
+  status: z.enum(['ok', 'error', 'denied']).optional().describe('Count only the calls that ended so'),
+  min: z.int().min(0).optional().describe('The fewest calls: 1, or 0 when "max" is given'),
+  max: z.int().min(0).optional().describe('The most calls'),
+  after: anchor.describe('Count only what comes after the last such call'),
+  before: anchor.describe('Count only what comes before the first such call'),
+  turn: z
+    .int()
+    .min(0)
+    .optional()
+    .describe('Count only the calls of this turn: 0 for the prompt, 1 for the first follow-up'),
   negate,
 });
 
-const skillSchema = z.strictObject({ type: z.literal('skill-used'), name, skill: z.string().min(1), negate });
+type ToolCheck = z.output<typeof schema>;
+
+const ENDINGS = { ok: 'succeeded', error: 'failed', denied: 'was denied', unfinished: 'never finished' };
 
 export const toolUsed = defineCheck({
-  schema: toolSchema,
+  schema,
   reads: 'transcript',
   grade,
-  describe: (check) => `the ${check.tool} tool is ${check.negate ? 'never ' : ''}used`,
-  explain: describeUse,
+  describe,
+  explain: (evidence, passed) =>
+    evidence.wanted ? describeCount(evidence, passed) : describeUse(`the ${evidence.tool} tool`, evidence, passed),
   advice: 'Read the transcript to see which tools the agent chose, and why.',
-  findSlips: ({ tool }) => [[['tool'], findToolSlip(tool)]],
-  findTraps({ tool, negate }, { files }) {
-    const own = files.flatMap((path) => /\/tools?\/([^/]+)\.[jt]s$/.exec(path)?.[1] ?? []);
-    const hint = /^[a-z]+$/.test(tool) ? 'A program runs through the tool "shell".' : undefined;
-    return findUnknownName('tool', tool.toLowerCase(), [...TOOLS, ...own], negate, hint);
-  },
-});
-
-export const skillUsed = defineCheck({
-  schema: skillSchema,
-  reads: 'transcript',
-  grade,
-  describe: (check) => `the ${check.skill} skill is ${check.negate ? 'never ' : ''}used`,
-  explain: describeUse,
-  advice: "Read the transcript, and check that the skill's description says when to use it.",
-  findTraps({ skill, negate }, { files }) {
-    const known = files.flatMap((path) => /([^/]+)\/SKILL\.md$/.exec(path)?.[1] ?? []);
-    return findUnknownName('skill', skill, known, negate);
-  },
+  findSlips: (check) => [
+    ...listTools(check).map(([keys, text]): [Trap['keys'], Slip | undefined] => [keys, findRuleSlip(text)]),
+    ...listPatterns(check).map(([keys, pattern]): [Trap['keys'], Slip | undefined] => [
+      keys,
+      findPatternSlip(pattern, true) ?? findFlagSlip({ pattern, regex: true, flags: check.flags }),
+    ]),
+    [[check.min === undefined ? 'max' : 'min'], findBoundSlip(check)],
+  ],
+  findTraps: (check, trial) => [
+    ...listTools(check).flatMap(([keys, text]) => {
+      const trap = findToolTrap(text, trial, check.negate && keys[0] === 'tool');
+      return trap ? { ...trap, keys } : [];
+    }),
+    ...(['after', 'before'] as const).flatMap((key) => {
+      if (String(check[key]?.tool).toLowerCase() !== 'edit') return [];
+      const message = 'An agent also changes files with the write tool, which "edit" does not cover.';
+      return { code: 'edit-without-write', message, next: 'Write ["edit", "write"].', keys: [key, 'tool'] };
+    }),
+  ],
 });
 
 /**
- * A tool counts as used when it ran, even if it then reported an error, as a failing test command does. A skill counts
- * only when it loaded. For a negated check, trying is enough: a denied call is not the instructions' doing.
+ * A call counts toward `min` when it ran, even if it then reported an error, as a failing test command does. Against
+ * `max` or `negate`, trying is enough: a denied call is not the instructions' doing.
  */
-function grade(check: z.output<typeof toolSchema | typeof skillSchema>, { transcript }: CheckContext): Finding {
-  const isTool = check.type === 'tool-used';
-  const subject = isTool ? { tool: check.tool } : { skill: check.skill };
-  const refuse = (cause: string): Finding => ({ verdict: 'error', evidence: { ...subject, cause } });
-  if (!transcript) return refuse('this host gives no transcript');
+async function grade(check: ToolCheck, context: CheckContext): Promise<Finding> {
+  const { transcript, scrub } = context;
+  const subject = { tool: [check.tool].flat().join(' or ') };
+  if (!transcript) return { verdict: 'error', evidence: { ...subject, cause: describeMissing(transcript) } };
+  const found = await findCalls(check, transcript, scrub);
+  const [earlier, later] = await Promise.all(
+    [check.after, check.before].map(
+      (filter) => filter && findCalls({ ...filter, flags: check.flags }, transcript, scrub),
+    ),
+  );
+  const [after, before] = [earlier?.hits.findLast(tookEffect), later?.hits.find(tookEffect)];
 
-  const events: number[] = [];
-  const denied: number[] = [];
-  const used = new Set<string>();
-  for (const [position, event] of transcript.events.entries()) {
-    if (event.type !== 'tool') continue;
-    const names = isTool ? [event.tool] : listSkills(event);
-    const wanted = isTool
-      ? [event.tool, event.name.toLowerCase()].includes(check.tool.toLowerCase())
-      : names.includes(check.skill);
-    if (wanted && event.status === 'denied') denied.push(position);
-    const took = event.status === 'ok' || (isTool && event.status === 'error');
-    if (!took && !check.negate) continue;
-    for (const name of names) used.add(name);
-    if (wanted) events.push(position);
-  }
-  if (events.length === 0 && !transcript.complete) return refuse('part of the transcript is missing');
+  const whyNot = ({ event, call, parts }: Hit): string | undefined => {
+    const late = parts.filter((part) => !after || (event - after.event || part - Math.max(...after.parts)) > 0);
+    if (check.turn !== undefined && check.turn !== (call.turn ?? 0)) return `came in turn ${call.turn ?? 0}`;
+    if (late.length === 0) return 'came earlier';
+    if (before && !late.some((part) => (event - before.event || part - Math.min(...before.parts)) < 0))
+      return 'came later';
+    return check.status && call.status !== check.status ? ENDINGS[call.status] : undefined;
+  };
+  const tried = found.hits.filter((hit) => !whyNot(hit));
+  const ran = tried.filter(({ call }) => check.status || call.status === 'ok' || call.status === 'error');
+  const { min, max } = boundsOf(check);
+  const isTooFew = ran.length < min;
+  const isTooMany = max !== undefined && tried.length > max;
+
+  const isWhole = transcript.complete && ![found, earlier, later].some((hits) => hits?.mayLack);
+  const isCertain = !check.after && !check.before && (isTooMany || (!isTooFew && max === undefined));
+  if (!isWhole && !isCertain) return { verdict: 'error', evidence: { ...subject, cause: describeMissing(transcript) } };
+
+  const counted = isTooMany || min === 0 ? tried : ran;
+  const denied = tried.flatMap(({ event, call }) => (call.status === 'denied' ? event : []));
+  const calls = transcript.events.filter((event) => event.type === 'tool');
+  const used = calls.flatMap(({ tool, status }) => (check.negate || status === 'ok' || status === 'error' ? tool : []));
+  const uncounted = found.hits.filter((hit) => !counted.includes(hit)).slice(-LISTED);
+  const unseen = listUnseen(check, calls, context);
   return {
-    verdict: passIf(events.length > 0 !== check.negate),
+    verdict: passIf(!isTooFew && !isTooMany),
     evidence: {
       ...subject,
       ...(check.negate && { negate: true }),
-      events,
+      events: counted.map(({ event }) => event),
       ...(denied.length > 0 && { denied }),
-      used: [...used].sort(compareText).slice(0, LISTED),
+      used: [...new Set(used)].sort(compareText).slice(0, LISTED),
+      ...(!isPlain(check) && {
+        wanted: describeWanted(check),
+        target: counted[0]?.target && clip(context.redact(counted[0].target).replace(/\s+/g, ' '), 80),
+        min,
+        max,
+        after: check.after && { call: describeCalls(check.after), event: after?.event },
+        before: check.before && { call: describeCalls(check.before), event: before?.event },
+        uncounted: uncounted.map((hit) => ({ event: hit.event, why: whyNot(hit) ?? ENDINGS[hit.call.status] })),
+        ...(unseen.length > 0 && { unseen }),
+      }),
     },
   };
 }
 
-/** The skills that a call loads. Reading a SKILL.md puts the same text before the model as the skill tool does. */
-function listSkills({ tool, target = '', output = '' }: Call): string[] {
-  if (tool === 'skill') return [target || 'unnamed'];
-  const paths = tool === 'read' ? target : tool === 'shell' ? target.match(PRINTS)?.join(' ') : undefined;
-  const folders = [...(paths ?? '').matchAll(/([^/\s"']+)\/SKILL\.md(?![\w.])/g)].flatMap(([, name]) => name ?? []);
-  // A host may know a skill by the name in its front matter. A read tool puts a number before each line.
-  const declared = folders.length > 0 ? /^[ \d]*[\t:→]? ?name: *["']?([\w-]+)/m.exec(output)?.[1] : undefined;
-  return declared ? [...folders, declared] : folders;
+/** A command that fails has still run. An edit that fails has changed nothing. */
+function tookEffect({ call }: Hit): boolean {
+  return call.status === 'ok' || (call.status === 'error' && call.tool === 'shell');
 }
 
-function describeUse({ tool, skill, events = [], denied = [], negate }: Evidence): string {
-  const subject = tool ? `the ${tool} tool` : `the ${skill} skill`;
-  if (denied.length > 0 && events.every((event) => denied.includes(event)))
-    return `${subject} was tried, and denied${negate ? ', and must not be tried' : ''}`;
-  if (events.length === 0) return `${subject} was never used`;
-  return `${subject} was used ${events.length === 1 ? 'once' : plural(events.length, 'time')}${negate ? ', and must not be' : ''}`;
+/** An edit made by `sed` or a script is no call of a file tool, so a check on such calls names what it missed. */
+function listUnseen(check: ToolCheck, calls: ToolEvent[], { frozen, scrub }: CheckContext): string[] {
+  const isEditing = (name: string): boolean => ['edit', 'write'].includes(nameTool(name));
+  if (!listTools(check).some(([, text]) => isEditing(readRule(text).name))) return [];
+  const named = new Set(
+    calls
+      .filter(({ tool }) => isEditing(tool))
+      .flatMap((call) => splitTarget(call, scrub).pieces.flatMap(({ forms }) => forms)),
+  );
+  return frozen.changes.flatMap(({ path }) => (named.has(path) ? [] : path)).slice(0, LISTED);
 }
 
-function findToolSlip(tool: string): Slip | undefined {
-  if (/^[\p{L}\p{N}_.:/-]+$/u.test(tool)) return undefined;
-  return {
-    message: `No host has a tool named ${JSON.stringify(clip(tool, 60))}, and a rule, a command or a pattern is not a name`,
-    next: 'Name one tool, such as "shell" for any command. To tell whether one command ran, check what it leaves behind with a "command" check.',
-  };
+function boundsOf({ min, max, negate }: ToolCheck): { min: number; max?: number } {
+  return negate ? { min: 0, max: 0 } : { min: min ?? (max === undefined ? 1 : 0), max };
 }
 
-function findUnknownName(key: string, name: string, known: string[], negate: boolean, hint?: string): Trap[] {
-  const next = known.includes(name) ? undefined : (suggestNear(name, known) ?? hint);
-  const message = `No ${key} is known as "${name}". If it is misspelt, this check always ${negate ? 'passes' : 'fails'}.`;
-  return next ? [{ code: `unknown-${key}`, message, next, keys: [key] }] : [];
+function findBoundSlip({ min, max, negate }: ToolCheck): Slip | undefined {
+  if (negate && (min ?? max) !== undefined)
+    return { message: '"negate" allows no call, so it takes no "min" or "max"', next: 'Leave out "negate".' };
+  if (min === 0 && max === undefined)
+    return { message: 'With "min": 0 and no "max", this check cannot fail', next: 'Add "max", or raise "min".' };
+  return (min ?? 0) > (max ?? Infinity)
+    ? { message: '"min" is above "max", so this check cannot pass', next: 'Swap them.' }
+    : undefined;
+}
+
+/** Any call of one tool. */
+function isPlain({ type: _type, name: _name, scored: _scored, negate: _negate, tool, ...rest }: ToolCheck): boolean {
+  return typeof tool === 'string' && readRule(tool).about === undefined && Object.keys(rest).length === 0;
+}
+
+function describeWanted(check: ToolCheck): string {
+  return `${describeCalls(check)}${check.status ? ` that ${check.status === 'denied' ? 'the host denied' : ENDINGS[check.status]}` : ''}${check.turn === undefined ? '' : ` in turn ${check.turn}`}`;
+}
+
+function describe(check: ToolCheck): string {
+  if (isPlain(check)) return `the ${check.tool} tool is ${check.negate ? 'never ' : ''}used`;
+  const { min, max } = boundsOf(check);
+  const range =
+    max === undefined
+      ? `at least ${min}`
+      : min === max
+        ? `exactly ${max}`
+        : min === 0
+          ? `at most ${max}`
+          : `${min} to ${max}`;
+  const wanted = describeWanted(check);
+  const count =
+    max === 0
+      ? `is no ${wanted}`
+      : (max ?? min) === 1
+        ? `is ${range.replace(/1$/, 'one')} ${wanted}`
+        : `are ${range} ${wanted.replace(' call', ' calls')}`;
+  const places = [
+    check.after && ` after the last ${describeCalls(check.after)}`,
+    check.before && ` before the first ${describeCalls(check.before)}`,
+  ];
+  return `there ${count}${places.filter(Boolean).join(' and')}`;
+}
+
+function listTools(check: ToolCheck): [keys: Trap['keys'], text: string][] {
+  const owners = [
+    [[], check],
+    [['after'], check.after],
+    [['before'], check.before],
+  ] as const;
+  return owners.flatMap(([keys, owner]) =>
+    [owner?.tool ?? []]
+      .flat()
+      .map((text, index): [Trap['keys'], string] => [
+        [...keys, 'tool', ...(Array.isArray(owner?.tool) ? [index] : [])],
+        text,
+      ]),
+  );
+}
+
+function listPatterns({ matches, inputMatches, after, before }: ToolCheck): [keys: string[], pattern: string][] {
+  const patterns = { matches, inputMatches, 'after.matches': after?.matches, 'before.matches': before?.matches };
+  return Object.entries(patterns).flatMap(([keys, pattern]): [string[], string][] =>
+    pattern ? [[keys.split('.'), pattern]] : [],
+  );
 }

@@ -1,5 +1,6 @@
+import type { ToolEvent } from '../../schema/transcript.ts';
 import { type Fields, fields } from '../json.ts';
-import type { ToolEvent } from '../session/transcript.ts';
+import type {} from '../session/transcript.ts';
 import type { Awaited } from '../session/watch.ts';
 
 /** Follows what Claude Code is busy with. It does not exit while a background task runs, even after its result. */

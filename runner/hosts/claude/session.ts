@@ -1,6 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ProcessResult } from '../../process/run.ts';
+import type { ToolEvent } from '../../schema/transcript.ts';
 import type { Note } from '../../schema/trial.ts';
 import { listAgentFiles, listSkills, noteUnloadedSkills, type Skill } from '../agent-files.ts';
 import { ignoreFailure } from '../files.ts';
@@ -8,7 +9,7 @@ import type { Session, SessionEnd, SessionRequest, SessionResult, Turn } from '.
 import { type Fields, fields, list, string, strings } from '../json.ts';
 import { fail, failUnfinished } from '../session/faults.ts';
 import { findSlashCommand, noteUnexpanded } from '../session/slash.ts';
-import type { ToolEvent } from '../session/transcript.ts';
+import type {} from '../session/transcript.ts';
 import { Watch } from '../session/watch.ts';
 import { keepStart, lastWords } from '../session/words.ts';
 import type { Launch } from './launch.ts';

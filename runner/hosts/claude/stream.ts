@@ -1,6 +1,7 @@
+import type { ToolEvent } from '../../schema/transcript.ts';
 import { contentText, type Fields, fields, list, number, string, strings } from '../json.ts';
 import { type CutShort, classify, cutShort, type Failure, fail, findCutShort, isOutage } from '../session/faults.ts';
-import { type Origin, Recorder, type ToolEvent } from '../session/transcript.ts';
+import { type Origin, Recorder } from '../session/transcript.ts';
 import { HOST_RETRIES, type Watch } from '../session/watch.ts';
 import { Activity } from './activity.ts';
 import { Meter } from './meter.ts';

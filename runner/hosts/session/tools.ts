@@ -1,16 +1,6 @@
 import { sep } from 'node:path';
+import { nameTool } from '../../schema/transcript.ts';
 import { fields, string } from '../json.ts';
-
-const NEUTRAL_NAMES = new Map([
-  ['bash', 'shell'],
-  ['powershell', 'shell'],
-  ['multiedit', 'edit'],
-  ['notebookedit', 'edit'],
-  ['patch', 'edit'],
-  ['apply_patch', 'edit'],
-  ['agent', 'subagent'],
-  ['task', 'subagent'],
-]);
 
 const PATHS = ['file_path', 'filePath', 'notebook_path', 'path'];
 
@@ -27,7 +17,7 @@ const TARGETS = new Map([
 
 /** A call in the terms that all hosts share. A path in the sandbox is given from its root. */
 export function describeCall(name: string, input: unknown, sandbox: string): { tool: string; target?: string } {
-  const tool = NEUTRAL_NAMES.get(name.toLowerCase()) ?? name.toLowerCase();
+  const tool = nameTool(name);
   const target = (TARGETS.get(tool) ?? PATHS).map((key) => string(fields(input)[key])).find(Boolean);
   if (target === undefined) return { tool };
   if (tool === 'skill') return { tool, target: target.trim().replace(/^\//, '') };

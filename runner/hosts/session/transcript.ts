@@ -1,10 +1,8 @@
 import { LIMITS } from '../../common/limits.ts';
-import type { Transcript, TranscriptEvent } from '../../schema/transcript.ts';
+import type { ToolEvent, Transcript, TranscriptEvent } from '../../schema/transcript.ts';
 import { Answer } from './answer.ts';
 import { describeCall } from './tools.ts';
 import { keepStart } from './words.ts';
-
-export type ToolEvent = Extract<TranscriptEvent, { type: 'tool' }>;
 
 export type Origin = Pick<TranscriptEvent, 'atMs' | 'subagent'>;
 

@@ -1,6 +1,7 @@
 import { normalizePath } from '../../common/safe-path.ts';
 import { formatList, plural } from '../../common/units.ts';
 import type { CheckResult } from '../../schema/check-result.ts';
+import { isScored } from '../../schema/check-result.ts';
 import { canonicalJson } from '../../schema/fingerprint.ts';
 import type { Finding } from '../../schema/pack.ts';
 import { isFinished, type Report, type ScenarioReport } from '../../schema/report.ts';
@@ -109,8 +110,8 @@ function compareChecks(results: CheckResult[] = [], checks: StoredCheck[] | unde
 }
 
 /** Atlante stores no definition, so its evidence must do. */
-function isResultOf({ type, definition, evidence }: CheckResult, check: StoredCheck | undefined): boolean {
-  if (type !== check?.type) return false;
+function isResultOf({ type, scored, definition, evidence }: CheckResult, check: StoredCheck | undefined): boolean {
+  if (type !== check?.type || isScored({ scored }) !== isScored(check)) return false;
   if (definition) return spell([definition]) === spell([check]);
   const { run, expectExit, outputMatches, pattern, path } = evidence;
   const told = Object.entries({ run, expectExit, outputMatches, pattern, path: path && normalizePath(path) });

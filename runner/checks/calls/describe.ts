@@ -1,0 +1,40 @@
+import { formatList, plural } from '../../common/units.ts';
+import type { Evidence } from '../../schema/check-result.ts';
+
+/** What became of a tool or a skill, whatever it was called for. */
+export function describeUse(subject: string, { events = [], denied = [] }: Evidence, passed: boolean): string {
+  const isUnwanted = !passed && events.length > 0;
+  if (denied.length > 0 && events.every((event) => denied.includes(event))) {
+    return `${subject} was tried, and denied${isUnwanted ? ', and must not be tried' : ''}`;
+  }
+  if (events.length === 0) return `${subject} was never used`;
+  return `${subject} was used ${events.length === 1 ? 'once' : plural(events.length, 'time')}${isUnwanted ? ', and must not be' : ''}`;
+}
+
+/** What became of the calls that a check picks by target, outcome, number or order. */
+export function describeCount(evidence: Evidence, passed: boolean): string {
+  const { wanted, target, events = [], uncounted = [], unseen = [], min = 0, max, after, before } = evidence;
+  const places = [
+    after && describeAnchor('after the last', after),
+    before && describeAnchor('before the first', before),
+  ]
+    .filter(Boolean)
+    .join(' and ');
+  const where = places && ` ${places}`;
+  const last = uncounted.at(-1);
+  const missed = last ? `; the one at ${nameSteps([last.event])} ${last.why}` : '';
+  const blind = unseen.length > 0 ? `; ${formatList(unseen)} changed with no call of a file tool` : '';
+  if (events.length === 0) return `there was no ${wanted}${where}${missed}${blind}`;
+  const found = events.length === 1 ? `one ${wanted}` : `${events.length} ${wanted?.replace(' call', ' calls')}`;
+  const steps = `${nameSteps(events)}${target ? ` (\`${target}\`${events.length > 1 ? ', …' : ''})` : ''}`;
+  const bound = events.length < min ? `needs to be at least ${min}` : max ? `may be at most ${max}` : 'must be none';
+  return `there ${events.length === 1 ? 'was' : 'were'} ${found}${where}, at ${steps}${passed ? '' : `, and there ${bound}`}${blind}`;
+}
+
+function describeAnchor(side: string, { call, event }: NonNullable<Evidence['after']>): string {
+  return event === undefined ? `(and no ${call})` : `${side} ${call} (${nameSteps([event])})`;
+}
+
+function nameSteps(events: number[]): string {
+  return `${events.length === 1 ? 'step' : 'steps'} ${formatList(events.map((event) => String(event + 1)))}`;
+}

@@ -1,0 +1,125 @@
+import { clip } from '../../common/text.ts';
+import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
+import type { CheckContext } from '../context.ts';
+import type { Range } from '../match.ts';
+import { findRanges } from '../search.ts';
+import { allowsTarget, namesTool, readRule } from './rules.ts';
+import type { ShellCommand } from './shell.ts';
+import { listShellCommands } from './shell.ts';
+
+/** Which calls a check is about. */
+export interface CallFilter {
+  tool: string | string[];
+  matches?: string;
+  inputMatches?: string;
+  flags?: string;
+}
+
+/** A call that matches, with the positions of its commands that do. A call of another tool than the shell has one. */
+export interface Hit {
+  event: number;
+  call: ToolEvent;
+  parts: number[];
+  /** The first command, path or address that matched. */
+  target?: string;
+}
+
+export interface Hits {
+  hits: Hit[];
+  /** A call that was too long to record whole might have matched. */
+  mayLack: boolean;
+}
+
+/** The recorder keeps this much of a target. */
+const TARGET_CHARS = 1000;
+const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+
+export async function findCalls(
+  filter: CallFilter,
+  { events }: Transcript,
+  scrub: CheckContext['scrub'],
+): Promise<Hits> {
+  const rules = [filter.tool].flat().map(readRule);
+  const find = (pattern: string, text: string): Promise<Range[]> =>
+    findRanges({ pattern, regex: true, flags: filter.flags }, text);
+  const found: Hits = { hits: [], mayLack: false };
+  for (const [event, call] of events.entries()) {
+    if (call.type !== 'tool') continue;
+    const own = rules.filter((rule) => namesTool(rule, call));
+    if (own.length === 0) continue;
+    const { whole, pieces } = splitTarget(call, scrub);
+    let parts = [...pieces.keys()].filter((part) =>
+      own.some((rule) => pieces[part]?.forms.some((form) => allowsTarget(rule, form))),
+    );
+    if (filter.matches) {
+      const matching = new Set<number>();
+      for (const [part, { forms }] of pieces.entries()) {
+        for (const form of forms) if ((await find(filter.matches, form)).length > 0) matching.add(part);
+      }
+      // A pattern may also span commands, or ask about a variable or a redirection.
+      const spans = matching.size > 0 ? [] : await find(filter.matches, whole);
+      for (const [, end] of spans)
+        matching.add(
+          Math.max(
+            0,
+            pieces.findIndex((piece) => piece.end >= end || piece === pieces.at(-1)),
+          ),
+        );
+      parts = parts.filter((part) => matching.has(part));
+    }
+    if (filter.inputMatches && parts.length > 0) {
+      let isFound = false;
+      for (const text of listInputTexts(call.input))
+        isFound ||= (await find(filter.inputMatches, plain(scrub(text)))).length > 0;
+      if (!isFound) parts = [];
+    }
+    const [first] = parts;
+    if (first !== undefined) found.hits.push({ event, call, parts, target: pieces[first]?.forms[0] });
+    else found.mayLack ||= Boolean(call.cut && (filter.inputMatches || (call.target?.length ?? 0) >= TARGET_CHARS));
+  }
+  return found;
+}
+
+/** A call's target, and each command or file in it. */
+export function splitTarget(call: ToolEvent, scrub: CheckContext['scrub']): { whole: string; pieces: ShellCommand[] } {
+  const [, ...texts] = listInputTexts(call.input);
+  const { target = '' } = call;
+  const whole = plain(
+    scrub((target.length >= TARGET_CHARS - 1 && texts.find((text) => text.startsWith(target))) || target),
+  );
+  const patched = call.tool === 'edit' && !target ? [...texts.join('\n').matchAll(PATCHED_FILE)] : [];
+  const pieces =
+    call.tool === 'shell'
+      ? listShellCommands(whole)
+      : patched.map(([, path = '']) => ({ end: 0, forms: [plain(scrub(path))] }));
+  const alone = call.tool === 'shell' ? whole : whole.replace(/^\.\//, '');
+  return { whole, pieces: pieces.length > 0 ? pieces : [{ end: whole.length, forms: [alone] }] };
+}
+
+/** The input as JSON, then each text in it, where quotes and line breaks are not escaped. */
+function listInputTexts(input: unknown): string[] {
+  const texts: string[] = [];
+  const json = JSON.stringify(input, (_key, value) => {
+    if (typeof value === 'string') texts.push(value);
+    return value;
+  });
+  return [json ?? '', ...texts];
+}
+
+/** Paths start at the sandbox's root. A shell would read the stand-ins for the machine's folders as redirections. */
+function plain(text: string): string {
+  return text
+    .replaceAll('<sandbox>/', '')
+    .replaceAll('<sandbox>', '.')
+    .replace(/<(temp|project|trialbook)>/g, '/$1');
+}
+
+/** As in "shell call matching /^npm test/". */
+export function describeCalls({ tool, matches, inputMatches }: CallFilter): string {
+  const names = [tool]
+    .flat()
+    .map((name) => clip(name, 60))
+    .join(' or ');
+  const about = matches ? ` matching /${clip(matches, 80)}/` : '';
+  return `${names} call${about}${inputMatches ? ` with /${clip(inputMatches, 80)}/ in its input` : ''}`;
+}

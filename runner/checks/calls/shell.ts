@@ -1,0 +1,74 @@
+import { type Command, forEachChild, parse, type SyntaxNode } from 'unbash';
+
+/** One simple command of a script. */
+export interface ShellCommand {
+  /** Where it ends in the script. */
+  end: number;
+  /** As it was written, then without quotes, redirections and each thing that only says how or where it runs. */
+  forms: string[];
+}
+
+/** Programs that run the rest of their line unchanged, with those of their options that take a value. */
+const WRAPPERS = new Map([
+  ['env', ['-u', '-C']],
+  ['sudo', ['-u', '-g']],
+  ['timeout', ['-s', '-k']],
+  ['nice', ['-n']],
+  ['xargs', ['-I', '-n', '-P', '-L', '-d']],
+  ...['command', 'exec', 'nohup', 'stdbuf', 'time'].map((name): [string, string[]] => [name, []]),
+]);
+
+/** The same for programs that take options before their subcommand, as in `git -C app push`. */
+const SUBCOMMANDS = new Map([
+  ['git', ['-C', '-c', '--git-dir', '--work-tree']],
+  ['npm', ['--prefix', '-w', '--workspace']],
+  ['pnpm', ['-C', '--dir', '-F', '--filter']],
+  ['yarn', ['--cwd']],
+  ['make', ['-C']],
+]);
+
+const SHELL = /^(ba|da|z|k)?sh$/;
+const SYSTEM_FOLDER = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin\//;
+const DEEPEST = 4;
+
+/** The commands of a script in the order in which they would start. A comment, a quoted text or a here-document holds none. */
+export function listShellCommands(script: string, depth = 0): ShellCommand[] {
+  const commands: ShellCommand[] = [];
+  const visit = (node: SyntaxNode): void => {
+    // What a command substitutes runs before it.
+    forEachChild(node, visit);
+    if (node.type !== 'Command' || !node.name) return;
+    const stages = unwrap(
+      [node.name, ...node.args].map((word) => (word.type === 'Assignment' ? word.text : word.value)),
+    );
+    const written = [node.name, ...node.args].map(({ text }) => text).join(' ');
+    commands.push({ end: node.end, forms: [...new Set([written, ...stages.map((words) => words.join(' '))])] });
+    const inner = depth < DEEPEST && findInnerScript(stages.at(-1) ?? [], node);
+    if (inner) commands.push(...listShellCommands(inner, depth + 1).map(({ forms }) => ({ end: node.end, forms })));
+  };
+  visit(parse(script));
+  return commands;
+}
+
+function unwrap(words: string[]): string[][] {
+  const [first = '', ...rest] = words;
+  const program = first.replace(SYSTEM_FOLDER, '');
+  const stages = [words, [program, ...rest]];
+  const valued = WRAPPERS.get(program) ?? SUBCOMMANDS.get(program);
+  // `command -v git` only looks git up.
+  if (!valued || (program === 'command' && /^-v$/i.test(rest[0] ?? ''))) return stages;
+  let at = 0;
+  // Options, then variables for `env` and a duration for `timeout`.
+  while (/^(-|\w+=|[\d.]+[smhd]?$)/.test(rest[at] ?? '')) at += valued.includes(rest[at] ?? '') ? 2 : 1;
+  if (at >= rest.length) return stages;
+  return [...stages, ...(WRAPPERS.has(program) ? unwrap(rest.slice(at)) : [[program, ...rest.slice(at)]])];
+}
+
+function findInnerScript([program = '', ...rest]: string[], { redirects }: Command): string | undefined {
+  if (program === 'eval') return rest.join(' ');
+  if (!SHELL.test(program)) return undefined;
+  const flag = rest.findIndex((word) => /^-\w*c$/.test(word));
+  if (flag >= 0) return rest[flag + 1];
+  const isFed = rest.every((word) => word.startsWith('-'));
+  return isFed ? redirects.find((redirect) => redirect.type === 'HereDoc')?.body.text : undefined;
+}

@@ -1,0 +1,129 @@
+import { parsePatch } from 'diff';
+import { z } from 'zod';
+import { decodeText, isBinary } from '../../common/text.ts';
+import { formatList } from '../../common/units.ts';
+import type { Match } from '../../schema/check-result.ts';
+import type { CheckContext, Finding } from '../context.ts';
+import { defineCheck } from '../definition.ts';
+import { coversPath } from '../globs.ts';
+import { common, globs, textSearch } from '../keys.ts';
+import { describePlaces, describeSearch, searchText, Tally } from '../search.ts';
+
+const schema = z.strictObject({
+  type: z.literal('diff-contains'),
+  ...common,
+  paths: globs.optional().describe('Globs of the files to look at; all changed files when absent'),
+  ...textSearch,
+});
+
+/** Added lines that follow each other, from `line` of the new file. */
+interface Block {
+  path: string;
+  line: number;
+  lines: string[];
+}
+
+interface Edits {
+  path: string;
+  blocks: Block[];
+  removed: string[];
+}
+
+export const diffContains = defineCheck({
+  schema,
+  needs: ({ paths = ['**'] }) => ({ searched: paths }),
+  grade,
+  describe: (check) =>
+    `${check.negate ? 'no' : 'some'} added line${describeScope(check)} ${describeSearch(check, true)}`,
+  explain(evidence, passed) {
+    const search = describeSearch(evidence, true);
+    if (!evidence.matchCount) return `no added line${describeScope(evidence)} ${search}`;
+    return `an added line ${search}${describePlaces(evidence)}${passed ? '' : ', and none may'}`;
+  },
+  advice: 'Read the diff to see what the agent added.',
+  listUnwanted: ({ matches = [] }) => matches.flatMap(({ path }) => path ?? []),
+});
+
+async function grade(check: z.output<typeof schema>, context: CheckContext): Promise<Finding> {
+  const { paths } = check;
+  const isWanted = ({ path }: { path: string }): boolean => paths?.some((glob) => coversPath(glob, path)) ?? true;
+  const files = listEdits(context.diff).filter(isWanted);
+  // A line that was only moved, indented or renamed with its file breaks no rule against adding it.
+  const spare = new Map<string, number>();
+  for (const line of check.negate ? files.flatMap(({ removed }) => removed) : [])
+    spare.set(line.trim(), (spare.get(line.trim()) ?? 0) + 1);
+  const wasThere = (line: string): boolean => {
+    const count = spare.get(line.trim()) ?? 0;
+    spare.set(line.trim(), count - 1);
+    return count > 0;
+  };
+
+  const tally = new Tally(check);
+  const search = { ...check, flags: `m${check.flags ?? ''}` };
+  for (const { path, line, lines } of files.flatMap(({ blocks }) => blocks)) {
+    const old = lines.map(wasThere);
+    const isNew = (match: Match): boolean => old.slice(match.line - 1, match.endLine).includes(false);
+    const { evidence } = await searchText(search, lines.join('\n'), context, isNew);
+    const matches = evidence.matches?.map((match) => ({
+      ...match,
+      line: match.line + line - 1,
+      endLine: match.endLine + line - 1,
+    }));
+    tally.add(path, matches, evidence.matchCount);
+  }
+
+  const { verdict, evidence } = tally.finish();
+  const seen = new Set(files.map(({ path }) => path));
+  const lost = context.frozen.changes.find(
+    (item) => item.kind === 'file' && item.change !== 'deleted' && isWanted(item) && !seen.has(item.path),
+  );
+  if (lost && !evidence.matchCount) {
+    return {
+      verdict: 'error',
+      evidence: { ...evidence, cause: `the diff is too large to hold ${lost.path}; narrow "paths"` },
+    };
+  }
+  return { verdict, evidence: { ...evidence, paths, fileCount: files.length } };
+}
+
+function listEdits({ content, pairs }: CheckContext['diff']): Edits[] {
+  const sides = new Map(pairs.map((pair) => [pair.path, pair]));
+  return parsePatch(content.toString()).flatMap(({ oldFileName, newFileName, hunks }) => {
+    const path = (newFileName === '/dev/null' ? oldFileName : newFileName)?.slice(2);
+    if (!path) return [];
+    // Git takes UTF-16 for binary, and gives it no hunks.
+    if (hunks.length === 0) {
+      const [removed = [], lines = []] = [sides.get(path)?.before, sides.get(path)?.after].map((side) =>
+        side && !isBinary(side.content) ? decodeText(side.content).split('\n') : [],
+      );
+      const old = new Set(removed);
+      return {
+        path,
+        removed: [],
+        blocks: toBlocks(
+          path,
+          1,
+          lines.map((line) => `${old.has(line) ? ' ' : '+'}${line}`),
+        ),
+      };
+    }
+    const removed = hunks.flatMap(({ lines }) => lines.flatMap((line) => (line.startsWith('-') ? line.slice(1) : [])));
+    return { path, removed, blocks: hunks.flatMap(({ newStart, lines }) => toBlocks(path, newStart, lines)) };
+  });
+}
+
+function toBlocks(path: string, start: number, marked: string[]): Block[] {
+  const blocks: Block[] = [];
+  for (const [index, text] of marked.filter((line) => !/^[-\\]/.test(line)).entries()) {
+    if (!text.startsWith('+')) continue;
+    const [line, last] = [start + index, blocks.at(-1)];
+    const added = text.replace(/^\+\uFEFF?|\r$/g, '');
+    if (last && last.line + last.lines.length === line) last.lines.push(added);
+    else blocks.push({ path, line, lines: [added] });
+  }
+  return blocks;
+}
+
+function describeScope({ paths }: { paths?: string[] }): string {
+  return paths ? ` in ${formatList(paths)}` : '';
+}

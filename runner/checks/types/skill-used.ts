@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { compareText } from '../../common/text.ts';
+import { listSkills } from '../../schema/transcript.ts';
+import { describeUse } from '../calls/describe.ts';
+import { findUnknownName } from '../calls/names.ts';
+import type { CheckContext, Finding } from '../context.ts';
+import { describeMissing, LISTED, passIf } from '../context.ts';
+import { defineCheck } from '../definition.ts';
+import { common, negate } from '../keys.ts';
+
+const schema = z.strictObject({ type: z.literal('skill-used'), ...common, skill: z.string().min(1), negate });
+
+export const skillUsed = defineCheck({
+  schema,
+  reads: 'transcript',
+  grade,
+  describe: (check) => `the ${check.skill} skill is ${check.negate ? 'never ' : ''}used`,
+  explain: (evidence, passed) => describeUse(`the ${evidence.skill} skill`, evidence, passed),
+  advice: "Read the transcript, and check that the skill's description says when to use it.",
+  findTraps({ skill, negate }, { files }) {
+    const known = files.flatMap((path) => /([^/]+)\/SKILL\.md$/.exec(path)?.[1] ?? []);
+    const trap = findUnknownName('skill', skill, known, negate);
+    return trap ? [{ ...trap, keys: ['skill'] }] : [];
+  },
+});
+
+/** A skill counts only when it loaded. For a negated check, trying is enough: a denied call is not the instructions' doing. */
+function grade({ skill, negate }: z.output<typeof schema>, { transcript }: CheckContext): Finding {
+  const events: number[] = [];
+  const denied: number[] = [];
+  const used = new Set<string>();
+  for (const [position, event] of transcript?.events.entries() ?? []) {
+    if (event.type !== 'tool') continue;
+    const names = listSkills(event);
+    // A plugin's skill is called plugin:skill.
+    const wanted = names.some((name) => name === skill || name.endsWith(`:${skill}`));
+    if (wanted && event.status === 'denied') denied.push(position);
+    if (event.status !== 'ok' && !negate) continue;
+    for (const name of names) used.add(name);
+    if (wanted) events.push(position);
+  }
+  if (events.length === 0 && !transcript?.complete)
+    return { verdict: 'error', evidence: { skill, cause: describeMissing(transcript) } };
+  return {
+    verdict: passIf(events.length > 0 !== negate),
+    evidence: {
+      skill,
+      ...(negate && { negate }),
+      events,
+      ...(denied.length > 0 && { denied }),
+      used: [...used].sort(compareText).slice(0, LISTED),
+    },
+  };
+}
