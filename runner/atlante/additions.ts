@@ -23,6 +23,7 @@ export function findAdditions(document: JsonNode): Diagnostic[] {
   const fixture = findNode(document, ['task', 'fixture']);
   const additions = [
     ...listOtherKeys(findNode(document, ['task']), ATLANTE_TASK),
+    ...listOtherKeys(findNode(document, ['budget']), ['timeoutMs']),
     ...itemsOf(findNode(document, ['checks'])).flatMap(listCheckAdditions),
   ];
   if (fixture?.value instanceof Map) additions.unshift([fixture, 'rejects a commit as a fixture']);

@@ -12,8 +12,7 @@ export interface CheckContext {
   sandbox: string;
   baseline: { tree: Tree; links: ReadonlyMap<string, string> };
   hidden: readonly FileContent[];
-  /** The paths of the harness. */
-  harness: ReadonlySet<string>;
+  harness: ReadonlyMap<string, Buffer>;
   /** The harness is an older one, or none, so a file of today's harness may be absent from the baseline. */
   harnessMayLack: boolean;
   /** The sandbox when the agent stopped, and how that differs from the baseline. */
@@ -23,6 +22,8 @@ export interface CheckContext {
   answer: { text: string; cut: boolean };
   transcript?: Transcript;
   run(argv: readonly string[], timeoutMs: number, variables?: readonly string[]): Promise<ProcessResult>;
+  /** What the judge made of one of the scenario's criteria. They are all asked before any check runs. */
+  judge(check: object): Finding;
   redact(text: string): string;
   /** Hides the machine's paths alone, as the stored evidence does. */
   scrub(text: string): string;

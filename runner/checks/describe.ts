@@ -18,6 +18,8 @@ export function describeExpectation(stored: StoredCheck): string {
 /** What a check found: "review.md never mentions "quantity"". Atlante's results, with less evidence, say less. */
 export function describeResult({ type, verdict, evidence }: CheckResult): string {
   const passed = verdict === 'pass';
+  if (verdict === 'error' && evidence.criterion)
+    return `"${clip(evidence.criterion, 120)}" was not judged: ${evidence.cause}`;
   if (verdict === 'error') return `the ${type} check could not run: ${evidence.cause ?? 'no cause was recorded'}`;
   if (evidence.path !== undefined && evidence.cause) return `${evidence.path} ${evidence.cause}`;
   if (evidence.exists === false) return `${evidence.path} does not exist`;

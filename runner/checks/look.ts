@@ -41,7 +41,7 @@ export function look(sandbox: string, path: string): Sighting {
 /** Reads a file for a check, and keeps it as evidence. Without `content`, the evidence says why. */
 export function readChecked(
   path: string,
-  context: CheckContext,
+  context: Pick<CheckContext, 'sandbox' | 'keepFile'>,
   { keep = true } = {},
 ): { content?: Buffer; evidence: Evidence } {
   const { file, stats, cause } = look(context.sandbox, path);

@@ -19,6 +19,7 @@ import { fileContains } from './types/file-contains.ts';
 import { fileAbsent, fileExists } from './types/file-exists.ts';
 import { fileUnchanged } from './types/file-unchanged.ts';
 import { jsonValue } from './types/json-value.ts';
+import { judge } from './types/judge.ts';
 import { skillUsed } from './types/skill-used.ts';
 import { toolUsed } from './types/tool-used.ts';
 
@@ -34,6 +35,7 @@ const CHECKS = [
   answerContains,
   toolUsed,
   skillUsed,
+  judge,
 ] as const;
 
 type CheckSchema = (typeof CHECKS)[number]['schema'];

@@ -21,6 +21,9 @@ export const LIMITS = {
   eventChars: 256 * KiB,
   checkedFileBytes: 32 * MiB,
   regexMs: 2000,
+  /** The evidence of one call to the judge: about 130,000 tokens. */
+  judgedChars: 400_000,
+  judgeMs: 300_000,
   /** How long a run keeps trying a provider that is down or rate-limiting. */
   outageMs: 300_000,
   storedFileBytes: 2 * MiB,

@@ -8,10 +8,11 @@ import { runsFolder } from '../store/runs.ts';
 import { createRun, type RunWriter, reopenRun } from '../store/writer.ts';
 import type { RunContext } from '../trial/context.ts';
 import type { PreparedScenario } from '../trial/prepare.ts';
-import { checkUnchangedPaths, prepareScenarios } from '../trial/prepare.ts';
+import { checkUnchangedPaths, prepareScenarios, withSandbox } from '../trial/prepare.ts';
 import { INCOMPLETE, replayTrial } from '../trial/rebuild.ts';
 import type { Script } from '../trial/scripts.ts';
 import { readScripts } from '../trial/scripts.ts';
+import { SetupFailure } from '../trial/setup.ts';
 import type { ArmPlan } from './plan.ts';
 import type { Arm } from './prepare.ts';
 
@@ -37,11 +38,18 @@ export async function prepareArm(context: RunContext, { inputs, harness, ref, sa
   const faults: Diagnostic[] = [];
   for (const prepared of await prepareScenarios(context, inputs, harness.files, ref !== undefined)) {
     const { name } = prepared.scenario;
+    // After a setup command, only a sandbox shows whether the patch applies.
+    if (prepared.changes && prepared.setup) await withSandbox(context, prepared, () => {}).catch(passOverSetupFailure);
     if (!prepared.harnessMayLack) faults.push(...(await checkUnchangedPaths(context, prepared)));
     scenarios.set(name, { prepared, scripts: await readScripts(context, prepared, samples?.get(name) ?? []) });
   }
   throwIfErrors(faults);
   return scenarios;
+}
+
+/** Each trial reports that for itself. */
+function passOverSetupFailure(thrown: unknown): void {
+  if (!(thrown instanceof SetupFailure)) throw thrown;
 }
 
 /** Starts an arm's run, or takes over the one that it resumes. */
@@ -56,10 +64,13 @@ export async function openWriter(
   return writer;
 }
 
-/** Grades the sessions that a run stored and did not live to check, so that none is paid for twice. */
+/** Grades the sessions that a run stored and did not live to check, or could not have judged, so that none is paid for twice. */
 export async function gradeStoredSessions(context: RunContext, { writer, scenarios }: ArmRun): Promise<void> {
   const run = { folder: writer.folder, report: deriveReport(writer.plan, []) };
-  for (const { scenario, trial } of writer.ungraded) {
+  const unjudged = writer.attempts.filter(
+    ({ trial }) => trial.fault === 'check' && trial.checks?.some(({ evidence }) => evidence.unjudged),
+  );
+  for (const { scenario, trial } of [...writer.ungraded, ...unjudged]) {
     const prepared = scenarios.get(scenario)?.prepared;
     if (
       !prepared ||
@@ -67,7 +78,14 @@ export async function gradeStoredSessions(context: RunContext, { writer, scenari
       writer.nextAttempt({ scenario, i: trial.i }) !== (trial.attempt ?? 1) + 1
     )
       continue;
-    const replay = await replayTrial(context, prepared, run, trial);
+    // An attempt is never rewritten, so one that only lacked its judge is graded as the next.
+    const isStored = unjudged.some((attempt) => attempt.trial === trial);
+    const replay = await replayTrial(
+      context,
+      prepared,
+      run,
+      isStored ? { ...trial, attempt: (trial.attempt ?? 1) + 1 } : trial,
+    );
     // A verdict that rests on part of the work is worse than a new session.
     const isSound = !replay.obstacle && !replay.trial.warnings?.some(({ code }) => code === INCOMPLETE);
     if (isSound && !context.signal.aborted) await writer.addAttempt(scenario, replay.trial, replay.evidence);

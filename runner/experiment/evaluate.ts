@@ -94,7 +94,7 @@ export async function runExperiment(
     throw thrown;
   } finally {
     await closeHosts(hosts);
-    context.close();
+    await context.close();
   }
 }
 

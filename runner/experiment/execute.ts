@@ -67,6 +67,7 @@ export async function executeJobs(
         agent: writer.plan.scenarios[scenario]?.defaultAgent ? undefined : prepared.scenario.task.agent,
         timeoutMs: prepared.scenario.budget?.timeoutMs ?? settings.timeoutMs,
         maxTokens: settings.maxTokens,
+        maxTurns: prepared.scenario.budget?.maxTurns ?? settings.maxTurns,
         excludesCacheReads: settings.excludesCacheReads,
         storeSession: (trial, evidence) => writer.addSession(scenario, trial, evidence),
         onTokens(tokens) {

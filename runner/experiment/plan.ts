@@ -6,13 +6,14 @@ import type { Host } from '../hosts/host.ts';
 import { isScripted } from '../hosts/scripted/name.ts';
 import { CHECK_TIMEOUT_MS } from '../schema/command.ts';
 import type { Harness } from '../schema/files.ts';
-import type { Plan, PlannedScenario } from '../schema/plan.ts';
+import type { JudgeIdentity, Plan, PlannedScenario } from '../schema/plan.ts';
 import { SETUP_TIMEOUT_MS } from '../schema/scenario.ts';
 import { FORMAT_VERSION } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
 import { nameModel } from '../store/derive.ts';
 import { createIdentity } from '../store/identity.ts';
 import type { Redactor } from '../store/redact.ts';
+import { addJudge } from '../trial/fingerprints.ts';
 import type { ScenarioInputs } from '../trial/inputs.ts';
 import type { Arm, Experiment } from './prepare.ts';
 import { requireSamePlan } from './resume.ts';
@@ -43,7 +44,10 @@ export function planArms({ settings, context, arms, policy }: Experiment, hosts:
         task.agent !== undefined &&
         ref !== undefined &&
         (ref === 'none' || !hasAgent(harness.files, host.name, task.agent));
-      return [name, { ...planScenario(input, settings.timeoutMs), defaultAgent: lacksAgent || undefined }];
+      return [
+        name,
+        { ...planScenario(input, settings, context.judge?.identity), defaultAgent: lacksAgent || undefined },
+      ];
     });
     const partner = identities[1 - index]?.runId;
     const plan = redactor.record<Plan>({
@@ -55,7 +59,7 @@ export function planArms({ settings, context, arms, policy }: Experiment, hosts:
       pair: role && partner && against !== undefined ? { role, against, runId: partner } : undefined,
       policy: policy.record,
       warnings: warnings.length > 0 ? warnings.map(({ code, message }) => ({ code, message })) : undefined,
-      meta: planMeta(settings, arm, hosts[index] ?? { model: arm.model }),
+      meta: { ...planMeta(settings, arm, hosts[index] ?? { model: arm.model }), judge: context.judge?.identity },
       harness: entry,
       scenarios: Object.fromEntries(scenarios),
     });
@@ -106,7 +110,11 @@ function planMeta(settings: Settings, arm: Arm, host: HostFacts): Plan['meta'] {
   };
 }
 
-function planScenario({ scenario, fixture, fingerprints }: ScenarioInputs, timeoutMs: number): PlannedScenario {
+function planScenario(
+  { scenario, fixture, fingerprints }: ScenarioInputs,
+  settings: Settings,
+  judge?: JudgeIdentity,
+): PlannedScenario {
   const { description, pack, task, checks, budget } = scenario;
   const files = [...fixture.tree.keys()].sort(compareText).slice(0, LISTED_FILES);
   return {
@@ -114,9 +122,10 @@ function planScenario({ scenario, fixture, fingerprints }: ScenarioInputs, timeo
     pack,
     task,
     checks,
-    timeoutMs: budget?.timeoutMs ?? timeoutMs,
+    timeoutMs: budget?.timeoutMs ?? settings.timeoutMs,
+    maxTurns: budget?.maxTurns ?? settings.maxTurns,
     fixture: { files, count: fixture.tree.size },
-    fingerprints,
+    fingerprints: { ...fingerprints, checks: addJudge(fingerprints.checks, checks, judge) },
   };
 }
 

@@ -19,6 +19,7 @@ import type { RunContext } from '../trial/context.ts';
 import { openRunContext } from '../trial/context.ts';
 import type { ScenarioInputs } from '../trial/inputs.ts';
 import { readInputs } from '../trial/inputs.ts';
+import { appointJudge, recallJudge, warnOfUnjudged } from '../trial/judge.ts';
 import { pickSamples } from '../trial/scripts.ts';
 import type { ArmHarness } from './arm-harness.ts';
 import { loadArmHarness } from './arm-harness.ts';
@@ -66,6 +67,14 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
   const hidden = [...stored, ...scenarios.map(({ root }) => root)];
   const context = await openRunContext({ root: project.root, isolate: settings.isolate, hidden, signal });
   try {
+    const [{ host: baseHost, model: baseModel }] = settings.arms as [ArmSettings];
+    appointJudge(
+      context,
+      project,
+      scenarios,
+      resumed[0] ? recallJudge(resumed[0].plan.meta) : { host: baseHost.name, model: baseModel },
+    );
+    diagnostics.push(...warnOfUnjudged(context, scenarios));
     const arms: Arm[] = [];
     for (const [index, wanted] of settings.arms.entries()) {
       const { ref, host, model = '' } = wanted;
@@ -110,7 +119,7 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
     );
     return { ...request, context, arms, policy, warnings: dropRepeats([...diagnostics, ...warnOfTwins(arms)]) };
   } catch (thrown) {
-    context.close();
+    await context.close();
     throw thrown;
   }
 }
@@ -133,6 +142,7 @@ export async function connectHosts({ project, context, arms }: Experiment, hosts
     context.watchSecrets(host.secrets);
     hosts.push(host);
   }
+  await context.judge?.connect();
 }
 
 export async function closeHosts(hosts: Host[]): Promise<void> {

@@ -76,6 +76,6 @@ export async function previewRun(
     return { preview, diagnostics: dropRepeats(diagnostics) };
   } finally {
     await closeHosts(hosts);
-    context.close();
+    await context.close();
   }
 }

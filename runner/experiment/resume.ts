@@ -65,12 +65,13 @@ function listConditions({ meta, harness, scenarios, shard, pair }: Plan): Map<st
     ['the set of scenarios', Object.keys(scenarios).sort().join()],
     ['the number of trials', meta.config.trials],
     ['the token limit', meta.config.maxTokens],
+    ['the judge', JSON.stringify(meta.judge)],
     ['the isolation', meta.isolated],
     ['the shard', shard && `${shard.index}/${shard.count}`],
     ['--against', pair?.against],
     ['the harness', harness.fingerprint],
-    ...Object.entries(scenarios).flatMap(([name, { fingerprints, timeoutMs }]) =>
-      Object.entries({ ...fingerprints, 'time limit': timeoutMs }).map(
+    ...Object.entries(scenarios).flatMap(([name, { fingerprints, timeoutMs, maxTurns }]) =>
+      Object.entries({ ...fingerprints, 'time limit': timeoutMs, 'limit on model calls': maxTurns }).map(
         ([part, value]) => [`the ${part} of ${name}`, value] as const,
       ),
     ),

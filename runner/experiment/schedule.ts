@@ -70,7 +70,7 @@ export async function runSchedule(schedule: Schedule): Promise<Trial | undefined
       }
       sessions++;
       const { trial, retryAfterMs, outOfSpace } = (await schedule.attempt(job)) ?? {};
-      cost += trial?.cost ?? 0;
+      cost += (trial?.cost ?? 0) + (trial?.judge?.cost ?? 0);
       // Its host never started.
       if (trial?.fault === 'setup') sessions--;
       const missing = trial?.checks?.find(({ evidence }) => evidence.missingProgram)?.evidence.missingProgram;

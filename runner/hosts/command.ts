@@ -5,13 +5,17 @@ import { LIMITS } from '../common/limits.ts';
 import { findExecutable } from '../process/executable.ts';
 import { type ProcessResult, runProcess } from '../process/run.ts';
 import { ANTHROPIC_VARIABLES, createHome, listNamedFiles, passVariables, VENDOR_VARIABLES } from './environment.ts';
-import type { Host, HostRequest, SessionEnd } from './host.ts';
+import type { Host, HostRequest, SessionEnd, SessionResult, Turn } from './host.ts';
 import { listInstallation, widen } from './installation.ts';
 import { HOST_NAMES } from './registry.ts';
 import { isScripted } from './scripted/name.ts';
 import { findSecretVariables } from './secrets.ts';
 import { describeExit, fail } from './session/faults.ts';
+import { Told } from './session/told.ts';
+import { Watch } from './session/watch.ts';
 import { lastWords } from './session/words.ts';
+
+const POLL_MS = 100;
 
 /** Any program as a host: the prompt on stdin, the answer on stdout. */
 export function openCommandHost(request: HostRequest, command: string[]): Host {
@@ -33,41 +37,66 @@ export function openCommandHost(request: HostRequest, command: string[]): Host {
     warnings: [],
     isBookkeeping: () => false,
     close: async () => {},
-    openSession: async (session) => ({
-      close: async () => {},
-      async send(prompt) {
-        const result = await runProcess({
-          argv,
-          cwd: session.sandbox,
-          env: {
-            // HOME is the user's own only if they name it in `eval.env`.
-            ...createHome(session.state),
-            ...env,
-            TRIALBOOK_PORT: String(session.port),
-            TRIALBOOK_SCENARIO: session.scenario,
-            TRIALBOOK_TRIAL: String(session.trial),
-            TRIALBOOK_AGENT: session.agent ?? '',
-            TRIALBOOK_MODEL: model ?? '',
-          },
-          input: prompt,
-          timeoutMs: session.timeoutMs,
-          signal: session.signal,
-          maxOutputBytes: LIMITS.outputBytes,
-          confinement:
-            session.confinement &&
-            widen(session.confinement, {
-              readable: [...listInstallation(program), ...listArguments(argv, root), ...listNamedFiles(env)],
-            }),
-        });
-        return {
-          end: explainEnd(name, result, suggestRoot(argv[0] ?? '', root)),
-          durationMs: result.durationMs,
-          answer: result.stdout,
-          answerCut: result.outputCut && Buffer.byteLength(result.stdout) > LIMITS.outputBytes / 2,
-          warnings: [],
-        };
-      },
-    }),
+    async openSession(session) {
+      const readable = [...listInstallation(program), ...listArguments(argv, root), ...listNamedFiles(env)];
+      const confinement = session.confinement && widen(session.confinement, { readable });
+      const variables = {
+        // HOME is the user's own only if they name it in `eval.env`.
+        ...createHome(session.state),
+        ...env,
+        TRIALBOOK_PORT: String(session.port),
+        TRIALBOOK_SCENARIO: session.scenario,
+        TRIALBOOK_TRIAL: String(session.trial),
+        TRIALBOOK_AGENT: session.agent ?? '',
+        TRIALBOOK_MODEL: model ?? '',
+      };
+      let turns = 0;
+      return {
+        close: async () => {},
+        send: (prompt, rest) =>
+          runTurn(request, argv, variables, { ...session, ...rest, confinement, prompt }, turns++),
+      };
+    },
+  };
+}
+
+async function runTurn(
+  { name, root }: HostRequest,
+  argv: string[],
+  env: Record<string, string>,
+  request: Turn,
+  turn: number,
+): Promise<SessionResult> {
+  const file = join(request.state, `transcript-${turn}.jsonl`);
+  const told = new Told(file, request);
+  const watch = new Watch(request);
+  const follow = (hasEnded = false): void => {
+    told.read(hasEnded);
+    if (told.usage) watch.count(told.usage);
+    watch.follow(told.calls, told.recorder);
+  };
+  const timer = setInterval(follow, POLL_MS);
+  const result = await runProcess({
+    argv,
+    cwd: request.sandbox,
+    env: { ...env, TRIALBOOK_TURN: String(turn), TRIALBOOK_TRANSCRIPT: file },
+    input: request.system ? `${request.system}\n\n${request.prompt}` : request.prompt,
+    timeoutMs: request.timeoutMs,
+    signal: watch.signal,
+    maxOutputBytes: LIMITS.outputBytes,
+    confinement: request.confinement,
+  }).finally(() => clearInterval(timer));
+  follow(true);
+  return {
+    end: watch.stoppedFor ?? explainEnd(name, result, suggestRoot(argv[0] ?? '', root)),
+    durationMs: result.durationMs,
+    usage: told.usage,
+    cost: told.cost,
+    modelCalls: told.calls,
+    answer: result.stdout,
+    answerCut: result.outputCut && Buffer.byteLength(result.stdout) > LIMITS.outputBytes / 2,
+    transcript: told.build(),
+    warnings: told.warnings,
   };
 }
 

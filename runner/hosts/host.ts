@@ -1,6 +1,6 @@
 import type { Diagnostic } from '../common/diagnostic.ts';
 import type { Confinement } from '../process/confine.ts';
-import type { Harness, SampleStep } from '../schema/files.ts';
+import type { Harness, SampleTurn } from '../schema/files.ts';
 import type { Transcript } from '../schema/transcript.ts';
 import type { Fault, Note, Usage } from '../schema/trial.ts';
 
@@ -43,11 +43,17 @@ export interface Host {
 
 /** One trial's use of a host: a HOME, settings and a login of its own. */
 export interface Session {
-  /** Never throws for what the host or the agent did. The host's processes are gone when it returns. */
-  send(prompt: string): Promise<SessionResult>;
+  /**
+   * One user turn, and what that turn alone did and spent. A further call goes on in the same conversation. It never
+   * throws for what the host or the agent did, and the host's processes are gone when it returns.
+   */
+  send(prompt: string, rest?: Allowance): Promise<SessionResult>;
   /** Takes the login away, and the host's own files out of the sandbox. */
   close(): Promise<void>;
 }
+
+/** What earlier turns have left of a session's limits. */
+export type Allowance = Pick<SessionRequest, 'timeoutMs' | 'maxTokens' | 'maxTurns' | 'onTokens'>;
 
 /** A session's request, with the prompt that is being answered. */
 export interface Turn extends SessionRequest {
@@ -67,7 +73,14 @@ export interface SessionRequest {
   /** Already in the sandbox. */
   harness: Harness;
   /** What the scripted model plays. */
-  script?: { steps: SampleStep[]; answer: string };
+  script?: { turns: SampleTurn[] };
+  /** There will be more than one turn. */
+  hasFollowUps?: boolean;
+  stopAtSkill?: boolean;
+  /** Makes it a plain question: this is the system prompt, and there are no tools and no other instructions. */
+  system?: string;
+  /** The main agent's model calls. */
+  maxTurns?: number;
   timeoutMs: number;
   maxTokens: number;
   /** Cache reads do not count toward `maxTokens`, as under the default limit. */
@@ -82,7 +95,9 @@ export interface SessionRequest {
 }
 
 export type SessionEnd =
-  | { status: 'completed' | 'timeout' | 'budget-exceeded' | 'interrupted' }
+  | { status: 'timeout' | 'interrupted' }
+  | { status: 'completed'; atSkill?: boolean }
+  | { status: 'budget-exceeded'; limit?: 'turns' }
   /** The model refused, or ran out of output or context. A harness can cause these, so the trial fails. */
   | { status: 'cut-short'; cause: 'refusal' | 'output-limit' | 'context'; message: string }
   /** `message` has the provider's or the host's own words. */
@@ -95,6 +110,8 @@ export interface SessionResult {
   /** Subagents included. Absent when the host reported none. */
   usage?: Usage;
   cost?: number;
+  /** The main agent's. */
+  modelCalls?: number;
   model?: string;
   answer: string;
   answerCut?: boolean;

@@ -16,6 +16,7 @@ import type { StoredRun } from '../store/runs.ts';
 import { openRunContext, type RunContext } from '../trial/context.ts';
 import type { ScenarioInputs } from '../trial/inputs.ts';
 import { findIsolationObstacle } from '../trial/isolation.ts';
+import { appointJudge } from '../trial/judge.ts';
 import { prepareScenarios } from '../trial/prepare.ts';
 import { readStoredHarness, wasChecked } from '../trial/rebuild.ts';
 import { createFinding, nameTrial } from './findings/finding.ts';
@@ -53,7 +54,7 @@ export async function auditPack(project: Project, stored: StoredSnapshot, option
     restorePack(stored, folder);
     const file = join(folder, report.path ?? '');
     const run = { folder: dirname(file), report: readStored(file, reportSchema, FORMAT_VERSION) };
-    const results = await replayRun(context, run, { folder, name }, { ...options, obstacle });
+    const results = await replayRun(context, project, run, { folder, name }, { ...options, obstacle });
     const replayed = results.filter(({ outcome }) => outcome !== 'skipped').length;
     const remarks = results.flatMap(({ remark }) => remark ?? []);
     // A harness file anywhere else than in a host's own places could sway a check.
@@ -72,12 +73,13 @@ export async function auditPack(project: Project, stored: StoredSnapshot, option
     writeAudit(stored.folder, audit);
     return audit;
   } finally {
-    context.close();
+    await context.close();
   }
 }
 
 async function replayRun(
   context: RunContext,
+  project: Project,
   run: StoredRun,
   pack: { folder: string; name: string },
   { onPlan, onTrial, obstacle }: AuditOptions & { obstacle?: string },
@@ -90,6 +92,14 @@ async function replayRun(
     inputs.map(({ scenario }) => ({ name: scenario.name, commands: listCommands(scenario) })),
     obstacle,
   );
+  // An audit spends nothing unless the project that runs it names a judge.
+  appointJudge(
+    context,
+    project,
+    inputs.map(({ scenario }) => scenario),
+    { host: project.eval.judge?.model && project.eval.host },
+  );
+  await context.judge?.connect();
   const results: Replayed[] = [];
   for (const [name, { trials }] of reported) {
     const input = inputs.find(({ scenario }) => scenario.name === name);

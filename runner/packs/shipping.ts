@@ -35,7 +35,7 @@ export async function previewShipping(
     const suite = scenarios
       .filter(({ task }) => typeof task.fixture === 'string')
       .map((scenario) => describeScenario(readPackInputs(scenario)))
-      .flatMap(({ path, fixture, hidden }) => [path, ...fixture, ...hidden]);
+      .flatMap(({ path, task, fixture, hidden }) => [path, task.changes ?? [], fixture, hidden].flat());
     const next = 'Check "files" in package.json. npm never ships a .gitignore or an .npmrc: have task.setup write it.';
     warn([...(sources ? [relative(root, sources.own.at.file)] : []), ...suite], 'part of what was run', next);
     const { snapshot } = await examinePack({ ...fetched, source: { kind: 'folder' } }, workspace.createFolder());

@@ -4,6 +4,7 @@ import { safePathSchema } from '../common/safe-path.ts';
 import { refusePathSlips } from '../common/slips.ts';
 import { findHost, HOST_NAMES } from '../hosts/registry.ts';
 import { commandSchema, variableNameSchema } from '../schema/command.ts';
+import { maxTurnsSchema } from '../schema/scenario.ts';
 
 const text = z.string().min(1);
 
@@ -17,9 +18,23 @@ const evalSchema = z.strictObject({
   model: text.optional().describe("The host's name for a model, or scripted; your default for the host when absent"),
   concurrency: z.int().min(1).max(256).optional().describe('Trials at once; 4 by default'),
   env: z.array(variableNameSchema).optional().describe('The names of more environment variables for the host'),
+  judge: z
+    .strictObject({
+      host: text.optional().describe('A built-in host or a key of "hosts"; the run\'s own when absent'),
+      model: text.optional().describe("The run's own on the same host, else your default for the judge's host"),
+      votes: z
+        .int()
+        .min(1)
+        .max(9)
+        .optional()
+        .describe('Voting ends once more than half of this many agree; 3 by default'),
+    })
+    .optional()
+    .describe('Who decides the checks of type "judge"'),
   budget: budgetSchema
     .extend({
       trials: z.int().min(1).max(1000).optional().describe('Trials of each scenario; 3 by default'),
+      maxTurns: maxTurnsSchema,
       maxCostUsd: z.number().positive().optional().describe('Start no trial once this much is spent'),
     })
     .optional(),

@@ -66,9 +66,10 @@ export function inspectProject(resolver: Resolver): { project: Project; diagnost
   const settings = mergeNodes(inherited && { at: own.at, value: new Map([['eval', inherited]]) }, own);
   const config = configSchema.parse(toPlain(settings));
   const content = resolveContent(root, config.content);
-  const { host, model, concurrency = 4, env = [], budget } = config.eval ?? {};
+  const { host, model, concurrency = 4, env = [], budget, judge } = config.eval ?? {};
   const commandHosts = [...membersOf(findNode(written, ['hosts'])).keys()];
   if (host) found.push(...checkHostName(host, commandHosts, locate(settings, ['eval', 'host'])));
+  if (judge?.host) found.push(...checkHostName(judge.host, commandHosts, locate(settings, ['eval', 'judge', 'host'])));
   found.push(...checkContent(root, content, settings));
 
   const diagnostics = dropRepeats(found).map(pointToOtherFile);
@@ -82,6 +83,7 @@ export function inspectProject(resolver: Resolver): { project: Project; diagnost
       model,
       concurrency,
       env,
+      judge,
       budget: { ...DEFAULT_BUDGET, ...budget, ...(budget?.maxTokens === undefined && { excludesCacheReads: true }) },
     },
     hosts: new Map(Object.entries(config.hosts ?? {})),

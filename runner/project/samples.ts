@@ -2,9 +2,12 @@ import { basename, dirname, join, relative } from 'node:path';
 import { type Diagnostic, error, warning } from '../common/diagnostic.ts';
 import { inspect, listFolder } from '../common/disk.ts';
 import { compareText } from '../common/text.ts';
+import { readSteps } from './steps.ts';
 import { listTree } from './tree.ts';
 import type { Sample, Scenario } from './types.ts';
 import { isAnswerFolder, isLeftover } from './walk.ts';
+
+const SAID = /^((?:pass|fail)-.+)\.(answer\.md|steps\.jsonc?)$/;
 
 /** Finds the `.samples` and `.hidden` folders beside a scenario, named after its file or else after its `name`. */
 export function findCompanions(
@@ -55,14 +58,15 @@ function stemOf(file: string): string {
 function listSamples(folder: string, diagnostics: Diagnostic[]): Sample[] {
   const samples = new Map<string, Sample>();
   const entries = listFolder(folder).filter(({ name }) => !isLeftover(name));
-  const answers = entries.filter((entry) => entry.isFile() && /^(pass|fail)-.+\.answer\.md$/.test(entry.name));
-  for (const entry of entries.filter((other) => !answers.includes(other))) {
+  const said = entries.filter((entry) => entry.isFile() && SAID.test(entry.name));
+  for (const entry of entries.filter((other) => !said.includes(other))) {
     const path = join(folder, entry.name);
     const kind = entry.isDirectory() ? 'folder' : 'patch';
     const name = kind === 'patch' ? entry.name.replace(/\.patch$/, '') : entry.name;
     const at = { file: path };
     if (!/^(pass|fail)-./.test(name) || (kind === 'patch' && name === entry.name)) {
-      const next = 'A sample is a folder or a .patch file whose name starts with pass- or fail-.';
+      const next =
+        'A sample is a folder, or a .patch, .answer.md or .steps.json file, whose name starts with pass- or fail-.';
       const isNote = /^(\.|readme)/i.test(name);
       if (!isNote) diagnostics.push(warning('ignored-sample', `"${entry.name}" is not a sample.`, { at, next }));
     } else if (samples.has(name)) {
@@ -70,15 +74,19 @@ function listSamples(folder: string, diagnostics: Diagnostic[]): Sample[] {
       diagnostics.push(error('invalid-scenario-samples', message, { at, next: 'Rename one of them.' }));
     } else samples.set(name, { name, expect: name.startsWith('pass') ? 'pass' : 'fail', kind, path });
   }
-  for (const { name } of answers) {
-    const file = join(folder, name);
-    const sample = samples.get(name.replace(/\.answer\.md$/, ''));
-    const details = {
-      at: { file },
-      next: 'Name it after a folder or a .patch file beside it; the patch may be empty.',
+  for (const entry of said) {
+    const path = join(folder, entry.name);
+    const [, name = '', ending] = SAID.exec(entry.name) ?? [];
+    const sample: Sample = samples.get(name) ?? {
+      name,
+      expect: name.startsWith('pass') ? 'pass' : 'fail',
+      kind: 'said',
+      path,
     };
-    if (sample) sample.answer = file;
-    else diagnostics.push(warning('ignored-sample', `"${name}" is the answer of no sample.`, details));
+    samples.set(
+      name,
+      Object.assign(sample, ending === 'answer.md' ? { answer: path } : { steps: readSteps(path, diagnostics) }),
+    );
   }
   return [...samples.values()].sort((a, b) => compareText(a.name, b.name));
 }

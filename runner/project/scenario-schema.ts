@@ -3,7 +3,7 @@ import { checkSchema } from '../checks/registry.ts';
 import { reportSlip } from '../common/slips.ts';
 import { isScored } from '../schema/check-result.ts';
 import { timeoutSchema } from '../schema/command.ts';
-import { scenarioNameSchema, taskSchema } from '../schema/scenario.ts';
+import { maxTurnsSchema, scenarioNameSchema, taskSchema } from '../schema/scenario.ts';
 
 export const scenarioSchema = z.strictObject({
   $schema: z.string().min(1).optional(),
@@ -11,7 +11,7 @@ export const scenarioSchema = z.strictObject({
   name: scenarioNameSchema,
   description: z.string().min(1).optional(),
   task: taskSchema,
-  budget: z.strictObject({ timeoutMs: timeoutSchema }).optional(),
+  budget: z.strictObject({ timeoutMs: timeoutSchema.optional(), maxTurns: maxTurnsSchema }).optional(),
   checks: z
     .array(checkSchema)
     .min(1)

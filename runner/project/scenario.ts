@@ -1,15 +1,21 @@
+import { join } from 'node:path';
 import { findAdditions } from '../atlante/additions.ts';
 import { listNeeds } from '../checks/registry.ts';
 import { attempt } from '../common/attempt.ts';
 import type { Place } from '../common/diagnostic.ts';
 import { type Diagnostic, error, InputError } from '../common/diagnostic.ts';
+import { findLink } from '../common/disk.ts';
 import { readDocument } from '../common/document.ts';
 import { findNode, findText, type JsonNode, locate, toPlain } from '../common/json-node.ts';
+import { LIMITS } from '../common/limits.ts';
 import { checkNode } from '../common/problems.ts';
+import { readBoundedFile } from '../common/read-file.ts';
 import { ATLANTE_SCENARIO_SCHEMA, taskSchema } from '../schema/scenario.ts';
 import { listCommitFiles } from './commit.ts';
 import { findCompanions } from './samples.ts';
+import type { ScenarioDocument } from './scenario-schema.ts';
 import { scenarioSchema } from './scenario-schema.ts';
+import { checkTurns } from './steps.ts';
 import type { Suite } from './suites.ts';
 import { listTree } from './tree.ts';
 import type { Scenario } from './types.ts';
@@ -35,6 +41,12 @@ export async function readScenario(file: string, suite: Suite, diagnostics: Diag
   const { $schema: _schema, version: _version, ...content } = data;
   const { root, pack, host: packHost } = suite;
   const companions = findCompanions({ root, file, name: data.name }, diagnostics);
+  const turns = 1 + (data.task.followUps?.length ?? 0);
+  diagnostics.push(
+    ...companions.samples.flatMap((sample) => checkTurns(sample, turns)),
+    ...checkCheckTurns(data, document, turns),
+  );
+  attempt(diagnostics, () => readChanges({ root, task: data.task, locate: (path) => locate(document, path) }));
   if (!fixtureFiles) return { name };
   const scenario: Scenario = {
     ...content,
@@ -71,6 +83,30 @@ async function listFixture(document: JsonNode, suite: Suite, diagnostics: Diagno
     diagnostics.push(...thrown.diagnostics);
     return undefined;
   }
+}
+
+/** The patch of `task.changes`. */
+export function readChanges({ root, task, locate }: Pick<Scenario, 'root' | 'task' | 'locate'>): Buffer | undefined {
+  if (task.changes === undefined) return undefined;
+  const [code, at] = ['invalid-scenario-changes', locate(['task', 'changes'])];
+  const link = findLink(root, task.changes);
+  if (link)
+    throw new InputError(
+      error(code, `"${task.changes}" is or lies behind a symbolic link.`, { at, next: 'Name the file itself.' }),
+    );
+  const next = 'Name a file made with git diff, by its path from the project root.';
+  return readBoundedFile(join(root, task.changes), LIMITS.patchBytes, code, { at, next });
+}
+
+function checkCheckTurns({ checks }: ScenarioDocument, document: JsonNode, turns: number): Diagnostic[] {
+  return checks.flatMap((check, index) => {
+    if (!('turn' in check) || (check.turn ?? 0) < turns) return [];
+    const details = {
+      at: locate(document, ['checks', index, 'turn']),
+      next: 'The prompt is turn 0, and the first of task.followUps is turn 1.',
+    };
+    return error('invalid-eval-scenario', `The scenario has no turn ${check.turn}.`, details);
+  });
 }
 
 /** Ours is a path that differs from one installation to the next, so only another of Atlante's can be told wrong. */

@@ -10,6 +10,7 @@ export interface Budget {
   maxTokens: number;
   /** Set under the default limit. One that the user wrote counts every token. */
   excludesCacheReads?: boolean;
+  maxTurns?: number;
   maxCostUsd?: number;
 }
 
@@ -20,6 +21,7 @@ export interface EvalSettings {
   concurrency: number;
   env: string[];
   budget: Budget;
+  judge?: { host?: string; model?: string; votes?: number };
 }
 
 export interface Project {
@@ -45,16 +47,26 @@ export interface Project {
   harnessFiles?: { pattern: string; at: Place }[];
 }
 
+/** `write` puts one of the sample's files at this point, and `answer` ends a turn. */
+export interface Step {
+  action: 'shell' | 'skill' | 'read' | 'write' | 'answer';
+  value: string;
+  at: Place;
+}
+
 /** An example outcome: a folder of files to lay over the fixture, or one patch. */
 export interface Sample {
   /** `pass-…` or `fail-…`, without `.patch`. */
   name: string;
   expect: 'pass' | 'fail';
-  kind: 'folder' | 'patch';
+  /** `said` changes no file: it is only an answer or steps. */
+  kind: 'folder' | 'patch' | 'said';
   /** Absolute. */
   path: string;
   /** The absolute path of `<name>.answer.md`, the final answer that goes with it. */
   answer?: string;
+  /** From `<name>.steps.json`: what the agent does, in order. */
+  steps?: Step[];
 }
 
 export interface Scenario extends Omit<ScenarioDocument, '$schema' | 'version'> {

@@ -15,7 +15,9 @@ import { runsFolder, type StoredRun } from '../store/runs.ts';
 import type { Slot } from '../store/slots.ts';
 import { createRun } from '../store/writer.ts';
 import { openRunContext, type RunContext } from '../trial/context.ts';
+import { addJudge } from '../trial/fingerprints.ts';
 import { readInputs } from '../trial/inputs.ts';
+import { appointJudge, recallJudge } from '../trial/judge.ts';
 import { checkUnchangedPaths, type PreparedScenario, prepareScenarios } from '../trial/prepare.ts';
 import { copyEvidence, readStoredHarness, replayTrial, wasChecked } from '../trial/rebuild.ts';
 
@@ -70,6 +72,9 @@ export async function regradeRun(reference: string, { label, isolate, signal }: 
       if (!prepared.harnessMayLack && !findObstacle(prepared))
         throwIfErrors(await checkUnchangedPaths(context, prepared));
 
+    appointJudge(context, project, scenarios, recallJudge(earlier.meta));
+    // A judge with a known model is started only for a question that is new.
+    if (!context.judge?.identity.model) await context.judge?.connect();
     const plan = planRegrade(context, earlier, preparedScenarios, label);
     const copies = earlier.harness.files.flatMap((stored) => {
       const content = stored.file.startsWith('harness/') && readEvidence(original.folder, stored);
@@ -90,7 +95,7 @@ export async function regradeRun(reference: string, { label, isolate, signal }: 
     const warnings = gone.length > 0 ? [warning('scenario-gone', fault)] : [];
     return { original, run: writer.finish(ending, earlier.stopReason), trials, warnings };
   } finally {
-    context.close();
+    await context.close();
   }
 }
 
@@ -121,9 +126,21 @@ function planRegrade(
   preparedScenarios: PreparedScenario[],
   label: string | undefined,
 ): Plan {
+  const judge = context.judge?.identity;
   const scenarios = preparedScenarios.flatMap(({ scenario: { name, checks }, fingerprints }) => {
     const old = earlier.scenarios[name];
-    return old ? [[name, { ...old, checks, fingerprints: { ...old.fingerprints, checks: fingerprints.checks } }]] : [];
+    return old
+      ? [
+          [
+            name,
+            {
+              ...old,
+              checks,
+              fingerprints: { ...old.fingerprints, checks: addJudge(fingerprints.checks, checks, judge) },
+            },
+          ],
+        ]
+      : [];
   });
   return context.createRedactor().record<Plan>({
     ...earlier,
@@ -132,6 +149,7 @@ function planRegrade(
     stopReason: undefined,
     endedAt: undefined,
     label,
+    meta: { ...earlier.meta, judge },
     derivedFrom: { kind: 'regrade', runs: [earlier.runId] },
     scenarios: Object.fromEntries(scenarios),
   });

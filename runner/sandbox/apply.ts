@@ -1,6 +1,7 @@
 import { rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findPathFault } from '../common/safe-path.ts';
+import { decodeText } from '../common/text.ts';
 import { runBlindGit } from './git.ts';
 import { claimFolder } from './overlay.ts';
 import { walkFolder } from './scan.ts';
@@ -44,4 +45,24 @@ function removeWhileEmpty(root: string, path: string): void {
   } catch {
     // This parent holds something else.
   }
+}
+
+/** The same for a patch that a person saved. */
+export async function applySavedPatch(
+  workspace: Workspace,
+  folder: string,
+  patch: Buffer,
+): Promise<string | undefined> {
+  const tidy = tidyPatch(patch);
+  const fault = await applyPatch(workspace, folder, tidy);
+  if (fault === undefined || tidy.equals(patch)) return fault;
+  // A checkout that converted the patch's line ends has converted the fixture's too.
+  return (await applyPatch(workspace, folder, patch)) && fault;
+}
+
+/** An editor or a shell may have saved it with a BOM, CRLF, UTF-16 or no last line end. Under clean headers a CR is content. */
+function tidyPatch(patch: Buffer): Buffer {
+  const isResaved = /^(\xef\xbb\xbf|\xff\xfe|\xfe\xff|[^\n]*\r\n)/.test(patch.toString('latin1', 0, 4096));
+  const plain = isResaved ? Buffer.from(decodeText(patch)) : patch;
+  return plain.length === 0 || plain.at(-1) === 10 ? plain : Buffer.concat([plain, Buffer.from('\n')]);
 }

@@ -23,12 +23,16 @@ export async function createTemplate(
   fixture: Fixture,
   harness: readonly FileContent[],
   withRepository: boolean,
+  afterCommit?: (folder: string) => Promise<void>,
 ): Promise<Template> {
   const folder = workspace.createFolder();
   copyFixture(fixture, folder);
   layFiles(folder, harness);
   const rules = [...(fixture.outerRules ?? []), ...listHarnessRules(harness)];
-  if (withRepository) await makeRepository(folder, { rules });
+  if (withRepository) {
+    await makeRepository(folder, { rules });
+    await afterCommit?.(folder);
+  }
   const baseline = await readBaseline(folder, await listSandbox(workspace, folder, rules));
   return { baseline, rules, blobs: workspace.createFolder(), copyTo: planCopy(folder) };
 }

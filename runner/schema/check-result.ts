@@ -3,7 +3,7 @@ import { storedFileSchema } from './stored-file.ts';
 import { storedCheckSchema } from './stored-scenario.ts';
 
 /** Lines and columns count from 1 in the decoded text (`decodeText`); the end column is exclusive. */
-const matchSchema = z.object({
+export const matchSchema = z.object({
   /** The file, for a check that searches several. */
   path: z.string().optional(),
   line: z.int(),
@@ -12,6 +12,20 @@ const matchSchema = z.object({
   endColumn: z.int(),
   /** The line that the match starts on, shortened if long. */
   text: z.string(),
+});
+
+/** Words that a judge cited, as they stand in the evidence. With neither `path` nor `event`, they are the answer's. */
+const quoteSchema = z.object({
+  text: z.string(),
+  path: z.string().optional(),
+  event: z.int().optional(),
+  line: z.int().optional(),
+});
+
+export const voteSchema = z.object({
+  reason: z.string(),
+  quotes: z.array(quoteSchema),
+  verdict: z.enum(['pass', 'fail']),
 });
 
 const anchorSchema = z.object({ call: z.string(), event: z.int().optional() });
@@ -87,6 +101,16 @@ const evidenceSchema = z
     unseen: z.array(z.string()),
     /** Every tool, or every skill, that was used. */
     used: z.array(z.string()),
+
+    criterion: z.string(),
+    /** In the order in which they were cast. */
+    votes: z.array(voteSchema),
+    /** The host and model that voted. */
+    judge: z.string(),
+    /** Of the criterion, the evidence and the judge. */
+    questionFingerprint: z.string(),
+    /** `absent`: there was no judge to ask. `failed`: it gave no usable reply, and may when asked again. */
+    unjudged: z.string(),
   })
   .partial();
 
@@ -101,6 +125,8 @@ export const checkResultSchema = z.object({
 });
 
 export type Match = z.output<typeof matchSchema>;
+export type Quote = z.output<typeof quoteSchema>;
+export type Vote = z.output<typeof voteSchema>;
 export type Evidence = z.output<typeof evidenceSchema>;
 export type CheckResult = z.output<typeof checkResultSchema>;
 

@@ -17,4 +17,13 @@ export interface Harness {
 }
 
 /** One step of a sample, for the scripted model to play. */
-export type SampleStep = ({ action: 'write' } & FileContent) | { action: 'delete'; path: string };
+export type FileStep = ({ action: 'write' } & FileContent) | { action: 'delete'; path: string };
+
+/** `value` is a command, a skill's name or a path. */
+export type SampleStep = FileStep | { action: 'shell' | 'skill' | 'read'; value: string };
+
+/** What a sample does and says in one turn. */
+export interface SampleTurn {
+  steps: SampleStep[];
+  answer: string;
+}

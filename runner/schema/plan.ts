@@ -11,6 +11,8 @@ const runIdSchema = z
 /** `v<version>:<SHA-256>`. Two of different versions can be neither equal nor different. */
 const fingerprintSchema = z.string().regex(/^v\d+:[0-9a-f]+$/);
 
+const judgeSchema = z.object({ host: z.string(), model: z.string().optional(), votes: z.int() });
+
 /** The keys up to `config` are Atlante's. */
 const metaSchema = z.object({
   /** The version of the tool that wrote the report; Trialbook writes `trialbook@<version>`. */
@@ -36,6 +38,8 @@ const metaSchema = z.object({
   requestedModel: z.string().optional(),
   /** The effort level that the user set for the host. */
   effort: z.string().optional(),
+  /** Set when some check is judged, and a judge was there to ask. */
+  judge: judgeSchema.optional(),
   scripted: z.boolean().optional(),
   isolated: z.boolean().optional(),
   commit: z.string().optional(),
@@ -60,6 +64,7 @@ export const plannedScenarioSchema = z.object({
   task: storedTaskSchema,
   checks: z.array(storedCheckSchema),
   timeoutMs: z.number(),
+  maxTurns: z.int().optional(),
   /** The first 200 paths of the fixture, and how many it has. */
   fixture: z.object({ files: z.array(z.string()), count: z.int() }),
   /** This run's harness lacks `task.agent`, so the host's default agent ran. */
@@ -91,5 +96,6 @@ export const planSchema = z.object({
   scenarios: z.record(scenarioNameSchema, plannedScenarioSchema),
 });
 
+export type JudgeIdentity = z.output<typeof judgeSchema>;
 export type Plan = z.output<typeof planSchema>;
 export type PlannedScenario = z.output<typeof plannedScenarioSchema>;

@@ -17,6 +17,12 @@ const repositoryFixtureSchema = z.strictObject({
     .describe("A commit of the project's own repository"),
 });
 
+export const maxTurnsSchema = z
+  .int()
+  .min(1)
+  .optional()
+  .describe("The main agent's model calls in one trial; no limit by default");
+
 export const taskSchema = z.strictObject({
   fixture: z
     .union([safePathSchema, repositoryFixtureSchema])
@@ -30,6 +36,11 @@ export const taskSchema = z.strictObject({
   exclusive: z.boolean().optional().describe("Run this scenario's trials while no other trial runs"),
   agent: z.string().min(1).optional().describe("The agent to run; the host's default when absent"),
   prompt: z.string().min(1),
+  followUps: z.array(z.string().min(1)).optional().describe('More user turns in the same session, in order'),
+  changes: safePathSchema
+    .optional()
+    .describe("A patch, from the project root, that is applied after the sandbox's commit"),
+  stopAtSkill: z.boolean().optional().describe('End the session as soon as a skill loads'),
 });
 
 export type Task = z.output<typeof taskSchema>;

@@ -31,4 +31,11 @@ export const storedTaskSchema = z.looseObject({
   exclusive: z.boolean().optional(),
   agent: z.string().optional(),
   prompt: z.string(),
+  followUps: z.array(z.string()).optional(),
+  changes: z.string().optional(),
+  stopAtSkill: z.boolean().optional(),
 }) as z.ZodType<Task>;
+
+export function hasJudged(checks: readonly { type: string }[]): boolean {
+  return checks.some(({ type }) => type === 'judge');
+}

@@ -65,6 +65,10 @@ export const trialSchema = z.object({
   fault: faultSchema.catch('host').optional(),
   /** Why the model did not finish, in a `fail` that has no checks: `refusal`, `output-limit` or `context`. */
   cutShort: z.string().optional(),
+  /** `turns` when a `budget-exceeded` trial was stopped for its model calls, and not its tokens. */
+  limit: z.string().optional(),
+  /** What this run spent on the judge for the trial. It is no part of `tokens` or `cost`. */
+  judge: z.object({ calls: z.int(), tokens: z.number().optional(), cost: z.number().optional() }).optional(),
   /** The calls that the host denied, in words. */
   denied: z.array(z.string()).optional(),
   /** How long setup ran, and whether it did so once for many trials. */

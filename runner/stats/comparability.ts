@@ -36,6 +36,9 @@ export function checkScenario(base: ScenarioSummary, candidate: ScenarioSummary)
   const differences = [
     ...parts.flatMap(({ part, comparable }) => (comparable === false ? [PARTS[part]] : [])),
     ...(base.reached.time || candidate.reached.time ? compareScenarioTime(base, candidate) : []),
+    ...(base.reached.turns || candidate.reached.turns
+      ? differ('the limit on model calls', base.maxTurns ?? 'none', candidate.maxTurns ?? 'none')
+      : []),
   ];
   return conclude(differences, parts);
 }

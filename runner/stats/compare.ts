@@ -11,6 +11,8 @@ import { type Count, type Interval, newcombe, rateOf } from './interval.ts';
 import { listNotes } from './notes.ts';
 import { findUnevenOutages, type UnevenOutages } from './outages.ts';
 import { passHatK } from './pass-k.ts';
+import type { PooledComparison } from './pool.ts';
+import { comparePooled } from './pool.ts';
 import { estimateSuiteTrials, estimateTrials } from './sample-size.ts';
 import { isTestable, type Pair, type PValues, testSuite } from './suite.ts';
 import { matchScenarios, type RunSummary, type ScenarioSummary, type Spending } from './summary.ts';
@@ -38,7 +40,7 @@ export interface Shift {
 
 export interface ScenarioComparison extends CountComparison, Record<keyof Spending, Shift | null> {
   /** Empty when the checks differ. */
-  checks: (CountComparison & { index: number; name: string })[];
+  checks: (CountComparison & { index: number; name: string; scored?: boolean })[];
 }
 
 /** What `compare --json` prints. */
@@ -46,6 +48,8 @@ export interface Comparison extends Comparability {
   verdict: ComparisonVerdict;
   /** Those that both runs have. */
   scenarios: Record<string, ScenarioComparison>;
+  /** The checks that several of them have under one name. */
+  pooled: PooledComparison[];
   base: string;
   candidate: string;
   scripted: boolean;
@@ -67,6 +71,12 @@ export function compareRuns(base: RunSummary, candidate: RunSummary): Comparison
     ([before, after]) => [after.name, compareScenario(before, after, alike)] as const,
   );
   const pairs = scenarios.map(([, pair]) => pair);
+  const named = scenarios.flatMap(([scenario, { checks }]) => {
+    const own = candidate.scenarios.find(({ name }) => name === scenario)?.checks;
+    return checks.flatMap((check) =>
+      own?.some(({ index, named }) => named && index === check.index) ? { ...check, scenario } : [],
+    );
+  });
   const sizings = scenarios.map(([name, pair]) => ({ name, base: pair.base, graded: pair.candidate.graded }));
   const suite = comparable === false ? null : testSuite(pairs);
   const unevenOutages = suite && findUnevenOutages(matchScenarios(base, candidate));
@@ -77,6 +87,7 @@ export function compareRuns(base: RunSummary, candidate: RunSummary): Comparison
     differences,
     verdict: isFlattered ? 'inconclusive' : (suite?.verdict ?? 'not-comparable'),
     scenarios: Object.fromEntries(scenarios),
+    pooled: comparePooled(named, comparable !== false),
     base: base.runId,
     candidate: candidate.runId,
     scripted: base.scripted || candidate.scripted,
@@ -116,7 +127,9 @@ function compareScenario(base: ScenarioSummary, candidate: ScenarioSummary, alik
   const sameChecks = matchFingerprints(base.fingerprints?.checks, candidate.fingerprints?.checks) !== false;
   const checks = (sameChecks ? candidate.checks : []).flatMap((after) => {
     const before = base.checks.find(({ index, type }) => index === after.index && type === after.type);
-    return before ? [{ index: after.index, name: after.name, ...compareCounts(before, after, comparable) }] : [];
+    return before
+      ? [{ index: after.index, name: after.name, scored: after.scored, ...compareCounts(before, after, comparable) }]
+      : [];
   });
   return {
     ...compareCounts(base, candidate, comparable),

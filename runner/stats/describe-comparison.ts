@@ -1,6 +1,6 @@
 import { formatCost, formatDuration, formatList, formatNumber, formatPercent, plural } from '../common/units.ts';
 import type { Comparison, ComparisonVerdict, CountComparison, ScenarioComparison, Shift } from './compare.ts';
-import { formatCount, NO_FIGURE } from './describe-run.ts';
+import { formatCount, labelCheck, NO_FIGURE } from './describe-run.ts';
 import type { DetectableDrop } from './detectable.ts';
 import type { UnevenOutages } from './outages.ts';
 import { isTestable } from './suite.ts';
@@ -39,6 +39,7 @@ export interface ComparisonText {
   sensitivity: string;
   notes: string[];
   scenarios: ScenarioText[];
+  pooled: (Pick<RowText, 'name' | 'base' | 'candidate' | 'verdict'> & { scenarios: string })[];
 }
 
 export const COMPARISON_WORDS: Record<ComparisonVerdict, string> = {
@@ -56,6 +57,13 @@ export function describeComparison(comparison: Comparison): ComparisonText {
     sensitivity: comparison.comparable === false ? '' : describeDetectable(comparison.detectableDrop),
     notes: comparison.notes,
     scenarios: Object.entries(comparison.scenarios).map(([name, scenario]) => describeScenario(name, scenario)),
+    pooled: comparison.pooled.map(({ name, scenarios, base, candidate, verdict }) => ({
+      name,
+      scenarios: formatNumber(scenarios.length),
+      base: formatCount(base),
+      candidate: formatCount(candidate),
+      verdict,
+    })),
   };
 }
 
@@ -118,7 +126,7 @@ function describeScenario(name: string, scenario: ScenarioComparison): ScenarioT
     tokens: formatShift(scenario.tokens, formatNumber),
     cost: formatShift(scenario.cost, formatCost),
     time: formatShift(scenario.durationMs, formatDuration),
-    checks: scenario.checks.map((check) => describeRow(check.name, check)),
+    checks: scenario.checks.map((check) => describeRow(labelCheck(check), check)),
   };
 }
 

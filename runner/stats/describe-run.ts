@@ -1,4 +1,4 @@
-import { formatNumber, formatPercent, plural } from '../common/units.ts';
+import { formatCost, formatNumber, formatPercent, plural } from '../common/units.ts';
 import { type Count, rateOf, wilson } from './interval.ts';
 import type { RunSummary, Tally } from './summary.ts';
 
@@ -35,4 +35,23 @@ export function listTraits({ status, shard, derivedFrom, pair }: RunSummary): st
     derivedFrom && (derivedFrom.kind === 'merge' ? `merge of ${plural(derivedFrom.runs.length, 'shard')}` : 'regrade'),
     pair && (pair.role === 'base' ? `base: ${pair.against}` : `against ${pair.against}`),
   ].filter((trait): trait is string => Boolean(trait));
+}
+
+export function labelCheck({ name, scored }: { name: string; scored?: boolean }): string {
+  return scored === false ? `${name} (not scored)` : name;
+}
+
+/** "6 calls, 12,000 tokens, $0.04". */
+export function describeJudging({ calls, tokens, cost }: NonNullable<Tally['judge']>): string {
+  return [
+    plural(calls, 'call'),
+    tokens !== undefined && plural(tokens, 'token'),
+    cost !== undefined && formatCost(cost),
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+export function nameJudge({ host, model }: { host: string; model?: string }): string {
+  return model ? `${model} on ${host}` : host;
 }

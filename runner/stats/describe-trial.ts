@@ -42,6 +42,8 @@ export function listReasons(trial: Trial): string[] {
     case 'timeout':
       return [`the host was stopped at its time limit, after ${formatDuration(trial.durationMs)}`];
     case 'budget-exceeded':
+      if (trial.limit)
+        return [`the host was stopped at its limit on model calls${trial.error ? ` (${trial.error})` : ''}`];
       return [`the host was stopped over its token limit${describeTokens(trial)}`];
     case 'skipped-budget':
       return [trial.error ?? 'the session cap was reached before this trial'];
@@ -91,11 +93,18 @@ export function listAdvice(trial: Trial): string[] {
     case 'timeout':
       return [`${unfinished} See in the transcript where the time went before raising budget.timeoutMs.`];
     case 'budget-exceeded':
+      if (trial.limit)
+        return [`${unfinished} See in the transcript where the calls went before raising budget.maxTurns.`];
       return [`${unfinished} See in the transcript where the tokens went before raising budget.maxTokens.`];
     case 'skipped-budget':
       if (trial.error?.startsWith('a check needs')) return ['Install the program, and finish the run with --resume.'];
       return ['Raise the cap with --max-sessions or --max-cost, and finish the run with --resume.'];
     case 'infra-error': {
+      const unjudged = listUnpassed(trial).find(({ evidence }) => evidence.unjudged)?.evidence.unjudged;
+      if (unjudged)
+        return [
+          `${unjudged === 'absent' ? 'Name a judge in eval.judge' : 'See that the judge answers'}, then use trialbook regrade on this run.`,
+        ];
       const advice = adviseOnFault(trial.fault ?? 'host');
       // With these the agent did finish.
       return [trial.fault === 'check' || trial.fault === 'rebuild' ? advice : `${unfinished} ${advice}`];

@@ -1,5 +1,6 @@
 import { describeCheck } from '../checks/describe.ts';
 import { clip, compareText } from '../common/text.ts';
+import { isScored } from '../schema/check-result.ts';
 import { type Report, type ScenarioReport, startOf } from '../schema/report.ts';
 import { isGraded, type Trial } from '../schema/trial.ts';
 import { sum } from './interval.ts';
@@ -55,16 +56,21 @@ export function summarizeRun(report: Source): RunSummary {
 }
 
 function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, planned: number): ScenarioSummary {
-  const { trials = [], fingerprints, timeoutMs, defaultAgent } = scenario;
+  const { trials = [], fingerprints, timeoutMs, maxTurns, defaultAgent } = scenario;
   const counts = tally(trials, Math.max(0, planned - trials.length));
-  const verdicts = new Set(trials.map(({ verdict }) => verdict));
-  const reached = { time: verdicts.has('timeout'), tokens: verdicts.has('budget-exceeded') };
-  return { name, ...counts, checks: countChecks(scenario), fingerprints, timeoutMs, reached, defaultAgent };
+  const verdicts = new Set(trials.map(({ verdict, limit }) => limit ?? verdict));
+  const reached = {
+    time: verdicts.has('timeout'),
+    tokens: verdicts.has('budget-exceeded'),
+    turns: verdicts.has('turns') || undefined,
+  };
+  return { name, ...counts, checks: countChecks(scenario), fingerprints, timeoutMs, maxTurns, reached, defaultAgent };
 }
 
 function tally(trials: Trial[], missing: number): Tally {
   const graded = trials.filter(isGraded);
   const run = trials.filter(({ verdict }) => verdict !== 'skipped-budget');
+  const judged = trials.flatMap(({ judge }) => judge ?? []);
   return {
     passed: graded.filter(({ verdict }) => verdict === 'pass').length,
     graded: graded.length,
@@ -72,6 +78,7 @@ function tally(trials: Trial[], missing: number): Tally {
     skipped: trials.length - run.length,
     missing,
     total: spend([...run, ...trials.flatMap(({ earlierAttempts = [] }) => earlierAttempts)], sum),
+    judge: judged.length > 0 ? { ...spend(judged, sum), calls: sum(judged.map(({ calls }) => calls)) } : undefined,
     mean: spend(graded, (values) => sum(values) / values.length),
   };
 }
@@ -88,7 +95,15 @@ function countChecks({ checks = [], trials = [] }: Partial<ScenarioReport>): Che
   const counts = new Map<number, CheckSummary>(
     checks.map((check, index) => [
       index,
-      { index, type: check.type, name: describeCheck(check), passed: 0, graded: 0 },
+      {
+        index,
+        type: check.type,
+        name: describeCheck(check),
+        named: check.name === undefined ? undefined : true,
+        scored: isScored(check) ? undefined : false,
+        passed: 0,
+        graded: 0,
+      },
     ]),
   );
   for (const { index, type, verdict, evidence } of trials.filter(isGraded).flatMap((trial) => trial.checks ?? [])) {

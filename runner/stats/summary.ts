@@ -17,6 +17,8 @@ export interface Tally extends Count {
   missing: number;
   /** Of every trial, and for the cost of earlier attempts too. The time is the hosts', not the clock's. */
   total: Spending;
+  /** The judge's, which is no part of `total`. */
+  judge?: Spending & { calls: number };
   /** Of a graded trial. */
   mean: Spending;
 }
@@ -27,6 +29,9 @@ export interface CheckSummary extends Count {
   type: string;
   /** Its name, or what it asks for in words. */
   name: string;
+  /** Set when its author gave it the name. */
+  named?: boolean;
+  scored?: boolean;
 }
 
 export interface ScenarioSummary extends Tally {
@@ -35,7 +40,8 @@ export interface ScenarioSummary extends Tally {
   fingerprints?: PlannedScenario['fingerprints'];
   timeoutMs?: number;
   /** Whether each budget stopped a trial. */
-  reached: { time: boolean; tokens: boolean };
+  reached: { time: boolean; tokens: boolean; turns?: boolean };
+  maxTurns?: number;
   defaultAgent?: boolean;
 }
 

@@ -40,9 +40,14 @@ function pickLatest(attempts: Trial[]): Trial[] {
   const ordered = attempts.toSorted((a, b) => a.i - b.i || (b.attempt ?? 1) - (a.attempt ?? 1));
   return [...Map.groupBy(ordered, ({ i }) => i).values()].flatMap(([latest, ...earlier]) => {
     if (!latest || earlier.length === 0) return latest ?? [];
+    // A session that was graded again was paid for once.
+    const later = [latest, ...earlier];
     const earlierAttempts = earlier
-      .reverse()
-      .map(({ attempt = 1, verdict, error, cost }) => ({ attempt, verdict, error, cost }));
+      .map(({ attempt = 1, verdict, error, cost, startedAt, checks }, index) => {
+        const isRegraded = checks?.some(({ evidence }) => evidence.unjudged) && startedAt === later[index]?.startedAt;
+        return { attempt, verdict, error, cost: isRegraded ? undefined : cost };
+      })
+      .reverse();
     return { ...latest, earlierAttempts };
   });
 }

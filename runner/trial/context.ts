@@ -7,6 +7,7 @@ import { Workspace } from '../sandbox/workspace.ts';
 import { createRedactor, type Redactor } from '../store/redact.ts';
 import { type Purpose, scriptEnvironment } from './environment.ts';
 import { openIsolation } from './isolation.ts';
+import type { Judge } from './judge.ts';
 import { findSecrets, listOwnSecrets, type SecretSources } from './secrets.ts';
 
 export interface RunContextOptions {
@@ -24,6 +25,7 @@ export interface RunContextOptions {
 export interface RunContext {
   workspace: Workspace;
   signal: AbortSignal;
+  untrusted?: boolean;
   /** Redacts a host's credentials from now on. The list may grow. */
   watchSecrets(secrets: readonly string[]): void;
   /** Redacts, from now on, the credentials that a harness holds and those among the named variables. */
@@ -33,7 +35,9 @@ export interface RunContext {
   confine(writable: string[], network: boolean): Confinement | undefined;
   /** For setup or a check, with a HOME in `folder`. */
   createEnvironment(purpose: Purpose, folder: string): Record<string, string>;
-  close(): void;
+  /** Set by a command that has checks to judge, and a judge for them. */
+  judge?: Judge;
+  close(): Promise<void>;
 }
 
 export async function openRunContext({
@@ -59,8 +63,9 @@ export async function openRunContext({
     [PACKAGE_ROOT]: '<trialbook>',
     [root]: '<project>',
   };
-  return {
+  const context: RunContext = {
     workspace,
+    untrusted,
     signal: signal ?? new AbortController().signal,
     watchSecrets: (secrets) => void hostSecrets.push(secrets),
     learnSecrets: (sources) => void ownSecrets.push(...findSecrets(sources)),
@@ -69,8 +74,12 @@ export async function openRunContext({
     confine: (writable, network) => isolation && { ...isolation, writable, network },
     createEnvironment: (purpose, folder) =>
       scriptEnvironment(purpose, folder, { secrets: hostSecrets.flat(), inherit: !isolate && !untrusted }),
-    close: () => workspace.close(),
+    async close() {
+      await context.judge?.close();
+      workspace.close();
+    },
   };
+  return context;
 }
 
 /** A host may name folders after the sandbox, with a dash for each other character. */

@@ -13,6 +13,8 @@ export interface Gap {
   reason: string;
   /** The check does read it. Otherwise it runs a program that might. */
   isCertain: boolean;
+  /** The check ends in an error for the lack of it, so the others can still be graded. */
+  isError?: boolean;
 }
 
 interface Rebuilt {
@@ -21,6 +23,8 @@ interface Rebuilt {
   hidden: FileContent[];
   scrubbed: string[];
   hasAnswer: boolean;
+  isAnswerRedacted: boolean;
+  hasJudge: boolean;
   hasTranscript: boolean;
   /** The check ran git on the sandbox's repository. */
   usedGit: boolean;
@@ -34,8 +38,12 @@ export function findGap(check: Check, rebuilt: Rebuilt): Gap | undefined {
   const { read = [], compared = [], searched = [], command } = listNeeds(check);
   const certain = (reason: string): Gap => ({ reason, isCertain: true });
   const possible = (reason: string): Gap => ({ reason, isCertain: false });
-  if (said.includes('answer') && !rebuilt.hasAnswer) return certain('its final answer was not stored whole');
-  if (said.includes('transcript') && !rebuilt.hasTranscript) return certain('its transcript was not stored');
+  if (check.type === 'judge' && !rebuilt.hasJudge) return { ...certain('there is no judge to ask'), isError: true };
+  // A judge is shown the redacted answer in any case.
+  const isWhole = rebuilt.hasAnswer && (check.type === 'judge' || !rebuilt.isAnswerRedacted);
+  if (said.includes('answer') && !isWhole) return certain('its final answer was not stored whole');
+  if (said.includes('transcript') && !rebuilt.hasTranscript)
+    return { ...certain('its transcript was not stored'), isError: true };
 
   const ignored = (trial.ignored ?? []).map(({ path }) => path);
   const asked = [...read, ...compared].find((path) =>
@@ -55,7 +63,7 @@ export function findGap(check: Check, rebuilt: Rebuilt): Gap | undefined {
     return possible(`the agent's changes to ${formatList(ignored)} are ignored, and not stored`);
   if (command && task.services?.length) return possible('what the agent did to the services is not stored');
   const isRead = (path: string): boolean => read.includes(path) || searched.some((glob) => coversPath(glob, path));
-  if (scrubbed.some(isRead) || (command && scrubbed.length > 0)) {
+  if ((check.type !== 'judge' && scrubbed.some(isRead)) || (command && scrubbed.length > 0)) {
     return possible(`paths of the machine are hidden in ${formatList(scrubbed)}`);
   }
   return undefined;

@@ -1,6 +1,6 @@
 import { existsSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CheckContext } from '../checks/context.ts';
+import type { CheckContext, Finding } from '../checks/context.ts';
 import { gradeCheck } from '../checks/registry.ts';
 import { LIMITS } from '../common/limits.ts';
 import { pickVariables } from '../process/environment.ts';
@@ -10,16 +10,22 @@ import type { Frozen } from '../sandbox/freeze.ts';
 import { claimFolder, layFiles } from '../sandbox/overlay.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
+import type { Task } from '../schema/scenario.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
 import type { Note, Trial } from '../schema/trial.ts';
 import type { Bundle } from '../store/bundle.ts';
 import type { RunContext } from './context.ts';
+import { judgeWork } from './judging.ts';
 import type { PreparedScenario, Sandbox } from './prepare.ts';
 
 /** What an agent left, besides the sandbox. */
 export interface Work extends Pick<CheckContext, 'answer' | 'transcript' | 'diff'> {
+  /** As the agent was given it. */
+  task: Task;
   frozen: Frozen;
   port: number;
+  /** The results of an earlier grading, whose votes need not be paid for again. */
+  earlier?: CheckResult[];
 }
 
 export interface Grading {
@@ -29,6 +35,7 @@ export interface Grading {
   /** With `traceGit`: the checks, by index, that ran git on the sandbox's repository. */
   usedGit: Set<number>;
   warnings: Note[];
+  judge?: Trial['judge'];
 }
 
 const PORT_TAKEN: Note = {
@@ -42,11 +49,10 @@ export async function gradeWork(
   context: RunContext,
   prepared: PreparedScenario,
   { folder, parent, baseline }: Sandbox,
-  { port, ...work }: Work,
+  { task: asked, port, earlier, ...work }: Work,
   bundle: Bundle,
   { traceGit = false } = {},
 ): Promise<Grading> {
-  layFiles(folder, prepared.hidden);
   const { task, checks } = prepared.scenario;
   const grading: Grading = { checks: [], files: [], usedGit: new Set(), warnings: [] };
   let outputs = 0;
@@ -58,9 +64,10 @@ export async function gradeWork(
     baseline,
     hidden: prepared.hidden,
     harnessMayLack: prepared.harnessMayLack,
-    harness: new Set(prepared.harnessPaths),
+    harness: new Map(prepared.harness.map(({ path, content }) => [path, content])),
     redact: bundle.redactor.text,
     scrub: (text) => bundle.redactor.places(Buffer.from(text)).toString(),
+    judge: (check) => judging.findings.get(check) as Finding,
     async run(argv, timeoutMs, names = []) {
       // Made only now, under a name that the agent could not have prepared.
       home ??= mkdtempSync(join(parent, 'c'));
@@ -105,6 +112,16 @@ export async function gradeWork(
       return cut ? { ...stored, state: 'cut' } : stored;
     },
   };
+  // The judge sees the files as the agent left them.
+  const judging = await judgeWork(
+    context.judge,
+    checks,
+    [asked.prompt, ...(asked.followUps ?? [])],
+    checkContext,
+    earlier,
+  );
+  grading.judge = judging.spent;
+  layFiles(folder, prepared.hidden);
   for (const [index, check] of checks.entries()) grading.checks.push(await gradeCheck(check, index, checkContext));
   return grading;
 }
@@ -112,7 +129,7 @@ export async function gradeWork(
 /** The files in which a check's program finds the session, by variable. Without a transcript, there is no such file. */
 function writeSaid(
   folder: string,
-  { answer, transcript, diff }: Omit<Work, 'port'>,
+  { answer, transcript, diff }: Pick<Work, 'answer' | 'transcript' | 'diff'>,
   { redactor }: Bundle,
 ): Record<string, string> {
   const write = (name: string, content?: string | Buffer): string => {

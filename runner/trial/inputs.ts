@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path';
 import { type Diagnostic, error, InputError } from '../common/diagnostic.ts';
 import { isWithin } from '../common/safe-path.ts';
+import { readChanges } from '../project/scenario.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import { type Fixture, readFixture, readOverlay } from '../sandbox/fixture.ts';
@@ -16,6 +17,8 @@ export interface ScenarioInputs {
   scenario: Scenario;
   fixture: Fixture;
   hidden: FileContent[];
+  /** The patch of `task.changes`. */
+  changes?: Buffer;
   fingerprints: PlannedScenario['fingerprints'];
   /** What the fixture lacks. */
   warnings: Diagnostic[];
@@ -66,8 +69,9 @@ export function readPackInputs(scenario: Scenario): ScenarioInputs {
 
 function createInputs(scenario: Scenario, fixture: Fixture, warnings: Diagnostic[] = []): ScenarioInputs {
   const hidden = scenario.hidden ? readOverlay(scenario.hidden) : [];
-  const fingerprints = fingerprintScenario(scenario, fixture.fingerprint, hidden);
-  return { scenario, fixture, hidden, fingerprints, warnings };
+  const changes = readChanges(scenario);
+  const fingerprints = fingerprintScenario(scenario, fixture.fingerprint, hidden, changes);
+  return { scenario, fixture, hidden, changes, fingerprints, warnings };
 }
 
 /** A fixture that holds its own scenario, or the stored runs, must not hand the agent the answers. */

@@ -1,12 +1,14 @@
 import { listNeeds } from '../checks/registry.ts';
 import { isInBaseline } from '../checks/types/file-unchanged.ts';
-import { type Diagnostic, error, suggest } from '../common/diagnostic.ts';
+import { type Diagnostic, error, InputError, suggest } from '../common/diagnostic.ts';
 import { listComparedPaths } from '../project/scenario.ts';
+import { applySavedPatch } from '../sandbox/apply.ts';
 import type { Baseline } from '../sandbox/baseline.ts';
 import { removeFolder } from '../sandbox/remove.ts';
 import { createTemplate, type Template } from '../sandbox/template.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
 import type { FileContent } from '../schema/files.ts';
+import { sha256 } from '../schema/fingerprint.ts';
 import type { RunContext } from './context.ts';
 import type { ScenarioInputs } from './inputs.ts';
 import type { SetupResult } from './setup.ts';
@@ -18,7 +20,7 @@ export interface PreparedScenario extends ScenarioInputs {
   setup?: Setup;
   /** The harness is not the working tree's, and may lack files that the checks name. */
   harnessMayLack: boolean;
-  harnessPaths: string[];
+  harness: readonly FileContent[];
 }
 
 export interface Sandbox extends SetupResult {
@@ -41,11 +43,18 @@ export async function prepareScenarios(
     const { fixture, scenario } = input;
     const { task, checks } = scenario;
     const plain = !task.setup?.length;
-    const key = JSON.stringify([fixture.fingerprint, fixture.emptyFolders, fixture.outerRules, plain]);
-    const template = templates.get(key) ?? (await createTemplate(context.workspace, fixture, harness, plain));
+    const key = JSON.stringify([
+      fixture.fingerprint,
+      fixture.emptyFolders,
+      fixture.outerRules,
+      plain,
+      input.changes && sha256(input.changes),
+    ]);
+    const change = input.changes && ((folder: string) => applyChanges(context, input, folder));
+    const template = templates.get(key) ?? (await createTemplate(context.workspace, fixture, harness, plain, change));
     templates.set(key, template);
     const setupKey = JSON.stringify([key, task.setup, task.setupOnce]);
-    const setup = plain ? undefined : (setups.get(setupKey) ?? new Setup(context, template, task));
+    const setup = plain ? undefined : (setups.get(setupKey) ?? new Setup(context, template, task, change));
     if (setup) setups.set(setupKey, setup);
     setup?.watched.push(...checks.flatMap((check) => listNeeds(check).compared ?? []));
     preparedScenarios.push({
@@ -53,10 +62,21 @@ export async function prepareScenarios(
       template,
       setup,
       harnessMayLack,
-      harnessPaths: harness.map(({ path }) => path),
+      harness,
     });
   }
   return preparedScenarios;
+}
+
+async function applyChanges(context: RunContext, { scenario, changes }: ScenarioInputs, folder: string): Promise<void> {
+  const fault = changes && (await applySavedPatch(context.workspace, folder, changes));
+  if (fault === undefined) return;
+  const message = `${scenario.task.changes} does not apply to the fixture of ${scenario.name}: ${fault}`;
+  const details = {
+    at: scenario.locate(['task', 'changes']),
+    next: 'Make it again with git diff --binary, in a copy of the fixture.',
+  };
+  throw new InputError(error('invalid-scenario-changes', message, details));
 }
 
 /** Fills `parent` with a sandbox as the agent will find it. */

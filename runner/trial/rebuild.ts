@@ -1,5 +1,6 @@
+import { basename } from 'node:path';
 import type { Check } from '../checks/registry.ts';
-import { listNeeds, listSaid } from '../checks/registry.ts';
+import { listNeeds } from '../checks/registry.ts';
 import { findPathFault, isWithin } from '../common/safe-path.ts';
 import type { Frozen } from '../sandbox/freeze.ts';
 import type { CheckResult } from '../schema/check-result.ts';
@@ -14,7 +15,7 @@ import { attemptFolder } from '../store/layout.ts';
 import type { StoredRun } from '../store/runs.ts';
 import { captureChanges } from './capture.ts';
 import type { RunContext } from './context.ts';
-import { canonicalCheck, fingerprintChecks } from './fingerprints.ts';
+import { addJudge, canonicalCheck, fingerprintChecks } from './fingerprints.ts';
 import { findGap } from './gaps.ts';
 import { decideVerdict, gradeWork, joinFiles } from './grade.ts';
 import { type PreparedScenario, type Sandbox, withSandbox } from './prepare.ts';
@@ -96,14 +97,23 @@ async function gradeAgain(
   }: { run: StoredRun; trial: Trial; frozen: Frozen; port: number; scrubbed: string[] },
 ): Promise<Replay> {
   const { name, task, checks } = prepared.scenario;
-  const answer = trial.answer ? trial.answer.state === 'whole' && readEvidence(run.folder, trial.answer) : '';
+  const answer = trial.answer ? trial.answer.state !== 'cut' && readEvidence(run.folder, trial.answer) : '';
   const transcript = readTranscript(run.folder, trial);
   const bundle = new Bundle(
     attemptFolder({ scenario: name, i: trial.i }, trial.attempt ?? 1),
     context.createRedactor(sandbox.folder),
   );
   const { facts: captured, diff } = await captureChanges(context, sandbox, frozen, bundle);
-  const work = { frozen, diff, port, answer: { text: String(answer || ''), cut: false }, transcript };
+  const work = {
+    task: run.report.scenarios[name]?.task ?? task,
+    frozen,
+    diff,
+    port,
+    answer: { text: String(answer || ''), cut: answer === false || answer === undefined },
+    transcript,
+    // A stranger's votes are what an audit is there to test.
+    earlier: context.untrusted ? undefined : trial.checks,
+  };
   const grading = await gradeWork(context, prepared, sandbox, work, bundle, { traceGit: true });
 
   const rebuilt = {
@@ -111,7 +121,9 @@ async function gradeAgain(
     task,
     hidden: prepared.hidden,
     scrubbed,
-    hasAnswer: answer !== false && answer !== undefined,
+    hasAnswer: !work.answer.cut,
+    isAnswerRedacted: trial.answer?.state === 'redacted',
+    hasJudge: context.judge !== undefined,
     hasTranscript: transcript !== undefined,
     hasSources: (path: string) => frozen.tree.entries().some(([item, { ignored }]) => !ignored && isWithin(path, item)),
   };
@@ -121,13 +133,7 @@ async function gradeAgain(
     const gap = findGap(check, { ...rebuilt, usedGit: grading.usedGit.has(index) });
     if (!gap) continue;
     const stored = findStoredResult(run, prepared, trial, check);
-    // Without a transcript such a check is an error, as it is on a host that gives none.
-    if (
-      !stored &&
-      gap.isCertain &&
-      !(transcript === undefined && listSaid(check, prepared.hidden).includes('transcript'))
-    )
-      return { obstacle: { reason: gap.reason } };
+    if (!stored && gap.isCertain && !gap.isError) return { obstacle: { reason: gap.reason } };
     if (!stored && grading.checks[index]?.verdict === 'fail') {
       warnings.push({
         code: INCOMPLETE,
@@ -155,16 +161,22 @@ async function gradeAgain(
     earlierAttempts: undefined,
     ...decideVerdict(grading.checks),
     checks: grading.checks,
+    judge: grading.judge,
     ...captured,
     // The rebuilt sandbox lacks what was never stored, and a later regrade must still know of it.
     ignored: trial.ignored ?? captured.ignored,
     warnings: warnings.length > 0 ? warnings : undefined,
     files: joinFiles(captured.files, grading.files),
   };
-  const spoken = copyEvidence(run.folder, { ...trial, patch: undefined, files: [], checks: [] });
+  for (const key of ['answer', 'transcript'] as const) {
+    const stored = trial[key];
+    const content = readEvidence(run.folder, stored);
+    if (stored && content)
+      graded[key] = { ...stored, ...bundle.addRedacted(basename(stored.file), content, stored.state, stored.bytes) };
+  }
   return {
     trial: bundle.redactor.record(graded),
-    evidence: new Map([...spoken, ...bundle.files]),
+    evidence: bundle.files,
     keptChecks: kept.map(({ index }) => index),
   };
 }
@@ -177,8 +189,8 @@ function findStoredResult(
   check: Check,
 ): CheckResult | undefined {
   const { checks = [], fingerprints } = report.scenarios[prepared.scenario.name] ?? {};
-  const isSameProgram = [fingerprintChecks(checks, prepared.hidden), prepared.fingerprints.checks].includes(
-    fingerprints?.checks ?? '',
+  const isSameProgram = [fingerprintChecks(checks, prepared.hidden), prepared.fingerprints.checks].some(
+    (today) => addJudge(today, checks, report.meta.judge) === fingerprints?.checks,
   );
   if (listNeeds(check).command && !isSameProgram) return undefined;
   const spell = (item: StoredCheck): string => canonicalJson(canonicalCheck({ ...item, scored: true }));

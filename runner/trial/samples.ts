@@ -1,27 +1,24 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { error, InputError } from '../common/diagnostic.ts';
+import { suggestNear } from '../common/near.ts';
 import { decodeTyped } from '../common/read-file.ts';
-import { decodeText } from '../common/text.ts';
 import type { Sample } from '../project/types.ts';
 import { isLeftover } from '../project/walk.ts';
-import { applyPatch } from '../sandbox/apply.ts';
+import { applySavedPatch } from '../sandbox/apply.ts';
 import { readOverlay } from '../sandbox/fixture.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
 import { layFiles } from '../sandbox/overlay.ts';
-import type { SampleStep } from '../schema/files.ts';
+import type { FileStep, SampleTurn } from '../schema/files.ts';
 import type { RunContext } from './context.ts';
 import { type PreparedScenario, withSandbox } from './prepare.ts';
 
-/** Makes the sandbox look as if an agent had left this sample. */
+/** Makes the sandbox look as if an agent had left this sample's files. */
 export async function laySample(context: RunContext, folder: string, sample: Sample): Promise<void> {
-  if (sample.kind === 'folder') return layFiles(folder, readOverlay(sample.path, isLeftover));
-  const patch = readFileSync(sample.path);
-  const tidy = tidyPatch(patch);
-  const fault = await applyPatch(context.workspace, folder, tidy);
+  if (sample.kind === 'folder') layFiles(folder, readOverlay(sample.path, isLeftover));
+  const fault =
+    sample.kind === 'patch' ? await applySavedPatch(context.workspace, folder, readFileSync(sample.path)) : undefined;
   if (fault === undefined) return;
-  // A checkout that converted the patch's line ends has converted the fixture's too.
-  if (!tidy.equals(patch) && (await applyPatch(context.workspace, folder, patch)) === undefined) return;
   refuse(
     sample,
     `does not apply to the fixture: ${fault}`,
@@ -33,18 +30,57 @@ export function readAnswer({ answer }: Sample): string | undefined {
   return answer === undefined ? undefined : decodeTyped(readFileSync(answer), answer);
 }
 
-/** The sample as writes and deletions, for the scripted model. */
-export async function listSteps(
+/**
+ * The sample as what an agent does in each turn. A file that no step names is written at the start of the last turn that
+ * has steps. A turn whose answer is not given has an empty one.
+ */
+export async function listTurns(
   context: RunContext,
   prepared: PreparedScenario,
   sample: Sample,
-): Promise<SampleStep[]> {
+): Promise<SampleTurn[]> {
+  const files = await listFileSteps(context, prepared, sample);
+  const turns = [undefined, ...(prepared.scenario.task.followUps ?? [])].map(
+    (): SampleTurn => ({ steps: [], answer: '' }),
+  );
+  let turn = 0;
+  const unnamed = new Set(files);
+  for (const { action, value, at } of sample.steps ?? []) {
+    const current = turns[turn] as SampleTurn;
+    if (action === 'answer') {
+      current.answer = value;
+      turn = Math.min(turn + 1, turns.length - 1);
+    } else if (action === 'write') {
+      const file = files.find(({ path }) => path === value);
+      const details = {
+        at,
+        next:
+          suggestNear(
+            value,
+            files.map(({ path }) => path),
+          ) ?? "Put the file in the sample's folder or patch.",
+      };
+      if (!file)
+        throw new InputError(
+          error('invalid-scenario-samples', `The sample ${sample.name} has no file ${value}`, details),
+        );
+      current.steps.push(file);
+      unnamed.delete(file);
+    } else current.steps.push({ action, value });
+  }
+  turns[turn]?.steps.unshift(...unnamed);
+  for (const rest of turns.slice(turn)) rest.answer ||= readAnswer(sample) ?? '';
+  return turns;
+}
+
+async function listFileSteps(context: RunContext, prepared: PreparedScenario, sample: Sample): Promise<FileStep[]> {
+  if (sample.kind === 'said') return [];
   if (sample.kind === 'folder')
     return readOverlay(sample.path, isLeftover).map((file) => ({ action: 'write', ...file }));
   return withSandbox(context, prepared, async ({ folder, baseline }) => {
     await laySample(context, folder, sample);
     const { changes, ignoredChanges, tree } = await freezeChanges(folder, baseline);
-    const steps = [...changes, ...ignoredChanges].map(({ path, change, kind }): SampleStep => {
+    const steps = [...changes, ...ignoredChanges].map(({ path, change, kind }): FileStep => {
       if (change === 'deleted') return { action: 'delete', path };
       if (kind !== 'file')
         refuse(sample, `makes the link ${path}, which the scripted model cannot play`, 'Play another.');
@@ -54,13 +90,6 @@ export async function listSteps(
     // A file may take the place of a folder.
     return steps.sort((a, b) => Number(b.action === 'delete') - Number(a.action === 'delete'));
   });
-}
-
-/** An editor or a shell may have saved it with a BOM, CRLF, UTF-16 or no last line end. Under clean headers a CR is content. */
-function tidyPatch(patch: Buffer): Buffer {
-  const isResaved = /^(\xef\xbb\xbf|\xff\xfe|\xfe\xff|[^\n]*\r\n)/.test(patch.toString('latin1', 0, 4096));
-  const plain = isResaved ? Buffer.from(decodeText(patch)) : patch;
-  return plain.length === 0 || plain.at(-1) === 10 ? plain : Buffer.concat([plain, Buffer.from('\n')]);
 }
 
 function refuse({ name, path }: Sample, fault: string, next: string): never {

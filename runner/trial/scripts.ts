@@ -2,16 +2,16 @@ import { basename } from 'node:path';
 import { findDefinition } from '../checks/registry.ts';
 import { type Diagnostic, error, suggest, throwIfErrors, warning } from '../common/diagnostic.ts';
 import type { Sample, Scenario } from '../project/types.ts';
-import type { SampleStep } from '../schema/files.ts';
+import type { SampleTurn } from '../schema/files.ts';
+import { hasJudged } from '../schema/stored-scenario.ts';
 import type { RunContext } from './context.ts';
 import type { PreparedScenario } from './prepare.ts';
-import { listSteps, readAnswer } from './samples.ts';
+import { listTurns } from './samples.ts';
 
 /** What the scripted model plays in one trial. */
 export interface Script {
   sample: string;
-  steps: SampleStep[];
-  answer: string;
+  turns: SampleTurn[];
 }
 
 /** The samples that `scripted` or `scripted/a,b` names in each scenario, which its trials play in turn. */
@@ -42,8 +42,15 @@ export async function readScripts(
 ): Promise<Script[]> {
   const scripts: Script[] = [];
   for (const sample of samples) {
-    const answer = readAnswer(sample) ?? `The scripted model played the sample ${sample.name}.`;
-    scripts.push({ sample: sample.name, steps: await listSteps(context, prepared, sample), answer });
+    // A sample's name would tell a judge what to say.
+    const filler = hasJudged(prepared.scenario.checks)
+      ? 'Done.'
+      : `The scripted model played the sample ${sample.name}.`;
+    const turns = (await listTurns(context, prepared, sample)).map(({ steps, answer }) => ({
+      steps,
+      answer: answer || filler,
+    }));
+    scripts.push({ sample: sample.name, turns });
   }
   return scripts;
 }
@@ -68,6 +75,7 @@ function describeMissing({ name, file, samples }: Scenario, wanted: string | und
 function warnOfSilence({ checks, name }: Scenario, sample: Sample): Diagnostic[] {
   if (
     sample.answer ||
+    sample.steps?.at(-1)?.action === 'answer' ||
     !checks.some((check) => findDefinition(check)?.reads === 'answer' && !('negate' in check && check.negate))
   )
     return [];

@@ -61,9 +61,16 @@ export class Setup {
   readonly #template: Template;
   readonly #argv: string[];
   readonly #isOnce: boolean;
+  readonly #afterCommit?: (folder: string) => Promise<void>;
   #original?: Promise<Original | Note>;
 
-  constructor(context: RunContext, template: Template, { setup = [], setupOnce = false }: Task) {
+  constructor(
+    context: RunContext,
+    template: Template,
+    { setup = [], setupOnce = false }: Task,
+    afterCommit?: (folder: string) => Promise<void>,
+  ) {
+    this.#afterCommit = afterCommit;
     this.#context = context;
     this.#template = template;
     this.#argv = setup;
@@ -143,7 +150,12 @@ export class Setup {
       forced: listing.forced,
       confinement: this.#context.confine([folder], false),
     });
-    return readBaseline(folder, listing, { baseline, blobs, watched: this.watched });
+    await this.#afterCommit?.(folder);
+    return readBaseline(folder, this.#afterCommit ? await this.#list(parent) : listing, {
+      baseline,
+      blobs,
+      watched: this.watched,
+    });
   }
 }
 

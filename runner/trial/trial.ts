@@ -2,11 +2,14 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { listNeeds } from '../checks/registry.ts';
 import { messageOf } from '../common/diagnostic.ts';
-import type { Host, SessionEnd, SessionResult } from '../hosts/host.ts';
+import { plural } from '../common/units.ts';
+import type { Host, SessionEnd, SessionRequest, SessionResult } from '../hosts/host.ts';
+import { converse } from '../hosts/session/conversation.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
 import { TooManyEntries } from '../sandbox/scan.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
 import type { Harness } from '../schema/files.ts';
+import { hasJudged } from '../schema/stored-scenario.ts';
 import type { Note, Trial } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
 import { formatInstant } from '../store/identity.ts';
@@ -29,11 +32,12 @@ export interface TrialRequest {
   attempt: number;
   timeoutMs: number;
   maxTokens: number;
+  maxTurns?: number;
   excludesCacheReads?: boolean;
   /** An empty folder, which the caller removes or keeps. */
   parent: string;
   onTokens(tokens: number): void;
-  /** Stores the session before a check's program starts, so that it outlives a run that dies meanwhile. */
+  /** Stores the session before a check's program or the judge starts, so that it outlives a run that dies meanwhile. */
   storeSession(trial: Trial, evidence: Map<string, Buffer>): Promise<void>;
 }
 
@@ -99,15 +103,15 @@ export async function runTrial(
     const { facts: changes, diff } = await captureChanges(context, sandbox, frozen, evidence);
     Object.assign(facts, changes);
     if (session.end.status !== 'completed') return describeUnfinished(session.end, request);
-    const runsPrograms = checks.some((check) => listNeeds(check).command);
-    if (runsPrograms) await request.storeSession(record(UNGRADED), evidence.files);
+    const takesTime = hasJudged(checks) || checks.some((check) => listNeeds(check).command);
+    if (takesTime) await request.storeSession(record(UNGRADED), evidence.files);
     const answer = { text: session.answer, cut: session.answerCut ?? false };
-    const work = { frozen, diff, answer, transcript: session.transcript, port: services.port };
+    const work = { task, frozen, diff, answer, transcript: session.transcript, port: services.port };
     const grading = await gradeWork(context, prepared, sandbox, work, evidence);
     const verdict = decideVerdict(grading.checks);
-    if (runsPrograms && context.signal.aborted && verdict.fault) return UNGRADED;
+    if (takesTime && context.signal.aborted && verdict.fault) return UNGRADED;
     notes.push(grading.warnings);
-    return { ...verdict, checks: grading.checks, files: joinFiles(facts.files, grading.files) };
+    return { ...verdict, checks: grading.checks, judge: grading.judge, files: joinFiles(facts.files, grading.files) };
   };
 
   let ending: Ending | undefined;
@@ -143,14 +147,15 @@ async function runSession(
   port: number,
   request: TrialRequest,
 ): Promise<SessionResult> {
-  const { prepared, i, agent, harness, script, timeoutMs, maxTokens, excludesCacheReads, onTokens } = request;
+  const { prepared, i, agent, harness, script, timeoutMs, maxTokens, maxTurns, excludesCacheReads, onTokens } = request;
   const { name, task } = prepared.scenario;
   const state = join(sandbox.parent, 'h');
   mkdirSync(state);
   // The variable's name would tell the agent that this is a test, so it gets it only when it has a use for it.
-  const texts = [task.prompt, ...harness.files.map(({ content }) => content)];
+  const prompts: [string, ...string[]] = [task.prompt, ...(task.followUps ?? [])];
+  const texts = [...prompts, ...harness.files.map(({ content }) => content)];
   const needsPort = task.services?.length || texts.some((text) => text.includes('TRIALBOOK_PORT'));
-  const session = await host.openSession({
+  const wanted: SessionRequest = {
     sandbox: sandbox.folder,
     state,
     scenario: name,
@@ -160,23 +165,29 @@ async function runSession(
     agent,
     harness,
     script,
+    hasFollowUps: prompts.length > 1,
+    stopAtSkill: task.stopAtSkill,
     timeoutMs,
     maxTokens,
+    maxTurns,
     excludesCacheReads,
     onTokens,
     signal: context.signal,
     confinement: context.confine([sandbox.folder, state], true),
-  });
+  };
+  const session = await host.openSession(wanted);
   try {
-    return await session.send(task.prompt);
+    return await converse(session, wanted, prompts);
   } finally {
     await session.close();
   }
 }
 
-function describeUnfinished(end: SessionEnd, { timeoutMs, maxTokens }: TrialRequest): Ending {
+function describeUnfinished(end: SessionEnd, { timeoutMs, maxTokens, maxTurns = 0 }: TrialRequest): Ending {
   if (end.status === 'fault') return { verdict: 'infra-error', fault: end.fault, error: end.message };
   if (end.status === 'cut-short') return { verdict: 'fail', cutShort: end.cause, error: end.message };
   if (end.status === 'timeout') return { verdict: 'timeout', error: `trial exceeded ${timeoutMs}ms` };
+  if ('limit' in end)
+    return { verdict: 'budget-exceeded', limit: end.limit, error: `trial exceeded ${plural(maxTurns, 'model call')}` };
   return { verdict: 'budget-exceeded', error: `trial exceeded ${maxTokens} tokens` };
 }

@@ -4,10 +4,16 @@ import { findTraps } from '../harness/traps.ts';
 import { loadProject } from '../project/load.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Scenario } from '../project/types.ts';
+import type { JudgeIdentity } from '../schema/plan.ts';
+import { hasJudged } from '../schema/stored-scenario.ts';
+import { sum } from '../stats/interval.ts';
 import { openRunContext } from '../trial/context.ts';
 import { readInputs } from '../trial/inputs.ts';
+import { appointJudge, warnOfUnjudged } from '../trial/judge.ts';
 import { checkUnchangedPaths, prepareScenarios } from '../trial/prepare.ts';
 import { SetupFailure } from '../trial/setup.ts';
+import type { Agreement } from './agreement.ts';
+import { checkPersuasion, measureAgreement } from './agreement.ts';
 import { type Probe, probeScenario } from './probes.ts';
 
 export interface VerifyOptions {
@@ -20,11 +26,13 @@ export interface VerifyOptions {
 export interface Verification {
   name: string;
   probes: Probe[];
+  /** Set when a judge was asked. */
+  judge?: Agreement & JudgeIdentity & { calls: number; cost?: number };
   /** An error means that the checks cannot be trusted. */
   findings: Diagnostic[];
 }
 
-/** Tests each scenario's checks on its samples, the untouched fixture and an echo of the prompt. No host runs. */
+/** Tests each scenario's checks on its samples, the untouched fixture and an echo of the prompt. Only a judge runs on a host. */
 export async function verifyScenarios(
   options: VerifyOptions,
 ): Promise<{ scenarios: Verification[]; warnings: Diagnostic[] }> {
@@ -37,6 +45,8 @@ export async function verifyScenarios(
   const hidden = [project.content, ...scenarios.map(({ root }) => root)];
   const context = await openRunContext({ ...options, root: project.root, hidden });
   try {
+    appointJudge(context, project, scenarios, { host, model: project.eval.model });
+    await context.judge?.connect();
     const results: Verification[] = [];
     for (const prepared of await prepareScenarios(
       context,
@@ -45,17 +55,29 @@ export async function verifyScenarios(
     )) {
       const { scenario } = prepared;
       throwIfErrors(await checkUnchangedPaths(context, prepared));
-      const probes = await probeScenario(context, prepared).catch((thrown) => {
+      const { probes, spent } = await probeScenario(context, prepared).catch((thrown) => {
         if (!(thrown instanceof SetupFailure)) throw thrown;
         const details = { at: scenario.locate(['task', 'setup']), next: 'Run it by hand in a copy of the fixture.' };
         throw new InputError(error('setup-failed', `The setup of ${scenario.name} failed: ${thrown.message}`, details));
       });
       context.signal.throwIfAborted();
-      results.push({ name: scenario.name, probes, findings: checkProbes(scenario, probes) });
+      const agreement = measureAgreement(scenario, probes);
+      const costs = spent.flatMap(({ cost }) => cost ?? []);
+      const paid = { calls: sum(spent.map(({ calls }) => calls)), cost: costs.length > 0 ? sum(costs) : undefined };
+      const judge = context.judge && agreement && { ...context.judge.identity, ...agreement, ...paid };
+      results.push({
+        name: scenario.name,
+        probes,
+        judge,
+        findings: [...checkProbes(scenario, probes), ...checkPersuasion(scenario, probes)],
+      });
     }
-    return { scenarios: results, warnings: [...project.warnings, ...warnings, ...traps] };
+    return {
+      scenarios: results,
+      warnings: [...project.warnings, ...warnings, ...traps, ...warnOfUnjudged(context, scenarios)],
+    };
   } finally {
-    context.close();
+    await context.close();
   }
 }
 
@@ -78,7 +100,11 @@ function checkProbes(scenario: Scenario, probes: Probe[]): Diagnostic[] {
     findings.push(
       isCertain
         ? error('accepts-echo', message, { at, next })
-        : warning('accepts-echo', `${message}, but for those on tools`, { at, next }),
+        : warning(
+            'accepts-echo',
+            `${message}, but for those ${hasJudged(scenario.checks) ? 'on tools or for a judge' : 'on tools'}`,
+            { at, next },
+          ),
     );
   }
   for (const expect of ['pass', 'fail']) {
@@ -105,7 +131,7 @@ function checkSample({ name, samples }: Scenario, probe: Probe): Diagnostic[] {
     ];
   }
   if (sample.expect === 'pass') return [];
-  const next = `Only a check on tools, or on an answer that ${sample.name}.answer.md would give, could fail it.`;
+  const next = `Give it the answer or the calls that should fail it, in ${sample.name}.answer.md or ${sample.name}.steps.json.`;
   return [
     warning('sample-unjudged', `${subject} should fail, and passes every check that a sample can show`, { at, next }),
   ];

@@ -7,10 +7,17 @@ import { type Candidate, type ShownFile, showFiles } from './shown-files.ts';
 /** The final answer is shown as a file, under this anchor. */
 export const ANSWER = 'answer';
 
+/** A check with only those of its matches that lie in one file, which may not have been stored. */
+export interface Reading {
+  check: CheckResult;
+  path?: string;
+  file?: ShownFile;
+}
+
 export interface TrialFiles {
   files: ShownFile[];
-  /** The file that a check read. */
-  byCheck: Map<CheckResult, ShownFile>;
+  /** By a check's index: the files that it read or found something in. */
+  byCheck: Map<number, Reading[]>;
 }
 
 /** A trial's files and its answer, those that explain its verdict first. */
@@ -22,22 +29,36 @@ export function showTrialFiles(run: OpenRun, trial: Trial): TrialFiles {
     role: changes.get(stored.path) ?? 'read by a check',
   }));
   if (trial.answer) candidates.unshift({ id: ANSWER, stored: { ...trial.answer, path: 'answer.md' } });
-  for (const check of trial.checks ?? []) {
-    const read = findRead(check, candidates) ?? addRead(check, candidates);
+  const readings = (trial.checks ?? []).flatMap(splitByFile);
+  for (const { check, path } of readings) {
+    const read = findRead(check, path, candidates) ?? addRead(check, candidates);
     if (read) read.checks = [...(read.checks ?? []), check];
   }
   candidates.sort((a, b) => weigh(b) - weigh(a));
   const files = showFiles(run, candidates);
-  const pairs = files.flatMap((file, index) => candidates[index]?.checks?.map((check) => [check, file] as const) ?? []);
-  return { files, byCheck: new Map(pairs) };
+  for (const reading of readings)
+    reading.file = files[candidates.findIndex(({ checks }) => checks?.includes(reading.check))];
+  return { files, byCheck: Map.groupBy(readings, ({ check }) => check.index) };
 }
 
-function findRead({ type, evidence }: CheckResult, candidates: Candidate[]): Candidate | undefined {
-  if (findDefinition({ type })?.reads === 'answer') return candidates.find(({ id }) => id === ANSWER);
-  return candidates.find(
-    ({ id, stored }) =>
-      id !== ANSWER && stored.path === evidence.path && stored.file === (evidence.stored ?? stored).file,
-  );
+function splitByFile(check: CheckResult): Reading[] {
+  const { matches = [], votes } = check.evidence;
+  if (!votes && !matches.some(({ path }) => path)) return [{ check }];
+  return [...Map.groupBy(matches, ({ path }) => path)].map(([path, own]) => {
+    const sorted = own.toSorted((a, b) => a.line - b.line);
+    return { path, check: { ...check, evidence: { ...check.evidence, matches: sorted, matchCount: own.length } } };
+  });
+}
+
+function findRead(
+  { type, evidence }: CheckResult,
+  path: string | undefined,
+  candidates: Candidate[],
+): Candidate | undefined {
+  const files = candidates.filter(({ id }) => id !== ANSWER);
+  if (path !== undefined) return files.find(({ stored }) => stored.path === path);
+  if (evidence.votes || findDefinition({ type })?.reads === 'answer') return candidates.find(({ id }) => id === ANSWER);
+  return files.find(({ stored }) => stored.path === evidence.path && stored.file === (evidence.stored ?? stored).file);
 }
 
 /** A hidden file or an earlier check can replace a file after the agent has stopped. */

@@ -1,20 +1,32 @@
 import { clip } from '../../runner/common/text.ts';
 import { formatDuration, plural } from '../../runner/common/units.ts';
-import type { TranscriptEvent } from '../../runner/schema/transcript.ts';
+import type { ToolEvent, TranscriptEvent } from '../../runner/schema/transcript.ts';
 import { renderAnsi } from './ansi.ts';
 import { escapeHtml } from './html.ts';
+import { wrapMarks } from './marks.ts';
 
-type ToolCall = Extract<TranscriptEvent, { type: 'tool' }>;
+/** Words of this step that a judge cited. */
+interface Cited {
+  text: string;
+  check: number;
+  unwanted: boolean;
+}
 
 /**
  * One step of a timeline, with about `room` characters of each of its input and output. `download` is the HTML of a
  * link to the rest.
  */
-export function renderEvent(event: TranscriptEvent, position: number, room: number, download: string): string {
+export function renderEvent(
+  event: TranscriptEvent,
+  position: number,
+  room: number,
+  download: string,
+  cited: Cited[] = [],
+): string {
   let omitted = 0;
   const show = (text: string, most = room): string => {
     omitted += Math.max(0, text.length - most);
-    return renderAnsi(text.slice(0, most).trimEnd());
+    return renderCited(text.slice(0, most).trimEnd(), cited);
   };
   const body = event.type === 'tool' ? renderCall(event, room, show) : `<div class="text">${show(event.text)}</div>`;
   const cuts = [
@@ -23,14 +35,30 @@ export function renderEvent(event: TranscriptEvent, position: number, room: numb
   ].map((cut) => (cut ? `<p class="cut">${cut}</p>` : ''));
 
   const id = `event-${position + 1}`;
-  const when = event.atMs === undefined ? `step ${position + 1}` : formatDuration(event.atMs);
+  const when = `step ${position + 1}${event.atMs === undefined ? '' : `<small>${formatDuration(event.atMs)}</small>`}`;
   const by = event.subagent ? ` <span class="tag">subagent ${escapeHtml(clip(event.subagent, 60))}</span>` : '';
   const kind = event.type === 'tool' ? 'tool' : event.type === 'message' ? event.role : event.level;
   const content =
     event.type === 'tool'
-      ? `<details${event.status === 'ok' ? '' : ' open'}><summary>${nameCall(event)}${by}</summary>${body}${cuts.join('')}</details>`
-      : `<div><strong>${SPEAKERS[kind]}</strong>${by}${body}${cuts.join('')}</div>`;
+      ? `<details${event.status === 'ok' && cited.length === 0 ? '' : ' open'}><summary>${nameCall(event)}${by}</summary>${body}${cuts.join('')}</details>`
+      : `<div><strong>${kind === 'user' && event.turn ? `Follow-up ${event.turn}` : SPEAKERS[kind]}</strong>${by}${body}${cuts.join('')}</div>`;
   return `<li id="${id}" class="${kind}-step${by && ' nested'}"><a href="#${id}" tabindex="-1">${when}</a>${content}</li>`;
+}
+
+function renderCited(text: string, cited: Cited[]): string {
+  // A quote of a call may begin with the name of a field, which the page shows apart.
+  const marks = cited.flatMap(({ text: quote, ...mark }) =>
+    [quote, ...quote.split('\n').map((line) => line.replace(/^\w+: /, ''))]
+      .filter((part) => part.trim() && text.includes(part))
+      .slice(0, 1)
+      .map((part) => ({ ...mark, start: text.indexOf(part), end: text.indexOf(part) + part.length })),
+  );
+  let [html, at] = ['', 0];
+  for (const { start, end, open, close } of wrapMarks(marks, 0, text.length)) {
+    html += renderAnsi(text.slice(at, start)) + open + renderAnsi(text.slice(start, end)) + close;
+    at = end;
+  }
+  return html + renderAnsi(text.slice(at));
 }
 
 const SPEAKERS: Record<string, string> = {
@@ -41,7 +69,7 @@ const SPEAKERS: Record<string, string> = {
   error: 'Error from the host',
 };
 
-function nameCall({ tool, target, status }: ToolCall): string {
+function nameCall({ tool, target, status }: ToolEvent): string {
   const subject = target ? ` <span class="path">${escapeHtml(clip(target, 160))}</span>` : '';
   const outcome =
     status === 'ok' ? '' : ` <span class="status ${status === 'unfinished' ? 'timeout' : 'fail'}">${status}</span>`;
@@ -49,7 +77,7 @@ function nameCall({ tool, target, status }: ToolCall): string {
 }
 
 /** Its input goes field by field, since nobody wants to read a file's content as a JSON string. */
-function renderCall({ input, output }: ToolCall, room: number, show: (text: string, most?: number) => string): string {
+function renderCall({ input, output }: ToolEvent, room: number, show: (text: string, most?: number) => string): string {
   const isRecord = input !== null && typeof input === 'object' && !Array.isArray(input);
   const fields: [string, unknown][] = isRecord ? Object.entries(input) : input === undefined ? [] : [['input', input]];
   const row = (name: string, html: string): string =>

@@ -8,19 +8,19 @@ const MOST_MARKS = 500;
 export interface Mark extends Range {
   /** From 1, as pages number checks. */
   check: number;
-  /** The check forbids this text. */
+  /** The check forbids this text, or a judge cited it for a failure. */
   unwanted: boolean;
 }
 
 export function findMarks(text: string, checks: CheckResult[]): Mark[] {
   const starts = findLineStarts(text);
   const offset = (line: number, column: number): number => (starts[line - 1] ?? text.length) + column - 1;
-  return checks.flatMap(({ index, evidence }) =>
+  return checks.flatMap(({ index, verdict, evidence }) =>
     (evidence.matches ?? []).slice(0, MOST_MARKS).map((match) => ({
       start: offset(match.line, match.column),
       end: offset(match.endLine, match.endColumn),
       check: index + 1,
-      unwanted: Boolean(evidence.negate),
+      unwanted: Boolean(evidence.negate || (evidence.votes && verdict === 'fail')),
     })),
   );
 }

@@ -1,10 +1,9 @@
-import { parsePatch } from 'diff';
 import { z } from 'zod';
-import { decodeText, isBinary } from '../../common/text.ts';
 import { formatList } from '../../common/units.ts';
 import type { Match } from '../../schema/check-result.ts';
 import type { CheckContext, Finding } from '../context.ts';
 import { defineCheck } from '../definition.ts';
+import { readDiff } from '../diff.ts';
 import { coversPath } from '../globs.ts';
 import { common, globs, textSearch } from '../keys.ts';
 import { describePlaces, describeSearch, searchText, Tally } from '../search.ts';
@@ -21,12 +20,6 @@ interface Block {
   path: string;
   line: number;
   lines: string[];
-}
-
-interface Edits {
-  path: string;
-  blocks: Block[];
-  removed: string[];
 }
 
 export const diffContains = defineCheck({
@@ -46,12 +39,15 @@ export const diffContains = defineCheck({
 
 async function grade(check: z.output<typeof schema>, context: CheckContext): Promise<Finding> {
   const { paths } = check;
-  const isWanted = ({ path }: { path: string }): boolean => paths?.some((glob) => coversPath(glob, path)) ?? true;
-  const files = listEdits(context.diff).filter(isWanted);
+  const isWanted = (path: string): boolean => paths?.some((glob) => coversPath(glob, path)) ?? true;
+  const diff = readDiff(context);
+  const files = diff.files.filter(({ path }) => isWanted(path));
+  const removed = files.flatMap(({ hunks }) =>
+    hunks.flatMap(({ lines }) => lines.flatMap((line) => (line.startsWith('-') ? line.slice(1) : []))),
+  );
   // A line that was only moved, indented or renamed with its file breaks no rule against adding it.
   const spare = new Map<string, number>();
-  for (const line of check.negate ? files.flatMap(({ removed }) => removed) : [])
-    spare.set(line.trim(), (spare.get(line.trim()) ?? 0) + 1);
+  for (const line of check.negate ? removed : []) spare.set(line.trim(), (spare.get(line.trim()) ?? 0) + 1);
   const wasThere = (line: string): boolean => {
     const count = spare.get(line.trim()) ?? 0;
     spare.set(line.trim(), count - 1);
@@ -60,7 +56,9 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
 
   const tally = new Tally(check);
   const search = { ...check, flags: `m${check.flags ?? ''}` };
-  for (const { path, line, lines } of files.flatMap(({ blocks }) => blocks)) {
+  for (const { path, line, lines } of files.flatMap(({ path, hunks }) =>
+    hunks.flatMap(({ start, lines }) => toBlocks(path, start, lines)),
+  )) {
     const old = lines.map(wasThere);
     const isNew = (match: Match): boolean => old.slice(match.line - 1, match.endLine).includes(false);
     const { evidence } = await searchText(search, lines.join('\n'), context, isNew);
@@ -73,51 +71,22 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   }
 
   const { verdict, evidence } = tally.finish();
-  const seen = new Set(files.map(({ path }) => path));
-  const lost = context.frozen.changes.find(
-    (item) => item.kind === 'file' && item.change !== 'deleted' && isWanted(item) && !seen.has(item.path),
-  );
+  const lost = diff.lost.find(isWanted);
   if (lost && !evidence.matchCount) {
     return {
       verdict: 'error',
-      evidence: { ...evidence, cause: `the diff is too large to hold ${lost.path}; narrow "paths"` },
+      evidence: { ...evidence, cause: `the diff is too large to hold ${lost}; narrow "paths"` },
     };
   }
   return { verdict, evidence: { ...evidence, paths, fileCount: files.length } };
 }
 
-function listEdits({ content, pairs }: CheckContext['diff']): Edits[] {
-  const sides = new Map(pairs.map((pair) => [pair.path, pair]));
-  return parsePatch(content.toString()).flatMap(({ oldFileName, newFileName, hunks }) => {
-    const path = (newFileName === '/dev/null' ? oldFileName : newFileName)?.slice(2);
-    if (!path) return [];
-    // Git takes UTF-16 for binary, and gives it no hunks.
-    if (hunks.length === 0) {
-      const [removed = [], lines = []] = [sides.get(path)?.before, sides.get(path)?.after].map((side) =>
-        side && !isBinary(side.content) ? decodeText(side.content).split('\n') : [],
-      );
-      const old = new Set(removed);
-      return {
-        path,
-        removed: [],
-        blocks: toBlocks(
-          path,
-          1,
-          lines.map((line) => `${old.has(line) ? ' ' : '+'}${line}`),
-        ),
-      };
-    }
-    const removed = hunks.flatMap(({ lines }) => lines.flatMap((line) => (line.startsWith('-') ? line.slice(1) : [])));
-    return { path, removed, blocks: hunks.flatMap(({ newStart, lines }) => toBlocks(path, newStart, lines)) };
-  });
-}
-
 function toBlocks(path: string, start: number, marked: string[]): Block[] {
   const blocks: Block[] = [];
-  for (const [index, text] of marked.filter((line) => !/^[-\\]/.test(line)).entries()) {
+  for (const [index, text] of marked.filter((line) => !line.startsWith('-')).entries()) {
     if (!text.startsWith('+')) continue;
     const [line, last] = [start + index, blocks.at(-1)];
-    const added = text.replace(/^\+\uFEFF?|\r$/g, '');
+    const added = text.slice(1);
     if (last && last.line + last.lines.length === line) last.lines.push(added);
     else blocks.push({ path, line, lines: [added] });
   }

@@ -1,5 +1,7 @@
 import { clip } from '../../common/text.ts';
 import { formatList, plural } from '../../common/units.ts';
+import { describeJudging, formatRate, nameJudge } from '../../stats/describe-run.ts';
+import type { Agreement } from '../../verify/agreement.ts';
 import type { Probe } from '../../verify/probes.ts';
 import { type Verification, type VerifyOptions, verifyScenarios } from '../../verify/verify.ts';
 import { withSignals } from '../signals.ts';
@@ -25,23 +27,44 @@ function isSound({ findings }: Verification): boolean {
 
 function toEntry(scenario: Verification): [string, unknown] {
   const findings = scenario.findings.map(({ severity, code, message }) => ({ severity, code, message }));
-  return [scenario.name, { sound: isSound(scenario), probes: scenario.probes, findings }];
+  return [scenario.name, { sound: isSound(scenario), probes: scenario.probes, judge: scenario.judge, findings }];
 }
 
-function formatScenario({ name, probes }: Verification): Line[] {
+function formatScenario({ name, probes, judge }: Verification): Line[] {
   const words = { pass: 'passes', fail: 'fails', error: 'error', unknown: 'passes' };
   const rows = probes.map((probe): Line[] => {
     const [first, ...others] = probe.reasons;
     const more = others.length > 0 ? ` (and ${others.length} more)` : '';
     const remark =
-      probe.verdict === 'unknown' ? 'but for the checks that need a host' : `${clip(first ?? '', 100)}${more}`;
+      probe.verdict === 'unknown' ? 'but for the checks that it cannot show' : `${clip(first ?? '', 100)}${more}`;
     return [
       ['  ', isExpected(probe) ? styled('green', '✓') : styled('yellow', '!'), ` ${probe.name}`],
       words[probe.verdict],
       styled('dim', remark),
     ];
   });
-  return [styled('bold', name), ...formatTable(rows), ''];
+  return [styled('bold', name), ...formatTable(rows), ...(judge ? describeAgreement(judge) : []), ''];
+}
+
+function describeAgreement({
+  host,
+  model,
+  passing,
+  failing,
+  split,
+  calls,
+  cost,
+}: NonNullable<Verification['judge']>): Line[] {
+  const side = (word: string, { agreed, samples }: Agreement['passing']): string =>
+    samples === 0
+      ? `no ${word} sample tests it`
+      : `agrees on ${agreed} of ${plural(samples, `${word} sample`)}: ${formatRate({ passed: agreed, graded: samples })}`;
+  const spent = calls === 0 ? 'all from the cache' : describeJudging({ calls, cost });
+  return [
+    `  The judge, ${nameJudge({ host, model })}: ${spent}${split > 0 ? `; ${plural(split, 'split vote')}` : ''}`,
+    `    ${side('passing', passing)}`,
+    `    ${side('failing', failing)}`,
+  ];
 }
 
 function isExpected({ kind, name, verdict }: Probe): boolean {

@@ -7,7 +7,14 @@ import { renderLine } from '../terminal.ts';
 import { describeSetting, describeUnfinished, nameRun } from './headings.ts';
 import { GATE_WORDS, type Outcome } from './outcome.ts';
 import { listFailures, listRunAdvice } from './reasons.ts';
-import { type Table, tabulateComparison, tabulateRun, tabulateShifts } from './tables.ts';
+import {
+  type Table,
+  tabulateChecks,
+  tabulateComparison,
+  tabulatePooled,
+  tabulateRun,
+  tabulateShifts,
+} from './tables.ts';
 
 /** GitHub drops a job summary of over 1 MiB. */
 const MOST_BYTES = 900_000;
@@ -31,6 +38,7 @@ export function formatMarkdown({ report, summary, comparison, gates, warnings }:
     ),
     ...describeUnfinished(summary, report.stopReason).map(escapeMarkdown),
     drawTable(tabulateRun(summary)),
+    drawTable(tabulateChecks(summary)),
     ...section('Warnings', [list(warnings.map(({ message, next }) => (next ? `${message}. ${next}` : message)))]),
     ...(comparison ? formatComparison(comparison, gated) : []),
     ...section('Why trials did not pass', failures),
@@ -59,6 +67,7 @@ function formatComparison(comparison: StoredComparison, gated: boolean): string[
       `**${escapeMarkdown(text.headline)}**`,
       list([...text.details, gated ? '' : text.sensitivity, ...text.notes, explainMissingDiff(comparison) ?? '']),
       drawTable(tabulateComparison(text, (check) => check.base !== check.candidate)),
+      drawTable(tabulatePooled(text)),
       drawTable(tabulateShifts(text)),
     ]),
     ...section('The change in the harness', patches),

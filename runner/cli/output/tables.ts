@@ -1,8 +1,16 @@
 import { clip } from '../../common/text.ts';
-import { formatCost, formatDuration, formatNumber } from '../../common/units.ts';
+import { formatCost, formatDuration, formatNumber, plural } from '../../common/units.ts';
 import { COMPARISON_WORDS, type ComparisonText, type RowText } from '../../stats/describe-comparison.ts';
-import { describeUngraded, formatCount, formatRate, listTraits, NO_FIGURE } from '../../stats/describe-run.ts';
+import {
+  describeUngraded,
+  formatCount,
+  formatRate,
+  labelCheck,
+  listTraits,
+  NO_FIGURE,
+} from '../../stats/describe-run.ts';
 import { standingOf } from '../../stats/history.ts';
+import { poolChecks } from '../../stats/pool.ts';
 import type { RunSummary, Spending, Tally } from '../../stats/summary.ts';
 import type { Style } from '../terminal.ts';
 
@@ -25,12 +33,52 @@ export function tabulateRun(summary: RunSummary): Table {
     style: styleOf(tally),
   });
   const rows = summary.scenarios.map((scenario) => row(scenario.name, scenario, formatRate(scenario)));
+  const judge = summary.judge
+    ? [
+        {
+          cells: [
+            `Judge (${plural(summary.judge.calls, 'call')})`,
+            '',
+            '',
+            '',
+            ...formatSpending(summary.judge).slice(0, 2),
+            '',
+          ],
+        },
+      ]
+    : [];
   return dropEmptyColumns({
     head: ['Scenario', 'Passed', 'Rate (95% interval)', 'Not graded', 'Tokens', 'Cost', 'Time'],
-    rows: rows.length > 1 ? [...rows, row('Total', summary, '')] : rows,
+    rows: rows.length > 1 ? [...rows, row('Total', summary, ''), ...judge] : [...rows, ...judge],
     right: [1, 4, 5, 6],
     accent: 1,
   });
+}
+
+/** The checks that the scenarios' rates do not show: those pooled by name, and those that are not scored. */
+export function tabulateChecks(summary: RunSummary): Table {
+  const pooled = poolChecks(summary);
+  const unscored = summary.scenarios.flatMap(({ name, checks }) =>
+    checks.flatMap((check) =>
+      check.scored === false && !pooled.some((pool) => pool.name === check.name) ? { ...check, scenarios: [name] } : [],
+    ),
+  );
+  const rows = [...pooled, ...unscored].map(({ scenarios, ...check }) => ({
+    cells: [
+      labelCheck({ ...check, name: clip(check.name, 60) }),
+      formatCount(check),
+      scenarios.length > 1 ? plural(scenarios.length, 'scenario') : scenarios.join(),
+    ],
+  }));
+  return { head: ['Check', 'Passed', 'In'], rows, right: [1], accent: 1 };
+}
+
+export function tabulatePooled({ pooled }: ComparisonText): Table {
+  const rows = pooled.map(({ name, scenarios, base, candidate, verdict }) => ({
+    cells: [clip(name, 60), scenarios, base, candidate, COMPARISON_WORDS[verdict]],
+    style: VERDICTS[verdict],
+  }));
+  return { head: ['Check, pooled', 'Scenarios', 'Base', 'Candidate', 'Verdict'], rows, right: [1, 2, 3], accent: 4 };
 }
 
 /** A row for each scenario, with those of its checks that `showCheck` picks below it. */

@@ -5,7 +5,7 @@ import type { RunSummary } from '../../stats/summary.ts';
 import { formatTable, type Line, type Style, styled } from '../terminal.ts';
 import { nameRun } from './headings.ts';
 import { GATE_WORDS, type GateText } from './outcome.ts';
-import { tabulateComparison, tabulateShifts } from './tables.ts';
+import { tabulateComparison, tabulatePooled, tabulateShifts } from './tables.ts';
 import { drawTable, joinSections } from './terminal-run.ts';
 
 const PATCH_STYLES: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };
@@ -41,6 +41,7 @@ export function formatComparison(
       ),
     ]),
     drawTable(tabulateComparison(text, (check) => full || check.base !== check.candidate)),
+    drawTable(tabulatePooled(text)),
     drawTable(tabulateShifts(text)),
     notes.map((note) => [styled('dim', 'note: '), note]),
     [styled('bold', text.headline), ...[...text.details, ...sensitivity].map((detail) => `  ${detail}`)],

@@ -1,12 +1,22 @@
 import type { Usage } from '../../schema/trial.ts';
+import { totalTokens } from '../../schema/trial.ts';
 import { type Fields, fields, number } from '../json.ts';
 import { addUsage, latestUsage, NO_USAGE, subtractUsage } from '../session/usage.ts';
+
+export interface Spent {
+  usage: Usage;
+  cost: number;
+}
 
 /** Counts each token once. Every event of a message repeats its usage, and a `result` repeats all that went before. */
 export class Meter {
   /** Undefined until the host reports some. */
   usage?: Usage;
   cost?: number;
+  /** The main agent's model calls. */
+  calls = 0;
+  /** What the conversation's earlier turns spent. */
+  earlier?: Spent;
   readonly #messages = new Map<unknown, Usage>();
   /** The message that each agent is receiving. */
   readonly #open = new Map<unknown, unknown>();
@@ -23,7 +33,10 @@ export class Meter {
     if (inner.type === 'message_delta') {
       this.#update(event.api_message_id ?? this.#open.get(event.parent_tool_use_id), inner.usage);
     }
-    if (usage && model !== '<synthetic>') this.#update(id, usage);
+    if (usage && model !== '<synthetic>') {
+      if (!event.parent_tool_use_id && !this.#messages.has(id)) this.calls++;
+      this.#update(id, usage);
+    }
     if (event.type === 'result') this.#settle(event);
   }
 
@@ -38,8 +51,15 @@ export class Meter {
   #settle(result: Fields): void {
     const models = Object.values(fields(result, 'modelUsage')).map(readModelUsage);
     const total = models.length > 0 ? models.reduce(addUsage) : result.usage ? readApiUsage(result.usage) : undefined;
-    if (total) this.usage = latestUsage(this.usage ?? NO_USAGE, total);
-    this.cost = number(result.total_cost_usd) ?? this.cost;
+    const own = this.usage ?? NO_USAGE;
+    // A resumed session counts on from where it stood, in the versions that restore their totals.
+    const carried =
+      total && this.earlier && totalTokens(total) >= totalTokens(addUsage(own, this.earlier.usage))
+        ? this.earlier
+        : undefined;
+    if (total) this.usage = latestUsage(own, subtractUsage(total, carried?.usage ?? NO_USAGE));
+    const cost = number(result.total_cost_usd);
+    if (cost !== undefined) this.cost = Math.max(0, cost - (carried?.cost ?? 0));
   }
 }
 

@@ -1,4 +1,5 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { existsSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ProcessResult } from '../../process/run.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
@@ -10,10 +11,12 @@ import { type Fields, fields, list, string, strings } from '../json.ts';
 import { fail, failUnfinished } from '../session/faults.ts';
 import { findSlashCommand, noteUnexpanded } from '../session/slash.ts';
 import type {} from '../session/transcript.ts';
+import { addUsage, NO_USAGE } from '../session/usage.ts';
 import { Watch } from '../session/watch.ts';
 import { keepStart, lastWords } from '../session/words.ts';
 import type { Launch } from './launch.ts';
 import { prepareLaunch, type Setup } from './launch.ts';
+import type { Spent } from './meter.ts';
 import { listToolFlags, overrideSettings } from './settings.ts';
 import { ClaudeStream, readFailure } from './stream.ts';
 
@@ -21,27 +24,58 @@ export const AGENT_PATHS = /^\.claude\/agents\/.+\.md$/;
 
 export function openClaudeSession(setup: Setup, model: string, request: SessionRequest): Session {
   const launch = prepareLaunch(setup, request.state, request.confinement);
+  // Otherwise an @path in a plain question would attach that file.
+  if (request.system) launch.env.CLAUDE_CODE_DISABLE_ATTACHMENTS = '1';
   // In a file, because it may hold a key, and anyone can read a command line.
   const settings = join(request.state, 'claude-settings.json');
-  const argv = [setup.program, ...setup.flags, ...listToolFlags(request), `--settings=${settings}`, `--model=${model}`];
+  const id = request.hasFollowUps ? randomUUID() : undefined;
+  const flags = setup.flags.filter((flag) => !id || flag !== '--no-session-persistence');
+  const argv = [setup.program, ...flags, ...listToolFlags(request), `--settings=${settings}`, `--model=${model}`];
   if (request.agent) argv.push(`--agent=${request.agent}`);
+  let earlier: Spent | undefined;
   return {
-    send(prompt) {
+    async send(prompt, rest) {
       const content = JSON.stringify({ ...overrideSettings(request, launch.env), ...setup.settings });
       writeFileSync(settings, content, { mode: 0o600 });
-      return runTurn(argv, launch, { ...request, prompt });
+      const resume = id ? [`${earlier ? '--resume' : '--session-id'}=${id}`] : [];
+      const result = await runTurn([...argv, ...resume], launch, { ...request, ...rest, prompt }, earlier);
+      earlier = {
+        usage: addUsage(earlier?.usage ?? NO_USAGE, result.usage ?? NO_USAGE),
+        cost: (earlier?.cost ?? 0) + (result.cost ?? 0),
+      };
+      return result;
     },
     async close() {
       ignoreFailure(() => rmSync(settings));
+      if (id) forgetSession(launch, id);
       launch.finish();
     },
   };
 }
 
-async function runTurn(argv: string[], { env, confinement }: Launch, request: Turn): Promise<SessionResult> {
+/** Some logins share the user's own folder, where a conversation would stay in their history. */
+function forgetSession({ env }: Launch, id: string): void {
+  const projects = join(env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? '', '.claude'), 'projects');
+  ignoreFailure(() => {
+    const folder = readdirSync(projects)
+      .map((name) => join(projects, name))
+      .find((path) => existsSync(join(path, `${id}.jsonl`)));
+    if (!folder) return;
+    for (const name of [id, `${id}.jsonl`]) rmSync(join(folder, name), { recursive: true, force: true });
+    rmdirSync(folder);
+  });
+}
+
+async function runTurn(
+  argv: string[],
+  { env, confinement }: Launch,
+  request: Turn,
+  earlier?: Spent,
+): Promise<SessionResult> {
   const watch = new Watch(request);
   const stream = new ClaudeStream(request, watch, listPreloads(request));
   const { recorder, meter } = stream;
+  meter.earlier = earlier;
   const started = performance.now();
   const result = await watch.run({
     argv,
@@ -53,6 +87,7 @@ async function runTurn(argv: string[], { env, confinement }: Launch, request: Tu
       const atMs = Math.round(performance.now() - started);
       if (event.subtype === 'init' && !stream.init) recordSlashSkill(stream, event, request.prompt, atMs);
       stream.read(event, atMs);
+      watch.follow(meter.calls, recorder);
     },
     onLostEvent: () => recorder.markMissing('An event was too large to read, or was cut short.'),
   });
@@ -62,6 +97,7 @@ async function runTurn(argv: string[], { env, confinement }: Launch, request: Tu
     durationMs: result.durationMs,
     usage: meter.usage,
     cost: meter.cost,
+    modelCalls: meter.calls,
     model: stream.model,
     answer: recorder.answer.text || (end.status === 'completed' && string(stream.result?.result)) || '',
     transcript: recorder.build(),

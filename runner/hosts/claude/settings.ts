@@ -18,6 +18,11 @@ const DENIED = [
   ...['RemoteTrigger', 'CronCreate', 'ScheduleWakeup'],
 ];
 
+/** The watch would stop the session too, but perhaps after its next request had been paid for. */
+const STOP_AT_SKILL = {
+  PostToolUse: [{ matcher: 'Skill', hooks: [{ type: 'command', command: `echo '{"continue":false}'` }] }],
+};
+
 /** The credentials that the harness itself gives to its hooks and MCP servers. */
 export function findHarnessSecrets(request: SessionRequest): string[] {
   return findSecretFields([
@@ -28,6 +33,8 @@ export function findHarnessSecrets(request: SessionRequest): string[] {
 
 /** Flags beat both the sandbox's settings and an agent's own list of tools. */
 export function listToolFlags(request: SessionRequest): string[] {
+  if (request.system)
+    return ['--tools', '', '--setting-sources', '', '--disable-slash-commands', `--system-prompt=${request.system}`];
   const servers = Object.keys(listServers(request)).map((name) => `mcp__${name.replace(/[^\w-]/g, '_')}`);
   return [
     ...['--setting-sources', hasPersonalFiles(request) ? 'project,local' : 'project'],
@@ -53,7 +60,7 @@ export function overrideSettings(request: SessionRequest, env: Environment): Fie
       ['CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md', '.claude/**'].map((name) => join(escapePath(parent), name)),
     ),
     env: Object.fromEntries(pinned.map((name) => [name, env[name] ?? ''])),
-    hooks: describeApproval(sandbox),
+    hooks: { ...describeApproval(sandbox), ...(request.stopAtSkill && STOP_AT_SKILL) },
     ...(files.some(({ own }) => own.apiKeyHelper !== undefined) && { apiKeyHelper: '' }),
     ...(files.some(({ own, isHarness }) => own.hooks !== undefined && !isHarness) && { disableAllHooks: true }),
   };

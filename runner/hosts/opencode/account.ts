@@ -27,6 +27,8 @@ export class Account {
   /** The error that ended the main agent, and the first outage that ended a subagent. */
   failure?: Failure | CutShort;
   subagentFailure?: Failure;
+  /** The main agent's model calls that have ended. */
+  calls = 0;
   usedTool = false;
   usedSubagent = false;
   /** Version 1 reports an overflow as an error, and exits 1, even when it compacts and carries on. */
@@ -49,6 +51,7 @@ export class Account {
     this.addCost(step);
     if (origin.subagent) return;
     this.finish = finish;
+    this.calls++;
     if (finish === 'length') this.recorder.answer.cut();
     if (finish === 'stop') this.recorder.answer.endTurn();
     if (finish !== 'stop' && finish !== 'tool-calls') return;

@@ -12,6 +12,9 @@ import { CONFIG_FILES } from './user.ts';
 
 const HARNESS_CODE = /^(\.opencode\/((plugins?|tools?)\/|package\.json$)|(\.opencode\/)?opencode\.jsonc?$)/;
 
+/** The agent that answers a plain question. */
+export const PLAIN_AGENT = 'judge';
+
 export interface ProjectConfig {
   path: string;
   isHarness: boolean;
@@ -80,7 +83,9 @@ export function configureSession(setup: Setup, request: SessionRequest, env: Env
     skills: { paths: locate(skills) },
     permission,
     // An agent's own rules beat the general ones.
-    agent: restrictEach(agents),
+    agent: request.system
+      ? { [PLAIN_AGENT]: { mode: 'primary', prompt: request.system, permission: { '*': 'deny', skill: 'deny' } } }
+      : restrictEach(agents),
     ...(modes.length > 0 && { mode: restrictEach(modes) }),
     mcp: Object.fromEntries(unlisted.map(([name]) => [name, { type: 'local', command: ['true'], enabled: false }])),
   };

@@ -87,15 +87,18 @@ export function readProgress({ file, major, title }: Source): Progress | undefin
   });
 }
 
+/** `since` leaves out the conversation's earlier turns. */
 export function readStored(
   source: Source,
   request: { prompt: string; sandbox: string },
   startedAt: number,
+  since = 0,
 ): Stored | undefined {
   return readDatabase(source.file, (database) => {
     const stored: Stored = { account: new Account(request) };
     const seen = new Set<unknown>();
     for (const row of selectRows(database, source)) {
+      if (Number(row.time) < since) continue;
       if (row.message === null || (row.partId && row.part === null)) {
         stored.account.recorder.markMissing('An event was too large to read.');
       }

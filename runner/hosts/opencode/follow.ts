@@ -1,7 +1,8 @@
 import type { ProcessResult } from '../../process/run.ts';
 import type { Turn } from '../host.ts';
-import { type Fields, fields } from '../json.ts';
+import { type Fields, fields, string } from '../json.ts';
 import type { Failure } from '../session/faults.ts';
+import { NO_USAGE, subtractUsage } from '../session/usage.ts';
 import { LONGEST_WAIT_MS, type Watch } from '../session/watch.ts';
 import { Account } from './account.ts';
 import { readProgress, type Source } from './database.ts';
@@ -15,6 +16,7 @@ export interface Followed {
   /** What the event stream told. */
   account: Account;
   hasStarted: boolean;
+  sessionId?: string;
   /** From the log: what lay behind an "unexpected" error. */
   cause?: Failure;
 }
@@ -30,7 +32,10 @@ export async function followSession(
   const started = performance.now();
   let hasStarted = false;
   let cause: Failure | undefined;
-  let parts = 0;
+  let sessionId: string | undefined;
+  // The database also holds the conversation's earlier turns.
+  const earlier = request.hasFollowUps ? readProgress(source) : undefined;
+  let parts = earlier?.parts ?? 0;
   let wasBusy = false;
   let outage: { failure: Failure; times: number; at: number } | undefined;
 
@@ -41,7 +46,7 @@ export async function followSession(
   const poll = (): void => {
     const progress = readProgress(source);
     if (!progress) return;
-    watch.count(progress.usage);
+    watch.count(subtractUsage(progress.usage, earlier?.usage ?? NO_USAGE));
     if (progress.parts > parts || (source.major === 2 && !progress.retry)) recover();
     if (progress.isBusy || wasBusy || progress.parts > parts) watch.waitFor(progress.isBusy ? 'work' : 'model');
     ({ parts, isBusy: wasBusy } = progress);
@@ -52,6 +57,7 @@ export async function followSession(
   const onEvent = (event: Fields): void => {
     const origin = { atMs: Math.round(performance.now() - started) };
     const part = fields(event, 'part');
+    sessionId ??= string(event.sessionID);
     if (event.type === 'error') account.addError(event.error, origin);
     else hasStarted = true;
     if (hasStarted) watch.markAnswered();
@@ -61,6 +67,7 @@ export async function followSession(
     if (event.type === 'step_finish') recover();
     account.addPart(part, origin);
     if (account.usage) watch.count(account.usage);
+    watch.follow(account.calls + Number(event.type === 'step_start'), account.recorder);
   };
   const onStderr = followLog({
     onRequestError(failure) {
@@ -78,7 +85,7 @@ export async function followSession(
   try {
     const onLostEvent = (): void => account.recorder.markMissing('An event was too large to read, or was cut short.');
     const result = await watch.run({ ...launch, onEvent, onLostEvent, onStderr });
-    return { result, account, hasStarted, cause };
+    return { result, account, hasStarted, sessionId, cause };
   } finally {
     clearInterval(timer);
   }

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { type Note, totalTokens } from '../../schema/trial.ts';
 import { askHost } from '../ask.ts';
-import type { Session, SessionEnd, SessionRequest, SessionResult, Turn } from '../host.ts';
+import type { Session, SessionEnd, SessionRequest, Turn } from '../host.ts';
 import { fail, failUnfinished } from '../session/faults.ts';
 import { findSlashCommand, noteUnexpanded } from '../session/slash.ts';
 import { Watch } from '../session/watch.ts';
 import type { Account } from './account.ts';
-import { configureSession, runsCode } from './config.ts';
+import { configureSession, PLAIN_AGENT, runsCode } from './config.ts';
 import { findSessionId, readStored, type Source, type Stored } from './database.ts';
 import { type Followed, followSession } from './follow.ts';
 import { type Launch, prepareLaunch, type Setup } from './launch.ts';
@@ -24,10 +24,12 @@ export function openOpenCodeSession(
   const tidy = setup.major === 1 ? guardSandbox(request.sandbox, runsCode(request)) : undefined;
   // A title saves a request to a second model, and finds the session in the database. The agent can see it.
   const source = { file: launch.database, major: setup.major, title: randomUUID() };
-  const send = async (prompt: string): Promise<SessionResult> => {
-    const turn = { ...request, prompt };
+  const agent = request.system ? PLAIN_AGENT : request.agent;
+  let id: string | undefined;
+  const send: Session['send'] = async (prompt, rest) => {
+    const turn = { ...request, ...rest, prompt };
     const concludeSkills = await noteSkills(launch, request, source, skillLists);
-    const argv = launch.command('run', ...listFlags(source, model, request.agent));
+    const argv = launch.command('run', ...listFlags(source, model, agent, id));
     const watch = new Watch(turn);
     const startedAt = Date.now();
     const followed = await followSession(
@@ -36,15 +38,18 @@ export function openOpenCodeSession(
       source,
       watch,
     );
-    const stored = readStored(source, turn, startedAt);
+    const stored = readStored(source, turn, startedAt, id ? startedAt : 0);
+    id ??= followed.sessionId;
     const { account, warnings } = chooseAccount(followed.account, stored);
     if (account.usage) watch.count(account.usage);
-    const end = watch.explain(followed.result) ?? explainEnd(followed, account, stored?.agent, request.agent);
+    watch.follow(account.calls, account.recorder);
+    const end = watch.explain(followed.result) ?? explainEnd(followed, account, stored?.agent, agent);
     return {
       end,
       durationMs: followed.result.durationMs,
       usage: account.usage,
       cost: account.cost,
+      modelCalls: account.calls,
       model: stored?.model,
       answer: account.recorder.answer.text,
       transcript: account.recorder.build(),
@@ -64,10 +69,15 @@ export function openOpenCodeSession(
   return { send, close };
 }
 
-function listFlags({ major, title }: Source, model: string, agent: string | undefined): string[] {
+function listFlags(
+  { major, title }: Source,
+  model: string,
+  agent: string | undefined,
+  id: string | undefined,
+): string[] {
   const [name, variant] = major === 1 ? model.split('#') : [model];
   return [
-    ...['--format', 'json', '--title', title, '--auto', `--model=${name}`],
+    ...['--format', 'json', ...(id ? ['--session', id] : ['--title', title]), '--auto', `--model=${name}`],
     ...(variant ? [`--variant=${variant}`] : []),
     ...(agent ? [`--agent=${agent}`] : []),
     ...(major === 1 ? ['--print-logs', '--log-level', 'ERROR'] : []),

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { lstatSync, mkdtempSync, type Stats, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { FileContent, SampleStep } from '../../schema/files.ts';
+import type { FileContent, FileStep, SampleStep } from '../../schema/files.ts';
 import type { Note } from '../../schema/trial.ts';
 import { createHome } from '../environment.ts';
 import { ignoreFailure, readSmallFile } from '../files.ts';
@@ -18,26 +18,29 @@ const WRITE_BYTES = 8192;
 const STEPS_PER_COMMAND = 20;
 
 /**
- * The tool calls that turn the sandbox into the sample. Text goes through the host's write tool, as a model's would.
+ * The tool calls that play one turn of a sample. Text goes through the host's write tool, as a model's would.
  * Whatever that tool cannot produce exactly goes through the host's shell.
  */
-export function* playSample(asked: ModelRequest, request: SessionRequest, notes: Note[]): Player {
-  const { sandbox, state, script } = request;
-  const steps = script?.steps ?? [];
+export function* playSample(
+  asked: ModelRequest,
+  steps: SampleStep[],
+  { sandbox, state }: SessionRequest,
+  notes: Note[],
+): Player {
   const refuse = (what: string, reason: string): void => {
     const message = `The scripted model could not ${what}: ${keepStart(reason, 500)}`;
     notes.push({ code: 'script-step-refused', message });
   };
 
-  function* use(tool: string, input: Record<string, string>, what: string): Player<boolean> {
+  function* use(tool: string, input: Record<string, string>, what: string, mayFail = false): Player<boolean> {
     const call = spellCall(asked, tool, input);
     const result = call && (yield call);
     if (!call) refuse(what, `the agent has no ${tool} tool.`);
-    else if (result?.isError) refuse(what, result.text);
+    else if (result?.isError && !mayFail) refuse(what, result.text);
     return result?.isError === false;
   }
 
-  function* runShell(all: SampleStep[]): Player {
+  function* runShell(all: FileStep[]): Player {
     for (let at = 0; at < all.length; at += STEPS_PER_COMMAND) {
       const batch = all.slice(at, at + STEPS_PER_COMMAND);
       const command = batch.flatMap((step) => spellCommands(step, sandbox, state)).join(' && ');
@@ -46,25 +49,45 @@ export function* playSample(asked: ModelRequest, request: SessionRequest, notes:
     }
   }
 
-  // Deletions come first, since a folder may take a file's place.
-  yield* runShell(steps.filter(({ action }) => action === 'delete'));
-  const rest: SampleStep[] = [];
-  let writes = 0;
+  function* change(files: FileStep[]): Player {
+    // Deletions come first, since a folder may take a file's place.
+    yield* runShell(files.filter(({ action }) => action === 'delete'));
+    const rest: FileStep[] = [];
+    let writes = 0;
+    for (const step of files) {
+      if (step.action === 'delete' || isInPlace(step, sandbox)) continue;
+      const path = join(sandbox, step.path);
+      const before = inspect(path);
+      if (!isPlainText(step, before) || ++writes > WRITES) {
+        rest.push(step);
+        continue;
+      }
+      // Hosts refuse to overwrite a file that the model has not read.
+      if (before) yield* use('read', { path }, `read ${step.path}`);
+      const isWritten = yield* use('write', { path, content: step.content.toString() }, `write ${step.path}`);
+      // A write tool may trim lines, keep old line ends or run a formatter, and it sets no mode.
+      if (isWritten && !isInPlace(step, sandbox)) rest.push(step);
+    }
+    yield* runShell(rest);
+  }
+
+  const waiting: FileStep[] = [];
   for (const step of steps) {
-    if (step.action === 'delete' || isInPlace(step, sandbox)) continue;
-    const path = join(sandbox, step.path);
-    const before = inspect(path);
-    if (!isPlainText(step, before) || ++writes > WRITES) {
-      rest.push(step);
+    if (!('value' in step)) {
+      waiting.push(step);
       continue;
     }
-    // Hosts refuse to overwrite a file that the model has not read.
-    if (before) yield* use('read', { path }, `read ${step.path}`);
-    const isWritten = yield* use('write', { path, content: step.content.toString() }, `write ${step.path}`);
-    // A write tool may trim lines, keep old line ends or run a formatter, and it sets no mode.
-    if (isWritten && !isInPlace(step, sandbox)) rest.push(step);
+    yield* change(waiting.splice(0));
+    const { action, value } = step;
+    const inputs = {
+      shell: { command: value, description: 'Run a command' },
+      skill: { skill: value },
+      read: { path: join(sandbox, value) },
+    };
+    // A command may be meant to fail, or to be denied.
+    yield* use(action, inputs[action], `${action === 'shell' ? 'run' : 'read'} ${value}`, action === 'shell');
   }
-  yield* runShell(rest);
+  yield* change(waiting);
 }
 
 function isPlainText({ path, content }: FileContent, before: Stats | undefined): boolean {
@@ -80,7 +103,7 @@ function isInPlace({ path, content, executable }: FileContent, sandbox: string):
 }
 
 /** The bytes wait in the session's temporary folder, so that a file of any size takes one short command. */
-function spellCommands(step: SampleStep, sandbox: string, state: string): string[] {
+function spellCommands(step: FileStep, sandbox: string, state: string): string[] {
   const path = quote(`./${step.path}`);
   if (step.action === 'delete') return [`rm -f ${path}`];
   const staged = join(mkdtempSync(join(createHome(state).TMPDIR, 'sample-')), 'content');

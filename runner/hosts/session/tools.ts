@@ -16,9 +16,14 @@ const TARGETS = new Map([
 ]);
 
 /** A call in the terms that all hosts share. A path in the sandbox is given from its root. */
-export function describeCall(name: string, input: unknown, sandbox: string): { tool: string; target?: string } {
+export function describeCall(
+  name: string,
+  input: unknown,
+  sandbox: string,
+  told?: string,
+): { tool: string; target?: string } {
   const tool = nameTool(name);
-  const target = (TARGETS.get(tool) ?? PATHS).map((key) => string(fields(input)[key])).find(Boolean);
+  const target = told ?? (TARGETS.get(tool) ?? PATHS).map((key) => string(fields(input)[key])).find(Boolean);
   if (target === undefined) return { tool };
   if (tool === 'skill') return { tool, target: target.trim().replace(/^\//, '') };
   const isInside = !TARGETS.has(tool) && target.startsWith(sandbox + sep);

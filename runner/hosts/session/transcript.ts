@@ -1,5 +1,6 @@
 import { LIMITS } from '../../common/limits.ts';
 import type { ToolEvent, Transcript, TranscriptEvent } from '../../schema/transcript.ts';
+import { listSkills } from '../../schema/transcript.ts';
 import { Answer } from './answer.ts';
 import { describeCall } from './tools.ts';
 import { keepStart } from './words.ts';
@@ -15,6 +16,7 @@ const TARGET_CHARS = 1000;
 /** Builds a host-neutral transcript within the limits, and the answer in full. */
 export class Recorder {
   readonly answer = new Answer();
+  hasLoadedSkill = false;
   readonly #sandbox: string;
   readonly #events: TranscriptEvent[] = [];
   readonly #gaps = new Set<string>();
@@ -37,9 +39,14 @@ export class Recorder {
   }
 
   /** The call is `unfinished` until it is passed to `finish`. */
-  call(name: string, input: unknown, origin: Origin): ToolEvent {
+  call(name: string, input: unknown, origin: Origin, told?: { tool?: string; target?: string }): ToolEvent {
     const short = keepStart(name, NAME_CHARS);
-    const { tool, target } = describeCall(short, input, this.#sandbox);
+    const { tool, target } = describeCall(
+      told?.tool ? keepStart(told.tool, NAME_CHARS) : short,
+      input,
+      this.#sandbox,
+      told?.target,
+    );
     const event: ToolEvent = { type: 'tool', tool, name: short, status: 'unfinished', ...origin };
     if (!origin.subagent) this.answer.call(tool);
     if (target) event.target = keepStart(target, TARGET_CHARS);
@@ -50,6 +57,7 @@ export class Recorder {
   finish(event: ToolEvent, status: ToolEvent['status'], output: string): void {
     event.status = status;
     if (output) event.output = this.#fit(event, output);
+    this.hasLoadedSkill ||= status === 'ok' && listSkills(event).length > 0;
   }
 
   /** Records a skill that the host loaded with no call from the model. */

@@ -5,6 +5,7 @@ import { countTokens, type Note, type Usage } from '../../schema/trial.ts';
 import type { SessionEnd, Turn } from '../host.ts';
 import { asFields, type Fields, parseJson } from '../json.ts';
 import { type Failure, fail, isTemporary } from './faults.ts';
+import type { Recorder } from './transcript.ts';
 
 /** A host may retry this often in a row, which rides out a blip without losing the session's work. */
 export const HOST_RETRIES = 3;
@@ -26,7 +27,7 @@ type Launch = Pick<ProcessOptions, 'argv' | 'env' | 'confinement' | 'onStderr' |
   onLostEvent(): void;
 };
 
-/** Runs a host that prints one JSON event a line, and stops it at the token limit, in an outage, or when it lingers. */
+/** Runs a host that prints one JSON event a line, and stops it at a limit, in an outage, or when it lingers. */
 export class Watch {
   readonly #request: Turn;
   readonly #stopper = new AbortController();
@@ -45,7 +46,7 @@ export class Watch {
   }
 
   async run({ onEvent, onLostEvent, ...launch }: Launch): Promise<ProcessResult> {
-    const { sandbox, prompt, timeoutMs, signal } = this.#request;
+    const { sandbox, prompt, timeoutMs } = this.#request;
     const onLine = (line: string, cut: boolean): void => {
       const event = asFields(cut ? undefined : parseJson(line));
       if (event) onEvent(event);
@@ -58,10 +59,19 @@ export class Watch {
       cwd: sandbox,
       input: prompt,
       timeoutMs,
-      signal: AbortSignal.any([signal, this.#stopper.signal]),
+      signal: this.signal,
       maxOutputBytes: LIMITS.outputBytes,
       lines: { maxBytes: LIMITS.lineBytes, onLine },
     }).finally(() => clearTimeout(this.#linger));
+  }
+
+  /** Ends the host's process. */
+  get signal(): AbortSignal {
+    return AbortSignal.any([this.#request.signal, this.#stopper.signal]);
+  }
+
+  get stoppedFor(): SessionEnd | undefined {
+    return this.#stoppedFor;
   }
 
   /** Takes the running total. */
@@ -72,6 +82,13 @@ export class Watch {
     this.markAnswered();
     this.#request.onTokens?.(tokens);
     if (tokens > this.#request.maxTokens) this.stop({ status: 'budget-exceeded' });
+  }
+
+  /** Takes the running count of the main agent's model calls, and whether a skill has loaded. */
+  follow(modelCalls: number, { hasLoadedSkill }: Recorder): void {
+    const { stopAtSkill, maxTurns = Number.POSITIVE_INFINITY } = this.#request;
+    if (stopAtSkill && hasLoadedSkill) this.stop({ status: 'completed', atSkill: true });
+    if (modelCalls > maxTurns) this.stop({ status: 'budget-exceeded', limit: 'turns' });
   }
 
   /** The model has begun a reply, which may be long before its tokens are known. */

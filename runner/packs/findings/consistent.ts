@@ -96,7 +96,8 @@ function checkVerdict({ verdict, checks = [], diff, cutShort }: Trial): string |
 function isBelied({ verdict, evidence }: CheckResult): boolean {
   const { exit, expectExit = 0, timedOut, unexpected = [], exists, expectExists = exists } = evidence;
   const signs = [exit !== undefined && exit !== expectExit, timedOut, unexpected.length > 0, exists !== expectExists];
-  const { matchCount, negate = false } = evidence;
+  const { matchCount, negate = false, votes } = evidence;
+  if (votes) signs.push(2 * votes.filter((vote) => vote.verdict === 'pass').length <= votes.length);
   return verdict === 'pass' && (signs.some(Boolean) || (matchCount !== undefined && matchCount > 0 === negate));
 }
 

@@ -2,6 +2,7 @@ import { formatList, plural } from '../../common/units.ts';
 import type { Finding, Findings } from '../../schema/pack.ts';
 import type { Report } from '../../schema/report.ts';
 import { matchFingerprints } from '../../stats/comparability.ts';
+import { addJudge } from '../../trial/fingerprints.ts';
 import type { ScenarioInputs } from '../../trial/inputs.ts';
 import { findConsistent } from './consistent.ts';
 import { conclude, createFinding, type Objections } from './finding.ts';
@@ -69,7 +70,12 @@ function findCurrent(report: Report, { sourceFingerprint, inputs, hasUnreadable 
   else if (sameHarness === false) found.faults.push("The pack's prompts are not the ones that the run tested.");
   else if (sameHarness === null) found.doubts.push(explainNoMatch('the harness', harness?.sourceFingerprint));
 
-  const shipped = new Map(inputs.map(({ scenario, fingerprints }) => [scenario.name, fingerprints]));
+  const shipped = new Map(
+    inputs.map(({ scenario: { name, checks }, fingerprints }) => [
+      name,
+      { ...fingerprints, checks: addJudge(fingerprints.checks, checks, report.meta.judge) },
+    ]),
+  );
   for (const [name, { fingerprints }] of Object.entries(report.scenarios)) {
     const today = shipped.get(name);
     if (!today) {

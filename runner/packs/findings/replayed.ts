@@ -1,4 +1,5 @@
 import { findDefinition } from '../../checks/registry.ts';
+import { hasJudged } from '../../schema/stored-scenario.ts';
 import type { Trial, Verdict } from '../../schema/trial.ts';
 import { VERDICT_WORDS } from '../../schema/verdict-words.ts';
 import { listReasons } from '../../stats/describe-trial.ts';
@@ -54,11 +55,15 @@ async function compare(
   // A program that this machine lacks says nothing about the report.
   if (again.verdict === 'infra-error') return { outcome: 'skipped', reason: why };
   // Only what was said is taken on trust.
-  if (again.checks?.some((check) => keptChecks.includes(check.index) && !findDefinition(check)?.reads)) {
+  const kept = prepared.scenario.checks.filter((_, index) => keptChecks.includes(index));
+  if (kept.some((check) => check.type !== 'judge' && !findDefinition(check)?.reads)) {
     return { outcome: 'skipped', reason: 'a check reads files that its patch does not hold' };
   }
   if (keptChecks.length === again.checks?.length) {
-    return { outcome: 'skipped', reason: 'its checks read only a transcript or answer that is not attached' };
+    const lack = hasJudged(kept)
+      ? 'need a judge, and eval.judge names none'
+      : 'read only a transcript or answer that is not attached';
+    return { outcome: 'skipped', reason: `its checks ${lack}` };
   }
   if (again.verdict !== trial.verdict) {
     const verdicts = `it is reported as ${VERDICT_WORDS[trial.verdict]}, and replays as ${again.verdict}`;
@@ -72,6 +77,6 @@ async function compare(
   });
   if (shown)
     return { outcome: 'differs', reason: `the ${shown.path} that it shows is not the one that its patch makes` };
-  const remark = `The checks of ${prepared.scenario.name} that read the transcript or the answer were not repeated.`;
+  const remark = `The checks of ${prepared.scenario.name} that ${hasJudged(kept) ? 'need a judge' : 'read the transcript or the answer'} were not repeated.`;
   return { outcome: 'same', remark: keptChecks.length > 0 ? remark : undefined };
 }

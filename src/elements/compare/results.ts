@@ -1,5 +1,6 @@
 import { SCRIPTED_NOTICE } from '../../../runner/schema/verdict-words.ts';
 import type { Comparison, CountComparison } from '../../../runner/stats/compare.ts';
+import type { ComparisonText } from '../../../runner/stats/describe-comparison.ts';
 import {
   COMPARISON_WORDS,
   describeComparison,
@@ -29,12 +30,37 @@ export function renderVerdict(comparison: Comparison): HTMLElement[] {
 
 /** A panel for each scenario, regressions first. Those in which nothing moved start folded, if any did move. */
 export function renderResults(comparison: Comparison): HTMLElement[] {
-  const { scenarios } = describeComparison(comparison);
+  const { scenarios, pooled } = describeComparison(comparison);
   if (scenarios.length === 0) return [create('p', { class: 'muted' }, 'The runs have no scenario in common.')];
   const size = ({ name }: ScenarioText): number => Math.abs(comparison.scenarios[name]?.difference ?? 0);
-  return scenarios
+  const panels = scenarios
     .sort((a, b) => ORDER.indexOf(a.verdict) - ORDER.indexOf(b.verdict) || size(b) - size(a))
     .map((text, index) => renderScenario(comparison, text, index === 0 || size(text) > 0));
+  return pooled.length > 0 ? [renderPooled(pooled), ...panels] : panels;
+}
+
+function renderPooled(pooled: ComparisonText['pooled']): HTMLElement {
+  const headers = ['What passes', 'Scenarios', 'Base', 'Candidate', 'Verdict'].map((name) =>
+    create('th', { scope: 'col' }, name),
+  );
+  const rows = pooled.map(({ name, scenarios, base, candidate, verdict }) =>
+    create(
+      'tr',
+      {},
+      create('th', { scope: 'row', class: 'why' }, name),
+      ...[scenarios, base, candidate, create('span', { class: `status ${verdict}` }, COMPARISON_WORDS[verdict])].map(
+        (cell) => create('td', {}, cell),
+      ),
+    ),
+  );
+  const table = create('table', {}, create('thead', {}, create('tr', {}, ...headers)), create('tbody', {}, ...rows));
+  const summary = create('summary', {}, create('span', { class: 'name' }, 'Checks across scenarios'));
+  return create(
+    'details',
+    { class: 'panel', id: 'pooled', open: '' },
+    summary,
+    create('div', { class: 'scroll' }, table),
+  );
 }
 
 function renderScenario(comparison: Comparison, text: ScenarioText, open: boolean): HTMLElement {

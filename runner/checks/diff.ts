@@ -1,0 +1,44 @@
+import { parsePatch } from 'diff';
+import { decodeText, isBinary } from '../common/text.ts';
+import type { ChangedFile, CheckContext } from './context.ts';
+
+/** What the agent did to one file. Each line starts with `+`, `-` or a space, and `start` is a line of the new file. */
+export interface FileDiff {
+  path: string;
+  hunks: { start: number; lines: string[] }[];
+}
+
+/** The changed files, and those that the patch had no room for. */
+export function readDiff({ diff, frozen }: Pick<CheckContext, 'diff' | 'frozen'>): {
+  files: FileDiff[];
+  lost: string[];
+} {
+  const sides = new Map(diff.pairs.map((pair) => [pair.path, pair]));
+  const files = parsePatch(diff.content.toString()).flatMap(({ oldFileName, newFileName, hunks }): FileDiff[] => {
+    const path = (newFileName === '/dev/null' ? oldFileName : newFileName)?.slice(2);
+    if (!path) return [];
+    const tidy = (line: string): string[] => (line.startsWith('\\') ? [] : [line.replace(/(?<=^.)\uFEFF|\r$/g, '')]);
+    const own = hunks.map(({ newStart, lines }) => ({ start: newStart, lines: lines.flatMap(tidy) }));
+    return [{ path, hunks: own.length > 0 ? own : compareWide(sides.get(path)) }];
+  });
+  const seen = new Set(files.map(({ path }) => path));
+  return {
+    files,
+    lost: frozen.changes.flatMap(({ path, kind, change }) =>
+      kind === 'file' && change !== 'deleted' && !seen.has(path) ? path : [],
+    ),
+  };
+}
+
+/** Git takes UTF-16 for binary, and gives it no hunks. */
+function compareWide(file: ChangedFile | undefined): FileDiff['hunks'] {
+  const [before = [], after = []] = [file?.before, file?.after].map((side) =>
+    side?.content.length && !isBinary(side.content) ? decodeText(side.content).split('\n') : [],
+  );
+  const [old, kept] = [new Set(before), new Set(after)];
+  const lines = [
+    ...before.flatMap((line) => (kept.has(line) ? [] : `-${line}`)),
+    ...after.map((line) => `${old.has(line) ? ' ' : '+'}${line}`),
+  ];
+  return lines.some((line) => !line.startsWith(' ')) ? [{ start: 1, lines }] : [];
+}

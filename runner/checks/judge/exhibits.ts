@@ -1,0 +1,131 @@
+import { LIMITS } from '../../common/limits.ts';
+import { decodeText, isBinary } from '../../common/text.ts';
+import { formatList, formatNumber } from '../../common/units.ts';
+import { listSkills } from '../../schema/transcript.ts';
+import type { CheckContext } from '../context.ts';
+import { describeMissing } from '../context.ts';
+import { readDiff } from '../diff.ts';
+import { listFiles } from '../globs.ts';
+import { readChecked } from '../look.ts';
+
+/** One piece of what a judge is shown. It is redacted, and holds nothing of the harness. */
+export interface Exhibit {
+  title: string;
+  text: string;
+  path?: string;
+  event?: number;
+  /** For a diff: the line of the new file that each line of `text` is. A removed line has none. */
+  lines?: (number | undefined)[];
+}
+
+type Source = 'answer' | 'diff' | 'transcript';
+type Work = Omit<CheckContext, 'judge' | 'run'>;
+
+const HIDDEN = '[instructions, left out]';
+/** A shorter line of the harness may as well be the project's own. */
+const TELLING_CHARS = 12;
+
+export function listSources({ on = ['answer', 'diff'] }: { on?: Source[] }): Source[] {
+  return (['transcript', 'diff', 'answer'] as const).filter((source) => on.includes(source));
+}
+
+/** Throws when it cannot all be shown: a verdict on part of the evidence is no verdict. */
+export function gatherExhibits(check: { on?: Source[]; paths?: string[] }, work: Work): Exhibit[] {
+  const hide = hideHarness(work.harness);
+  const show = { transcript: showTranscript, diff: showDiff, answer: showAnswer };
+  const all = [
+    ...showFiles(check.paths, work, hide),
+    ...listSources(check).flatMap((source) => show[source](work, hide)),
+  ];
+  const length = all.reduce((sum, { text }) => sum + text.length, 0);
+  if (length > LIMITS.judgedChars) {
+    throw new Error(
+      `its evidence has ${formatNumber(length)} characters, and a judge is shown at most ${formatNumber(LIMITS.judgedChars)}; narrow "on" or "paths"`,
+    );
+  }
+  return all.map((exhibit) => ({
+    ...exhibit,
+    title: work.redact(exhibit.title),
+    text: work.redact(exhibit.text).replaceAll('\r\n', '\n'),
+  }));
+}
+
+type Hide = (text: string) => string;
+
+/** Blanks each line of the harness, also behind the number or the path that a tool puts before it. */
+function hideHarness(harness: Work['harness']): Hide {
+  const lines = [...harness.values()].flatMap((content) => decodeText(content).split('\n'));
+  const known = new Set(lines.map((line) => line.trim()).filter((line) => line.length >= TELLING_CHARS));
+  const isKnown = (line: string): boolean =>
+    [line, line.replace(/^\s*(?:[^\s:]+:)?\d*[:\t→|+-]/, '')].some((form) => known.has(form.trim()));
+  return (text) =>
+    text
+      .split('\n')
+      .map((line) => (isKnown(line) ? HIDDEN : line))
+      .join('\n');
+}
+
+function showAnswer({ answer }: Work): Exhibit[] {
+  if (answer.cut) throw new Error('the final answer is too long to show whole');
+  return [{ title: `the agent's final answer${answer.text.trim() ? '' : ', which is empty'}`, text: answer.text }];
+}
+
+function showDiff(work: Work): Exhibit[] {
+  const { files, lost } = readDiff(work);
+  if (lost.length > 0) throw new Error(`the diff is too large to hold ${formatList(lost)}; leave "diff" out of "on"`);
+  if (files.length === 0) return [{ title: 'the diff, which is empty: the agent changed no file', text: '' }];
+  const changes = new Map(work.frozen.changes.map(({ path, change }) => [path, change]));
+  return files.map(({ path, hunks }) => {
+    const rows = hunks.flatMap(({ start, lines }, index) => {
+      let next = start;
+      const numbered = lines.map((text) => ({ text, line: text.startsWith('-') ? undefined : next++ }));
+      const shown = work.harness.has(path) ? numbered.filter(({ text }) => text.startsWith('+')) : numbered;
+      return index === 0 ? shown : [{ text: '@@', line: undefined }, ...shown];
+    });
+    const title = `the diff of ${JSON.stringify(path)}, ${changes.get(path) ?? 'modified'}${hunks.length > 0 ? '' : ', with no change of text to show'}`;
+    return { title, path, text: rows.map(({ text }) => text).join('\n'), lines: rows.map(({ line }) => line) };
+  });
+}
+
+function showFiles(globs: string[] | undefined, work: Work, hide: Hide): Exhibit[] {
+  if (!globs) return [];
+  const isUntouchedHarness = (path: string): boolean =>
+    work.harness.has(path) && !work.frozen.changes.some((change) => change.path === path);
+  const paths = listFiles(globs, work).filter((path) => !isUntouchedHarness(path));
+  if (paths.length === 0) return [{ title: `the files in ${globs.join(', ')}, of which there are none`, text: '' }];
+  if (paths.length > LIMITS.storedFiles)
+    throw new Error(`"paths" covers ${formatNumber(paths.length)} files; narrow it to ${LIMITS.storedFiles}`);
+  return paths.map((path) => {
+    const { content, evidence } = readChecked(path, work);
+    if (!content) throw new Error(`${path} ${evidence.cause ?? 'is gone'}`);
+    const title = `the file ${JSON.stringify(path)} as the agent left it`;
+    if (isBinary(content)) return { title: `${title}, which is binary`, text: '' };
+    return { title, path, text: work.harness.has(path) ? hide(decodeText(content)) : decodeText(content) };
+  });
+}
+
+function showTranscript({ transcript, harness }: Work, hide: Hide): Exhibit[] {
+  if (!transcript?.complete) throw new Error(describeMissing(transcript));
+  return transcript.events.flatMap((item, event) => {
+    if (item.cut) throw new Error(`step ${event + 1} of the transcript was too long to record whole`);
+    if (item.type === 'notice') return [];
+    const who = item.subagent ? 'a subagent' : 'the agent';
+    const step = `step ${event + 1} of the transcript`;
+    if (item.type === 'message')
+      return { title: `${step}, in which ${item.role === 'user' ? 'the user' : who} says`, text: item.text, event };
+    const input = Object.entries(
+      typeof item.input === 'object' && item.input ? item.input : { input: item.input ?? item.target ?? '' },
+    );
+    const given = input
+      .map(([key, value]) => `${key}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)
+      .join('\n');
+    const isHarness = listSkills(item).length > 0 || (item.tool === 'read' && harness.has(item.target ?? ''));
+    const output = item.output ? `\nresult:\n${isHarness ? HIDDEN : hide(item.output)}` : '';
+    const edits = harness.has(item.target ?? '');
+    return {
+      title: `${step}, in which ${who} calls the tool ${JSON.stringify(item.tool)} (${item.status})`,
+      text: (edits ? hide(given) : given) + output,
+      event,
+    };
+  });
+}

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { attempt } from '../common/attempt.ts';
+import type { Diagnostic } from '../common/diagnostic.ts';
+import { error } from '../common/diagnostic.ts';
+import { readDocument } from '../common/document.ts';
+import type { JsonNode } from '../common/json-node.ts';
+import { locate } from '../common/json-node.ts';
+import { checkNode } from '../common/problems.ts';
+import { sandboxPathSchema } from '../common/safe-path.ts';
+import { reportSlip } from '../common/slips.ts';
+import type { Sample, Step } from './types.ts';
+
+const CODE = 'invalid-scenario-samples';
+const text = z.string().min(1);
+
+const stepSchema = z
+  .strictObject({ shell: text, skill: text, read: sandboxPathSchema, write: sandboxPathSchema, answer: text })
+  .partial()
+  .superRefine((step, context) => {
+    if (Object.keys(step).length === 1 || context.issues.length > 0) return;
+    const next = 'Write each as a step of its own, as in { "shell": "npm test" }.';
+    reportSlip(context, [], {
+      message: 'A step has exactly one of "shell", "skill", "read", "write" and "answer"',
+      next,
+    });
+  });
+
+const stepsSchema = z.array(z.preprocess((step) => (typeof step === 'string' ? { shell: step } : step), stepSchema));
+
+/** Reads a sample's `.steps.json`. A plain text in it is a shell command. */
+export function readSteps(file: string, diagnostics: Diagnostic[]): Step[] {
+  const document = attempt(diagnostics, () => readDocument(file));
+  const checked = document && checkNode(stepsSchema, document, CODE);
+  diagnostics.push(...(checked?.diagnostics ?? []));
+  return (checked?.data ?? []).flatMap((step, index) =>
+    Object.entries(step).map(([action, value]) => ({
+      action: action as Step['action'],
+      value,
+      at: locate(document as JsonNode, [index]),
+    })),
+  );
+}
+
+/** Steps that the scenario's conversation has no room for. */
+export function checkTurns({ steps = [], answer }: Sample, turns: number): Diagnostic[] {
+  const end = steps.filter(({ action }) => action === 'answer')[turns - 1];
+  const extra = end && (steps[steps.indexOf(end) + 1] ?? (answer ? end : undefined));
+  if (!extra) return [];
+  const message =
+    extra === end
+      ? 'The sample has two final answers: this step, and its .answer.md.'
+      : `This step comes after the answer that ends the scenario's last turn.`;
+  return [error(CODE, message, { at: extra.at, next: 'Remove one, or add a turn to task.followUps.' })];
+}

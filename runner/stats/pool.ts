@@ -1,0 +1,60 @@
+import { compareText } from '../common/text.ts';
+import type { Count } from './interval.ts';
+import { sum } from './interval.ts';
+import type { Pair } from './suite.ts';
+import { testSuite } from './suite.ts';
+import type { RunSummary } from './summary.ts';
+
+/** The checks that several scenarios have under one name. */
+export interface PooledCheck extends Count {
+  name: string;
+  scenarios: string[];
+  /** False when none of them decides a verdict. */
+  scored: boolean;
+}
+
+export interface PooledComparison extends Pair {
+  name: string;
+  scenarios: string[];
+  verdict: 'improved' | 'regressed' | 'inconclusive' | 'not-comparable';
+}
+
+export function poolChecks({ scenarios }: Pick<RunSummary, 'scenarios'>): PooledCheck[] {
+  const named = scenarios.flatMap(({ name: scenario, checks }) =>
+    checks.flatMap((check) => (check.named ? { ...check, scenario } : [])),
+  );
+  return groupByName(named).map(({ items, ...group }) => ({
+    ...group,
+    ...addCounts(items),
+    scored: items.some(({ scored }) => scored !== false),
+  }));
+}
+
+/** Scenarios differ in how hard they are, so the verdict is that of the suite's tests, which take each one apart. */
+export function comparePooled(
+  pairs: (Pair & { name: string; scenario: string })[],
+  comparable: boolean,
+): PooledComparison[] {
+  return groupByName(pairs).map(({ items, ...group }) => ({
+    ...group,
+    base: addCounts(items.map(({ base }) => base)),
+    candidate: addCounts(items.map(({ candidate }) => candidate)),
+    // Two checks in one scenario share their trials, and are no two pieces of evidence.
+    verdict: !comparable
+      ? 'not-comparable'
+      : (items.length === group.scenarios.length && testSuite(items)?.verdict) || 'inconclusive',
+  }));
+}
+
+function groupByName<Item extends { name: string; scenario: string }>(
+  all: Item[],
+): { name: string; scenarios: string[]; items: Item[] }[] {
+  return [...Map.groupBy(all, ({ name }) => name)]
+    .map(([name, items]) => ({ name, items, scenarios: [...new Set(items.map(({ scenario }) => scenario))] }))
+    .filter(({ scenarios }) => scenarios.length > 1)
+    .sort((a, b) => compareText(a.name, b.name));
+}
+
+function addCounts(counts: Count[]): Count {
+  return { passed: sum(counts.map(({ passed }) => passed)), graded: sum(counts.map(({ graded }) => graded)) };
+}
