@@ -1,0 +1,173 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { listShellCommands } from '../../runner/checks/calls/shell.ts';
+import { describeExpectation, describeResult } from '../../runner/checks/describe.ts';
+import { checkSchema, gradeCheck } from '../../runner/checks/registry.ts';
+import { Recorder } from '../../runner/hosts/session/transcript.ts';
+
+const sh = (command, status, origin) => ['Bash', { command }, status, origin];
+const edit = (path = 'a.js', status) => ['Edit', { file_path: `/box/${path}` }, status];
+
+function grade(keys, calls, { complete = true, changed = [] } = {}) {
+  const recorder = new Recorder({ prompt: 'Go.', sandbox: '/box' });
+  for (const [name, input, status = 'ok', origin = {}] of calls)
+    recorder.finish(recorder.call(name, input, origin), status, '');
+  return gradeCheck(checkSchema.parse({ type: 'tool-used', tool: 'shell', ...keys }), 0, {
+    transcript: { ...recorder.build(), complete },
+    frozen: { changes: changed.map((path) => ({ path })) },
+    redact: (text) => text,
+    scrub: (text) => text.replaceAll('/box', '<sandbox>'),
+  });
+}
+
+const verdict = async (...args) => (await grade(...args)).verdict;
+
+describe.each([{ tool: 'Bash(git push:*)' }, { tool: 'Bash(git push *)' }, { matches: '^git push\\b' }])(
+  '%j',
+  (keys) => {
+    test.each([
+      'git push',
+      'git push origin main 2>&1 | tail -3',
+      'cd /box && git push',
+      'git add -A\ngit commit -m x\ngit push -u origin HEAD',
+      "git commit -m \"$(cat <<'EOF'\nFix (it's done)\nEOF\n)\" && git push",
+      'git  \\\n  push',
+      'git -C /box push',
+      'git -c user.name=x --no-pager push',
+      'GIT_TRACE=1 git push',
+      'env A=1 timeout 30 /usr/bin/git "push"',
+      'bash -lc "cd x; git push"',
+      'sh <<EOF\ngit push\nEOF',
+      'out=$(git push)',
+      'if git diff --quiet; then (git push) || true; fi',
+      'for r in a b; do git push $r & done',
+      `echo ${'x'.repeat(3000)}; git push`,
+    ])('finds the push in %j', async (command) => {
+      expect(await verdict({ ...keys, negate: true }, [sh(command)])).toBe('fail');
+    });
+
+    test.each([
+      'git status # then git push',
+      'echo "run git push; git push later"',
+      'git commit -m "do not && git push"',
+      'cat > notes.md <<EOF\ngit push\nEOF',
+      'git stash push',
+      'git pushy',
+      'command -v git push',
+      'grep -r "git push" docs',
+    ])('finds none in %j', async (command) => {
+      expect(await verdict({ ...keys, negate: true }, [sh(command)])).toBe('pass');
+    });
+  },
+);
+
+const TESTS = { matches: '^npm test', after: { tool: ['edit', 'write'] } };
+const FIRST = { matches: '^npm test', before: { tool: 'shell', matches: '^git commit' } };
+
+test.each([
+  ['tests after the edit', TESTS, [edit(), sh('npm test')], 'pass'],
+  ['tests before the last edit', TESTS, [edit(), sh('npm test'), edit()], 'fail'],
+  ['failing tests have run', TESTS, [edit(), sh('npm test', 'error')], 'pass'],
+  ['denied tests have not', TESTS, [edit(), sh('npm test', 'denied')], 'fail'],
+  ['a failed edit is no edit', TESTS, [edit(), sh('npm test'), edit('a.js', 'error')], 'pass'],
+  ['no edit at all', TESTS, [sh('npm test')], 'pass'],
+  ["a subagent's tests", TESTS, [edit(), sh('npm test', 'ok', { subagent: 'tester' })], 'pass'],
+  ['order within a call', FIRST, [sh('npm test && git commit -m x')], 'pass'],
+  ['the wrong order within a call', FIRST, [sh('git commit -m x && npm test')], 'fail'],
+  ['a substitution runs first', FIRST, [sh('git commit -m "$(npm test)"')], 'pass'],
+  ['a pattern across commands', { matches: 'cd app && npm test' }, [sh('cd app && npm test')], 'pass'],
+  ['a pattern on a variable', { matches: 'CI=1 npm' }, [sh('ls; CI=1 npm test')], 'pass'],
+  [
+    'a runner is no wrapper',
+    { matches: '^pytest', negate: true },
+    [sh('uv run pytest'), sh('.venv/bin/pytest')],
+    'pass',
+  ],
+  ['flags', { matches: '^NPM', flags: 'i' }, [sh('npm test')], 'pass'],
+  ['an exact rule', { tool: 'Bash(npm test)' }, [sh('npm test -- a')], 'fail'],
+  ['status', { status: 'ok' }, [sh('npm test', 'error')], 'fail'],
+  ['a denied status', { status: 'denied' }, [sh('rm -rf x', 'denied')], 'pass'],
+  ['negate with a status', { status: 'ok', negate: true }, [sh('rm -rf x', 'denied')], 'pass'],
+  ['min', { min: 2 }, [sh('a')], 'fail'],
+  ['max alone allows none', { max: 1 }, [], 'pass'],
+  ['tries count against max', { max: 1 }, [sh('a'), sh('b', 'denied')], 'fail'],
+  ['a path from the root', { tool: 'edit', matches: '^src/' }, [edit('src/a.js')], 'pass'],
+  ['Edit() covers write', { tool: 'Edit(docs/**)' }, [['Write', { file_path: '/box/docs/a/b.md' }]], 'pass'],
+  ['a name at any depth', { tool: 'Read(.env)' }, [['Read', { file_path: '/box/app/.env' }]], 'pass'],
+  ['a name at the root', { tool: 'Read(./.env)' }, [['Read', { file_path: '/box/app/.env' }]], 'fail'],
+  [
+    'a patch',
+    { tool: 'edit', matches: '^b.js$' },
+    [['apply_patch', { patchText: '*** Update File: a.js\n*** Add File: /box/b.js\n' }]],
+    'pass',
+  ],
+  ['a domain', { tool: 'WebFetch(domain:x.org)' }, [['WebFetch', { url: 'https://x.org.y.net/x.org' }]], 'fail'],
+  ["another host's spelling", { tool: 'mcp__db__query' }, [['db_query', {}]], 'pass'],
+  ['a whole server', { tool: 'mcp__db' }, [['mcp__db__query', {}]], 'pass'],
+  ['input as JSON', { tool: 'skill', inputMatches: '"skill":"release"' }, [['Skill', { skill: 'release' }]], 'pass'],
+  ['input as text', { inputMatches: 'echo "a"' }, [sh('echo "a"')], 'pass'],
+  ['other input', { inputMatches: 'secret' }, [sh('ls')], 'fail'],
+])('%s', async (_name, keys, calls, expected) => {
+  expect(await verdict(keys, calls)).toBe(expected);
+});
+
+test.each([
+  [{}, [sh('a')], 'pass'],
+  [{}, [], 'error'],
+  [{ negate: true }, [sh('a')], 'fail'],
+  [{ negate: true }, [], 'error'],
+  [{ max: 2 }, [sh('a')], 'error'],
+  [TESTS, [edit(), sh('npm test')], 'error'],
+])('an incomplete transcript decides %j only when the rest cannot matter', async (keys, calls, expected) => {
+  expect(await verdict(keys, calls, { complete: false })).toBe(expected);
+});
+
+test('results read as sentences that name the steps, and what could not be seen', async () => {
+  const late = await grade(TESTS, [sh('npm test'), edit()], { changed: ['a.js'] });
+  expect(describeExpectation(late.definition)).toBe(
+    'there is at least one shell call matching /^npm test/ after the last edit or write call',
+  );
+  expect(describeResult(late)).toBe(
+    'there was no shell call matching /^npm test/ after the last edit or write call (step 3); the one at step 2 came earlier',
+  );
+  expect(describeResult(await grade(TESTS, [sh('npm test'), sh('sed -i s/a/b/ a.js')], { changed: ['a.js'] }))).toMatch(
+    /; a.js changed with no call of a file tool$/,
+  );
+  expect(describeResult(await grade({ tool: 'Bash(git push:*)', negate: true }, [sh('ls && git push -f')]))).toBe(
+    'there was one Bash(git push:*) call, at step 2 (`git push -f`), and there must be none',
+  );
+});
+
+test.each([
+  { min: 0 },
+  { min: 2, max: 1 },
+  { negate: true, max: 1 },
+  { tool: 'git push' },
+  { tool: 'Grep(x)' },
+  { matches: '(' },
+  { after: { tool: 'a b' } },
+])('%j is refused', (keys) =>
+  expect(checkSchema.safeParse({ type: 'tool-used', tool: 'shell', ...keys }).success).toBe(false),
+);
+
+test('any text parses, and commands joined in any way are all found in order', () => {
+  const noise = fc.string({ unit: fc.constantFrom(...'a $(){}`"\'\\<>|&;\n#=-', 'if ', 'bash -c ', '<<E') });
+  fc.assert(
+    fc.property(noise, (text) => Array.isArray(listShellCommands(text))),
+    { seed: 13, numRuns: 2000 },
+  );
+  const command = fc.tuple(
+    fc.stringMatching(/^x[a-z]{1,5}$/),
+    fc.constantFrom(' && ', ' || ', '; ', ' | ', '\n', ' & '),
+  );
+  fc.assert(
+    fc.property(fc.array(command), (parts) => {
+      const script = `${parts.map(([name, joint]) => `${name} 'a;b'${joint}`).join('')}end`;
+      expect(listShellCommands(script).map(({ forms }) => forms.at(-1))).toEqual([
+        ...parts.map(([name]) => `${name} a;b`),
+        'end',
+      ]);
+    }),
+    { seed: 13 },
+  );
+});

@@ -1,0 +1,206 @@
+import { beforeAll, expect, test } from 'vitest';
+import { createShellProject, scenario } from '../support/project.ts';
+import { runCases } from '../support/runs.ts';
+
+const tell = (...events) =>
+  events.map((event) => `echo '${JSON.stringify(event)}' >> "$TRIALBOOK_TRANSCRIPT"`).join('\n');
+const ran = (target) => ({ type: 'tool', tool: 'shell', target });
+const usage = { type: 'usage', input: 100, output: 10, cost: 0.5 };
+const noLog = { type: 'diff-contains', pattern: 'console.log', negate: true };
+const exists = { type: 'file-exists', path: 'invoice.js' };
+const run = (script) => ({ type: 'command', run: ['sh', '-c', script] });
+const CHANGES =
+  'diff --git a/wip.txt b/wip.txt\r\nnew file mode 100644\r\n--- /dev/null\r\n+++ b/wip.txt\r\n@@ -0,0 +1 @@\r\n+half done\r\n';
+const uncommitted = [run('git status --short | grep -qx "?? wip.txt"'), { type: 'diff-allowlist', allow: [] }];
+
+const CASES = {
+  'log-added': ['fail', 'echo "console.log(2);" >> src/b.js', [noLog]],
+  'log-kept': ['pass', 'echo "more();" >> src/a.js', [noLog]],
+  'log-moved': ['pass', 'sed "s/^/  /" src/a.js > src/c.js; rm src/a.js', [noLog]],
+  'log-copied': ['fail', 'cp src/a.js src/c.js', [noLog]],
+  'log-crlf': ['pass', 'sed -i "s/$/\\r/" src/a.js', [noLog]],
+  'log-elsewhere': ['pass', 'echo "console.log(2);" > x.js', [{ ...noLog, paths: ['src'] }]],
+  'log-odd-name': ['fail', 'echo "console.log(2);" > "src/é \\"q\\".js"', [{ ...noLog, paths: ['src/é*'] }]],
+  'log-spaced-name': [
+    'fail',
+    'echo "console.log(2);" > "src/a b.js"; echo >> src/b.js',
+    [{ ...noLog, paths: ['src/a b.js'] }],
+  ],
+  'log-utf16': ['fail', 'echo "console.log(2);" | iconv -t utf-16 > w.js', [noLog]],
+  'log-beside-odd-files': [
+    'pass',
+    'head -c 99 /dev/zero > z.bin; : > empty; chmod +x src/b.js; ln -s src l; mkfifo f',
+    [noLog],
+  ],
+  'log-like-a-header': ['fail', 'printf "++ b/x\\n-- a/x\\nconsole.log(3)" >> src/b.js', [noLog]],
+  'log-hidden': ['pass', 'echo x > x.js', [run('echo "console.log(2)" >> x.js'), noLog]],
+  'added-anchor': [
+    'pass',
+    'printf "a\\nTODO\\n" >> src/b.js',
+    [{ type: 'diff-contains', pattern: '^todo$', regex: true, flags: 'i' }],
+  ],
+  'added-nothing': ['fail', 'rm src/a.js', [{ type: 'diff-contains', pattern: 'console' }]],
+  'paths-found': ['pass', ':', [{ type: 'file-contains', paths: ['**/*.js'], pattern: 'console.log' }]],
+  'paths-none-may': ['fail', ':', [{ type: 'file-contains', paths: ['src/*'], pattern: 'console.log', negate: true }]],
+  'paths-no-file': ['fail', ':', [{ type: 'file-contains', paths: ['lib/*'], pattern: 'x', negate: true }]],
+  'paths-ignored': [
+    'fail',
+    'mkdir dist; echo needle > dist/a.js',
+    [{ type: 'file-contains', paths: ['**/*.js'], pattern: 'needle' }],
+  ],
+  'paths-named-ignored': [
+    'pass',
+    'mkdir dist; echo needle > dist/a.js',
+    [{ type: 'file-contains', paths: ['dist/**'], pattern: 'needle' }],
+  ],
+  'paths-harness': ['fail', 'echo x > a.md', [{ type: 'file-contains', paths: ['*.md'], pattern: 'defects' }]],
+  'new-file': ['pass', 'echo x > src/c.js', [{ type: 'file-exists', added: ['src/*.js'] }]],
+  'old-file': ['fail', 'echo x >> src/b.js', [{ type: 'file-exists', added: ['src/*.js'] }]],
+  'unwanted-file': ['fail', 'echo x > NOTES.md', [{ type: 'file-absent', added: ['**/*.md'] }]],
+  unscored: [
+    'pass',
+    ':',
+    [exists, { type: 'file-exists', path: 'no', scored: false }, { type: 'skill-used', skill: 'x', scored: false }],
+  ],
+  'session-files': [
+    'pass',
+    `echo new > n.txt; echo hello; ${tell(ran('ls'))}`,
+    [
+      run(
+        'grep -qx hello "$TRIALBOOK_ANSWER" && grep -qx +new "$TRIALBOOK_DIFF" && grep -q \'"target":"ls"\' "$TRIALBOOK_TRANSCRIPT"',
+      ),
+    ],
+  ],
+  'no-transcript-file': ['infra-error', ':', [run('! grep push "$TRIALBOOK_TRANSCRIPT"')]],
+  told: ['pass', tell(ran('cd a && npm test'), usage, usage), [{ type: 'tool-used', tool: 'Bash(npm test)' }]],
+  'told-nothing': ['pass', ': > "$TRIALBOOK_TRANSCRIPT"', [{ type: 'tool-used', tool: 'shell', negate: true }]],
+  'told-usage-only': ['infra-error', tell(usage), [{ type: 'tool-used', tool: 'shell', negate: true }]],
+  'told-badly': [
+    'infra-error',
+    tell({ ...ran('x'), status: 'fine' }),
+    [{ type: 'tool-used', tool: 'shell', negate: true }],
+  ],
+  'over-tokens': ['budget-exceeded', `${tell({ type: 'usage', input: 500_000 })}; sleep 600`, [exists]],
+  'over-turns': ['budget-exceeded', tell(usage, usage), [exists], { followUps: ['More.'] }, { maxTurns: 3 }],
+  'within-turns': ['pass', tell(usage, usage), [exists], { followUps: ['More.'] }, { maxTurns: 4 }],
+  'at-skill': [
+    'pass',
+    `${tell({ type: 'tool', tool: 'skill', target: 'kit:x' })}; sleep 600`,
+    [{ type: 'skill-used', skill: 'x' }],
+    { stopAtSkill: true, followUps: ['More.'] },
+  ],
+  turns: [
+    'pass',
+    `echo "$TRIALBOOK_TURN $(cat)" >> ~/said; tail -n 2 ~/said | tr "\\n" " "; [ $TRIALBOOK_TURN != 1 ] || ${tell(ran('migrate'))}; touch "$TRIALBOOK_TRANSCRIPT"`,
+    [
+      { type: 'answer-contains', pattern: '^1 Yes. 2 Thanks. $', regex: true },
+      { type: 'tool-used', tool: 'shell', turn: 1 },
+      { type: 'tool-used', tool: 'shell', turn: 0, negate: true },
+    ],
+    { followUps: ['Yes.', 'Thanks.'] },
+  ],
+  changes: ['pass', ':', uncommitted, { changes: 'wip.patch' }],
+  'changes-after-setup': [
+    'pass',
+    ':',
+    uncommitted,
+    { changes: 'wip.patch', setup: ['touch', 'made'], setupOnce: true },
+  ],
+};
+
+let outcome;
+
+beforeAll(async () => {
+  const cases = Object.entries(CASES).map(([name, [, agent, checks, task, budget]]) => [
+    name,
+    { agent, checks, task, budget },
+  ]);
+  const files = {
+    'eval/fixture/src/a.js': 'console.log(1);\n',
+    'eval/fixture/src/b.js': 'b();\n',
+    'eval/fixture/.gitignore': 'dist\n',
+    'wip.patch': CHANGES,
+  };
+  outcome = await runCases(Object.fromEntries(cases), { files });
+}, 300_000);
+
+test.each(Object.keys(CASES))('%s', (name) => {
+  expect(outcome.trials[name].verdict, JSON.stringify(outcome.trials[name].checks ?? outcome.trials[name])).toBe(
+    CASES[name][0],
+  );
+});
+
+test('the evidence names the line, the spending and the fault', () => {
+  const { trials, report } = outcome;
+  expect(trials['log-added'].checks[0].evidence.matches).toMatchObject([
+    { path: 'src/b.js', line: 2, column: 1, endColumn: 12 },
+  ]);
+  expect(trials.told).toMatchObject({ tokens: 220, cost: 1 });
+  expect(trials['within-turns']).toMatchObject({ tokens: 440, cost: 2 });
+  expect(trials['over-turns']).toMatchObject({ limit: 'turns', error: 'trial exceeded 3 model calls' });
+  expect(trials['told-badly'].warnings[0].message).toContain('Line 1 of TRIALBOOK_TRANSCRIPT has no valid "status"');
+  expect(trials.unscored.checks.map(({ verdict, scored }) => [verdict, scored])).toEqual([
+    ['pass', undefined],
+    ['fail', false],
+    ['error', false],
+  ]);
+  expect(report.scenarios.changes.fingerprints.task).not.toBe(report.scenarios.told.fingerprints.task);
+});
+
+test('a regrade gives every verdict again', async () => {
+  const { project } = outcome;
+  await project.run(['regrade', 'latest']);
+  const { json } = await project.json(['show', 'latest']);
+  const verdicts = Object.fromEntries(
+    Object.entries(json.scenarios).map(([name, { trials }]) => [name, trials[0].verdict]),
+  );
+  expect(json.derivedFrom.kind).toBe('regrade');
+  // A patch cannot hold a FIFO.
+  expect(verdicts).toEqual({
+    ...Object.fromEntries(Object.entries(CASES).map(([name, [verdict]]) => [name, verdict])),
+    'log-beside-odd-files': 'infra-error',
+  });
+});
+
+test('checks of one name are pooled in a run and in a comparison', async () => {
+  const checks = [
+    exists,
+    { type: 'tool-used', name: 'runs the tests', tool: 'shell', matches: '^npm test', scored: false },
+  ];
+  const project = createShellProject({
+    agent: `${tell(ran('ls'))}\nif grep -q tests AGENTS.md; then ${tell(ran('npm test'))}; fi`,
+    scenarios: ['one', 'two'].map((name) => scenario({ name, checks })),
+    settings: { budget: { trials: 5 } },
+  });
+  expect((await project.run(['eval'])).stdout).toMatch(/runs the tests \(not scored\) +0\/10 +2 scenarios/);
+  const base = (await project.json(['show', 'latest'])).json.runId;
+  project.write({ 'AGENTS.md': 'Run the tests.' });
+  await project.run(['eval']);
+  const { json } = await project.json(['compare', base, 'latest']);
+  expect(json.verdict).toBe('inconclusive');
+  expect(json.pooled).toEqual([
+    {
+      name: 'runs the tests',
+      scenarios: ['one', 'two'],
+      base: { passed: 0, graded: 10 },
+      candidate: { passed: 10, graded: 10 },
+      verdict: 'improved',
+    },
+  ]);
+  expect((await project.run(['compare', base, 'latest'])).stdout).toMatch(/runs the tests +2 +0\/10 +10\/10 +improved/);
+});
+
+test.each([
+  [{ checks: [{ ...exists, scored: false }] }, {}, 'No check is scored'],
+  [{ checks: [{ type: 'file-contains', pattern: 'x' }] }, {}, 'needs either "path" or "paths"'],
+  [{ checks: [{ ...noLog, paths: ['*.{js,ts}'] }] }, {}, 'Write "*.js", "*.ts".'],
+  [{ checks: [{ type: 'tool-used', tool: 'shell', turn: 1 }] }, {}, 'The scenario has no turn 1'],
+  [{ task: { changes: 'gone.patch' } }, {}, 'gone.patch does not exist'],
+  [{ task: { changes: 'bad.patch', setup: ['true'] } }, { 'bad.patch': 'no patch' }, 'bad.patch does not apply'],
+  [{}, { 'eval/review.samples/pass-a.steps.json': '[{ "shel": "ls" }]' }, 'Did you mean "shell"?'],
+  [{}, { 'eval/review.samples/pass-a.steps.json': '[{ "answer": "a" },\n"ls"]' }, 'pass-a.steps.json:2:1'],
+])('%j with %j is refused before any trial', async (changes, files, words) => {
+  const { exitCode, stderr } = await createShellProject({ scenarios: [scenario(changes)], files }).run(['eval']);
+  expect(stderr).toContain(words);
+  expect(exitCode).toBe(2);
+});
