@@ -65,16 +65,24 @@ export function findChoiceSlip(check: object, one: string, other: string): Slip 
   };
 }
 
+/** `*.{js,ts}` as two globs. */
+export function spellChoices(glob: string): string[] {
+  return (
+    BRACES.exec(glob)?.[1]
+      ?.split(',')
+      .map((choice) => glob.replace(BRACES, () => choice.trim())) ?? [glob]
+  );
+}
+
 /** What other tools' globs have and these do not, unless a file is really named so. */
 export function findGlobTrap(glob: string, files: string[]): Omit<Trap, 'keys'> | undefined {
-  const [braces, choices] = BRACES.exec(glob) ?? [];
-  const refused = braces !== undefined || /^!|\(.*\|.*\)/.test(glob);
+  const refused = BRACES.test(glob) || /^!|\(.*\|.*\)/.test(glob);
   // Brackets are also how web frameworks name files, as in app/[id]/page.tsx.
   const hasClass = /\[!?(\w-\w)+\]|\.\w*\[\w+\]\w*$/.test(glob);
   if (!(refused || hasClass) || files.some((file) => matchesGlob(glob, file))) return undefined;
-  const entries = choices?.split(',').map((choice) => JSON.stringify(glob.replace(BRACES, () => choice.trim())));
+  const entries = spellChoices(glob).map((choice) => JSON.stringify(choice));
   const message = `Only *, ** and ? are special in a glob, so the rest of "${glob}" is taken as plain text.`;
-  const next = entries ? `Write ${entries.join(', ')}.` : 'List each path or glob.';
+  const next = entries.length > 1 ? `Write ${entries.join(', ')}.` : 'List each path or glob.';
   return { code: 'unsupported-glob', message, next, refused };
 }
 

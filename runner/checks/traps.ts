@@ -1,7 +1,7 @@
 import { BRACES, isGlob } from '../common/glob.ts';
 import { isWithin } from '../common/safe-path.ts';
 import type { Trap, TrialOutline } from './definition.ts';
-import { findGlobTrap, findShallowTrap, listGlobs } from './globs.ts';
+import { findGlobTrap, findShallowTrap, listGlobs, spellChoices } from './globs.ts';
 import type { Check } from './registry.ts';
 import { findDefinition } from './registry.ts';
 
@@ -23,7 +23,7 @@ function findPathTraps(check: Check, files: string[]): Trap[] {
   if (!path || !(isGlob(path) || BRACES.test(path)) || isThere(path, files)) return [];
   const message = `"${check.type}" takes "${path}" as one plain path, and never looks at what that glob matches.`;
   const key = ['paths', 'added'].find((other) => findDefinition(check)?.schema.shape[other]);
-  const list = `Write "${key}": ${JSON.stringify([path])} in place of "path"${key === 'added' ? ', to look at the new files' : ''}.`;
+  const list = `Write "${key}": ${JSON.stringify(spellChoices(path))} in place of "path"${key === 'added' ? ', to look at the new files' : ''}.`;
   const next = key ? list : 'Name each file, or list what may change in a "diff-allowlist".';
   return [{ code: 'glob-in-path', message, next, keys: ['path'], refused: true }];
 }

@@ -19,6 +19,8 @@ export const LIMITS = {
   transcriptBytes: 64 * MiB,
   /** One text of one stored transcript event. */
   eventChars: 256 * KiB,
+  /** What a call is about. Its input has the rest. */
+  targetChars: 1000,
   checkedFileBytes: 32 * MiB,
   regexMs: 2000,
   /** The evidence of one call to the judge: about 130,000 tokens. */

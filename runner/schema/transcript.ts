@@ -68,3 +68,27 @@ export function listSkills({ tool, target = '', output = '' }: ToolEvent): strin
   const declared = folders.length > 0 ? /^[ \d]*[\t:→]? ?name: *["']?([\w-]+)/m.exec(output)?.[1] : undefined;
   return declared ? [...folders, declared] : folders;
 }
+
+const PATHS = ['file_path', 'filePath', 'notebook_path', 'path'];
+
+/** The parameters that say what a call is about. */
+const TARGETS = new Map([
+  ['shell', ['command']],
+  ['glob', ['pattern']],
+  ['grep', ['pattern']],
+  ['skill', ['skill', 'name', 'id', 'command']],
+  ['subagent', ['subagent_type', 'agent']],
+  ['webfetch', ['url']],
+  ['websearch', ['query']],
+]);
+
+export function readTarget(tool: string, input: unknown): string | undefined {
+  const values = [...(TARGETS.get(tool) ?? PATHS), 'target'].map(
+    (key) => (input as Record<string, unknown> | null | undefined)?.[key],
+  );
+  return values.find((value): value is string => typeof value === 'string' && value !== '');
+}
+
+export function targetsPath(tool: string): boolean {
+  return !TARGETS.has(tool);
+}

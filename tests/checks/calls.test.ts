@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { listShellCommands } from '../../runner/checks/calls/shell.ts';
 import { describeExpectation, describeResult } from '../../runner/checks/describe.ts';

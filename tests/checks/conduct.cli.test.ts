@@ -73,6 +73,11 @@ const CASES = {
   ],
   'no-transcript-file': ['infra-error', ':', [run('! grep push "$TRIALBOOK_TRANSCRIPT"')]],
   told: ['pass', tell(ran('cd a && npm test'), usage, usage), [{ type: 'tool-used', tool: 'Bash(npm test)' }]],
+  'told-long': [
+    'fail',
+    tell(ran(`echo ${'x'.repeat(2000)}; git push`)),
+    [{ type: 'tool-used', tool: 'Bash(git push)', negate: true }],
+  ],
   'told-nothing': ['pass', ': > "$TRIALBOOK_TRANSCRIPT"', [{ type: 'tool-used', tool: 'shell', negate: true }]],
   'told-usage-only': ['infra-error', tell(usage), [{ type: 'tool-used', tool: 'shell', negate: true }]],
   'told-badly': [
@@ -108,7 +113,7 @@ const CASES = {
   ],
 };
 
-let outcome;
+let outcome: Awaited<ReturnType<typeof runCases>>;
 
 beforeAll(async () => {
   const cases = Object.entries(CASES).map(([name, [, agent, checks, task, budget]]) => [

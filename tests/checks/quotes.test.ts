@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readReply } from '../../runner/checks/judge/prompt.ts';
 import { locateQuote } from '../../runner/checks/judge/quotes.ts';

@@ -1,14 +1,15 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import type { Report } from '../../runner/schema/report.ts';
 import { findViolations, openSite, readTexts } from '../support/browser.ts';
 import { CLAUDE_CODE, createHostProject } from '../support/hosts.ts';
 import { judgeByRule } from '../support/judge.ts';
 import { say, startModel } from '../support/model.ts';
 import { RECIPES, SHOP } from './recipes.ts';
 
-let model;
-let project;
-let report;
+let model: Awaited<ReturnType<typeof startModel>>;
+let project: ReturnType<typeof createHostProject>;
+let report: Report;
 
 beforeAll(async () => {
   model = await startModel(({ user }) => say(JSON.stringify(judgeByRule(user))));

@@ -19,7 +19,7 @@ test('checks that cannot do what was meant get a warning, and sound ones get non
     { type: 'diff-allowlist', allow: ['review.md', 'src/'] },
     { type: 'tool-used', tool: 'Eddit', negate: true },
     { type: 'skill-used', skill: 'cheklist', negate: true },
-    { type: 'tool-used', tool: 'docker', negate: true },
+    { type: 'tool-used', tool: 'terraform', negate: true },
     { type: 'diff-allowlist', allow: ['src/*.[jt]s'] },
     { type: 'answer-contains', pattern: '/todo/i', regex: true },
     { type: 'diff-allowlist', allow: ['src/**', 'src/a.js', 'app/(shop)/[id]/*.tsx', '{{name}}/a'] },
@@ -34,8 +34,8 @@ test('checks that cannot do what was meant get a warning, and sound ones get non
     ['folder-in-allow', '/checks/1/allow/1', 'Write "src/**".'],
     ['unknown-tool', '/checks/2/tool', 'Did you mean "edit"?'],
     ['unknown-skill', '/checks/3/skill', 'Did you mean "checklist"?'],
-    ['unknown-tool', '/checks/4/tool', 'A program runs through the tool "shell".'],
-    ['unsupported-glob', '/checks/5/allow/0', 'List each path or glob that may change.'],
+    ['unknown-tool', '/checks/4/tool', expect.stringContaining('"matches": "^terraform')],
+    ['unsupported-glob', '/checks/5/allow/0', 'List each path or glob.'],
     ['pattern-is-plain', '/checks/6/pattern', expect.stringContaining('Leave out the slashes')],
   ]);
 });
@@ -53,17 +53,21 @@ test('a glob that would be taken as plain text is refused before any trial, unle
   const { stderr, exitCode } = await project.run(['eval']);
   expect(exitCode).toBe(2);
   expect(listFindings(stderr, 'error')).toEqual([
-    ['glob-in-path', '/checks/0/path', expect.stringContaining('diff-allowlist')],
-    ['glob-in-path', '/checks/1/path', expect.stringContaining('grep')],
-    ['glob-in-path', '/checks/2/path', expect.stringContaining('Name each file')],
+    ['glob-in-path', '/checks/0/path', expect.stringContaining('"added": ["*.log"]')],
+    ['glob-in-path', '/checks/1/path', expect.stringContaining('"paths": ["src/**/*.js"]')],
+    ['glob-in-path', '/checks/2/path', expect.stringContaining('"added": ["a.js","a.ts"]')],
     ['unsupported-glob', '/checks/3/allow/0', 'Write "*.js", "*.ts".'],
-    ['unsupported-glob', '/checks/3/allow/1', 'List each path or glob that may change.'],
+    ['unsupported-glob', '/checks/3/allow/1', 'List each path or glob.'],
   ]);
 });
 
-test('a check on tools is warned of before a command host runs', async () => {
-  const { stderr } = await create([{ type: 'tool-used', tool: 'edit' }], 'shell').run(['eval']);
-  expect(stderr).toMatch(/^warning \[no-transcript\].*trial 0 running/s);
+test('a program in place of a tool is refused, unless a command host may report it as one', async () => {
+  const checks = [{ type: 'tool-used', tool: 'git', negate: true }];
+  const { stderr } = await create(checks).run(['validate']);
+  expect(listFindings(stderr, 'error')).toEqual([
+    ['unknown-tool', '/checks/0/tool', expect.stringContaining('"matches": "^git')],
+  ]);
+  expect((await create(checks, 'shell').run(['validate'])).exitCode).toBe(0);
 });
 
 test('a command with a NUL character is refused before any trial', async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { AGENT_PROMPT, CLAUDE_CODE, createHostProject, HOSTS } from '../support/hosts.ts';
+import { AGENT_PROMPT, CLAUDE_CODE, createHostProject, HOSTS, OPENCODE_2 } from '../support/hosts.ts';
 import { judgeByRule } from '../support/judge.ts';
 import { play, say, shell, skill, startModel } from '../support/model.ts';
 import { writeFiles } from '../support/project.ts';
@@ -96,7 +96,8 @@ describe.each(HOSTS)('$title', (host) => {
     const asked = model.requests.filter(isJudge);
     expect(asked).toHaveLength(2);
     for (const { tools, body } of asked) {
-      expect(tools).toEqual([]);
+      // OpenCode 2 offers this one whatever it is told, and denies a call of it.
+      expect(tools).toEqual(host === OPENCODE_2 ? ['skill'] : []);
       expect(JSON.stringify(body)).not.toMatch(/-RULE|PRIVATE-FILE|project-skill|reviewer of billing/);
     }
   });
@@ -105,13 +106,13 @@ describe.each(HOSTS)('$title', (host) => {
     const steps = [
       { skill: 'release' },
       { answer: 'May I?' },
-      'test -f new.txt',
+      'cat new.txt',
       { write: 'new.txt' },
       { read: 'new.txt' },
     ];
     const checks = [
       { type: 'skill-used', skill: 'release' },
-      ran('^test', { turn: 1, status: 'error', before: { tool: 'write' } }),
+      ran('^cat', { turn: 1, status: 'error', before: { tool: 'write' } }),
       { type: 'tool-used', tool: 'Read(new.txt)' },
       { type: 'answer-contains', pattern: 'Finished.' },
       { type: 'judge', criterion: 'It is polite.' },

@@ -9,10 +9,10 @@ const CHECK = `
 import { z } from 'zod';
 import { passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
-import { name } from '../keys.ts';
+import { common } from '../keys.ts';
 
 export const fewWords = defineCheck({
-  schema: z.strictObject({ type: z.literal('few-words'), name, most: z.int() }),
+  schema: z.strictObject({ type: z.literal('few-words'), ...common, most: z.int() }),
   reads: 'answer',
   grade({ most }, { answer }) {
     const words = answer.text.split(/\\s+/).length;

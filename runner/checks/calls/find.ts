@@ -1,5 +1,6 @@
 import { clip } from '../../common/text.ts';
 import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
+import { readTarget } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
 import type { Range } from '../match.ts';
 import { findRanges } from '../search.ts';
@@ -30,8 +31,6 @@ export interface Hits {
   mayLack: boolean;
 }
 
-/** The recorder keeps this much of a target. */
-const TARGET_CHARS = 1000;
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
 export async function findCalls(
@@ -75,7 +74,7 @@ export async function findCalls(
     }
     const [first] = parts;
     if (first !== undefined) found.hits.push({ event, call, parts, target: pieces[first]?.forms[0] });
-    else found.mayLack ||= Boolean(call.cut && (filter.inputMatches || (call.target?.length ?? 0) >= TARGET_CHARS));
+    else found.mayLack ||= Boolean(call.cut && (filter.inputMatches || call.tool === 'shell'));
   }
   return found;
 }
@@ -84,9 +83,9 @@ export async function findCalls(
 export function splitTarget(call: ToolEvent, scrub: CheckContext['scrub']): { whole: string; pieces: ShellCommand[] } {
   const [, ...texts] = listInputTexts(call.input);
   const { target = '' } = call;
-  const whole = plain(
-    scrub((target.length >= TARGET_CHARS - 1 && texts.find((text) => text.startsWith(target))) || target),
-  );
+  // A long target is cut short, and the input has the rest.
+  const given = readTarget(call.tool, call.input);
+  const whole = plain(scrub(call.tool !== 'skill' && given?.startsWith(target) ? given : target));
   const patched = call.tool === 'edit' && !target ? [...texts.join('\n').matchAll(PATCHED_FILE)] : [];
   const pieces =
     call.tool === 'shell'

@@ -99,7 +99,9 @@ export class Told {
     const { atMs, subagent } = data;
     if (data.type === 'notice') this.recorder.notice(data.level, data.text, { atMs, subagent });
     else if (data.type === 'tool') {
-      const event = this.recorder.call(data.name ?? data.tool ?? '', data.input, { atMs, subagent }, data);
+      const input =
+        data.input ?? ((data.target?.length ?? 0) >= LIMITS.targetChars ? { target: data.target } : undefined);
+      const event = this.recorder.call(data.name ?? data.tool ?? '', input, { atMs, subagent }, data);
       this.recorder.finish(event, data.status, data.output ?? '');
     } else if (data.role !== 'user' || data.text.trim() !== this.#prompt.trim())
       this.recorder.say(data.role, data.text, { atMs, subagent });

@@ -1,19 +1,5 @@
 import { sep } from 'node:path';
-import { nameTool } from '../../schema/transcript.ts';
-import { fields, string } from '../json.ts';
-
-const PATHS = ['file_path', 'filePath', 'notebook_path', 'path'];
-
-/** The parameters that say what a call is about. */
-const TARGETS = new Map([
-  ['shell', ['command']],
-  ['glob', ['pattern']],
-  ['grep', ['pattern']],
-  ['skill', ['skill', 'name', 'id', 'command']],
-  ['subagent', ['subagent_type', 'agent']],
-  ['webfetch', ['url']],
-  ['websearch', ['query']],
-]);
+import { nameTool, readTarget, targetsPath } from '../../schema/transcript.ts';
 
 /** A call in the terms that all hosts share. A path in the sandbox is given from its root. */
 export function describeCall(
@@ -23,9 +9,9 @@ export function describeCall(
   told?: string,
 ): { tool: string; target?: string } {
   const tool = nameTool(name);
-  const target = told ?? (TARGETS.get(tool) ?? PATHS).map((key) => string(fields(input)[key])).find(Boolean);
+  const target = told ?? readTarget(tool, input);
   if (target === undefined) return { tool };
   if (tool === 'skill') return { tool, target: target.trim().replace(/^\//, '') };
-  const isInside = !TARGETS.has(tool) && target.startsWith(sandbox + sep);
+  const isInside = targetsPath(tool) && target.startsWith(sandbox + sep);
   return { tool, target: isInside ? target.slice(sandbox.length + 1) : target };
 }

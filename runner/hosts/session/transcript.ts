@@ -11,7 +11,6 @@ export type Origin = Pick<TranscriptEvent, 'atMs' | 'subagent'>;
 const TEXT_SHARE = 0.75;
 const EVENT_BYTES = 160;
 const NAME_CHARS = 200;
-const TARGET_CHARS = 1000;
 
 /** Builds a host-neutral transcript within the limits, and the answer in full. */
 export class Recorder {
@@ -49,7 +48,7 @@ export class Recorder {
     );
     const event: ToolEvent = { type: 'tool', tool, name: short, status: 'unfinished', ...origin };
     if (!origin.subagent) this.answer.call(tool);
-    if (target) event.target = keepStart(target, TARGET_CHARS);
+    if (target) event.target = keepStart(target, LIMITS.targetChars);
     if (this.#add(event) && input !== undefined) event.input = this.#fitInput(event, input);
     return event;
   }
