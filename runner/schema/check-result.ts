@@ -126,7 +126,6 @@ export const checkResultSchema = z.object({
 
 export type Match = z.output<typeof matchSchema>;
 export type Quote = z.output<typeof quoteSchema>;
-export type Vote = z.output<typeof voteSchema>;
 export type Evidence = z.output<typeof evidenceSchema>;
 export type CheckResult = z.output<typeof checkResultSchema>;
 
