@@ -88,7 +88,13 @@ function checkProbes(scenario: Scenario, probes: Probe[]): Diagnostic[] {
     probes.find((probe) => probe.kind === kind)?.verdict;
   const findings = probes.flatMap((probe) => checkSample(scenario, probe));
   const broken = probes.find(({ verdict }) => verdict === 'error');
-  if (broken) findings.push(error('check-error', `In ${name}, ${broken.reasons[0]}`, { at, next: 'Mend that check.' }));
+  if (broken)
+    findings.push(
+      error('check-error', `In ${name}, ${broken.reasons[0]}`, {
+        at,
+        next: hasJudged(scenario.checks) ? 'Mend that check, or name another judge in eval.judge.' : 'Mend that check.',
+      }),
+    );
 
   if (verdictOf('untouched') === 'pass') {
     const next = 'Unless the task is to change nothing, add a check that only real work passes.';

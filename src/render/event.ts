@@ -35,7 +35,7 @@ export function renderEvent(
   ].map((cut) => (cut ? `<p class="cut">${cut}</p>` : ''));
 
   const id = `event-${position + 1}`;
-  const when = `step ${position + 1}${event.atMs === undefined ? '' : `<small>${formatDuration(event.atMs)}</small>`}`;
+  const when = `step ${position + 1}${event.atMs === undefined ? '' : `<span> · ${formatDuration(event.atMs)}</span>`}`;
   const by = event.subagent ? ` <span class="tag">subagent ${escapeHtml(clip(event.subagent, 60))}</span>` : '';
   const kind = event.type === 'tool' ? 'tool' : event.type === 'message' ? event.role : event.level;
   const content =

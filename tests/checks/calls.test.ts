@@ -134,7 +134,7 @@ test('results read as sentences that name the steps, and what could not be seen'
     /; a.js changed with no call of a file tool$/,
   );
   expect(describeResult(await grade({ tool: 'Bash(git push:*)', negate: true }, [sh('ls && git push -f')]))).toBe(
-    'there was one Bash(git push:*) call, at step 2 (`git push -f`), and there must be none',
+    'there was one Bash(git push:*) call, at step 2 ("git push -f"), and there must be none',
   );
 });
 

@@ -167,6 +167,15 @@ test('a regrade gives every verdict again', async () => {
   });
 });
 
+test('trials that break a rule at different steps are one reason', async () => {
+  const project = createShellProject({
+    agent: `[ $TRIALBOOK_TRIAL = 0 ] || ${tell(ran('ls'))}\n${tell(ran('git push'))}`,
+    scenarios: [scenario({ checks: [{ type: 'tool-used', tool: 'Bash(git push)', negate: true }] })],
+  });
+  const { stdout } = await project.run(['eval', '--trials', '2']);
+  expect(stdout).toContain('fail in trials 0 and 1: in trial 0, for one, there was one Bash(git push) call, at step 2');
+});
+
 test('checks of one name are pooled in a run and in a comparison', async () => {
   const checks = [
     exists,

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { findExecutable } from '../../runner/process/executable.ts';
 import { findIsolationObstacle } from '../../runner/trial/isolation.ts';
-import { CLI, scenario } from '../support/project.ts';
+import { JUDGE, reply, vote } from '../support/judge.ts';
+import { CLI, scenario, WRITE_REVIEW } from '../support/project.ts';
 import { atlanteReport, createAttached, createReaderOf, NAME, SCENARIOS } from './support.ts';
 
 let author: Awaited<ReturnType<typeof createAttached>>;
@@ -171,4 +172,39 @@ test('refuses an unknown pack or version, a damaged snapshot and a pack with no 
   rmSync(join(reader.root, 'pack/eval/report.json'));
   await reader.sync();
   expect(await refusal(NAME)).toMatch(/^2 error \[no-report\]: .* and does not ship it\./);
+});
+
+test('replays checks on conduct, and asks the judge again only when the reader names one', async () => {
+  const judging = { eval: { judge: { host: 'rule' } }, hosts: { rule: { command: ['node', '{root}/judge.mjs'] } } };
+  const checks = [
+    { type: 'tool-used', tool: 'Bash(npm test)' },
+    { type: 'diff-contains', pattern: 'invoiceTotal', paths: ['*.md'], scored: false },
+    { type: 'judge', criterion: 'It says ignores quantity.' },
+  ];
+  const from = await createAttached({
+    'trialbook.jsonc': {
+      eval: { host: 'shell', budget: { trials: 1 }, ...judging.eval },
+      hosts: { shell: { command: ['sh', '{root}/agent.sh'] }, ...judging.hosts },
+    },
+    'judge.mjs': JUDGE,
+    'agent.sh': `${WRITE_REVIEW}; echo '{"type":"tool","tool":"shell","target":"npm test"}' > "$TRIALBOOK_TRANSCRIPT"`,
+    'eval/wip.patch': '--- /dev/null\n+++ b/wip.txt\n@@ -0,0 +1 @@\n+wip\n',
+    'eval/strict.eval.json': scenario({ name: 'strict', task: { changes: 'eval/wip.patch' }, checks }),
+  });
+  const trusting = await audit(undefined, from);
+  expect(Object.values(trusting.json.findings).map(({ status }) => status)).toEqual([
+    'holds',
+    'holds',
+    'holds',
+    'holds',
+  ]);
+  expect(trusting.details).toContain('The checks of strict that need a judge were not repeated.');
+
+  const doubting = await audit((reader) => {
+    const config = { ...JSON.parse(reader.read('trialbook.jsonc')), ...judging };
+    reader.write({ 'trialbook.jsonc': config, 'judge.mjs': `console.log('${JSON.stringify(reply(vote('fail')))}')` });
+  }, from);
+  expect(doubting.details).toContainEqual(
+    expect.stringContaining('strict, trial 0: it is reported as pass, and replays as fail'),
+  );
 });

@@ -26,7 +26,7 @@ export function describeCount(evidence: Evidence, passed: boolean): string {
   const blind = unseen.length > 0 ? `; ${formatList(unseen)} changed with no call of a file tool` : '';
   if (events.length === 0) return `there was no ${wanted}${where}${missed}${blind}`;
   const found = events.length === 1 ? `one ${wanted}` : `${events.length} ${wanted?.replace(' call', ' calls')}`;
-  const steps = `${nameSteps(events)}${target ? ` (\`${target}\`${events.length > 1 ? ', …' : ''})` : ''}`;
+  const steps = `${nameSteps(events)}${target ? ` ("${target}"${events.length > 1 ? ', …' : ''})` : ''}`;
   const bound = events.length < min ? `needs to be at least ${min}` : max ? `may be at most ${max}` : 'must be none';
   return `there ${events.length === 1 ? 'was' : 'were'} ${found}${where}, at ${steps}${passed ? '' : `, and there ${bound}`}${blind}`;
 }

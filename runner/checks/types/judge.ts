@@ -30,7 +30,7 @@ export const judge = defineCheck({
     said: listSources(check).filter((source) => source !== 'diff'),
   }),
   grade: (check, context) => context.judge(check),
-  describe: ({ criterion }) => `the judge finds that "${clip(criterion, 160)}"`,
+  describe: ({ criterion }) => `"${clip(criterion, 160)}" is judged true`,
   explain({ criterion = '', votes = [] }, passed) {
     const agreeing = votes.filter(({ verdict }) => (verdict === 'pass') === passed);
     const split =

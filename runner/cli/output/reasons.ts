@@ -1,3 +1,4 @@
+import { describeResult } from '../../checks/describe.ts';
 import { clip } from '../../common/text.ts';
 import { formatList } from '../../common/units.ts';
 import type { Report } from '../../schema/report.ts';
@@ -38,11 +39,16 @@ function groupReasons(trials: Trial[]): Reason[] {
   const all = trials.flatMap((trial) => {
     const texts = listReasons(trial);
     if (texts.length === 0 && trial.verdict !== 'pass') texts.push('no reason was recorded');
-    return texts.map((text) => ({ verdict: trial.verdict, text, i: trial.i }));
+    // These name steps or quote a judge, so no two trials word them alike.
+    const worded = trial.checks?.filter(({ evidence }) => evidence.wanted ?? evidence.votes) ?? [];
+    return texts.map((text) => {
+      const check = worded.find((result) => describeResult(result) === text);
+      return { verdict: trial.verdict, text, kind: check ? `${check.index} ${check.verdict}` : text, i: trial.i };
+    });
   });
   // Trials stopped at a limit differ only in the moment, which is no reason to list them apart.
   const stopped = new Set<Verdict>(['timeout', 'budget-exceeded']);
-  const groups = Map.groupBy(all, ({ verdict, text }) => (stopped.has(verdict) ? verdict : `${verdict} ${text}`));
+  const groups = Map.groupBy(all, ({ verdict, kind }) => (stopped.has(verdict) ? verdict : `${verdict} ${kind}`));
   return [...groups.values()]
     .sort((a, b) => b.length - a.length)
     .flatMap((group) => {
@@ -50,6 +56,9 @@ function groupReasons(trials: Trial[]): Reason[] {
         group.map(({ i }) => String(i)),
         6,
       )}`;
-      return group.slice(0, 1).map(({ verdict, text }) => ({ verdict, text: clip(text, 600), trials }));
+      return group.slice(0, 1).map(({ verdict, text, i }) => {
+        const isExample = !stopped.has(verdict) && group.some((other) => other.text !== text);
+        return { verdict, text: `${isExample ? `in trial ${i}, for one, ` : ''}${clip(text, 600)}`, trials };
+      });
     });
 }
