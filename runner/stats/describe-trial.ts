@@ -52,6 +52,15 @@ export function listReasons(trial: Trial): string[] {
   }
 }
 
+/** Its reasons, each with what makes it the same in another trial. One that names steps or quotes a judge goes by its check. */
+export function classifyReasons(trial: Trial): { kind: string; text: string }[] {
+  const worded = trial.checks?.filter(({ evidence }) => evidence.wanted ?? evidence.votes) ?? [];
+  return listReasons(trial).map((text) => {
+    const check = worded.find((result) => describeResult(result) === text);
+    return { kind: check ? `${check.index} ${check.verdict}` : text, text };
+  });
+}
+
 function describeTokens({ tokens, usage }: Trial): string {
   const cached = usage?.cacheRead ? `, of which ${formatNumber(usage.cacheRead)} were cache reads` : '';
   return tokens ? `, at ${formatNumber(tokens)}${cached}` : '';

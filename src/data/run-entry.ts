@@ -3,7 +3,7 @@ import type { Diagnostic } from '../../runner/common/diagnostic.ts';
 import { clip } from '../../runner/common/text.ts';
 import { type Report, reportSchema } from '../../runner/schema/report.ts';
 import { type Trial, trialSchema } from '../../runner/schema/trial.ts';
-import { listReasons } from '../../runner/stats/describe-trial.ts';
+import { classifyReasons } from '../../runner/stats/describe-trial.ts';
 import { summarizeRun } from '../../runner/stats/summarize.ts';
 import type { RunSummary } from '../../runner/stats/summary.ts';
 
@@ -49,9 +49,11 @@ export function outlineRun(report: Report): Outline {
 function countReasons(trials: Trial[]): Reason[] {
   const reasons = new Map<string, Reason>();
   for (const trial of trials) {
-    for (const text of new Set(listReasons(trial).map((reason) => clip(reason, 240)))) {
-      const reason = reasons.get(text) ?? { text, count: 0, trial: { i: trial.i, verdict: trial.verdict } };
-      reasons.set(text, { ...reason, count: reason.count + 1 });
+    for (const [kind, text] of new Map(
+      classifyReasons(trial).map(({ kind, text }) => [clip(kind, 240), clip(text, 240)]),
+    )) {
+      const reason = reasons.get(kind) ?? { text, count: 0, trial: { i: trial.i, verdict: trial.verdict } };
+      reasons.set(kind, { ...reason, count: reason.count + 1 });
     }
   }
   return [...reasons.values()].sort((a, b) => b.count - a.count);

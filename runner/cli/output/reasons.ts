@@ -1,9 +1,8 @@
-import { describeResult } from '../../checks/describe.ts';
 import { clip } from '../../common/text.ts';
 import { formatList } from '../../common/units.ts';
 import type { Report } from '../../schema/report.ts';
 import type { Trial, Verdict } from '../../schema/trial.ts';
-import { listAdvice, listReasons } from '../../stats/describe-trial.ts';
+import { classifyReasons, listAdvice } from '../../stats/describe-trial.ts';
 
 export interface Reason {
   verdict: Verdict;
@@ -37,14 +36,9 @@ export function listRunAdvice(report: Report): string[] {
 
 function groupReasons(trials: Trial[]): Reason[] {
   const all = trials.flatMap((trial) => {
-    const texts = listReasons(trial);
-    if (texts.length === 0 && trial.verdict !== 'pass') texts.push('no reason was recorded');
-    // These name steps or quote a judge, so no two trials word them alike.
-    const worded = trial.checks?.filter(({ evidence }) => evidence.wanted ?? evidence.votes) ?? [];
-    return texts.map((text) => {
-      const check = worded.find((result) => describeResult(result) === text);
-      return { verdict: trial.verdict, text, kind: check ? `${check.index} ${check.verdict}` : text, i: trial.i };
-    });
+    const reasons = classifyReasons(trial);
+    if (reasons.length === 0 && trial.verdict !== 'pass') reasons.push({ kind: '', text: 'no reason was recorded' });
+    return reasons.map((reason) => ({ ...reason, verdict: trial.verdict, i: trial.i }));
   });
   // Trials stopped at a limit differ only in the moment, which is no reason to list them apart.
   const stopped = new Set<Verdict>(['timeout', 'budget-exceeded']);
