@@ -12,10 +12,10 @@ import type { CheckResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
 import type { Task } from '../schema/scenario.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
+import { hasJudged } from '../schema/stored-scenario.ts';
 import type { Note, Trial } from '../schema/trial.ts';
 import type { Bundle } from '../store/bundle.ts';
 import type { RunContext } from './context.ts';
-import { judgeWork } from './judging.ts';
 import type { PreparedScenario, Sandbox } from './prepare.ts';
 
 /** What an agent left, besides the sandbox. */
@@ -67,7 +67,7 @@ export async function gradeWork(
     harness: new Map(prepared.harness.map(({ path, content }) => [path, content])),
     redact: bundle.redactor.text,
     scrub: (text) => bundle.redactor.places(Buffer.from(text)).toString(),
-    judge: (check) => judging.findings.get(check) as Finding,
+    judge: (check) => judging?.findings.get(check) as Finding,
     async run(argv, timeoutMs, names = []) {
       // Made only now, under a name that the agent could not have prepared.
       home ??= mkdtempSync(join(parent, 'c'));
@@ -113,14 +113,16 @@ export async function gradeWork(
     },
   };
   // The judge sees the files as the agent left them.
-  const judging = await judgeWork(
-    context.judge,
-    checks,
-    [asked.prompt, ...(asked.followUps ?? [])],
-    checkContext,
-    earlier,
-  );
-  grading.judge = judging.spent;
+  const judging = hasJudged(checks)
+    ? await (await import('./judging.ts')).judgeWork(
+        context.judge,
+        checks,
+        [asked.prompt, ...(asked.followUps ?? [])],
+        checkContext,
+        earlier,
+      )
+    : undefined;
+  grading.judge = judging?.spent;
   layFiles(folder, prepared.hidden);
   for (const [index, check] of checks.entries()) grading.checks.push(await gradeCheck(check, index, checkContext));
   return grading;

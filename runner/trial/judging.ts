@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { CheckContext, Finding } from '../checks/context.ts';
 import type { Exhibit } from '../checks/judge/exhibits.ts';
-import { gatherExhibits, listSources } from '../checks/judge/exhibits.ts';
+import { gatherExhibits } from '../checks/judge/exhibits.ts';
 import type { Ballot } from '../checks/judge/prompt.ts';
 import { formatEvidence } from '../checks/judge/prompt.ts';
 import { locateQuote } from '../checks/judge/quotes.ts';
@@ -9,6 +9,7 @@ import type { Outcome } from '../checks/judge/voting.ts';
 import { findMajority, holdVote } from '../checks/judge/voting.ts';
 import type { Check } from '../checks/registry.ts';
 import type { JudgeCheck } from '../checks/types/judge.ts';
+import { listSources } from '../checks/types/judge.ts';
 import { messageOf } from '../common/diagnostic.ts';
 import { clip } from '../common/text.ts';
 import type { CheckResult, Evidence, Match } from '../schema/check-result.ts';

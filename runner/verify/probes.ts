@@ -1,8 +1,8 @@
 import { describeResult } from '../checks/describe.ts';
-import { listSources } from '../checks/judge/exhibits.ts';
 import type { Check } from '../checks/registry.ts';
 import { findDefinition, listNeeds, listSaid } from '../checks/registry.ts';
 import { isInBaseline } from '../checks/types/file-unchanged.ts';
+import { listSources } from '../checks/types/judge.ts';
 import { isGlob } from '../common/glob.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';

@@ -1,20 +1,12 @@
-import { clip } from '../../common/text.ts';
 import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
 import { readTarget } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
 import type { Range } from '../match.ts';
 import { findRanges } from '../search.ts';
+import type { CallFilter } from './check.ts';
 import { allowsTarget, namesTool, readRule } from './rules.ts';
 import type { ShellCommand } from './shell.ts';
 import { listShellCommands } from './shell.ts';
-
-/** Which calls a check is about. */
-export interface CallFilter {
-  tool: string | string[];
-  matches?: string;
-  inputMatches?: string;
-  flags?: string;
-}
 
 /** A call that matches, with the positions of its commands that do. A call of another tool than the shell has one. */
 export interface Hit {
@@ -111,14 +103,4 @@ function plain(text: string): string {
     .replaceAll('<sandbox>/', '')
     .replaceAll('<sandbox>', '.')
     .replace(/<(temp|project|trialbook)>/g, '/$1');
-}
-
-/** As in "shell call matching /^npm test/". */
-export function describeCalls({ tool, matches, inputMatches }: CallFilter): string {
-  const names = [tool]
-    .flat()
-    .map((name) => clip(name, 60))
-    .join(' or ');
-  const about = matches ? ` matching /${clip(matches, 80)}/` : '';
-  return `${names} call${about}${inputMatches ? ` with /${clip(inputMatches, 80)}/ in its input` : ''}`;
 }

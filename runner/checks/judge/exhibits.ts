@@ -7,6 +7,8 @@ import { describeMissing } from '../context.ts';
 import { readDiff } from '../diff.ts';
 import { listFiles } from '../globs.ts';
 import { readChecked } from '../look.ts';
+import type { JudgeCheck } from '../types/judge.ts';
+import { listSources } from '../types/judge.ts';
 
 /** One piece of what a judge is shown. It is redacted, and holds nothing of the harness. */
 export interface Exhibit {
@@ -18,19 +20,14 @@ export interface Exhibit {
   lines?: (number | undefined)[];
 }
 
-type Source = 'answer' | 'diff' | 'transcript';
 type Work = Omit<CheckContext, 'judge' | 'run'>;
 
 const HIDDEN = '[instructions, left out]';
 /** A shorter line of the harness may as well be the project's own. */
 const TELLING_CHARS = 12;
 
-export function listSources({ on = ['answer', 'diff'] }: { on?: Source[] }): Source[] {
-  return (['transcript', 'diff', 'answer'] as const).filter((source) => on.includes(source));
-}
-
 /** Throws when it cannot all be shown: a verdict on part of the evidence is no verdict. */
-export function gatherExhibits(check: { on?: Source[]; paths?: string[] }, work: Work): Exhibit[] {
+export function gatherExhibits(check: JudgeCheck, work: Work): Exhibit[] {
   const hide = hideHarness(work.harness);
   const show = { transcript: showTranscript, diff: showDiff, answer: showAnswer };
   const all = [

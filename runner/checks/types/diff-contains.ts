@@ -3,7 +3,6 @@ import { formatList } from '../../common/units.ts';
 import type { Match } from '../../schema/check-result.ts';
 import type { CheckContext, Finding } from '../context.ts';
 import { defineCheck } from '../definition.ts';
-import { readDiff } from '../diff.ts';
 import { coversPath } from '../globs.ts';
 import { common, globs, textSearch } from '../keys.ts';
 import { describePlaces, describeSearch, searchText, Tally } from '../search.ts';
@@ -40,7 +39,7 @@ export const diffContains = defineCheck({
 async function grade(check: z.output<typeof schema>, context: CheckContext): Promise<Finding> {
   const { paths } = check;
   const isWanted = (path: string): boolean => paths?.some((glob) => coversPath(glob, path)) ?? true;
-  const diff = readDiff(context);
+  const diff = (await import('../diff.ts')).readDiff(context);
   const files = diff.files.filter(({ path }) => isWanted(path));
   const removed = files.flatMap(({ hunks }) =>
     hunks.flatMap(({ lines }) => lines.flatMap((line) => (line.startsWith('-') ? line.slice(1) : []))),

@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { clip } from '../../common/text.ts';
 import { defineCheck } from '../definition.ts';
 import { exampleOf, listRoots } from '../globs.ts';
-import { listSources } from '../judge/exhibits.ts';
 import { common, globs } from '../keys.ts';
 
 const schema = z.strictObject({
@@ -50,3 +49,7 @@ export const judge = defineCheck({
     ],
   ],
 });
+
+export function listSources({ on = ['answer', 'diff'] }: JudgeCheck): NonNullable<JudgeCheck['on']> {
+  return (['transcript', 'diff', 'answer'] as const).filter((source) => on.includes(source));
+}
