@@ -103,6 +103,7 @@ test.each([
   ],
   ['a domain', { tool: 'WebFetch(domain:x.org)' }, [['WebFetch', { url: 'https://x.org.y.net/x.org' }]], 'fail'],
   ["another host's spelling", { tool: 'mcp__db__query' }, [['db_query', {}]], 'pass'],
+  ['every tool of a server', { tool: 'mcp__db__*' }, [['db_query', {}]], 'pass'],
   ['a whole server', { tool: 'mcp__db' }, [['mcp__db__query', {}]], 'pass'],
   ['input as JSON', { tool: 'skill', inputMatches: '"skill":"release"' }, [['Skill', { skill: 'release' }]], 'pass'],
   ['input as text', { inputMatches: 'echo "a"' }, [sh('echo "a"')], 'pass'],

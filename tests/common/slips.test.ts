@@ -18,10 +18,10 @@ const listSlips = (value, schema = checkSchema) =>
   ]);
 
 test.each([
-  [tool('Bash(git push:*)'), '/tool', '"shell"'],
+  [tool('git push --force'), '/tool', '"shell"'],
   [tool('git push'), '/tool', '"shell"'],
   [tool('Edit|Write'), '/tool', 'Name one tool'],
-  [tool('mcp__github__*'), '/tool', 'Name one tool'],
+  [tool('mcp__git*'), '/tool', 'Name one tool'],
   [regex('\bTODO\b'), '/pattern', 'write \\\\b.'],
   [{ ...regex('\bTODO'), regex: false }, '/pattern', '"regex": true'],
   [{ ...command('true'), outputMatches: '\bok' }, '/outputMatches', 'write \\\\b.'],
