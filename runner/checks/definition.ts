@@ -50,7 +50,6 @@ export interface Needs {
 export interface TrialOutline {
   /** The paths of the fixture and the harness. */
   files: string[];
-  host: string;
   /** Its tools are known, which a command host's are not. */
   isBuiltIn: boolean;
 }

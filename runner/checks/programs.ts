@@ -4,7 +4,7 @@ import { findExecutable } from '../process/executable.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Said } from './definition.ts';
 
-const SHELL = /^(ba|da|z|k)?sh$/;
+export const SHELL = /^(ba|da|z|k)?sh$/;
 
 /** As dash and bash say it. */
 const NOT_FOUND = /: ([\w.+-]+): (?:command )?not found$/gm;

@@ -8,11 +8,10 @@ import { runsFolder } from '../store/runs.ts';
 import { createRun, type RunWriter, reopenRun } from '../store/writer.ts';
 import type { RunContext } from '../trial/context.ts';
 import type { PreparedScenario } from '../trial/prepare.ts';
-import { checkUnchangedPaths, prepareScenarios, withSandbox } from '../trial/prepare.ts';
+import { checkUnchangedPaths, prepareScenarios, tryBaseline } from '../trial/prepare.ts';
 import { INCOMPLETE, replayTrial } from '../trial/rebuild.ts';
 import type { Script } from '../trial/scripts.ts';
 import { readScripts } from '../trial/scripts.ts';
-import { SetupFailure } from '../trial/setup.ts';
 import type { ArmPlan } from './plan.ts';
 import type { Arm } from './prepare.ts';
 
@@ -39,17 +38,12 @@ export async function prepareArm(context: RunContext, { inputs, harness, ref, sa
   for (const prepared of await prepareScenarios(context, inputs, harness.files, ref !== undefined)) {
     const { name } = prepared.scenario;
     // After a setup command, only a sandbox shows whether the patch applies.
-    if (prepared.changes && prepared.setup) await withSandbox(context, prepared, () => {}).catch(passOverSetupFailure);
+    if (prepared.changes && prepared.setup) await tryBaseline(context, prepared);
     if (!prepared.harnessMayLack) faults.push(...(await checkUnchangedPaths(context, prepared)));
     scenarios.set(name, { prepared, scripts: await readScripts(context, prepared, samples?.get(name) ?? []) });
   }
   throwIfErrors(faults);
   return scenarios;
-}
-
-/** Each trial reports that for itself. */
-function passOverSetupFailure(thrown: unknown): void {
-  if (!(thrown instanceof SetupFailure)) throw thrown;
 }
 
 /** Starts an arm's run, or takes over the one that it resumes. */

@@ -9,7 +9,7 @@ export function findTraps(scenarios: Scenario[], harness: readonly FileContent[]
   return scenarios.flatMap(({ checks, fixtureFiles, locate }) => {
     const files = [...fixtureFiles, ...harness.map(({ path }) => path)];
     return checks.flatMap((check, index) =>
-      findCheckTraps(check, { files, host, isBuiltIn: !host || findHost(host) !== undefined }).map(
+      findCheckTraps(check, { files, isBuiltIn: !host || findHost(host) !== undefined }).map(
         ({ code, message, next, keys, refused }) =>
           (refused ? error : warning)(code, message, { at: locate(['checks', index, ...keys]), next }),
       ),

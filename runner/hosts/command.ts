@@ -38,8 +38,11 @@ export function openCommandHost(request: HostRequest, command: string[]): Host {
     isBookkeeping: () => false,
     close: async () => {},
     async openSession(session) {
-      const readable = [...listInstallation(program), ...listArguments(argv, root), ...listNamedFiles(env)];
-      const confinement = session.confinement && widen(session.confinement, { readable });
+      const confinement =
+        session.confinement &&
+        widen(session.confinement, {
+          readable: [...listInstallation(program), ...listArguments(argv, root), ...listNamedFiles(env)],
+        });
       const variables = {
         // HOME is the user's own only if they name it in `eval.env`.
         ...createHome(session.state),

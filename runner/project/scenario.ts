@@ -10,7 +10,7 @@ import { findNode, findText, type JsonNode, locate, toPlain } from '../common/js
 import { LIMITS } from '../common/limits.ts';
 import { checkNode } from '../common/problems.ts';
 import { readBoundedFile } from '../common/read-file.ts';
-import { ATLANTE_SCENARIO_SCHEMA, taskSchema } from '../schema/scenario.ts';
+import { ATLANTE_SCENARIO_SCHEMA, listPrompts, taskSchema } from '../schema/scenario.ts';
 import { listCommitFiles } from './commit.ts';
 import { findCompanions } from './samples.ts';
 import type { ScenarioDocument } from './scenario-schema.ts';
@@ -41,7 +41,7 @@ export async function readScenario(file: string, suite: Suite, diagnostics: Diag
   const { $schema: _schema, version: _version, ...content } = data;
   const { root, pack, host: packHost } = suite;
   const companions = findCompanions({ root, file, name: data.name }, diagnostics);
-  const turns = 1 + (data.task.followUps?.length ?? 0);
+  const turns = listPrompts(data.task).length;
   diagnostics.push(
     ...companions.samples.flatMap((sample) => checkTurns(sample, turns)),
     ...checkCheckTurns(data, document, turns),

@@ -16,10 +16,9 @@ export interface Harness {
   stale: boolean;
 }
 
-/** One step of a sample, for the scripted model to play. */
 export type FileStep = ({ action: 'write' } & FileContent) | { action: 'delete'; path: string };
 
-/** `value` is a command, a skill's name or a path. */
+/** One step of a sample. `value` is a command, a skill's name or a path. */
 export type SampleStep = FileStep | { action: 'shell' | 'skill' | 'read'; value: string };
 
 /** What a sample does and says in one turn. */

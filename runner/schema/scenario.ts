@@ -44,3 +44,8 @@ export const taskSchema = z.strictObject({
 });
 
 export type Task = z.output<typeof taskSchema>;
+
+/** What the user says in each turn. */
+export function listPrompts({ prompt, followUps = [] }: Task): [string, ...string[]] {
+  return [prompt, ...followUps];
+}

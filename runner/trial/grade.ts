@@ -11,6 +11,7 @@ import { claimFolder, layFiles } from '../sandbox/overlay.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
 import type { Task } from '../schema/scenario.ts';
+import { listPrompts } from '../schema/scenario.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
 import { hasJudged } from '../schema/stored-scenario.ts';
 import type { Note, Trial } from '../schema/trial.ts';
@@ -114,13 +115,7 @@ export async function gradeWork(
   };
   // The judge sees the files as the agent left them.
   const judging = hasJudged(checks)
-    ? await (await import('./judging.ts')).judgeWork(
-        context.judge,
-        checks,
-        [asked.prompt, ...(asked.followUps ?? [])],
-        checkContext,
-        earlier,
-      )
+    ? await (await import('./judging.ts')).judgeWork(context.judge, checks, listPrompts(asked), checkContext, earlier)
     : undefined;
   grading.judge = judging?.spent;
   layFiles(folder, prepared.hidden);

@@ -113,9 +113,14 @@ export async function checkUnchangedPaths(context: RunContext, prepared: Prepare
     });
   const missing = findIn(template.baseline);
   if (missing.length === 0 || !scenario.task.setup?.length) return missing;
-  return withSandbox(context, prepared, ({ baseline }) => findIn(baseline)).catch((thrown) => {
-    // Each trial will report it.
-    if (thrown instanceof SetupFailure) return [];
+  const baseline = await tryBaseline(context, prepared);
+  return baseline ? findIn(baseline) : [];
+}
+
+/** The baseline after setup and `task.changes`. Undefined when setup fails, which each trial will report. */
+export function tryBaseline(context: RunContext, prepared: PreparedScenario): Promise<Baseline | undefined> {
+  return withSandbox(context, prepared, ({ baseline }) => baseline).catch((thrown) => {
+    if (thrown instanceof SetupFailure) return undefined;
     throw thrown;
   });
 }

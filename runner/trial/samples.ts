@@ -10,6 +10,7 @@ import { readOverlay } from '../sandbox/fixture.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
 import { layFiles } from '../sandbox/overlay.ts';
 import type { FileStep, SampleTurn } from '../schema/files.ts';
+import { listPrompts } from '../schema/scenario.ts';
 import type { RunContext } from './context.ts';
 import { type PreparedScenario, withSandbox } from './prepare.ts';
 
@@ -40,9 +41,7 @@ export async function listTurns(
   sample: Sample,
 ): Promise<SampleTurn[]> {
   const files = await listFileSteps(context, prepared, sample);
-  const turns = [undefined, ...(prepared.scenario.task.followUps ?? [])].map(
-    (): SampleTurn => ({ steps: [], answer: '' }),
-  );
+  const turns = listPrompts(prepared.scenario.task).map((): SampleTurn => ({ steps: [], answer: '' }));
   let turn = 0;
   const unnamed = new Set(files);
   for (const { action, value, at } of sample.steps ?? []) {
@@ -52,24 +51,20 @@ export async function listTurns(
       turn = Math.min(turn + 1, turns.length - 1);
     } else if (action === 'write') {
       const file = files.find(({ path }) => path === value);
-      const details = {
-        at,
-        next:
-          suggestNear(
-            value,
-            files.map(({ path }) => path),
-          ) ?? "Put the file in the sample's folder or patch.",
-      };
-      if (!file)
+      if (!file) {
+        const paths = files.map(({ path }) => path);
+        const next = suggestNear(value, paths) ?? "Put the file in the sample's folder or patch.";
         throw new InputError(
-          error('invalid-scenario-samples', `The sample ${sample.name} has no file ${value}`, details),
+          error('invalid-scenario-samples', `The sample ${sample.name} has no file ${value}`, { at, next }),
         );
+      }
       current.steps.push(file);
       unnamed.delete(file);
     } else current.steps.push({ action, value });
   }
   turns[turn]?.steps.unshift(...unnamed);
-  for (const rest of turns.slice(turn)) rest.answer ||= readAnswer(sample) ?? '';
+  const answer = readAnswer(sample) ?? '';
+  for (const rest of turns.slice(turn)) rest.answer ||= answer;
   return turns;
 }
 

@@ -9,6 +9,7 @@ import { freezeChanges } from '../sandbox/freeze.ts';
 import { TooManyEntries } from '../sandbox/scan.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
 import type { Harness } from '../schema/files.ts';
+import { listPrompts } from '../schema/scenario.ts';
 import { hasJudged } from '../schema/stored-scenario.ts';
 import type { Note, Trial } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
@@ -151,8 +152,8 @@ async function runSession(
   const { name, task } = prepared.scenario;
   const state = join(sandbox.parent, 'h');
   mkdirSync(state);
+  const prompts = listPrompts(task);
   // The variable's name would tell the agent that this is a test, so it gets it only when it has a use for it.
-  const prompts: [string, ...string[]] = [task.prompt, ...(task.followUps ?? [])];
   const texts = [...prompts, ...harness.files.map(({ content }) => content)];
   const needsPort = task.services?.length || texts.some((text) => text.includes('TRIALBOOK_PORT'));
   const wanted: SessionRequest = {

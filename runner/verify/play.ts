@@ -9,6 +9,7 @@ import { runProcess } from '../process/run.ts';
 import type { Scenario } from '../project/types.ts';
 import { layFiles } from '../sandbox/overlay.ts';
 import type { SampleStep, SampleTurn } from '../schema/files.ts';
+import { listPrompts } from '../schema/scenario.ts';
 import type { Transcript, TranscriptEvent } from '../schema/transcript.ts';
 import type { RunContext } from '../trial/context.ts';
 import type { Sandbox } from '../trial/prepare.ts';
@@ -50,7 +51,7 @@ export async function playTurns(
   };
 
   const events: TranscriptEvent[] = [];
-  for (const [turn, prompt] of [task.prompt, ...(task.followUps ?? [])].entries()) {
+  for (const [turn, prompt] of listPrompts(task).entries()) {
     const recorder = new Recorder({ prompt, sandbox: folder });
     const isStopped = (): boolean => Boolean(task.stopAtSkill && recorder.hasLoadedSkill);
     for (const step of turns[turn]?.steps ?? []) {

@@ -7,14 +7,15 @@ import { isGlob } from '../common/glob.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
 import { layFiles } from '../sandbox/overlay.ts';
+import { createPatch } from '../sandbox/patch.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
 import type { FileContent } from '../schema/files.ts';
+import { listPrompts } from '../schema/scenario.ts';
 import { hasJudged } from '../schema/stored-scenario.ts';
 import type { Transcript } from '../schema/transcript.ts';
 import type { Trial } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
-import { captureChanges } from '../trial/capture.ts';
 import type { RunContext } from '../trial/context.ts';
 import { gradeWork } from '../trial/grade.ts';
 import { type PreparedScenario, type Sandbox, withSandbox } from '../trial/prepare.ts';
@@ -65,7 +66,7 @@ export async function probeScenario(
         scenario,
         sandbox,
         port,
-        [task.prompt, ...(task.followUps ?? [])].map(() => ({ steps: [], answer })),
+        listPrompts(task).map(() => ({ steps: [], answer })),
       );
     },
   });
@@ -94,7 +95,7 @@ export async function probeScenario(
         const bundle = new Bundle('probe', context.createRedactor(sandbox.folder));
         const transcript = await outcome.lay(sandbox, port);
         const frozen = await freezeChanges(sandbox.folder, sandbox.baseline, isOwn);
-        const { diff } = await captureChanges(context, sandbox, frozen, bundle);
+        const { real: diff } = await createPatch(context.workspace, sandbox, frozen, bundle.redactor);
         const work = { task, frozen, diff, port, transcript, answer: { text: outcome.answer ?? '', cut: false } };
         const grading = await gradeWork(context, prepared, sandbox, work, bundle);
         const scored = bundle.redactor.record(grading.checks).filter(isScored);

@@ -50,12 +50,7 @@ export async function findCalls(
       // A pattern may also span commands, or ask about a variable or a redirection.
       const spans = matching.size > 0 ? [] : await find(filter.matches, whole);
       for (const [, end] of spans)
-        matching.add(
-          Math.max(
-            0,
-            pieces.findIndex((piece) => piece.end >= end || piece === pieces.at(-1)),
-          ),
-        );
+        matching.add(pieces.findIndex((piece) => piece.end >= end || piece === pieces.at(-1)));
       parts = parts.filter((part) => matching.has(part));
     }
     if (filter.inputMatches && parts.length > 0) {
@@ -73,12 +68,12 @@ export async function findCalls(
 
 /** A call's target, and each command or file in it. */
 export function splitTarget(call: ToolEvent, scrub: CheckContext['scrub']): { whole: string; pieces: ShellCommand[] } {
-  const [, ...texts] = listInputTexts(call.input);
   const { target = '' } = call;
   // A long target is cut short, and the input has the rest.
   const given = readTarget(call.tool, call.input);
   const whole = plain(scrub(call.tool !== 'skill' && given?.startsWith(target) ? given : target));
-  const patched = call.tool === 'edit' && !target ? [...texts.join('\n').matchAll(PATCHED_FILE)] : [];
+  const patched =
+    call.tool === 'edit' && !target ? [...listInputTexts(call.input).slice(1).join('\n').matchAll(PATCHED_FILE)] : [];
   const pieces =
     call.tool === 'shell'
       ? listShellCommands(whole)

@@ -1,4 +1,5 @@
 import { type Command, forEachChild, parse, type SyntaxNode } from 'unbash';
+import { SHELL } from '../programs.ts';
 
 /** One simple command of a script. */
 export interface ShellCommand {
@@ -27,7 +28,6 @@ const SUBCOMMANDS = new Map([
   ['make', ['-C']],
 ]);
 
-const SHELL = /^(ba|da|z|k)?sh$/;
 const SYSTEM_FOLDER = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin\//;
 const DEEPEST = 4;
 
