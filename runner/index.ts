@@ -1,17 +1,24 @@
 // The package's public API, described in docs/api.md. Whatever is exported here is kept for good.
+
 import { resolve } from 'node:path';
-import { checkOptions } from './experiment/check-options.ts';
+import type { Ablation } from './experiment/ablation/ablate.ts';
+import { ablate } from './experiment/ablation/ablate.ts';
+import { checkAblationOptions, checkCompareOptions, checkOptions } from './experiment/check-options.ts';
+import type { StoredComparison } from './experiment/comparison.ts';
+import { compareStored } from './experiment/comparison.ts';
 import { type Evaluation, evaluate } from './experiment/evaluate.ts';
-import type { EvalOptions } from './experiment/options.ts';
+import type { AblationOptions, EvalOptions } from './experiment/options.ts';
 import { loadProject } from './project/load.ts';
+import type { CompareOptions } from './stats/compare.ts';
 import * as find from './store/find.ts';
 import * as store from './store/runs.ts';
 
 export { type Check, checkSchema } from './checks/registry.ts';
 export { type Diagnostic, EnvironmentError, InputError } from './common/diagnostic.ts';
-export { compareStored as compareRuns, type StoredComparison as Comparison } from './experiment/comparison.ts';
+export type { Ablation } from './experiment/ablation/ablate.ts';
+export type { Arms as ExperimentResult, StoredComparison as Comparison } from './experiment/comparison.ts';
 export type { Evaluation } from './experiment/evaluate.ts';
-export type { EvalEvent, EvalOptions } from './experiment/options.ts';
+export type { AblationOptions, ArmOptions, EvalEvent, EvalOptions } from './experiment/options.ts';
 export { configSchema } from './project/config-schema.ts';
 export { type ScenarioDocument, scenarioSchema } from './project/scenario-schema.ts';
 export { type CheckResult, checkResultSchema } from './schema/check-result.ts';
@@ -19,6 +26,8 @@ export { type Plan, planSchema } from './schema/plan.ts';
 export { type Report, reportSchema } from './schema/report.ts';
 export { type Transcript, type TranscriptEvent, transcriptEventSchema } from './schema/transcript.ts';
 export { attemptSchema, type Trial, trialSchema, type Verdict } from './schema/trial.ts';
+export type { CompareOptions } from './stats/compare.ts';
+export { type AblationResult, readAblation } from './stats/experiments/ablation.ts';
 export { type Count, type Interval, newcombe, wilson } from './stats/interval.ts';
 export { passAtK, passHatK } from './stats/pass-k.ts';
 export { summarizeRun } from './stats/summarize.ts';
@@ -29,6 +38,20 @@ export type { BrokenRun, StoredRun } from './store/runs.ts';
 /** Runs an eval and stores it, as `trialbook eval` does. Throws `InputError` or `EnvironmentError` if it cannot start. */
 export async function runEval(options: EvalOptions = {}): Promise<Evaluation> {
   return evaluate(checkOptions(options));
+}
+
+/** Finds the sections of the harness that the scenarios depend on, as `trialbook ablate` does. It throws as `runEval` does. */
+export async function runAblation(options: AblationOptions = {}): Promise<Ablation> {
+  return ablate(checkAblationOptions(options));
+}
+
+/** The change in results and in the harness, as `trialbook compare --json` prints it. */
+export async function compareRuns(
+  base: store.StoredRun,
+  candidate: store.StoredRun,
+  options: CompareOptions = {},
+): Promise<StoredComparison> {
+  return compareStored(base, candidate, checkCompareOptions(options));
 }
 
 /** Reads a run's folder or a report file, with no project. */

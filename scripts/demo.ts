@@ -1,5 +1,6 @@
 // `npm run demo` tells a story with the example: real OpenCode, the scripted model, and a harness that changes.
 // The story picks the samples, so the changes cause nothing.
+// Two experiments on examples/simulated follow, whose host is a random draw and is labelled so.
 // It works in a temporary copy. Its arguments go to `trialbook site`, so `npm run demo -- --serve` shows the result.
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -32,6 +33,7 @@ const STORY: Chapter[] = [
   { label: 'fewer words', sections: [{ responsibilities: [NAME, 'Be brief'] }], samples: [PASS, MISS, EDIT] },
 ];
 
+const AUTHOR = ['-c', 'user.name=Demo', '-c', 'user.email=demo@example.org'];
 const MAIN = join(PACKAGE_ROOT, 'runner/cli/main.ts');
 const RESULT = join(PACKAGE_ROOT, '.trialbook/demo');
 
@@ -53,6 +55,7 @@ try {
   writeFileSync(join(project, '.gitignore'), '/.*/\n/content/\n');
   await inProject`git init --quiet`;
   for (const chapter of STORY) await tell(chapter);
+  await experiment();
   rmSync(RESULT, { recursive: true, force: true });
   copy(project, RESULT, ['atlante.jsonc', 'trialbook.jsonc', 'eval', 'content']);
 } finally {
@@ -75,7 +78,7 @@ async function tell({ label, sections, samples, scenario }: Chapter): Promise<vo
     const text = readFileSync(file, 'utf8');
     writeFileSync(file, applyEdits(text, modify(text, ['agents', 'reviewer', 'sections'], sections, {})));
     await inProject`git add --all`;
-    await inProject`git -c user.name=Demo -c user.email=demo@example.org commit --quiet --message ${label}`;
+    await inProject`git ${AUTHOR} commit --quiet --message ${label}`;
     await trialbook(['build'], 0);
   }
   const model = `scripted/${samples.join(',')}`;
@@ -86,10 +89,26 @@ async function tell({ label, sections, samples, scenario }: Chapter): Promise<vo
   );
 }
 
+/** Both arms take a commit's harness, which keeps them out of the story's history. */
+async function experiment(): Promise<void> {
+  const folder = join(scratch, 'ledger');
+  cpSync(join(PACKAGE_ROOT, 'examples/simulated'), folder, { recursive: true });
+  const git = inProject({ cwd: folder });
+  await git`git init --quiet`;
+  await git`git add --all`;
+  await git`git ${AUTHOR} commit --quiet --message start`;
+  const flags = [folder, '--out', join(project, 'content/runs'), '--max-sessions', '800', '--label', 'Simulated'];
+  const cuts = ['Role', 'Layout', 'Style', 'History', 'Communication'].map((heading) => `without=AGENTS.md#${heading}`);
+  inform('', styled('bold', 'Demo: simulated experiments'));
+  const arms = ['--arm', 'name=full,harness=HEAD', '--arm', `name=short,harness=HEAD,${cuts.join(',')}`];
+  await trialbook(['eval', ...flags, '--until-settled', ...arms], 0, 1);
+  await trialbook(['ablate', ...flags], 0);
+}
+
 /** Failing trials are part of the story. Another exit status than the expected one ends it. */
-async function trialbook(args: string[], expected: number): Promise<void> {
+async function trialbook(args: string[], ...expected: number[]): Promise<void> {
   const { exitCode = 1 } = await inProject(process.execPath, [MAIN, ...args], { stdio: 'inherit', reject: false });
-  if (exitCode === expected) return;
+  if (expected.includes(exitCode)) return;
   rmSync(scratch, { recursive: true, force: true });
   process.exit(exitCode || 1);
 }

@@ -1,3 +1,4 @@
+import { createRandom } from '../runner/common/random.ts';
 import { compareCounts } from '../runner/stats/compare.ts';
 import type { Count } from '../runner/stats/interval.ts';
 import { type Pair, rejects, testDrop } from '../runner/stats/suite.ts';
@@ -37,15 +38,4 @@ function simulate({ scenarios, trials, runs, seed }: Simulation, isCalled: (pair
     if (isCalled(scenarios.map(([base, candidate]) => ({ base: draw(base), candidate: draw(candidate) })))) called++;
   }
   return called / runs;
-}
-
-/** A counter through MurmurHash3's finaliser, since `Math.random` takes no seed. */
-function createRandom(seed: number): () => number {
-  let state = seed;
-  return () => {
-    state = (state + 0x9e3779b9) | 0;
-    let mixed = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
-    mixed = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
-    return ((mixed ^ (mixed >>> 16)) >>> 0) / 2 ** 32;
-  };
 }

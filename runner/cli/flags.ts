@@ -1,6 +1,11 @@
 import { InvalidArgumentError } from 'commander';
 import { warning } from '../common/diagnostic.ts';
+import { formatCommand } from '../common/units.ts';
+import type { ArmOptions } from '../experiment/options.ts';
+import type { Across } from '../stats/comparability.ts';
 import { printDiagnostics } from './terminal.ts';
+
+const ARM_KEYS = ['name', 'harness', 'without', 'host', 'model'] as const;
 
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
@@ -16,7 +21,7 @@ export function parseText(value: string): string {
 export function parseModel(value: string, earlier?: string): string {
   if (earlier !== undefined && earlier !== parseText(value)) {
     const message = `--model was given more than once, so "${value}" replaces "${earlier}".`;
-    const next = 'To compare models, run eval once with each, then: trialbook compare previous latest';
+    const next = `To compare models, give each an arm: ${formatCommand(['--arm', `model=${earlier}`, '--arm', `model=${value}`])}`;
     printDiagnostics([warning('repeated-model', message, { next })]);
   }
   return parseText(value);
@@ -47,6 +52,44 @@ export function parseRate(value: string): number {
   const rate = parseDecimal(value);
   if (rate >= 0 && rate <= 1) return rate;
   throw new InvalidArgumentError('Give a number from 0 to 1, such as 0.8 for 80%.');
+}
+
+export function parseMargin(value: string): number {
+  const margin = parseDecimal(value);
+  if (margin > 0 && margin < 1) return margin;
+  throw new InvalidArgumentError('Give a number above 0 and below 1, such as 0.1 for 10 points.');
+}
+
+export function parseAcross(value: string, earlier: Across[] = []): Across[] {
+  const words = value.split(',').map((word) => word.trim());
+  if (words.every((word) => word === 'host' || word === 'model')) return [...earlier, ...words];
+  throw new InvalidArgumentError('Give host, model or host,model.');
+}
+
+/** A comma ends a value only before `key=`, since a heading or a list of samples may hold one. */
+export function parseArm(value: string, earlier: ArmOptions[] = []): ArmOptions[] {
+  const arm: ArmOptions = {};
+  for (const pair of parseText(value)
+    .replace(/,\s*$/, '')
+    .split(/,(?=\s*[\w-]+\s*=)/)) {
+    const [, word = '', text = ''] = (/^([^=]*)=(.*)$/s.exec(pair) ?? []).map((part) => part.trim());
+    const key = ARM_KEYS.find((known) => known === word);
+    const refuse = (words: string): never => {
+      throw new InvalidArgumentError(words);
+    };
+    if (!word)
+      refuse(
+        `Give key=value pairs joined by commas, such as name=short,harness=main. The keys are ${ARM_KEYS.join(', ')}.`,
+      );
+    else if (!key) refuse(`"${word}" is no key of an arm. The keys are ${ARM_KEYS.join(', ')}.`);
+    else if (!text) refuse(`"${key}" has no value.`);
+    else if (key === 'without') arm.without = [...(arm.without ?? []), text];
+    else if (arm[key] !== undefined) refuse(`"${key}" is given twice. Give each arm an --arm of its own.`);
+    else if (text.includes(',') && !text.startsWith('scripted/'))
+      refuse(`"${text.split(',')[1]?.trim()}" has no key. Give each arm an --arm of its own.`);
+    else arm[key] = text;
+  }
+  return [...earlier, arm];
 }
 
 export function parseShard(value: string): { index: number; count: number } {

@@ -1,22 +1,41 @@
-import { formatCommand, formatCost, formatDuration, formatList, plural } from '../common/units.ts';
+import { throwIfErrors } from '../common/diagnostic.ts';
+import { formatCommand, formatCost, formatDuration, formatList, formatPoints, plural } from '../common/units.ts';
+import type { Approver } from '../experiment/evaluate.ts';
 import type { Preview } from '../experiment/preview.ts';
+import { previewRun } from '../experiment/preview.ts';
+import type { ExperimentRequest } from '../experiment/settings.ts';
 import { SCRIPTED_NOTICE } from '../schema/verdict-words.ts';
-import { type Line, print, styled } from './terminal.ts';
+import { describeHarness } from '../stats/experiments/arms.ts';
+import { nameSection } from '../stats/experiments/describe-ablation.ts';
+import { formatTable, type Line, print, printDiagnostics, printJson, styled } from './terminal.ts';
 
-/** The result of `eval --dry-run`. */
-export function printPreview(preview: Preview): void {
-  const { meta, against, shard, sessions, harness, scenarios } = preview;
+/** `--dry-run`, of `eval` and `ablate`. */
+export async function runPreview(request: ExperimentRequest, json?: boolean, approve?: Approver): Promise<number> {
+  const { preview, diagnostics } = await previewRun(request, approve);
+  if (json) printJson(preview);
+  else printPreview(preview);
+  throwIfErrors(diagnostics);
+  printDiagnostics(diagnostics);
+  return 0;
+}
+
+function printPreview(preview: Preview): void {
+  const { meta, against, shard, sessions, likelySessions, margin, harness, scenarios } = preview;
+  const isOpen = likelySessions !== undefined;
   const facts = [
     [meta.host, meta.hostVersion].filter(Boolean).join(' '),
     meta.requestedModel && `model ${meta.requestedModel}`,
     against && `against ${against}`,
     shard && `shard ${shard.index}/${shard.count}`,
-    `${plural(sessions, 'session')}, up to ${meta.config.concurrency} at once`,
+    margin && `a margin of ${formatPoints(margin)}`,
+    isOpen && meta.config.maxCostUsd && `at most ${formatCost(meta.config.maxCostUsd)}`,
+    `${isOpen ? 'at most ' : ''}${plural(sessions, 'session')}, up to ${meta.config.concurrency} at once`,
   ];
   print(
     [styled('bold', 'Dry run'), ` · ${facts.filter(Boolean).join(' · ')}`],
     ...(meta.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []),
     '',
+    ...formatDesign(preview),
     styled('bold', harness.files.length > 0 ? 'Harness' : 'Harness: no files'),
     ...harness.files.map((path) => `  ${path}`),
     ...harness.leftOut.map((words): Line => ['  ', styled('yellow', 'left out: '), words]),
@@ -24,15 +43,42 @@ export function printPreview(preview: Preview): void {
       '',
       [
         styled('bold', name),
-        ` · ${plural(trials, 'trial')} · ${agent ? `agent ${agent}` : 'default agent'}`,
+        `${isOpen ? '' : ` · ${plural(trials, 'trial')}`} · ${agent ? `agent ${agent}` : 'default agent'}`,
         pack ? ` · from ${pack}` : '',
       ],
       ...commands.map(({ kind, run }) => `  ${kind}: ${formatCommand(run)}`),
       ...(commands.length === 0 ? [styled('dim', '  no setup or check commands')] : []),
     ]),
     '',
+    ...(isOpen ? [describeLength(preview)] : []),
     describeEstimate(preview),
   );
+}
+
+function formatDesign({ arms = [], sections = [] }: Preview): Line[] {
+  const rows = [
+    ...arms.map((arm) => [
+      `  ${arm.name}`,
+      describeHarness(arm),
+      arm.host,
+      arm.model ?? '',
+      styled('dim', plural(arm.files.length, 'file')),
+    ]),
+    ...sections.map((section) => [
+      `  ${nameSection(section)}`,
+      styled('dim', `about ${plural(section.tokens, 'token')}`),
+    ]),
+  ];
+  const title =
+    sections.length > 0 ? plural(sections.length, 'section') : arms.length > 1 ? 'Arms, the base first' : 'Arm';
+  return rows.length > 0 ? [styled('bold', title), ...formatTable(rows), ''] : [];
+}
+
+function describeLength({ sections, sessions, likelySessions = 0 }: Preview): string {
+  const likely = plural(likelySessions, 'session');
+  if (likelySessions === sessions) return `It is likely to use all ${likely}, unless a change is plain to see.`;
+  if (sections) return `An ablation of this size usually settles in about ${likely}, and later if scenarios are flaky.`;
+  return `"No worse" takes ${likely} if every trial passes, and two to three times as many at 90%. A plain regression takes fewer.`;
 }
 
 function describeEstimate({ estimate }: Preview): string {

@@ -1,7 +1,19 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../common/version.ts';
 import { HOST_NAMES } from '../hosts/registry.ts';
-import { collect, parseAmount, parseCount, parseLabel, parseModel, parseRate, parseShard, parseText } from './flags.ts';
+import {
+  collect,
+  parseAcross,
+  parseAmount,
+  parseArm,
+  parseCount,
+  parseLabel,
+  parseMargin,
+  parseModel,
+  parseRate,
+  parseShard,
+  parseText,
+} from './flags.ts';
 
 /** A file of commands/. `run` takes the command's arguments, then its flags, and returns the exit status. */
 type Loader = () => Promise<{ run: (...input: never[]) => Promise<number> | number }>;
@@ -10,6 +22,7 @@ type Loader = () => Promise<{ run: (...input: never[]) => Promise<number> | numb
 const PLAIN_EXIT = new Set(['init', 'validate', 'build']);
 
 const PATH = ['[path]', 'the project folder or its configuration file'] as const;
+const MARGIN = ['--margin <rate>', 'the fall in the pass rate that still counts as no worse', parseMargin] as const;
 const RUN = 'an id, a unique prefix, a label, latest, previous, or a path';
 
 /** Declares every command and flag. A command's code loads only when it runs, which keeps `--help` quick. */
@@ -43,22 +56,30 @@ export async function runProgram(argv: string[]): Promise<number> {
     .option('--watch', 'build again whenever a source changes')
     .option('--dry-run', 'say what would be written, and write nothing');
 
-  const evaluate = add(program, 'eval', 'run trials and grade them', () => import('./commands/eval.ts'))
-    .argument(...PATH)
-    .option('--scenario <name>', 'run only this scenario (repeatable)', collect)
+  const evaluate = add(program, 'eval', 'run trials and grade them', () => import('./commands/eval.ts'));
+  addTrialFlags(evaluate)
     .option('--trials <n>', 'trials of each scenario', parseCount(1, 1000))
-    .option('--host <name>', `${HOST_NAMES.join(', ')} or a key of "hosts"`, parseText)
-    .option('--model <name>', "the host's name for a model, or scripted[/<sample>]", parseModel)
-    .option('-j, --concurrency <n>', 'trials at once', parseCount(1, 256))
-    .option('--max-sessions <n>', 'the most host sessions to start', parseCount(1))
-    .option('--max-cost <usd>', 'start no trial once this much is spent', parseAmount)
     .option('--against <ref>', "also run a git ref's harness, or none, and compare", parseText)
-    .option('--resume <run>', 'run what an earlier run is missing', parseText)
-    .option('--shard <i/n>', 'run share i (from 1) of n', parseShard)
-    .option('--isolate', 'confine hosts, setup and checks (Linux, bubblewrap)')
-    .option('--keep', 'keep the sandboxes')
-    .option('--dry-run', 'show what would run and what it may cost, and run nothing');
-  addOutcomeFlags(evaluate);
+    .option(
+      '--arm <spec>',
+      'one of several things to compare, the base first: name=, harness=, without=, host=, model=',
+      parseArm,
+    )
+    .option('--until-settled', 'choose trials by the results, and stop at an answer or a cap')
+    .option(...MARGIN)
+    .option('--shard <i/n>', 'run share i (from 1) of n', parseShard);
+  addGateFlags(addOutputFlags(evaluate));
+
+  const ablate = add(
+    program,
+    'ablate',
+    'find which sections of the instructions matter',
+    () => import('./commands/ablate.ts'),
+  );
+  addTrialFlags(ablate)
+    .option('--file <path>', 'test only the sections of this file (repeatable)', collect)
+    .option('--write <dir>', 'save the harness with only its needed sections', parseText);
+  addOutputFlags(ablate).option('--fail-on-regression', 'exit 1 if a section is harmful');
 
   add(program, 'verify', "test the scenarios' checks on their samples", () => import('./commands/verify.ts'))
     .argument(...PATH)
@@ -81,6 +102,8 @@ export async function runProgram(argv: string[]): Promise<number> {
   add(program, 'compare', 'compare two runs', () => import('./commands/compare.ts'))
     .argument('<base>', RUN)
     .argument('<candidate>', RUN)
+    .option(...MARGIN)
+    .option('--across <what>', 'the runs differ in host, model or host,model on purpose', parseAcross)
     .option('--json', 'print the comparison as JSON')
     .option('--fail-on-regression', 'exit 1 if the suite regressed');
 
@@ -90,9 +113,8 @@ export async function runProgram(argv: string[]): Promise<number> {
     .option('--isolate', 'confine setup and checks (Linux, bubblewrap)')
     .option('--json', 'print the new report');
 
-  addOutcomeFlags(
-    add(program, 'merge', 'join shards into one run', () => import('./commands/merge.ts')).argument('<run...>', RUN),
-  );
+  const merge = add(program, 'merge', 'join shards into one run', () => import('./commands/merge.ts'));
+  addGateFlags(addOutputFlags(merge.argument('<run...>', RUN)));
 
   add(program, 'site', 'build the static site', () => import('./commands/site.ts'))
     .argument(...PATH)
@@ -122,14 +144,33 @@ export async function runProgram(argv: string[]): Promise<number> {
   }
 }
 
-/** The gates and outputs that `eval` and `merge` share. */
-function addOutcomeFlags(command: Command): void {
-  command
+/** What `eval` and `ablate` run, on what, and within which caps. */
+function addTrialFlags(command: Command): Command {
+  return command
+    .argument(...PATH)
+    .option('--scenario <name>', 'run only this scenario (repeatable)', collect)
+    .option('--host <name>', `${HOST_NAMES.join(', ')} or a key of "hosts"`, parseText)
+    .option('--model <name>', "the host's name for a model, or scripted[/<sample>]", parseModel)
+    .option('-j, --concurrency <n>', 'trials at once', parseCount(1, 256))
+    .option('--max-sessions <n>', 'the most host sessions to start', parseCount(1))
+    .option('--max-cost <usd>', 'start no trial once this much is spent', parseAmount)
+    .option('--resume <run>', 'run what an earlier run is missing', parseText)
+    .option('--isolate', 'confine hosts, setup and checks (Linux, bubblewrap)')
+    .option('--keep', 'keep the sandboxes')
+    .option('--dry-run', 'show what would run and what it may cost, and run nothing');
+}
+
+function addOutputFlags(command: Command): Command {
+  return command
     .option('--label <text>', 'a name for the run', parseLabel)
     .option('--out <dir>', 'store the run in <dir>/<id>/', parseText)
     .option('--json', 'print the report, and nothing else, on stdout')
-    .option('--min-pass-rate <rate>', 'exit 1 if a scenario is below this rate (0 to 1)', parseRate)
-    .option('--fail-on-regression', 'exit 1 if the suite regressed')
     .option('--junit <file>', 'write JUnit XML', parseText)
     .option('--summary <file>', 'write a Markdown summary', parseText);
+}
+
+function addGateFlags(command: Command): Command {
+  return command
+    .option('--min-pass-rate <rate>', 'exit 1 if a scenario is below this rate (0 to 1)', parseRate)
+    .option('--fail-on-regression', 'exit 1 if the suite regressed');
 }

@@ -1,11 +1,14 @@
 import { LIMITS } from '../common/limits.ts';
 import { clip } from '../common/text.ts';
-import { formatCost, formatDuration, formatNumber, plural } from '../common/units.ts';
+import { formatCost, formatDuration, formatList, formatNumber, plural } from '../common/units.ts';
 import type { EvalEvent } from '../experiment/options.ts';
-import type { Job } from '../experiment/policy.ts';
+import type { Job, Standing } from '../experiment/policies/policy.ts';
+import { isAblation, isAdaptive } from '../schema/membership.ts';
+import type { Plan } from '../schema/plan.ts';
 import type { Trial } from '../schema/trial.ts';
 import { SCRIPTED_NOTICE } from '../schema/verdict-words.ts';
 import { listReasons } from '../stats/describe-trial.ts';
+import { formatEvidence } from './progress-evidence.ts';
 import { createLiveArea } from './progress-live.ts';
 import { inform, type Line, printDiagnostics, styled } from './terminal.ts';
 
@@ -21,15 +24,20 @@ export async function createProgress(): Promise<Progress> {
   const running = new Map<Job, { since: number; tokens?: number }>();
   const counts = { total: 0, ended: 0, passed: 0, cost: 0 };
   const started = Date.now();
+  let plan: Plan | undefined;
+  let standings: Standing[] = [];
+  const nameJob = ({ scenario, i, role, arm }: Job): string =>
+    `${scenario}${role ? ` (${plan?.experiment?.arms[arm]?.name ?? role})` : ''} trial ${i}`;
   const live = await createLiveArea(() => [
     ...[...running].slice(0, MOST_SHOWN).map(([job, { since, tokens }]) => {
       const figures = [formatSeconds(since), ...(tokens ? [`${formatNumber(tokens)} tokens`] : [])];
       return [styled('cyan', '… '), `${nameJob(job)} `, styled('dim', figures.join(' · '))];
     }),
+    ...(plan ? formatEvidence(plan, standings) : []),
     styled(
       'bold',
       [
-        `${counts.ended}/${counts.total} trials`,
+        plan && isAdaptive(plan) ? plural(counts.ended, 'trial') : `${counts.ended}/${counts.total} trials`,
         `${counts.passed} passed`,
         ...(counts.cost > 0 ? [formatCost(counts.cost)] : []),
         formatSeconds(started),
@@ -42,11 +50,14 @@ export async function createProgress(): Promise<Progress> {
       printDiagnostics(event.warnings);
     } else if (event.type === 'start') {
       counts.total = event.trials;
+      plan = event.plan;
       inform(...formatStart(event));
       live?.start();
     } else if (event.type === 'trial-start') {
       running.set(event.job, { since: Date.now() });
       if (!live) inform(`${nameJob(event.job)} running...`);
+    } else if (event.type === 'evidence') {
+      standings = event.standings;
     } else if (event.type === 'trial-tokens') {
       Object.assign(running.get(event.job) ?? {}, { tokens: event.tokens });
     } else {
@@ -56,7 +67,7 @@ export async function createProgress(): Promise<Progress> {
       counts.passed += Number(trial?.verdict === 'pass');
       counts.cost += trial?.cost ?? 0;
       live?.clear();
-      if (trial) inform(formatEnd(job, trial, retryInMs));
+      if (trial) inform(formatEnd(nameJob(job), trial, retryInMs));
       live?.draw();
     }
   };
@@ -66,14 +77,17 @@ export async function createProgress(): Promise<Progress> {
 function formatStart({ plan, trials, modelSource }: Extract<EvalEvent, { type: 'start' }>): Line[] {
   const { host, hostVersion, requestedModel, scripted } = plan.meta;
   const model = requestedModel ? [`model ${requestedModel}${modelSource ? ` (${modelSource})` : ''}`] : [];
-  const facts = [[host, hostVersion].filter(Boolean).join(' '), ...model, `${plural(trials, 'trial')} to run`];
+  const names = plan.pair ? [] : (plan.experiment?.arms ?? []).map(({ name }) => name);
+  const subject =
+    names.length > 1 ? [`arms ${formatList(names, 6)}`] : [[host, hostVersion].filter(Boolean).join(' '), ...model];
+  const facts = [...subject, isAdaptive(plan) ? 'until settled, or to its cap' : `${plural(trials, 'trial')} to run`];
   return [
-    [styled('bold', `eval ${plan.runId}`), ` · ${facts.join(' · ')}`],
+    [styled('bold', `${isAblation(plan) ? 'ablate' : 'eval'} ${plan.runId}`), ` · ${facts.join(' · ')}`],
     ...(scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []),
   ];
 }
 
-function formatEnd(job: Job, trial: Trial, retryInMs: number | undefined): Line {
+function formatEnd(name: string, trial: Trial, retryInMs: number | undefined): Line {
   const { verdict, durationMs, cost, tokens, setupMs, sharedSetup } = trial;
   const style =
     verdict === 'pass' ? 'green' : verdict === 'infra-error' || verdict === 'skipped-budget' ? 'yellow' : 'red';
@@ -86,7 +100,7 @@ function formatEnd(job: Job, trial: Trial, retryInMs: number | undefined): Line 
   ];
   const [reason] = listReasons(trial);
   return [
-    `${nameJob(job)}: `,
+    `${name}: `,
     styled(style, verdict),
     styled('dim', verdict === 'skipped-budget' ? '' : ` (${figures.filter(Boolean).join(' · ')})`),
     reason ? ` ${clip(reason, 160)}` : '',
@@ -97,10 +111,6 @@ function formatEnd(job: Job, trial: Trial, retryInMs: number | undefined): Line 
           ` Trying again in ${formatDuration(retryInMs)}, and for up to ${formatDuration(LIMITS.outageMs)}.`,
         ),
   ];
-}
-
-function nameJob({ scenario, i, role }: Job): string {
-  return `${scenario}${role ? ` (${role})` : ''} trial ${i}`;
 }
 
 function formatSeconds(since: number): string {

@@ -43,3 +43,17 @@ export function formatList(items: readonly string[], most = 3, total = items.len
 export function formatCommand(argv: readonly string[]): string {
   return argv.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');
 }
+
+export function formatPoints(share: number): string {
+  return `${toPoints(share)} ${toPoints(share) === 1 ? 'point' : 'points'}`;
+}
+
+/** Percentage points. Below one they keep a digit, so that an interval is seen to exclude zero. */
+export function toPoints(share: number): number {
+  const points = Math.abs(share) * 100;
+  return points < 1 ? Number(points.toPrecision(1)) : Math.round(points);
+}
+
+export function signOf(value: number): string {
+  return value > 0 ? '+' : value < 0 ? '−' : '';
+}

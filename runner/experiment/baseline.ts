@@ -29,5 +29,8 @@ export function listThinScenarios(baseline: RunSummary, run: RunSummary): string
 export function findTrialsToDetect(run: RunSummary, baseline?: RunSummary): number | undefined {
   const known = baseline && matchScenarios(baseline, run).map(([before]) => before);
   // A base that has yet to run is given its best case, which is to pass every trial.
-  return findLeastTrials((trials): Count[] => known ?? run.scenarios.map(() => ({ passed: trials, graded: trials })));
+  return findLeastTrials(
+    (trials): Count[] => known ?? run.scenarios.map(() => ({ passed: trials, graded: trials })),
+    Math.max(1, (run.experiment?.arms.length ?? 0) - 1),
+  );
 }

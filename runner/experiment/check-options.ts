@@ -1,12 +1,18 @@
 import { setMaxListeners } from 'node:events';
 import { z } from 'zod';
 import { error, InputError } from '../common/diagnostic.ts';
-import type { EvalOptions } from './options.ts';
+import type { CompareOptions } from '../stats/compare.ts';
+import type { AblationOptions, EvalOptions } from './options.ts';
 
 const text = z.string().regex(/\S/, 'It must not be empty');
 const count = z.int().min(1);
 
-const optionsSchema = z
+const margin = z.number().gt(0).lt(1);
+const armSchema = z
+  .strictObject({ name: text, harness: text, without: z.array(text), host: text, model: text })
+  .partial();
+
+const evalSchema = z
   .strictObject({
     path: z.string(),
     scenario: z.array(z.string()).min(1),
@@ -19,6 +25,9 @@ const optionsSchema = z
     label: text.refine((label) => !['latest', 'previous'].includes(label), 'That word already names a run'),
     out: text,
     against: text,
+    arms: z.array(armSchema).min(1),
+    untilSettled: z.boolean(),
+    margin,
     resume: text,
     shard: z.strictObject({ index: count, count }).refine((shard) => shard.index <= shard.count, 'index exceeds count'),
     isolate: z.boolean(),
@@ -28,18 +37,38 @@ const optionsSchema = z
   } satisfies Record<keyof EvalOptions, z.ZodType>)
   .partial();
 
+const ablationSchema = evalSchema
+  .omit({ trials: true, against: true, arms: true, untilSettled: true, margin: true, shard: true })
+  .extend({ file: z.array(text).min(1).optional(), write: text.optional() });
+
+const compareSchema = z.strictObject({ margin, across: z.array(z.enum(['host', 'model'])) }).partial();
+
 /** Holds a program's options to the bounds of the CLI's flags. A misspelt cap must not go unnoticed: it costs money. */
 export function checkOptions(options: unknown): EvalOptions {
-  const parsed = optionsSchema.safeParse(options);
-  if (!parsed.success) {
-    throw new InputError(
-      parsed.error.issues.map(({ path, message }) =>
-        error('invalid-options', `${['options', ...path].join('.')}: ${message}`),
-      ),
-    );
-  }
-  // Each trial in flight listens, so they get a signal of their own rather than make the caller's warn of a leak.
-  const signal = AbortSignal.any(parsed.data.signal ? [parsed.data.signal] : []);
+  return addSignal(parse(evalSchema, options));
+}
+
+export function checkAblationOptions(options: unknown): AblationOptions {
+  return addSignal(parse(ablationSchema, options));
+}
+
+export function checkCompareOptions(options: unknown): CompareOptions {
+  return parse(compareSchema, options);
+}
+
+function parse<Options>(schema: z.ZodType<Options>, options: unknown): Options {
+  const parsed = schema.safeParse(options);
+  if (parsed.success) return parsed.data;
+  throw new InputError(
+    parsed.error.issues.map(({ path, message }) =>
+      error('invalid-options', `${['options', ...path].join('.')}: ${message}`),
+    ),
+  );
+}
+
+/** Each trial in flight listens, so they get a signal of their own rather than make the caller's warn of a leak. */
+function addSignal<Options extends { signal?: AbortSignal }>(options: Options): Options {
+  const signal = AbortSignal.any(options.signal ? [options.signal] : []);
   setMaxListeners(0, signal);
-  return { ...parsed.data, signal };
+  return { ...options, signal };
 }

@@ -1,7 +1,10 @@
 import { decodeText } from '../common/text.ts';
 import { sha256 } from '../schema/fingerprint.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
+import type { CompareOptions } from '../stats/compare.ts';
 import { type Comparison, compareRuns } from '../stats/compare.ts';
+import type { ArmsResult } from '../stats/experiments/arms.ts';
+import { joinArms } from '../stats/experiments/arms.ts';
 import type { HarnessChange, HarnessFile } from '../stats/harness-diff.ts';
 import { summarizeRun } from '../stats/summarize.ts';
 import { readEvidence } from '../store/evidence.ts';
@@ -13,11 +16,17 @@ export interface StoredComparison extends Comparison {
   harnessDiff: HarnessChange[] | null;
 }
 
+export type Arms = ArmsResult<StoredComparison>;
+
 type StoredHarnessFile = StoredCopy & { content?: Buffer };
 
 /** The change in results, with the change in the harness. */
-export async function compareStored(base: StoredRun, candidate: StoredRun): Promise<StoredComparison> {
-  const comparison = compareRuns(summarizeRun(base.report), summarizeRun(candidate.report));
+export async function compareStored(
+  base: StoredRun,
+  candidate: StoredRun,
+  options?: CompareOptions,
+): Promise<StoredComparison> {
+  const comparison = compareRuns(summarizeRun(base.report), summarizeRun(candidate.report), options);
   if (!base.report.harness || !candidate.report.harness) return { ...comparison, harnessDiff: null };
   if (comparison.harnessChanged === false) return { ...comparison, harnessDiff: [] };
   const { diffHarness } = await import('../stats/harness-diff.ts');
@@ -31,6 +40,17 @@ export async function compareStored(base: StoredRun, candidate: StoredRun): Prom
     return { path, executable, text: safe && !binary ? decodeText(safe) : undefined, hash: safe && sha256(safe) };
   };
   return { ...comparison, harnessDiff: diffHarness(before.map(toFile), after.map(toFile)) };
+}
+
+/** Sets each arm against the first. Undefined unless there are several. */
+export async function compareArms(runs: StoredRun[], options?: CompareOptions): Promise<Arms | undefined> {
+  const [base, ...candidates] = runs;
+  if (!base || candidates.length === 0) return undefined;
+  const comparisons = await Promise.all(candidates.map((candidate) => compareStored(base, candidate, options)));
+  return joinArms(
+    runs.map(({ report }) => summarizeRun(report)),
+    comparisons,
+  );
 }
 
 /** Why a comparison shows no diff, unless its notes already say that the harness is the same. */

@@ -4,7 +4,7 @@ import type { Plan } from '../schema/plan.ts';
 import { isGraded, type Trial } from '../schema/trial.ts';
 import { sum } from '../stats/interval.ts';
 import { listEarlierFolders, type RunLocation, tryReadRun } from '../store/runs.ts';
-import type { Job } from './policy.ts';
+import type { Job } from './policies/policy.ts';
 
 export interface Estimate {
   /** Absent when the earlier trials reported no cost. */
@@ -49,6 +49,18 @@ export function estimateJobs(
     durationMs: Math.round((mean(expect('durationMs')) ?? 0) * Math.ceil(jobs.length / concurrency)),
     trials: all.length,
     guessed: names.filter((name) => history.get(name)?.length === 0),
+  };
+}
+
+/** Of several arms. One without an estimate leaves the whole without one. */
+export function addEstimates(all: (Estimate | undefined)[]): Estimate | undefined {
+  if (!all.every((estimate) => estimate !== undefined)) return undefined;
+  const costs = all.flatMap(({ costUsd }) => costUsd ?? []);
+  return {
+    costUsd: costs.length === all.length ? sum(costs) : undefined,
+    durationMs: sum(all.map(({ durationMs }) => durationMs)),
+    trials: Math.max(...all.map(({ trials }) => trials)),
+    guessed: [...new Set(all.flatMap(({ guessed }) => guessed))],
   };
 }
 

@@ -2,28 +2,35 @@ import { dropRepeats } from '../common/attempt.ts';
 import { type Diagnostic, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { plural } from '../common/units.ts';
 import type { Host } from '../hosts/host.ts';
+import type { Harness } from '../schema/files.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { Trial } from '../schema/trial.ts';
 import { describeFault } from '../stats/describe-trial.ts';
 import type { RunLocation, StoredRun } from '../store/runs.ts';
-import type { ArmRun, ArmScenarios } from './arm-runs.ts';
-import { gradeStoredSessions, openWriter, prepareArm } from './arm-runs.ts';
+import type { ArmRun, ArmScenarios } from './arms/runs.ts';
+import { gradeStoredSessions, openWriter, prepareArm } from './arms/runs.ts';
+import type { Arms } from './comparison.ts';
+import { compareArms } from './comparison.ts';
 import { executeJobs, type KeptSandbox } from './execute.ts';
 import type { EvalEvent, EvalOptions } from './options.ts';
 import type { ArmPlan } from './plan.ts';
 import { planArms } from './plan.ts';
-import { listSettled } from './policy.ts';
-import { closeHosts, connectHosts, listJobs, prepareExperiment } from './prepare.ts';
+import { listEarlier } from './policies/policy.ts';
+import { closeHosts, connectHosts, createPolicy, prepareExperiment } from './prepare.ts';
 import { clearLeftovers } from './resume.ts';
 import { checkSessionCap } from './session-cap.ts';
 import type { ExperimentRequest } from './settings.ts';
 import { resolveOptions } from './settings.ts';
 
 export interface Evaluation {
-  /** The run, or the candidate of `against`. */
+  /** The run, or that of the last arm. */
   run: StoredRun;
-  /** The other run of `against`. */
+  /** With several arms, that of the first. */
   base?: StoredRun;
+  /** One for each arm. */
+  runs: StoredRun[];
+  /** With several arms: each one's comparison with the first. */
+  experiment?: Arms;
   /** The trial whose fault stopped the run. */
   outage?: Trial;
   /** Under `keep`. */
@@ -35,8 +42,16 @@ export type Approver = (plan: Plan, location: RunLocation) => Diagnostic[];
 
 /** Runs an eval and stores it. Throws `InputError` or `EnvironmentError` when it cannot go ahead. */
 export async function evaluate(options: EvalOptions = {}, approve?: Approver): Promise<Evaluation> {
-  const { runs, ...rest } = await runExperiment(await resolveOptions(options), options.onEvent, approve);
-  return { run: runs.at(-1) as StoredRun, base: runs.length > 1 ? runs[0] : undefined, ...rest };
+  const { runs, outage, sandboxes } = await runExperiment(await resolveOptions(options), options.onEvent, approve);
+  const experiment = await compareArms(runs);
+  return {
+    run: runs.at(-1) as StoredRun,
+    base: runs.length > 1 ? runs[0] : undefined,
+    runs,
+    experiment,
+    outage,
+    sandboxes,
+  };
 }
 
 /** Stores one run for each arm. */
@@ -44,9 +59,9 @@ export async function runExperiment(
   request: ExperimentRequest,
   onEvent: (event: EvalEvent) => void = () => {},
   approve: Approver = () => [],
-): Promise<Omit<Evaluation, 'run' | 'base'> & { runs: StoredRun[] }> {
+): Promise<Pick<Evaluation, 'runs' | 'outage' | 'sandboxes'> & { harnesses: Harness[] }> {
   const experiment = await prepareExperiment(request);
-  const { location, settings, context, arms, policy } = experiment;
+  const { location, settings, context, arms } = experiment;
   const hosts: Host[] = [];
   const runs: ArmRun[] = [];
   try {
@@ -54,11 +69,11 @@ export async function runExperiment(
     const message = `Ended ${plural(ended, 'process', 'processes')} that the dead run left running`;
     if (ended > 0) onEvent({ type: 'warnings', warnings: [warning('leftovers-ended', message)] });
     const scenarios: ArmScenarios[] = [];
-    for (const arm of arms) scenarios.push(await prepareArm(context, arm));
+    for (const arm of arms) scenarios.push(await prepareArm(experiment, arm));
     await connectHosts(experiment, hosts);
 
     const plans = planArms(experiment, hosts);
-    const capped = checkSessionCap(settings, listJobs(experiment).length, scenarios[0]?.size ?? 0);
+    const capped = checkSessionCap(experiment);
     throwIfErrors(capped);
     const approval = approve(arms.at(-1)?.earlier?.plan ?? (plans.at(-1) as ArmPlan).plan, location);
     const warnings = dropRepeats([
@@ -76,19 +91,25 @@ export async function runExperiment(
     }
     for (const run of runs) await gradeStoredSessions(context, run);
     // From the writers, since another process may have added trials before they took the locks.
-    const settled = listSettled(runs.map(({ writer }) => writer.attempts));
+    const earlier = listEarlier(runs.map(({ writer }) => writer.attempts));
     const last = runs.at(-1) as ArmRun;
     onEvent({
       type: 'start',
       plan: last.writer.plan,
-      trials: policy.next(settled).length,
+      trials: settings.policy === 'fixed' ? createPolicy(experiment).next(earlier, []).length : settings.maxSessions,
       modelSource: last.host.modelSource,
     });
-    const { outage, sandboxes } = await executeJobs(experiment, runs, settled, onEvent);
+    const { cause, outage, sandboxes } = await executeJobs(experiment, runs, earlier, onEvent);
+    for (const { writer } of runs) writer.noteStop(cause);
 
     const status = outage ? 'stopped' : context.signal.aborted ? 'interrupted' : 'complete';
     const reason = outage && describeFault(outage.fault, outage.error ?? '');
-    return { runs: runs.map(({ writer }) => writer.finish(status, reason)), outage, sandboxes };
+    return {
+      runs: runs.map(({ writer }) => writer.finish(status, reason)),
+      harnesses: arms.map(({ harness }) => harness),
+      outage,
+      sandboxes,
+    };
   } catch (thrown) {
     for (const run of runs) abandon(run);
     throw thrown;

@@ -4,11 +4,15 @@ import { EnvironmentError, error, messageOf } from '../common/diagnostic.ts';
 import { removeFolder } from '../sandbox/remove.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
 import type { Trial } from '../schema/trial.ts';
+import { varyScenario } from '../trial/prepare.ts';
 import { runTrial } from '../trial/trial.ts';
-import type { ArmRun, ArmScenario } from './arm-runs.ts';
+import { replaceFiles } from './arms/harness.ts';
+import type { ArmRun, ArmScenario } from './arms/runs.ts';
 import type { EvalEvent } from './options.ts';
-import type { Job, JobResult } from './policy.ts';
+import type { Job, JobResult } from './policies/policy.ts';
 import type { Experiment } from './prepare.ts';
+import { createPolicy } from './prepare.ts';
+import type { Ending } from './schedule.ts';
 import { runSchedule } from './schedule.ts';
 import { allotSessions } from './session-cap.ts';
 
@@ -19,13 +23,14 @@ export interface KeptSandbox extends Job {
 /** The longest that the other trials wait for the first one to reach the model. */
 const PROOF_MS = 10_000;
 
-/** Runs the jobs and stores each attempt as it ends. `outage` is the trial that stopped the run. */
+/** Runs the jobs and stores each attempt as it ends. */
 export async function executeJobs(
-  { context, settings, policy }: Experiment,
+  experiment: Experiment,
   runs: ArmRun[],
-  settled: JobResult[],
+  earlier: JobResult[],
   onEvent: (event: EvalEvent) => void,
-): Promise<{ outage?: Trial; sandboxes: KeptSandbox[] }> {
+): Promise<Ending & { sandboxes: KeptSandbox[] }> {
+  const { context, settings, sections } = experiment;
   const kept = new Map<Job, KeptSandbox>();
   const started = new Set<string>();
   const proof = Promise.withResolvers<void>();
@@ -35,12 +40,13 @@ export async function executeJobs(
     return { ...run, ...(run.scenarios.get(scenario) as ArmScenario) };
   };
 
-  const outage = await runSchedule({
-    policy,
-    settled,
+  const ending = await runSchedule({
+    policy: createPolicy(experiment),
+    earlier,
     concurrency: settings.concurrency,
     sessions: allotSessions(settings),
     maxCostUsd: settings.maxCostUsd,
+    maxUnpriced: settings.maxUnpriced,
     proven: proof.promise,
     signal: context.signal,
     runsAlone(job) {
@@ -52,15 +58,18 @@ export async function executeJobs(
     },
     onEnd: (job, trial, retryInMs) => onEvent({ type: 'trial-end', job, trial, retryInMs }),
 
+    onEvidence: (standings) => onEvent({ type: 'evidence', standings }),
     async attempt(job) {
-      const { scenario, i } = job;
-      const { arm, host, prepared, scripts, writer } = locate(job);
+      const { scenario, i, round } = job;
+      const { arm, host, prepared: whole, scripts, writer } = locate(job);
+      const prepared = varyScenario(whole, sections, round);
       const parent = context.workspace.createFolder();
       onEvent({ type: 'trial-start', job });
       const result = await runTrial(context, host, {
         prepared,
-        harness: arm.harness,
+        harness: prepared === whole ? arm.harness : replaceFiles(arm.harness, [...prepared.harness]),
         i,
+        round,
         parent,
         attempt: writer.nextAttempt(job),
         script: scripts[i % scripts.length],
@@ -96,10 +105,17 @@ export async function executeJobs(
       const { writer } = runs[job.arm] as ArmRun;
       // An earlier attempt says more than a skip would.
       if (writer.nextAttempt(job) > 1) return undefined;
-      const trial: Trial = { i: job.i, verdict: 'skipped-budget', durationMs: 0, error: reason, attempt: 1 };
+      const trial: Trial = {
+        i: job.i,
+        verdict: 'skipped-budget',
+        durationMs: 0,
+        error: reason,
+        attempt: 1,
+        round: job.round,
+      };
       await writer.addAttempt(job.scenario, trial);
       return trial;
     },
   }).finally(() => clearTimeout(timer));
-  return { outage, sandboxes: [...kept.values()] };
+  return { ...ending, sandboxes: [...kept.values()] };
 }

@@ -1,3 +1,4 @@
+import { isAdaptive } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
 import { isGraded } from '../schema/trial.ts';
 import type { Comparison } from '../stats/compare.ts';
@@ -58,7 +59,12 @@ export function applyGates(
 /** Gates alone decide a run's exit status. Without one, every planned trial must pass. */
 export function decideStatus(report: Report, gates: Gate[]): number {
   if (gates.length > 0) return Math.max(...gates.map(({ status }) => status));
-  return summarizeRun(report).passed >= listSlots(report).length ? 0 : 1;
+  const { passed, graded, scenarios } = summarizeRun(report);
+  // A pair that was lost to an outage was run again.
+  const isWhole = isAdaptive(report)
+    ? scenarios.every((scenario) => scenario.graded > 0)
+    : graded >= listSlots(report).length;
+  return isWhole && passed === graded ? 0 : 1;
 }
 
 export function isEnoughGraded(graded: number, planned: number): boolean {
@@ -80,10 +86,14 @@ function gateOnRegression(report: Report, against?: { base: Report; comparison: 
     return { flag, status: 2, shortfalls: [], comparison: against?.comparison, untested: false };
   }
   const { base, comparison } = against;
-  const shortfalls = [
-    ...findShortfalls(report, false),
-    ...findShortfalls(base, true).filter(({ scenario }) => Object.hasOwn(report.scenarios, scenario.name)),
-  ];
+  // A regression ends an open-ended run, whatever it has yet to reach.
+  const shortfalls =
+    comparison.sequential && comparison.verdict === 'regressed'
+      ? []
+      : [
+          ...findShortfalls(report, false),
+          ...findShortfalls(base, true).filter(({ scenario }) => Object.hasOwn(report.scenarios, scenario.name)),
+        ];
   const untested = !Object.values(comparison.scenarios).some(isTestable);
   const failed = comparison.verdict === 'regressed' || comparison.unevenOutages || untested || shortfalls.length > 0;
   return { flag, status: failed ? 1 : 0, shortfalls, comparison, untested };

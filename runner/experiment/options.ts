@@ -1,7 +1,18 @@
 import type { Diagnostic } from '../common/diagnostic.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { Trial } from '../schema/trial.ts';
-import type { Job } from './policy.ts';
+import type { Job, Standing } from './policies/policy.ts';
+
+/** One `--arm`. What it leaves out comes from the other options and the configuration. */
+export interface ArmOptions {
+  name?: string;
+  /** A git ref, `none`, a folder that starts with `./`, `../` or `/`, or `.` for the working tree, which is the default. */
+  harness?: string;
+  /** Each a file or a folder of the harness, or `file#Heading` with its subsections. */
+  without?: string[];
+  host?: string;
+  model?: string;
+}
 
 /** The flags of `trialbook eval` that decide what runs. Each overrides the configuration. */
 export interface EvalOptions {
@@ -21,6 +32,12 @@ export interface EvalOptions {
   out?: string;
   /** A git ref, or `none`. */
   against?: string;
+  /** The first is the base. */
+  arms?: ArmOptions[];
+  /** Choose trials by the results, and stop when every verdict is settled. It needs `maxSessions` or `maxCost`. */
+  untilSettled?: boolean;
+  /** The fall in the mean pass rate that `no-worse` must rule out: 0.1 with `untilSettled`, and otherwise none. */
+  margin?: number;
   /** An earlier run to finish. */
   resume?: string;
   /** `index` counts from 1. */
@@ -32,11 +49,23 @@ export interface EvalOptions {
   onEvent?: (event: EvalEvent) => void;
 }
 
+/** The flags of `trialbook ablate`. */
+export interface AblationOptions
+  extends Omit<EvalOptions, 'trials' | 'against' | 'arms' | 'untilSettled' | 'margin' | 'shard'> {
+  /** Test only the sections of these files. */
+  file?: string[];
+  /** A new folder for the harness without its harmful and not-shown sections. */
+  write?: string;
+}
+
 /** What happens during a run. All of it is redacted. */
 export type EvalEvent =
   | { type: 'warnings'; warnings: Diagnostic[] }
+  /** Where trials are chosen by the results, `trials` is the most that may run. */
   | { type: 'start'; plan: Plan; trials: number; modelSource?: string }
   | { type: 'trial-start'; job: Job }
   | { type: 'trial-tokens'; job: Job; tokens: number }
+  /** After each trial of an ablation, or of arms that run until settled. */
+  | { type: 'evidence'; standings: Standing[] }
   /** Without `trial`, it was interrupted. With `retryInMs`, it will be tried again. */
   | { type: 'trial-end'; job: Job; trial?: Trial; retryInMs?: number };

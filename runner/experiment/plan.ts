@@ -6,15 +6,18 @@ import type { Host } from '../hosts/host.ts';
 import { isScripted } from '../hosts/scripted/name.ts';
 import { CHECK_TIMEOUT_MS } from '../schema/command.ts';
 import type { Harness } from '../schema/files.ts';
+import { isVariant } from '../schema/membership.ts';
 import type { JudgeIdentity, Plan, PlannedScenario } from '../schema/plan.ts';
 import { SETUP_TIMEOUT_MS } from '../schema/scenario.ts';
 import { FORMAT_VERSION } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
 import { nameModel } from '../store/derive.ts';
-import { createIdentity } from '../store/identity.ts';
+import { createIdentities } from '../store/identity.ts';
 import type { Redactor } from '../store/redact.ts';
 import { addJudge } from '../trial/fingerprints.ts';
 import type { ScenarioInputs } from '../trial/inputs.ts';
+import { findAgainst } from './arms/specs.ts';
+import { nameRole } from './policies/policy.ts';
 import type { Arm, Experiment } from './prepare.ts';
 import { requireSamePlan } from './resume.ts';
 import type { Settings } from './settings.ts';
@@ -31,19 +34,23 @@ export interface ArmPlan {
 }
 
 /** Plans each arm's run. It refuses to resume a run whose plan would now differ. */
-export function planArms({ settings, context, arms, policy }: Experiment, hosts: HostFacts[]): ArmPlan[] {
+export function planArms({ settings, context, arms, sections, seed }: Experiment, hosts: HostFacts[]): ArmPlan[] {
   const redactor = context.createRedactor();
   const identities = createIdentities(arms.length);
-  const against = arms.length === 2 ? arms[0]?.ref : undefined;
+  const specs = arms.flatMap(({ spec }) => spec ?? []);
+  const against = findAgainst(specs);
+  const stored = specs.map((spec, index) => ({ ...spec, runId: identities[index]?.runId ?? '' }));
+  const id = stored.at(-1)?.runId;
   return arms.map((arm, index) => {
-    const { role, ref, host, harness, warnings } = arm;
+    const { spec, host, harness, warnings } = arm;
+    const role = nameRole(index, arms.length);
     const { entry, files } = planHarness(harness, redactor);
     const scenarios = arm.inputs.map((input) => {
       const { name, task } = input.scenario;
       const lacksAgent =
         task.agent !== undefined &&
-        ref !== undefined &&
-        (ref === 'none' || !hasAgent(harness.files, host.name, task.agent));
+        isVariant(spec) &&
+        (spec?.harness === 'none' || !hasAgent(harness.files, host.name, task.agent));
       return [
         name,
         { ...planScenario(input, settings, context.judge?.identity), defaultAgent: lacksAgent || undefined },
@@ -51,13 +58,17 @@ export function planArms({ settings, context, arms, policy }: Experiment, hosts:
     });
     const partner = identities[1 - index]?.runId;
     const plan = redactor.record<Plan>({
-      ...(identities[index] as Identity),
+      ...(identities[index] as Pick<Plan, 'runId' | 'startedAt'>),
       formatVersion: FORMAT_VERSION,
       status: 'running',
       shard: settings.shard,
       label: arm.label,
       pair: role && partner && against !== undefined ? { role, against, runId: partner } : undefined,
-      policy: policy.record,
+      experiment:
+        id === undefined
+          ? undefined
+          : { id, arm: index, arms: stored, margin: settings.margin, sections, files: settings.files },
+      policy: { kind: settings.policy, seed: settings.policy === 'fixed' ? undefined : seed },
       warnings: warnings.length > 0 ? warnings.map(({ code, message }) => ({ code, message })) : undefined,
       meta: { ...planMeta(settings, arm, hosts[index] ?? { model: arm.model }), judge: context.judge?.identity },
       harness: entry,
@@ -66,19 +77,6 @@ export function planArms({ settings, context, arms, policy }: Experiment, hosts:
     if (arm.earlier) requireSamePlan(arm.earlier, plan);
     return { plan, files };
   });
-}
-
-type Identity = Pick<Plan, 'runId' | 'startedAt'>;
-
-/** Each starts a moment after the one before, so that `latest` is the last arm. */
-function createIdentities(count: number): Identity[] {
-  const start = Date.now() - count + 1;
-  const identities = new Map<string, Identity>();
-  while (identities.size < count) {
-    const identity = createIdentity(new Date(start + identities.size));
-    if (!identities.has(identity.runId)) identities.set(identity.runId, identity);
-  }
-  return [...identities.values()];
 }
 
 function planMeta(settings: Settings, arm: Arm, host: HostFacts): Plan['meta'] {

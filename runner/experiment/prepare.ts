@@ -1,9 +1,11 @@
+import { randomInt } from 'node:crypto';
 import { findMissingProgram } from '../checks/programs.ts';
 import { listNeeds } from '../checks/registry.ts';
 import { dropRepeats } from '../common/attempt.ts';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { throwIfErrors, warning } from '../common/diagnostic.ts';
 import { isWithin } from '../common/safe-path.ts';
+import { compareText } from '../common/text.ts';
 import type { LoadedHarness } from '../harness/assemble.ts';
 import { loadHarness } from '../harness/load.ts';
 import { checkScenarios } from '../harness/validate.ts';
@@ -13,6 +15,10 @@ import { isScripted } from '../hosts/scripted/name.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Sample, Scenario } from '../project/types.ts';
 import { readProjectState } from '../sandbox/commit.ts';
+import type { Section } from '../schema/experiment.ts';
+import { findArm } from '../schema/membership.ts';
+import { listMeasured } from '../stats/experiments/ablation.ts';
+import { DEFAULT_MARGIN } from '../stats/experiments/pairs.ts';
 import { runsFolder } from '../store/runs.ts';
 import { dealSlots } from '../store/slots.ts';
 import type { RunContext } from '../trial/context.ts';
@@ -21,10 +27,13 @@ import type { ScenarioInputs } from '../trial/inputs.ts';
 import { readInputs } from '../trial/inputs.ts';
 import { appointJudge, recallJudge, warnOfUnjudged } from '../trial/judge.ts';
 import { pickSamples } from '../trial/scripts.ts';
-import type { ArmHarness } from './arm-harness.ts';
-import { loadArmHarness } from './arm-harness.ts';
-import type { Job, Policy } from './policy.ts';
-import { fixedTrials, listSettled } from './policy.ts';
+import type { ArmHarness } from './arms/harness.ts';
+import { cutArmHarness, leaveOutFolders, loadArmHarness } from './arms/harness.ts';
+import { fixedTrials } from './policies/fixed.ts';
+import { randomHalves } from './policies/halves.ts';
+import type { Job, Policy } from './policies/policy.ts';
+import { listEarlier } from './policies/policy.ts';
+import { untilSettled } from './policies/until-settled.ts';
 import type { Earlier } from './resume.ts';
 import type { ArmSettings, ExperimentRequest } from './settings.ts';
 
@@ -40,10 +49,12 @@ export interface Arm extends ArmSettings, ArmHarness {
 }
 
 export interface Experiment extends Omit<ExperimentRequest, 'signal'> {
+  /** Of an ablation. */
+  sections?: Section[];
   context: RunContext;
   arms: Arm[];
-  policy: Policy;
-  warnings: Diagnostic[];
+  /** For the policy's tosses. */
+  seed: number;
 }
 
 /** Refuses every mistake in the input before any host starts. The caller closes the context. */
@@ -55,10 +66,10 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
     stored.filter((path) => path !== project.root && isWithin(project.root, path)),
   );
   const { scenarios, warnings } = await loadScenarios(project, settings.scenario);
-  const diagnostics = [...project.warnings, ...warnings, ...warnOfMissingPrograms(scenarios)];
+  const diagnostics = [...request.warnings, ...project.warnings, ...warnings, ...warnOfMissingPrograms(scenarios)];
   const workingTree = new Map<string, LoadedHarness>();
   for (const host of new Set(settings.arms.map((arm) => arm.host.name))) {
-    const loaded = await loadHarness(project, host);
+    const loaded = leaveOutFolders(await loadHarness(project, host), settings.folders);
     workingTree.set(host, loaded);
     diagnostics.push(...loaded.warnings, ...checkScenarios(project, scenarios, loaded, host));
   }
@@ -77,20 +88,22 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
     diagnostics.push(...warnOfUnjudged(context, scenarios));
     const arms: Arm[] = [];
     for (const [index, wanted] of settings.arms.entries()) {
-      const { ref, host, model = '' } = wanted;
+      const { spec, host, model = '' } = wanted;
+      const ref = spec?.harness;
       const own = workingTree.get(host.name) as LoadedHarness;
       // With fewer stored runs than arms, the plans will differ, which refuses the resumption.
       const earlier = resumed[index] ?? resumed.at(-1);
-      const pinned = earlier?.plan.pair && earlier.plan.meta.commit;
+      const pinned = earlier && findArm(earlier.plan)?.harness === ref ? earlier.plan.meta.commit : undefined;
       // A command host refuses the scripted model in words of its own.
       const scripted = isScripted(model) && !host.command ? pickSamples(model, scenarios) : undefined;
-      const harness: ArmHarness =
+      const whole: ArmHarness =
         ref === undefined
           ? { harness: own.harness, warnings: own.warnings, ...(await state) }
           : await loadArmHarness(context.workspace, project, host.name, { ref, pinned, own });
       const inputs =
         arms.find((arm) => arm.host.name === host.name)?.inputs ??
         (await readInputs(context.workspace, project, scenarios, host.name, earlier?.plan.scenarios));
+      const harness = spec?.without ? await cutArmHarness(whole, spec.without, inputs) : whole;
       // These are stored with the run, since they bear on what its result and its comparison with the base mean.
       const caveats = dropRepeats([
         ...harness.warnings,
@@ -108,16 +121,12 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
       });
       diagnostics.push(...caveats, ...(scripted?.warnings ?? []));
     }
-    const slots = dealSlots(
-      scenarios.map(({ name }) => name),
-      settings.trials,
-      settings.shard,
-    );
-    const policy = fixedTrials(
-      slots,
-      arms.map(({ role }) => role),
-    );
-    return { ...request, context, arms, policy, warnings: dropRepeats([...diagnostics, ...warnOfTwins(arms)]) };
+    const sections =
+      settings.policy === 'ablation'
+        ? (await import('./ablation/sections.ts')).chooseSections(arms[0]?.harness.files ?? [], settings.files)
+        : undefined;
+    const seed = resumed[0]?.plan.policy?.seed ?? randomInt(2 ** 31);
+    return { ...request, context, arms, sections, seed, warnings: dropRepeats([...diagnostics, ...warnOfTwins(arms)]) };
   } catch (thrown) {
     await context.close();
     throw thrown;
@@ -149,9 +158,24 @@ export async function closeHosts(hosts: Host[]): Promise<void> {
   for (const host of new Set(hosts)) await host.close();
 }
 
-/** The policy's first round. */
-export function listJobs({ policy, arms }: Experiment): Job[] {
-  return policy.next(listSettled(arms.map(({ earlier }) => earlier?.attempts ?? [])));
+/** Each follows one list of results from its start. */
+export function createPolicy({ settings, arms, sections, seed }: Experiment): Policy {
+  const scenarios = (arms[0]?.inputs ?? []).map(({ scenario }) => scenario);
+  const names = scenarios.map(({ name }) => name).sort(compareText);
+  if (sections)
+    return randomHalves({
+      scenarios: listMeasured(Object.fromEntries(scenarios.map((one) => [one.name, one]))),
+      sections: sections.length,
+      seed,
+    });
+  if (settings.policy === 'fixed') return fixedTrials(dealSlots(names, settings.trials, settings.shard), arms.length);
+  return untilSettled({ scenarios: names, arms: arms.length, margin: settings.margin ?? DEFAULT_MARGIN, seed });
+}
+
+/** What the policy asks for first, which for fixed trials is all. */
+export function listJobs(experiment: Experiment): Job[] {
+  const { arms } = experiment;
+  return createPolicy(experiment).next(listEarlier(arms.map(({ earlier }) => earlier?.attempts ?? [])), []);
 }
 
 function warnOfTwins(arms: Arm[]): Diagnostic[] {

@@ -2,23 +2,33 @@ import { dropRepeats } from '../common/attempt.ts';
 import { type Diagnostic, EnvironmentError } from '../common/diagnostic.ts';
 import type { Host } from '../hosts/host.ts';
 import { listCommands } from '../project/scenario.ts';
+import type { Section } from '../schema/experiment.ts';
 import type { Plan } from '../schema/plan.ts';
-import { type Estimate, estimateJobs } from './estimate.ts';
+import { dealSlots } from '../store/slots.ts';
+import type { ArmSpec } from './arms/specs.ts';
+import { addEstimates, type Estimate, estimateJobs } from './estimate.ts';
 import type { Approver } from './evaluate.ts';
-import type { EvalOptions } from './options.ts';
-import type { ArmPlan } from './plan.ts';
 import { planArms } from './plan.ts';
-import type { Arm } from './prepare.ts';
+import { fixedTrials } from './policies/fixed.ts';
+import type { Job } from './policies/policy.ts';
+import type { Arm, Experiment } from './prepare.ts';
 import { closeHosts, connectHosts, listJobs, prepareExperiment } from './prepare.ts';
-import { allotSessions, checkSessionCap } from './session-cap.ts';
-import { resolveOptions } from './settings.ts';
+import { allotSessions, checkSessionCap, estimateOpenSessions } from './session-cap.ts';
+import type { ExperimentRequest } from './settings.ts';
 
 /** What `eval --dry-run` prints. */
 export interface Preview extends Pick<Plan, 'meta' | 'shard'> {
   dryRun: true;
   against?: string;
-  /** The host sessions that would start, retries aside. */
+  /** With `--arm` or `--against`. */
+  arms?: (ArmSpec & { host: string; files: string[] })[];
+  /** Of an ablation. */
+  sections?: Section[];
+  margin?: number;
+  /** The host sessions that would start, retries aside. Where trials are chosen by the results, the most that could. */
   sessions: number;
+  /** Set where they are: about how many it takes to find that nothing has changed, which `estimate` is then for. */
+  likelySessions?: number;
   harness: { files: string[]; leftOut: string[] };
   scenarios: {
     name: string;
@@ -34,11 +44,11 @@ export interface Preview extends Pick<Plan, 'meta' | 'shard'> {
 
 /** Plans a run, and runs none of its commands. A host that is not ready is only a warning, so packs can be reviewed. */
 export async function previewRun(
-  options: EvalOptions,
+  request: ExperimentRequest,
   approve: Approver = () => [],
 ): Promise<{ preview: Preview; diagnostics: Diagnostic[] }> {
-  const experiment = await prepareExperiment(await resolveOptions(options));
-  const { context, settings, arms, location } = experiment;
+  const experiment = await prepareExperiment(request);
+  const { context, settings, arms, sections, location } = experiment;
   const diagnostics = [...experiment.warnings];
   const hosts: Host[] = [];
   try {
@@ -46,16 +56,22 @@ export async function previewRun(
       if (!(thrown instanceof EnvironmentError)) throw thrown;
       diagnostics.push(...thrown.diagnostics.map((item): Diagnostic => ({ ...item, severity: 'warning' })));
     });
-    const { plan } = planArms(experiment, hosts).at(-1) as ArmPlan;
+    const plans = planArms(experiment, hosts).map((arm) => arm.plan);
+    const plan = plans.at(-1) as Plan;
     const { earlier, inputs, leftOut } = arms.at(-1) as Arm;
     // Without its host, the plan's model may not be the one that the run would have.
     if (hosts.length === arms.length) diagnostics.push(...approve(earlier?.plan ?? plan, location));
-    const wanted = listJobs(experiment);
-    diagnostics.push(
-      ...hosts.flatMap((host) => host.warnings),
-      ...checkSessionCap(settings, wanted.length, inputs.length),
+    diagnostics.push(...hosts.flatMap((host) => host.warnings), ...checkSessionCap(experiment));
+    const isFixed = settings.policy === 'fixed';
+    const jobs = (isFixed ? listJobs(experiment) : listLikelyJobs(experiment)).slice(0, allotSessions(settings));
+    const estimates = plans.map(({ meta }, arm) =>
+      estimateJobs(
+        location,
+        meta,
+        jobs.filter((job) => job.arm === arm),
+        settings.concurrency,
+      ),
     );
-    const jobs = wanted.slice(0, allotSessions(settings));
     const scenarios = inputs.map(({ scenario }) => ({
       name: scenario.name,
       pack: scenario.pack,
@@ -67,15 +83,39 @@ export async function previewRun(
       dryRun: true,
       meta: plan.meta,
       shard: plan.shard,
-      against: arms[0]?.ref,
-      sessions: jobs.length,
+      against: plan.pair?.against,
+      arms: sections
+        ? undefined
+        : plan.experiment?.arms.map(({ runId: _runId, ...spec }, index) => {
+            const { meta, harness } = plans[index] as Plan;
+            return {
+              ...spec,
+              host: meta.host,
+              model: meta.requestedModel,
+              files: harness.files.map(({ path }) => path),
+            };
+          }),
+      sections: plan.experiment?.sections,
+      margin: settings.margin,
+      sessions: isFixed ? jobs.length : settings.maxSessions,
+      likelySessions: isFixed ? undefined : jobs.length,
       harness: { files: plan.harness.files.map(({ path }) => path), leftOut },
       scenarios: context.createRedactor().record(scenarios),
-      estimate: estimateJobs(location, plan.meta, jobs, settings.concurrency),
+      estimate: addEstimates(estimates),
     };
     return { preview, diagnostics: dropRepeats(diagnostics) };
   } finally {
     await closeHosts(hosts);
     await context.close();
   }
+}
+
+/** As if the scenarios took turns. */
+function listLikelyJobs(experiment: Experiment): Job[] {
+  const { arms } = experiment;
+  const names = (arms[0]?.inputs ?? []).map(({ scenario }) => scenario.name);
+  const sessions = estimateOpenSessions(experiment);
+  return fixedTrials(dealSlots(names, Math.ceil(sessions / names.length / arms.length), undefined), arms.length)
+    .next([], [])
+    .slice(0, sessions);
 }

@@ -1,11 +1,14 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { error, InputError } from '../common/diagnostic.ts';
-import { formatList } from '../common/units.ts';
+import { formatCommand, formatList } from '../common/units.ts';
 import { endProcesses } from '../process/leftovers.ts';
 import { removeWorkspaces } from '../sandbox/workspace.ts';
+import type { StoredArm } from '../schema/experiment.ts';
+import { findExperiment, isAblation, isAdaptive, listResumeWords, spellArm } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { Attempt } from '../schema/trial.ts';
+import { nameSection } from '../stats/experiments/describe-ablation.ts';
 import { readRecords } from '../store/attempts.ts';
 import { findRun } from '../store/find.ts';
 import { PLAN_FILE } from '../store/layout.ts';
@@ -18,8 +21,8 @@ export interface Earlier {
   attempts: Attempt[];
 }
 
-/** The runs to finish, by arm. Either run of a pair stands for both. */
-export function findResumed(location: RunLocation, reference: string): Earlier[] {
+/** The runs to finish, by arm. Any run of an experiment stands for them all. */
+export function findResumed(location: RunLocation, reference: string, wantsAblation: boolean): Earlier[] {
   const { folder, report } = findRun(location, reference);
   if (report.derivedFrom?.kind === 'regrade') {
     // Its gaps may be trials that were graded and paid for, and its partner is still the original's.
@@ -28,13 +31,17 @@ export function findResumed(location: RunLocation, reference: string): Earlier[]
     throw new InputError(error('not-resumable', `Run ${report.runId} is a regrade, which runs no trials`, { next }));
   }
   const run = readEarlier(folder, `Run ${report.runId} has no ${PLAN_FILE}, as with a report of Atlante's`);
-  const { pair, runId } = run.plan;
-  if (!pair) return [run];
-  const other = readEarlier(
-    join(dirname(folder), pair.runId),
-    `Run ${runId} is paired with ${pair.runId}, which is gone`,
-  );
-  return pair.role === 'base' ? [run, other] : [other, run];
+  if (isAblation(report) !== wantsAblation) {
+    const next = `Use ${formatCommand(listResumeWords(report, reference))}`;
+    throw new InputError(
+      error('not-resumable', `Run ${report.runId} is ${wantsAblation ? 'no' : 'an'} ablation`, { next }),
+    );
+  }
+  const readArm = ({ runId }: StoredArm): Earlier =>
+    runId === report.runId
+      ? run
+      : readEarlier(join(dirname(folder), runId), `Run ${report.runId} is paired with ${runId}, which is gone`);
+  return findExperiment(run.plan)?.arms.map(readArm) ?? [run];
 }
 
 /** Ends what the run's dead process left running, and removes its sandboxes. Returns how many processes it found. */
@@ -57,18 +64,25 @@ export function requireSamePlan({ plan: earlier }: Earlier, today: Plan): void {
   );
 }
 
-function listConditions({ meta, harness, scenarios, shard, pair }: Plan): Map<string, unknown> {
+function listConditions(plan: Plan): Map<string, unknown> {
+  const { meta, harness, scenarios, shard, pair, policy } = plan;
+  const { arms, margin, sections } = findExperiment(plan) ?? {};
   return new Map<string, unknown>([
     ['the host', meta.host],
     ['the model', meta.requestedModel],
     ['the effort level', meta.effort],
     ['the set of scenarios', Object.keys(scenarios).sort().join()],
-    ['the number of trials', meta.config.trials],
+    ['the number of trials', isAdaptive(plan) || meta.config.trials],
     ['the token limit', meta.config.maxTokens],
     ['the judge', JSON.stringify(meta.judge)],
     ['the isolation', meta.isolated],
     ['the shard', shard && `${shard.index}/${shard.count}`],
     ['--against', pair?.against],
+    ['the list of arms', pair ? undefined : arms?.map(spellArm).join(' ')],
+    ['--until-settled', policy?.kind ?? 'fixed'],
+    // A margin that is widened until it is met proves nothing.
+    ['the margin', isAdaptive(plan) && margin],
+    ['the set of sections', sections?.map(nameSection).join()],
     ['the harness', harness.fingerprint],
     ...Object.entries(scenarios).flatMap(([name, { fingerprints, timeoutMs, maxTurns }]) =>
       Object.entries({ ...fingerprints, 'time limit': timeoutMs, 'limit on model calls': maxTurns }).map(

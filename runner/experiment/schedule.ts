@@ -1,9 +1,11 @@
 import { LIMITS } from '../common/limits.ts';
 import { formatCost, plural } from '../common/units.ts';
 import { isTemporary } from '../hosts/session/faults.ts';
+import type { StopCause } from '../schema/experiment.ts';
 import type { Fault, Trial } from '../schema/trial.ts';
+import { isGraded } from '../schema/trial.ts';
 import type { TrialResult } from '../trial/trial.ts';
-import type { Job, JobResult, Policy } from './policy.ts';
+import type { Job, JobResult, Policy, Standing } from './policies/policy.ts';
 
 /** Every later trial would meet these too. */
 const FATAL: readonly (Fault | undefined)[] = [
@@ -20,11 +22,13 @@ const LEAST_ATTEMPTS = 3;
 
 export interface Schedule {
   policy: Policy;
-  /** What a resumed run has already graded. */
-  settled: JobResult[];
+  /** What a resumed run already has. */
+  earlier: JobResult[];
   concurrency: number;
   sessions: number;
   maxCostUsd?: number;
+  /** How many sessions may report no cost. */
+  maxUnpriced?: number;
   /** While this is pending only one trial runs, so that a rejected key is met once. */
   proven: Promise<unknown>;
   signal: AbortSignal;
@@ -34,24 +38,33 @@ export interface Schedule {
   attempt(job: Job): Promise<Omit<TrialResult, 'evidence'> | undefined>;
   skip(job: Job, reason: string): Promise<Trial | undefined>;
   onEnd(job: Job, trial?: Trial, retryInMs?: number): void;
+  onEvidence?(standings: Standing[]): void;
+}
+
+export interface Ending {
+  cause: StopCause;
+  /** The trial whose fault stopped the run. */
+  outage?: Trial;
 }
 
 /**
- * Runs each round that the policy asks for, in order and some at once. A fault or a failure to store stops new trials,
- * while those in flight finish, since they are paid for. Returns the trial that stopped the run, if one did.
+ * Runs what the policy asks for, in order and some at once, and asks again whenever a place is free. A fault or a failure
+ * to store stops new trials, while those in flight finish, since they are paid for.
  */
-export async function runSchedule(schedule: Schedule): Promise<Trial | undefined> {
-  const { policy, maxCostUsd = Number.POSITIVE_INFINITY } = schedule;
+export async function runSchedule(schedule: Schedule): Promise<Ending> {
+  const { policy, maxCostUsd = Number.POSITIVE_INFINITY, maxUnpriced = Number.POSITIVE_INFINITY } = schedule;
   const stop = new AbortController();
   const signal = AbortSignal.any([schedule.signal, stop.signal]);
   const missingPrograms = new Map<string, string>();
-  let [sessions, cost] = [0, 0];
+  let [sessions, unpriced, cost] = [0, 0, 0];
+  let isCapped = false;
   let outage: Trial | undefined;
   /** In an outage one trial keeps trying, and the others wait for it. */
   let probe: { job: Job; ended: PromiseWithResolvers<void> } | undefined;
 
-  const findCap = (): string | undefined => {
-    if (sessions >= schedule.sessions) return `the cap of ${plural(schedule.sessions, 'session')} was reached`;
+  const findCap = (wanted = 1): string | undefined => {
+    if (sessions + wanted > schedule.sessions) return `the cap of ${plural(schedule.sessions, 'session')} was reached`;
+    if (unpriced >= maxUnpriced) return `${plural(unpriced, 'session')} reported no cost`;
     return cost >= maxCostUsd ? `the cost cap of ${formatCost(maxCostUsd)} was reached` : undefined;
   };
   const findReasonToSkip = ({ scenario }: Job): string | undefined =>
@@ -63,6 +76,9 @@ export async function runSchedule(schedule: Schedule): Promise<Trial | undefined
       while (probe && probe.job !== job) await probe.ended.promise;
       if (signal.aborted) return undefined;
       const reason = findReasonToSkip(job);
+      isCapped ||= findCap() !== undefined;
+      // Where no trial is planned, none is skipped. A resumed run finishes the round.
+      if (policy.measure && findCap()) return undefined;
       if (reason) {
         const skipped = await schedule.skip(job, reason);
         schedule.onEnd(job, skipped);
@@ -73,6 +89,7 @@ export async function runSchedule(schedule: Schedule): Promise<Trial | undefined
       cost += (trial?.cost ?? 0) + (trial?.judge?.cost ?? 0);
       // Its host never started.
       if (trial?.fault === 'setup') sessions--;
+      else if (trial && isGraded(trial) && !trial.cost) unpriced++;
       const missing = trial?.checks?.find(({ evidence }) => evidence.missingProgram)?.evidence.missingProgram;
       if (missing) missingPrograms.set(job.scenario, missing);
 
@@ -91,8 +108,8 @@ export async function runSchedule(schedule: Schedule): Promise<Trial | undefined
     }
   };
 
-  const results = [...schedule.settled];
-  const running = new Set<Promise<void>>();
+  const results = [...schedule.earlier];
+  const running = new Map<Job, Promise<void>>();
   const failures: unknown[] = [];
   let isProven = false;
   const proof = schedule.proven.then(() => {
@@ -100,8 +117,12 @@ export async function runSchedule(schedule: Schedule): Promise<Trial | undefined
   });
   const start = async (job: Job): Promise<void> => {
     try {
-      results.push({ job, trial: await runJob(job) });
+      const trial = await runJob(job);
+      running.delete(job);
+      if (trial || !policy.measure || !(signal.aborted || findCap())) results.push({ job, trial });
+      if (policy.measure) schedule.onEvidence?.(policy.measure(results));
     } catch (thrown) {
+      running.delete(job);
       failures.push(thrown);
       stop.abort();
     }
@@ -110,21 +131,37 @@ export async function runSchedule(schedule: Schedule): Promise<Trial | undefined
     probe.ended.resolve();
     probe = undefined;
   };
-  for (let round = policy.next(results); round.length > 0 && !signal.aborted; round = policy.next(results)) {
-    for (const job of round) {
+  const awaitRoom = async (isAlone: boolean): Promise<void> => {
+    while (running.size >= (isAlone || !isProven ? 1 : schedule.concurrency))
+      await Promise.race([...running.values(), ...(isProven ? [] : [proof])]);
+  };
+  const askPolicy = (): Job[] => {
+    const jobs = policy.next(results, [...running.keys()]);
+    if (!policy.measure) return jobs;
+    // Half of a pair tells nothing.
+    isCapped = jobs.length > 0 && findCap(jobs.length) !== undefined;
+    return isCapped ? [] : jobs;
+  };
+
+  while (!signal.aborted) {
+    await awaitRoom(false);
+    const jobs = askPolicy();
+    if (jobs.length === 0 && running.size === 0) break;
+    if (jobs.length === 0) await Promise.race(running.values());
+    for (const job of jobs) {
       const isAlone = schedule.runsAlone(job);
-      while (running.size >= (isAlone || !isProven ? 1 : schedule.concurrency))
-        await Promise.race([...running, ...(isProven ? [] : [proof])]);
-      const done: Promise<void> = start(job).finally(() => running.delete(done));
-      running.add(done);
+      await awaitRoom(isAlone);
+      const done = start(job);
+      running.set(job, done);
       if (isAlone) await done;
     }
-    await Promise.all(running);
-    // A policy that has no end of its own ends at the cap.
-    if (findCap()) break;
   }
+  await Promise.all(running.values());
   if (failures.length > 0) throw failures[0];
-  return outage;
+  if (outage || schedule.signal.aborted) return { cause: outage ? 'outage' : 'interrupted', outage };
+  if (isCapped || !policy.measure) return { cause: isCapped ? 'cap' : 'complete' };
+  // A policy ends unsettled only when it has given a scenario up.
+  return { cause: policy.measure(results).every(({ isSettled }) => isSettled) ? 'settled' : 'outage' };
 }
 
 /** Undefined when it is time to give up. A provider that asks for a longer wait than that is down. */

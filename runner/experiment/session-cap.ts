@@ -1,5 +1,10 @@
 import { type Diagnostic, error, warning } from '../common/diagnostic.ts';
 import { formatNumber, plural } from '../common/units.ts';
+import { estimateSessions } from '../stats/experiments/describe-ablation.ts';
+import { DEFAULT_MARGIN } from '../stats/experiments/pairs.ts';
+import { countLeastPairs } from '../stats/sequential/arm-evidence.ts';
+import type { Experiment } from './prepare.ts';
+import { listJobs } from './prepare.ts';
 import type { Settings } from './settings.ts';
 
 /** The cap is on the whole run, so a shard gets its share, and the merged shards skip what one machine would have. */
@@ -10,7 +15,11 @@ export function allotSessions({ maxSessions, shard, arms }: Settings): number {
 }
 
 /** Announces a cap that will bite. It is an error for a comparison, which half an arm would spoil. */
-export function checkSessionCap(settings: Settings, jobs: number, scenarios: number): Diagnostic[] {
+export function checkSessionCap(experiment: Experiment): Diagnostic[] {
+  const { settings } = experiment;
+  const scenarios = experiment.arms[0]?.inputs.length ?? 0;
+  if (settings.policy !== 'fixed') return checkOpenCap(experiment, scenarios);
+  const jobs = listJobs(experiment).length;
   const over = jobs - allotSessions(settings);
   if (over <= 0) return [];
   const isComparison = settings.arms.length > 1;
@@ -19,4 +28,27 @@ export function checkSessionCap(settings: Settings, jobs: number, scenarios: num
   const next = `Add --max-sessions ${needed}, or raise budget.maxSessions.`;
   if (isComparison) return [error('session-cap', `${lead}, which would cut the comparison short`, { next })];
   return [warning('session-cap', `${lead}: ${plural(over, 'trial')} will be skipped`, { next })];
+}
+
+/** About how many sessions an open-ended experiment takes if it finds that nothing has changed. */
+export function estimateOpenSessions({ settings, sections, arms }: Experiment): number {
+  const scenarios = arms[0]?.inputs.length ?? 0;
+  if (sections) return estimateSessions(sections.length, scenarios);
+  return (
+    arms.length * countLeastPairs(scenarios, { margin: settings.margin ?? DEFAULT_MARGIN, candidates: arms.length - 1 })
+  );
+}
+
+function checkOpenCap(experiment: Experiment, scenarios: number): Diagnostic[] {
+  const { settings, sections, resumed } = experiment;
+  const { maxSessions: cap, arms } = settings;
+  const usual = estimateOpenSessions(experiment);
+  const next = `Add --max-sessions ${2 * usual}, or go on later with --resume. It stops sooner if it can.`;
+  const round = Math.max(2, arms.length);
+  if (cap < round) return [error('session-cap', `One round takes ${round} sessions, and the cap is ${cap}`, { next })];
+  if (cap >= usual || resumed.length > 0) return [];
+  const need = sections
+    ? `${plural(sections.length, 'section')} and ${plural(scenarios, 'scenario')} usually take about ${formatNumber(usual)}`
+    : `"no worse" takes ${formatNumber(usual)} even if every trial passes`;
+  return [warning('session-cap', `The cap of ${plural(cap, 'session')} may end this unsettled: ${need}`, { next })];
 }

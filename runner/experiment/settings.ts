@@ -1,19 +1,23 @@
-import { resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
+import type { Diagnostic } from '../common/diagnostic.ts';
+import { error, throwIfErrors, warning } from '../common/diagnostic.ts';
+import { normalizePath } from '../common/safe-path.ts';
 import { resolveHost } from '../project/host.ts';
 import { loadProject } from '../project/load.ts';
 import type { Budget, Project } from '../project/types.ts';
+import { findExperiment, isAdaptive } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
+import { DEFAULT_MARGIN } from '../stats/experiments/pairs.ts';
 import type { RunLocation } from '../store/runs.ts';
-import type { EvalOptions } from './options.ts';
-import type { Job } from './policy.ts';
-import type { Earlier } from './resume.ts';
-import { findResumed } from './resume.ts';
+import type { ArmSpec } from './arms/specs.ts';
+import { isFolder, listArmSpecs, spellFolder } from './arms/specs.ts';
+import type { AblationOptions, EvalOptions } from './options.ts';
+import { type Earlier, findResumed } from './resume.ts';
 
 /** What one arm tries. */
 export interface ArmSettings {
-  role?: Job['role'];
-  /** A git ref, or `none`. Absent for the working tree. */
-  ref?: string;
+  /** Absent in a plain run. */
+  spec?: ArmSpec;
   host: { name: string; command?: string[] };
   model?: string;
   label?: string;
@@ -23,6 +27,14 @@ export interface ArmSettings {
 export interface Settings extends Budget {
   /** One for a plain run. With more, the first is the base. */
   arms: ArmSettings[];
+  policy: 'fixed' | 'until-settled' | 'ablation';
+  margin?: number;
+  /** The files that an ablation keeps to. */
+  files?: string[];
+  /** Folders, from the root, that hold other harnesses and so are no part of the working tree's. */
+  folders: string[];
+  /** Set when a cap on cost has replaced that on sessions: how many sessions may report no cost. */
+  maxUnpriced?: number;
   scenario?: string[];
   shard?: Plan['shard'];
   concurrency: number;
@@ -37,43 +49,94 @@ export interface ExperimentRequest {
   settings: Settings;
   /** The stored runs to finish, by arm. */
   resumed: Earlier[];
+  warnings: Diagnostic[];
   signal?: AbortSignal;
 }
 
-export async function resolveOptions(options: EvalOptions): Promise<ExperimentRequest> {
+type Options = EvalOptions & AblationOptions;
+
+/** The cap on sessions of a run that was given only one on cost. */
+const UNCAPPED = 10_000;
+
+export async function resolveOptions(options: Options, isAblation = false): Promise<ExperimentRequest> {
   const project = await loadProject(options.path);
   const location = { root: project.root, content: project.content, runs: options.out && resolve(options.out) };
-  const resumed = options.resume === undefined ? [] : findResumed(location, options.resume);
-  const settings = resolveSettings(project, options, resumed.at(-1)?.plan);
-  return { project, location, settings, resumed, signal: options.signal };
+  const resumed = options.resume === undefined ? [] : findResumed(location, options.resume, isAblation);
+  const plans = resumed.map(({ plan }) => plan);
+  const settings = resolveSettings(project, options, plans, isAblation);
+  const faults = checkSettings(settings, options);
+  throwIfErrors(faults);
+  return { project, location, settings, resumed, warnings: faults, signal: options.signal };
 }
 
 /** A resumed run keeps what its flags chose. Its caps apply afresh, so that what they skipped can run. */
-function resolveSettings(project: Project, options: EvalOptions, resumed?: Plan): Settings {
+function resolveSettings(project: Project, options: Options, plans: Plan[], isAblation: boolean): Settings {
   const { budget, concurrency } = project.eval;
+  const resumed = plans.at(-1);
   const earlier = resumed?.meta;
-  const host = resolveHost(project, options.host ?? earlier?.host);
-  const model = options.model ?? earlier?.requestedModel ?? project.eval.model;
-  const ref = options.against ?? resumed?.pair?.against;
-  const own = { host, model, label: options.label };
+  const stored = resumed && findExperiment(resumed);
+  const specs: (ArmSpec | undefined)[] = isAblation
+    ? [{ name: 'halves' }]
+    : (listArmSpecs(options, project.root) ?? stored?.arms ?? [undefined]);
+  const policy = isAblation
+    ? 'ablation'
+    : options.untilSettled || (resumed && isAdaptive(resumed))
+      ? 'until-settled'
+      : 'fixed';
+  const sessions = Math.max(budget.maxSessions, earlier?.config.maxSessions ?? 0);
+  // The configured cap is sized for fixed trials.
+  const isByCost =
+    policy !== 'fixed' && options.maxSessions === undefined && (options.maxCost !== undefined || sessions === UNCAPPED);
   return {
     ...budget,
-    arms:
-      ref === undefined
-        ? [own]
-        : [
-            { role: 'base', ref, host, model },
-            { role: 'candidate', ...own },
-          ],
+    arms: specs.map((spec, index): ArmSettings => {
+      const { host, requestedModel } = (plans[index] ?? resumed)?.meta ?? {};
+      return {
+        spec,
+        host: resolveHost(project, spec?.host ?? options.host ?? host),
+        model: spec?.model ?? options.model ?? requestedModel ?? project.eval.model,
+        label: index === specs.length - 1 ? options.label : undefined,
+      };
+    }),
+    policy,
+    margin: options.margin ?? stored?.margin ?? (policy === 'until-settled' ? DEFAULT_MARGIN : undefined),
+    files:
+      options.file?.map((path) =>
+        normalizePath(relative(project.root, resolve(project.root, path.replaceAll('\\', '/')))),
+      ) ?? stored?.files,
+    folders: [...specs.map((spec) => spec?.harness), options.write && spellFolder(project.root, options.write)]
+      .filter(isFolder)
+      .map(normalizePath),
     // A run goes on under the rule that it began with.
     excludesCacheReads: earlier ? earlier.config.excludesCacheReads : budget.excludesCacheReads,
     scenario: options.scenario ?? (resumed && Object.keys(resumed.scenarios)),
     trials: options.trials ?? earlier?.config.trials ?? budget.trials,
-    maxSessions: options.maxSessions ?? Math.max(budget.maxSessions, earlier?.config.maxSessions ?? 0),
+    maxSessions:
+      options.maxSessions ??
+      (isByCost ? UNCAPPED : policy === 'fixed' ? sessions : (earlier?.config.maxSessions ?? sessions)),
+    maxUnpriced: isByCost ? budget.maxSessions : undefined,
     maxCostUsd: options.maxCost ?? earlier?.config.maxCostUsd ?? budget.maxCostUsd,
     concurrency: options.concurrency ?? earlier?.config.concurrency ?? concurrency,
     shard: options.shard ?? resumed?.shard,
     isolate: options.isolate ?? earlier?.isolated,
     keep: options.keep,
   };
+}
+
+function checkSettings({ policy, arms, shard }: Settings, options: Options): Diagnostic[] {
+  if (policy !== 'until-settled') return [];
+  const refuse = (message: string, next: string): Diagnostic =>
+    error('invalid-experiment', `--until-settled ${message}`, { next });
+  return [
+    arms.length < 2 && refuse('needs two or more arms', 'Add --against <ref>, or an --arm for each.'),
+    (options.maxSessions ?? options.maxCost ?? options.resume) === undefined &&
+      refuse('needs a cap', 'Add --max-sessions or --max-cost. It stops sooner if it can.'),
+    shard &&
+      refuse(
+        'chooses each trial by all the results so far, so it cannot be sharded',
+        'Leave out --shard, and raise --concurrency.',
+      ),
+    options.trials !== undefined &&
+      warning('trials-ignored', '--until-settled chooses the trials, so --trials has no effect'),
+  ].filter((fault): fault is Diagnostic => Boolean(fault));
 }

@@ -1,5 +1,6 @@
 import { type Diagnostic, error } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
+import { spellArm } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
 import { checkComparable, hasHarnessChanged, listUnreachedBudgets, matchFingerprints } from '../stats/comparability.ts';
 import { summarizeRun } from '../stats/summarize.ts';
@@ -28,6 +29,8 @@ function listDifferences(first: RunSummary, other: RunSummary): string[] {
     'the set of scenarios': ({ scenarios }) => scenarios.map(({ name }) => name).join(' '),
     'the effort level': ({ effort }) => effort ?? DEFAULT_EFFORT,
     '--against': ({ pair }) => pair?.against,
+    '--arm': ({ pair, experiment }) => (pair ? undefined : experiment?.arms.map(spellArm).join(' ')),
+    '--margin': ({ experiment }) => experiment?.margin,
     ...(first.scripted && other.scripted && { 'the scripted sample': ({ requestedModel }) => requestedModel }),
   };
   const unequal = Object.entries(settings).flatMap(([what, read]) =>

@@ -7,7 +7,7 @@ import type { StoredFile } from '../schema/stored-file.ts';
 import type { Note } from '../schema/trial.ts';
 import { deriveReport } from '../store/derive.ts';
 import { listEvidence, readEvidence } from '../store/evidence.ts';
-import { createIdentity } from '../store/identity.ts';
+import { createIdentities } from '../store/identity.ts';
 import { ATTEMPT_FILE, attemptFolder } from '../store/layout.ts';
 import type { StoredRun } from '../store/runs.ts';
 import { createRun } from '../store/writer.ts';
@@ -20,33 +20,37 @@ interface MergedRun {
 }
 
 export interface Merge {
-  /** The merged run, or the candidate of a pair. */
-  run: MergedRun;
-  base?: MergedRun;
-  /** The report that `run` will have. */
+  /** One for each arm. */
+  runs: MergedRun[];
+  /** The report that the last will have. */
   preview: Report;
 }
 
-/** Checks that the runs are all the shards of one run, or of one pair, and plans their merge. It writes nothing. */
-export function planMerge(runs: StoredRun[], label?: string): Merge {
-  const { shards, baseShards } = gatherShards(runs);
-  // A merge starts now, so that `latest` means it and not one of its shards. A base starts just before its candidate.
-  const now = Date.now();
-  const [first, second] = [createIdentity(new Date(now - 1)), createIdentity(new Date(now))];
-  const run = planMergedRun(shards, second, first.runId, label);
-  const preview = deriveReport(
-    run.plan,
-    shards.flatMap(({ attempts }) => attempts),
+/** Checks that the runs are all the shards of one run, or of one experiment, and plans their merge. It writes nothing. */
+export function planMerge(given: StoredRun[], label?: string): Merge {
+  const arms = gatherShards(given);
+  // A merge starts now, so that `latest` means it and not one of its shards.
+  const identities = createIdentities(arms.length);
+  const runs = arms.map((shards, arm) =>
+    planMergedRun(shards, identities, arm, arm === arms.length - 1 ? label : undefined),
   );
-  return { run, base: baseShards && planMergedRun(baseShards, first, second.runId), preview };
+  const { plan, shards } = runs.at(-1) as MergedRun;
+  return {
+    runs,
+    preview: deriveReport(
+      plan,
+      shards.flatMap(({ attempts }) => attempts),
+    ),
+  };
 }
 
 /** Stores a merge under `parent`, whole or not at all. The shards are left as they are. */
-export async function writeMerge(merge: Merge, parent: string): Promise<{ run: StoredRun; base?: StoredRun }> {
+export async function writeMerge(merge: Merge, parent: string): Promise<StoredRun[]> {
   const created: string[] = [];
   try {
-    const base = merge.base && (await writeMergedRun(merge.base, parent, created));
-    return { base, run: await writeMergedRun(merge.run, parent, created) };
+    const runs: StoredRun[] = [];
+    for (const run of merge.runs) runs.push(await writeMergedRun(run, parent, created));
+    return runs;
   } catch (thrown) {
     for (const folder of created) rmSync(folder, { recursive: true, force: true });
     throw thrown;
@@ -55,21 +59,29 @@ export async function writeMerge(merge: Merge, parent: string): Promise<{ run: S
 
 function planMergedRun(
   shards: Shards,
-  identity: Pick<Plan, 'runId' | 'startedAt'>,
-  partner: string,
+  identities: Pick<Plan, 'runId' | 'startedAt'>[],
+  arm: number,
   label?: string,
 ): MergedRun {
+  const idOf = (index: number): string => identities.at(index)?.runId ?? '';
   const plans = shards.map(({ plan }) => plan);
   const { shard: _shard, endedAt: _endedAt, stopReason: _stopReason, ...first } = shards[0].plan;
   const notes = [...plans.flatMap(({ warnings = [] }) => warnings), ...listVariations(plans)];
   const warnings = [...new Map(notes.map((note) => [`${note.code}\n${note.message}`, note])).values()];
   const plan: Plan = {
     ...first,
-    ...identity,
+    ...identities[arm],
     status: 'running',
     label: label ?? (plans.every((other) => other.label === first.label) ? first.label : undefined),
     derivedFrom: { kind: 'merge', runs: plans.map(({ runId }) => runId) },
-    pair: first.pair && { ...first.pair, runId: partner },
+    pair: first.pair && { ...first.pair, runId: idOf(1 - arm) },
+    experiment: first.experiment && {
+      ...first.experiment,
+      id: idOf(-1),
+      arms: first.experiment.arms.map((spec, index) => ({ ...spec, runId: idOf(index) })),
+      stoppedBecause: (plans.find(({ experiment }) => experiment?.stoppedBecause !== 'complete') ?? first).experiment
+        ?.stoppedBecause,
+    },
     warnings: warnings.length > 0 ? warnings : undefined,
     meta: {
       ...first.meta,

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Diagnostic, error, InputError, throwIfErrors } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
+import { findExperiment } from '../schema/membership.ts';
 import { type Plan, planSchema } from '../schema/plan.ts';
 import type { Report } from '../schema/report.ts';
 import type { Attempt } from '../schema/trial.ts';
@@ -22,29 +23,35 @@ export interface Shard extends StoredRun {
 /** In order of their index. */
 export type Shards = [Shard, ...Shard[]];
 
-/** Sorts runs into the shards of one run, and of its base if they come from `--against`. Throws all that is wrong. */
-export function gatherShards(runs: StoredRun[]): { shards: Shards; baseShards?: Shards } {
+/** Sorts runs into the shards of each arm, the base first. Throws all that is wrong. */
+export function gatherShards(runs: StoredRun[]): Shards[] {
   const all = [...runs, ...findPartners(runs)].map(readShard).sort((a, b) => a.index - b.index);
-  const bases = all.filter(({ plan }) => plan.pair?.role === 'base');
-  const others = all.filter((shard) => !bases.includes(shard));
-  const paired = all.some(({ plan }) => plan.pair);
-  throwIfErrors([...findMismatches(others), ...findMismatches(bases)]);
-  const count = all[0]?.count ?? 0;
-  throwIfErrors(
-    paired
-      ? [...checkCover(others, count, "the candidate's "), ...checkCover(bases, count, "the base's ")]
-      : checkCover(others, count, ''),
+  const [specs = []] = all.map(({ plan }) => findExperiment(plan)?.arms ?? []).sort((a, b) => b.length - a.length);
+  const last = Math.max(0, specs.length - 1);
+  const arms = Array.from({ length: last + 1 }, (_, arm) =>
+    all.filter(({ plan }) => (findExperiment(plan)?.arm ?? last) === arm),
   );
-  throwIfErrors([...(paired ? checkPairs(others, bases) : []), ...all.flatMap(checkTrials)]);
-  return { shards: others as Shards, baseShards: paired ? (bases as Shards) : undefined };
+  const whose = (arm: number): string =>
+    last === 0
+      ? ''
+      : all.some(({ plan }) => plan.pair)
+        ? `the ${arm === 0 ? 'base' : 'candidate'}'s `
+        : `arm ${specs[arm]?.name}'s `;
+  throwIfErrors(arms.toReversed().flatMap(findMismatches));
+  throwIfErrors(
+    [...arms.entries()].reverse().flatMap(([arm, shards]) => checkCover(shards, all[0]?.count ?? 0, whose(arm))),
+  );
+  throwIfErrors([...arms.slice(1).flatMap((shards) => checkPairs(shards, arms[0] ?? [])), ...all.flatMap(checkTrials)]);
+  return arms as Shards[];
 }
 
-/** The two runs of a pair are stored side by side, so naming one of them is enough. */
+/** The arms of an experiment are stored side by side, so naming one of them is enough. */
 function findPartners(runs: StoredRun[]): StoredRun[] {
   const given = new Set(runs.map(({ report }) => report.runId));
-  const folders = runs.flatMap(({ folder, report: { pair, shard } }) =>
-    shard && pair && !given.has(pair.runId) ? [join(dirname(folder), pair.runId)] : [],
-  );
+  const folders = runs.flatMap(({ folder, report }) => {
+    const { arms = [], arm } = (report.shard && findExperiment(report)) || {};
+    return arms.flatMap(({ runId }, index) => (index === arm || given.has(runId) ? [] : join(dirname(folder), runId)));
+  });
   return [...new Set(folders)].filter((folder) => existsSync(folder)).map(readRun);
 }
 
@@ -99,9 +106,10 @@ function checkCover(shards: Shard[], count: number, whose: string): Diagnostic[]
 function checkPairs(candidates: Shard[], bases: Shard[]): Diagnostic[] {
   return candidates.flatMap(({ plan, index, count }, position) => {
     const base = bases[position]?.plan.runId;
-    const message = `Shard ${index}/${count} (${plan.runId}) ran beside ${plan.pair?.runId}, not beside ${base}`;
-    const next = 'Give the two runs that each eval --against stored together.';
-    return plan.pair?.runId === base ? [] : [error('shard-mismatch', message, { next })];
+    const beside = findExperiment(plan)?.arms[0]?.runId;
+    const message = `Shard ${index}/${count} (${plan.runId}) ran beside ${beside}, not beside ${base}`;
+    const next = 'Give the runs that each eval stored together.';
+    return beside === base ? [] : [error('shard-mismatch', message, { next })];
   });
 }
 

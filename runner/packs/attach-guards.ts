@@ -8,6 +8,7 @@ import { decodeText } from '../common/text.ts';
 import { formatList, plural } from '../common/units.ts';
 import { readPackEval } from '../project/suites.ts';
 import type { Project, Scenario } from '../project/types.ts';
+import { hasOwnHarness, isAdaptive } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
 import { summarizeRun } from '../stats/summarize.ts';
 import { KEEP_BYTES } from '../store/pack-writer.ts';
@@ -77,6 +78,16 @@ export function checkRun(report: Report, scenarios: Scenario[], force = false): 
     pair?.role === 'base' &&
       error('base-run', `Run ${runId} tested the harness of ${pair.against}`, {
         next: `Attach ${pair.runId}. ${anyway}`,
+      }),
+    pair?.role !== 'base' &&
+      !hasOwnHarness(report) &&
+      error('base-run', `Run ${runId} did not test the pack's whole harness`, {
+        next: `Attach a run of trialbook eval without --arm. ${anyway}`,
+      }),
+    isAdaptive(report) &&
+      hasOwnHarness(report) &&
+      error('partial-run', `Run ${runId} chose its trials by their results, which skews its rates`, {
+        next: `Run it without --until-settled. ${anyway}`,
       }),
   ].filter((objection) => objection !== false);
   if (objections.length > 0 && !force) throw new InputError(objections);

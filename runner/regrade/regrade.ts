@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
 import { loadHarness } from '../harness/load.ts';
@@ -6,12 +8,13 @@ import { loadProject } from '../project/load.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project } from '../project/types.ts';
 import type { FileContent } from '../schema/files.ts';
+import { hasOwnHarness, isAblation, isAdaptive } from '../schema/membership.ts';
 import { type Plan, planSchema } from '../schema/plan.ts';
 import type { Trial, Verdict } from '../schema/trial.ts';
 import { readEvidence } from '../store/evidence.ts';
 import { findRun } from '../store/find.ts';
 import { createIdentity } from '../store/identity.ts';
-import { runsFolder, type StoredRun } from '../store/runs.ts';
+import { readRun, runsFolder, type StoredRun } from '../store/runs.ts';
 import type { Slot } from '../store/slots.ts';
 import { createRun } from '../store/writer.ts';
 import { openRunContext, type RunContext } from '../trial/context.ts';
@@ -35,10 +38,35 @@ export interface Regrading {
   warnings: Diagnostic[];
 }
 
-/** Grades a run's trials with today's checks, into a new run. The original is only read. */
-export async function regradeRun(reference: string, { label, isolate, signal }: RegradeOptions): Promise<Regrading> {
+/**
+ * Grades a run's trials with today's checks, into a new run. The original is only read. The other arms of its experiment
+ * are regraded with it, in their order, but for the fixed pair of `--against`, whose runs are regraded one by one.
+ */
+export async function regradeRuns(
+  reference: string,
+  { label, ...options }: RegradeOptions,
+): Promise<{ named: Regrading; all: Regrading[] }> {
   const project = await loadProject();
-  const original = findRun(project, reference);
+  const named = findRun(project, reference);
+  const { pair, experiment } = named.report;
+  const arms = (pair && !isAdaptive(named.report) ? undefined : experiment?.arms) ?? [];
+  const originals = arms.map(({ runId }, arm) =>
+    arm === experiment?.arm ? named : join(dirname(named.folder), runId),
+  );
+  const all: Regrading[] = [];
+  for (const original of originals.length > 0 ? originals : [named]) {
+    if (typeof original !== 'string') all.push(await regradeRun(project, original, { ...options, label }));
+    else if (existsSync(original) && !options.signal?.aborted)
+      all.push(await regradeRun(project, readRun(original), options));
+  }
+  return { named: all.find(({ original }) => original === named) as Regrading, all };
+}
+
+async function regradeRun(
+  project: Project,
+  original: StoredRun,
+  { label, isolate, signal }: RegradeOptions,
+): Promise<Regrading> {
   const { data: earlier } = planSchema.safeParse(original.report);
   if (!earlier) {
     const message = `Run ${original.report.runId} stores no patches or baselines, as with a report of Atlante's`;
@@ -62,7 +90,12 @@ export async function regradeRun(reference: string, { label, isolate, signal }: 
     const inputs = await readInputs(context.workspace, project, scenarios, earlier.meta.host, earlier.scenarios);
     const traps = findTraps(scenarios, harness ?? [], earlier.meta.host);
     throwIfErrors(traps.filter(({ severity }) => severity === 'error'));
-    const preparedScenarios = await prepareScenarios(context, inputs, harness ?? [], earlier.pair?.role === 'base');
+    const preparedScenarios = await prepareScenarios(
+      context,
+      inputs,
+      harness ?? [],
+      isAblation(earlier) ? 'varied' : hasOwnHarness(earlier) ? 'own' : 'other',
+    );
     const findObstacle = ({ scenario, fingerprints }: PreparedScenario): string | undefined => {
       if (fingerprints.fixture !== earlier.scenarios[scenario.name]?.fingerprints.fixture)
         return 'the fixture has changed';

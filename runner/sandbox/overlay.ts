@@ -1,5 +1,5 @@
-import { chmodSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, lstatSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { FileContent } from '../schema/files.ts';
 import { removePath } from './remove.ts';
 
@@ -9,6 +9,12 @@ export function layFiles(root: string, files: readonly FileContent[]): void {
     const file = clearPath(root, path);
     writeFileSync(file, content, { flag: 'wx', mode: executable ? 0o755 : 0o644 });
   }
+}
+
+/** Removes a file below `root`, and the folders that this leaves empty. */
+export function removeFile(root: string, path: string): void {
+  let folder = dirname(clearPath(root, path));
+  for (; folder !== root && readdirSync(folder).length === 0; folder = dirname(folder)) removePath(folder);
 }
 
 /** Makes real folders of the parents of `path`, and removes what is at it. Returns the absolute path. */

@@ -1,12 +1,9 @@
 import { z } from 'zod';
+import { experimentSchema, runIdSchema } from './experiment.ts';
 import { scenarioNameSchema } from './scenario.ts';
 import { storedCopySchema } from './stored-file.ts';
 import { storedCheckSchema, storedTaskSchema } from './stored-scenario.ts';
 import { FORMAT_VERSION, noteSchema } from './trial.ts';
-
-const runIdSchema = z
-  .string()
-  .regex(/^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-[0-9a-f]{4}$/, 'A run id looks like 2026-09-12T14-16-55-6e98');
 
 /** `v<version>:<SHA-256>`. Two of different versions can be neither equal nor different. */
 const fingerprintSchema = z.string().regex(/^v\d+:[0-9a-f]+$/);
@@ -88,8 +85,9 @@ export const planSchema = z.object({
   derivedFrom: z.object({ kind: z.enum(['regrade', 'merge']), runs: z.array(runIdSchema) }).optional(),
   /** The two runs of `eval --against`; `runId` is the other one. */
   pair: z.object({ role: z.enum(['base', 'candidate']), against: z.string(), runId: runIdSchema }).optional(),
-  /** What chose the trials. Absent means `fixed`: every trial of every scenario. */
-  policy: z.looseObject({ kind: z.string() }).optional(),
+  experiment: experimentSchema.optional(),
+  /** What chose the trials: `until-settled`, `ablation`, or `fixed`, which is every trial of every scenario and the default. */
+  policy: z.looseObject({ kind: z.string(), seed: z.int().optional() }).optional(),
   warnings: z.array(noteSchema).optional(),
   meta: metaSchema,
   harness: harnessSchema,

@@ -45,6 +45,17 @@ const changeSchema = z.object({
   kind: z.enum(['file', 'link', 'other']),
 });
 
+/** Where a trial stands in an experiment that chooses its trials by the results. */
+const roundSchema = z.object({
+  /** Trials that are set against each other share it. It rises in the order in which they started. */
+  index: z.int().min(0),
+  /** The arms that have a trial in this round. */
+  arms: z.array(z.int().min(0)).optional(),
+  /** In an ablation: the sections that this trial lacked, and those that only one trial of the round had. */
+  without: z.array(z.int().min(0)).optional(),
+  tossed: z.array(z.int().min(0)).optional(),
+});
+
 /** One attempt at a trial. The fields up to `diff` are Atlante's. */
 export const trialSchema = z.object({
   i: z.int().min(0),
@@ -79,6 +90,7 @@ export const trialSchema = z.object({
   model: z.string().optional(),
   /** Of the harness that this trial was given. */
   harnessFingerprint: z.string().optional(),
+  round: roundSchema.optional(),
   /** The sample that the scripted model played. */
   sample: z.string().optional(),
   warnings: z.array(noteSchema).optional(),

@@ -4,6 +4,10 @@ import type { Verdict } from './trial.ts';
 export const SCRIPTED_NOTICE =
   'Scripted model: the host played sample answers. This proves the set-up and says nothing about a model.';
 
+/** Said wherever the rates of a run that chose its trials appear. */
+export const DESCRIPTIVE_NOTICE =
+  'Trials were chosen by the results so far, so rates and their intervals only describe them.';
+
 export const VERDICT_WORDS: Record<Verdict, string> = {
   pass: 'pass',
   fail: 'fail',

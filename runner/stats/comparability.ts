@@ -1,4 +1,5 @@
 import { formatNumber } from '../common/units.ts';
+import { areSiblings, isAblation } from '../schema/membership.ts';
 import { matchScenarios, type RunSummary, type ScenarioSummary } from './summary.ts';
 
 export interface Comparability {
@@ -7,6 +8,9 @@ export interface Comparability {
   /** What differs, in words. */
   differences: string[];
 }
+
+/** What two runs may differ in on purpose. */
+export type Across = 'host' | 'model';
 
 const PARTS = { fixture: 'the fixture differs', task: 'the task differs', checks: 'the checks differ' } as const;
 
@@ -47,12 +51,34 @@ export function checkScenario(base: ScenarioSummary, candidate: ScenarioSummary)
 export function listRunDifferences(base: RunSummary, candidate: RunSummary): string[] {
   const reached = matchScenarios(base, candidate).flatMap((pair) => pair.map((scenario) => scenario.reached));
   return [
+    ...([base, candidate].some(isAblation) ? ['each trial of an ablation had a harness of its own'] : []),
     ...differ('the host', base.host, candidate.host),
     ...(isSameRequest(base, candidate) ? [] : differ('the model', knownModel(base), knownModel(candidate))),
     ...differ('the effort level', base.effort, candidate.effort),
     ...(reached.some(({ time }) => time) ? compareRunTime(base, candidate) : []),
     ...(reached.some(({ tokens }) => tokens) ? compareTokens(base, candidate) : []),
   ];
+}
+
+/**
+ * The base as if it had the candidate's host or model, to leave those out of what must agree. The arms of one experiment
+ * differ on purpose, and had one fixture, even where each host's own files were taken out of it.
+ */
+export function alignBase(base: RunSummary, candidate: RunSummary, across: readonly Across[] = []): RunSummary {
+  const isArm = areSiblings(base, candidate);
+  const { host, effort, model, requestedModel, modelUnconfirmed } = candidate;
+  const fixtures = new Map(candidate.scenarios.map(({ name, fingerprints }) => [name, fingerprints?.fixture]));
+  const alignFixture = (scenario: ScenarioSummary): ScenarioSummary => {
+    const [fixture, own] = [fixtures.get(scenario.name), scenario.fingerprints];
+    return fixture && own ? { ...scenario, fingerprints: { ...own, fixture } } : scenario;
+  };
+  return {
+    ...base,
+    // An effort level is a setting of one host.
+    ...((isArm || across.includes('host')) && base.host !== host && { host, effort }),
+    ...((isArm || across.includes('model')) && { model, requestedModel, modelUnconfirmed }),
+    ...(isArm && { scenarios: base.scenarios.map(alignFixture) }),
+  };
 }
 
 /** The budgets that differ but stopped no trial, and so leave the runs comparable. */

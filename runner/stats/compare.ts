@@ -1,4 +1,7 @@
+import { areSiblings } from '../schema/membership.ts';
+import type { Across } from './comparability.ts';
 import {
+  alignBase,
   type Comparability,
   checkComparable,
   checkScenario,
@@ -7,6 +10,11 @@ import {
   matchFingerprints,
 } from './comparability.ts';
 import { type DetectableDrop, findDetectableDrop } from './detectable.ts';
+import { isWithinMargin } from './experiments/margin.ts';
+import type { Sequential, StoredPair } from './experiments/pairs.ts';
+import { DEFAULT_MARGIN, judgePairs, judgePart, listPairs } from './experiments/pairs.ts';
+import type { SpendingChange } from './experiments/spending.ts';
+import { compareSpending } from './experiments/spending.ts';
 import { type Count, type Interval, newcombe, rateOf } from './interval.ts';
 import { listNotes } from './notes.ts';
 import { findUnevenOutages, type UnevenOutages } from './outages.ts';
@@ -17,7 +25,7 @@ import { estimateSuiteTrials, estimateTrials } from './sample-size.ts';
 import { isTestable, type Pair, type PValues, testSuite } from './suite.ts';
 import { matchScenarios, type RunSummary, type ScenarioSummary, type Spending } from './summary.ts';
 
-export type ComparisonVerdict = 'improved' | 'regressed' | 'inconclusive' | 'not-comparable';
+export type ComparisonVerdict = 'improved' | 'regressed' | 'no-worse' | 'inconclusive' | 'not-comparable';
 
 /** A scenario or a check in two runs. The figures are null if a side has no graded trial. */
 export interface CountComparison extends Pair {
@@ -60,44 +68,104 @@ export interface Comparison extends Comparability {
   trialsNeeded: number | null;
   detectableDrop: DetectableDrop | null;
   unevenOutages: UnevenOutages | null;
+  /** The fall in the scenarios' mean rate that `no-worse` rules out. Without one, that verdict is never given. */
+  margin: number | null;
+  spending: SpendingChange;
+  /** Set for two arms that ran until settled. The verdicts are then the stopping rule's, and the intervals only describe. */
+  sequential: Sequential | null;
 }
 
+export interface CompareOptions {
+  /** From 0 to 1. By default, that of the runs' experiment. */
+  margin?: number;
+  across?: Across[];
+}
+
+type Named = [name: string, ScenarioComparison];
+type SuiteFigures = Pick<Comparison, 'verdict' | 'pValues' | 'trialsNeeded' | 'detectableDrop' | 'sequential'>;
+
+const UNJUDGED: SuiteFigures = {
+  verdict: 'not-comparable',
+  pValues: null,
+  trialsNeeded: null,
+  detectableDrop: null,
+  sequential: null,
+};
 const STREAK = 3;
 
-export function compareRuns(base: RunSummary, candidate: RunSummary): Comparison {
+export function compareRuns(original: RunSummary, candidate: RunSummary, options: CompareOptions = {}): Comparison {
+  const base = alignBase(original, candidate, options.across);
   const { comparable, differences } = checkComparable(base, candidate);
   const alike = listRunDifferences(base, candidate).length === 0;
-  const scenarios = matchScenarios(base, candidate).map(
-    ([before, after]) => [after.name, compareScenario(before, after, alike)] as const,
-  );
-  const pairs = scenarios.map(([, pair]) => pair);
+  const matched = matchScenarios(base, candidate);
+  const experiment = areSiblings(base, candidate) ? candidate.experiment : undefined;
+  const margin = options.margin ?? experiment?.margin;
+  const paired = listPairs(base, candidate);
+  const scenarios = matched.map(([before, after]): Named => {
+    const scenario = compareScenario(before, after, alike);
+    return [after.name, paired ? judgeByPairs(paired, after.name, scenario) : scenario];
+  });
   const named = scenarios.flatMap(([scenario, { checks }]) => {
     const own = candidate.scenarios.find(({ name }) => name === scenario)?.checks;
     return checks.flatMap((check) =>
-      own?.some(({ index, named }) => named && index === check.index) ? { ...check, scenario } : [],
+      own?.some(({ index, named }) => named && index === check.index) ? { ...check, scenario, check: check.index } : [],
     );
   });
-  const sizings = scenarios.map(([name, pair]) => ({ name, base: pair.base, graded: pair.candidate.graded }));
-  const suite = comparable === false ? null : testSuite(pairs);
-  const unevenOutages = suite && findUnevenOutages(matchScenarios(base, candidate));
-  // The trials that the candidate lost may be the very ones that it would have failed.
-  const isFlattered = suite?.verdict === 'improved' && unevenOutages?.side === 'candidate';
+  const { verdict, ...figures }: SuiteFigures = {
+    ...UNJUDGED,
+    ...(comparable !== false &&
+      (paired
+        ? judgePairs([base, candidate], paired, margin ?? DEFAULT_MARGIN)
+        : judgeCounts(scenarios, margin, (experiment?.arms.length ?? 2) - 1))),
+  };
+  const unevenOutages = comparable === false ? null : findUnevenOutages(matched);
+  // The trials that a side lost may be the very ones that it would have failed, or for the base, passed.
+  const isFlattered =
+    (verdict === 'improved' && unevenOutages?.side === 'candidate') || (verdict === 'no-worse' && unevenOutages);
+  const purposes = listRunDifferences(original, candidate).filter((item) => !differences.includes(item));
   return {
     comparable,
     differences,
-    verdict: isFlattered ? 'inconclusive' : (suite?.verdict ?? 'not-comparable'),
+    verdict: isFlattered ? 'inconclusive' : verdict,
     scenarios: Object.fromEntries(scenarios),
-    pooled: comparePooled(named, comparable !== false),
+    pooled: comparePooled(named, comparable !== false, paired && ((items) => judgePart(paired, items))),
     base: base.runId,
     candidate: candidate.runId,
     scripted: base.scripted || candidate.scripted,
     harnessChanged: hasHarnessChanged(base, candidate),
-    notes: listNotes(base, candidate, comparable),
-    pValues: suite && { drop: suite.drop, rise: suite.rise },
-    trialsNeeded: suite?.verdict === 'inconclusive' ? estimateSuiteTrials(pairs) : null,
-    detectableDrop: suite && findDetectableDrop(sizings),
+    notes: listNotes(original, candidate, comparable, purposes),
+    ...figures,
     unevenOutages,
+    margin: margin ?? null,
+    spending: compareSpending(matched),
   };
+}
+
+/** The suite's verdict from a fixed number of trials. */
+function judgeCounts(scenarios: Named[], margin: number | undefined, candidates: number): Partial<SuiteFigures> {
+  const pairs = scenarios.map(([, pair]) => pair);
+  const suite = testSuite(pairs, candidates);
+  // A scenario that looks broken is no detail of a mean.
+  const mayBeNoWorse =
+    suite.verdict === 'inconclusive' && margin !== undefined && pairs.every(({ verdict }) => verdict !== 'regressed');
+  const verdict = mayBeNoWorse && isWithinMargin(pairs, margin, candidates) ? 'no-worse' : suite.verdict;
+  const sizings = scenarios.map(([name, pair]) => ({ name, base: pair.base, graded: pair.candidate.graded }));
+  return {
+    verdict,
+    pValues: { drop: suite.drop, rise: suite.rise },
+    trialsNeeded: verdict === 'inconclusive' ? estimateSuiteTrials(pairs) : null,
+    detectableDrop: findDetectableDrop(sizings, candidates),
+  };
+}
+
+/** An interval does not allow for trials that were chosen by the results, so each row goes by its own evidence. */
+function judgeByPairs(pairs: StoredPair[], scenario: string, figures: ScenarioComparison): ScenarioComparison {
+  if (figures.verdict === 'not-comparable') return figures;
+  const judge = (check?: number): Pick<CountComparison, 'verdict' | 'trialsNeeded'> => ({
+    verdict: judgePart(pairs, [{ scenario, check }]),
+    trialsNeeded: null,
+  });
+  return { ...figures, ...judge(), checks: figures.checks.map((check) => ({ ...check, ...judge(check.index) })) };
 }
 
 /** The verdict comes from the interval alone. */

@@ -1,7 +1,19 @@
-import { formatCost, formatDuration, formatList, formatNumber, formatPercent, plural } from '../common/units.ts';
+import { capitalize } from '../common/text.ts';
+import {
+  formatCost,
+  formatDuration,
+  formatList,
+  formatNumber,
+  formatPercent,
+  formatPoints,
+  plural,
+  signOf,
+  toPoints,
+} from '../common/units.ts';
 import type { Comparison, ComparisonVerdict, CountComparison, ScenarioComparison, Shift } from './compare.ts';
 import { formatCount, labelCheck, NO_FIGURE } from './describe-run.ts';
 import type { DetectableDrop } from './detectable.ts';
+import { describeAnswer, listCaveats } from './experiments/describe-answer.ts';
 import type { UnevenOutages } from './outages.ts';
 import { isTestable } from './suite.ts';
 
@@ -35,7 +47,7 @@ export interface ComparisonText {
   headline: string;
   /** What differs, or what it would take to settle the verdict. */
   details: string[];
-  /** The smallest drop that would be called a regression. Empty when the runs are not comparable. */
+  /** The smallest drop that would be called a regression. Empty when the runs are not comparable, or ran until settled. */
   sensitivity: string;
   notes: string[];
   scenarios: ScenarioText[];
@@ -45,6 +57,7 @@ export interface ComparisonText {
 export const COMPARISON_WORDS: Record<ComparisonVerdict, string> = {
   improved: 'improved',
   regressed: 'regressed',
+  'no-worse': 'no worse',
   inconclusive: 'inconclusive',
   'not-comparable': 'not comparable',
 };
@@ -54,7 +67,8 @@ export function describeComparison(comparison: Comparison): ComparisonText {
   return {
     headline: describeVerdict(comparison),
     details: listDetails(comparison),
-    sensitivity: comparison.comparable === false ? '' : describeDetectable(comparison.detectableDrop),
+    sensitivity:
+      comparison.comparable === false || comparison.sequential ? '' : describeDetectable(comparison.detectableDrop),
     notes: comparison.notes,
     scenarios: Object.entries(comparison.scenarios).map(([name, scenario]) => describeScenario(name, scenario)),
     pooled: comparison.pooled.map(({ name, scenarios, base, candidate, verdict }) => ({
@@ -86,7 +100,9 @@ export function describeOutages(uneven: UnevenOutages): string {
   return `Outages fell on the ${uneven.side} beyond what chance explains: ${more}, against ${fewer} of the ${other}.`;
 }
 
-function describeVerdict({ verdict, scenarios, unevenOutages }: Comparison): string {
+function describeVerdict(comparison: Comparison): string {
+  const { verdict, scenarios, unevenOutages } = comparison;
+  if (verdict === 'no-worse') return `${capitalize(describeAnswer(comparison))}.`;
   if (verdict === 'not-comparable') return 'Not comparable: the runs differ in more than the harness.';
   if (!Object.values(scenarios).some(isTestable)) return 'Inconclusive: no scenario has graded trials in both runs.';
   if (verdict === 'inconclusive' && unevenOutages) {
@@ -99,13 +115,15 @@ function describeVerdict({ verdict, scenarios, unevenOutages }: Comparison): str
   return `${word}: the candidate passes ${often} often ${where}, beyond what chance explains.`;
 }
 
-function listDetails({ verdict, differences, scenarios, trialsNeeded, unevenOutages }: Comparison): string[] {
+function listDetails(comparison: Comparison): string[] {
+  const { verdict, differences, scenarios, trialsNeeded, unevenOutages, sequential } = comparison;
   if (unevenOutages) {
     return [
       describeOutages(unevenOutages),
       'A harness can cause outages: read their errors before you run them again.',
     ];
   }
+  if (verdict === 'no-worse' || (sequential && !sequential.settled)) return listCaveats(comparison);
   if (verdict !== 'inconclusive') return differences;
   const moved = Object.entries(scenarios).filter(([, scenario]) => scenario.verdict !== 'inconclusive');
   const names = formatList(moved.map(([name]) => name));
@@ -116,7 +134,7 @@ function listDetails({ verdict, differences, scenarios, trialsNeeded, unevenOuta
       `About ${plural(trialsNeeded, 'trial')} a side${each} would settle a difference of this size.`,
     trialsNeeded === null &&
       Object.values(scenarios).some(isTestable) &&
-      'The rates are equal: there is no difference to settle.',
+      `The rates are equal: ${comparison.margin === null ? 'there is no difference to settle' : `more trials could rule out a fall of ${formatPoints(comparison.margin)}`}.`,
   ].filter((detail): detail is string => Boolean(detail));
 }
 
@@ -149,18 +167,4 @@ function formatShift(shift: Shift | null, format: (value: number) => string): st
   const percent = Math.round((shift.change ?? 0) * 100);
   const change = percent === 0 ? '' : ` (${signOf(percent)}${formatNumber(Math.abs(percent))}%)`;
   return `${format(shift.base)} → ${format(shift.candidate)}${change}`;
-}
-
-function formatPoints(share: number): string {
-  return `${toPoints(share)} ${toPoints(share) === 1 ? 'point' : 'points'}`;
-}
-
-/** Percentage points. Below one they keep a digit, so that an interval is seen to exclude zero. */
-function toPoints(share: number): number {
-  const points = Math.abs(share) * 100;
-  return points < 1 ? Number(points.toPrecision(1)) : Math.round(points);
-}
-
-function signOf(value: number): string {
-  return value > 0 ? '+' : value < 0 ? '−' : '';
 }

@@ -1,4 +1,6 @@
+import { clip } from '../common/text.ts';
 import { formatCost, formatNumber, formatPercent, plural } from '../common/units.ts';
+import { findArm, isAblation, isAdaptive } from '../schema/membership.ts';
 import { type Count, rateOf, wilson } from './interval.ts';
 import type { RunSummary, Tally } from './summary.ts';
 
@@ -28,12 +30,16 @@ export function describeUngraded({ outages, skipped, missing }: Tally): string {
 }
 
 /** What sets a run apart from an ordinary finished one: "interrupted", "shard 1/3", "regrade". */
-export function listTraits({ status, shard, derivedFrom, pair }: RunSummary): string[] {
+export function listTraits(run: RunSummary): string[] {
+  const { status, shard, derivedFrom, pair } = run;
+  const arm = pair || isAblation(run) ? undefined : findArm(run);
   return [
     status !== 'complete' && (status === 'running' ? 'unfinished' : status),
     shard && `shard ${shard.index}/${shard.count}`,
     derivedFrom && (derivedFrom.kind === 'merge' ? `merge of ${plural(derivedFrom.runs.length, 'shard')}` : 'regrade'),
     pair && (pair.role === 'base' ? `base: ${pair.against}` : `against ${pair.against}`),
+    arm && `arm: ${clip(arm.name, 40)}`,
+    isAdaptive(run) && (isAblation(run) ? 'ablation' : 'until settled'),
   ].filter((trait): trait is string => Boolean(trait));
 }
 

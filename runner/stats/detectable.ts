@@ -20,22 +20,22 @@ export interface DetectableDrop {
 type Named = Pair & { name: string };
 
 /** Null when not even a candidate that failed every trial would be called regressed. */
-export function findDetectableDrop(sizings: Sizing[]): DetectableDrop | null {
+export function findDetectableDrop(sizings: Sizing[], candidates = 1): DetectableDrop | null {
   const unchanged = sizings
     .map(({ name, base, graded }) => ({ name, base, candidate: { passed: Math.round(rateOf(base) * graded), graded } }))
     .filter(isTestable);
-  const suite = findSpreadDrop(unchanged);
-  return suite && { suite, scenario: findLoneDrop(unchanged) };
+  const suite = findSpreadDrop(unchanged, candidates);
+  return suite && { suite, scenario: findLoneDrop(unchanged, candidates) };
 }
 
 /** The fewest trials of each scenario at which a drop could be detected, given the bases that go with that number. */
-export function findLeastTrials(basesAt: (trials: number) => Count[], most = 1000): number | undefined {
-  return findLeast(most, (graded) =>
-    rejects(testDrop(basesAt(graded).map((base) => ({ base, candidate: { passed: 0, graded } })))),
+export function findLeastTrials(basesAt: (trials: number) => Count[], candidates = 1): number | undefined {
+  return findLeast(1000, (graded) =>
+    rejects(testDrop(basesAt(graded).map((base) => ({ base, candidate: { passed: 0, graded } }))), candidates),
   );
 }
 
-function findSpreadDrop(pairs: Pair[]): DetectableDrop['suite'] | null {
+function findSpreadDrop(pairs: Pair[], candidates: number): DetectableDrop['suite'] | null {
   // Each pass that could be lost, in the order that keeps the scenarios' drops level.
   const losses = pairs
     .flatMap(({ candidate }, index) =>
@@ -44,23 +44,26 @@ function findSpreadDrop(pairs: Pair[]): DetectableDrop['suite'] | null {
     .sort((a, b) => a.depth - b.depth);
   const passes = findLeast(losses.length, (count) => {
     const lost = Map.groupBy(losses.slice(0, count), ({ index }) => index);
-    return rejects(testDrop(pairs.map((pair, index) => lose(pair, lost.get(index)?.length ?? 0))));
+    return rejects(testDrop(pairs.map((pair, index) => lose(pair, lost.get(index)?.length ?? 0))), candidates);
   });
   const graded = sum(pairs.map(({ candidate }) => candidate.graded));
   return passes === undefined ? null : { drop: passes / graded, passes, graded };
 }
 
-function findLoneDrop(pairs: Named[]): DetectableDrop['scenario'] {
+function findLoneDrop(pairs: Named[], candidates: number): DetectableDrop['scenario'] {
   const chances = pairs.map(distributeByChance);
   const [before, after] = [accumulate(chances), accumulate(chances.toReversed()).reverse()];
   const passes = sum(pairs.map(({ candidate }) => candidate.passed));
   const drops = pairs.flatMap((pair, index) => {
     const others = convolve(before[index] ?? ZERO, after[index + 1] ?? ZERO);
     const lost = findLeast(pair.candidate.passed, (count) =>
-      rejects({
-        fisher: fisher(lose(pair, count)) * pairs.length,
-        stratified: chanceOfAtMost(convolve(others, distributeByChance(lose(pair, count))), passes - count),
-      }),
+      rejects(
+        {
+          fisher: fisher(lose(pair, count)) * pairs.length,
+          stratified: chanceOfAtMost(convolve(others, distributeByChance(lose(pair, count))), passes - count),
+        },
+        candidates,
+      ),
     );
     if (lost === undefined) return [];
     const { base, candidate } = lose(pair, lost);

@@ -1,4 +1,5 @@
 import { compareText } from '../common/text.ts';
+import { hasOwnHarness, isAdaptive } from '../schema/membership.ts';
 import { checkComparable } from './comparability.ts';
 import { type CountComparison, compareCounts } from './compare.ts';
 import type { Count } from './interval.ts';
@@ -41,9 +42,9 @@ export function listCountedRuns<Run extends RunSummary>(runs: readonly Run[]): C
     .sort((a, b) => compareStarts(b.ranAt, a.ranAt));
 }
 
-/** The story of the project's own harness, newest first: the counted runs but the bases of `eval --against`. */
+/** The story of the project's own harness, newest first: the counted runs but ablations and arms with another harness. */
 export function listHistory<Run extends RunSummary>(runs: readonly Run[]): CountedRun<Run>[] {
-  return listCountedRuns(runs).filter(({ pair }) => pair?.role !== 'base');
+  return listCountedRuns(runs).filter(hasOwnHarness);
 }
 
 /** How the harness is doing now: the latest finished, unsharded run, or failing that the latest. */
@@ -53,7 +54,7 @@ export function findCurrentRun<Run extends RunSummary>(runs: readonly Run[]): Co
 }
 
 /**
- * The latest finished, unsharded run that is known to be comparable with `run`, ran before it, has other trials, and
+ * The latest finished, unsharded run of fixed trials that is known to be comparable with `run`, ran before it, has other trials, and
  * graded one of a scenario that they share. `run` need not be among `runs`.
  */
 export function findLastComparable<Run extends RunSummary>(run: RunSummary, runs: readonly Run[]): Run | undefined {
@@ -61,7 +62,7 @@ export function findLastComparable<Run extends RunSummary>(run: RunSummary, runs
   const ranAt = (other: RunSummary): string => findOrigin(other, byId).startedAt;
   // An original and its regrades all stay in the running, since each has checks of its own.
   return runs
-    .filter((other) => isSettled(other) && other.pair?.role !== 'base' && !sharesTrials(other, run))
+    .filter((other) => isSettled(other) && hasOwnHarness(other) && !isAdaptive(other) && !sharesTrials(other, run))
     .filter((other) => compareStarts(ranAt(other), ranAt(run)) < 0)
     .sort((a, b) => compareStarts(ranAt(b), ranAt(a)) || compareStarts(b.startedAt, a.startedAt))
     .find(

@@ -1,23 +1,39 @@
 import { formatList, plural } from '../common/units.ts';
+import { areSiblings, isAdaptive } from '../schema/membership.ts';
+import { DESCRIPTIVE_NOTICE } from '../schema/verdict-words.ts';
 import { hasHarnessChanged, listUnreachedBudgets } from './comparability.ts';
 import { describeUngraded } from './describe-run.ts';
 import { DEFAULT_EFFORT, matchScenarios, type RunSummary, sharesTrials } from './summary.ts';
 
-/** What a reader should know of two runs that does not keep them from being compared. */
-export function listNotes(base: RunSummary, candidate: RunSummary, comparable: boolean | null): string[] {
+/** What a reader should know of two runs that does not keep them from being compared. `purposes` differ on purpose. */
+export function listNotes(
+  base: RunSummary,
+  candidate: RunSummary,
+  comparable: boolean | null,
+  purposes: string[] = [],
+): string[] {
+  const isPaired = isAdaptive(base) && areSiblings(base, candidate);
   const shared = matchScenarios(base, candidate);
   const unequal = shared.filter(([a, b]) => a.graded !== b.graded && a.graded > 0 && b.graded > 0);
   const versions = base.host === candidate.host && base.hostVersion && candidate.hostVersion;
   const unreached = listUnreachedBudgets(base, candidate);
   return [
     comparable === null && `Whether the runs are comparable cannot be told: ${explainUntold(base, candidate)}.`,
+    purposes.length > 0 && `On purpose, ${formatList(purposes)}.`,
+    isPaired && DESCRIPTIVE_NOTICE,
+    !isPaired &&
+      comparable !== false &&
+      [base, candidate].some(isAdaptive) &&
+      'A run chose its trials by their results, so the chance of a false alarm may be above 5%.',
     sharesTrials(base, candidate) && 'The runs share trials, so they are not independent samples.',
     hasHarnessChanged(base, candidate) === false && 'The harness is the same in both runs.',
     versions &&
       base.hostVersion !== candidate.hostVersion &&
       `The host versions differ (${base.hostVersion}, then ${candidate.hostVersion}).`,
     unreached.length > 0 && `No trial was stopped by a budget that differs: ${formatList(unreached)}.`,
-    unequal.length > 0 && `The numbers of graded trials differ in ${formatList(unequal.map(([{ name }]) => name))}.`,
+    unequal.length > 0 &&
+      !isPaired &&
+      `The numbers of graded trials differ in ${formatList(unequal.map(([{ name }]) => name))}.`,
     ...listSideNotes('base', base, candidate),
     ...listSideNotes('candidate', candidate, base),
   ].filter((note): note is string => Boolean(note));

@@ -31,9 +31,10 @@ export function poolChecks({ scenarios }: Pick<RunSummary, 'scenarios'>): Pooled
 }
 
 /** Scenarios differ in how hard they are, so the verdict is that of the suite's tests, which take each one apart. */
-export function comparePooled(
-  pairs: (Pair & { name: string; scenario: string })[],
+export function comparePooled<Item extends Pair & { name: string; scenario: string }>(
+  pairs: Item[],
   comparable: boolean,
+  judge: (items: Item[]) => PooledComparison['verdict'] = (items) => testSuite(items).verdict,
 ): PooledComparison[] {
   return groupByName(pairs).map(({ items, ...group }) => ({
     ...group,
@@ -42,7 +43,7 @@ export function comparePooled(
     // Two checks in one scenario share their trials, and are no two pieces of evidence.
     verdict: !comparable
       ? 'not-comparable'
-      : (items.length === group.scenarios.length && testSuite(items)?.verdict) || 'inconclusive',
+      : (items.length === group.scenarios.length && judge(items)) || 'inconclusive',
   }));
 }
 

@@ -47,7 +47,7 @@ function exceed(trials: number, pairs: Pair[]): number | null {
 }
 
 /** The z with `tail` of the normal distribution above it, to 0.0005: Abramowitz and Stegun's formula 26.2.23. */
-function upperQuantile(tail: number): number {
+export function upperQuantile(tail: number): number {
   const t = Math.sqrt(-2 * Math.log(tail));
   return t - (2.515517 + 0.802853 * t + 0.010328 * t ** 2) / (1 + 1.432788 * t + 0.189269 * t ** 2 + 0.001308 * t ** 3);
 }

@@ -23,10 +23,14 @@ export interface SuiteResult {
 export const ALPHA = 0.025;
 
 /** Fisher's test finds one scenario that broke, and the stratified test a slip across many. */
-export function testSuite(pairs: Pair[]): SuiteResult {
+export function testSuite(pairs: Pair[], candidates = 1): SuiteResult {
   const drop = testDrop(pairs);
   const rise = testDrop(pairs.map(({ base, candidate }) => ({ base: candidate, candidate: base })));
-  return { verdict: rejects(drop) ? 'regressed' : rejects(rise) ? 'improved' : 'inconclusive', drop, rise };
+  return {
+    verdict: rejects(drop, candidates) ? 'regressed' : rejects(rise, candidates) ? 'improved' : 'inconclusive',
+    drop,
+    rise,
+  };
 }
 
 /** How likely so few passes of the candidate are if the runs do not differ. */
@@ -45,9 +49,9 @@ export function fisher(pair: Pair): number {
   return chanceOfAtMost(distributeByChance(pair), pair.candidate.passed);
 }
 
-/** A p-value of exactly 1/40 rejects, whichever way its last digit was rounded. */
-export function rejects({ fisher, stratified }: PValues): boolean {
-  return Math.min(fisher, stratified) <= ALPHA + 1e-12;
+/** A p-value of exactly 1/40 rejects, whichever way its last digit was rounded. Candidates with one base share the level. */
+export function rejects({ fisher, stratified }: PValues, candidates = 1): boolean {
+  return Math.min(fisher, stratified) <= ALPHA / candidates + 1e-12;
 }
 
 /** A scenario with no graded trial on one side says nothing, and does not count towards the correction. */

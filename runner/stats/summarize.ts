@@ -1,9 +1,13 @@
 import { describeCheck } from '../checks/describe.ts';
 import { clip, compareText } from '../common/text.ts';
 import { isScored } from '../schema/check-result.ts';
+import { findExperiment, isAblation, isAdaptive } from '../schema/membership.ts';
 import { type Report, type ScenarioReport, startOf } from '../schema/report.ts';
 import { isGraded, type Trial } from '../schema/trial.ts';
+import { findVariance } from './experiments/spending.ts';
 import { sum } from './interval.ts';
+import { readHalf } from './sequential/section-evidence.ts';
+import type { RoundSummary } from './summary.ts';
 import {
   type CheckSummary,
   DEFAULT_EFFORT,
@@ -20,7 +24,8 @@ type Source = Omit<Report, 'scenarios'> & { scenarios: Record<string, Partial<Sc
 export function summarizeRun(report: Source): RunSummary {
   const { meta, harness } = report;
   const { timeoutMs, maxTokens, excludesCacheReads } = meta.config;
-  const planned = report.shard ? 0 : meta.config.trials;
+  const planned = report.shard || isAdaptive(report) ? 0 : meta.config.trials;
+  const experiment = findExperiment(report);
   const scenarios = Object.entries(report.scenarios)
     .sort(([a], [b]) => compareText(a, b))
     .map(([name, scenario]) => summarizeScenario(name, scenario, planned));
@@ -33,6 +38,10 @@ export function summarizeRun(report: Source): RunSummary {
     shard: report.shard,
     derivedFrom: report.derivedFrom,
     pair: report.pair,
+    policy: report.policy,
+    experiment: experiment && { ...experiment, sections: undefined },
+    sessions: sum(trials.map(countSessions)),
+    rounds: isAdaptive(report) && !isAblation(report) ? listRounds(report) : undefined,
     host: meta.host,
     hostVersion: meta.hostVersion,
     model: meta.model,
@@ -64,7 +73,35 @@ function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, plan
     tokens: verdicts.has('budget-exceeded'),
     turns: verdicts.has('turns') || undefined,
   };
-  return { name, ...counts, checks: countChecks(scenario), fingerprints, timeoutMs, maxTurns, reached, defaultAgent };
+  const variance = spend(trials.filter(isGraded), findVariance);
+  return {
+    name,
+    ...counts,
+    checks: countChecks(scenario),
+    variance,
+    fingerprints,
+    timeoutMs,
+    maxTurns,
+    reached,
+    defaultAgent,
+  };
+}
+
+function listRounds({ scenarios }: Source): RoundSummary[] {
+  const mark = (passed: boolean | undefined): string => (passed === undefined ? '-' : String(Number(passed)));
+  return Object.entries(scenarios).flatMap(([scenario, { trials = [] }]) =>
+    trials.flatMap((trial) => {
+      const { passed, checks } = readHalf(trial);
+      const marks = isGraded(trial) ? [passed, ...checks].map(mark).join('') : '-';
+      return trial.round ? { index: trial.round.index, arms: trial.round.arms ?? [], scenario, marks } : [];
+    }),
+  );
+}
+
+/** A skipped trial, or one whose setup failed, started no host. */
+function countSessions({ verdict, fault, earlierAttempts = [] }: Trial): number {
+  const earlier = earlierAttempts.filter((attempt) => attempt.verdict !== 'skipped-budget');
+  return earlier.length + Number(verdict !== 'skipped-budget' && fault !== 'setup');
 }
 
 function tally(trials: Trial[], missing: number): Tally {

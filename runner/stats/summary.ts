@@ -37,6 +37,8 @@ export interface CheckSummary extends Count {
 export interface ScenarioSummary extends Tally {
   name: string;
   checks: CheckSummary[];
+  /** The sample variance of a graded trial's figures. */
+  variance?: Spending;
   fingerprints?: PlannedScenario['fingerprints'];
   timeoutMs?: number;
   /** Whether each budget stopped a trial. */
@@ -45,8 +47,23 @@ export interface ScenarioSummary extends Tally {
   defaultAgent?: boolean;
 }
 
+/** A trial in its round. */
+export interface RoundSummary {
+  index: number;
+  arms: number[];
+  scenario: string;
+  /** A character for the trial, then one for each check: `1` passed, `0` failed, `-` was not graded. */
+  marks: string;
+}
+
 /** All that comparisons and histories need of a run: small, plain JSON. */
-export interface RunSummary extends Tally, Pick<Plan, 'runId' | 'status' | 'label' | 'shard' | 'derivedFrom' | 'pair'> {
+export interface RunSummary
+  extends Tally,
+    Pick<Plan, 'runId' | 'status' | 'label' | 'shard' | 'derivedFrom' | 'pair' | 'policy' | 'experiment'> {
+  /** The hosts' sessions, retries among them. */
+  sessions: number;
+  /** Set for an arm that ran until settled. */
+  rounds?: RoundSummary[];
   startedAt: string;
   host: string;
   hostVersion?: string;

@@ -1,6 +1,7 @@
 import { lstatSync, realpathSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isWithin } from '../common/safe-path.ts';
+import { findExperiment } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
 import { isLocked, lockRun } from './lock.ts';
 import { latestFirst, type RunLocation } from './runs.ts';
@@ -13,7 +14,10 @@ export interface PruneRules {
   olderThan?: number;
 }
 
-type Entry = Pick<Report, 'runId' | 'label' | 'pair'> & { folder: string; startedAt: string };
+type Entry = Pick<Report, 'runId' | 'label' | 'pair' | 'experiment' | 'derivedFrom'> & {
+  folder: string;
+  startedAt: string;
+};
 
 export type KeepReason = 'latest' | 'recent' | 'labelled' | 'running' | 'paired' | 'atlante';
 
@@ -38,11 +42,12 @@ export function planPrune<Run extends Entry>(
     return isOld ? undefined : 'recent';
   };
   const fates = sorted.map((run) => ({ run, kept: findReason(run) }));
-  // Half of a pair compares with nothing. A regrade names its original's partner, which has a partner in turn.
-  const partnerOf = new Map(runs.map(({ runId, pair }) => [runId, pair?.runId]));
-  const partners = new Set(fates.map(({ run, kept }) => kept && run.pair?.runId));
-  for (const id of partners) partners.add(id && partnerOf.get(id));
-  return fates.map(({ run, kept }) => ({ run, kept: kept ?? (partners.has(run.runId) ? 'paired' : undefined) }));
+  // One arm compares with nothing. A regrade belongs to its original's experiment.
+  const wanted = new Set(fates.flatMap(({ run, kept }) => (kept && findExperiment(run)?.id) || []));
+  return fates.map(({ run, kept }) => ({
+    run,
+    kept: kept ?? (wanted.has(findExperiment(run)?.id ?? '') ? 'paired' : undefined),
+  }));
 }
 
 /** Takes the run out of sight in one step, so that no reader meets half of it. Of a linked run, only the link goes. */

@@ -1,4 +1,5 @@
 import { compareText } from '../common/text.ts';
+import { isAdaptive } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
 
 /** One trial of a run's plan. */
@@ -7,14 +8,19 @@ export interface Slot {
   i: number;
 }
 
-type Shape = Pick<Plan, 'meta' | 'shard'> & { scenarios: object };
+type Shape = Pick<Plan, 'meta' | 'shard' | 'policy'> & {
+  scenarios: Record<string, object & { trials?: { i: number }[] }>;
+};
 
 /**
  * The trials that a run holds when whole, interleaved: trial 0 of each scenario by name, then trial 1. Shards deal
- * this list out like cards.
+ * this list out like cards. A run that chooses its trials plans those that it has, and at least one of each scenario.
  */
-export function listSlots({ meta, scenarios, shard }: Shape): Slot[] {
-  return dealSlots(Object.keys(scenarios), meta.config.trials, shard);
+export function listSlots({ meta, scenarios, shard, policy }: Shape): Slot[] {
+  if (!isAdaptive({ policy })) return dealSlots(Object.keys(scenarios), meta.config.trials, shard);
+  return Object.entries(scenarios).flatMap(([scenario, { trials }]) =>
+    (trials?.length ? trials : [{ i: 0 }]).map(({ i }) => ({ scenario, i })),
+  );
 }
 
 export function dealSlots(scenarios: string[], trials: number, shard: Plan['shard']): Slot[] {

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import type { StopCause } from '../schema/experiment.ts';
 import type { Plan } from '../schema/plan.ts';
 import { type Attempt, FORMAT_VERSION, type Trial } from '../schema/trial.ts';
 import { createFolder, formatJson, isDraft, replaceFile } from './atomic.ts';
@@ -95,6 +96,12 @@ export class RunWriter {
   updatePlan(changes: Partial<Plan>): void {
     this.plan = { ...this.plan, ...changes };
     replaceFile(join(this.folder, PLAN_FILE), formatJson(this.plan));
+  }
+
+  /** Why the run's experiment ended, which `finish` then stores. */
+  noteStop(stoppedBecause: StopCause): void {
+    const { experiment } = this.plan;
+    if (experiment) this.plan = { ...this.plan, experiment: { ...experiment, stoppedBecause } };
   }
 
   /** The report goes first: until the plan says that the run has ended, readers trust the attempts alone. */

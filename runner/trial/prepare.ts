@@ -1,14 +1,18 @@
 import { listNeeds } from '../checks/registry.ts';
 import { isInBaseline } from '../checks/types/file-unchanged.ts';
 import { type Diagnostic, error, InputError, suggest } from '../common/diagnostic.ts';
+import { cutSections } from '../harness/sections/cut.ts';
 import { listComparedPaths } from '../project/scenario.ts';
 import { applySavedPatch } from '../sandbox/apply.ts';
 import type { Baseline } from '../sandbox/baseline.ts';
+import { layFiles, removeFile } from '../sandbox/overlay.ts';
 import { removeFolder } from '../sandbox/remove.ts';
 import { createTemplate, type Template } from '../sandbox/template.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
+import type { Section } from '../schema/experiment.ts';
 import type { FileContent } from '../schema/files.ts';
 import { sha256 } from '../schema/fingerprint.ts';
+import type { Trial } from '../schema/trial.ts';
 import type { RunContext } from './context.ts';
 import type { ScenarioInputs } from './inputs.ts';
 import type { SetupResult } from './setup.ts';
@@ -21,7 +25,12 @@ export interface PreparedScenario extends ScenarioInputs {
   /** The harness is not the working tree's, and may lack files that the checks name. */
   harnessMayLack: boolean;
   harness: readonly FileContent[];
+  /** Turns the template's harness into `harness`, before the sandbox's commit is made. */
+  vary?(folder: string): void;
 }
+
+/** The working tree's harness, another one, or one of which each trial lacks some sections. */
+export type HarnessUse = 'own' | 'other' | 'varied';
 
 export interface Sandbox extends SetupResult {
   parent: string;
@@ -32,7 +41,7 @@ export async function prepareScenarios(
   context: RunContext,
   inputs: ScenarioInputs[],
   harness: readonly FileContent[],
-  harnessMayLack = false,
+  use: HarnessUse = 'own',
 ): Promise<PreparedScenario[]> {
   const names = inputs.flatMap(({ scenario }) => scenario.checks.flatMap((check) => listNeeds(check).variables ?? []));
   context.learnSecrets({ harness, names });
@@ -42,7 +51,7 @@ export async function prepareScenarios(
   for (const input of inputs) {
     const { fixture, scenario } = input;
     const { task, checks } = scenario;
-    const plain = !task.setup?.length;
+    const plain = !task.setup?.length && use !== 'varied';
     const key = JSON.stringify([
       fixture.fingerprint,
       fixture.emptyFolders,
@@ -54,18 +63,38 @@ export async function prepareScenarios(
     const template = templates.get(key) ?? (await createTemplate(context.workspace, fixture, harness, plain, change));
     templates.set(key, template);
     const setupKey = JSON.stringify([key, task.setup, task.setupOnce]);
-    const setup = plain ? undefined : (setups.get(setupKey) ?? new Setup(context, template, task, change));
+    const setup = plain
+      ? undefined
+      : (setups.get(setupKey) ?? new Setup(context, template, task, change, use === 'varied'));
     if (setup) setups.set(setupKey, setup);
     setup?.watched.push(...checks.flatMap((check) => listNeeds(check).compared ?? []));
     preparedScenarios.push({
       ...input,
       template,
       setup,
-      harnessMayLack,
+      harnessMayLack: use === 'other',
       harness,
     });
   }
   return preparedScenarios;
+}
+
+/** The scenario as a trial of an ablation gets it. Any other trial gets it as it is. */
+export function varyScenario(
+  prepared: PreparedScenario,
+  sections: Section[] | undefined,
+  round: Trial['round'],
+): PreparedScenario {
+  if (!sections || !round?.without) return prepared;
+  const harness = cutSections(prepared.harness, sections, round.without);
+  const vary = (folder: string): void => {
+    for (const { path } of prepared.harness) if (!harness.some((file) => file.path === path)) removeFile(folder, path);
+    layFiles(
+      folder,
+      harness.filter((file) => !prepared.harness.includes(file)),
+    );
+  };
+  return { ...prepared, harness, harnessMayLack: true, vary };
 }
 
 async function applyChanges(context: RunContext, { scenario, changes }: ScenarioInputs, folder: string): Promise<void> {
@@ -80,9 +109,9 @@ async function applyChanges(context: RunContext, { scenario, changes }: Scenario
 }
 
 /** Fills `parent` with a sandbox as the agent will find it. */
-export async function openSandbox({ template, setup }: PreparedScenario, parent: string): Promise<Sandbox> {
+export async function openSandbox({ template, setup, vary }: PreparedScenario, parent: string): Promise<Sandbox> {
   const folder = locateSandbox(parent);
-  if (setup) return { parent, folder, ...(await setup.fill(parent)) };
+  if (setup) return { parent, folder, ...(await setup.fill(parent, vary)) };
   await template.copyTo(folder);
   return { parent, folder, baseline: template.baseline, facts: {}, warnings: [] };
 }

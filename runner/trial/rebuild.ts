@@ -18,7 +18,7 @@ import type { RunContext } from './context.ts';
 import { addJudge, canonicalCheck, fingerprintChecks } from './fingerprints.ts';
 import { findGap } from './gaps.ts';
 import { decideVerdict, gradeWork, joinFiles } from './grade.ts';
-import { type PreparedScenario, type Sandbox, withSandbox } from './prepare.ts';
+import { type PreparedScenario, type Sandbox, varyScenario, withSandbox } from './prepare.ts';
 import type { Obstacle } from './restore.ts';
 import { hasSameBaseline, readPatch, restoreWork } from './restore.ts';
 import { withServices } from './services.ts';
@@ -51,10 +51,11 @@ export function readStoredHarness({ folder, report }: StoredRun): FileContent[] 
  */
 export async function replayTrial(
   context: RunContext,
-  prepared: PreparedScenario,
+  whole: PreparedScenario,
   run: StoredRun,
   trial: Trial,
 ): Promise<Replay> {
+  const prepared = varyScenario(whole, run.report.experiment?.sections, trial.round);
   const patch = readPatch(run.folder, trial);
   if ('reason' in patch) return { obstacle: patch };
   const { task } = prepared.scenario;

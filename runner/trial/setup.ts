@@ -53,7 +53,10 @@ const LEFT_RUNNING: Note = {
     'Setup left a program running, which was stopped. To keep a server up for the trial, put it in task.services.',
 };
 
-/** A setup command on one template. Scenarios that have both in common share it. */
+/**
+ * A setup command on one template. Scenarios that have both in common share it. If `isVaried`, each sandbox is changed
+ * before its commit, so that git does not show what was changed, and there may be no command.
+ */
 export class Setup {
   /** The paths whose content some check asks about, even if they are ignored. */
   readonly watched: string[] = [];
@@ -61,6 +64,7 @@ export class Setup {
   readonly #template: Template;
   readonly #argv: string[];
   readonly #isOnce: boolean;
+  readonly #isVaried: boolean;
   readonly #afterCommit?: (folder: string) => Promise<void>;
   #original?: Promise<Original | Note>;
 
@@ -69,7 +73,9 @@ export class Setup {
     template: Template,
     { setup = [], setupOnce = false }: Task,
     afterCommit?: (folder: string) => Promise<void>,
+    isVaried = false,
   ) {
+    this.#isVaried = isVaried;
     this.#afterCommit = afterCommit;
     this.#context = context;
     this.#template = template;
@@ -78,13 +84,17 @@ export class Setup {
   }
 
   /** Makes a sandbox in the empty folder `parent`. */
-  async fill(parent: string): Promise<SetupResult> {
+  async fill(parent: string, vary?: (folder: string) => void): Promise<SetupResult> {
+    if (this.#argv.length === 0) {
+      await this.#template.copyTo(locateSandbox(parent));
+      return { baseline: await this.#settle(parent, { vary }), facts: {}, warnings: [] };
+    }
     if (this.#isOnce) this.#original ??= this.#makeOriginal();
     const original = await this.#original;
-    if (original && 'parent' in original) return this.#copy(original, parent);
+    if (original && 'parent' in original) return this.#copy(original, parent, vary);
     const { setupMs, warnings } = await this.#run(parent);
     const hint = original ?? (setupMs > SLOW_MS ? SLOW : []);
-    return { baseline: await this.#settle(parent), facts: { setupMs }, warnings: warnings.concat(hint) };
+    return { baseline: await this.#settle(parent, { vary }), facts: { setupMs }, warnings: warnings.concat(hint) };
   }
 
   /** Returns the reason when no copy would work. */
@@ -96,13 +106,19 @@ export class Setup {
       await removeFolder(parent);
       return { code: 'setup-not-shared', message: `Setup ran for every trial in spite of setupOnce: ${obstacle}.` };
     }
-    const isAlike = listInSandbox(paths).every((path) => listing.ignored.has(path));
-    return { ...result, parent, ownPaths: paths, baseline: isAlike ? await this.#settle(parent, listing) : undefined };
+    const isAlike = !this.#isVaried && listInSandbox(paths).every((path) => listing.ignored.has(path));
+    return {
+      ...result,
+      parent,
+      ownPaths: paths,
+      baseline: isAlike ? await this.#settle(parent, { known: listing }) : undefined,
+    };
   }
 
   async #copy(
     { parent: source, ownPaths, baseline, setupMs, warnings }: Original,
     parent: string,
+    vary?: (folder: string) => void,
   ): Promise<SetupResult> {
     await cloneFolder(source, parent);
     await visitWithPauses(ownPaths, (path) =>
@@ -110,7 +126,7 @@ export class Setup {
     );
     const own = baseline
       ? rereadIgnored(locateSandbox(parent), baseline, listInSandbox(ownPaths))
-      : await this.#settle(parent);
+      : await this.#settle(parent, { vary });
     return { baseline: own, facts: { setupMs, sharedSetup: true }, warnings };
   }
 
@@ -141,8 +157,12 @@ export class Setup {
   }
 
   /** Commits what setup left, and takes the baseline. */
-  async #settle(parent: string, known?: Listing): Promise<Baseline> {
+  async #settle(
+    parent: string,
+    { known, vary }: { known?: Listing; vary?: (folder: string) => void },
+  ): Promise<Baseline> {
     const folder = locateSandbox(parent);
+    vary?.(folder);
     const { rules, baseline, blobs } = this.#template;
     const listing = known ?? (await this.#list(parent));
     await makeRepository(folder, {

@@ -31,6 +31,7 @@ export interface TrialRequest {
   script?: Script;
   i: number;
   attempt: number;
+  round?: Trial['round'];
   timeoutMs: number;
   maxTokens: number;
   maxTurns?: number;
@@ -84,6 +85,7 @@ export async function runTrial(
       attempt,
       startedAt,
       harnessFingerprint: request.harness.fingerprint,
+      round: request.round,
       sample: script?.sample,
       ...facts,
       ...details,

@@ -7,6 +7,10 @@ export function runRoute(runId: string): string {
   return `runs/${runId}/`;
 }
 
+export function experimentRoute(id: string): string {
+  return `experiments/${id}/`;
+}
+
 export function scenarioRoute(name: string): string {
   return `scenarios/${slugOf(name)}/`;
 }

@@ -4,6 +4,8 @@ import { clip } from '../../runner/common/text.ts';
 import { type Report, reportSchema } from '../../runner/schema/report.ts';
 import { type Trial, trialSchema } from '../../runner/schema/trial.ts';
 import { classifyReasons } from '../../runner/stats/describe-trial.ts';
+import { readAblation } from '../../runner/stats/experiments/ablation.ts';
+import { describeAblation } from '../../runner/stats/experiments/describe-ablation.ts';
 import { summarizeRun } from '../../runner/stats/summarize.ts';
 import type { RunSummary } from '../../runner/stats/summary.ts';
 
@@ -19,6 +21,8 @@ const reasonSchema = z.object({
 /** A report without its evidence. Astro keeps all entries in one string, so pages read the rest when they render. */
 export const outlineSchema = reportSchema.pick({ runId: true, startedAt: true }).extend({
   summary: z.custom<RunSummary>(),
+  /** The answer of an ablation, which takes its whole report to work out. */
+  ablation: z.object({ headline: z.string(), tone: z.string() }).optional(),
   scenarios: z.array(
     z.object({ name: z.string(), trials: z.array(trialSchema.shape.i), reasons: z.array(reasonSchema) }),
   ),
@@ -42,7 +46,12 @@ export function outlineRun(report: Report): Outline {
     trials: [...new Set(trials.map(({ i }) => i))],
     reasons: countReasons(trials).slice(0, MOST_REASONS),
   }));
-  return { runId: report.runId, startedAt: report.startedAt, summary: summarizeRun(report), scenarios };
+  const result = readAblation(report);
+  const tone =
+    ['harmful', 'needed'].find((verdict) => result?.sections.some((section) => section.verdict === verdict)) ??
+    'not-shown';
+  const ablation = result && { headline: describeAblation(result).headline, tone };
+  return { runId: report.runId, startedAt: report.startedAt, summary: summarizeRun(report), ablation, scenarios };
 }
 
 /** Why trials did not pass, the commonest reason first. */

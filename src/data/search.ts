@@ -3,8 +3,9 @@ import { isGraded } from '../../runner/schema/trial.ts';
 import { formatCount } from '../../runner/stats/describe-run.ts';
 import { getPacks } from '../packs/packs.ts';
 import { describeForSearch } from '../packs/words.ts';
+import { listExperiments } from './experiments.ts';
 import { formatTime, nameRun } from './format.ts';
-import { scenarioRoute, trialRoute } from './links.ts';
+import { experimentRoute, scenarioRoute, trialRoute } from './links.ts';
 import { openRun } from './run-source.ts';
 import { getRuns, type SiteRun } from './runs.ts';
 import type { SearchDocument } from './search-document.ts';
@@ -19,6 +20,13 @@ export async function listSearchDocuments(): Promise<SearchDocument[]> {
   return [
     ...describeScenarios(runs),
     ...packs,
+    ...listExperiments(runs).map(({ id, title, headline }) => ({
+      kind: 'Experiment',
+      title,
+      detail: headline,
+      keywords: id,
+      route: experimentRoute(id),
+    })),
     ...runs.map(describeRun),
     ...describeReasons(runs).slice(0, MOST_REASONS),
   ];

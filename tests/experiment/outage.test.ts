@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { fixedTrials } from '../../runner/experiment/policy.ts';
+import { fixedTrials } from '../../runner/experiment/policies/policy.ts';
 import { runSchedule } from '../../runner/experiment/schedule.ts';
 import { dealSlots } from '../../runner/store/slots.ts';
 

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fixedTrials } from '../../runner/experiment/policy.ts';
+import { fixedTrials } from '../../runner/experiment/policies/policy.ts';
 import { runSchedule } from '../../runner/experiment/schedule.ts';
 import { dealSlots } from '../../runner/store/slots.ts';
 

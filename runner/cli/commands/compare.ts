@@ -1,6 +1,7 @@
 import { compareStored } from '../../experiment/comparison.ts';
 import { applyGates } from '../../experiment/gates.ts';
 import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
+import type { CompareOptions } from '../../stats/compare.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import { describeGate } from '../output/gates.ts';
 import { openRuns } from '../output/stored-runs.ts';
@@ -8,7 +9,7 @@ import { formatComparison, formatGates } from '../output/terminal-comparison.ts'
 import { joinSections } from '../output/terminal-run.ts';
 import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 
-interface Flags {
+interface Flags extends CompareOptions {
   json?: boolean;
   failOnRegression?: boolean;
 }
@@ -16,7 +17,7 @@ interface Flags {
 /** Without a gate, any comparison that could be printed is a success. */
 export async function run(baseName: string, candidateName: string, flags: Flags): Promise<number> {
   const [base, candidate] = await openRuns([baseName, candidateName]);
-  const comparison = await compareStored(base, candidate);
+  const comparison = await compareStored(base, candidate, flags);
   const gates = applyGates(candidate.report, { base: base.report, comparison }, flags).map(describeGate);
   const notice = comparison.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : [];
   printDiagnostics(gates.flatMap(({ warnings }) => warnings));

@@ -1,86 +1,52 @@
-import { error, throwIfErrors, warning } from '../../common/diagnostic.ts';
-import { formatCommand } from '../../common/units.ts';
-import { type Approver, type Evaluation, evaluate } from '../../experiment/evaluate.ts';
-import type { EvalOptions } from '../../experiment/options.ts';
-import { adviseOnFault } from '../../stats/describe-trial.ts';
+import { error, InputError } from '../../common/diagnostic.ts';
+import { type Approver, evaluate } from '../../experiment/evaluate.ts';
+import type { ArmOptions, EvalOptions } from '../../experiment/options.ts';
+import { resolveOptions } from '../../experiment/settings.ts';
+import { findExperiment } from '../../schema/membership.ts';
 import type { StoredRun } from '../../store/runs.ts';
-import {
-  checkOutcomeFlags,
-  concludeRun,
-  findBaseline,
-  type OutcomeFlags,
-  warnOfBlindGate,
-} from '../output/conclude.ts';
+import { findBaseline, warnOfBlindGate } from '../output/baseline.ts';
+import { concludeRuns } from '../output/conclude.ts';
+import { explainEnding } from '../output/ending.ts';
+import { checkOutcomeFlags } from '../output/files.ts';
+import type { OutcomeFlags } from '../output/outcome.ts';
 import { createProgress } from '../progress.ts';
 import { withSignals } from '../signals.ts';
-import { inform, printDiagnostics, printJson, shortenPath } from '../terminal.ts';
+import { inform } from '../terminal.ts';
 
-type Flags = EvalOptions & OutcomeFlags & { dryRun?: boolean };
+type Flags = EvalOptions & OutcomeFlags & { arm?: ArmOptions[]; dryRun?: boolean };
 
 export function run(path: string | undefined, flags: Flags): Promise<number> {
   return withSignals(async (signal) => {
-    const options = { ...flags, path, signal };
+    const options = { ...flags, arms: flags.arm, path, signal };
     checkOutcomeFlags(flags);
     let baseline: StoredRun | undefined;
     const approve: Approver = (plan, location) => {
-      if (!flags.failOnRegression) return [];
-      baseline = plan.pair ? undefined : findBaseline(location, plan);
-      return warnOfBlindGate(plan, baseline);
+      const hasBase = (findExperiment(plan)?.arms.length ?? 0) > 1;
+      if (flags.failOnRegression) {
+        baseline = hasBase ? undefined : findBaseline(location, plan);
+        return warnOfBlindGate(plan, baseline);
+      }
+      if (hasBase || flags.margin === undefined) return [];
+      const next = 'Add --against <ref>, two or more --arm, or --fail-on-regression.';
+      throw new InputError(error('invalid-experiment', '--margin needs something to compare with', { next }));
     };
-    if (flags.dryRun) return preview(options, approve);
+    if (flags.dryRun)
+      return (await import('../preview.ts')).runPreview(await resolveOptions(options), flags.json, approve);
+
     const progress = await createProgress();
     const evaluation = await evaluate({ ...options, onEvent: progress.onEvent }, approve).finally(progress.stop);
-    const { run: stored, base = baseline, outage } = evaluation;
-    const sandboxes = evaluation.sandboxes.filter(({ role }) => role !== 'base');
+    const { runs, experiment, outage } = evaluation;
+    const { true: sandboxes, false: others = [] } = Object.groupBy(
+      evaluation.sandboxes,
+      ({ arm }) => `${arm === runs.length - 1}` as const,
+    );
     if (!flags.json) inform('');
-    const status = await concludeRun({ run: stored, base, flags, sandboxes });
-    explainEnding(evaluation, options);
+    const status = await concludeRuns({ runs, experiment, baseline, flags, sandboxes });
+    for (const { arm, scenario, i, path: sandbox } of others) {
+      const whose = arm === 0 ? "The base's" : `Arm ${experiment?.arms[arm]?.name}'s`;
+      inform(`${whose} sandbox for ${scenario} trial ${i} is kept at ${sandbox}`);
+    }
+    explainEnding(runs, outage, options);
     return outage ? 3 : status;
   });
-}
-
-async function preview(options: Flags, approve: Approver): Promise<number> {
-  const [{ previewRun }, { printPreview }] = await Promise.all([
-    import('../../experiment/preview.ts'),
-    import('../preview.ts'),
-  ]);
-  const { preview: result, diagnostics } = await previewRun(options, approve);
-  if (options.json) printJson(result);
-  else printPreview(result);
-  throwIfErrors(diagnostics);
-  printDiagnostics(diagnostics);
-  return 0;
-}
-
-function explainEnding(
-  { run: { folder, report }, outage, sandboxes }: Evaluation,
-  { path, out, maxCost }: Flags,
-): void {
-  for (const { role, scenario, i, path: sandbox } of sandboxes) {
-    if (role === 'base') inform(`The base's sandbox for ${scenario} trial ${i} is kept at ${sandbox}`);
-  }
-  const trials = Object.values(report.scenarios).flatMap((scenario) => scenario.trials);
-  const cap = maxCost ?? report.meta.config.maxCostUsd;
-  if (
-    cap !== undefined &&
-    !report.meta.scripted &&
-    trials.some(({ budgetUnmonitored, tokens, cost }) => (budgetUnmonitored || tokens) && !cost)
-  ) {
-    printDiagnostics([
-      warning('cost-unmonitored', 'The host reported no cost for some trials, so the cost cap did not count them'),
-    ]);
-  }
-  const resume = formatCommand([
-    'trialbook',
-    'eval',
-    ...(path ? [path] : []),
-    '--resume',
-    out ? shortenPath(folder) : report.runId,
-  ]);
-  if (outage) {
-    const next = `${adviseOnFault(outage.fault ?? 'host')} Then: ${resume}`;
-    printDiagnostics([error('eval-run-failed', `The run stopped because ${report.stopReason}`, { next })]);
-  } else if (report.status === 'interrupted') {
-    inform(`Interrupted. Finished trials are stored; to run the rest: ${resume}`);
-  }
 }

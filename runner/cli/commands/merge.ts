@@ -1,9 +1,14 @@
 import { resolve } from 'node:path';
 import { error } from '../../common/diagnostic.ts';
 import { formatCommand } from '../../common/units.ts';
+import { compareArms } from '../../experiment/comparison.ts';
 import { planMerge, writeMerge } from '../../merge/merge.ts';
+import type { StoredRun } from '../../store/runs.ts';
 import { runsFolder } from '../../store/runs.ts';
-import { checkOutcomeFlags, concludeRun, findBaseline, type OutcomeFlags, referTo } from '../output/conclude.ts';
+import { findBaseline } from '../output/baseline.ts';
+import { concludeRuns, referTo } from '../output/conclude.ts';
+import { checkOutcomeFlags } from '../output/files.ts';
+import type { OutcomeFlags } from '../output/outcome.ts';
 import { findRunLocation, openRuns } from '../output/stored-runs.ts';
 import { printDiagnostics } from '../terminal.ts';
 
@@ -15,19 +20,20 @@ interface Flags extends OutcomeFlags {
 export async function run(references: string[], flags: Flags): Promise<number> {
   checkOutcomeFlags(flags);
   const merge = planMerge(await openRuns(references), flags.label);
-  const needsBaseline = flags.failOnRegression && !merge.base;
+  const needsBaseline = flags.failOnRegression && merge.runs.length === 1;
   const parent = flags.out === undefined ? runsFolder(await findRunLocation()) : resolve(flags.out);
   const baseline = needsBaseline
     ? findBaseline({ ...(await findRunLocation()), runs: parent }, merge.preview)
     : undefined;
-  const { run, base } = await writeMerge(merge, parent);
-  const status = await concludeRun({ run, base: base ?? baseline, flags });
+  const runs = await writeMerge(merge, parent);
+  const status = await concludeRuns({ runs, experiment: await compareArms(runs), baseline, flags });
 
   // As on one machine, a run that was cut short does not pass on the trials that it happens to have.
-  const unfinished = [...merge.run.shards, ...(merge.base?.shards ?? [])].filter(
-    ({ plan }) => plan.status !== 'complete',
-  );
-  const resume = formatCommand(['trialbook', 'eval', '--resume', referTo(run, flags)]);
+  const unfinished = merge.runs
+    .toReversed()
+    .flatMap(({ shards }) => shards)
+    .filter(({ plan }) => plan.status !== 'complete');
+  const resume = formatCommand(['trialbook', 'eval', '--resume', referTo(runs.at(-1) as StoredRun, flags)]);
   printDiagnostics(
     unfinished.map(({ index, count, plan }) =>
       error('shard-unfinished', `Shard ${index}/${count} (${plan.runId}) did not finish`, {

@@ -1,12 +1,11 @@
-import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import { error, InputError } from '../../common/diagnostic.ts';
 import { formatList, plural } from '../../common/units.ts';
 import { deleteRun, type KeepReason, planPrune } from '../../store/prune.ts';
+import { confirm } from '../confirm.ts';
 import { findRunLocation, summarizeStoredRuns } from '../output/stored-runs.ts';
 import { tabulateRuns } from '../output/tables.ts';
 import { drawTable } from '../output/terminal-run.ts';
-import { inform, print, printDiagnostics } from '../terminal.ts';
+import { print, printDiagnostics } from '../terminal.ts';
 
 interface Flags {
   keep?: number;
@@ -47,7 +46,7 @@ export async function run({ keep, olderThan, dryRun, yes }: Flags): Promise<numb
   const count = plural(doomed.length, 'run');
   print(`${dryRun ? 'Would delete' : 'To delete:'} ${count}`, ...drawTable(tabulateRuns(doomed)), ...keeping);
   if (dryRun) return 0;
-  if (!yes && !(await confirm(`Delete ${count} for good? [y/N]`))) {
+  if (!yes && !(await ask(`Delete ${count} for good?`))) {
     print('Nothing was deleted.');
     return 0;
   }
@@ -56,14 +55,8 @@ export async function run({ keep, olderThan, dryRun, yes }: Flags): Promise<numb
   return 0;
 }
 
-async function confirm(question: string): Promise<boolean> {
-  if (!process.stdin.isTTY) {
-    const next = 'Add --yes to delete these runs, or --dry-run only to list them.';
-    throw new InputError(error('not-confirmed', 'Nothing was deleted, as there is no terminal to ask in', { next }));
-  }
-  inform(question);
-  const lines = createInterface({ input: process.stdin });
-  const [answer = ''] = await Promise.race([once(lines, 'line'), once(lines, 'close')]);
-  lines.close();
-  return /^y(es)?$/i.test(answer.trim());
+async function ask(question: string): Promise<boolean> {
+  if (process.stdin.isTTY) return confirm(question);
+  const next = 'Add --yes to delete these runs, or --dry-run only to list them.';
+  throw new InputError(error('not-confirmed', 'Nothing was deleted, as there is no terminal to ask in', { next }));
 }

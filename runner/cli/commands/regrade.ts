@@ -1,20 +1,35 @@
+import { dropRepeats } from '../../common/attempt.ts';
 import { formatCommand, plural } from '../../common/units.ts';
-import { type RegradeOptions, type Regrading, regradeRun } from '../../regrade/regrade.ts';
+import { compareArms } from '../../experiment/comparison.ts';
+import { type RegradeOptions, type Regrading, regradeRuns } from '../../regrade/regrade.ts';
 import { listReasons } from '../../stats/describe-trial.ts';
-import { concludeRun } from '../output/conclude.ts';
+import { readAblation } from '../../stats/experiments/ablation.ts';
+import { concludeRuns } from '../output/conclude.ts';
+import { concludeAblation } from '../output/conclude-ablation.ts';
 import { withSignals } from '../signals.ts';
-import { inform, type Line, print, printDiagnostics, styled } from '../terminal.ts';
+import { inform, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 
 /** Exits 0 whatever the verdicts, and 1 when some trial could not be rebuilt. */
 export function run(reference: string, flags: RegradeOptions & { json?: boolean }): Promise<number> {
   return withSignals(async (signal) => {
-    const regrading = await regradeRun(reference, { ...flags, signal });
-    const lost = regrading.trials.filter(({ after }) => after.fault === 'rebuild');
-    printDiagnostics(regrading.warnings);
-    await concludeRun({ run: regrading.run, flags: { json: flags.json } });
-    (flags.json ? inform : print)('', ...formatFlips(regrading), ...formatLost(lost), ...formatPartner(regrading));
-    return lost.length > 0 || regrading.warnings.length > 0 ? 1 : 0;
+    const { named, all } = await regradeRuns(reference, { ...flags, signal });
+    const warnings = dropRepeats(all.flatMap((regrading) => regrading.warnings));
+    const runs = all.map((regrading) => regrading.run);
+    const experiment = runs.length === named.run.report.experiment?.arms.length ? await compareArms(runs) : undefined;
+    const ablation = readAblation(named.run.report);
+    printDiagnostics(warnings);
+    if (ablation) concludeAblation(named.run, ablation, flags);
+    else if (flags.json && experiment)
+      printJson({ ...named.run.report, experiment, comparison: experiment.arms[all.indexOf(named)]?.comparison });
+    else await concludeRuns({ runs: experiment ? runs : [named.run], experiment, flags });
+    const changes = all.flatMap((regrading) => [...formatFlips(regrading), ...formatLost(listLost(regrading))]);
+    (flags.json ? inform : print)('', ...changes, ...(experiment ? [] : formatPartner(named)));
+    return all.flatMap(listLost).length > 0 || warnings.length > 0 ? 1 : 0;
   });
+}
+
+function listLost({ trials }: Regrading): Regrading['trials'] {
+  return trials.filter(({ after }) => after.fault === 'rebuild');
 }
 
 function formatFlips({ original, trials }: Regrading): Line[] {

@@ -1,9 +1,11 @@
 import type { Report } from '../../schema/report.ts';
 import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/verdict-words.ts';
 import { formatCount } from '../../stats/describe-run.ts';
+import { readAblation } from '../../stats/experiments/ablation.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 import { findRunPath } from '../../store/find.ts';
+import { formatAblation } from '../output/conclude-ablation.ts';
 import { openRuns } from '../output/stored-runs.ts';
 import { dropEmptyColumns, formatSpending, type Table } from '../output/tables.ts';
 import { drawTable, formatPaths, formatRun, joinSections } from '../output/terminal-run.ts';
@@ -20,7 +22,9 @@ export async function run(reference: string, flags: { json?: boolean }): Promise
   }
   const summary = summarizeRun(report);
   printDiagnostics(listWarnings(report));
+  const ablation = readAblation(report);
   const sections = [
+    ...(ablation ? formatAblation(ablation) : []),
     formatRun(report, summary, { reference: findRunPath(reference) ? reference : report.runId, full: true }),
     drawTable(tabulateChecks(summary)),
     drawTable(tabulateTrials(report)),
@@ -53,13 +57,14 @@ function tabulateTrials(report: Report): Table {
   return dropEmptyColumns({ head, rows, right: [1, 3, 4, 5], accent: 2 });
 }
 
-function formatOrigins({ runId, startedAt, derivedFrom, pair }: RunSummary): Line[] {
-  const ids = pair?.role === 'base' ? [runId, pair.runId] : [pair?.runId, runId];
+function formatOrigins({ runId, startedAt, derivedFrom, experiment }: RunSummary): Line[] {
+  const [base, ...candidates] = (derivedFrom?.kind === 'regrade' ? undefined : experiment?.arms) ?? [];
+  const compared = candidates.filter((arm) => [base?.runId, arm.runId].includes(runId));
   const rows = [
     ['started', startedAt],
     ...(derivedFrom ? [[`${derivedFrom.kind} of`, derivedFrom.runs.join(', ')]] : []),
     // A regrade's partner still has the old checks.
-    ...(pair && derivedFrom?.kind !== 'regrade' ? [['its comparison', `trialbook compare ${ids.join(' ')}`]] : []),
+    ...compared.map((arm) => ['its comparison', `trialbook compare ${base?.runId} ${arm.runId}`]),
   ];
   return formatTable(rows.map(([name = '', value = '']) => [styled('dim', name), value]));
 }

@@ -1,6 +1,7 @@
 import { type Diagnostic, error, InputError, warning } from '../../common/diagnostic.ts';
 import { formatList } from '../../common/units.ts';
 import { findTrialsToDetect, listThinScenarios, pickBaseline } from '../../experiment/baseline.ts';
+import { isAdaptive } from '../../schema/membership.ts';
 import type { Plan } from '../../schema/plan.ts';
 import type { Report } from '../../schema/report.ts';
 import { checkComparable } from '../../stats/comparability.ts';
@@ -24,6 +25,8 @@ export function findBaseline(location: RunLocation, plan: Plan | Report): Stored
 
 /** Says before any trial is paid for that the gate could not fail, or could not pass. No baseline means `--against`. */
 export function warnOfBlindGate(plan: Plan, baseline?: StoredRun): Diagnostic[] {
+  // Its cap has a warning of its own.
+  if (isAdaptive(plan)) return [];
   const run = summarizeRun(plan);
   const base = baseline && summarizeRun(baseline.report);
   const thin = base ? listThinScenarios(base, run) : [];
@@ -46,5 +49,5 @@ function explain(run: RunSummary, latest: RunSummary | undefined): string {
   const { comparable, differences } = checkComparable(latest, run);
   if (comparable === false) return `: ${latest.runId} is not comparable, as ${formatList(differences)}`;
   if (comparable === null) return `: whether ${latest.runId} is comparable cannot be told from its fingerprints`;
-  return `: ${latest.runId} is unfinished, a shard, ungraded or later than this run`;
+  return `: ${latest.runId} is ${isAdaptive(latest) ? 'of trials that were chosen by their results' : 'unfinished, a shard, ungraded or later than this run'}`;
 }

@@ -1,60 +1,106 @@
+import { dropRepeats } from '../../common/attempt.ts';
+import type { Arms } from '../../experiment/comparison.ts';
 import { compareStored } from '../../experiment/comparison.ts';
 import { applyGates, decideStatus } from '../../experiment/gates.ts';
 import type { Report } from '../../schema/report.ts';
 import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
+import { describeArms } from '../../stats/experiments/arms.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import type { Slot } from '../../store/slots.ts';
 import { inform, print, printDiagnostics, printJson, shortenPath, styled } from '../terminal.ts';
+import { tabulateArms } from './experiment-tables.ts';
 import { writeOutput } from './files.ts';
 import { describeGate } from './gates.ts';
 import { formatJunit } from './junit.ts';
 import { formatMarkdown } from './markdown.ts';
-import type { Outcome, OutcomeFlags } from './outcome.ts';
+import type { ArmOutcome, Outcome, OutcomeFlags } from './outcome.ts';
 import { formatComparison, formatGates } from './terminal-comparison.ts';
-import { formatPaths, formatRun, joinSections } from './terminal-run.ts';
+import { formatAnswer, formatCandidates } from './terminal-experiment.ts';
+import { drawTable, formatPaths, formatRun, joinSections } from './terminal-run.ts';
 import { listWarnings } from './warnings.ts';
 
-export { findBaseline, warnOfBlindGate } from './baseline.ts';
-export { checkOutcomeFlags } from './files.ts';
-export type { OutcomeFlags } from './outcome.ts';
-
 export interface Ending {
-  run: StoredRun;
-  /** The other run of `--against`, or the baseline of `--fail-on-regression`. */
-  base?: StoredRun;
+  /** One for each arm. */
+  runs: StoredRun[];
+  experiment?: Arms;
+  /** What `--fail-on-regression` compares a lone run with. */
+  baseline?: StoredRun;
   flags: OutcomeFlags;
+  /** Of the last run. */
   sandboxes?: (Slot & { path: string })[];
 }
 
-/** The end of `eval` and `merge`: prints the result, writes the files that were asked for, and returns 0, 1 or 2. */
-export async function concludeRun({ run, base, flags, sandboxes = [] }: Ending): Promise<number> {
-  const { report } = run;
-  const summary = summarizeRun(report);
-  const comparison = base && (await compareStored(base, run));
-  const applied = applyGates(report, comparison && { base: base.report, comparison }, flags);
-  const gates = applied.map(describeGate);
-  const warnings = [...listWarnings(report), ...gates.flatMap((gate) => gate.warnings)];
-  const outcome: Outcome = { report, summary, comparison, gates, warnings };
+/** The end of `eval`, `merge` and `regrade`: prints the result, writes the files that were asked for, and returns 0, 1 or 2. */
+export async function concludeRuns({ runs, experiment, baseline, flags, sandboxes = [] }: Ending): Promise<number> {
+  const run = runs.at(-1) as StoredRun;
+  const base = experiment ? runs[0] : baseline;
+  const comparisons = experiment?.arms.map(({ comparison }) => comparison) ?? [
+    baseline && (await compareStored(baseline, run, flags)),
+  ];
+  const arms = runs.map(
+    ({ report }, index): ArmOutcome => ({
+      name: experiment?.arms[index]?.name ?? '',
+      report,
+      summary: summarizeRun(report),
+      comparison: comparisons[index],
+    }),
+  );
+  // The base is only the measure of the others.
+  const judged = (experiment ? arms.slice(1) : arms).map(({ name, report, comparison }) => {
+    const applied = applyGates(report, base && comparison && { base: base.report, comparison }, flags);
+    const gates = applied
+      .map(describeGate)
+      .map((gate) => (arms.length > 2 ? { ...gate, message: `${name}: ${gate.message}` } : gate));
+    return { gates, warnings: listWarnings(report), status: decideStatus(report, applied) };
+  });
+  const gates = judged.flatMap((arm) => arm.gates);
+  const warnings = dropRepeats([...judged, ...gates].flatMap((item) => item.warnings));
+  const { report, summary, comparison } = arms.at(-1) as ArmOutcome;
+  const outcome: Outcome = {
+    report,
+    summary,
+    comparison,
+    experiment: experiment && { ...experiment, runs: arms },
+    gates,
+    warnings,
+  };
 
   printDiagnostics(warnings);
   if (flags.json) {
-    printJson({ ...addSandboxes(report, sandboxes), comparison });
+    printJson({ ...addSandboxes(report, sandboxes), ...(experiment && { experiment }), comparison });
     inform(...(summary.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []), ...formatGates(gates));
   } else {
-    const options = { gated: flags.failOnRegression };
+    const references = runs.map((each) => referTo(each, flags));
+    const folders =
+      runs.length > 2
+        ? runs.map(({ folder }, index) => [`report of ${arms[index]?.name}`, folder])
+        : [['report', run.folder], ...(experiment ? [['base', base?.folder]] : [])];
+    const details =
+      arms.length > 2
+        ? formatCandidates(arms, references)
+        : [
+            formatRun(report, summary, { reference: referTo(run, flags) }),
+            base && comparison
+              ? formatComparison(comparison, [summarizeRun(base.report), summary], { gated: flags.failOnRegression })
+              : [],
+          ];
+    const answer = experiment ? describeArms(experiment) : undefined;
     print(
       ...joinSections([
-        formatRun(report, summary, { reference: referTo(run, flags) }),
-        comparison ? formatComparison(comparison, [summarizeRun(base.report), summary], options) : [],
+        answer ? formatAnswer(answer) : [],
+        experiment ? drawTable(tabulateArms(experiment, arms)) : [],
+        ...details,
+        // A long output ends on the answer too, where a reader at a terminal is left.
+        answer && arms.length > 2 ? [styled('bold', answer.headline)] : [],
         formatGates(gates),
-        formatPaths({ report: run.folder, ...(report.pair && base && { base: base.folder }) }, sandboxes),
+        formatPaths(Object.fromEntries(folders), sandboxes),
       ]),
     );
   }
   if (flags.junit) writeOutput(flags.junit, formatJunit(outcome));
   if (flags.summary) writeOutput(flags.summary, formatMarkdown(outcome));
-  return decideStatus(report, applied);
+  return Math.max(...judged.map(({ status }) => status));
 }
 
 /** A run that `--out` put elsewhere is not found by its id. */

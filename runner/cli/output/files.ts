@@ -4,14 +4,15 @@ import { error, InputError, throwIfErrors } from '../../common/diagnostic.ts';
 import type { OutcomeFlags } from './outcome.ts';
 
 /** Refuses, before any trial is paid for, an output that could not be written afterwards. */
-export function checkOutcomeFlags({ junit, summary, out }: OutcomeFlags): void {
+export function checkOutcomeFlags({ junit, summary, out, write }: OutcomeFlags & { write?: string }): void {
   if (junit && summary && resolve(junit) === resolve(summary)) {
     throw new InputError(error('bad-output', `--junit and --summary both name ${junit}`, { next: 'Give two files.' }));
   }
   throwIfErrors(
-    Object.entries({ junit, summary, out }).flatMap(([flag, path]) => {
-      const fault = path && findFault(path, flag === 'out');
-      const next = `Give the path of ${flag === 'out' ? '' : 'a file in '}a folder that can be written to.`;
+    Object.entries({ junit, summary, out, write }).flatMap(([flag, path]) => {
+      const isFolder = flag === 'out' || flag === 'write';
+      const fault = path && findFault(path, isFolder);
+      const next = `Give the path of ${isFolder ? '' : 'a file in '}a folder that can be written to.`;
       return fault ? [error('bad-output', `--${flag} cannot write ${path}: ${fault}`, { next })] : [];
     }),
   );

@@ -3,6 +3,7 @@ import { formatList, formatNumber } from '../../common/units.ts';
 import type { Gate, RateGate, RegressionGate, Shortfall } from '../../experiment/gates.ts';
 import { describeDetectable, describeOutages } from '../../stats/describe-comparison.ts';
 import { describeUngraded, formatCount } from '../../stats/describe-run.ts';
+import { describeAnswer } from '../../stats/experiments/describe-answer.ts';
 import { isTestable } from '../../stats/suite.ts';
 import type { GateText } from './outcome.ts';
 
@@ -34,8 +35,10 @@ function describeRate({ status, least, below }: RateGate): string[] {
 
 function describeRegression({ status, comparison, untested }: RegressionGate): string[] {
   if (!comparison) return ['There is no run to compare with.'];
-  const { differences, verdict, detectableDrop, unevenOutages } = comparison;
+  const { differences, verdict, detectableDrop, unevenOutages, sequential } = comparison;
   if (status === 2) return [`The runs are not comparable: ${formatList(differences)}.`];
+  if (status === 0 && (sequential || verdict === 'no-worse'))
+    return [`No regression was found: ${describeAnswer(comparison)}.`];
   if (status === 0) return ['No regression was found.', describeDetectable(detectableDrop)];
   return [
     untested ? 'No scenario has graded trials in both runs, and missing evidence does not pass.' : '',
@@ -58,7 +61,7 @@ function describeShortfalls(shortfalls: Shortfall[]): string {
 
 function listRegressionWarnings({ status, comparison }: RegressionGate): Diagnostic[] {
   if (!comparison || status === 2) return [];
-  const { comparable, detectableDrop, scenarios } = comparison;
+  const { comparable, detectableDrop, scenarios, sequential, verdict } = comparison;
   const leftOut = Object.entries(scenarios).flatMap(([name, pair]) => (isTestable(pair) ? [] : [name]));
   const remedy = Object.values(scenarios).some(({ base }) => base.passed > 0)
     ? 'Run more trials on both sides with --trials.'
@@ -69,6 +72,14 @@ function listRegressionWarnings({ status, comparison }: RegressionGate): Diagnos
     status === 0 &&
       leftOut.length > 0 &&
       warning('gate-incomplete', `The regression gate leaves out ${formatList(leftOut)}, ungraded in one of the runs`),
-    status === 0 && !detectableDrop && warnOfBlindness(remedy),
+    status === 0 && !detectableDrop && !sequential && warnOfBlindness(remedy),
+    status === 0 &&
+      sequential &&
+      verdict === 'inconclusive' &&
+      warning(
+        'gate-unsettled',
+        'The regression gate passes without a verdict: the experiment ended before it was settled',
+        { next: 'Raise the cap.' },
+      ),
   ].filter((item): item is Diagnostic => Boolean(item));
 }

@@ -1,4 +1,5 @@
 import { formatCommand, plural } from '../../common/units.ts';
+import { isAdaptive, listResumeWords } from '../../schema/membership.ts';
 import { listTraits } from '../../stats/describe-run.ts';
 import { DEFAULT_EFFORT, type RunSummary } from '../../stats/summary.ts';
 
@@ -9,12 +10,13 @@ export function nameRun(summary: RunSummary): string {
 }
 
 /** What a run ran on, in a line. */
-export function describeSetting({ host, hostVersion, model, effort, budget, commit, dirty }: RunSummary): string {
+export function describeSetting(run: RunSummary): string {
+  const { host, hostVersion, model, effort, budget, commit, dirty } = run;
   return [
     `host ${host}${hostVersion ? ` ${hostVersion}` : ''}`,
     `model ${model}`,
     ...(effort && effort !== DEFAULT_EFFORT ? [`effort ${effort}`] : []),
-    `${plural(budget.trials, 'trial')} of each scenario`,
+    isAdaptive(run) ? 'trials chosen by the results' : `${plural(budget.trials, 'trial')} of each scenario`,
     ...(commit ? [`commit ${commit.slice(0, 7)}${dirty ? ' with changes' : ''}`] : []),
   ].join(' · ');
 }
@@ -28,7 +30,10 @@ export function describeUnfinished(summary: RunSummary, reason?: string, referen
     interrupted: ['This run was interrupted.'],
     stopped: [`This run was stopped${reason ? `: ${reason.replace(/\.$/, '')}` : ''}.`],
   }[status];
-  const resumable = harness && derivedFrom?.kind !== 'regrade' && outages + skipped + missing + what.length > 0;
+  const resumable =
+    harness &&
+    derivedFrom?.kind !== 'regrade' &&
+    (isAdaptive(summary) ? 0 : outages + skipped + missing) + what.length > 0;
   if (!reference || !resumable) return what;
-  return [...what, `To run what was not graded: ${formatCommand(['trialbook', 'eval', '--resume', reference])}`];
+  return [...what, `To run what was not graded: ${formatCommand(listResumeWords(summary, reference))}`];
 }

@@ -1,7 +1,17 @@
+import { isAdaptive } from '../../schema/membership.ts';
+import type { Report } from '../../schema/report.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import { describeOutages } from '../../stats/describe-comparison.ts';
 import { describeTrial, listAdvice, listReasons } from '../../stats/describe-trial.ts';
+import type { AblationResult } from '../../stats/experiments/ablation.ts';
+import {
+  describeEffect,
+  listMainEffects,
+  nameSection,
+  SECTION_WORDS,
+} from '../../stats/experiments/describe-ablation.ts';
+import { describeAnswer } from '../../stats/experiments/describe-answer.ts';
 import { sum } from '../../stats/interval.ts';
 import { listSlots } from '../../store/slots.ts';
 import { renderLine } from '../terminal.ts';
@@ -22,25 +32,94 @@ const ELEMENTS = {
   'skipped-budget': 'skipped',
 } as const;
 
-/** JUnit XML: a test suite for each scenario, and a test case for each trial. */
+interface Suite {
+  name: string;
+  timestamp?: string;
+  cases: { tag?: string; durationMs?: number }[];
+  children: string[];
+}
+
+const VERDICT_TAGS: Partial<Record<string, Finding['tag']>> = {
+  regressed: 'failure',
+  harmful: 'failure',
+  inconclusive: 'skipped',
+  'not-comparable': 'skipped',
+  'not-shown': 'skipped',
+};
+
+/** A verdict that is no trial's: a candidate's, or a section's. `tag` is absent for one that passes. */
+interface Finding {
+  name: string;
+  tag?: 'failure' | 'skipped';
+  message: string;
+}
+
+/**
+ * JUnit XML: a test suite for each scenario, and a test case for each trial. With several candidates, each has its own
+ * suites. Any experiment but the fixed pair of `--against` gets one more, with a case for each candidate's verdict.
+ */
 export function formatJunit(outcome: Outcome): string {
-  const { report, summary } = outcome;
+  const { report, summary, experiment } = outcome;
+  const candidates = experiment?.runs.slice(1) ?? [{ ...outcome, name: '' }];
+  const timestamp = new Date(summary.startedAt).toJSON()?.slice(0, 19);
+  const suites = candidates.flatMap((arm) =>
+    listCases(arm.report).map(([scenario, cases]): Suite => {
+      const name = candidates.length > 1 ? `${arm.name}/${scenario}` : scenario;
+      const children = [
+        ...element('properties', {}, listProperties({ ...outcome, ...arm })),
+        ...cases.flatMap((item) => formatCase(name, item)),
+        ...(arm.summary.scripted ? [`<system-out>${escapeXml(SCRIPTED_NOTICE)}</system-out>`] : []),
+      ];
+      return {
+        name,
+        timestamp,
+        cases: cases.map(({ verdict, durationMs }) => ({ tag: verdict ? ELEMENTS[verdict] : 'skipped', durationMs })),
+        children,
+      };
+    }),
+  );
+  const findings = candidates.flatMap(({ name, comparison }): Finding[] =>
+    comparison ? [{ name, tag: VERDICT_TAGS[comparison.verdict], message: describeAnswer(comparison) }] : [],
+  );
+  const hasFindings = experiment && (!report.pair || isAdaptive(report));
+  return formatDocument(report.runId, [...(hasFindings ? [listFindings('experiment', findings)] : []), ...suites]);
+}
+
+/** A test case for each section. The trials are left out, since half of the harness is meant to fail some. */
+export function formatAblationJunit({ runId, sections }: AblationResult): string {
+  const findings = sections.map((section): Finding => {
+    const words = [SECTION_WORDS[section.verdict], ...listMainEffects(section).map(describeEffect)];
+    return { name: nameSection(section), tag: VERDICT_TAGS[section.verdict], message: words.join('; ') };
+  });
+  return formatDocument(runId, [listFindings('ablation', findings)]);
+}
+
+function formatDocument(runId: string, suites: Suite[]): string {
+  const children = suites.flatMap(({ name, cases, timestamp, children: lines }) =>
+    element('testsuite', { name, ...count(cases), timestamp }, lines),
+  );
+  const root = { name: `trialbook ${runId}`, ...count(suites.flatMap(({ cases }) => cases)) };
+  return ['<?xml version="1.0" encoding="UTF-8"?>', ...element('testsuites', root, children), ''].join('\n');
+}
+
+function listCases(report: Report): [scenario: string, Case[]][] {
   const slots = Map.groupBy(listSlots(report), ({ scenario }) => scenario);
-  const suites = Object.entries(report.scenarios).map(([name, { trials }]) => {
+  return Object.entries(report.scenarios).map(([name, { trials }]) => {
     const recorded = new Set(trials.map(({ i }) => i));
     const cases: Case[] = [...trials, ...(slots.get(name) ?? []).filter(({ i }) => !recorded.has(i))];
-    return { name, cases: cases.sort((a, b) => a.i - b.i) };
+    return [name, cases.sort((a, b) => a.i - b.i)];
   });
-  const timestamp = new Date(summary.startedAt).toJSON()?.slice(0, 19);
-  const children = suites.flatMap(({ name, cases }) =>
-    element('testsuite', { name, ...count(cases), timestamp }, [
-      ...element('properties', {}, listProperties(outcome)),
-      ...cases.flatMap((item) => formatCase(name, item)),
-      ...(summary.scripted ? [`<system-out>${escapeXml(SCRIPTED_NOTICE)}</system-out>`] : []),
-    ]),
+}
+
+function listFindings(suite: string, findings: Finding[]): Suite {
+  const children = findings.flatMap(({ name, tag, message }) =>
+    element(
+      'testcase',
+      { name, classname: suite, time: '0.000' },
+      tag ? element(tag, { message }) : [`<system-out>${escapeXml(message)}</system-out>`],
+    ),
   );
-  const root = { name: `trialbook ${report.runId}`, ...count(suites.flatMap(({ cases }) => cases)) };
-  return ['<?xml version="1.0" encoding="UTF-8"?>', ...element('testsuites', root, children), ''].join('\n');
+  return { name: suite, cases: findings, children };
 }
 
 function formatCase(scenario: string, item: Case): string[] {
@@ -67,9 +146,8 @@ function listProperties({ summary, comparison, gates }: Outcome): string[] {
     .flatMap(([name, value]) => element('property', { name, value }));
 }
 
-function count(cases: Case[]): Attributes {
-  const tally = (tag: string): number =>
-    cases.filter(({ verdict }) => (verdict ? ELEMENTS[verdict] : 'skipped') === tag).length;
+function count(cases: Suite['cases']): Attributes {
+  const tally = (tag: string): number => cases.filter((item) => item.tag === tag).length;
   return {
     tests: cases.length,
     failures: tally('failure'),
@@ -79,7 +157,7 @@ function count(cases: Case[]): Attributes {
   };
 }
 
-function seconds(cases: Case[]): string {
+function seconds(cases: Suite['cases']): string {
   return (sum(cases.map(({ durationMs = 0 }) => durationMs)) / 1000).toFixed(3);
 }
 

@@ -1,10 +1,16 @@
+import type { Diagnostic } from '../../common/diagnostic.ts';
 import { clip } from '../../common/text.ts';
 import { plural } from '../../common/units.ts';
 import { explainMissingDiff, listPatchLines, type StoredComparison } from '../../experiment/comparison.ts';
 import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/verdict-words.ts';
 import { describeComparison } from '../../stats/describe-comparison.ts';
+import type { AblationResult } from '../../stats/experiments/ablation.ts';
+import { describeArms } from '../../stats/experiments/arms.ts';
+import { describeAblation } from '../../stats/experiments/describe-ablation.ts';
 import { renderLine } from '../terminal.ts';
+import { tabulateArms, tabulateScenarios, tabulateSections } from './experiment-tables.ts';
 import { describeSetting, describeUnfinished, nameRun } from './headings.ts';
+import type { GateText } from './outcome.ts';
 import { GATE_WORDS, type Outcome } from './outcome.ts';
 import { listFailures, listRunAdvice } from './reasons.ts';
 import {
@@ -20,30 +26,62 @@ import {
 const MOST_BYTES = 900_000;
 
 /** A run in GitHub's Markdown, the verdicts first. */
-export function formatMarkdown({ report, summary, comparison, gates, warnings }: Outcome): string {
-  const failures = listFailures(report, 8).flatMap(({ scenario, reasons, more }) => [
-    `#### ${escapeMarkdown(scenario)}`,
-    list([
-      ...reasons.map(({ verdict, text, trials }) => `${VERDICT_WORDS[verdict]} in ${trials}: ${text}`),
-      ...(more > 0 ? [`and ${plural(more, 'more reason')}`] : []),
+export function formatMarkdown({ report, summary, comparison, experiment, gates, warnings }: Outcome): string {
+  const candidates = experiment?.runs.slice(1) ?? [{ name: '', report, summary, comparison }];
+  const isSeveral = candidates.length > 1;
+  const failures = candidates.flatMap((arm) =>
+    listFailures(arm.report, 8).flatMap(({ scenario, reasons, more }) => [
+      `#### ${escapeMarkdown(isSeveral ? `${scenario} (${arm.name})` : scenario)}`,
+      list([
+        ...reasons.map(({ verdict, text, trials }) => `${VERDICT_WORDS[verdict]} in ${trials}: ${text}`),
+        ...(more > 0 ? [`and ${plural(more, 'more reason')}`] : []),
+      ]),
     ]),
-  ]);
+  );
   const gated = gates.some(({ flag }) => flag === '--fail-on-regression');
+  const answer = experiment && describeArms(experiment);
   return join([
-    `## Trialbook: ${summary.passed} of ${plural(summary.graded, 'graded trial')} passed`,
+    `## Trialbook: ${answer ? escapeMarkdown(answer.headline) : `${summary.passed} of ${plural(summary.graded, 'graded trial')} passed`}`,
     summary.scripted ? `> ${SCRIPTED_NOTICE}` : '',
+    ...(answer ? [list(answer.details), drawTable(tabulateArms(experiment, experiment.runs))] : []),
     escapeMarkdown(`Run ${nameRun(summary)} · ${describeSetting(summary)}`),
-    ...gates.map(
-      ({ flag, status, message }) => `**Gate \`${flag}\` ${GATE_WORDS[status]}.** ${escapeMarkdown(message)}`,
-    ),
+    ...gates.map(formatGate),
     ...describeUnfinished(summary, report.stopReason).map(escapeMarkdown),
-    drawTable(tabulateRun(summary)),
-    drawTable(tabulateChecks(summary)),
-    ...section('Warnings', [list(warnings.map(({ message, next }) => (next ? `${message}. ${next}` : message)))]),
-    ...(comparison ? formatComparison(comparison, gated) : []),
+    ...(experiment && isSeveral
+      ? [tabulateScenarios(experiment.runs)]
+      : [tabulateRun(summary), tabulateChecks(summary)]
+    ).map(drawTable),
+    ...formatWarnings(warnings),
+    ...candidates.flatMap((arm) =>
+      arm.comparison ? formatComparison(arm.comparison, gated, isSeveral ? `${arm.name} compared` : 'Compared') : [],
+    ),
     ...section('Why trials did not pass', failures),
-    ...section('What to look at', [list(listRunAdvice(report))]),
+    ...section('What to look at', [list([...new Set(candidates.flatMap((arm) => listRunAdvice(arm.report)))])]),
   ]);
+}
+
+export function formatAblationMarkdown(
+  result: AblationResult,
+  { summary, gates, warnings }: Omit<Outcome, 'report'>,
+): string {
+  const { headline, details } = describeAblation(result);
+  return join([
+    `## Trialbook: ${escapeMarkdown(headline)}`,
+    summary.scripted ? `> ${SCRIPTED_NOTICE}` : '',
+    list(details),
+    ...gates.map(formatGate),
+    drawTable(tabulateSections(result)),
+    escapeMarkdown(`Run ${nameRun(summary)} · ${describeSetting(summary)}`),
+    ...formatWarnings(warnings),
+  ]);
+}
+
+function formatGate({ flag, status, message }: GateText): string {
+  return `**Gate \`${flag}\` ${GATE_WORDS[status]}.** ${escapeMarkdown(message)}`;
+}
+
+function formatWarnings(warnings: Diagnostic[]): string[] {
+  return section('Warnings', [list(warnings.map(({ message, next }) => (next ? `${message}. ${next}` : message)))]);
 }
 
 /** One line that renders as the same text: no markup, HTML, link, image, formula or mention. */
@@ -56,14 +94,14 @@ export function escapeMarkdown(text: string): string {
 }
 
 /** A regression gate has already stated the smallest detectable drop. */
-function formatComparison(comparison: StoredComparison, gated: boolean): string[] {
+function formatComparison(comparison: StoredComparison, gated: boolean, lead: string): string[] {
   const text = describeComparison(comparison);
   const patches = (comparison.harnessDiff ?? []).flatMap((change) => [
     escapeMarkdown(`${change.path} ${change.change}${change.note ? ` (${change.note})` : ''}`),
     change.patch && fence(listPatchLines(change, 200)),
   ]);
   return [
-    ...section(`Compared with ${comparison.base}`, [
+    ...section(`${escapeMarkdown(lead)} with ${comparison.base}`, [
       `**${escapeMarkdown(text.headline)}**`,
       list([...text.details, gated ? '' : text.sensitivity, ...text.notes, explainMissingDiff(comparison) ?? '']),
       drawTable(tabulateComparison(text, (check) => check.base !== check.candidate)),
@@ -88,7 +126,7 @@ function drawTable({ head, rows, right }: Table): string {
     cells.map((cell, column) => escapeMarkdown(nested && column === 0 ? `↳ ${cell}` : cell)),
   );
   const rule = head.map((_, column) => (right.includes(column) ? '---:' : '---'));
-  return [head, rule, ...body].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+  return [head.map(escapeMarkdown), rule, ...body].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 }
 
 /** No line of the patch can close a fence that is longer than any run of backticks in it. */

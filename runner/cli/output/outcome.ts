@@ -1,11 +1,12 @@
 import type { Diagnostic } from '../../common/diagnostic.ts';
-import type { StoredComparison } from '../../experiment/comparison.ts';
+import type { Arms, StoredComparison } from '../../experiment/comparison.ts';
 import type { Gate, GateOptions } from '../../experiment/gates.ts';
 import type { Report } from '../../schema/report.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 
 /** The flags that `eval` and `merge` share. */
 export interface OutcomeFlags extends GateOptions {
+  margin?: number;
   out?: string;
   json?: boolean;
   junit?: string;
@@ -20,11 +21,21 @@ export interface GateText extends Pick<Gate, 'flag' | 'status'> {
 
 export const GATE_WORDS = ['passed', 'failed', 'could not be applied'] as const;
 
+export interface ArmOutcome {
+  name: string;
+  report: Report;
+  summary: RunSummary;
+  /** With the base. */
+  comparison?: StoredComparison;
+}
+
 /** What each format of output is written from. */
 export interface Outcome {
   report: Report;
   summary: RunSummary;
   comparison?: StoredComparison;
+  /** With several arms, of which `report` is the last. */
+  experiment?: Arms & { runs: ArmOutcome[] };
   gates: GateText[];
   warnings: Diagnostic[];
 }

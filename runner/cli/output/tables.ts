@@ -1,5 +1,6 @@
 import { clip } from '../../common/text.ts';
 import { formatCost, formatDuration, formatNumber, plural } from '../../common/units.ts';
+import { isAdaptive } from '../../schema/membership.ts';
 import { COMPARISON_WORDS, type ComparisonText, type RowText } from '../../stats/describe-comparison.ts';
 import {
   describeUngraded,
@@ -24,7 +25,13 @@ export interface Table {
 }
 
 const STANDINGS = { passing: 'green', flaky: 'yellow', failing: 'red', ungraded: 'yellow' } as const;
-const VERDICTS = { improved: 'green', regressed: 'red', inconclusive: undefined, 'not-comparable': 'yellow' } as const;
+export const VERDICT_STYLES = {
+  improved: 'green',
+  'no-worse': 'green',
+  regressed: 'red',
+  inconclusive: undefined,
+  'not-comparable': 'yellow',
+} as const;
 
 /** A row for each scenario, then the run's total. The total has no interval, as its trials are not alike. */
 export function tabulateRun(summary: RunSummary): Table {
@@ -48,7 +55,15 @@ export function tabulateRun(summary: RunSummary): Table {
       ]
     : [];
   return dropEmptyColumns({
-    head: ['Scenario', 'Passed', 'Rate (95% interval)', 'Not graded', 'Tokens', 'Cost', 'Time'],
+    head: [
+      'Scenario',
+      'Passed',
+      isAdaptive(summary) ? 'Rate (descriptive)' : 'Rate (95% interval)',
+      'Not graded',
+      'Tokens',
+      'Cost',
+      'Time',
+    ],
     rows: rows.length > 1 ? [...rows, row('Total', summary, ''), ...judge] : [...rows, ...judge],
     right: [1, 4, 5, 6],
     accent: 1,
@@ -76,7 +91,7 @@ export function tabulateChecks(summary: RunSummary): Table {
 export function tabulatePooled({ pooled }: ComparisonText): Table {
   const rows = pooled.map(({ name, scenarios, base, candidate, verdict }) => ({
     cells: [clip(name, 60), scenarios, base, candidate, COMPARISON_WORDS[verdict]],
-    style: VERDICTS[verdict],
+    style: VERDICT_STYLES[verdict],
   }));
   return { head: ['Check, pooled', 'Scenarios', 'Base', 'Candidate', 'Verdict'], rows, right: [1, 2, 3], accent: 4 };
 }
@@ -86,7 +101,7 @@ export function tabulateComparison({ scenarios }: ComparisonText, showCheck: (ch
   const row = (text: RowText, nested: boolean): Table['rows'][number] => {
     const { name, base, candidate, difference, interval, verdict, passK, toSettle } = text;
     const cells = [name, base, candidate, difference, interval, COMPARISON_WORDS[verdict], passK, toSettle];
-    return { cells, style: VERDICTS[verdict], nested };
+    return { cells, style: VERDICT_STYLES[verdict], nested };
   };
   return dropEmptyColumns({
     head: ['Scenario', 'Base', 'Candidate', 'Difference', '95% interval', 'Verdict', 'In a row', 'To settle'],

@@ -28,7 +28,7 @@ export function formatComparison(
 ): Line[] {
   const text = describeComparison(comparison);
   const notes = [...text.notes, explainMissingDiff(comparison) ?? []].flat();
-  const sensitivity = comparison.verdict === 'inconclusive' && !gated ? [text.sensitivity] : [];
+  const sensitivity = comparison.verdict === 'inconclusive' && !gated && text.sensitivity ? [text.sensitivity] : [];
   return joinSections([
     formatTable([
       [styled('dim', 'Base'), nameRun(base)],

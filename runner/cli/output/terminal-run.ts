@@ -23,17 +23,6 @@ interface Options {
 /** A run's heading, table, reasons and advice. */
 export function formatRun(report: Report, summary: RunSummary, { reference, full = false }: Options): Line[] {
   const resume = full || summary.status === 'complete' ? reference : undefined;
-  const failures = listFailures(report, full ? Number.POSITIVE_INFINITY : 8).map(
-    ({ scenario, reasons, more }): Line[] => [
-      styled('bold', scenario),
-      ...reasons.map(({ verdict, text, trials }) => [
-        '  ',
-        styled(isGraded({ verdict }) ? 'red' : 'yellow', VERDICT_WORDS[verdict]),
-        ` in ${trials}: ${text}`,
-      ]),
-      ...(more > 0 ? [`  and ${plural(more, 'more reason')}: ${formatCommand(['trialbook', 'show', reference])}`] : []),
-    ],
-  );
   return joinSections([
     [
       styled('bold', `Run ${nameRun(summary)}`),
@@ -42,9 +31,22 @@ export function formatRun(report: Report, summary: RunSummary, { reference, full
     ],
     drawTable(tabulateRun(summary)),
     drawTable(tabulateChecks(summary)),
-    ...failures,
+    ...formatFailures(report, full ? Number.POSITIVE_INFINITY : 8, reference),
     listRunAdvice(report).map((advice) => [styled('dim', 'next: '), advice]),
     describeUnfinished(summary, report.stopReason, resume).map((line) => styled('yellow', line)),
+  ]);
+}
+
+/** Why trials did not pass: a section for each scenario, with at most `most` reasons. */
+export function formatFailures(report: Report, most: number, reference: string, suffix = ''): Line[][] {
+  return listFailures(report, most).map(({ scenario, reasons, more }): Line[] => [
+    styled('bold', scenario + suffix),
+    ...reasons.map(({ verdict, text, trials }) => [
+      '  ',
+      styled(isGraded({ verdict }) ? 'red' : 'yellow', VERDICT_WORDS[verdict]),
+      ` in ${trials}: ${text}`,
+    ]),
+    ...(more > 0 ? [`  and ${plural(more, 'more reason')}: ${formatCommand(['trialbook', 'show', reference])}`] : []),
   ]);
 }
 

@@ -1,19 +1,20 @@
-import type { Diagnostic } from '../common/diagnostic.ts';
-import { throwIfErrors } from '../common/diagnostic.ts';
-import type { Host } from '../hosts/host.ts';
-import type { Plan } from '../schema/plan.ts';
-import { deriveReport } from '../store/derive.ts';
-import type { RunLocation } from '../store/runs.ts';
-import { runsFolder } from '../store/runs.ts';
-import { createRun, type RunWriter, reopenRun } from '../store/writer.ts';
-import type { RunContext } from '../trial/context.ts';
-import type { PreparedScenario } from '../trial/prepare.ts';
-import { checkUnchangedPaths, prepareScenarios, tryBaseline } from '../trial/prepare.ts';
-import { INCOMPLETE, replayTrial } from '../trial/rebuild.ts';
-import type { Script } from '../trial/scripts.ts';
-import { readScripts } from '../trial/scripts.ts';
-import type { ArmPlan } from './plan.ts';
-import type { Arm } from './prepare.ts';
+import type { Diagnostic } from '../../common/diagnostic.ts';
+import { throwIfErrors } from '../../common/diagnostic.ts';
+import type { Host } from '../../hosts/host.ts';
+import { isVariant } from '../../schema/membership.ts';
+import type { Plan } from '../../schema/plan.ts';
+import { deriveReport } from '../../store/derive.ts';
+import type { RunLocation } from '../../store/runs.ts';
+import { runsFolder } from '../../store/runs.ts';
+import { createRun, type RunWriter, reopenRun } from '../../store/writer.ts';
+import type { RunContext } from '../../trial/context.ts';
+import type { PreparedScenario } from '../../trial/prepare.ts';
+import { checkUnchangedPaths, prepareScenarios, tryBaseline } from '../../trial/prepare.ts';
+import { INCOMPLETE, replayTrial } from '../../trial/rebuild.ts';
+import type { Script } from '../../trial/scripts.ts';
+import { readScripts } from '../../trial/scripts.ts';
+import type { ArmPlan } from '../plan.ts';
+import type { Arm, Experiment } from '../prepare.ts';
 
 /** What an arm's trials of one scenario start from. */
 export interface ArmScenario {
@@ -32,10 +33,18 @@ export interface ArmRun {
 }
 
 /** Assembles the templates of an arm's sandboxes, and refuses checks that could not fail. */
-export async function prepareArm(context: RunContext, { inputs, harness, ref, samples }: Arm): Promise<ArmScenarios> {
+export async function prepareArm(
+  { context, sections }: Experiment,
+  { inputs, harness, spec, samples }: Arm,
+): Promise<ArmScenarios> {
   const scenarios: ArmScenarios = new Map();
   const faults: Diagnostic[] = [];
-  for (const prepared of await prepareScenarios(context, inputs, harness.files, ref !== undefined)) {
+  for (const prepared of await prepareScenarios(
+    context,
+    inputs,
+    harness.files,
+    sections ? 'varied' : isVariant(spec) ? 'other' : 'own',
+  )) {
     const { name } = prepared.scenario;
     // After a setup command, only a sandbox shows whether the patch applies.
     if (prepared.changes && prepared.setup) await tryBaseline(context, prepared);
@@ -86,7 +95,7 @@ export async function gradeStoredSessions(context: RunContext, { writer, scenari
   }
 }
 
-function resumePlan({ meta, label, warnings = [] }: Plan, today: Plan): Partial<Plan> {
+function resumePlan({ meta, label, experiment, warnings = [] }: Plan, today: Plan): Partial<Plan> {
   const version = today.meta.hostVersion;
   const message = `The run began on ${meta.host} ${meta.hostVersion} and was resumed on ${version}`;
   const isNews = version !== meta.hostVersion && !warnings.some((note) => note.message === message);
@@ -95,6 +104,7 @@ function resumePlan({ meta, label, warnings = [] }: Plan, today: Plan): Partial<
     stopReason: undefined,
     endedAt: undefined,
     label: today.label ?? label,
+    experiment: experiment && { ...experiment, margin: today.experiment?.margin, stoppedBecause: undefined },
     ...(isNews && { warnings: [...warnings, { code: 'host-version-changed', message }] }),
   };
 }

@@ -1,4 +1,5 @@
-import { join, relative } from 'node:path';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
 import {
   type Diagnostic,
   error,
@@ -7,21 +8,25 @@ import {
   Refusal,
   throwIfErrors,
   warning,
-} from '../common/diagnostic.ts';
-import { findRealPath, listPrefixes } from '../common/disk.ts';
-import { isWithin } from '../common/safe-path.ts';
-import { formatList } from '../common/units.ts';
-import { fingerprintFiles } from '../harness/fingerprints.ts';
-import type { LoadedHarness } from '../harness/load.ts';
-import { holdsHarness, isHarnessPath } from '../harness/paths.ts';
-import { type Gap, listCommit } from '../project/commit.ts';
-import { runGit, splitItems } from '../project/git.ts';
-import type { Project } from '../project/types.ts';
-import { Checkout } from '../sandbox/checkout.ts';
-import type { Workspace } from '../sandbox/workspace.ts';
-import type { Harness } from '../schema/files.ts';
-import type { Plan } from '../schema/plan.ts';
+} from '../../common/diagnostic.ts';
+import { findRealPath, listPrefixes } from '../../common/disk.ts';
+import { isWithin } from '../../common/safe-path.ts';
+import { compareText } from '../../common/text.ts';
+import { formatList } from '../../common/units.ts';
+import { fingerprintFiles } from '../../harness/fingerprints.ts';
+import type { LoadedHarness } from '../../harness/load.ts';
+import { renderHarnessAt } from '../../harness/load.ts';
+import { holdsHarness, isHarnessPath } from '../../harness/paths.ts';
+import { type Gap, listCommit } from '../../project/commit.ts';
+import { runGit, splitItems } from '../../project/git.ts';
+import type { Project } from '../../project/types.ts';
+import { Checkout } from '../../sandbox/checkout.ts';
+import type { Workspace } from '../../sandbox/workspace.ts';
+import type { FileContent, Harness } from '../../schema/files.ts';
+import type { Plan } from '../../schema/plan.ts';
+import type { ScenarioInputs } from '../../trial/inputs.ts';
 import { loadHarnessAt } from './harness-at.ts';
+import { isFolder } from './specs.ts';
 
 /** The harness that an arm's trials get. */
 export interface ArmHarness extends Pick<Plan['meta'], 'commit' | 'dirty'> {
@@ -32,7 +37,7 @@ export interface ArmHarness extends Pick<Plan['meta'], 'commit' | 'dirty'> {
 
 const NO_HARNESS: Harness = { files: [], fingerprint: fingerprintFiles([]), stale: false };
 
-/** Builds a ref's harness, to set against `own`. `pinned` is the commit that the ref meant when the run began. */
+/** Builds a ref's or a folder's harness, to set against `own`. `pinned` is the commit that the ref meant when the run began. */
 export async function loadArmHarness(
   workspace: Workspace,
   project: Project,
@@ -40,6 +45,7 @@ export async function loadArmHarness(
   { ref, pinned, own }: { ref: string; pinned?: string; own: LoadedHarness },
 ): Promise<ArmHarness> {
   if (ref === 'none') return { harness: NO_HARNESS, warnings: [] };
+  if (isFolder(ref)) return loadFolder(project, host, ref, own);
   const commit = await resolveCommit(project.root, pinned ?? ref);
   let checkout: Checkout | undefined;
   try {
@@ -66,6 +72,55 @@ export async function loadArmHarness(
     const gaps = cause.some(({ code }) => code === INCOMPLETE) ? [] : (checkout?.gaps ?? []);
     throw new InputError(placeAtRef([...cause, ...gaps.map((gap) => describeGap(gap, warning))], ref, checkout));
   }
+}
+
+/** The harness without those parts. A file that a fixture has too is left empty, or the fixture's would take its place. */
+export async function cutArmHarness(
+  whole: ArmHarness,
+  without: string[],
+  inputs: ScenarioInputs[],
+): Promise<ArmHarness> {
+  const { removeParts } = await import('../../harness/sections/without.ts');
+  const cut = new Map(removeParts(whole.harness.files, without).map((file) => [file.path, file]));
+  const files = whole.harness.files.flatMap(
+    (file) =>
+      cut.get(file.path) ??
+      (inputs.some(({ fixture }) => fixture.tree.has(file.path)) ? { ...file, content: Buffer.alloc(0) } : []),
+  );
+  return { ...whole, harness: replaceFiles(whole.harness, files) };
+}
+
+/** A host would read the instructions in those folders as the project's own. */
+export function leaveOutFolders(loaded: LoadedHarness, folders: string[]): LoadedHarness {
+  const files = loaded.harness.files.filter(({ path }) => !folders.some((folder) => isWithin(folder, path)));
+  return files.length === loaded.harness.files.length
+    ? loaded
+    : { ...loaded, harness: replaceFiles(loaded.harness, files) };
+}
+
+export function replaceFiles({ stale }: Harness, files: FileContent[]): Harness {
+  return { files, fingerprint: fingerprintFiles(files), stale };
+}
+
+/** The folder is read as a copy of the project. It may hold built files without their sources, as `ablate --write` leaves them. */
+async function loadFolder(project: Project, host: string, ref: string, own: LoadedHarness): Promise<ArmHarness> {
+  const folder = resolve(project.root, ref);
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new InputError(
+      error('unknown-ref', `harness=${ref} names no folder`, {
+        next: 'Give a folder that holds the files as the project would.',
+      }),
+    );
+  }
+  const { harness } = await renderHarnessAt(project, folder, host);
+  const lying = own.harness.files.flatMap((file) => {
+    const isExtra = !harness.files.some(({ path }) => path === file.path) && existsSync(join(folder, file.path));
+    return isExtra ? { ...file, content: readFileSync(join(folder, file.path)) } : [];
+  });
+  const files = [...harness.files, ...lying].sort((a, b) => compareText(a.path, b.path));
+  const warnings =
+    files.length > 0 ? [] : [warning('base-differs', `The folder ${ref} has no harness, so its arm runs without one`)];
+  return { harness: replaceFiles(harness, files), warnings };
 }
 
 const INCOMPLETE = 'base-incomplete';

@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { PRESET_NAMES } from '../atlante/sources/presets.ts';
-import { type LoadedHarness, renderHarnessAt } from '../harness/load.ts';
-import type { Listing } from '../project/commit.ts';
-import type { Project } from '../project/types.ts';
-import { type Checkout, LINK } from '../sandbox/checkout.ts';
+import { PRESET_NAMES } from '../../atlante/sources/presets.ts';
+import { type LoadedHarness, renderHarnessAt } from '../../harness/load.ts';
+import type { Listing } from '../../project/commit.ts';
+import type { Project } from '../../project/types.ts';
+import { type Checkout, LINK } from '../../sandbox/checkout.ts';
 
 /**
  * The harness of a commit, for which only the files that it is made of are checked out. Which those are shows only in

@@ -1,0 +1,63 @@
+import { formatCommand, formatNumber, plural } from '../../common/units.ts';
+import type { Ablation } from '../../experiment/ablation/ablate.ts';
+import { ablate } from '../../experiment/ablation/ablate.ts';
+import { spellFolder } from '../../experiment/arms/specs.ts';
+import type { AblationOptions } from '../../experiment/options.ts';
+import { resolveOptions } from '../../experiment/settings.ts';
+import { spellArm } from '../../schema/membership.ts';
+import { countTokensOf } from '../../stats/experiments/describe-ablation.ts';
+import { DEFAULT_MARGIN } from '../../stats/experiments/pairs.ts';
+import { countLeastPairs } from '../../stats/sequential/arm-evidence.ts';
+import { concludeAblation } from '../output/conclude-ablation.ts';
+import { explainEnding } from '../output/ending.ts';
+import { checkOutcomeFlags } from '../output/files.ts';
+import type { OutcomeFlags } from '../output/outcome.ts';
+import { createProgress } from '../progress.ts';
+import { withSignals } from '../signals.ts';
+import type { Line } from '../terminal.ts';
+import { inform, print } from '../terminal.ts';
+
+type Flags = AblationOptions & OutcomeFlags & { dryRun?: boolean };
+
+/** Failing trials are what an ablation is made of, so without its gate it exits 0 whatever it finds. */
+export function run(path: string | undefined, flags: Flags): Promise<number> {
+  return withSignals(async (signal) => {
+    const options = { ...flags, path, signal };
+    checkOutcomeFlags(flags);
+    if (flags.dryRun)
+      return (await import('../preview.ts')).runPreview(await resolveOptions(options, true), flags.json);
+
+    const progress = await createProgress();
+    const ablation = await ablate({ ...options, onEvent: progress.onEvent }).finally(progress.stop);
+    const { run: stored, result, outage, sandboxes } = ablation;
+    if (!flags.json) inform('');
+    const status = concludeAblation(stored, result, flags, sandboxes);
+    if (flags.write !== undefined) (flags.json ? inform : print)('', ...describeWriting(ablation, options));
+    explainEnding([stored], outage, options);
+    return result.stoppedBecause === 'outage' ? 3 : status;
+  });
+}
+
+function describeWriting({ run: { report }, result, written }: Ablation, options: Flags): Line[] {
+  if (!written)
+    return [
+      `Nothing was written to ${options.write}, as the ablation was cut short. Add --write again when you resume it.`,
+    ];
+  const { path, host, model, scenario = [], isolate } = options;
+  const kept = result.sections.filter(({ verdict }) => verdict === 'needed');
+  const folder = spellFolder(process.cwd(), written);
+  const cap = 6 * countLeastPairs(result.scenarios, { margin: DEFAULT_MARGIN, candidates: 1 });
+  const isResumed = options.resume !== undefined;
+  const flags = Object.entries({
+    '--host': isResumed ? report.meta.host : host,
+    '--model': isResumed ? report.meta.requestedModel : model,
+    '--max-sessions': String(cap),
+  }).flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]));
+  const arms = ['--arm', 'name=full', '--arm', spellArm({ name: 'trimmed', harness: folder })];
+  const chosen = scenario.flatMap((name) => ['--scenario', name]);
+  return [
+    `Wrote ${folder} with ${kept.length} of ${plural(result.sections.length, 'section')}: about ${formatNumber(countTokensOf(kept))} of ${plural(countTokensOf(result.sections), 'token')}. Test it before you use it:`,
+    `  ${formatCommand(['trialbook', 'eval', ...(path ? [path] : []), '--until-settled', ...arms, ...flags, ...chosen, ...(isolate ? ['--isolate'] : [])])}`,
+    ...(folder.startsWith('./') ? ['Then move or remove the folder, or a host may read it as more instructions.'] : []),
+  ];
+}

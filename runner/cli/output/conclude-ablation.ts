@@ -1,0 +1,69 @@
+import { formatList } from '../../common/units.ts';
+import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
+import type { AblationResult } from '../../stats/experiments/ablation.ts';
+import { describeAblation, nameSection } from '../../stats/experiments/describe-ablation.ts';
+import { summarizeRun } from '../../stats/summarize.ts';
+import type { StoredRun } from '../../store/runs.ts';
+import type { Slot } from '../../store/slots.ts';
+import type { Line } from '../terminal.ts';
+import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
+import { tabulateSections } from './experiment-tables.ts';
+import { writeOutput } from './files.ts';
+import { describeSetting, nameRun } from './headings.ts';
+import { formatAblationJunit } from './junit.ts';
+import { formatAblationMarkdown } from './markdown.ts';
+import type { GateText, OutcomeFlags } from './outcome.ts';
+import { formatGates } from './terminal-comparison.ts';
+import { formatAnswer } from './terminal-experiment.ts';
+import { drawTable, formatPaths, joinSections } from './terminal-run.ts';
+import { listWarnings } from './warnings.ts';
+
+/** The end of `ablate`, and of its regrade: prints the result, writes the files that were asked for, and returns 0 or 1. */
+export function concludeAblation(
+  { folder, report }: StoredRun,
+  result: AblationResult,
+  flags: OutcomeFlags,
+  sandboxes: (Slot & { path: string })[] = [],
+): number {
+  const summary = summarizeRun(report);
+  const gates = flags.failOnRegression ? [gateOnHarm(result)] : [];
+  const warnings = listWarnings(report);
+  const notice = summary.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : [];
+  printDiagnostics(warnings);
+  if (flags.json) {
+    printJson(result);
+    inform(...notice, ...formatGates(gates), ...formatPaths({}, sandboxes));
+  } else {
+    const heading = [styled('dim', `Run ${nameRun(summary)} · ${describeSetting(summary)}`)];
+    print(
+      ...joinSections([
+        ...formatAblation(result),
+        notice,
+        formatGates(gates),
+        [...heading, ...formatPaths({ report: folder }, sandboxes)],
+      ]),
+    );
+  }
+  if (flags.junit) writeOutput(flags.junit, formatAblationJunit(result));
+  if (flags.summary) writeOutput(flags.summary, formatAblationMarkdown(result, { summary, gates, warnings }));
+  return gates[0]?.status ?? 0;
+}
+
+export function formatAblation(result: AblationResult): Line[][] {
+  return [formatAnswer(describeAblation(result)), drawTable(tabulateSections(result))];
+}
+
+/** As with any gate, missing evidence does not pass. */
+function gateOnHarm({ sections, untested }: AblationResult): GateText {
+  const harmful = sections.filter(({ verdict }) => verdict === 'harmful').map(nameSection);
+  const faults = [
+    harmful.length > 0 && `Harmful: ${formatList(harmful, 20)}.`,
+    untested.length > 0 && `No pair of ${formatList(untested)} was graded.`,
+  ].filter(Boolean);
+  return {
+    flag: '--fail-on-regression',
+    status: faults.length > 0 ? 1 : 0,
+    message: faults.join(' ') || 'No section was shown to be harmful.',
+    warnings: [],
+  };
+}

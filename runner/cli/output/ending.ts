@@ -1,0 +1,43 @@
+import { error, warning } from '../../common/diagnostic.ts';
+import { formatCommand } from '../../common/units.ts';
+import type { EvalOptions } from '../../experiment/options.ts';
+import { MOST_LOST } from '../../experiment/policies/rounds.ts';
+import { isAdaptive, listResumeWords } from '../../schema/membership.ts';
+import type { Trial } from '../../schema/trial.ts';
+import { adviseOnFault } from '../../stats/describe-trial.ts';
+import type { StoredRun } from '../../store/runs.ts';
+import { inform, printDiagnostics, shortenPath } from '../terminal.ts';
+
+/** What `eval` and `ablate` say last: what their caps missed, why they stopped early, and how to go on. */
+export function explainEnding(runs: StoredRun[], outage: Trial | undefined, { path, out, maxCost }: EvalOptions): void {
+  const { folder, report } = runs.at(-1) as StoredRun;
+  const trials = runs.flatMap((run) => Object.values(run.report.scenarios)).flatMap((scenario) => scenario.trials);
+  const cap = maxCost ?? report.meta.config.maxCostUsd;
+  const isUnpriced = ({ budgetUnmonitored, tokens, cost }: Trial): boolean =>
+    Boolean(budgetUnmonitored || tokens || isAdaptive(report)) && !cost;
+  if (cap !== undefined && !report.meta.scripted && trials.some(isUnpriced)) {
+    const next = isAdaptive(report) ? 'Without --max-sessions, budget.maxSessions caps such trials.' : undefined;
+    printDiagnostics([
+      warning('cost-unmonitored', 'The host reported no cost for some trials, so the cost cap did not count them', {
+        next,
+      }),
+    ]);
+  }
+  const resume = formatCommand(listResumeWords(report, out ? shortenPath(folder) : report.runId, path));
+  const cause = isAdaptive(report) ? report.experiment?.stoppedBecause : undefined;
+  if (outage) {
+    const next = `${adviseOnFault(outage.fault ?? 'host')} Then: ${resume}`;
+    printDiagnostics([error('eval-run-failed', `The run stopped because ${report.stopReason}`, { next })]);
+  } else if (report.status === 'interrupted') {
+    inform(`Interrupted. Finished trials are stored; to run the rest: ${resume}`);
+  } else if (cause === 'outage') {
+    const message = `A scenario was given up after ${MOST_LOST} pairs in a row were not graded, so the experiment is not settled`;
+    printDiagnostics([
+      warning('scenario-given-up', message, {
+        next: `Read its outages with trialbook show, mend their cause, then: ${resume}`,
+      }),
+    ]);
+  } else if (cause === 'cap') {
+    inform(`To go on, with the same cap afresh or a new one: ${resume}`);
+  }
+}

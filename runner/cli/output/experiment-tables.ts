@@ -1,0 +1,85 @@
+import { clip } from '../../common/text.ts';
+import { formatList, formatNumber } from '../../common/units.ts';
+import type { Arms } from '../../experiment/comparison.ts';
+import { COMPARISON_WORDS } from '../../stats/describe-comparison.ts';
+import { formatCount } from '../../stats/describe-run.ts';
+import type { AblationResult } from '../../stats/experiments/ablation.ts';
+import { describeHarness } from '../../stats/experiments/arms.ts';
+import {
+  describeEffect,
+  formatTokenChange,
+  listMainEffects,
+  nameSection,
+  SECTION_WORDS,
+} from '../../stats/experiments/describe-ablation.ts';
+import { formatChange } from '../../stats/experiments/describe-answer.ts';
+import type { RunSummary } from '../../stats/summary.ts';
+import type { ArmOutcome } from './outcome.ts';
+import { dropEmptyColumns, formatSpending, type Table, VERDICT_STYLES } from './tables.ts';
+
+/** A row for each arm. Its figures are the means of a trial, with each candidate's change from the base. */
+export function tabulateArms({ arms }: Arms, runs: ArmOutcome[]): Table {
+  const varies = (read: (summary: RunSummary) => string): boolean =>
+    new Set(runs.map(({ summary }) => read(summary))).size > 1;
+  const rows = runs.map(({ name, summary, comparison }, index) => {
+    const { tokens, cost, durationMs } = comparison?.spending ?? {};
+    const means = formatSpending(summary.mean);
+    return {
+      cells: [
+        clip(name, 40),
+        clip(describeHarness(arms[index] ?? {}), 60),
+        varies(({ host }) => host) ? summary.host : '',
+        varies(({ model }) => model) ? summary.model : '',
+        formatCount(summary),
+        comparison ? COMPARISON_WORDS[comparison.verdict] : 'base',
+        ...[tokens, cost, durationMs].map((change, at) => (change ? formatChange(change) : (means[at] ?? ''))),
+      ],
+      style: comparison && VERDICT_STYLES[comparison.verdict],
+    };
+  });
+  return dropEmptyColumns({
+    head: ['Arm', 'Harness', 'Host', 'Model', 'Passed', 'Verdict', 'Tokens a trial', 'Cost', 'Time'],
+    rows,
+    right: [4],
+    accent: 5,
+  });
+}
+
+/** A row for each scenario, and a column for each arm. */
+export function tabulateScenarios(runs: ArmOutcome[]): Table {
+  const rows = (runs[0]?.summary.scenarios ?? []).map(({ name }) => ({
+    cells: [
+      name,
+      ...runs.map(({ summary }) =>
+        formatCount(summary.scenarios.find((other) => other.name === name) ?? { passed: 0, graded: 0 }),
+      ),
+    ],
+  }));
+  return {
+    head: ['Scenario', ...runs.map(({ name }) => clip(name, 24))],
+    rows,
+    right: runs.map((_, index) => index + 1),
+    accent: 0,
+  };
+}
+
+/** A row for each section, in the order of the files. */
+export function tabulateSections({ sections }: AblationResult): Table {
+  const styles = { needed: 'green', harmful: 'red', 'not-shown': 'dim' } as const;
+  const rows = sections.map((section) => ({
+    cells: [
+      clip(nameSection(section), 70),
+      formatNumber(section.tokens),
+      SECTION_WORDS[section.verdict],
+      formatTokenChange(section),
+      formatList(listMainEffects(section).map(describeEffect), 2),
+    ],
+    style: styles[section.verdict],
+  }));
+  return dropEmptyColumns({
+    head: ['Section', 'Tokens', 'Verdict', "Adds to a trial's tokens", 'Shown by'],
+    rows,
+    right: [1],
+    accent: 2,
+  });
+}

@@ -1,0 +1,44 @@
+import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { error, InputError } from '../../common/diagnostic.ts';
+import { cutSections } from '../../harness/sections/cut.ts';
+import { layFiles } from '../../sandbox/overlay.ts';
+import type { AblationResult } from '../../stats/experiments/ablation.ts';
+import { readAblation } from '../../stats/experiments/ablation.ts';
+import type { StoredRun } from '../../store/runs.ts';
+import type { Evaluation } from '../evaluate.ts';
+import { runExperiment } from '../evaluate.ts';
+import type { AblationOptions } from '../options.ts';
+import { resolveOptions } from '../settings.ts';
+
+export interface Ablation extends Pick<Evaluation, 'run' | 'outage' | 'sandboxes'> {
+  result: AblationResult;
+  /** With `write`, once the folder is filled: its absolute path. */
+  written?: string;
+}
+
+/** Runs an ablation and stores it as one run. Throws `InputError` or `EnvironmentError` when it cannot go ahead. */
+export async function ablate(options: AblationOptions = {}): Promise<Ablation> {
+  if (options.write !== undefined) requireEmpty(options.write);
+  const { runs, harnesses, outage, sandboxes } = await runExperiment(
+    await resolveOptions(options, true),
+    options.onEvent,
+  );
+  const run = runs[0] as StoredRun;
+  const result = readAblation(run.report) as AblationResult;
+  // What an outage or Ctrl-C cut short would lose sections that were never tested.
+  if (options.write === undefined || run.report.status !== 'complete' || result.untested.length === result.scenarios)
+    return { run, result, outage, sandboxes };
+  const written = resolve(options.write);
+  const dropped = result.sections.flatMap(({ verdict }, index) => (verdict === 'needed' ? [] : index));
+  mkdirSync(written, { recursive: true });
+  layFiles(written, cutSections(harnesses[0]?.files ?? [], result.sections, dropped));
+  return { run, result, outage, sandboxes, written };
+}
+
+/** Checked before any session, so that nothing is overwritten and nothing is paid for in vain. */
+function requireEmpty(folder: string): void {
+  if (!existsSync(folder) || (statSync(folder).isDirectory() && readdirSync(folder).length === 0)) return;
+  const next = 'Name a folder that is new or empty. Your own files are never overwritten.';
+  throw new InputError(error('bad-output', `--write cannot use ${folder}, which already holds something`, { next }));
+}

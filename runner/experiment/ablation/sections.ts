@@ -1,0 +1,22 @@
+import { error, InputError, throwIfErrors } from '../../common/diagnostic.ts';
+import { formatList } from '../../common/units.ts';
+import { listSections } from '../../harness/sections/list.ts';
+import { describeUnknownFile } from '../../harness/sections/without.ts';
+import type { Section } from '../../schema/experiment.ts';
+import type { FileContent } from '../../schema/files.ts';
+
+/** The sections that an ablation tests. Throws InputError if there are none, or `only` names a file that has none. */
+export function chooseSections(files: readonly FileContent[], only?: readonly string[]): Section[] {
+  const unknown = (only ?? []).filter((name) => !files.some(({ path }) => path === name));
+  throwIfErrors(unknown.map((name) => describeUnknownFile('--file', name, files)));
+  const sections = listSections(files, only);
+  const empty = (only ?? []).filter((name) => !sections.some(({ file }) => file === name));
+  if (sections.length > 0 && empty.length === 0) return sections;
+  const message = only
+    ? `${formatList(empty)} has no instructions of its own to leave out`
+    : 'The harness has no instructions, rules or skills to leave out';
+  const next = only
+    ? 'If it imports a file, name that one.'
+    : 'trialbook eval --dry-run lists the files of the harness.';
+  throw new InputError(error('no-sections', message, { next }));
+}

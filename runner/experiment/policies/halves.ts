@@ -1,0 +1,128 @@
+import { createRandom, shuffle } from '../../common/random.ts';
+import type { Trial } from '../../schema/trial.ts';
+import { average } from '../../stats/sequential/evidence.ts';
+import {
+  addHalves,
+  type Half,
+  type Measured,
+  readHalf,
+  SectionEvidence,
+} from '../../stats/sequential/section-evidence.ts';
+import type { Job, Policy } from './policy.ts';
+import { Losses, PENDING_DISCOUNT, pickBest, Rounds } from './rounds.ts';
+
+interface Design {
+  scenarios: Measured[];
+  sections: number;
+  seed: number;
+}
+
+interface ScenarioState {
+  name: string;
+  pairs: number;
+  /** The pairs in which both trials failed, and in the same way. */
+  barren: number;
+  /** The mean lead of the sections whose effect here is not known. */
+  lead: number;
+  /** The sections whose effect here is known. Needed ones stay in both trials, and harmful ones out of both. */
+  pinned: number[];
+}
+
+/** A scenario has no more to show once its lead has faded to this. */
+const SPENT = 0.05;
+
+/** A scenario that has failed this many pairs for each that told something fails whatever it is given. */
+const MOST_BARREN = 12;
+
+/** Tosses a coin for each section: one trial of a pair gets the heads, and the other the tails. */
+export function randomHalves({ scenarios, sections: count, seed }: Design): Policy {
+  const sections = Array.from({ length: count }, () => new SectionEvidence(scenarios, count));
+  const losses = new Losses();
+  const states = shuffle(scenarios, createRandom(seed)).map(
+    ({ name }): ScenarioState => ({ name, pairs: 0, barren: 0, lead: 1, pinned: [] }),
+  );
+
+  const review = (state: ScenarioState): void => {
+    state.pinned = sections.flatMap((section, index) => (section.isKnownIn(state.name) ? index : []));
+    const leads = sections.flatMap((section, index) =>
+      state.pinned.includes(index) ? [] : section.rateLeadIn(state.name),
+    );
+    state.lead = leads.length > 0 && rateBarren(state) < MOST_BARREN ? average(leads) / (1 + rateBarren(state)) : 0;
+  };
+  const countNamed = (): number => sections.filter(({ verdict }) => verdict !== 'not-shown').length;
+
+  const rounds = new Rounds(listPair, ({ scenario, results }) => {
+    const state = states.find(({ name }) => name === scenario);
+    if (!state || !losses.note(scenario, results)) return;
+    const halves = results.map((result) => readHalf(result?.trial as Trial)) as [Half, Half];
+    const named = countNamed();
+    addHalves(sections, scenario, halves);
+    state.pairs++;
+    state.barren += Number(
+      halves.every(({ passed }) => !passed) && String(halves[0].checks) === String(halves[1].checks),
+    );
+    for (const each of named === countNamed() ? [state] : states) review(each);
+  });
+
+  const pickScenario = (): ScenarioState | undefined => {
+    const live = states.filter(({ name, pinned }) => !losses.isGivenUp(name) && pinned.length < count);
+    const countPending = ({ name }: ScenarioState): number =>
+      rounds.open.filter(({ scenario }) => scenario === name).length;
+    const unspent = live.filter(({ lead }) => lead > SPENT);
+    if (unspent.length > 0) return pickBest(unspent, (state) => state.lead * PENDING_DISCOUNT ** countPending(state));
+    if (!sections.some(({ isPromising }) => isPromising)) return undefined;
+    return pickBest(live, (state) => -state.pairs - countPending(state));
+  };
+
+  return {
+    next(results, running) {
+      rounds.update(results, running);
+      const owed = rounds.listOwed(running);
+      const state = owed.length === 0 && pickScenario();
+      if (!state) return owed;
+      const random = createRandom(seed, rounds.count);
+      const free = [...sections.keys()].filter((index) => !state.pinned.includes(index));
+      const tossed = shuffle(free, random)
+        .slice(0, Math.ceil(free.length * chooseShare(state)))
+        .sort((a, b) => a - b);
+      const harmful = state.pinned.filter((index) => sections[index]?.verdict === 'harmful');
+      const without = [...harmful, ...tossed.filter(() => random() < 0.5)].sort((a, b) => a - b);
+      return listPair({
+        scenario: state.name,
+        i: rounds.nextTrial(state.name),
+        arm: 0,
+        round: { index: rounds.count, tossed, without },
+      });
+    },
+    measure(results) {
+      rounds.update(results);
+      const isOver = pickScenario() === undefined && !states.some(({ name }) => losses.isGivenUp(name));
+      return sections.map(({ verdict, side, now, peak, threshold }, index) => ({
+        index,
+        verdict: side === 'first' ? 'needed' : 'harmful',
+        evidence: (verdict === 'not-shown' ? now : peak)[side],
+        threshold,
+        isReached: verdict !== 'not-shown',
+        isSettled: isOver || verdict !== 'not-shown',
+      }));
+    },
+  };
+}
+
+/** A scenario that needs many sections at once fails in both halves, so fewer are tossed and the rest stay in both. */
+function chooseShare(state: ScenarioState): number {
+  return 1 / Math.max(1, 2 * rateBarren(state));
+}
+
+function rateBarren({ pairs, barren }: ScenarioState): number {
+  return barren / (1 + pairs - barren);
+}
+
+/** A pair is trials 2n and 2n + 1, and each lacks the tossed sections that the other has. */
+function listPair(job: Job): Job[] {
+  const { index = 0, tossed = [], without = [] } = job.round ?? {};
+  const opposite = [...without, ...tossed]
+    .filter((one) => without.includes(one) !== tossed.includes(one))
+    .sort((a, b) => a - b);
+  return [job, { ...job, i: job.i ^ 1, round: { index, tossed, without: opposite } }].sort((a, b) => a.i - b.i);
+}

@@ -1,0 +1,85 @@
+import { posix } from 'node:path';
+import { isWithin } from '../../common/safe-path.ts';
+import { clip, decodeText, isBinary } from '../../common/text.ts';
+import { findHostFiles, HOST_NAMES } from '../../hosts/registry.ts';
+import type { Lines, Section } from '../../schema/experiment.ts';
+import type { FileContent } from '../../schema/files.ts';
+import { findPlace } from '../paths.ts';
+import { type Block, type Part, readOutline } from './outline.ts';
+
+/** The names of files that hold instructions: Markdown, plain text, and rules with no extension. */
+const PROSE = /(\.(md|mdc|mdx|markdown|txt)|(^|\/)\.?[^./]+)$/i;
+const LONGEST_LABEL = 60;
+
+/**
+ * The sections of a harness, in the order of its files. A skill is one, and so is a rule file; they come last. `only` names the files
+ * to take, which are then split whatever they are.
+ */
+export function listSections(files: readonly FileContent[], only?: readonly string[]): Section[] {
+  const skills = files.flatMap(({ path }) => (path.endsWith('/SKILL.md') ? posix.dirname(path) : []));
+  const rules = HOST_NAMES.flatMap((host) => findHostFiles(host).rules);
+  const gather = (isFine: boolean): Section[] =>
+    files.flatMap(({ path, content, executable }): Section[] => {
+      if (isBinary(content) || (only ? !only.includes(path) : executable || !PROSE.test(path))) return [];
+      const text = decodeText(content);
+      const skill = skills.filter((folder) => isWithin(folder, path)).sort((a, b) => a.length - b.length)[0];
+      const whole = { file: path, tokens: estimateTokens(text) };
+      if (only || (skill === undefined && !findPlace(path, rules))) return splitText(path, text, isFine);
+      if (skill === undefined) return [{ ...whole, kind: 'file', heading: posix.parse(path).name }];
+      return path === `${skill}/SKILL.md` ? [{ ...whole, kind: 'skill', heading: posix.basename(skill) }] : [];
+    });
+  // A lone section is the whole harness, as when a title stands over one list.
+  const sections = gather(false);
+  if (sections.length === 1 && gather(true).length > 1) return gather(true);
+  return sections.sort((a, b) => Number(b.kind === 'text') - Number(a.kind === 'text'));
+}
+
+/** At its headings or, if it has none or `isFine`, at its top-level list items and paragraphs. */
+function splitText(file: string, text: string, isFine: boolean): Section[] {
+  const source = text.split('\n');
+  const parts = readOutline(text);
+  const create = (heading: string, lines: Lines[], above: Part[]): Section => ({
+    file,
+    heading,
+    kind: 'text',
+    tokens: estimateTokens(
+      lines
+        .flatMap((range) => source.slice(...range))
+        .join('\n')
+        .trim(),
+    ),
+    lines,
+    under: above.flatMap(({ head, blocks, end }) =>
+      head[1] > head[0] ? [[head[0], blocks[0]?.lines[0] ?? end] as Lines] : [],
+    ),
+  });
+  const label = ({ start }: Block): string => clip(start, LONGEST_LABEL);
+  if (isFine || parts.length === 1) {
+    return parts.flatMap((part) =>
+      part.blocks.flatMap((block, at) =>
+        block.kind === 'text'
+          ? create(label(block), [[block.lines[0], part.blocks[at + 1]?.lines[0] ?? part.end]], [...part.parents, part])
+          : [],
+      ),
+    );
+  }
+  return parts.flatMap((part) => {
+    const first = part.blocks.find(({ kind }) => kind === 'text');
+    // A heading with nothing at all below it must itself be the instruction.
+    const isBare = part.level > 0 && part.blocks.length === 0 && part.end === part.endOfAll;
+    if (!first && !isBare) return [];
+    return create(part.heading || (first ? label(first) : ''), listOwnLines(part), part.parents);
+  });
+}
+
+/** An import stays in every trial, or all the sections of the imported file would hang on it. */
+function listOwnLines({ head, end, blocks }: Part): Lines[] {
+  const edges = [head[0], ...blocks.flatMap(({ kind, lines }) => (kind === 'import' ? lines : [])), end];
+  return edges.flatMap((from, at): Lines[] =>
+    at % 2 === 0 && from < (edges[at + 1] ?? 0) ? [[from, edges[at + 1] ?? 0]] : [],
+  );
+}
+
+function estimateTokens(text: string): number {
+  return Math.ceil(text.length / 4);
+}

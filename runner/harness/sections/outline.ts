@@ -1,0 +1,71 @@
+import MarkdownIt from 'markdown-it';
+import { splitFrontMatter } from '../../common/front-matter.ts';
+import type { Lines } from '../../schema/experiment.ts';
+
+/** A top-level paragraph, list item, table or the like. */
+export interface Block {
+  lines: Lines;
+  /** Its first line of text. */
+  start: string;
+  /** `import` holds only `@path`s. `silent` is a comment or a rule, which instructs nobody. */
+  kind: 'text' | 'import' | 'silent';
+}
+
+/** A heading with what follows it up to the next, or with level 0, what comes before the first. */
+export interface Part {
+  heading: string;
+  level: number;
+  /** The heading's own lines. */
+  head: Lines;
+  /** The line after its last block's, and after its last subsection's. */
+  end: number;
+  endOfAll: number;
+  blocks: Block[];
+  /** The outermost first. */
+  parents: Part[];
+}
+
+const parser = new MarkdownIt({ html: true });
+
+/** The parts of a Markdown text. Front matter belongs to none. */
+export function readOutline(text: string): Part[] {
+  const lines = text.split('\n');
+  const skipped = lines.length - splitFrontMatter(text).body.split('\n').length;
+  const tokens = parser.parse(lines.map((line, at) => (at < skipped ? '' : line.replaceAll('\r', ' '))).join('\n'), {});
+  const create = (heading: string, level: number, head: Lines, parents: Part[]): Part => ({
+    heading,
+    level,
+    head,
+    end: lines.length,
+    endOfAll: lines.length,
+    blocks: [],
+    parents,
+  });
+  const parts = [create('', 0, [skipped, skipped], [])];
+  for (const [index, { type, level, map, tag }] of tokens.entries()) {
+    const last = parts.at(-1) as Part;
+    if (!map || type.endsWith('list_open') || level !== Number(type === 'list_item_open')) continue;
+    if (type === 'heading_open') {
+      const depth = Number(tag.slice(1));
+      const [ended, open] = [true, false].map((isEnded) =>
+        [...last.parents, last].filter((part) => (part.level >= depth || part.level === 0) === isEnded),
+      );
+      last.end = map[0];
+      for (const part of ended ?? []) part.endOfAll = map[0];
+      parts.push(create(tokens[index + 1]?.content.replace(/\s+/g, ' ') ?? '', depth, map, open ?? []));
+    } else {
+      const own = lines
+        .slice(...map)
+        .join('\n')
+        .replace(type === 'list_item_open' ? /^\s*\S+/ : '', '')
+        .trim();
+      last.blocks.push({ lines: map, start: own.split('\n')[0] ?? '', kind: classify(type, own) });
+    }
+  }
+  return parts;
+}
+
+function classify(type: string, text: string): Block['kind'] {
+  if (type === 'hr' || (type === 'html_block' && text.replace(/<!--.*?-->/gs, '').trim() === '')) return 'silent';
+  return text.split(/\s+/).every((word) => /^@\S/.test(word)) ? 'import' : 'text';
+}

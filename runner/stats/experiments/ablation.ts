@@ -1,0 +1,182 @@
+import { describeCheck } from '../../checks/describe.ts';
+import { compareText } from '../../common/text.ts';
+import type { Section, StopCause } from '../../schema/experiment.ts';
+import type { Report } from '../../schema/report.ts';
+import type { StoredCheck } from '../../schema/stored-scenario.ts';
+import type { Trial } from '../../schema/trial.ts';
+import { isGraded } from '../../schema/trial.ts';
+import type { Count } from '../interval.ts';
+import { countPairs } from '../sequential/evidence.ts';
+import type { Measured, SectionVerdict } from '../sequential/section-evidence.ts';
+import { addHalves, readHalf, SectionEvidence } from '../sequential/section-evidence.ts';
+import { summarizeRun } from '../summarize.ts';
+import type { Change } from './spending.ts';
+import { fitParts } from './spending.ts';
+
+/** Where a section made a difference: a scenario's trials, or one of its checks. */
+export interface Effect {
+  scenario: string;
+  check?: string;
+  /** Among the pairs in which only one trial had the section. */
+  with: Count;
+  without: Count;
+  /** The numbers of two trials that show it: of all such pairs, one that differs in the fewest other sections. */
+  example?: { with: number; without: number };
+}
+
+export interface SectionResult extends Section {
+  verdict: SectionVerdict;
+  /** Those of `effects`. */
+  scenarios: string[];
+  effects: Effect[];
+  /** The most evidence that each verdict has had. */
+  evidence: { needed: number; harmful: number };
+  /** The pairs in which only one trial had it, and one of them. */
+  pairs: number;
+  example?: { scenario: string; with: number; without: number };
+  /** How many more tokens a trial used for having it. */
+  tokenChange: Change | null;
+}
+
+/** What `ablate --json` prints. */
+export interface AblationResult {
+  id: string;
+  /** The run that was read, which for a regrade is not `id`. */
+  runId: string;
+  sessions: number;
+  stoppedBecause?: StopCause;
+  /** The evidence that a verdict takes. */
+  threshold: number;
+  sections: SectionResult[];
+  /** How many scenarios it has. */
+  scenarios: number;
+  /** Scenarios that say nothing of any section: with no graded pair, or with no trial that passed. */
+  untested: string[];
+  neverPassed: string[];
+  /** Of a graded trial. */
+  meanCost: number | null;
+  scripted: boolean;
+}
+
+interface Halves {
+  scenario: string;
+  trials: [Trial, Trial];
+}
+
+export function listMeasured(scenarios: Record<string, { checks?: StoredCheck[] }>): Measured[] {
+  return Object.entries(scenarios).map(([name, { checks = [] }]) => ({ name, checks: checks.map(describeCheck) }));
+}
+
+/** Replays an ablation's pairs. `onPair` sees the evidence after each. Undefined for any other run. */
+export function readAblation(
+  report: Report,
+  onPair?: (sections: SectionEvidence[]) => void,
+): AblationResult | undefined {
+  const { id, sections, stoppedBecause } = report.experiment ?? {};
+  if (!id || !sections) return undefined;
+  const measured = listMeasured(report.scenarios);
+  const evidence = sections.map(() => new SectionEvidence(measured, sections.length));
+  const pairs = listHalves(report);
+  for (const { scenario, trials } of pairs) {
+    addHalves(evidence, scenario, [readHalf(trials[0]), readHalf(trials[1])]);
+    onPair?.(evidence);
+  }
+  const { sessions, mean, scenarios, scripted } = summarizeRun(report);
+  const tokenChanges = fitParts(pairs.flatMap(compareTokens), sections.length);
+  const tested = new Set(pairs.map(({ scenario }) => scenario));
+  return {
+    id,
+    runId: report.runId,
+    sessions,
+    stoppedBecause,
+    threshold: evidence[0]?.threshold ?? 0,
+    sections: sections.map((section, index) => ({
+      ...section,
+      ...judgeSection(index, evidence[index] as SectionEvidence, pairs),
+      tokenChange: tokenChanges[index] ?? null,
+    })),
+    scenarios: scenarios.length,
+    untested: scenarios.flatMap(({ name }) => (tested.has(name) ? [] : name)),
+    neverPassed: scenarios.flatMap(({ name, passed }) => (tested.has(name) && passed === 0 ? name : [])),
+    meanCost: mean.cost ?? null,
+    scripted,
+  };
+}
+
+/** The graded pairs, in the order in which they started, up to the first that is unfinished. */
+function listHalves({ scenarios }: Report): Halves[] {
+  const all = Object.entries(scenarios).flatMap(([scenario, { trials }]) =>
+    trials.map((trial) => ({ scenario, trial })),
+  );
+  const pairs: Halves[] = [];
+  for (const [, [one, other]] of [...Map.groupBy(all, ({ trial }) => trial.round?.index ?? 0)].sort(
+    ([a], [b]) => a - b,
+  )) {
+    if (!one || !other) break;
+    if (isGraded(one.trial) && isGraded(other.trial))
+      pairs.push({ scenario: one.scenario, trials: [one.trial, other.trial] });
+  }
+  return pairs;
+}
+
+function judgeSection(
+  index: number,
+  evidence: SectionEvidence,
+  all: Halves[],
+): Omit<SectionResult, keyof Section | 'tokenChange'> {
+  const countTossed = ({ trials }: Halves): number => trials[0].round?.tossed?.length ?? 0;
+  // Each with the trial that had the section first.
+  const pairs = all
+    .filter(({ trials }) => trials[0].round?.tossed?.includes(index))
+    .map(
+      ({ scenario, trials: [one, other] }): Halves => ({
+        scenario,
+        trials: one.round?.without?.includes(index) ? [other, one] : [one, other],
+      }),
+    )
+    .sort((a, b) => countTossed(a) - countTossed(b));
+  const { verdict, peak } = evidence;
+  const effects = evidence.listEffects().map((series): Effect => {
+    const { scenario, check, counts } = series;
+    const place = evidence.series.get(scenario)?.indexOf(series) ?? 0;
+    const passes = (trial: Trial): boolean | undefined => [readHalf(trial).passed, ...readHalf(trial).checks][place];
+    const shown = pairs.find(
+      (pair) =>
+        pair.scenario === scenario &&
+        passes(pair.trials[0]) === (verdict === 'needed') &&
+        passes(pair.trials[1]) === (verdict !== 'needed'),
+    );
+    const graded = countPairs(counts);
+    return {
+      scenario,
+      check,
+      with: { passed: counts.both + counts.first, graded },
+      without: { passed: counts.both + counts.second, graded },
+      example: shown && numberTrials(shown),
+    };
+  });
+  const [strongest] = effects;
+  const plain = pairs.find(({ trials }) => trials[0].verdict === trials[1].verdict) ?? pairs[0];
+  return {
+    verdict,
+    scenarios: [...new Set(effects.map(({ scenario }) => scenario))].sort(compareText),
+    effects,
+    evidence: { needed: peak.first, harmful: peak.second },
+    pairs: pairs.length,
+    example: strongest?.example
+      ? { scenario: strongest.scenario, ...strongest.example }
+      : plain && { scenario: plain.scenario, ...numberTrials(plain) },
+  };
+}
+
+function compareTokens({ trials: [one, other] }: Halves): { difference: number; signs: Map<number, number> }[] {
+  const { tossed = [], without = [] } = one.round ?? {};
+  const signs = new Map(tossed.map((index) => [index, without.includes(index) ? -1 : 1]));
+  return one.tokens === undefined || other.tokens === undefined
+    ? []
+    : [{ difference: one.tokens - other.tokens, signs }];
+}
+
+function numberTrials({ trials }: Halves): { with: number; without: number } {
+  return { with: trials[0].i, without: trials[1].i };
+}

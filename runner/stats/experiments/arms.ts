@@ -1,0 +1,80 @@
+import { capitalize } from '../../common/text.ts';
+import { formatList, plural } from '../../common/units.ts';
+import type { ExperimentRecord, StopCause, StoredArm } from '../../schema/experiment.ts';
+import type { Comparison } from '../compare.ts';
+import { COMPARISON_WORDS, describeComparison } from '../describe-comparison.ts';
+import { sum } from '../interval.ts';
+import type { RunSummary } from '../summary.ts';
+import { describeAnswer, MEAN_CAVEAT } from './describe-answer.ts';
+
+/** What `eval --json` prints as `experiment`. */
+export interface ArmsResult<Compared extends Comparison = Comparison> extends Omit<ExperimentRecord, 'arms'> {
+  /** Of all arms, retries among them. */
+  sessions: number;
+  /** Each but the first has its comparison with the first. */
+  arms: (StoredArm & { comparison?: Compared })[];
+}
+
+/** An experiment in words. All of it is plain text that may quote names from a report. */
+export interface ExperimentText {
+  /** The answer, in one line. */
+  headline: string;
+  details: string[];
+}
+
+const STOP_WORDS: Partial<Record<StopCause, string>> = {
+  cap: 'It stopped at its cap.',
+  outage: 'Outages stopped it.',
+  interrupted: 'It was interrupted.',
+};
+
+/** `runs` are the arms in order, and `comparisons` those of all but the first. Undefined unless there are several. */
+export function joinArms<Compared extends Comparison>(
+  runs: RunSummary[],
+  comparisons: Compared[],
+): ArmsResult<Compared> | undefined {
+  const record = runs.at(-1)?.experiment;
+  if (!record || runs.length < 2) return undefined;
+  const arms = record.arms.map((arm, index) => ({
+    ...arm,
+    runId: runs[index]?.runId ?? arm.runId,
+    comparison: comparisons[index - 1],
+  }));
+  return { ...record, sessions: sum(runs.map(({ sessions }) => sessions)), arms };
+}
+
+export function describeArms({ arms, sessions, stoppedBecause }: ArmsResult): ExperimentText {
+  const candidates = arms.flatMap(({ name, comparison }) => (comparison ? { name, comparison } : []));
+  const after = `after ${plural(sessions, 'session')}`;
+  const [only] = candidates;
+  if (only && candidates.length === 1) {
+    const details = [...describeStop(stoppedBecause), ...describeComparison(only.comparison).details];
+    return { headline: `${capitalize(describeAnswer(only.comparison))}, ${after}`, details };
+  }
+  const groups = Map.groupBy(candidates, ({ comparison }) => comparison.verdict);
+  const parts = (['regressed', 'improved', 'no-worse', 'inconclusive', 'not-comparable'] as const).flatMap(
+    (verdict) => {
+      const names = groups.get(verdict)?.map(({ name }) => name);
+      return names ? `${formatList(names, 4)} ${COMPARISON_WORDS[verdict]}` : [];
+    },
+  );
+  const each = candidates.map(({ name, comparison }) => {
+    const details = describeComparison(comparison).details.filter((detail) => detail !== MEAN_CAVEAT);
+    return [`${name}: ${describeAnswer(comparison)}.`, ...details].join(' ');
+  });
+  return {
+    headline: `Against ${arms[0]?.name}: ${parts.join('; ')}, ${after}`,
+    details: [...describeStop(stoppedBecause), ...each, ...(groups.has('no-worse') ? [MEAN_CAVEAT] : [])],
+  };
+}
+
+export function describeStop(cause: StopCause | undefined): string[] {
+  const words = cause && STOP_WORDS[cause];
+  return words ? [words] : [];
+}
+
+/** What an arm ran: "main without CLAUDE.md#Testing". */
+export function describeHarness({ harness, without }: Pick<StoredArm, 'harness' | 'without'>): string {
+  const whole = harness === 'none' ? 'no harness' : (harness ?? 'the working tree');
+  return without ? `${whole} without ${formatList(without)}` : whole;
+}

@@ -1,0 +1,79 @@
+import { formatCost, formatList, formatNumber, formatPoints, plural, signOf } from '../../common/units.ts';
+import type { Comparison } from '../compare.ts';
+import { formatCount, NO_FIGURE } from '../describe-run.ts';
+import type { Change, SpendingChange } from './spending.ts';
+
+export const MEAN_CAVEAT =
+  '"No worse" is about the mean of the scenarios. One among many can still have fallen further.';
+
+/** The words for less and for more of each figure, in the order in which they make the best news. */
+const SPENDING_WORDS = {
+  cost: ['cheaper', 'more costly'],
+  tokens: ['fewer tokens', 'more tokens'],
+  durationMs: ['faster', 'slower'],
+} as const;
+
+/** "no worse (within 10 points), and 31% cheaper (24% to 38%)". */
+export function describeAnswer(comparison: Comparison): string {
+  const { verdict, spending } = comparison;
+  // The time counts only where the host reports nothing else, since it moves with the load on the machine.
+  const key = spending.cost ? 'cost' : spending.tokens ? 'tokens' : 'durationMs';
+  const change = spending[key];
+  if (!change || !isClear(change) || verdict === 'not-comparable') return describeFinding(comparison);
+  const isContrary = change.change > 0 !== (verdict === 'regressed') && verdict !== 'inconclusive';
+  return `${describeFinding(comparison)}, ${isContrary ? 'but' : 'and'} ${describeChange(key, change)}`;
+}
+
+/** What is known so far, and what the verdict does not say. */
+export function listCaveats({ verdict, sequential }: Comparison): string[] {
+  const caveats = verdict === 'no-worse' ? [MEAN_CAVEAT] : [];
+  if (!sequential || sequential.settled) return caveats;
+  const { ruledOut, suspects, toSettle, sweeps } = sequential;
+  const price = toSettle?.cost ? ` (about ${formatCost(toSettle.cost)})` : '';
+  return [
+    verdict === 'inconclusive' &&
+      ruledOut !== null &&
+      `A fall of ${formatPoints(ruledOut)} or more in the mean of the scenarios is ruled out.`,
+    sweeps === 0 && 'Some scenarios have no graded pair yet.',
+    suspects.length > 0 && `${formatList(suspects)} may have dropped, and would be followed up.`,
+    verdict === 'no-worse' && 'The candidate may yet prove better.',
+    toSettle && `If the rates hold, about ${plural(toSettle.sessions, 'more session')} would settle it${price}.`,
+    ...caveats,
+  ].filter((caveat): caveat is string => Boolean(caveat));
+}
+
+/** "−31% (−38% to −24%)". */
+export function formatChange(figure: Change | null, format = formatShare): string {
+  if (!figure) return NO_FIGURE;
+  return `${format(figure.change)}${figure.interval ? ` (${figure.interval.map(format).join(' to ')})` : ''}`;
+}
+
+/** Whether its interval keeps to one side of no change. */
+export function isClear({ interval }: Change): boolean {
+  return interval !== null && (interval[0] > 0.005 || interval[1] < -0.005);
+}
+
+function describeFinding({ verdict, margin, scenarios, sequential, unevenOutages }: Comparison): string {
+  if (verdict === 'not-comparable') return 'not comparable';
+  if (verdict === 'no-worse') return `no worse (within ${formatPoints(margin ?? 0)})`;
+  if (verdict === 'inconclusive') {
+    if (unevenOutages) return `inconclusive, as outages fell on the ${unevenOutages.side}`;
+    return sequential ? 'not settled' : 'inconclusive';
+  }
+  const moved = Object.entries(scenarios).filter(([, scenario]) => scenario.verdict === verdict);
+  const places = moved.map(
+    ([name, { base, candidate }]) => `${name} (${formatCount(base)} to ${formatCount(candidate)})`,
+  );
+  return `${verdict} ${places.length > 0 ? `in ${formatList(places, 2)}` : 'across the suite'}`;
+}
+
+function describeChange(key: keyof SpendingChange, { change, interval }: Change): string {
+  const percent = (share: number): string => `${formatNumber(Math.abs(share) * 100)}%`;
+  const ends = (interval ?? []).toSorted((a, b) => Math.abs(a) - Math.abs(b)).map(percent);
+  return `${percent(change)} ${SPENDING_WORDS[key][Number(change > 0)]} (${ends.join(' to ')})`;
+}
+
+function formatShare(share: number): string {
+  const percent = Math.round(share * 100);
+  return `${signOf(percent)}${formatNumber(Math.abs(percent))}%`;
+}

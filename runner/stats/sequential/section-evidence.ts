@@ -1,0 +1,154 @@
+import type { Trial } from '../../schema/trial.ts';
+import {
+  addCounts,
+  average,
+  countPair,
+  createCounts,
+  LEAD,
+  type PairCounts,
+  rateLead,
+  type Side,
+  THRESHOLD,
+  weighPairs,
+  weighSuite,
+} from './evidence.ts';
+
+export type SectionVerdict = 'needed' | 'harmful' | 'not-shown';
+
+/** What an ablation measures in a scenario, besides the whole trial: its checks, by name. */
+export interface Measured {
+  name: string;
+  checks: string[];
+}
+
+/** One trial of a pair. `checks` follows the scenario's, with undefined for one that gave no answer. */
+export interface Half {
+  passed: boolean;
+  checks: (boolean | undefined)[];
+  without: readonly number[];
+}
+
+/** One thing that is measured in one scenario. `check` is absent for the whole trial. */
+export interface Series {
+  scenario: string;
+  check?: string;
+  /** The first side had the section. */
+  counts: PairCounts;
+}
+
+/** The evidence that names a scenario, once its section has a verdict. */
+const OWN_EVIDENCE = 20;
+
+/** An effect is in prospect while it has this much evidence, and its lead has not faded to the other figure. */
+const [PROMISE, FADED] = [3, 0.1];
+
+/** What the pairs of an ablation show of one section. They must be added in the order in which they started. */
+export class SectionEvidence {
+  readonly threshold: number;
+  readonly peak: Record<Side, number> = { first: 1, second: 1 };
+  readonly now: Record<Side, number> = { first: 1, second: 1 };
+  /** By scenario: the whole trial, then each check. */
+  readonly series: Map<string, Series[]>;
+  readonly #trials: PairCounts[];
+  /** The checks of one name, across scenarios. */
+  readonly #checks: PairCounts[][];
+
+  constructor(scenarios: readonly Measured[], sections: number) {
+    // Each section could be wrongly named in two ways.
+    this.threshold = 2 * THRESHOLD * sections;
+    this.series = new Map(
+      scenarios.map(({ name, checks }) => [
+        name,
+        [undefined, ...checks].map((check) => ({ scenario: name, check, counts: createCounts() })),
+      ]),
+    );
+    const groups = Map.groupBy([...this.series.values()].flat(), ({ check }) => check);
+    this.#trials = (groups.get(undefined) ?? []).map(({ counts }) => counts);
+    groups.delete(undefined);
+    // Two checks of one trial are no two tosses, so a scenario gives a name only its first.
+    this.#checks = [...groups.values()].map((group) =>
+      group.filter(({ scenario }, at) => scenario !== group[at - 1]?.scenario).map(({ counts }) => counts),
+    );
+  }
+
+  add(scenario: string, had: Half, lacked: Half): void {
+    const [first, second] = [had, lacked].map(({ passed, checks }) => [passed, ...checks]);
+    let differs = false;
+    for (const [index, { counts }] of (this.series.get(scenario) ?? []).entries()) {
+      const [one, other] = [first?.[index], second?.[index]];
+      if (one === undefined || other === undefined) continue;
+      countPair(counts, one, other);
+      differs ||= one !== other;
+    }
+    for (const side of differs ? (['first', 'second'] as const) : []) {
+      const whole = weighSuite(this.#trials, side);
+      const checks = this.#checks.map((group) => weighSuite(group, side));
+      this.now[side] = checks.length > 0 ? (whole + average(checks)) / 2 : whole;
+      this.peak[side] = Math.max(this.peak[side], this.now[side]);
+    }
+  }
+
+  /** A section that helps one check and hurts another is needed, so that nobody deletes it unread. */
+  get verdict(): SectionVerdict {
+    if (this.peak.first >= this.threshold) return 'needed';
+    return this.peak.second >= this.threshold ? 'harmful' : 'not-shown';
+  }
+
+  /** The side that its verdict favours or, without one, that its evidence leans to. */
+  get side(): Side {
+    if (this.verdict !== 'not-shown') return this.verdict === 'needed' ? 'first' : 'second';
+    return this.now.first >= this.now.second ? 'first' : 'second';
+  }
+
+  /** Whether its effect on a scenario is known, so that the scenario's pairs are better spent on the other sections. */
+  isKnownIn(scenario: string): boolean {
+    const isStrong = ({ counts }: Series): boolean => weighPairs(counts, this.side) >= OWN_EVIDENCE;
+    return this.verdict !== 'not-shown' && (this.series.get(scenario) ?? []).some(isStrong);
+  }
+
+  /** How much a scenario's pairs suggest an effect of either kind, on the trial or on a check. */
+  rateLeadIn(scenario: string): number {
+    return Math.max(...(this.series.get(scenario) ?? []).map(({ counts }) => rateEither(counts)));
+  }
+
+  /** Whether an effect that is spread over the scenarios is still in prospect. */
+  get isPromising(): boolean {
+    if (this.verdict !== 'not-shown' || this.now[this.side] < PROMISE) return false;
+    return [this.#trials, ...this.#checks].some((group) => rateLead(addCounts(group), this.side) > FADED);
+  }
+
+  /** Where the evidence for its verdict lies, the strongest first. */
+  listEffects(): Series[] {
+    if (this.verdict === 'not-shown') return [];
+    const weighed = [...this.series.values()]
+      .flat()
+      .map((series) => ({ series, value: weighPairs(series.counts, this.side) }));
+    const least = Math.max(LEAD, Math.min(OWN_EVIDENCE, Math.max(...weighed.map(({ value }) => value)) / 4));
+    return weighed
+      .filter(({ value }) => value >= least)
+      .sort((a, b) => b.value - a.value)
+      .map(({ series }) => series);
+  }
+}
+
+function rateEither(counts: PairCounts): number {
+  // Two failures say little of one section, since either trial may have lacked another that it needed.
+  const telling = { ...counts, neither: 0 };
+  return (rateLead(telling, 'first') + rateLead(telling, 'second')) / 2;
+}
+
+/** Adds a pair to the evidence of each section that only one of its trials had. */
+export function addHalves(sections: readonly SectionEvidence[], scenario: string, [one, other]: [Half, Half]): void {
+  for (const [had, lacked] of [
+    [one, other],
+    [other, one],
+  ] as const) {
+    for (const index of lacked.without) if (!had.without.includes(index)) sections[index]?.add(scenario, had, lacked);
+  }
+}
+
+export function readHalf({ verdict, checks = [], round }: Trial): Half {
+  const answers: Half['checks'] = [];
+  for (const check of checks) if (check.verdict !== 'error') answers[check.index] = check.verdict === 'pass';
+  return { passed: verdict === 'pass', checks: answers, without: round?.without ?? [] };
+}

@@ -1,0 +1,92 @@
+// Plays the product's own policies against hosts whose chances are known, and reads the verdicts that they end with.
+import { createRandom } from '../runner/common/random.ts';
+import { randomHalves } from '../runner/experiment/policies/halves.ts';
+import type { Job, JobResult, Policy, Standing } from '../runner/experiment/policies/policy.ts';
+import { untilSettled } from '../runner/experiment/policies/until-settled.ts';
+import type { Trial } from '../runner/schema/trial.ts';
+
+export interface Conditions {
+  /** In sessions. */
+  cap: number;
+  runs: number;
+  seed: number;
+  /** A failure then takes a tenth of the time of a pass. */
+  failsSooner?: boolean;
+}
+
+export interface Played {
+  sessions: number;
+  /** Of each candidate, or each section. */
+  verdicts: string[];
+  /** The sessions that had started when each verdict came. */
+  knownAfter: (number | undefined)[];
+}
+
+/** The chance that a scenario passes, given which sections it has. */
+export type Chance = (has: (section: number) => boolean) => number;
+
+const AT_ONCE = 4;
+
+/** `scenarios` holds the true pass rate of each arm, the base first. */
+export function simulateArms(scenarios: number[][], conditions: Conditions, margin = 0.1): Played[] {
+  const design = { scenarios: [...scenarios.keys()].map(String), arms: scenarios[0]?.length ?? 2, margin };
+  return repeat(
+    conditions,
+    (seed) => untilSettled({ ...design, seed }),
+    ({ scenario, arm }) => scenarios[Number(scenario)]?.[arm] ?? 0,
+  );
+}
+
+export function simulateAblation(sections: number, scenarios: Chance[], conditions: Conditions): Played[] {
+  const design = { scenarios: [...scenarios.keys()].map((name) => ({ name: String(name), checks: [] })), sections };
+  return repeat(
+    conditions,
+    (seed) => randomHalves({ ...design, seed }),
+    ({ scenario, round }) => scenarios[Number(scenario)]?.((section) => !round?.without?.includes(section)) ?? 0,
+  );
+}
+
+function repeat(conditions: Conditions, create: (seed: number) => Policy, chance: (job: Job) => number): Played[] {
+  const random = createRandom(conditions.seed);
+  return Array.from({ length: conditions.runs }, () =>
+    play(create(Math.floor(random() * 2 ** 31)), chance, conditions, random),
+  );
+}
+
+/** As the scheduler does: a free place asks the policy, a round starts only if the cap has room for all of it. */
+function play(
+  policy: Policy,
+  chance: (job: Job) => number,
+  { cap, failsSooner }: Conditions,
+  random: () => number,
+): Played {
+  const results: JobResult[] = [];
+  const running: (JobResult & { endsAt: number })[] = [];
+  const knownAfter: Played['knownAfter'] = [];
+  let standings: Standing[] = [];
+  let queue: Job[] = [];
+  let [clock, sessions] = [0, 0];
+  while (true) {
+    while (running.length < AT_ONCE) {
+      if (queue.length === 0)
+        queue = policy.next(
+          results,
+          running.map(({ job }) => job),
+        );
+      if (sessions + queue.length > cap) queue = [];
+      const job = queue.shift();
+      if (!job) break;
+      const passes = random() < chance(job);
+      const trial: Trial = { i: job.i, verdict: passes ? 'pass' : 'fail', durationMs: 0, round: job.round };
+      running.push({ job, trial, endsAt: clock + (0.5 + random()) * (failsSooner && !passes ? 0.1 : 1) });
+      sessions++;
+    }
+    const ended = running.sort((a, b) => a.endsAt - b.endsAt).shift();
+    if (!ended) break;
+    clock = ended.endsAt;
+    results.push(ended);
+    standings = policy.measure?.(results) ?? [];
+    for (const [index, { isReached }] of standings.entries()) if (isReached) knownAfter[index] ??= sessions;
+  }
+  return { sessions, knownAfter, verdicts: standings.map(({ verdict, isReached }) => (isReached ? verdict : 'none')) };
+}
