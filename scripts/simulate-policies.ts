@@ -1,7 +1,7 @@
 // Plays the product's own policies against hosts whose chances are known, and reads the verdicts that they end with.
 import { createRandom } from '../runner/common/random.ts';
 import { randomHalves } from '../runner/experiment/policies/halves.ts';
-import type { Job, JobResult, Policy, Standing } from '../runner/experiment/policies/policy.ts';
+import type { Job, JobResult, Policy } from '../runner/experiment/policies/policy.ts';
 import { untilSettled } from '../runner/experiment/policies/until-settled.ts';
 import type { Trial } from '../runner/schema/trial.ts';
 
@@ -19,7 +19,7 @@ export interface Played {
   /** Of each candidate, or each section. */
   verdicts: string[];
   /** The sessions that had started when each verdict came. */
-  knownAfter: (number | undefined)[];
+  knownAfter: number[];
 }
 
 /** The chance that a scenario passes, given which sections it has. */
@@ -63,7 +63,7 @@ function play(
   const results: JobResult[] = [];
   const running: (JobResult & { endsAt: number })[] = [];
   const knownAfter: Played['knownAfter'] = [];
-  let standings: Standing[] = [];
+  const verdicts: string[] = [];
   let queue: Job[] = [];
   let [clock, sessions] = [0, 0];
   while (true) {
@@ -85,8 +85,22 @@ function play(
     if (!ended) break;
     clock = ended.endsAt;
     results.push(ended);
-    standings = policy.measure?.(results) ?? [];
-    for (const [index, { isReached }] of standings.entries()) if (isReached) knownAfter[index] ??= sessions;
+    const standings = policy.measure?.(results) ?? [];
+    for (const [index, { isReached, verdict }] of standings.entries()) {
+      const now = isReached ? verdict : 'none';
+      if (now !== verdicts[index]) [verdicts[index], knownAfter[index]] = [now, sessions];
+    }
   }
-  return { sessions, knownAfter, verdicts: standings.map(({ verdict, isReached }) => (isReached ? verdict : 'none')) };
+  return { sessions, knownAfter, verdicts };
+}
+
+/** With the cap at which four runs in five find what `isFound` asks of the first `verdicts`: the mean sessions of a run. */
+export function findSessionsForPower(played: Played[], isFound: (run: Played) => boolean, verdicts = 1): number {
+  const found = played.filter(isFound).map(({ knownAfter }) => Math.max(...knownAfter.slice(0, verdicts)));
+  const cap = found.sort((a, b) => a - b)[Math.ceil(0.8 * played.length) - 1] ?? Number.NaN;
+  return played.reduce((total, { sessions }) => total + Math.min(cap, sessions), 0) / played.length;
+}
+
+export function shareOf(played: Played[], holds: (run: Played) => boolean): number {
+  return played.filter(holds).length / played.length;
 }

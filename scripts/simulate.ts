@@ -1,5 +1,6 @@
 import { createRandom } from '../runner/common/random.ts';
 import { compareCounts } from '../runner/stats/compare.ts';
+import { isWithinMargin } from '../runner/stats/experiments/margin.ts';
 import type { Count } from '../runner/stats/interval.ts';
 import { type Pair, rejects, testDrop } from '../runner/stats/suite.ts';
 
@@ -17,6 +18,19 @@ export interface Simulation {
 /** The share of simulated comparisons in which the suite is called regressed. */
 export function simulateGate(simulation: Simulation): number {
   return simulate(simulation, (pairs) => rejects(testDrop(pairs)));
+}
+
+/** The share in which the suite is called no worse. */
+export function simulateMargin(simulation: Simulation, margin: number): number {
+  return simulate(simulation, (pairs) => isWithinMargin(pairs, margin));
+}
+
+/** The fewest trials a side with which the gate finds a drop four times in five. */
+export function findTrialsForPower(scenarios: Rates[], candidates = 1): number {
+  const isCalled = (pairs: Pair[]): boolean => rejects(testDrop(pairs), candidates);
+  let trials = 1;
+  while (simulate({ scenarios, trials, runs: 2000, seed: 1 }, isCalled) < 0.8) trials++;
+  return trials;
 }
 
 /** The share in which any scenario is called regressed by its own interval. */

@@ -1,4 +1,3 @@
-import { randomInt } from 'node:crypto';
 import { findMissingProgram } from '../checks/programs.ts';
 import { listNeeds } from '../checks/registry.ts';
 import { dropRepeats } from '../common/attempt.ts';
@@ -16,6 +15,7 @@ import { loadScenarios } from '../project/scenarios.ts';
 import type { Sample, Scenario } from '../project/types.ts';
 import { readProjectState } from '../sandbox/commit.ts';
 import type { Section } from '../schema/experiment.ts';
+import { sha256 } from '../schema/fingerprint.ts';
 import { findArm } from '../schema/membership.ts';
 import { listMeasured } from '../stats/experiments/ablation.ts';
 import { DEFAULT_MARGIN } from '../stats/experiments/pairs.ts';
@@ -125,7 +125,10 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
       settings.policy === 'ablation'
         ? (await import('./ablation/sections.ts')).chooseSections(arms[0]?.harness.files ?? [], settings.files)
         : undefined;
-    const seed = resumed[0]?.plan.policy?.seed ?? randomInt(2 ** 31);
+    // The same harnesses get the same tosses, so that a host with no chance in it gives the same experiment again.
+    const seed =
+      resumed[0]?.plan.policy?.seed ??
+      Number.parseInt(sha256(arms.map(({ harness }) => harness.fingerprint).join()).slice(0, 7), 16);
     return { ...request, context, arms, sections, seed, warnings: dropRepeats([...diagnostics, ...warnOfTwins(arms)]) };
   } catch (thrown) {
     await context.close();

@@ -1,7 +1,7 @@
 import { relative, resolve } from 'node:path';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { error, throwIfErrors, warning } from '../common/diagnostic.ts';
-import { normalizePath } from '../common/safe-path.ts';
+import { isWithin, normalizePath } from '../common/safe-path.ts';
 import { resolveHost } from '../project/host.ts';
 import { loadProject } from '../project/load.ts';
 import type { Budget, Project } from '../project/types.ts';
@@ -100,10 +100,7 @@ function resolveSettings(project: Project, options: Options, plans: Plan[], isAb
     }),
     policy,
     margin: options.margin ?? stored?.margin ?? (policy === 'until-settled' ? DEFAULT_MARGIN : undefined),
-    files:
-      options.file?.map((path) =>
-        normalizePath(relative(project.root, resolve(project.root, path.replaceAll('\\', '/')))),
-      ) ?? stored?.files,
+    files: options.file?.map((path) => locateFile(project.root, path)) ?? stored?.files,
     folders: [...specs.map((spec) => spec?.harness), options.write && spellFolder(project.root, options.write)]
       .filter(isFolder)
       .map(normalizePath),
@@ -121,6 +118,12 @@ function resolveSettings(project: Project, options: Options, plans: Plan[], isAb
     isolate: options.isolate ?? earlier?.isolated,
     keep: options.keep,
   };
+}
+
+/** From the working directory if that leads into the project, and otherwise from the project's root. */
+function locateFile(root: string, typed: string): string {
+  const path = typed.replaceAll('\\', '/');
+  return relative(root, isWithin(root, resolve(path)) ? resolve(path) : resolve(root, path));
 }
 
 function checkSettings({ policy, arms, shard }: Settings, options: Options): Diagnostic[] {

@@ -41,13 +41,13 @@ export function listExperiments(all: SiteRun[]): SiteExperiment[] {
       const verdicts = result?.arms.map(({ comparison }) => comparison?.verdict as string);
       const answer = result
         ? { headline: describeArms(result).headline, tone: TONES.find((tone) => verdicts?.includes(tone)) ?? '' }
-        : base.outline.ablation;
+        : { headline: base.outline.ablation ?? '', tone: 'ablation' };
       const { label, startedAt } = members.find(({ runId }) => runId === id) ?? base;
       const title = [label?.trim() && clip(label, 80), result ? nameArms(result) : 'Which sections matter']
         .filter(Boolean)
         .join(' · ');
       const isMerged = base.shard !== undefined && !members.some(({ runId }) => counted.has(runId));
-      return answer ? [{ id, runs, startedAt, title, ...answer, result, isMerged }] : [];
+      return answer.headline ? [{ id, runs, startedAt, title, ...answer, result, isMerged }] : [];
     })
     .sort((a, b) => Date.parse(b.startedAt) - Date.parse(a.startedAt));
 }

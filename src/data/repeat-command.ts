@@ -2,13 +2,13 @@ import { formatCommand } from '../../runner/common/units.ts';
 import { findExperiment, isAblation, isAdaptive, spellArm } from '../../runner/schema/membership.ts';
 import type { Report } from '../../runner/schema/report.ts';
 
-/** The command that makes another run like this one. */
-export function formatRepeatCommand(report: Report): string {
+/** The command that makes another run like this one. `spent` is the sessions that it took, which with --resume may exceed its cap. */
+export function formatRepeatCommand(report: Report, spent = 0): string {
   const { meta, scenarios, shard, pair, derivedFrom, formatVersion, experiment } = report;
   if (derivedFrom?.kind === 'regrade') return formatCommand(['trialbook', 'regrade', ...derivedFrom.runs]);
   const names = Object.keys(scenarios);
   const isFixed = !isAdaptive(report);
-  const sessions = isFixed ? names.length * meta.config.trials * (findExperiment(report)?.arms.length ?? 1) : 0;
+  const sessions = isFixed ? names.length * meta.config.trials * (findExperiment(report)?.arms.length ?? 1) : spent;
   const isModelKnown = formatVersion === undefined && meta.model !== 'unknown';
   const arms = pair || isAblation(report) ? [] : (experiment?.arms ?? []);
   // What this run's arm chose for itself says nothing of the others.

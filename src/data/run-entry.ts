@@ -22,7 +22,7 @@ const reasonSchema = z.object({
 export const outlineSchema = reportSchema.pick({ runId: true, startedAt: true }).extend({
   summary: z.custom<RunSummary>(),
   /** The answer of an ablation, which takes its whole report to work out. */
-  ablation: z.object({ headline: z.string(), tone: z.string() }).optional(),
+  ablation: z.string().optional(),
   scenarios: z.array(
     z.object({ name: z.string(), trials: z.array(trialSchema.shape.i), reasons: z.array(reasonSchema) }),
   ),
@@ -47,10 +47,7 @@ export function outlineRun(report: Report): Outline {
     reasons: countReasons(trials).slice(0, MOST_REASONS),
   }));
   const result = readAblation(report);
-  const tone =
-    ['harmful', 'needed'].find((verdict) => result?.sections.some((section) => section.verdict === verdict)) ??
-    'not-shown';
-  const ablation = result && { headline: describeAblation(result).headline, tone };
+  const ablation = result && describeAblation(result).headline;
   return { runId: report.runId, startedAt: report.startedAt, summary: summarizeRun(report), ablation, scenarios };
 }
 

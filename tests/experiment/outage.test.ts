@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { fixedTrials } from '../../runner/experiment/policies/policy.ts';
+import { fixedTrials } from '../../runner/experiment/policies/fixed.ts';
 import { runSchedule } from '../../runner/experiment/schedule.ts';
 import { dealSlots } from '../../runner/store/slots.ts';
 
@@ -11,8 +11,8 @@ async function rideOut(downMs) {
   const started = Date.now();
   const attempts = [];
   const done = runSchedule({
-    policy: fixedTrials(dealSlots(['review'], 6), [undefined]),
-    settled: [],
+    policy: fixedTrials(dealSlots(['review'], 6), 1),
+    earlier: [],
     concurrency: 3,
     sessions: 100,
     proven: Promise.resolve(),
@@ -28,7 +28,7 @@ async function rideOut(downMs) {
     },
   });
   await vi.runAllTimersAsync();
-  return { outage: await done, attempts };
+  return { outage: (await done).outage, attempts };
 }
 
 test.each([33_000, 295_000])('an outage of %i ms is ridden out, with one trial probing', async (downMs) => {

@@ -130,3 +130,21 @@ test('a run with ignored files, a shared setup, a service and modes opens whole,
   });
   expect(json.scenarios.fix.trials.map(facts)).toEqual(stored.scenarios.fix.trials.map(facts));
 });
+
+test('an ablation, and arms that ran until settled, open whole and keep their verdicts', async () => {
+  const project = createProject();
+  cpSync(join(REPOSITORY, 'tests/frozen/run-1-experiments'), project.root, { recursive: true });
+  const ids = readdirSync(join(project.root, 'content/runs'));
+  for (const id of ids)
+    expect(readRun(join(project.root, 'content/runs', id)).report).toEqual(
+      JSON.parse(project.read(`content/runs/${id}/report.json`)),
+    );
+  const { experiment } = (await project.json(['eval', '--resume', 'settled'])).json;
+  expect(experiment).toMatchObject({
+    sessions: 12,
+    arms: [{}, { comparison: { verdict: 'regressed', sequential: { pairs: 6 } } }],
+  });
+  expect((await project.json(['regrade', 'ablation'])).json.sections).toMatchObject([
+    { heading: 'Greeting', verdict: 'needed', pairs: 7 },
+  ]);
+});

@@ -66,7 +66,7 @@ function describe(spec: ArmOptions, all: ArmOptions[]): string {
   const words = [
     differs('host') && spec.host,
     differs('model') && spec.model,
-    (differs('harness') || all.length === 1) && spec.harness,
+    (differs('harness') || all.length === 1) && (spec.harness === 'none' ? 'no harness' : spec.harness),
     cut && `without ${cut.join(' and ')}`,
   ].filter(Boolean);
   if (words.length > 0) return clip(words.join(' '), 40);

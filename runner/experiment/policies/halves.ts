@@ -43,7 +43,9 @@ export function randomHalves({ scenarios, sections: count, seed }: Design): Poli
   );
 
   const review = (state: ScenarioState): void => {
-    state.pinned = sections.flatMap((section, index) => (section.isKnownIn(state.name) ? index : []));
+    const pinned = sections.flatMap((section, index) => (section.isKnownIn(state.name) ? index : []));
+    if (pinned.length > state.pinned.length) for (const section of sections) section.restartLeadIn(state.name);
+    state.pinned = pinned;
     const leads = sections.flatMap((section, index) =>
       state.pinned.includes(index) ? [] : section.rateLeadIn(state.name),
     );

@@ -1,6 +1,6 @@
 import { createRandom, shuffle } from '../../common/random.ts';
 import { ArmEvidence, LEAST_SWEEPS } from '../../stats/sequential/arm-evidence.ts';
-import { countPairs, LEAD, rateLead } from '../../stats/sequential/evidence.ts';
+import { countPairs, LEAD } from '../../stats/sequential/evidence.ts';
 import { type Job, nameRole, type Policy, type Standing } from './policy.ts';
 import { Losses, PENDING_DISCOUNT, pickBest, Rounds } from './rounds.ts';
 
@@ -82,12 +82,12 @@ export function untilSettled({ scenarios, arms, margin, seed }: Design): Policy 
     const suspects = evidence.hasGoodNews ? evidence.listSuspects() : [];
     return order.flatMap((scenario) => {
       const counts = evidence.counts.get(scenario);
-      if (!counts) return [];
+      const leads = evidence.leads.get(scenario);
+      if (!counts || !leads) return [];
       const pending = open.filter((round) => round.scenario === scenario).length;
-      const rise = seeksRise ? rateLead(counts, 'second') / RISE_DISCOUNT : 0;
+      const rise = seeksRise ? leads.second / RISE_DISCOUNT : 0;
       const lead =
-        Math.max(rateLead(counts, 'first'), rise, suspects.includes(scenario) ? 2 * LEAD : 0) *
-        PENDING_DISCOUNT ** pending;
+        Math.max(leads.first, rise, suspects.includes(scenario) ? 2 * LEAD : 0) * PENDING_DISCOUNT ** pending;
       return { arm, scenario, lead, pairs: countPairs(counts) + pending };
     });
   };

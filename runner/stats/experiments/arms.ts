@@ -54,8 +54,9 @@ export function describeArms({ arms, sessions, stoppedBecause }: ArmsResult): Ex
   const groups = Map.groupBy(candidates, ({ comparison }) => comparison.verdict);
   const parts = (['regressed', 'improved', 'no-worse', 'inconclusive', 'not-comparable'] as const).flatMap(
     (verdict) => {
-      const names = groups.get(verdict)?.map(({ name }) => name);
-      return names ? `${formatList(names, 4)} ${COMPARISON_WORDS[verdict]}` : [];
+      const names = groups.get(verdict)?.map(({ name }) => `"${name}"`) ?? [];
+      const verb = verdict === 'regressed' || verdict === 'improved' ? '' : names.length === 1 ? 'is ' : 'are ';
+      return names.length > 0 ? `${formatList(names, 4)} ${verb}${COMPARISON_WORDS[verdict]}` : [];
     },
   );
   const each = candidates.map(({ name, comparison }) => {
@@ -63,7 +64,7 @@ export function describeArms({ arms, sessions, stoppedBecause }: ArmsResult): Ex
     return [`${name}: ${describeAnswer(comparison)}.`, ...details].join(' ');
   });
   return {
-    headline: `Against ${arms[0]?.name}: ${parts.join('; ')}, ${after}`,
+    headline: `Against "${arms[0]?.name}", ${parts.join('; ')}, ${after}`,
     details: [...describeStop(stoppedBecause), ...each, ...(groups.has('no-worse') ? [MEAN_CAVEAT] : [])],
   };
 }

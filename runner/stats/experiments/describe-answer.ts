@@ -20,7 +20,7 @@ export function describeAnswer(comparison: Comparison): string {
   const key = spending.cost ? 'cost' : spending.tokens ? 'tokens' : 'durationMs';
   const change = spending[key];
   if (!change || !isClear(change) || verdict === 'not-comparable') return describeFinding(comparison);
-  const isContrary = change.change > 0 !== (verdict === 'regressed') && verdict !== 'inconclusive';
+  const isContrary = verdict === 'inconclusive' || change.change > 0 !== (verdict === 'regressed');
   return `${describeFinding(comparison)}, ${isContrary ? 'but' : 'and'} ${describeChange(key, change)}`;
 }
 
@@ -45,7 +45,7 @@ export function listCaveats({ verdict, sequential }: Comparison): string[] {
 /** "−31% (−38% to −24%)". */
 export function formatChange(figure: Change | null, format = formatShare): string {
   if (!figure) return NO_FIGURE;
-  return `${format(figure.change)}${figure.interval ? ` (${figure.interval.map(format).join(' to ')})` : ''}`;
+  return `${format(figure.change)}${formatEnds(figure.interval?.map(format))}`;
 }
 
 /** Whether its interval keeps to one side of no change. */
@@ -70,7 +70,11 @@ function describeFinding({ verdict, margin, scenarios, sequential, unevenOutages
 function describeChange(key: keyof SpendingChange, { change, interval }: Change): string {
   const percent = (share: number): string => `${formatNumber(Math.abs(share) * 100)}%`;
   const ends = (interval ?? []).toSorted((a, b) => Math.abs(a) - Math.abs(b)).map(percent);
-  return `${percent(change)} ${SPENDING_WORDS[key][Number(change > 0)]} (${ends.join(' to ')})`;
+  return `${percent(change)} ${SPENDING_WORDS[key][Number(change > 0)]}${formatEnds(ends)}`;
+}
+
+function formatEnds([low, high]: string[] = []): string {
+  return low === high ? '' : ` (${low} to ${high})`;
 }
 
 function formatShare(share: number): string {

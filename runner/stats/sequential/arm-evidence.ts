@@ -1,4 +1,5 @@
 import { sum } from '../interval.ts';
+import type { Side } from './evidence.ts';
 import {
   addCounts,
   average,
@@ -49,6 +50,8 @@ export class ArmEvidence {
   readonly now: Evidence = { drop: 1, rise: 1, noWorse: 1 };
   /** The n-th sweep is the n-th pair of every scenario, so a scenario that is followed up weighs no more for it. */
   sweeps = 0;
+  /** From `rateLead`, by scenario. */
+  readonly leads: Map<string, Record<Side, number>>;
   readonly #margin: number;
   readonly #outcomes: Map<string, [boolean, boolean][]>;
   readonly #swept = createCounts();
@@ -57,6 +60,7 @@ export class ArmEvidence {
     this.threshold = THRESHOLD * candidates;
     this.counts = new Map(scenarios.map((name) => [name, createCounts()]));
     this.#outcomes = new Map(scenarios.map((name) => [name, []]));
+    this.leads = new Map(scenarios.map((name) => [name, { first: 1, second: 1 }]));
     this.#margin = margin;
   }
 
@@ -64,6 +68,7 @@ export class ArmEvidence {
     const counts = this.counts.get(scenario);
     if (!counts) return;
     countPair(counts, base, candidate);
+    this.leads.set(scenario, { first: rateLead(counts, 'first'), second: rateLead(counts, 'second') });
     if (base !== candidate) {
       this.#note('drop', weighSuite([...this.counts.values()], 'first'));
       this.#note('rise', weighSuite([...this.counts.values()], 'second'));
@@ -100,12 +105,14 @@ export class ArmEvidence {
   /** The scenarios that may have dropped, and so hold up good news. */
   listSuspects(): string[] {
     return [...this.counts].flatMap(([name, counts]) =>
-      counts.first > counts.second && rateLead(counts, 'first') > CLEARED ? name : [],
+      counts.first > counts.second && (this.leads.get(name)?.first ?? 0) > CLEARED ? name : [],
     );
   }
 
   /** Whether it would have regressed if only the base passed one more pair of each of these scenarios. */
   wouldRegress(pending: readonly string[]): boolean {
+    // No pair more than doubles the evidence.
+    if (this.now.drop * 2 ** pending.length < this.threshold) return false;
     const later = [...this.counts].map(([name, counts]) => ({
       ...counts,
       first: counts.first + pending.filter((other) => other === name).length,

@@ -34,10 +34,9 @@ export interface Series {
   check?: string;
   /** The first side had the section. */
   counts: PairCounts;
+  /** Those since the scenario's last finding, which explains most of how the earlier pairs fell. They only steer. */
+  recent: PairCounts;
 }
-
-/** The evidence that names a scenario, once its section has a verdict. */
-const OWN_EVIDENCE = 20;
 
 /** An effect is in prospect while it has this much evidence, and its lead has not faded to the other figure. */
 const [PROMISE, FADED] = [3, 0.1];
@@ -49,40 +48,53 @@ export class SectionEvidence {
   readonly now: Record<Side, number> = { first: 1, second: 1 };
   /** By scenario: the whole trial, then each check. */
   readonly series: Map<string, Series[]>;
-  readonly #trials: PairCounts[];
+  /** The evidence that names a scenario, once the section has a verdict. */
+  readonly #ownThreshold: number;
+  readonly #trials: Series[];
   /** The checks of one name, across scenarios. */
-  readonly #checks: PairCounts[][];
+  readonly #checks: Series[][];
 
   constructor(scenarios: readonly Measured[], sections: number) {
     // Each section could be wrongly named in two ways.
     this.threshold = 2 * THRESHOLD * sections;
+    this.#ownThreshold = THRESHOLD * scenarios.length;
     this.series = new Map(
       scenarios.map(({ name, checks }) => [
         name,
-        [undefined, ...checks].map((check) => ({ scenario: name, check, counts: createCounts() })),
+        [undefined, ...checks].map((check) => ({
+          scenario: name,
+          check,
+          counts: createCounts(),
+          recent: createCounts(),
+        })),
       ]),
     );
     const groups = Map.groupBy([...this.series.values()].flat(), ({ check }) => check);
-    this.#trials = (groups.get(undefined) ?? []).map(({ counts }) => counts);
+    this.#trials = groups.get(undefined) ?? [];
     groups.delete(undefined);
     // Two checks of one trial are no two tosses, so a scenario gives a name only its first.
     this.#checks = [...groups.values()].map((group) =>
-      group.filter(({ scenario }, at) => scenario !== group[at - 1]?.scenario).map(({ counts }) => counts),
+      group.filter(({ scenario }, at) => scenario !== group[at - 1]?.scenario),
     );
   }
 
   add(scenario: string, had: Half, lacked: Half): void {
     const [first, second] = [had, lacked].map(({ passed, checks }) => [passed, ...checks]);
     let differs = false;
-    for (const [index, { counts }] of (this.series.get(scenario) ?? []).entries()) {
+    for (const [index, { counts, recent }] of (this.series.get(scenario) ?? []).entries()) {
       const [one, other] = [first?.[index], second?.[index]];
       if (one === undefined || other === undefined) continue;
       countPair(counts, one, other);
+      countPair(recent, one, other);
       differs ||= one !== other;
     }
     for (const side of differs ? (['first', 'second'] as const) : []) {
-      const whole = weighSuite(this.#trials, side);
-      const checks = this.#checks.map((group) => weighSuite(group, side));
+      const weigh = (group: Series[]): number =>
+        weighSuite(
+          group.map(({ counts }) => counts),
+          side,
+        );
+      const [whole, checks] = [weigh(this.#trials), this.#checks.map(weigh)];
       this.now[side] = checks.length > 0 ? (whole + average(checks)) / 2 : whole;
       this.peak[side] = Math.max(this.peak[side], this.now[side]);
     }
@@ -102,19 +114,26 @@ export class SectionEvidence {
 
   /** Whether its effect on a scenario is known, so that the scenario's pairs are better spent on the other sections. */
   isKnownIn(scenario: string): boolean {
-    const isStrong = ({ counts }: Series): boolean => weighPairs(counts, this.side) >= OWN_EVIDENCE;
+    const isStrong = ({ counts }: Series): boolean => weighPairs(counts, this.side) >= this.#ownThreshold;
     return this.verdict !== 'not-shown' && (this.series.get(scenario) ?? []).some(isStrong);
+  }
+
+  /** To be called when another section's effect on the scenario becomes known. */
+  restartLeadIn(scenario: string): void {
+    for (const series of this.series.get(scenario) ?? []) series.recent = createCounts();
   }
 
   /** How much a scenario's pairs suggest an effect of either kind, on the trial or on a check. */
   rateLeadIn(scenario: string): number {
-    return Math.max(...(this.series.get(scenario) ?? []).map(({ counts }) => rateEither(counts)));
+    return Math.max(...(this.series.get(scenario) ?? []).map(({ recent }) => rateEither(recent)));
   }
 
   /** Whether an effect that is spread over the scenarios is still in prospect. */
   get isPromising(): boolean {
     if (this.verdict !== 'not-shown' || this.now[this.side] < PROMISE) return false;
-    return [this.#trials, ...this.#checks].some((group) => rateLead(addCounts(group), this.side) > FADED);
+    return [this.#trials, ...this.#checks].some(
+      (group) => rateLead(addCounts(group.map(({ recent }) => recent)), this.side) > FADED,
+    );
   }
 
   /** Where the evidence for its verdict lies, the strongest first. */
@@ -123,7 +142,7 @@ export class SectionEvidence {
     const weighed = [...this.series.values()]
       .flat()
       .map((series) => ({ series, value: weighPairs(series.counts, this.side) }));
-    const least = Math.max(LEAD, Math.min(OWN_EVIDENCE, Math.max(...weighed.map(({ value }) => value)) / 4));
+    const least = Math.max(LEAD, Math.min(this.#ownThreshold, Math.max(...weighed.map(({ value }) => value)) / 4));
     return weighed
       .filter(({ value }) => value >= least)
       .sort((a, b) => b.value - a.value)

@@ -1,0 +1,124 @@
+import { expect, test } from 'vitest';
+import { CLI, scenario } from '../support/project.ts';
+import { waitFor } from '../support/runs.ts';
+import { arms, createPlanted, verdictsOfArms } from './planted.ts';
+
+const settle = (without, cap = 400) => [
+  'eval',
+  '--until-settled',
+  '--max-sessions',
+  String(cap),
+  ...arms('name=full', `name=cut,without=AGENTS.md#${without}`),
+];
+
+test('it finds the one scenario in six that a noisy host fails without a section', async () => {
+  const project = createPlanted(['tests', 'a', 'b', 'c', 'd', 'e'], { noise: 8 });
+  const { json, exitCode } = await project.json([...settle('Testing'), '-j', '1', '--fail-on-regression']);
+  const { experiment, comparison } = json;
+  expect([exitCode, experiment.stoppedBecause, comparison.verdict, comparison.pValues]).toEqual([
+    1,
+    'settled',
+    'regressed',
+    null,
+  ]);
+  expect(
+    Object.keys(comparison.scenarios).filter((name) => comparison.scenarios[name].verdict === 'regressed'),
+  ).toEqual(['tests']);
+  expect(experiment.sessions).toBeLessThan(60);
+  expect(json.scenarios.tests.trials.length).toBeGreaterThan(2 * json.scenarios.a.trials.length);
+
+  expect((await project.json(['compare', 'previous', 'latest'])).json).toEqual(comparison);
+  expect((await project.json(['compare', 'latest', 'previous'])).json.verdict).toBe('improved');
+  // Trials that were chosen by their results are no baseline.
+  expect((await project.run(['eval', '--fail-on-regression'])).stderr).toContain('no earlier run to compare with');
+});
+
+test('at a cap it says what is known and what more would cost, and --resume takes it to "no worse"', async () => {
+  const project = createPlanted();
+  const capped = await project.run([...settle('Manners', 41), '--fail-on-regression', '-j', '1']);
+  expect(capped.stdout.split('\n').slice(0, 4)).toEqual([
+    'Not settled, but 41% cheaper, after 40 sessions',
+    '  It stopped at its cap.',
+    '  A fall of 19 points or more in the mean of the scenarios is ruled out.',
+    '  If the rates hold, about 42 more sessions would settle it (about $0.8589).',
+  ]);
+  expect([capped.exitCode, capped.stderr]).toEqual([
+    0,
+    expect.stringMatching(/gate-unsettled.*trialbook eval --resume/s),
+  ]);
+  expect((await project.run(['eval', '--resume', 'latest', '--margin', '0.3'])).stderr).toContain('the margin changed');
+
+  const { stdout, exitCode } = await project.run(['eval', '--resume', 'latest', '--max-cost', '5']);
+  expect([exitCode, stdout.split('\n')[0]]).toEqual([
+    0,
+    'No worse (within 10 points), and 41% cheaper, after 84 sessions',
+  ]);
+  expect(stdout).toContain('about the mean of the scenarios');
+  expect(stdout).toContain('Rate (descriptive)');
+  expect((await project.json(['eval', '--resume', 'latest'])).json.experiment).toMatchObject({
+    sessions: 84,
+    stoppedBecause: 'settled',
+  });
+});
+
+test('after kill -9 it finishes the half pair, and a regrade weighs the same pairs anew', async () => {
+  const hook = 'has "make check" || [ $TRIALBOOK_TRIAL != 3 ] || { touch "$here/stuck"; sleep 600; }';
+  const project = createPlanted(['tests'], { files: { 'hook.sh': hook } });
+  const running = project.run([...settle('Testing'), '-j', '2']);
+  let progress = '';
+  running.stderr.on('data', (chunk) => {
+    progress += chunk;
+  });
+  await waitFor(() => progress.split(/trial \d: /).length === 12);
+  process.kill(running.pid, 'SIGKILL');
+  await running;
+  expect((await project.json(['compare', 'previous', 'latest'])).json).toMatchObject({
+    verdict: 'inconclusive',
+    sequential: { pairs: 3 },
+  });
+
+  project.write({ 'hook.sh': '' });
+  const { json, stderr } = await project.json(['eval', '--resume', 'latest']);
+  expect([json.experiment.sessions, json.comparison.verdict, stderr.match(/.*running\.\.\./g)]).toEqual([
+    12,
+    'regressed',
+    ['tests (cut) trial 3 running...'],
+  ]);
+
+  project.write({
+    'eval/tests.eval.json': scenario({ name: 'tests', checks: [{ type: 'file-absent', path: 'out.txt' }] }),
+  });
+  expect(verdictsOfArms((await project.json(['regrade', 'previous'])).json)).toEqual([undefined, 'improved']);
+  expect((await project.json(['compare', 'previous', 'latest'])).json).toMatchObject({
+    verdict: 'improved',
+    sequential: { pairs: 6 },
+  });
+});
+
+test('a candidate that crashes its host is never called no worse', async () => {
+  const project = createPlanted(['other'], {
+    files: { 'hook.sh': 'has "Be kind" || [ $((TRIALBOOK_TRIAL % 3)) = 0 ] || exit 1' },
+  });
+  const some = await project.json([...settle('Manners'), '--margin', '0.4', '--fail-on-regression']);
+  expect([some.exitCode, some.json.comparison.verdict, some.json.comparison.unevenOutages.side]).toEqual([
+    1,
+    'inconclusive',
+    'candidate',
+  ]);
+
+  project.write({ 'hook.sh': 'has "Be kind" || exit 1' });
+  const all = await project.json([...settle('Manners'), '-j', '1']);
+  expect([all.exitCode, all.json.experiment.stoppedBecause, all.json.experiment.sessions]).toEqual([1, 'outage', 10]);
+  expect(all.stderr).toContain('scenario-given-up');
+});
+
+test('in a terminal, progress shows the evidence growing', async () => {
+  const project = createPlanted(['tests']);
+  const command = [process.execPath, CLI, ...settle('Testing'), '-j', '1'].map((word) => `'${word}'`).join(' ');
+  const { stdout } = await project.exec(
+    'python3',
+    ['-c', 'import pty, sys; pty.spawn(["sh", "-c", sys.argv[1]])', command],
+    { env: { TERM: 'xterm', NO_COLOR: '1' }, input: '' },
+  );
+  expect(stdout).toMatch(/cut +█{3}░{17} +regressed\? +1\.7 of 20.*cut +█{18}░{2} +regressed\? +15\.7 of 20/s);
+});

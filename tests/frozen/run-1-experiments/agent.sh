@@ -1,0 +1,2 @@
+grep -q hello rules.md && echo hello > out.txt
+true
