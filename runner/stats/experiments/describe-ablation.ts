@@ -79,7 +79,7 @@ export function formatTokenChange({ tokenChange }: SectionResult): string {
 }
 
 /** The fewest sessions that could name a section: each pair at best nearly doubles its evidence. */
-export function countLeastSessions(threshold: number, evidence = 1): number {
+function countLeastSessions(threshold: number, evidence = 1): number {
   return 2 * Math.ceil(Math.log2((2 * threshold) / evidence));
 }
 
