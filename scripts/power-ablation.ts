@@ -31,7 +31,7 @@ printRows(
     'Leave one out',
     'Random halves',
     'Ratio',
-    'Found, left to settle',
+    'Found',
     'In sessions',
     'An idle section named',
   ],

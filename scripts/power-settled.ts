@@ -21,10 +21,10 @@ const EQUAL: [string, number[][]][] = [
   ['5 at 50%, five arms', same(5, 0.5, 5)],
 ];
 printRows(
-  ['Equal harnesses', 'Cap of 100', 'Cap of 2,000', 'The same, and failures end sooner'],
+  ['Equal harnesses', 'Cap of 100', 'Cap of 1,200', 'The same, and failures end sooner'],
   EQUAL.map(([name, scenarios]) => [
     name,
-    ...[{ cap: 100 }, { cap: 2000 }, { cap: 2000, failsSooner: true }].map((conditions, seed) =>
+    ...[{ cap: 100 }, { cap: 1200 }, { cap: 1200, failsSooner: true }].map((conditions, seed) =>
       percent(shareOf(simulateArms(scenarios, { ...conditions, runs: RUNS, seed }), isCalled('regressed'))),
     ),
   ]),
