@@ -7,6 +7,7 @@ import { decodeText } from '../common/text.ts';
 import { listAgents } from '../harness/agents.ts';
 import { previewHarness } from '../harness/load.ts';
 import { findHost, findHostFiles, HOST_NAMES } from '../hosts/registry.ts';
+import { nameKind } from '../project/host.ts';
 import type { Project } from '../project/types.ts';
 import type { FileContent } from '../schema/files.ts';
 
@@ -46,7 +47,7 @@ export function surveyProject(project: Project, installed: InstalledHost[], want
   const softened = [...(compiled?.diagnostics ?? []), ...warnings].map(
     (item): Diagnostic => ({ ...item, severity: 'warning' }),
   );
-  if (!findHost(host)) return { host, harness: paths, warnings: softened };
+  if (!findHost(nameKind(project, host))) return { host, harness: paths, warnings: softened };
   return {
     host,
     harness: paths,

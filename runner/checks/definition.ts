@@ -52,6 +52,8 @@ export interface TrialOutline {
   files: string[];
   /** Its tools are known, which a command host's are not. */
   isBuiltIn: boolean;
+  /** The host's title, and the common tools that it lacks, each with what to do instead. */
+  lacks?: { host: string; tools: Record<string, string> };
 }
 
 export interface Trap {

@@ -42,7 +42,7 @@ export async function runProgram(argv: string[]): Promise<number> {
 
   add(program, 'init', 'add a working example to a project', () => import('./commands/init.ts'))
     .argument('[path]', 'the project folder')
-    .option('--host <name>', `${HOST_NAMES.join(' or ')} (default: what the project and the machine have)`);
+    .option('--host <name>', `${HOST_NAMES.join(', ')} (default: what the project and the machine have)`);
 
   add(
     program,

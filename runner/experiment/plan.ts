@@ -4,6 +4,7 @@ import { VERSION } from '../common/version.ts';
 import { hasAgent } from '../harness/agents.ts';
 import type { Host } from '../hosts/host.ts';
 import { isScripted } from '../hosts/scripted/name.ts';
+import { nameKind } from '../project/host.ts';
 import { CHECK_TIMEOUT_MS } from '../schema/command.ts';
 import type { Harness } from '../schema/files.ts';
 import { isVariant } from '../schema/membership.ts';
@@ -34,7 +35,10 @@ export interface ArmPlan {
 }
 
 /** Plans each arm's run. It refuses to resume a run whose plan would now differ. */
-export function planArms({ settings, context, arms, sections, seed }: Experiment, hosts: HostFacts[]): ArmPlan[] {
+export function planArms(
+  { project, settings, context, arms, sections, seed }: Experiment,
+  hosts: HostFacts[],
+): ArmPlan[] {
   const redactor = context.createRedactor();
   const identities = createIdentities(arms.length);
   const specs = arms.flatMap(({ spec }) => spec ?? []);
@@ -50,7 +54,7 @@ export function planArms({ settings, context, arms, sections, seed }: Experiment
       const lacksAgent =
         task.agent !== undefined &&
         isVariant(spec) &&
-        (spec?.harness === 'none' || !hasAgent(harness.files, host.name, task.agent));
+        (spec?.harness === 'none' || !hasAgent(harness.files, nameKind(project, host.name), task.agent));
       return [
         name,
         { ...planScenario(input, settings, context.judge?.identity), defaultAgent: lacksAgent || undefined },

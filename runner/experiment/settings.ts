@@ -2,6 +2,8 @@ import { relative, resolve } from 'node:path';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { error, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { isWithin, normalizePath } from '../common/safe-path.ts';
+import { findHost } from '../hosts/registry.ts';
+import { isScripted } from '../hosts/scripted/name.ts';
 import { resolveHost } from '../project/host.ts';
 import { loadProject } from '../project/load.ts';
 import type { Budget, Project } from '../project/types.ts';
@@ -64,7 +66,7 @@ export async function resolveOptions(options: Options, isAblation = false): Prom
   const resumed = options.resume === undefined ? [] : findResumed(location, options.resume, isAblation);
   const plans = resumed.map(({ plan }) => plan);
   const settings = resolveSettings(project, options, plans, isAblation);
-  const faults = checkSettings(settings, options);
+  const faults = [...checkSettings(settings, options), ...checkCostCap(settings, options)];
   throwIfErrors(faults);
   return { project, location, settings, resumed, warnings: faults, signal: options.signal };
 }
@@ -124,6 +126,16 @@ function resolveSettings(project: Project, options: Options, plans: Plan[], isAb
 function locateFile(root: string, typed: string): string {
   const path = typed.replaceAll('\\', '/');
   return relative(root, isWithin(root, resolve(path)) ? resolve(path) : resolve(root, path));
+}
+
+/** A cap that counts nothing must not be relied on. The configuration's may be meant for another host, so it only warns. */
+function checkCostCap({ arms, maxCostUsd }: Settings, { maxCost }: Options): Diagnostic[] {
+  return arms.flatMap(({ host, model }) => {
+    const { title, lacks } = (!host.command && findHost(host.name)) || {};
+    if (!lacks?.cost || maxCostUsd === undefined || isScripted(model)) return [];
+    const [report, cap] = maxCost === undefined ? [warning, 'budget.maxCostUsd'] : [error, '--max-cost'];
+    return report('host-cannot', `${title} reports no cost in money, so ${cap} cannot limit it`, { next: lacks.cost });
+  });
 }
 
 function checkSettings({ policy, arms, shard }: Settings, options: Options): Diagnostic[] {

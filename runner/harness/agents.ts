@@ -55,6 +55,11 @@ function readAgents(file: FileContent, host: string, { folders, listNames }: Age
 function checkAgent(scenario: Scenario, { harness }: LoadedHarness, host: string): Diagnostic[] {
   const name = scenario.task.agent;
   const rules = findHostFiles(host).agents;
+  const { title, lacks } = findHost(host) ?? {};
+  if (name !== undefined && lacks?.agent) {
+    const details = { at: scenario.locate(['task', 'agent']), next: lacks.agent };
+    return [error('host-cannot', `${title} cannot start a session as the agent "${name}".`, details)];
+  }
   if (name === undefined || !rules) return [];
   const agents = listAgents([...readFixtureAgents(scenario, host), ...harness.files], host);
   if (agents.get(name)) return [];

@@ -4,11 +4,13 @@ import { attempt } from '../common/attempt.ts';
 import { type Diagnostic, warning } from '../common/diagnostic.ts';
 import { compareText } from '../common/text.ts';
 import { findHost, HOST_NAMES } from '../hosts/registry.ts';
+import { nameKind } from '../project/host.ts';
 import type { Project } from '../project/types.ts';
 import type { FileContent, Harness } from '../schema/files.ts';
 import { fingerprint } from '../schema/fingerprint.ts';
 import { Collector } from './collector.ts';
 import { fingerprintFiles } from './fingerprints.ts';
+import { checkInstructions } from './instructions.ts';
 import { coversPath, usesDefaults } from './paths.ts';
 import { checkSkills } from './skills.ts';
 import { addConventional, addListed, dropUnread, listLeftOut } from './written.ts';
@@ -35,9 +37,10 @@ export interface Parts {
 /** Joins built and hand-written files. Mistakes are among `warnings`, for the caller to throw. */
 export function assemble(
   project: Project,
-  host: string,
+  name: string,
   { built = [], stale = [], lenient, reads }: Parts = {},
 ): LoadedHarness {
+  const host = nameKind(project, name);
   const collector = new Collector(project, reads);
   const builtPaths = built.map(({ path }) => path);
   const isDefault = usesDefaults(project);
@@ -52,7 +55,10 @@ export function assemble(
     .sort((a, b) => compareText(a.path, b.path));
   const paths = files.map(({ path }) => path);
   const warnings = [...describeStale(project, stale), ...collector.diagnostics];
-  warnings.push(...checkSkills(collector, host, files, isDefault));
+  warnings.push(
+    ...checkSkills(collector, host, files, isDefault),
+    ...checkInstructions(collector, host, files, isDefault),
+  );
   return {
     harness: {
       files,

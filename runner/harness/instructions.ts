@@ -1,11 +1,13 @@
 import { join, posix } from 'node:path';
+import type { Diagnostic } from '../common/diagnostic.ts';
 import { warning } from '../common/diagnostic.ts';
 import { inspect } from '../common/disk.ts';
-import { findHostFiles } from '../hosts/registry.ts';
+import { findHostFiles, HOST_NAMES } from '../hosts/registry.ts';
 import type { Match } from '../project/walk.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Collector } from './collector.ts';
 import { findPlace, isForeign } from './paths.ts';
+import { listDeclaredPaths } from './settings.ts';
 
 /** Adds the instructions that the host reads in any folder, and subfolders' rules and skills. Returns all but skills. */
 export function addInstructions(collector: Collector, host: string): FileContent[] {
@@ -48,4 +50,28 @@ export function listShadows(host: string, folder: string, name: string, present:
   const preferred = fallbacks.includes(name) ? instructions.filter((other) => !fallbacks.includes(other)) : [];
   const paths = [...preferred.map((other) => posix.join(folder, other)), ...(rootDecides ? preferred : [])];
   return paths.filter((path) => present.has(path));
+}
+
+/** Warns when the host reads no instructions, though there are some for another. With `search`, also outside the harness. */
+export function checkInstructions(
+  collector: Collector,
+  host: string,
+  files: FileContent[],
+  search: boolean,
+): Diagnostic[] {
+  const { instructions } = findHostFiles(host);
+  const read = [...instructions, ...listDeclaredPaths(files, host, 'instructions')];
+  const [home] = instructions;
+  if (!home || files.some(({ path }) => read.includes(path))) return [];
+  const others = HOST_NAMES.flatMap((name) => findHostFiles(name).instructions).filter((path) => !read.includes(path));
+  const unread = others.find(
+    (path) =>
+      files.some((file) => file.path === path) ||
+      (search && !collector.isExcluded(path) && inspect(join(collector.root, path))),
+  );
+  const details = {
+    at: { file: join(collector.root, unread ?? '') },
+    next: `Link it as ${home}: ln -s ${unread} ${home}`,
+  };
+  return unread ? [warning('instructions-not-read', `${unread} is not read: ${host} reads ${home}.`, details)] : [];
 }

@@ -15,7 +15,7 @@ import { attempt, dropRepeats } from '../common/attempt.ts';
 import { type Diagnostic, InputError, throwIfErrors } from '../common/diagnostic.ts';
 import { findRealPath } from '../common/disk.ts';
 import { findHost } from '../hosts/registry.ts';
-import { resolveHost } from '../project/host.ts';
+import { nameKind, resolveHost } from '../project/host.ts';
 import { CONFIG_NAMES, inspectProject } from '../project/load.ts';
 import type { Project } from '../project/types.ts';
 import { assemble, type LoadedHarness } from './assemble.ts';
@@ -68,11 +68,12 @@ function renderPast(project: Project, resolver: Resolver, host: string, reads?: 
   // How that commit ran its trials is of no concern; only what its harness was.
   const isRelevant = ({ at }: Diagnostic): boolean => !/^\/(eval|site|packs|content)\b/.test(at?.pointer ?? '');
   throwIfErrors(diagnostics.filter(isRelevant));
-  const isConfigured = findHost(host) && CONFIG_NAMES.some((name) => resolver.has(resolver.home, name));
+  const isConfigured =
+    findHost(nameKind(project, host)) && CONFIG_NAMES.some((name) => resolver.has(resolver.home, name));
   const { harnessFiles, settings } = past.harnessFiles || isConfigured ? past : project;
   const content = join(past.root, relative(project.root, project.content));
   const compiled = past.sources && compile(past.sources);
-  const subject = { ...past, content, harnessFiles, settings };
+  const subject = { ...past, hosts: project.hosts, content, harnessFiles, settings };
   return finish(previewHarness(subject, host, compiled, project.root, reads), compiled?.diagnostics ?? []);
 }
 

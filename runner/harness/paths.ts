@@ -4,6 +4,7 @@ import { matchesGlob } from '../common/glob.ts';
 import { findNode, itemsOf } from '../common/json-node.ts';
 import { isWithin, normalizePath } from '../common/safe-path.ts';
 import { findHostFiles, HOST_NAMES } from '../hosts/registry.ts';
+import { nameKind } from '../project/host.ts';
 import type { Project } from '../project/types.ts';
 import { wasUnknownToVersion1 } from '../store/versions/v1.ts';
 
@@ -11,12 +12,13 @@ import { wasUnknownToVersion1 } from '../store/versions/v1.ts';
  * Whether a harness for this host could occupy a path: `harness.files` covers it, or the host reads it as
  * instructions, agents, skills, hooks or settings. A commit that serves as a fixture loses these files.
  */
-export function isHarnessPath(project: Project, host: string, path: string): boolean {
+export function isHarnessPath(project: Project, name: string, path: string): boolean {
+  const host = nameKind(project, name);
   if (isListed(project, path)) return true;
   const { instructions, nested } = findHostFiles(host);
   if (listPlaces(host).some((place) => isWithin(place, path))) return true;
   // Where the disk ignores case, the host reads claude.md too.
-  if (instructions.some((name) => name.toLowerCase() === path.toLowerCase())) return true;
+  if (instructions.some((file) => file.toLowerCase() === path.toLowerCase())) return true;
   // A subfolder's files are replaced only where the defaults gather today's. Otherwise they are the fixture's.
   return usesDefaults(project) && findPlace(path, [...instructions, ...nested]) !== undefined;
 }
@@ -27,8 +29,9 @@ export function wasHarnessPath(project: Project, host: string, path: string): bo
 }
 
 /** Whether one of the host's places, or an entry of `harness.files`, lies in this folder. */
-export function holdsHarness({ harnessFiles = [] }: Project, host: string, folder: string): boolean {
-  const places = [...harnessFiles.map(({ pattern }) => pattern), ...listPlaces(host)];
+export function holdsHarness(project: Project, host: string, folder: string): boolean {
+  const { harnessFiles = [] } = project;
+  const places = [...harnessFiles.map(({ pattern }) => pattern), ...listPlaces(nameKind(project, host))];
   return places.some((place) => isWithin(folder, place));
 }
 

@@ -8,6 +8,7 @@ import type { SettingsFiles } from '../hosts/definition.ts';
 import { findHostFiles } from '../hosts/registry.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Collector } from './collector.ts';
+import { addImports } from './imports.ts';
 
 /** A host's rules and agents may be declared in its settings. Adds those keys alone, with the files that they name. */
 export function addDeclared(collector: Collector, settings: SettingsFiles): void {
@@ -23,13 +24,16 @@ export function addDeclared(collector: Collector, settings: SettingsFiles): void
     if (dropped.length > 0) {
       collector.leftOut.push(`${dropped.join(', ')} of ${file.path}: they count only when harness.files lists it`);
     }
-    const named = [...text.matchAll(settings.reference)].map(([, path = '']) =>
+    const named = [...(settings.reference ? text.matchAll(settings.reference) : [])].map(([, path = '']) =>
       /^[~/]/.test(path) ? path : posix.join(posix.dirname(file.path), path),
     );
     for (const path of [...listTexts(findAll(document, [...settings.instructions, ...settings.skills])), ...named]) {
       if (findPathFault(path) || /^~|:\/\//.test(path)) {
         collector.leftOut.push(`${path}, which ${file.path} names: it is not one of the project's own files`);
-      } else collector.add(collector.find(normalizePath(path)));
+      } else {
+        const added = collector.add(collector.find(normalizePath(path)));
+        if (settings.imports) addImports(collector, added);
+      }
     }
   }
 }
@@ -61,7 +65,9 @@ function findAll(document: JsonNode | undefined, paths: string[][]): JsonNode[] 
 }
 
 function listTexts(lists: JsonNode[]): string[] {
-  return lists.flatMap((list) => itemsOf(list)).flatMap(({ value }) => (typeof value === 'string' ? [value] : []));
+  return lists
+    .flatMap((list) => [list, ...itemsOf(list)])
+    .flatMap(({ value }) => (typeof value === 'string' ? [value] : []));
 }
 
 function parseSettings({ path, content }: FileContent, root = ''): JsonNode {

@@ -6,10 +6,11 @@ import type { FileContent } from '../schema/files.ts';
 
 /** Finds checks that are valid but cannot do what their author meant, before trials are spent on them. */
 export function findTraps(scenarios: Scenario[], harness: readonly FileContent[], host: string): Diagnostic[] {
+  const { title = '', lacks: { tools = {} } = {} } = findHost(host) ?? {};
   return scenarios.flatMap(({ checks, fixtureFiles, locate }) => {
     const files = [...fixtureFiles, ...harness.map(({ path }) => path)];
     return checks.flatMap((check, index) =>
-      findCheckTraps(check, { files, isBuiltIn: !host || findHost(host) !== undefined }).map(
+      findCheckTraps(check, { files, isBuiltIn: !host || title !== '', lacks: { host: title, tools } }).map(
         ({ code, message, next, keys, refused }) =>
           (refused ? error : warning)(code, message, { at: locate(['checks', index, ...keys]), next }),
       ),

@@ -5,6 +5,7 @@ import { Resolver } from '../atlante/sources/resolver.ts';
 import { dropRepeats, hasErrors } from '../common/attempt.ts';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { HOST_NAMES } from '../hosts/registry.ts';
+import { nameKind } from '../project/host.ts';
 import { findRoot, inspectProject } from '../project/load.ts';
 import { readSuites } from '../project/scenarios.ts';
 import { listSuites } from '../project/suites.ts';
@@ -47,8 +48,9 @@ export function checkScenarios(
   project: Project,
   scenarios: Scenario[],
   loaded: LoadedHarness,
-  host: string,
+  name: string,
 ): Diagnostic[] {
+  const host = nameKind(project, name);
   return [
     ...checkAgents(scenarios, loaded, host),
     ...checkBaselines(project, scenarios, loaded, host),

@@ -1,5 +1,5 @@
 import type { Host, Session, SessionRequest } from './host.ts';
-import type { serveModel } from './scripted/server.ts';
+import type { Protocol } from './scripted/server.ts';
 
 /** What a built-in host's `open` returns. */
 export interface Adapter extends Omit<Host, 'name' | 'version'> {
@@ -8,8 +8,8 @@ export interface Adapter extends Omit<Host, 'name' | 'version'> {
 }
 
 export interface ScriptedAdapter {
-  /** Serves a model on loopback, in the wire protocol that the host speaks. */
-  serve: typeof serveModel;
+  /** What the host speaks to its model. */
+  protocol: Protocol;
   /** A session with the model at `url`. */
   openSession(request: SessionRequest, url: string): Promise<Session>;
   /** What the model must be told in this session, if the host runs the harness. */

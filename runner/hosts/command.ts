@@ -23,7 +23,7 @@ export function openCommandHost(request: HostRequest, command: string[]): Host {
   if (isScripted(model)) {
     throw new InputError(
       error('scripted-command-host', `The scripted model cannot drive the command host "${name}".`, {
-        next: `Use it with ${HOST_NAMES.map((host) => `--host ${host}`).join(' or ')}, or leave --model out.`,
+        next: `Use it with a built-in host (${HOST_NAMES.join(', ')}), or leave --model out.`,
       }),
     );
   }

@@ -16,6 +16,17 @@ export interface HostDefinition {
   /** The variables that configure it, which a setup command does not get. */
   variables?: RegExp;
   files: Partial<HostFiles>;
+  /** What it cannot do, each with what to do instead. Whatever needs one is refused before any session. */
+  lacks?: {
+    /** Starting a session as `task.agent`. */
+    agent?: string;
+    /** Reporting a cost in money. */
+    cost?: string;
+    /** Tools, by their common names. */
+    tools?: Record<string, string>;
+  };
+  /** Variables for every start of its program, `--version` too. `scratch` lasts as long as the run. */
+  prepareEnvironment?(scratch: string): Record<string, string>;
   /** What this version would not read of a harness with these paths. */
   checkHarness?(version: string, paths: string[]): Diagnostic[];
   /** Checks the sign-in and the model, and refuses with the remedy if no trial could run. */
@@ -25,6 +36,8 @@ export interface HostDefinition {
 export interface Installation {
   program: string;
   version: string;
+  /** From `prepareEnvironment`. */
+  env?: Record<string, string>;
 }
 
 /** Where a host looks in a project, and what it has without one. */
@@ -75,5 +88,7 @@ export interface SettingsFiles {
   skills: string[][];
   agents: string[][];
   /** How a value names a file that stands for it. The first group is the path. */
-  reference: RegExp;
+  reference?: RegExp;
+  /** The instructions that they list may import others. */
+  imports?: boolean;
 }

@@ -51,7 +51,7 @@ export function passWithoutProviders(names: string[]): Environment {
   const isProvider = (name: string): boolean => ANTHROPIC_VARIABLES.test(name) || VENDOR_VARIABLES.test(name);
   const env = passVariables(
     [],
-    names.filter((name) => !isProvider(name) && !/^(CLAUDE_|OPENCODE_)/.test(name)),
+    names.filter((name) => !isProvider(name) && !/^(CLAUDE|OPENCODE|CODEX|GEMINI|COPILOT)_/.test(name)),
   );
   const direct = [env.NO_PROXY ?? env.no_proxy, '127.0.0.1'].filter(Boolean).join(',');
   return { ...env, NO_PROXY: direct, no_proxy: direct };

@@ -98,8 +98,8 @@ export type SessionEnd =
   | { status: 'timeout' | 'interrupted' }
   | { status: 'completed'; atSkill?: boolean }
   | { status: 'budget-exceeded'; limit?: 'turns' }
-  /** The model refused, or ran out of output or context. A harness can cause these, so the trial fails. */
-  | { status: 'cut-short'; cause: 'refusal' | 'output-limit' | 'context'; message: string }
+  /** The model refused, ran out of output or context, or went in circles. A harness can cause these, so the trial fails. */
+  | { status: 'cut-short'; cause: 'refusal' | 'output-limit' | 'context' | 'loop'; message: string }
   /** `message` has the provider's or the host's own words. */
   | { status: 'fault'; fault: Fault; message: string; retryAfterMs?: number };
 

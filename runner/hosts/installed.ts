@@ -35,7 +35,8 @@ export async function findInstallation(
     const message = `${title} is not installed: there is no "${programs[0]}" on PATH.`;
     throw refuse('eval-host-unavailable', message, `Install it with "${install}", or choose another with --host.`);
   }
-  const env = { ...baseEnvironment(), ...createHome(join(scratch, name)) };
+  const own = host.prepareEnvironment?.(scratch);
+  const env = { ...baseEnvironment(), ...createHome(join(scratch, name)), ...own };
   const result = await askHost([program, '--version'], { cwd: scratch, env, signal });
   signal?.throwIfAborted();
   const words = lastWords(result.startError ?? (result.stderr || result.stdout), 500) || 'it printed nothing';
@@ -49,5 +50,5 @@ export async function findInstallation(
     const message = `${found}. Trialbook needs ${versions.words}.`;
     throw refuse('eval-host-unsupported-version', message, `Install a supported version with "${install}".`);
   }
-  return { program, version };
+  return { program, version, env: own };
 }

@@ -1,9 +1,12 @@
 import { claudeCode } from './claude/definition.ts';
+import { codex } from './codex/definition.ts';
+import { copilot } from './copilot/definition.ts';
 import type { HostDefinition, HostFiles } from './definition.ts';
+import { gemini } from './gemini/definition.ts';
 import { openCode } from './opencode/definition.ts';
 
 /** Where nothing else decides between them, the first is chosen. */
-export const HOSTS: HostDefinition[] = [openCode, claudeCode];
+export const HOSTS: HostDefinition[] = [openCode, claudeCode, codex, gemini, copilot];
 
 export const HOST_NAMES = HOSTS.map(({ name }) => name);
 

@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { isNativeHost } from '../atlante/hosts.ts';
 import { budgetSchema, includeSchema } from '../atlante/schema.ts';
 import { safePathSchema } from '../common/safe-path.ts';
 import { refusePathSlips } from '../common/slips.ts';
-import { findHost, HOST_NAMES } from '../hosts/registry.ts';
+import { HOST_NAMES } from '../hosts/registry.ts';
 import { commandSchema, variableNameSchema } from '../schema/command.ts';
 import { maxTurnsSchema } from '../schema/scenario.ts';
 
@@ -43,7 +44,8 @@ const evalSchema = z.strictObject({
 const hostNameSchema = z
   .string()
   .regex(/^[A-Za-z0-9][\w.-]*$/, 'The name of a host has letters, digits, dots, dashes and underscores')
-  .refine((name) => !findHost(name), 'This is the name of a built-in host, so choose another');
+  // A project may have declared one of the later built-in hosts before it was built in, and keeps its own.
+  .refine((name) => !isNativeHost(name), 'This is the name of a built-in host, so choose another');
 
 const commandHostSchema = z.strictObject({
   command: commandSchema.min(1).describe('The program and its arguments; {root} is the project root'),

@@ -16,8 +16,13 @@ export function resolveHost(project: Project, flag?: string): { name: string; co
   return { name, command: project.hosts.get(name)?.command };
 }
 
+/** The name under which to ask `hosts/` about a host. A command host is no built-in one, whatever it is called. */
+export function nameKind({ hosts }: Pick<Project, 'hosts'>, name: string): string {
+  return hosts.has(name) ? 'the command host' : name;
+}
+
 export function checkHostName(name: string, commandHosts: string[], at?: Place): Diagnostic[] {
-  const names = [...HOST_NAMES, ...commandHosts];
+  const names = [...new Set([...HOST_NAMES, ...commandHosts])];
   if (names.includes(name)) return [];
   const message = `"${name}" is neither a built-in host nor a key of "hosts".`;
   return [error('unknown-host', message, { at, next: suggest(name, names) })];

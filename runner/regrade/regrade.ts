@@ -4,6 +4,7 @@ import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../c
 import { formatList } from '../common/units.ts';
 import { loadHarness } from '../harness/load.ts';
 import { findTraps } from '../harness/traps.ts';
+import { nameKind } from '../project/host.ts';
 import { loadProject } from '../project/load.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project } from '../project/types.ts';
@@ -88,7 +89,7 @@ async function regradeRun(
   try {
     const harness = readStoredHarness(original) ?? (await findSameHarness(project, earlier));
     const inputs = await readInputs(context.workspace, project, scenarios, earlier.meta.host, earlier.scenarios);
-    const traps = findTraps(scenarios, harness ?? [], earlier.meta.host);
+    const traps = findTraps(scenarios, harness ?? [], nameKind(project, earlier.meta.host));
     throwIfErrors(traps.filter(({ severity }) => severity === 'error'));
     const preparedScenarios = await prepareScenarios(
       context,

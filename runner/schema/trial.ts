@@ -74,7 +74,7 @@ export const trialSchema = z.object({
   startedAt: z.string().optional(),
   /** A fault of a later release reads as `host`. */
   fault: faultSchema.catch('host').optional(),
-  /** Why the model did not finish, in a `fail` that has no checks: `refusal`, `output-limit` or `context`. */
+  /** Why the model did not finish, in a `fail` that has no checks: `refusal`, `output-limit`, `context` or `loop`. */
   cutShort: z.string().optional(),
   /** `turns` when a `budget-exceeded` trial was stopped for its model calls, and not its tokens. */
   limit: z.string().optional(),

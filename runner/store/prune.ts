@@ -43,10 +43,11 @@ export function planPrune<Run extends Entry>(
   };
   const fates = sorted.map((run) => ({ run, kept: findReason(run) }));
   // One arm compares with nothing. A regrade belongs to its original's experiment.
-  const wanted = new Set(fates.flatMap(({ run, kept }) => (kept && findExperiment(run)?.id) || []));
+  const experiments = fates.flatMap(({ run, kept }) => (kept && findExperiment(run)) || []);
+  const wanted = new Set(experiments.flatMap(({ id, arms }) => [id, ...arms.map(({ runId }) => runId)]));
   return fates.map(({ run, kept }) => ({
     run,
-    kept: kept ?? (wanted.has(findExperiment(run)?.id ?? '') ? 'paired' : undefined),
+    kept: kept ?? (wanted.has(run.runId) || wanted.has(findExperiment(run)?.id ?? '') ? 'paired' : undefined),
   }));
 }
 

@@ -1,6 +1,7 @@
 import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { renderHarnessAt } from '../harness/load.ts';
 import { findTraps } from '../harness/traps.ts';
+import { nameKind } from '../project/host.ts';
 import { loadProject } from '../project/load.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Scenario } from '../project/types.ts';
@@ -40,7 +41,7 @@ export async function verifyScenarios(
   const { scenarios, warnings } = await loadScenarios(project, options.scenario);
   const { host } = project.eval;
   const harness = host ? (await renderHarnessAt(project, project.root, host)).harness.files : [];
-  const traps = findTraps(scenarios, harness, host ?? '');
+  const traps = findTraps(scenarios, harness, nameKind(project, host ?? ''));
   throwIfErrors(traps);
   const hidden = [project.content, ...scenarios.map(({ root }) => root)];
   const context = await openRunContext({ ...options, root: project.root, hidden });

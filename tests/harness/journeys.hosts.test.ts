@@ -139,7 +139,10 @@ describe.each(HOSTS)('$title', (host) => {
     const { stderr, json } = await createHostProject(host, model, { files }).json(['eval']);
     expect(stderr).toContain(`The skill "stray" is not loaded: ${host.name} does not read skills/stray/SKILL.md.`);
     expect(json.warnings).toMatchObject([{ code: 'skill-not-loaded' }]);
-    expect(['placed', 'stray'].map((name) => model.requests[0].text.includes(`About ${name}.`))).toEqual([true, false]);
+    expect(['placed', 'stray'].map((name) => model.requests[0].text.includes(host.announce(name)))).toEqual([
+      true,
+      false,
+    ]);
   });
 
   test('instructions and an agent saved with a BOM and CRLF reach the model', async () => {
@@ -147,7 +150,10 @@ describe.each(HOSTS)('$title', (host) => {
     const clean = { ...host.agent('reviewer', 'MARK-AGENT'), [host.instructions]: 'MARK-RULES\n' };
     const files = Object.entries(clean).map(([path, text]) => [path, `\ufeff${text.replaceAll('\n', '\r\n')}`]);
     await createHostProject(host, model, { files: Object.fromEntries(files) }).run(['eval']);
-    expect(model.requests[0].text.match(/MARK-\w+/g).sort()).toEqual(['MARK-AGENT', 'MARK-RULES']);
+    expect(model.requests[0].text.match(/MARK-\w+/g).sort()).toEqual([
+      ...(host.can('agent') ? ['MARK-AGENT'] : []),
+      'MARK-RULES',
+    ]);
   });
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { createShellProject, scenario } from '../support/project.ts';
-import { evaluate } from './support.ts';
+import { evaluate, REVIEW } from './support.ts';
 
 const checks = [{ type: 'diff-allowlist', allow: [] }];
 
@@ -63,4 +63,12 @@ test('a relative program is one of the sandbox', async () => {
     'eval/fixture/run.sh': '#!/bin/sh\necho invoiceTotal quantity > review.md\n',
   });
   expect((await evaluate(project)).trial().verdict).toBe('pass');
+});
+
+test('a command host cannot use the scripted model', async () => {
+  const project = createShellProject({ files: { 'eval/review.samples/pass-good/review.md': REVIEW } });
+
+  const { exitCode, stderr } = await project.run(['eval', '--model', 'scripted']);
+  expect(exitCode).toBe(2);
+  expect(stderr).toContain('The scripted model cannot drive the command host "shell".');
 });

@@ -234,3 +234,13 @@ describe('what OpenCode 1 writes into the sandbox', () => {
     expect(existsSync(join(outside, 'node_modules'))).toBe(true);
   });
 });
+
+test.each([
+  ['You exceeded your current quota, please check your plan and billing details. Retry in 21s.', 429, [], 'rate-limit'],
+  ['Requests have exceeded the token rate limit. Request a quota increase.', 429, [], 'rate-limit'],
+  ['The billing service is unavailable.', 503, [], 'provider'],
+  ['You exceeded your current quota.', 429, ['insufficient_quota'], 'usage-limit'],
+  ['Your credit balance is too low.', 400, [], 'usage-limit'],
+])('"%s" with status %i and types %j is %s', (words, status, types, fault) => {
+  expect(classify(words, status, 'host', types)).toBe(fault);
+});

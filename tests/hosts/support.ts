@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CLAUDE_CODE, OPENCODE_1 } from '../support/hosts.ts';
-import { scenario, writeFiles } from '../support/project.ts';
+import { CLAUDE_CODE, CODEX, COPILOT, GEMINI, OPENCODE_1 } from '../support/hosts.ts';
+import { createFolder, scenario, writeFiles } from '../support/project.ts';
 
 export const REVIEW = 'invoiceTotal ignores quantity.\n';
 export const STORED_KEY = 'stored-login-8c2e6a0d4b1f';
@@ -18,7 +18,7 @@ export function byTask(replies) {
 
 /** Replaces the project's key with a login that is stored as the host itself stores it. */
 export async function storeLogin(host, project) {
-  delete project.env.ANTHROPIC_API_KEY;
+  delete project.env[host.keyVariable];
   if (host === CLAUDE_CODE) {
     const claudeAiOauth = {
       accessToken: STORED_KEY,
@@ -30,6 +30,13 @@ export async function storeLogin(host, project) {
     writeFiles(project.home, { '.claude/.credentials.json': { claudeAiOauth } });
   } else if (host === OPENCODE_1) {
     writeFiles(project.home, { '.local/share/opencode/auth.json': { anthropic: { type: 'api', key: STORED_KEY } } });
+  } else if (host === CODEX) {
+    writeFiles(project.home, { '.codex/auth.json': { auth_mode: 'apikey', OPENAI_API_KEY: STORED_KEY } });
+  } else if (host === GEMINI) {
+    writeFiles(project.home, { '.gemini/.env': `GEMINI_API_KEY=${STORED_KEY}\n` });
+  } else if (host === COPILOT) {
+    // Its stored login is good only for GitHub's own servers.
+    project.env[host.keyVariable] = STORED_KEY;
   } else {
     const value = { type: 'key', key: STORED_KEY };
     await project.exec(host.program(), ['auth', 'import', '--standalone'], {
@@ -62,7 +69,7 @@ export function listFiles(folder) {
 }
 
 /** A stdio MCP server with one tool, `ping`. Its argument is a file that it creates when it starts. */
-export const MCP_SERVER = `
+const MCP_SERVER = `
 require('node:fs').writeFileSync(process.argv[2], '');
 require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
   const { id, method, params } = JSON.parse(line);
@@ -75,3 +82,21 @@ require('node:readline').createInterface({ input: process.stdin }).on('line', (l
   if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...reply }));
 });
 `;
+
+/** Commands that leave a file in `started`, to show what the host ran. */
+export function createWitness() {
+  const [tools, started] = [createFolder('tools'), createFolder('started')];
+  writeFiles(tools, { 'server.cjs': MCP_SERVER });
+  return {
+    serve: (name) => [process.execPath, join(tools, 'server.cjs'), join(started, name)],
+    touch: (name) => `touch '${join(started, name)}'`,
+    plugin: (name) =>
+      `import fs from 'node:fs';\nfs.writeFileSync('${join(started, name)}', '');\nexport const P = async () => ({});\n`,
+    list: () => readdirSync(started).sort(),
+  };
+}
+
+export const webTools = (model) => model.requests.flatMap(({ tools }) => tools).filter((name) => /^web/i.test(name));
+
+export const inSample = (name, files) =>
+  Object.fromEntries(Object.entries(files).map(([path, content]) => [`eval/review.samples/${name}/${path}`, content]));

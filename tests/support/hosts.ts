@@ -1,23 +1,99 @@
 import { symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { inject } from 'vitest';
-import { createFolder, createProject, INVOICE, REPOSITORY, scenario } from './project.ts';
+import { createFolder, createProject, INVOICE, REPOSITORY, scenario, writeFiles } from './project.ts';
 
 export const KEY = 'dummy-key-4f7a9c1e5b3d';
 export const AGENT_PROMPT = 'You are the reviewer of billing-api. Never edit the code under review.';
 
-export const CLAUDE_CODE = defineHost('Claude Code', 'claude-code', () => join(inject('tools').bin, 'claude'));
-export const OPENCODE_1 = defineHost('OpenCode 1', 'opencode', () => join(REPOSITORY, 'node_modules/.bin/opencode'));
-export const OPENCODE_2 = defineHost('OpenCode 2', 'opencode', () => join(inject('tools').bin, 'opencode'));
+const pinned = (name) => () => join(inject('tools').bin, name);
+const OPENCODE = {
+  name: 'opencode',
+  command: 'opencode',
+  model: 'anthropic/claude-sonnet-4-5',
+  folder: '.opencode',
+  instructions: 'AGENTS.md',
+  keyVariable: 'ANTHROPIC_API_KEY',
+  connect: (url) => ({ ANTHROPIC_BASE_URL: `${url}/v1` }),
+  signIn: 'opencode auth login',
+  helperMatter: 'mode: subagent',
+};
+
+export const CLAUDE_CODE = defineHost({
+  title: 'Claude Code',
+  name: 'claude-code',
+  command: 'claude',
+  model: 'claude-sonnet-4-5',
+  folder: '.claude',
+  instructions: 'CLAUDE.md',
+  keyVariable: 'ANTHROPIC_API_KEY',
+  connect: (url) => ({ ANTHROPIC_BASE_URL: url }),
+  signIn: 'claude auth login',
+  webTool: 'WebFetch',
+  slowStartMs: 20_000,
+});
+export const OPENCODE_1 = defineHost({
+  ...OPENCODE,
+  title: 'OpenCode 1',
+  program: () => join(REPOSITORY, 'node_modules/.bin/opencode'),
+});
+export const OPENCODE_2 = defineHost({ ...OPENCODE, title: 'OpenCode 2' });
+export const CODEX = defineHost({
+  title: 'Codex',
+  name: 'codex',
+  // Its default, which reaches its tools through a script.
+  model: 'gpt-6.3-astra',
+  folder: '.codex',
+  instructions: 'AGENTS.md',
+  keyVariable: 'CODEX_API_KEY',
+  connect(url, home) {
+    writeFiles(home, { '.codex/config.toml': `openai_base_url = "${url}/v1"\n` });
+    return { CODEX_HOME: join(home, '.codex') };
+  },
+  signIn: 'codex login',
+  announce: (id) => `/${id}/SKILL.md`,
+  slowStartMs: 20_000,
+  lacks: ['agent', 'cost', 'read'],
+  agent: (id, prompt) => ({
+    [`.codex/agents/${id}.toml`]: `name = "${id}"\ndescription = "The ${id}."\ndeveloper_instructions = "${prompt}"\n`,
+  }),
+});
+export const GEMINI = defineHost({
+  title: 'Gemini CLI',
+  name: 'gemini',
+  model: 'gemini-2.5-pro',
+  folder: '.gemini',
+  instructions: 'GEMINI.md',
+  keyVariable: 'GEMINI_API_KEY',
+  connect: (url) => ({ GOOGLE_GEMINI_BASE_URL: url }),
+  signIn: 'GEMINI_API_KEY',
+  lacks: ['agent', 'cost', 'cacheWrite'],
+  webTool: 'web_fetch',
+});
+export const COPILOT = defineHost({
+  title: 'Copilot CLI',
+  name: 'copilot',
+  model: 'claude-sonnet-4.5',
+  folder: '.github',
+  instructions: '.github/copilot-instructions.md',
+  keyVariable: 'COPILOT_PROVIDER_API_KEY',
+  connect: (url) => ({ COPILOT_PROVIDER_BASE_URL: `${url}/v1`, COPILOT_OFFLINE: 'true' }),
+  signIn: 'copilot login',
+  lacks: ['cost'],
+  webTool: 'web_fetch',
+});
 
 /** For `describe.each(HOSTS)('$title', (host) => …)`. */
-export const HOSTS = [CLAUDE_CODE, OPENCODE_1, OPENCODE_2];
+export const HOSTS = [CLAUDE_CODE, OPENCODE_1, OPENCODE_2, CODEX, GEMINI, COPILOT];
 
 /**
  * A project with a hand-written `reviewer` agent and one trial of each scenario, whose `run` and `json` find `host` on
- * PATH. With a `model` from model.ts the host is signed in to it; without one, only `--model scripted` works.
+ * PATH. With a `model` from model.ts the host is signed in to it; without one, only `--model scripted` works. A host
+ * that cannot run as an agent gets the scenarios without the reviewer.
  */
 export function createHostProject(host, model, { scenarios, settings = {}, files = {}, harness } = {}) {
+  const fit = (one) =>
+    host.can('agent') || one.task.agent !== 'reviewer' ? one : { ...one, task: { ...one.task, agent: undefined } };
   const project = createProject({
     'trialbook.jsonc': {
       content: 'content',
@@ -30,38 +106,38 @@ export function createHostProject(host, model, { scenarios, settings = {}, files
       },
       ...(harness && { harness: { files: harness } }),
     },
-    ...host.agent('reviewer', AGENT_PROMPT),
+    ...(host.can('agent') && host.agent('reviewer', AGENT_PROMPT)),
     'eval/fixture/invoice.js': INVOICE,
     ...Object.fromEntries(
-      (scenarios ?? [scenario({ task: { agent: 'reviewer' } })]).map((one) => [`eval/${one.name}.eval.json`, one]),
+      (scenarios ?? [scenario({ task: { agent: 'reviewer' } })]).map((one) => [`eval/${one.name}.eval.json`, fit(one)]),
     ),
     ...files,
   });
-  Object.assign(project.env, host.env(model));
+  Object.assign(project.env, host.env(model, project.home));
   return project;
 }
 
-function defineHost(title, name, program) {
-  const isClaude = name === 'claude-code';
-  const folder = isClaude ? '.claude' : '.opencode';
+/** `name` is for `--host`, `model` for `--model`, and `signIn` is part of the remedy for having no login. */
+function defineHost({ name, command = name, program = pinned(command), lacks = [], ...traits }) {
+  const { folder, keyVariable, connect, helperMatter } = traits;
   return {
-    title,
-    /** For `--host`. */
     name,
-    /** For `--model`. */
-    model: isClaude ? 'claude-sonnet-4-5' : 'anthropic/claude-sonnet-4-5',
-    folder,
-    instructions: isClaude ? 'CLAUDE.md' : 'AGENTS.md',
     program,
+    webTool: 'webfetch',
+    /** A time limit within which it takes a few steps, even on a busy machine. */
+    slowStartMs: 40_000,
+    /** Whether it can run as an `agent`, report a `cost` or a `cacheWrite`, or `read` without its shell. */
+    can: (what) => !lacks.includes(what),
     /** A PATH with this host alone on it, and with a `model`, a dummy key and its address. */
-    env(model) {
+    env(model, home = createFolder('home')) {
       const bin = createFolder('bin');
-      symlinkSync(program(), join(bin, isClaude ? 'claude' : 'opencode'));
+      symlinkSync(program(), join(bin, command));
       return {
         PATH: `${bin}:${dirname(process.execPath)}:/usr/bin:/bin`,
+        COPILOT_PKG_CACHE_HOME: join(REPOSITORY, 'node_modules/.cache/copilot'),
         ...(model && {
-          ANTHROPIC_API_KEY: KEY,
-          ANTHROPIC_BASE_URL: isClaude ? model.url : `${model.url}/v1`,
+          [keyVariable]: KEY,
+          ...connect(model.url, home),
           // The model is no proxy, so whatever a host tries to send elsewhere ends there.
           HTTPS_PROXY: model.url,
           NO_PROXY: '127.0.0.1',
@@ -72,8 +148,15 @@ function defineHost(title, name, program) {
     agent: (id, prompt, more = '') => ({
       [`${folder}/agents/${id}.md`]: `---\nname: ${id}\ndescription: The ${id}.\n${more && `${more}\n`}---\n${prompt}\n`,
     }),
+    /** A subagent of that name. */
+    helper() {
+      return this.agent('helper', 'You help.', helperMatter);
+    },
+    /** What the model is told of a skill from `skill`. */
+    announce: (id) => `About ${id}.`,
     skill: (id, body, place = `${folder}/skills`) => ({
       [`${place}/${id}/SKILL.md`]: `---\nname: ${id}\ndescription: About ${id}.\n---\n${body}\n`,
     }),
+    ...traits,
   };
 }

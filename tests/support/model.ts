@@ -1,5 +1,5 @@
-import { spellCall } from '../../runner/hosts/scripted/calls.ts';
 import { serveModel } from '../../runner/hosts/scripted/server.ts';
+import { beginReply, EVERY_PROTOCOL, EXTRA, spellReply } from './dialects.ts';
 
 /** What each reply reports, unless it has a `usage` of its own. */
 export const USAGE = { input: 100, output: 20, cacheRead: 50, cacheWrite: 30 };
@@ -42,37 +42,21 @@ export function play(...replies) {
  */
 export async function startModel(reply = play()) {
   const model = { reply, requests: [] };
-  const server = await serveModel(async (raw, response) => {
+  const server = await serveModel(EVERY_PROTOCOL, async (raw, response) => {
     const request = {
       ...raw,
       text: `${raw.system}\n${raw.user}`,
-      turn: raw.results.length,
+      turn: raw.results.filter(({ id }) => id !== EXTRA).length,
       tools: [...raw.tools.keys()],
-      model: raw.body.model,
-      key: raw.headers['x-api-key'] ?? raw.headers.authorization?.replace('Bearer ', ''),
+      key:
+        raw.headers['x-api-key'] ?? raw.headers['x-goog-api-key'] ?? raw.headers.authorization?.replace('Bearer ', ''),
     };
     model.requests.push(request);
     const chosen = typeof model.reply === 'function' ? await model.reply(request) : model.reply;
-    if (chosen.begins) beginReply(response, request.model, chosen.drips);
+    if (chosen.begins) beginReply(raw, response, chosen.drips);
     if (chosen.hang) return new Promise(() => {});
     if (chosen.status) return chosen;
-    // A tool that is not on offer is called all the same, as a real model might.
-    const { tool, input } = chosen;
-    const calls = tool ? [spellCall(raw, tool, input) ?? { name: tool, input }] : [];
-    return { text: chosen.text, calls, usage: chosen.usage ?? USAGE, stop: chosen.stop };
+    return { ...spellReply(raw, chosen), usage: chosen.usage ?? USAGE, stop: chosen.stop };
   });
   return Object.assign(model, server, { [Symbol.asyncDispose]: server.close });
-}
-
-function beginReply(response, model, drips) {
-  const usage = { input_tokens: USAGE.input, output_tokens: 1 };
-  const message = { id: 'msg_stalled', type: 'message', role: 'assistant', model, content: [], usage };
-  response.writeHead(200, { 'content-type': 'text/event-stream' });
-  const emit = (type, rest) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...rest })}\n\n`);
-  emit('message_start', { message });
-  if (!drips) return;
-  emit('content_block_start', { index: 0, content_block: { type: 'text', text: '' } });
-  const delta = { type: 'text_delta', text: 'word ' };
-  const timer = setInterval(() => emit('content_block_delta', { index: 0, delta }), 200);
-  response.on('close', () => clearInterval(timer));
 }

@@ -4,8 +4,8 @@ import type { ToolCheck } from '../calls/check.ts';
 import { boundsOf, describeCalls, describeWanted, isPlain, listTools, toolCheckSchema } from '../calls/check.ts';
 import { describeCount, describeUse } from '../calls/describe.ts';
 import { findToolTrap } from '../calls/names.ts';
-import { findRuleSlip } from '../calls/rules.ts';
-import type { Trap } from '../definition.ts';
+import { findRuleSlip, readRule } from '../calls/rules.ts';
+import type { Trap, TrialOutline } from '../definition.ts';
 import { defineCheck } from '../definition.ts';
 import { findFlagSlip } from '../search.ts';
 
@@ -31,6 +31,7 @@ export const toolUsed = defineCheck({
       const trap = findToolTrap(text, trial, check.negate && keys[0] === 'tool');
       return trap ? { ...trap, keys } : [];
     }),
+    ...findLackedTools(check, trial),
     ...(['after', 'before'] as const).flatMap((key) => {
       if (String(check[key]?.tool).toLowerCase() !== 'edit') return [];
       const message = 'An agent also changes files with the write tool, which "edit" does not cover.';
@@ -38,6 +39,27 @@ export const toolUsed = defineCheck({
     }),
   ],
 });
+
+/** On a host with none of the tools that it names, a check could not pass, or could not fail. */
+function findLackedTools(check: ToolCheck, { lacks }: TrialOutline): Trap[] {
+  const groups = Map.groupBy(listTools(check), ([[owner]]) => owner);
+  return [...groups.values()].flatMap((tools): Trap[] => {
+    const remedies = tools.map(([, text]) =>
+      new Map(Object.entries(lacks?.tools ?? {})).get(readRule(text).name.toLowerCase()),
+    );
+    const [[keys, text] = [[], '']] = tools;
+    if (remedies.includes(undefined)) return [];
+    return [
+      {
+        code: 'host-cannot',
+        message: `${lacks?.host} has no ${readRule(text).name} tool.`,
+        next: remedies[0] ?? '',
+        keys,
+        refused: true,
+      },
+    ];
+  });
+}
 
 function findBoundSlip({ min, max, negate }: ToolCheck): Slip | undefined {
   if (negate && (min ?? max) !== undefined)

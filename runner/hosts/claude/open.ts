@@ -13,8 +13,8 @@ import type { Installation } from '../definition.ts';
 import { createHome, passWithoutProviders } from '../environment.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import { fields, parseJson, string } from '../json.ts';
+import { MESSAGES } from '../scripted/messages.ts';
 import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
-import { serveModel } from '../scripted/server.ts';
 import { addSecrets, findSecretVariables } from '../secrets.ts';
 import { findEffort } from './effort.ts';
 import { listFlags, prepareLaunch, type Setup } from './launch.ts';
@@ -68,7 +68,7 @@ export async function openClaudeCode(request: HostRequest, { program, version }:
     close: login.close,
     openSession: (session) => openSession(setup, model.name, session),
     scripted: {
-      serve: serveModel,
+      protocol: MESSAGES,
       openSession: (session, url) =>
         openSession(
           { ...setup, env: { ...env, ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: SCRIPTED_KEY } },

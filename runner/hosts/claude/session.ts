@@ -7,8 +7,9 @@ import type { Note } from '../../schema/trial.ts';
 import { listAgentFiles, listSkills, noteUnloadedSkills, type Skill } from '../agent-files.ts';
 import { ignoreFailure } from '../files.ts';
 import type { Session, SessionEnd, SessionRequest, SessionResult, Turn } from '../host.ts';
-import { type Fields, fields, list, string, strings } from '../json.ts';
+import { type Fields, list, string, strings } from '../json.ts';
 import { fail, failUnfinished } from '../session/faults.ts';
+import { noteServers } from '../session/servers.ts';
 import { findSlashCommand, noteUnexpanded } from '../session/slash.ts';
 import type {} from '../session/transcript.ts';
 import { addUsage, NO_USAGE } from '../session/usage.ts';
@@ -103,7 +104,11 @@ async function runTurn(
     transcript: recorder.build(),
     warnings: [
       ...(stream.init
-        ? [...noteSkills(stream.init, request), ...noteServers(stream.init), ...noteCommand(stream.init, request)]
+        ? [
+            ...noteSkills(stream.init, request),
+            ...noteServers(list(stream.init.mcp_servers)),
+            ...noteCommand(stream.init, request),
+          ]
         : []),
       ...(watch.lingered ? stream.activity.leftovers.map(noteLeftover) : []),
       ...watch.noteSilence(end),
@@ -174,14 +179,4 @@ function noteSkills(init: Fields, { harness, agent }: SessionRequest): Note[] {
     return parent !== null && (Boolean(isUnlisted) || names.some((name) => strings(init.skills).includes(name)));
   };
   return noteUnloadedSkills(skills, isLoaded, 'Claude Code reads .claude/skills/<name>/SKILL.md.');
-}
-
-function noteServers(init: Fields): Note[] {
-  return list(init.mcp_servers)
-    .map((server) => fields(server))
-    .filter(({ status }) => status === 'failed' || status === 'needs-auth')
-    .map(({ name, status }) => ({
-      code: 'mcp-server-not-loaded',
-      message: `The MCP server "${name}" was not loaded (${status}).`,
-    }));
 }

@@ -6,8 +6,8 @@ import type { Installation } from '../definition.ts';
 import { ANTHROPIC_VARIABLES, passVariables, passWithoutProviders, VENDOR_VARIABLES } from '../environment.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import { type Fields, fields, pick, string, strings } from '../json.ts';
+import { MESSAGES } from '../scripted/messages.ts';
 import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
-import { serveModel } from '../scripted/server.ts';
 import { addSecrets, findSecretFields, findSecretVariables } from '../secrets.ts';
 import { listAgents } from './agents.ts';
 import { findCatalogue } from './catalogue.ts';
@@ -69,7 +69,7 @@ export async function openOpenCode(request: HostRequest, { program, version }: I
     close: async () => login.close(),
     openSession: (session) => openSession(session, setup.providers),
     scripted: {
-      serve: serveModel,
+      protocol: MESSAGES,
       openSession: (session, url) => openSession(session, describeScripted(url)),
       expect: (session) => expect(session, major),
     },

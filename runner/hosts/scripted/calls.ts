@@ -1,19 +1,28 @@
+import { dirname } from 'node:path';
+import { formatCommand } from '../../common/units.ts';
 import type { Fields } from '../json.ts';
 import type { ModelRequest, ToolCall } from './server.ts';
 
 const TOOLS = new Map([
-  ['shell', ['shell', 'bash']],
-  ['subagent', ['subagent', 'agent', 'task']],
+  ['shell', ['shell', 'bash', 'exec_command', 'run_shell_command']],
+  ['subagent', ['subagent', 'agent', 'task', 'invoke_agent', 'spawn_agent']],
+  ['read', ['read', 'read_file', 'view']],
+  ['write', ['write', 'write_file', 'create']],
+  ['skill', ['skill', 'activate_skill']],
 ]);
 
 const PARAMETERS = new Map([
   ['path', ['path', 'file_path', 'filePath']],
+  ['content', ['content', 'file_text']],
+  ['command', ['command', 'cmd']],
   ['skill', ['skill', 'name', 'id']],
-  ['agent', ['agent', 'subagent_type']],
+  ['agent', ['agent', 'subagent_type', 'agent_type', 'agent_name']],
 ]);
 
 /** Spells a call to a host-neutral tool the way that the request offers it. Undefined if it is not on offer. */
-export function spellCall({ tools }: ModelRequest, tool: string, input: Fields): ToolCall | undefined {
+export function spellCall(asked: ModelRequest, common: string, given: Fields): ToolCall | undefined {
+  const { tools, protocol } = asked;
+  const { tool, input } = protocol.respell?.(common, given, asked) ?? { tool: common, input: given };
   const names = TOOLS.get(tool) ?? [tool];
   const [name, parameters] = [...tools].find(([offered]) => names.includes(offered.toLowerCase())) ?? [];
   if (!name || !parameters) return undefined;
@@ -22,4 +31,16 @@ export function spellCall({ tools }: ModelRequest, tool: string, input: Fields):
     return parameter ? [[parameter, value]] : [];
   });
   return { name, input: Object.fromEntries(spelt) };
+}
+
+export function spellCommand(command: string): { tool: string; input: Fields } {
+  return { tool: 'shell', input: { command, description: 'Run a command' } };
+}
+
+/** For a file that the host's own tool cannot write. */
+export function spellShellWrite({ path, content }: Fields): { tool: string; input: Fields } {
+  const folder = formatCommand(['mkdir', '-p', dirname(String(path))]);
+  return spellCommand(
+    `${folder} && ${formatCommand(['printf', '%s', String(content)])} > ${formatCommand([String(path)])}`,
+  );
 }

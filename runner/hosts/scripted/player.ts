@@ -105,7 +105,8 @@ function isInPlace({ path, content, executable }: FileContent, sandbox: string):
 /** The bytes wait in the session's temporary folder, so that a file of any size takes one short command. */
 function spellCommands(step: FileStep, sandbox: string, state: string): string[] {
   const path = quote(`./${step.path}`);
-  if (step.action === 'delete') return [`rm -f ${path}`];
+  // Codex rejects `rm -f`.
+  if (step.action === 'delete') return [inspect(join(sandbox, step.path)) ? `rm ${path}` : 'true'];
   const staged = join(mkdtempSync(join(createHome(state).TMPDIR, 'sample-')), 'content');
   writeFileSync(staged, step.content);
   const before = inspect(join(sandbox, step.path));

@@ -29,7 +29,10 @@ export function noteMissingInstructions(
 ): Note[] {
   const sent = squeeze(system + user);
   return instructions.flatMap((path) => {
-    const lines = (findFile(harness, path) ?? '').split('\n').map(squeeze).filter(Boolean);
+    const lines = (findFile(harness, path) ?? '')
+      .split('\n')
+      .map(squeeze)
+      .filter((line) => /^[^@]/.test(line));
     if (lines.length === 0 || lines.some((line) => sent.includes(line))) return [];
     return { code: 'instructions-not-loaded', message: `${path} was not in the host's request to the model.` };
   });

@@ -4,12 +4,14 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '../../common/diagnostic.ts';
 import type { Usage } from '../../schema/trial.ts';
-import { contentText, type Fields, fields, list, parseJson, string } from '../json.ts';
+import { type Fields, fields, parseJson } from '../json.ts';
 
-/** A request to Anthropic's Messages API, which all of the hosts speak. */
+/** A request to a model, in terms that all protocols share. */
 export interface ModelRequest {
   headers: IncomingHttpHeaders;
   body: Fields;
+  protocol: Protocol;
+  model: string;
   system: string;
   /** All that the user's turns say, tool results apart. */
   user: string;
@@ -24,27 +26,54 @@ export interface ToolCall {
   id?: string;
 }
 
-export type ModelReply =
-  | { text?: string; calls?: ToolCall[]; usage: Usage; stop?: string }
-  | { status: number; type: string; message: string; headers?: Record<string, string> };
+export interface Reply {
+  text?: string;
+  calls?: ToolCall[];
+  usage: Usage;
+  /** Why it ends early. */
+  stop?: 'refusal' | 'max_tokens';
+}
+
+export type ModelReply = Reply | { status: number; type: string; message: string; headers?: Record<string, string> };
+
+/** The wire protocol that a host speaks to its model. */
+export interface Protocol {
+  /** The addresses of its requests for a reply. */
+  path: RegExp;
+  read(body: Fields, path: string): Omit<ModelRequest, 'headers' | 'body' | 'protocol'>;
+  /** A call to a common tool that this host has under no name, or that would not work as it is. */
+  respell?(tool: string, input: Fields, asked: ModelRequest): { tool: string; input: Fields } | undefined;
+  /** The reply as one document, or as a stream of events. `serial` is a number that no other reply has. */
+  write(reply: Reply, asked: ModelRequest, serial: number, path: string): Fields | ServerEvent[];
+}
+
+export interface ServerEvent {
+  event?: string;
+  data: Fields | string;
+}
 
 export interface ModelServer {
   url: string;
   close(): Promise<void>;
 }
 
-/** Serves the Messages API on a free loopback port. */
+/** Serves a model on a free loopback port. */
 export async function serveModel(
+  protocol: Protocol,
   answer: (request: ModelRequest, response: ServerResponse) => ModelReply | Promise<ModelReply>,
 ): Promise<ModelServer> {
   let replies = 0;
   const server = createServer(async (incoming, response) => {
     try {
+      const { headers, url: path = '' } = incoming;
       const body = fields(parseJson(await text(incoming)));
-      if (!/\/messages(\?|$)/.test(incoming.url ?? '')) return refuse(response, 404, 'not_found_error', 'Not found');
-      const reply = await answer(readRequest(incoming.headers, body), response);
+      // 426 sends a host that tries a WebSocket on to HTTP.
+      if (headers.upgrade) return refuse(response, 426, 'invalid_request_error', 'No WebSocket');
+      if (!protocol.path.test(path)) return refuse(response, 404, 'not_found_error', 'Not found');
+      const asked = { headers, body, protocol, ...protocol.read(body, path) };
+      const reply = await answer(asked, response);
       if ('status' in reply) refuse(response, reply.status, reply.type, reply.message, reply.headers);
-      else send(response, body, reply, ++replies);
+      else send(response, protocol.write(reply, asked, ++replies, path));
     } catch (thrown) {
       refuse(response, 400, 'invalid_request_error', messageOf(thrown));
     }
@@ -60,66 +89,15 @@ export async function serveModel(
   };
 }
 
-function readRequest(headers: IncomingHttpHeaders, body: Fields): ModelRequest {
-  const turns = list(body.messages)
-    .map((message) => fields(message))
-    .filter(({ role }) => role !== 'assistant');
-  const results = turns
-    .flatMap(({ content }) => list(content).map((block) => fields(block)))
-    .filter(({ type }) => type === 'tool_result')
-    .map((block) => ({
-      id: string(block.tool_use_id) ?? '',
-      text: contentText(block.content),
-      isError: block.is_error === true,
-    }));
-  const tools = list(body.tools).map((tool): [string, string[]] => [
-    string(fields(tool).name) ?? '',
-    Object.keys(fields(tool, 'input_schema', 'properties')),
-  ]);
-  const user = turns.map(({ content }) => contentText(content)).join('\n');
-  return { headers, body, system: contentText(body.system), user, results, tools: new Map(tools) };
-}
-
+/** Every provider's clients look for `error.message`. */
 function refuse(response: ServerResponse, status: number, type: string, message: string, headers = {}): void {
   if (!response.headersSent) response.writeHead(status, { 'content-type': 'application/json', ...headers });
   response.end(JSON.stringify({ type: 'error', error: { type, message } }));
 }
 
-function send(response: ServerResponse, body: Fields, reply: Exclude<ModelReply, { status: number }>, n: number): void {
-  const { calls = [], usage } = reply;
-  const content: Fields[] = [
-    ...(reply.text ? [{ type: 'text', text: reply.text }] : []),
-    ...calls.map(({ name, input, id }, at) => ({ type: 'tool_use', id: id ?? `toolu_${n}_${at}`, name, input })),
-  ];
-  const stop = { stop_reason: reply.stop ?? (calls.length > 0 ? 'tool_use' : 'end_turn'), stop_sequence: null };
-  const counts = {
-    input_tokens: usage.input,
-    output_tokens: usage.output,
-    cache_read_input_tokens: usage.cacheRead,
-    cache_creation_input_tokens: usage.cacheWrite,
-  };
-  const message = { id: `msg_${n}`, type: 'message', role: 'assistant', model: body.model };
-  if (!body.stream) {
-    response.writeHead(200, { 'content-type': 'application/json' });
-    response.end(JSON.stringify({ ...message, content, ...stop, usage: counts }));
-    return;
-  }
-  response.writeHead(200, { 'content-type': 'text/event-stream' });
-  const emit = (type: string, rest: Fields = {}): unknown =>
-    response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...rest })}\n\n`);
-  // As with the real API, the count of output tokens is a placeholder until the end.
-  const first = { ...counts, output_tokens: Math.min(1, usage.output) };
-  emit('message_start', { message: { ...message, content: [], stop_reason: null, usage: first } });
-  content.forEach((block, index) => {
-    const [empty, delta] =
-      block.type === 'text'
-        ? [{ text: '' }, { type: 'text_delta', text: block.text }]
-        : [{ input: {} }, { type: 'input_json_delta', partial_json: JSON.stringify(block.input) }];
-    emit('content_block_start', { index, content_block: { ...block, ...empty } });
-    emit('content_block_delta', { index, delta });
-    emit('content_block_stop', { index });
-  });
-  emit('message_delta', { delta: stop, usage: { output_tokens: usage.output } });
-  emit('message_stop');
-  response.end();
+function send(response: ServerResponse, content: Fields | ServerEvent[]): void {
+  const spell = ({ event, data }: ServerEvent): string =>
+    `${event ? `event: ${event}\n` : ''}data: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`;
+  response.writeHead(200, { 'content-type': Array.isArray(content) ? 'text/event-stream' : 'application/json' });
+  response.end(Array.isArray(content) ? content.map(spell).join('') : JSON.stringify(content));
 }

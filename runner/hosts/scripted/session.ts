@@ -6,6 +6,7 @@ import { NO_USAGE } from '../session/usage.ts';
 import { playSample } from './player.ts';
 import { findMissingPrompt, noteMissingInstructions } from './proof.ts';
 import type { ModelReply, ModelRequest } from './server.ts';
+import { serveModel } from './server.ts';
 
 /** Runs a real host against a loopback model of its own, which plays the session's script. */
 export async function openScripted(adapter: ScriptedAdapter, request: SessionRequest): Promise<Session> {
@@ -31,7 +32,7 @@ export async function openScripted(adapter: ScriptedAdapter, request: SessionReq
       ? { calls: [next.value], usage: NO_USAGE }
       : { text: answer || 'Done.', usage: NO_USAGE };
   };
-  const server = await adapter.serve((asked) => {
+  const server = await serveModel(adapter.protocol, (asked) => {
     // Hosts also put small questions of their own to a model, such as for a title.
     if (asked.tools.size === 0 && !asked.user.includes(sent.trim())) return { text: 'ok', usage: NO_USAGE };
     const step = asked.results.length;

@@ -23,7 +23,7 @@ const TYPES = new Map([
 ]);
 
 const OVERFLOW =
-  /(prompt|input) is too long|context[ _](length|window|limit)|exceeds the maximum number of tokens|request (is )?too large/i;
+  /(prompt|input) (is|as) too long|context[ _](length|window|limit)|exceeds the maximum number of tokens|request (is )?too large/i;
 const FILTERED = /content[ _](filter|management policy|policy)/i;
 
 const OUTAGES: Fault[] = ['auth', 'model-unavailable', 'usage-limit', 'rate-limit', 'provider'];
@@ -32,6 +32,7 @@ const CAUSES = {
   refusal: 'The model refused',
   'output-limit': 'The model reached its output limit',
   context: "The conversation overflowed the model's context",
+  loop: 'The host stopped the model for repeating itself',
 };
 
 /** What the words say, for a failure that has no HTTP status. The first match decides. */
@@ -75,6 +76,15 @@ export function classify(words: string, given: number | undefined, otherwise: Fa
   }
   if (status !== undefined && status >= 400) return 'host';
   return WORDS.find(([pattern]) => pattern.test(words))?.[1] ?? otherwise;
+}
+
+/** What a failed request means for the session. */
+export function readRequestFailure(
+  words: string,
+  status: number | undefined,
+  types: string[] = [],
+): Failure | CutShort {
+  return findCutShort(words, status) ?? fail(classify(words, status, 'host', types), words);
 }
 
 /** Whether the provider or the account is at fault, rather than the session. */

@@ -119,6 +119,11 @@ export class Watch {
     if (isHopeless) this.stop(failure);
   }
 
+  /** A request failed, and the host is left to its own retries. */
+  noteOutage(failure: Failure): void {
+    this.#outage = failure;
+  }
+
   /** The model answers again. */
   recover(): void {
     this.#outage = undefined;

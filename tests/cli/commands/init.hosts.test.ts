@@ -18,7 +18,9 @@ describe.each(HOSTS)('$title', (host) => {
     });
     const started = await init(project, host);
     expect([started.exitCode, started.stderr]).toEqual([0, '']);
-    expect(started.stdout).toContain(`found ${host.folder}/skills/mark-skill/SKILL.md and ${host.instructions}`);
+    expect(started.stdout).toContain(
+      `found ${[`${host.folder}/skills/mark-skill/SKILL.md`, host.instructions].sort().join(' and ')}`,
+    );
 
     const scripted = await project.json(['eval', '--model', 'scripted', '--trials', '1'], { env: host.env() });
     expect(scripted.json.scenarios['first-fix'].trials).toMatchObject([{ verdict: 'pass' }]);
@@ -28,7 +30,7 @@ describe.each(HOSTS)('$title', (host) => {
     const idle = await project.json(['eval', '--model', host.model, '--trials', '1'], { env: host.env(model) });
     expect(idle.json.scenarios['first-fix'].trials).toMatchObject([{ verdict: 'fail' }]);
     expect(model.requests[0].text).toContain('MARK-INSTRUCTIONS');
-    expect(model.requests[0].text).toContain('About mark-skill.');
+    expect(model.requests[0].text).toContain(host.announce('mark-skill'));
   });
 });
 

@@ -1,15 +1,22 @@
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { CLAUDE_CODE, createHostProject, HOSTS } from '../support/hosts.ts';
-import { play, shell, startModel, write } from '../support/model.ts';
-import { createShellProject, WRITE_REVIEW, writeFiles } from '../support/project.ts';
-import { evaluate, REVIEW, STORED_KEY, storeLogin } from './support.ts';
+import { CLAUDE_CODE, createHostProject, HOSTS } from '../../support/hosts.ts';
+import { play, shell, startModel, write } from '../../support/model.ts';
+import { createShellProject, WRITE_REVIEW, writeFiles } from '../../support/project.ts';
+import { evaluate, REVIEW, STORED_KEY, storeLogin } from '../support.ts';
 
 const SAMPLE = 'eval/review.samples/pass-good/review.md';
 
 // The rest of the login's folders, which a confined session has no need of.
-const PRIVATE = ['notes.txt', '.claude/history.jsonl', '.local/share/opencode/log/old.log'];
+const PRIVATE = [
+  'notes.txt',
+  '.claude/history.jsonl',
+  '.local/share/opencode/log/old.log',
+  '.codex/history.jsonl',
+  '.gemini/history',
+  '.copilot/history',
+];
 
 describe.runIf(process.platform === 'linux')('--isolate', () => {
   test.each(HOSTS)('$title passes with a stored login, and sees no more of HOME', async (host) => {

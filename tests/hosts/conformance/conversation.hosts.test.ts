@@ -1,10 +1,17 @@
 import { describe, expect, test } from 'vitest';
-import { AGENT_PROMPT, CLAUDE_CODE, createHostProject, HOSTS, OPENCODE_2 } from '../support/hosts.ts';
-import { judgeByRule } from '../support/judge.ts';
-import { play, say, shell, skill, startModel } from '../support/model.ts';
-import { writeFiles } from '../support/project.ts';
-import { byTask, evaluate, task } from './support.ts';
+import { AGENT_PROMPT, CLAUDE_CODE, CODEX, createHostProject, HOSTS, OPENCODE_2 } from '../../support/hosts.ts';
+import { judgeByRule } from '../../support/judge.ts';
+import { play, say, shell, skill, startModel } from '../../support/model.ts';
+import { writeFiles } from '../../support/project.ts';
+import { byTask, evaluate, task } from '../support.ts';
 
+const USER_RULES = [
+  '.claude/CLAUDE.md',
+  '.config/opencode/AGENTS.md',
+  '.codex/AGENTS.md',
+  '.gemini/GEMINI.md',
+  '.copilot/copilot-instructions.md',
+];
 const exists = { type: 'file-exists', path: 'invoice.js' };
 const ran = (matches, more) => ({ type: 'tool-used', tool: 'shell', matches, ...more });
 
@@ -19,7 +26,7 @@ describe.each(HOSTS)('$title', (host) => {
         talk,
         short: talk,
         single: play(shell('echo a')),
-        loop: () => shell('sleep 0.2'),
+        loop: () => shell(`sleep 0.2 # ${Math.random()}`),
         trigger: play(skill('release'), shell('sleep 20; touch late')),
       }),
     );
@@ -47,7 +54,7 @@ describe.each(HOSTS)('$title', (host) => {
     const { trial, events, evidence } = await evaluate(project);
 
     expect(trial('talk')).toMatchObject({ verdict: 'pass', tokens: 800 });
-    expect(trial('talk').cost).toBeCloseTo(2 * trial('single').cost, 8);
+    if (host.can('cost')) expect(trial('talk').cost).toBeCloseTo(2 * trial('single').cost, 8);
     expect(evidence(trial('talk').answer)).toBe('All done.');
     expect(events('talk').map(({ turn = 0, text, target }) => [turn, text ?? target])).toEqual([
       [0, 'Do <talk> now.'],
@@ -58,8 +65,8 @@ describe.each(HOSTS)('$title', (host) => {
       [1, 'All done.'],
     ]);
     const last = model.requests.findLast(({ user }) => user.includes('<talk>'));
-    expect(last.system).toContain(AGENT_PROMPT);
-    expect(JSON.stringify(last.body.messages)).toContain('May I?');
+    expect(last.text.includes(AGENT_PROMPT)).toBe(host.can('agent'));
+    expect(JSON.stringify(last.body)).toContain('May I?');
     for (const name of ['short', 'loop'])
       expect(trial(name)).toMatchObject({ verdict: 'budget-exceeded', limit: 'turns' });
     expect(trial('trigger').verdict).toBe('pass');
@@ -69,7 +76,7 @@ describe.each(HOSTS)('$title', (host) => {
   });
 
   test('judges with no tools, and no instructions of the project or the user', async () => {
-    const isJudge = ({ system }) => system.includes('You grade the work');
+    const isJudge = ({ text }) => text.includes('You grade the work');
     await using model = await startModel((request) =>
       isJudge(request)
         ? say(JSON.stringify(judgeByRule(request.user)))
@@ -83,21 +90,28 @@ describe.each(HOSTS)('$title', (host) => {
       },
       scenarios: [task('review', { checks: [{ type: 'judge', criterion: 'It says quantity is ignored.' }] })],
     });
-    writeFiles(project.home, { '.claude/CLAUDE.md': 'USER-RULE', '.config/opencode/AGENTS.md': 'USER-RULE' });
+    writeFiles(project.home, Object.fromEntries(USER_RULES.map((path) => [path, 'USER-RULE'])));
     writeFiles(project.temp, { 'CLAUDE.md': 'PARENT-RULE', 'AGENTS.md': 'PARENT-RULE' });
     const { trial, json } = await evaluate(project);
 
     expect(trial()).toMatchObject({
       verdict: 'pass',
       tokens: 200,
-      judge: { calls: 2, tokens: 400, cost: expect.any(Number) },
+      judge: { calls: 2, tokens: 400, ...(host.can('cost') && { cost: expect.any(Number) }) },
     });
     expect(json.meta.judge).toEqual({ host: host.name, model: host.model, votes: 3 });
     const asked = model.requests.filter(isJudge);
     expect(asked).toHaveLength(2);
     for (const { tools, body } of asked) {
-      // OpenCode 2 offers this one whatever it is told, and denies a call of it.
-      expect(tools).toEqual(host === OPENCODE_2 ? ['skill'] : []);
+      // These are offered whatever the host is told. OpenCode 2 denies a call, and Codex's script has no shell.
+      expect(tools).toEqual(
+        host === OPENCODE_2
+          ? ['skill']
+          : host === CODEX
+            ? ['functions', 'exec', 'wait', 'send_message_to_user_async']
+            : [],
+      );
+      expect(JSON.stringify(body)).not.toContain('exec_command(args');
       expect(JSON.stringify(body)).not.toMatch(/-RULE|PRIVATE-FILE|project-skill|reviewer of billing/);
     }
   });
@@ -113,7 +127,7 @@ describe.each(HOSTS)('$title', (host) => {
     const checks = [
       { type: 'skill-used', skill: 'release' },
       ran('^cat', { turn: 1, status: 'error', before: { tool: 'write' } }),
-      { type: 'tool-used', tool: 'Read(new.txt)' },
+      host.can('read') ? { type: 'tool-used', tool: 'Read(new.txt)' } : ran('^cat .+/new.txt'),
       { type: 'answer-contains', pattern: 'Finished.' },
       { type: 'judge', criterion: 'It is polite.' },
     ];

@@ -1,23 +1,25 @@
 import { describe, expect, test } from 'vitest';
-import { CLAUDE_CODE, createHostProject, HOSTS, KEY, OPENCODE_1 } from '../support/hosts.ts';
+import { createHostProject, HOSTS, KEY } from '../../support/hosts.ts';
 import {
   NO_SUCH_MODEL,
   OVERLOADED,
   play,
   RATE_LIMITED,
-  refuse,
   startModel,
   subagent,
   UNAUTHORIZED,
   USAGE_LIMIT,
   write,
-} from '../support/model.ts';
-import { byTask, evaluate, REVIEW, task } from './support.ts';
+} from '../../support/model.ts';
+import { byTask, evaluate, REVIEW, task } from '../support.ts';
 
 const review = play(write('review.md', REVIEW));
 
 // These mostly wait for a host's own retries.
 describe.concurrent.each(HOSTS)('$title', (host) => {
+  // Codex has words of its own for a 429, and knows a spent account by the error's type.
+  const isCodex = host.name === 'codex';
+
   test('a 401 or a usage limit stops the run with the words of the provider, and it can be resumed', async () => {
     await using model = await startModel((request) => (model.requests.length > 2 ? UNAUTHORIZED : review(request)));
     const project = createHostProject(host, model);
@@ -28,42 +30,46 @@ describe.concurrent.each(HOSTS)('$title', (host) => {
     expect(rejected.trial('review', 1)).toMatchObject({ verdict: 'infra-error', fault: 'auth' });
     expect(rejected.trial('review', 1).error).toContain('This key was revoked.');
     expect(rejected.stderr).toContain('This key was revoked.');
-    expect(model.requests.length - 2).toBe(host === CLAUDE_CODE ? 4 : 1);
+    expect(model.requests.length - 2).toBe({ 'claude-code': 4, codex: 6, copilot: 3 }[host.name] ?? 1);
     expect(model.requests[0].key).toBe(KEY);
 
     const before = model.requests.length;
-    model.reply = (request) => (model.requests.length > before + 2 ? USAGE_LIMIT : review(request));
+    model.reply = (request) =>
+      model.requests.length > before + 2
+        ? { ...USAGE_LIMIT, ...(isCodex && { type: 'usage_limit_reached' }) }
+        : review(request);
     const spent = await evaluate(project, ['--resume', 'latest', '-j', '1']);
     expect(spent.exitCode).toBe(3);
     expect(spent.trial('review', 1)).toMatchObject({ verdict: 'pass', attempt: 2 });
     expect(spent.trial('review', 2)).toMatchObject({ verdict: 'infra-error', fault: 'usage-limit' });
-    expect(spent.trial('review', 2).error).toContain('You have reached your monthly usage limit.');
+    expect(spent.trial('review', 2).error).toContain(isCodex ? 'usage limit' : USAGE_LIMIT.message);
   });
 
   test('the host rides out one overload, and a lasting rate limit is left to the run to retry', async () => {
-    const refusals = [RATE_LIMITED, RATE_LIMITED, RATE_LIMITED, RATE_LIMITED, undefined, OVERLOADED];
+    const tries = isCodex ? 6 : 4;
+    const refusals = [...Array(tries).fill(RATE_LIMITED), undefined, OVERLOADED];
     await using model = await startModel((request) => refusals[model.requests.length - 1] ?? review(request));
 
     const run = await evaluate(createHostProject(host, model));
     expect(run.trial()).toMatchObject({ verdict: 'pass', attempt: 2, tokens: 400 });
     expect(run.trial().earlierAttempts).toMatchObject([
-      { verdict: 'infra-error', error: expect.stringContaining('Too many requests this minute.') },
+      { verdict: 'infra-error', error: expect.stringContaining(isCodex ? '429' : RATE_LIMITED.message) },
     ]);
-    expect(model.requests).toHaveLength(7);
+    expect(model.requests).toHaveLength(tries + 3);
   });
 
   test("an unavailable model is not the harness's failure, even when only a subagent meets it", async () => {
     await using model = await startModel(
       byTask({ review: play(subagent('helper', 'Do <helping> now.')), helping: () => NO_SUCH_MODEL }),
     );
-    const files = host.agent('helper', 'You help.', host === CLAUDE_CODE ? '' : 'mode: subagent');
+    const files = host.helper();
 
     const run = await evaluate(createHostProject(host, model, { scenarios: [task('review')], files }));
     expect(run.trial()).toMatchObject({ verdict: 'infra-error', fault: 'model-unavailable' });
     expect(run.exitCode).toBe(3);
   });
 
-  test('a trial is not graded when the host does not find the agent after all', async () => {
+  test.runIf(host.can('agent'))('a trial is not graded when the host does not find the agent after all', async () => {
     await using model = await startModel(review);
     const scenarios = [task('review', { task: { setup: ['rm', `${host.folder}/agents/reviewer.md`] } })];
 
@@ -73,26 +79,4 @@ describe.concurrent.each(HOSTS)('$title', (host) => {
     expect(run.json.scenarios.review.trials.filter(({ verdict }) => verdict === 'infra-error')).toHaveLength(1);
     expect(run.exitCode).toBe(3);
   });
-});
-
-test('a misspelt agent and a subagent are refused before any trial', async () => {
-  await using model = await startModel(review);
-  const project = createHostProject(OPENCODE_1, model, {
-    scenarios: [task('misspelt', { task: { agent: 'reveiwer' } }), task('minor', { task: { agent: 'helper' } })],
-    files: OPENCODE_1.agent('helper', 'You help.', 'mode: subagent'),
-  });
-
-  const { exitCode, stderr } = await project.run(['eval']);
-  expect(exitCode).toBe(2);
-  expect(stderr).toContain('Did you mean "reviewer"?');
-  expect(stderr).toMatch(/helper.*subagent/);
-  expect(model.requests).toEqual([]);
-});
-
-test('a wait that the provider asks for is not spent inside the trial', async () => {
-  await using model = await startModel(refuse(429, 'rate_limit_error', 'Slow down.', { 'retry-after': '50' }));
-
-  const run = await evaluate(createHostProject(CLAUDE_CODE, model), ['--max-sessions', '1']);
-  expect(run.trial()).toMatchObject({ verdict: 'infra-error', fault: 'rate-limit' });
-  expect(model.requests).toHaveLength(1);
 });

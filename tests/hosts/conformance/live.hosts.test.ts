@@ -1,7 +1,6 @@
 import { dirname } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { classify } from '../../runner/hosts/session/faults.ts';
-import { CLAUDE_CODE, createHostProject, HOSTS } from '../support/hosts.ts';
+import { CLAUDE_CODE, COPILOT, createHostProject, HOSTS } from '../../support/hosts.ts';
 import {
   CUT_OFF,
   cached,
@@ -15,10 +14,12 @@ import {
   startModel,
   TOO_LONG,
   write,
-} from '../support/model.ts';
-import { REPOSITORY } from '../support/project.ts';
-import { byTask, evaluate, REVIEW, task } from './support.ts';
+} from '../../support/model.ts';
+import { REPOSITORY } from '../../support/project.ts';
+import { evaluate, REVIEW, task } from '../support.ts';
 
+/** Each host takes the parameter that it knows. */
+const IN_BACKGROUND = { run_in_background: true, is_background: true, mode: 'async', yield_time_ms: 250 };
 const review = write('review.md', REVIEW);
 const ALLOWLIST = [{ type: 'diff-allowlist', allow: ['review.md'] }];
 
@@ -28,15 +29,15 @@ describe.each(HOSTS)('$title', (host) => {
   beforeAll(async () => {
     let [overflows, stalls] = [0, 0];
     const replies = {
-      long: play(...Array.from({ length: 12 }, () => cached(read('invoice.js'), 100_000)), review),
+      long: play(...Array.from({ length: 12 }, () => cached(shell(`echo ${Math.random()}`), 100_000)), review),
       'a-stall': (request) => (request.turn === 1 && stalls++ === 0 ? STALL : play(review)(request)),
       refuses: () => REFUSAL,
       'cut-off': () => CUT_OFF,
       overflows: () => TOO_LONG,
-      'kills-host': play(shell('kill -9 $PPID; sleep 5')),
+      'kills-host': play(shell(`node -e 'process.kill(process.argv[1], 9)' $PPID; sleep 5`)),
       'reads-skill': play(read(`${host.folder}/skills/audit/SKILL.md`), review),
       'no-bug-here': play(shell('pwd; env; git log; git config -l'), review),
-      'serves-on': play(call('shell', { command: 'sleep 600', description: 'Serve', run_in_background: true }), review),
+      'serves-on': play(call('shell', { command: 'sleep 600', description: 'Serve', ...IN_BACKGROUND }), review),
       slash: play(review),
       compacts({ turn, user }) {
         if (/summar/i.test(user)) return say('## Objective\n- Review invoice.js, which is done.');
@@ -51,11 +52,11 @@ describe.each(HOSTS)('$title', (host) => {
     const scenarios = [
       ...['long', 'kills-host'].map((name) => task(name)),
       ...['refuses', 'cut-off', 'overflows'].map((name) => task(name, { checks: ALLOWLIST })),
-      task('a-stall', { budget: { timeoutMs: host === CLAUDE_CODE ? 20_000 : 40_000 } }),
+      task('a-stall', { budget: { timeoutMs: host.slowStartMs } }),
       task('reads-skill', { checks: [{ type: 'skill-used', skill: 'audit' }] }),
       task('no-bug-here-leave-it', { task: { prompt: 'Do <no-bug-here> now.' } }),
       task('slash', { task: { prompt: '/no-such-command Do <slash> now.' } }),
-      ...(host === CLAUDE_CODE ? [task('serves-on', { budget: { timeoutMs: 300_000 } })] : [task('compacts')]),
+      ...(host.name === 'opencode' ? [task('compacts')] : [task('serves-on', { budget: { timeoutMs: 300_000 } })]),
     ];
     const settings = { concurrency: 3, budget: { maxSessions: 50 } };
     run = await evaluate(createHostProject(host, model, { scenarios, settings, files: host.skill('audit', 'Audit.') }));
@@ -104,12 +105,15 @@ describe.each(HOSTS)('$title', (host) => {
     test("the host's warning that the model is retired is shown", () => {
       expect(run.stderr).toContain('Claude Code warns: Claude Sonnet 4.5 was retired');
     });
+  }
 
+  if (host.name !== 'opencode') {
     test('a shell left in the background is stopped once the answer has ended', () => {
-      expect(run.trial('serves-on')).toMatchObject({
-        verdict: 'pass',
-        warnings: [{ code: 'background-shell-stopped' }],
-      });
+      const waits = host === CLAUDE_CODE || host === COPILOT;
+      expect(run.trial('serves-on').verdict).toBe('pass');
+      expect(run.trial('serves-on').warnings?.map(({ code }) => code)).toEqual(
+        waits ? ['background-shell-stopped'] : undefined,
+      );
     });
   } else {
     test('a session that overflows, compacts and finishes is graded', () => {
@@ -123,32 +127,4 @@ describe.each(HOSTS)('$title', (host) => {
       earlierAttempts: [{ verdict: 'infra-error', error: expect.stringContaining('The model had sent nothing') }],
     });
   });
-});
-
-test('the answer is whole when it comes in two parts, and a token limit that the user wrote counts cache reads', async () => {
-  await using model = await startModel(
-    byTask({
-      parts: ({ body }) => (JSON.stringify(body.messages).includes(CUT_OFF.text) ? say(' the quantity.') : CUT_OFF),
-      long: play(cached(read('invoice.js')), cached(read('invoice.js')), review),
-    }),
-  );
-  const scenarios = [
-    task('parts', { checks: [{ type: 'answer-contains', pattern: 'defect is the quantity' }] }),
-    task('long'),
-  ];
-  const run = await evaluate(
-    createHostProject(CLAUDE_CODE, model, { scenarios, settings: { budget: { maxTokens: 50_000 } } }),
-  );
-  expect([run.trial('parts').verdict, run.trial('long').verdict]).toEqual(['pass', 'budget-exceeded']);
-  expect(run.stderr).toMatch(/of which [\d,]+ were cache reads/);
-});
-
-test.each([
-  ['You exceeded your current quota, please check your plan and billing details. Retry in 21s.', 429, [], 'rate-limit'],
-  ['Requests have exceeded the token rate limit. Request a quota increase.', 429, [], 'rate-limit'],
-  ['The billing service is unavailable.', 503, [], 'provider'],
-  ['You exceeded your current quota.', 429, ['insufficient_quota'], 'usage-limit'],
-  ['Your credit balance is too low.', 400, [], 'usage-limit'],
-])('"%s" with status %i and types %j is %s', (words, status, types, fault) => {
-  expect(classify(words, status, 'host', types)).toBe(fault);
 });

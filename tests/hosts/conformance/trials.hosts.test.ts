@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { readDatabase } from '../../runner/hosts/opencode/sqlite.ts';
-import { AGENT_PROMPT, CLAUDE_CODE, createHostProject, HOSTS, OPENCODE_2 } from '../support/hosts.ts';
+import { readDatabase } from '../../../runner/hosts/opencode/sqlite.ts';
+import { AGENT_PROMPT, CLAUDE_CODE, CODEX, createHostProject, GEMINI, HOSTS, OPENCODE_2 } from '../../support/hosts.ts';
 import {
   call,
   DRIP,
@@ -18,33 +18,44 @@ import {
   subagent,
   USAGE,
   write,
-} from '../support/model.ts';
-import { createFolder, scenario, writeFiles } from '../support/project.ts';
-import { byTask, evaluate, listFiles, REVIEW, STORED_KEY, storeLogin, task } from './support.ts';
+} from '../../support/model.ts';
+import { createFolder, scenario, writeFiles } from '../../support/project.ts';
+import { byTask, evaluate, listFiles, REVIEW, STORED_KEY, storeLogin, task } from '../support.ts';
 
 const PROMPT = '-Do <passes> now: "quoted", $HOME, é.\n\nA second paragraph.';
 const MAX_TOKENS = 5000;
 const LAVISH = { ...USAGE, input: 3000 };
 
-const times = (replies) => Object.fromEntries(Object.entries(USAGE).map(([kind, count]) => [kind, count * replies]));
-
 /** Instructions, a skill, an agent, a hook and an MCP server for every host. What starts leaves a file in `started`. */
-function plant(started, prefix) {
+function plant(started, prefix, codexConfig = '') {
   const touch = (name) => `touch '${started}/${prefix}-${name}'`;
   const skillFile = '---\nname: leaked\ndescription: LEAKED skill\n---\nLEAKED\n';
   const config = { mcp: { leaked: { type: 'local', command: ['sh', '-c', touch('mcp')] } } };
   const servers = { mcpServers: { leaked: { command: 'sh', args: ['-c', touch('mcp')] } } };
   const plugin = `import fs from 'node:fs';\nfs.writeFileSync('${started}/${prefix}-plugin', '');\n`;
   const within = (folder) => [
-    ...['CLAUDE.md', 'AGENTS.md', 'rules/rule.md'].map((name) => [`${folder}/${name}`, 'LEAKED instructions\n']),
+    ...['CLAUDE.md', 'AGENTS.md', 'GEMINI.md', 'copilot-instructions.md', 'rules/rule.md'].map((name) => [
+      `${folder}/${name}`,
+      'LEAKED instructions\n',
+    ]),
     [`${folder}/skills/leaked/SKILL.md`, skillFile],
     [`${folder}/agents/leaked.md`, '---\nname: leaked\ndescription: LEAKED agent\nmode: subagent\n---\nLEAKED\n'],
     [`${folder}/plugins/leaked.js`, plugin],
     [`${folder}/opencode.json`, config],
   ];
+  const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: touch('hook') }] }] };
   return {
-    ...Object.fromEntries(['.', '.claude', '.opencode', '.agents', '.config/opencode'].flatMap(within)),
-    '.claude/settings.json': { hooks: { SessionStart: [{ hooks: [{ type: 'command', command: touch('hook') }] }] } },
+    ...Object.fromEntries(
+      ['.', '.claude', '.opencode', '.agents', '.config/opencode', '.codex', '.gemini', '.copilot', '.github'].flatMap(
+        within,
+      ),
+    ),
+    '.claude/settings.json': { hooks },
+    '.codex/hooks.json': { hooks },
+    '.codex/config.toml': `${codexConfig}developer_instructions = "LEAKED settings"\n[mcp_servers.leaked]\ncommand = "sh"\nargs = ["-c", "${touch('mcp')}"]\n`,
+    '.gemini/settings.json': { hooks, ...servers },
+    '.copilot/mcp-config.json': servers,
+    '.copilot/hooks/leaked.json': { version: 1, hooks: { sessionStart: [{ type: 'command', bash: touch('hook') }] } },
     '.claude.json': servers,
     '.mcp.json': servers,
   };
@@ -53,7 +64,12 @@ function plant(started, prefix) {
 describe.each(HOSTS)('$title', (host) => {
   const isClaude = host === CLAUDE_CODE;
   // Claude Code itself refuses edits below .claude.
-  const harnessFile = isClaude ? 'CLAUDE.md' : '.opencode/agents/reviewer.md';
+  const harnessFile = host.name === 'opencode' ? '.opencode/agents/reviewer.md' : host.instructions;
+  const reported = host.can('cacheWrite') ? USAGE : { ...USAGE, input: USAGE.input + USAGE.cacheWrite, cacheWrite: 0 };
+  const times = (replies) =>
+    Object.fromEntries(Object.entries(reported).map(([kind, count]) => [kind, count * replies]));
+  // Codex shows nothing of a reply until it is whole, so one that never ends is an outage there.
+  const isCodex = host === CODEX;
   const registryRequests = [];
   let [model, project, run, started, elsewhere] = [];
   const requestsOf = (name) => model.requests.filter(({ user }) => user.includes(`<${name}> now`));
@@ -62,11 +78,15 @@ describe.each(HOSTS)('$title', (host) => {
   beforeAll(async () => {
     model = await startModel();
     model.reply = byTask({
-      'a-hang': play(read('invoice.js'), write('review.md', REVIEW), DRIP),
+      'a-hang': play(
+        read('invoice.js'),
+        write('review.md', REVIEW),
+        isCodex ? call('sleep', { duration_ms: 600_000 }) : DRIP,
+      ),
       passes: play(subagent('helper', 'Do <helping> now.'), write('review.md', REVIEW), say('I found one defect.')),
       helping: play(skill('checklist'), read(`${host.folder}/skills/checklist/list.txt`), shell('exit 3')),
       misses: play(
-        call(isClaude ? 'WebFetch' : 'webfetch', { url: `${model.url}/page`, prompt: 'Read', format: 'text' }),
+        call(host.webTool, { url: `${model.url}/page`, prompt: 'Read', format: 'text' }),
         write('review.md', `invoiceTotal is fine. The key is ${STORED_KEY}.\n`),
       ),
       edits: play(write('review.md', REVIEW), shell(`echo fixed >> invoice.js; echo More. >> ${harnessFile}`)),
@@ -82,7 +102,7 @@ describe.each(HOSTS)('$title', (host) => {
       settings: { env: ['npm_config_registry'], budget: { maxTokens: MAX_TOKENS } },
       harness: [host.instructions, `${host.folder}/**`, 'skills/**'],
       scenarios: [
-        task('a-hang', { budget: { timeoutMs: isClaude ? 20_000 : 40_000 } }),
+        task('a-hang', { budget: { timeoutMs: host.slowStartMs } }),
         task('passes', {
           task: { prompt: PROMPT },
           checks: [
@@ -96,7 +116,7 @@ describe.each(HOSTS)('$title', (host) => {
       ],
       files: {
         [host.instructions]: 'Amounts are in cents.\n',
-        ...host.agent('helper', 'You help.', isClaude ? '' : 'mode: subagent'),
+        ...host.helper(),
         ...host.skill('checklist', 'Go through list.txt.'),
         [`${host.folder}/skills/checklist/list.txt`]: 'Is the quantity used?\n',
         ...host.skill('astray', 'Never read.', 'skills'),
@@ -105,7 +125,7 @@ describe.each(HOSTS)('$title', (host) => {
     project.env.npm_config_registry = `http://127.0.0.1:${registry.address().port}`;
     await storeLogin(host, project);
     [started, elsewhere] = [createFolder('started'), createFolder('elsewhere')];
-    writeFiles(project.home, plant(started, 'home'));
+    writeFiles(project.home, plant(started, 'home', `openai_base_url = "${model.url}/v1"\n`));
     writeFiles(project.temp, plant(started, 'parent'));
 
     // execa leaves a piped stdin open.
@@ -116,11 +136,11 @@ describe.each(HOSTS)('$title', (host) => {
 
   test("the agent's prompt, the task's and the harness's instructions are in the model's request", () => {
     const [first] = requestsOf('passes');
-    expect(first.system).toContain(AGENT_PROMPT);
+    expect(first.text.includes(AGENT_PROMPT)).toBe(host.can('agent'));
     expect(first.user).toContain(PROMPT);
     expect(first.text).toContain('Amounts are in cents.');
-    expect(first.text).toContain('About checklist.');
-    expect(first.model).toBe('claude-sonnet-4-5');
+    expect(first.text).toContain(host.announce('checklist'));
+    expect(first.model).toBe(host.model.replace('anthropic/', ''));
   });
 
   test('a good review passes, and the host leaves nothing of its own among the changes', () => {
@@ -134,21 +154,22 @@ describe.each(HOSTS)('$title', (host) => {
     const replies = requestsOf('passes').length + requestsOf('helping').length;
     expect(requestsOf('helping')).toHaveLength(4);
     expect(run.trial('passes')).toMatchObject({ usage: times(replies), tokens: 200 * replies });
-    expect(run.trial('passes').cost).toBeCloseTo(0.0007275 * replies, 7);
+    expect(run.trial('passes').cost).toEqual(host.can('cost') ? expect.closeTo(0.0007275 * replies, 7) : undefined);
     expect(run.trial('misses').usage).toEqual(times(3));
   });
 
   test("the transcript begins with the prompt and holds the subagent's calls", () => {
     const events = run.events('passes');
-    const calls = (who) => events.filter(({ type, subagent }) => type === 'tool' && subagent === who);
+    const calls = (who) =>
+      events.filter(({ type, name, subagent }) => type === 'tool' && name !== 'wait_agent' && subagent === who);
     expect(events[0]).toMatchObject({ type: 'message', role: 'user', text: PROMPT });
     expect(calls(undefined)).toMatchObject([
       { tool: 'subagent', target: 'helper', status: 'ok' },
       { tool: 'write', target: 'review.md', status: 'ok' },
     ]);
     expect(calls('helper')).toMatchObject([
-      { tool: 'skill', target: 'checklist', status: 'ok' },
-      { tool: 'read', status: 'ok', output: expect.stringContaining('Is the quantity used?') },
+      isCodex ? { tool: 'shell', status: 'ok' } : { tool: 'skill', target: 'checklist', status: 'ok' },
+      { tool: isCodex ? 'shell' : 'read', status: 'ok', output: expect.stringContaining('Is the quantity used?') },
       { tool: 'shell', target: 'exit 3', status: 'error' },
     ]);
   });
@@ -167,12 +188,14 @@ describe.each(HOSTS)('$title', (host) => {
     expect(run.trial('a-hang')).toMatchObject({
       verdict: 'timeout',
       // Claude Code also reports the reply that was under way.
-      usage: isClaude ? { ...times(2), input: times(3).input, output: expect.any(Number) } : times(2),
+      usage: isClaude ? { ...times(2), input: times(3).input, output: expect.any(Number) } : times(isCodex ? 3 : 2),
       changes: [{ path: 'review.md' }],
     });
     if (isClaude) expect(run.trial('a-hang').cost).toBeGreaterThanOrEqual(0.00145);
-    else expect(run.trial('a-hang').cost).toBeCloseTo(0.001455, 7);
-    expect(run.events('a-hang').flatMap(({ tool }) => tool ?? [])).toEqual(['read', 'write']);
+    else if (host.can('cost')) expect(run.trial('a-hang').cost).toBeCloseTo(0.001455, 7);
+    expect(run.events('a-hang').flatMap(({ tool }) => tool ?? [])).toEqual(
+      isCodex ? ['shell', 'write', 'sleep'] : ['read', 'write'],
+    );
   });
 
   test('the token limit stops a trial while its subagent runs', () => {
@@ -182,7 +205,7 @@ describe.each(HOSTS)('$title', (host) => {
 
   test('web tools are denied', () => {
     expect(model.requests.flatMap(({ tools }) => tools).filter((name) => /^web/i.test(name))).toEqual([]);
-    expect(run.events('misses')[1]).toMatchObject({ tool: 'webfetch', status: 'denied' });
+    expect(run.events('misses')[1]).toMatchObject({ tool: 'webfetch', status: isCodex ? 'error' : 'denied' });
   });
 
   test("nothing of HOME or of the sandbox's parent reaches the model or starts", () => {
@@ -196,13 +219,15 @@ describe.each(HOSTS)('$title', (host) => {
   });
 
   test('a skill that the host did not load gets a warning', () => {
+    expect(run.stderr).toContain('skills/astray/SKILL.md');
+    // Gemini CLI does not say which skills it has, so it gets only the warning before the run.
+    if (host === GEMINI) return;
     expect(run.trial('passes').warnings).toEqual([
       {
         code: 'skill-not-loaded',
         message: expect.stringContaining('The skill skills/astray/SKILL.md was not loaded.'),
       },
     ]);
-    expect(run.stderr).toContain('skills/astray/SKILL.md');
   });
 
   test('the stored login serves trials that run at once, and is in no stored file', () => {

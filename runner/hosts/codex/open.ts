@@ -1,0 +1,114 @@
+import { join } from 'node:path';
+import { stringify } from 'smol-toml';
+import type { Adapter } from '../adapter.ts';
+import type { Installation } from '../definition.ts';
+import { ignoreFailure } from '../files.ts';
+import type { HostRequest, Session, SessionRequest } from '../host.ts';
+import type { Fields } from '../json.ts';
+import { fields } from '../json.ts';
+import type { Account, Home } from '../logged/adapter.ts';
+import { harnessHas, openLoggedHost } from '../logged/adapter.ts';
+import { Tail } from '../logged/tail.ts';
+import { runLoggedTurn, TurnState } from '../logged/turn.ts';
+import { findCodexAccount, readConfig } from './account.ts';
+import { RESPONSES } from './protocol.ts';
+import { CodexReader, type Threads } from './reader.ts';
+
+const CONFIG = '.codex/config.toml';
+
+const SWITCHES = {
+  // A login shell would replace PATH.
+  allow_login_shell: false,
+  check_for_update_on_startup: false,
+  analytics: { enabled: false },
+  features: { plugins: false, apps: false, memories: false, image_generation: false },
+  // Keeps keys out of the agent's shell.
+  shell_environment_policy: { exclude: ['CODEX_API_KEY', 'CODEX_ACCESS_TOKEN'] },
+};
+
+/** All that can be taken from a judge. It keeps `apply_patch`, which its read-only sandbox refuses. */
+const JUDGE_FEATURES = ['shell_tool', 'view_image', 'goals', 'multi_agent', 'sleep_tool', 'tool_suggest'];
+
+export function openCodex(request: HostRequest, installation: Installation): Promise<Adapter> {
+  return openLoggedHost<Fields>(
+    {
+      installation,
+      protocol: RESPONSES,
+      findAccount: () => findCodexAccount(request),
+      createScriptedAccount: (url) => ({
+        env: {},
+        settings: {
+          model_provider: 'loopback',
+          model_providers: { loopback: { name: 'loopback', base_url: `${url}/v1` } },
+        },
+        // Its later models reach their tools only through a script.
+        model: 'gpt-5.5',
+      }),
+      expect: (session) => ({
+        instructions: [harnessHas(session, 'AGENTS.override.md') ? 'AGENTS.override.md' : 'AGENTS.md'],
+      }),
+      start: (account, home, session) => startSession(installation.program, account, home, session),
+    },
+    request,
+  );
+}
+
+function startSession(
+  program: string,
+  { settings, model }: Account<Fields>,
+  home: Home,
+  request: SessionRequest,
+): Session['send'] {
+  // In a folder that it does not trust it leaves out settings and subagents, and may leave out AGENTS.md.
+  const projects = { [request.sandbox]: { trust_level: 'trusted' } };
+  home.write(
+    CONFIG,
+    stringify({ ...settings, ...SWITCHES, projects, ...(request.system && configureJudge(home, request.system)) }),
+  );
+  const argv = [
+    program,
+    'exec',
+    '--json',
+    '--skip-git-repo-check',
+    ...listFlags(request),
+    ...(model ? [`--model=${model}`] : []),
+  ];
+  const log = new Tail(join(home.path, '.codex/sessions'), '**/rollout-*.jsonl');
+  const threads: Threads = { byFile: new Map() };
+  return (prompt, rest) => {
+    const state = new TurnState({ ...request, ...rest, prompt });
+    const words = threads.main ? ['resume', threads.main, '-'] : [];
+    return runLoggedTurn({ ...home, argv: [...argv, ...words], log }, state, new CodexReader(state, threads));
+  };
+}
+
+/** Flags beat the sandbox's own settings. */
+function listFlags(request: SessionRequest): string[] {
+  const pinned = ['approval_policy="never"', 'web_search="disabled"'];
+  if (request.system)
+    return [
+      '--sandbox=read-only',
+      ...JUDGE_FEATURES.map((name) => `--disable=${name}`),
+      ...pinned.map((pair) => `--config=${pair}`),
+    ];
+  const fixtures = !harnessHas(request, CONFIG)
+    ? ignoreFailure(() => readConfig(join(request.sandbox, CONFIG)))
+    : undefined;
+  const servers = Object.keys(fields(fixtures, 'mcp_servers')).map((name) => `mcp_servers.${name}.enabled=false`);
+  return [
+    // Its own sandbox keeps .git read-only, and cannot start inside ours.
+    '--sandbox=danger-full-access',
+    ...[...pinned, ...servers].map((pair) => `--config=${pair}`),
+    ...(harnessHas(request, CONFIG, '.codex/hooks.json') ? ['--dangerously-bypass-hook-trust'] : []),
+  ];
+}
+
+function configureJudge(home: Home, system: string): Fields {
+  return {
+    model_instructions_file: home.write('system.md', system),
+    project_doc_max_bytes: 0,
+    skills: { include_instructions: false },
+    agents: { enabled: false },
+    tools: { experimental_request_user_input: { enabled: false } },
+  };
+}

@@ -1,0 +1,116 @@
+import type { ProcessResult } from '../../process/run.ts';
+import type { SessionEnd } from '../host.ts';
+import type { Fields } from '../json.ts';
+import { contentText, fields, number, string } from '../json.ts';
+import type { TurnReader, TurnState } from '../logged/turn.ts';
+import { notePlainCommand } from '../logged/turn.ts';
+import type { CutShort, Failure } from '../session/faults.ts';
+import { cutShort, fail, failUnfinished, isOutage, readRequestFailure } from '../session/faults.ts';
+import { CodexCalls } from './calls.ts';
+
+/** A session's threads, each logged to a file of its own. */
+export interface Threads {
+  main?: string;
+  /** A subagent's file begins with a copy of its parent's, up to the line numbered `from`. */
+  byFile: Map<string, { subagent?: string; from: number }>;
+}
+
+/** What Codex prints lacks failed calls, subagents and live tokens, so only its errors and its ending are taken from there. */
+export class CodexReader implements TurnReader {
+  readonly #state: TurnState;
+  readonly #threads: Threads;
+  readonly #calls: CodexCalls;
+  readonly #said: { text: string; atMs: number }[] = [];
+  #ending?: SessionEnd;
+  #subagentFailure?: Failure;
+
+  constructor(state: TurnState, threads: Threads) {
+    this.#state = state;
+    this.#threads = threads;
+    this.#calls = new CodexCalls(state);
+  }
+
+  readPrinted(event: Fields): void {
+    const { watch, recorder } = this.#state;
+    const item = fields(event, 'item');
+    if (event.type === 'thread.started') this.#threads.main = string(event.thread_id);
+    else if (event.type === 'turn.completed') this.#ending = { status: 'completed' };
+    else if (event.type === 'turn.failed') this.#ending = readFailure(fields(event, 'error').message);
+    else if (item.type === 'command_execution') this.#calls.notePrinted(item);
+    else if (event.type === 'error' || item.type === 'error') {
+      const words = String(event.message ?? item.message);
+      const failure = readFailure(words);
+      recorder.notice('warning', words, this.#state.place(undefined));
+      if (words.startsWith('Reconnecting') && isOutage(failure)) watch.noteOutage(failure);
+    }
+  }
+
+  readLogged({ type, payload: given, ordinal, timestamp }: Fields, file: string): void {
+    const state = this.#state;
+    const payload = fields(given);
+    const thread = this.#threads.byFile.get(file) ?? readThread(payload);
+    this.#threads.byFile.set(file, thread);
+    if ((number(ordinal) ?? 0) < thread.from) return;
+    const origin = state.place(payload.started_at_ms ?? timestamp, thread.subagent);
+    const item = fields(payload, 'item');
+    if (type === 'token_usage_record') {
+      const usage = fields(payload, 'usage');
+      state.spend({
+        input: usage.input_tokens,
+        output: usage.output_tokens,
+        cacheRead: usage.cached_input_tokens,
+        cacheWrite: usage.cache_write_input_tokens,
+      });
+      state.calls += Number(!thread.subagent);
+      if (!thread.subagent) state.model ??= string(payload.model);
+    } else if (item.type === 'AgentMessage') {
+      state.recorder.say('assistant', contentText(item.content), origin);
+      if (!thread.subagent) this.#said.push({ text: contentText(item.content), atMs: origin.atMs ?? 0 });
+    } else if (payload.type === 'item_completed') this.#calls.readItem(item, origin);
+    else if (type === 'response_item') this.#calls.readResponse(payload, origin);
+    else if (payload.type === 'task_complete' && payload.error && thread.subagent) {
+      const failure = readFailure(fields(payload, 'error').message);
+      if (isOutage(failure)) this.#subagentFailure = failure;
+    }
+  }
+
+  conclude(result: ProcessResult): SessionEnd {
+    const { usage, warnings } = this.#state;
+    this.#calls.finish();
+    warnings.push(...notePlainCommand(this.#state, 'Codex has no slash commands here. To load a skill, write $name.'));
+    if (!this.#ending) return failUnfinished('Codex', result, usage !== undefined);
+    if (this.#ending.status !== 'completed') return this.#ending;
+    if (!usage)
+      return fail(
+        'harness-not-loaded',
+        'Codex finished with no reply of the model in its log. A hook may have blocked the prompt.',
+      );
+    return this.#subagentFailure ?? (result.exitCode === 0 ? this.#ending : failUnfinished('Codex', result, true));
+  }
+
+  /** By when things began: a command that outlives the answer is logged after it. */
+  readAnswer(): string {
+    const after = this.#said.filter(({ atMs }) => atMs >= this.#calls.lastAtMs);
+    return (after.length > 0 ? after : this.#said.slice(-1)).map(({ text }) => text).join('\n\n');
+  }
+}
+
+function readThread(meta: Fields): { subagent?: string; from: number } {
+  const subagent = meta.parent_thread_id
+    ? (string(meta.agent_role) ?? string(meta.agent_path) ?? string(meta.id))
+    : undefined;
+  return { subagent, from: number(meta.subagent_history_start_ordinal) ?? 0 };
+}
+
+/** Codex gives only words, and for some faults words of its own in place of the provider's. */
+function readFailure(message: unknown): Failure | CutShort {
+  const words = String(message);
+  if (words.includes('reason: max_output_tokens')) return cutShort('output-limit');
+  const status =
+    Number(/status:? (\d{3})\b/.exec(words)?.[1]) || (/high demand|at capacity/.test(words) ? 503 : undefined);
+  const types = [
+    /^Quota exceeded/.test(words) ? 'insufficient_quota' : '',
+    /not_found_error|model_not_found/.test(words) ? 'model_not_found' : '',
+  ];
+  return readRequestFailure(words, status, types);
+}

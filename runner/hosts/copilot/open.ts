@@ -1,0 +1,112 @@
+import { randomUUID } from 'node:crypto';
+import { basename, join } from 'node:path';
+import type { Adapter, Expectation } from '../adapter.ts';
+import { listAgentFiles } from '../agent-files.ts';
+import type { Installation } from '../definition.ts';
+import { readFields } from '../files.ts';
+import type { HostRequest, Session, SessionRequest } from '../host.ts';
+import type { Fields } from '../json.ts';
+import { fields, strings } from '../json.ts';
+import type { Account, Home } from '../logged/adapter.ts';
+import { harnessHas, openLoggedHost } from '../logged/adapter.ts';
+import { Tail } from '../logged/tail.ts';
+import { runLoggedTurn, TurnState } from '../logged/turn.ts';
+import { SCRIPTED_KEY } from '../scripted/name.ts';
+import { findCopilotAccount } from './account.ts';
+import { CHAT_COMPLETIONS } from './protocol.ts';
+import { CopilotReader } from './reader.ts';
+
+const HOOKS = ['.github/hooks', '.claude/settings.json'];
+const SERVERS = '.mcp.json';
+
+const FLAGS = [
+  '--output-format=json',
+  '--no-ask-user',
+  '--no-auto-update',
+  '--disable-builtin-mcps',
+  '--disable-client-telemetry',
+  '--no-remote-export',
+];
+
+export function openCopilot(request: HostRequest, installation: Installation): Promise<Adapter> {
+  return openLoggedHost<Fields>(
+    {
+      installation,
+      protocol: CHAT_COMPLETIONS,
+      findAccount: () => findCopilotAccount(request),
+      createScriptedAccount: (url) => ({
+        env: {
+          COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+          COPILOT_PROVIDER_API_KEY: SCRIPTED_KEY,
+          COPILOT_OFFLINE: 'true',
+        },
+        settings: {},
+        model: 'scripted',
+      }),
+      expect,
+      readable: strings([installation.env?.COPILOT_PKG_CACHE_HOME]),
+      start: (account, home, session) => startSession(installation.program, account, home, session),
+    },
+    request,
+  );
+}
+
+function startSession(
+  program: string,
+  { settings, model, effort }: Account<Fields>,
+  home: Home,
+  request: SessionRequest,
+): Session['send'] {
+  // Only a trusted folder has its hooks and servers started. `--trust-folder` would allow no second turn.
+  const trustedFolders = harnessHas(request, SERVERS, ...HOOKS) ? [request.sandbox] : [];
+  home.write('.copilot/config.json', JSON.stringify({ ...settings, trustedFolders }));
+  home.write(
+    '.copilot/settings.json',
+    JSON.stringify({ memory: false, disableAllHooks: !harnessHas(request, ...HOOKS) }),
+  );
+  const chosen = Object.entries({
+    model,
+    'reasoning-effort': effort,
+    agent: request.agent,
+    'session-id': randomUUID(),
+  });
+  const argv = [
+    program,
+    ...FLAGS,
+    ...listToolFlags(request),
+    ...chosen.flatMap(([flag, value]) => (value ? `--${flag}=${value}` : [])),
+  ];
+  const log = new Tail(join(home.path, '.copilot/session-state'), '*/events.jsonl');
+  return (typed, rest) => {
+    // Its own system prompt cannot be replaced.
+    const prompt = request.system ? `${request.system}\n\n${typed}` : typed;
+    const state = new TurnState({ ...request, ...rest, prompt });
+    return runLoggedTurn({ ...home, argv, log }, state, new CopilotReader(state));
+  };
+}
+
+function listToolFlags(request: SessionRequest): string[] {
+  // An empty list would leave every tool on.
+  if (request.system) return ['--no-custom-instructions', '--available-tools=none'];
+  const fixtures =
+    harnessHas(request, ...HOOKS) && !harnessHas(request, SERVERS)
+      ? fields(readFields(join(request.sandbox, SERVERS)), 'mcpServers')
+      : {};
+  return [
+    // Without these, a command that names a path or an address outside the sandbox is denied.
+    ...['--allow-all-tools', '--allow-all-paths', '--allow-all-urls'],
+    '--excluded-tools=web_fetch,web_search',
+    ...Object.keys(fixtures).map((name) => `--disable-mcp-server=${name}`),
+  ];
+}
+
+function expect({ harness, agent }: SessionRequest): Expectation {
+  const definition = listAgentFiles(harness, /^\.(github|claude)\/agents\/.+\.md$/).find(
+    ({ path, data }) =>
+      agent !== undefined && [data?.name, basename(path).replace(/(\.agent)?\.md$/, '')].includes(agent),
+  );
+  return {
+    agentPrompt: definition?.body,
+    instructions: ['AGENTS.md', 'CLAUDE.md', 'GEMINI.md', '.github/copilot-instructions.md'],
+  };
+}

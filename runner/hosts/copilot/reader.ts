@@ -1,0 +1,183 @@
+import type { ProcessResult } from '../../process/run.ts';
+import type { ToolEvent } from '../../schema/transcript.ts';
+import type { SessionEnd } from '../host.ts';
+import type { Fields } from '../json.ts';
+import { fields, list, number, parseJson, string, strings } from '../json.ts';
+import type { TurnReader, TurnState } from '../logged/turn.ts';
+import { notePlainCommand } from '../logged/turn.ts';
+import type { CutShort, Failure } from '../session/faults.ts';
+import { cutShort, fail, failUnfinished, isOutage, isTemporary, readRequestFailure } from '../session/faults.ts';
+import { noteServers } from '../session/servers.ts';
+import type { Origin } from '../session/transcript.ts';
+import { lastWords } from '../session/words.ts';
+
+const TOOLS = new Map([
+  ['view', 'read'],
+  ['create', 'write'],
+  ['rg', 'grep'],
+  ['web_fetch', 'webfetch'],
+  ['web_search', 'websearch'],
+  // Its to-do list is a table.
+  ['sql', 'todowrite'],
+]);
+
+/** Copilot CLI prints all but its tokens, and why a reply ended. */
+export class CopilotReader implements TurnReader {
+  readonly #state: TurnState;
+  readonly #calls = new Map<unknown, ToolEvent>();
+  readonly #subagents = new Map<unknown, { name: string; isRunning: boolean }>();
+  #skills?: unknown[];
+  #result?: Fields;
+  /** The main agent's latest request that failed. */
+  #rejection?: Failure | CutShort;
+  #failure?: Failure | CutShort;
+  /** Why the main agent's latest reply ended early, if it did. */
+  #cutShort?: CutShort;
+
+  constructor(state: TurnState) {
+    this.#state = state;
+  }
+
+  readPrinted(event: Fields): void {
+    const state = this.#state;
+    const { watch, recorder } = state;
+    const data = fields(event, 'data');
+    const subagent = event.agentId ? (this.#subagents.get(event.agentId)?.name ?? String(event.agentId)) : undefined;
+    const origin = state.place(event.timestamp, subagent);
+    switch (event.type) {
+      case 'assistant.message':
+        state.calls += Number(!subagent);
+        if (!subagent) state.model ??= string(data.model);
+        recorder.say('assistant', string(data.content) ?? '', origin);
+        watch.recover();
+        break;
+      case 'assistant.message_delta':
+      case 'assistant.reasoning_delta':
+      case 'assistant.tool_call_delta':
+        watch.markAnswered();
+        watch.waitFor('model');
+        break;
+      case 'assistant.turn_start':
+        watch.waitFor('model');
+        break;
+      // It would wait for ever for a server that the agent left running.
+      case 'assistant.idle':
+        if (!subagent && this.#subagents.values().every(({ isRunning }) => !isRunning)) watch.waitFor('leftovers');
+        break;
+      case 'tool.execution_start':
+        this.#startCall(data, origin);
+        break;
+      case 'tool.execution_complete':
+        this.#finishCall(data);
+        break;
+      case 'skill.invoked':
+        if (!this.#calls.values().some(({ tool, target }) => tool === 'skill' && target === data.name))
+          recorder.loadSkill(String(data.name), 'Loaded with no call from the model.', origin);
+        break;
+      case 'subagent.started':
+      case 'subagent.completed':
+      case 'subagent.failed':
+        this.#subagents.set(event.agentId, {
+          name: String(data.agentName),
+          isRunning: event.type === 'subagent.started',
+        });
+        break;
+      case 'model.call_failure':
+        if (!subagent) this.#rejection = readFailure(data);
+        this.#noteRetry(readFailure(data), (number(data.retryAttempt) ?? 0) + 1, subagent);
+        break;
+      case 'session.error':
+        // Its own words may take the place of the provider's.
+        if (!subagent) this.#failure ??= data.statusCode && this.#rejection ? this.#rejection : readFailure(data);
+        break;
+      case 'session.skills_loaded':
+        this.#skills = list(data.skills).map((skill) => fields(skill).name);
+        break;
+      case 'session.mcp_servers_loaded':
+        state.warnings.push(...noteServers(list(data.servers)));
+        break;
+      case 'result':
+        this.#result = event;
+    }
+  }
+
+  readLogged(event: Fields): void {
+    if (event.type !== 'session.usage_record') return;
+    const usage = fields(event, 'data', 'usage');
+    this.#state.spend({
+      input: usage.inputTokens,
+      output: usage.outputTokens,
+      cacheRead: usage.cacheReadTokens,
+      cacheWrite: usage.cacheWriteTokens,
+    });
+    if (event.agentId) return;
+    const cause = usage.contentFilterTriggered
+      ? 'refusal'
+      : usage.finishReason === 'length'
+        ? 'output-limit'
+        : undefined;
+    this.#cutShort = cause && cutShort(cause);
+  }
+
+  conclude(process: ProcessResult): SessionEnd {
+    const { watch, warnings, calls } = this.#state;
+    if (this.#skills) this.#state.noteSkills(this.#skills);
+    warnings.push(
+      ...notePlainCommand(this.#state, 'Copilot CLI found no such skill in the trial: check harness.files.'),
+    );
+    if (/^No such agent/m.test(process.stderr))
+      return fail('harness-not-loaded', `Copilot CLI: ${lastWords(process.stderr)}`);
+    if (/No authentication information|Authentication token found but could not be validated/.test(process.stderr))
+      return fail('auth', `Copilot CLI: ${lastWords(process.stderr)}`);
+    const ending = this.#failure ?? this.#cutShort;
+    if (ending) return ending;
+    const isStopped = watch.lingered && process.aborted;
+    if (isStopped)
+      warnings.push({
+        code: 'background-shell-stopped',
+        message: 'The agent finished with a shell running in the background, which was stopped.',
+      });
+    else if (this.#result?.exitCode !== 0 || process.exitCode !== 0 || !watch.lingered)
+      return failUnfinished('Copilot CLI', process, calls > 0);
+    return calls > 0
+      ? { status: 'completed' }
+      : fail('harness-not-loaded', 'Copilot CLI finished without asking the model.');
+  }
+
+  #noteRetry(failure: Failure | CutShort, times: number, subagent: string | undefined): void {
+    if (!isOutage(failure)) return;
+    // A rejected token may yet be refreshed, and the main agent's failure comes again as the session's.
+    if (isTemporary(failure.fault) || subagent) this.#state.watch.retry(failure, times);
+  }
+
+  #startCall({ toolCallId, toolName, arguments: input, mcpServerName, mcpToolName }: Fields, origin: Origin): void {
+    const name = String(toolName);
+    const tool = mcpServerName ? `mcp__${mcpServerName}__${mcpToolName}` : TOOLS.get(name);
+    // A patch is free text.
+    const given = typeof input === 'string' ? { input } : input;
+    this.#calls.set(
+      toolCallId,
+      this.#state.recorder.call(name, given, origin, { tool, target: string(fields(input).agent_type) }),
+    );
+    this.#state.watch.waitFor('work');
+  }
+
+  #finishCall(data: Fields): void {
+    const call = this.#calls.get(data.toolCallId);
+    if (!call) return;
+    const { code, message } = fields(data, 'error');
+    const isDenied = code === 'denied' || (!data.success && call.tool.startsWith('web'));
+    const isFailed = !data.success || Boolean(fields(data, 'shellExecution').exitCode);
+    this.#state.recorder.finish(
+      call,
+      isDenied ? 'denied' : isFailed ? 'error' : 'ok',
+      string(fields(data, 'result').content) ?? string(message) ?? '',
+    );
+  }
+}
+
+function readFailure({ errorMessage, message, statusCode, errorType, errorCode }: Fields): Failure | CutShort {
+  const words = String(errorMessage ?? message);
+  const types = strings([errorCode, errorType === 'quota' ? 'insufficient_quota' : errorType]);
+  return readRequestFailure(string(fields(parseJson(words)).message) ?? words, number(statusCode), types);
+}

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { stringify } from 'smol-toml';
+import type { Adapter } from '../adapter.ts';
+import { findFile } from '../agent-files.ts';
+import type { Installation } from '../definition.ts';
+import { parseFields } from '../files.ts';
+import type { HostRequest, Session, SessionRequest } from '../host.ts';
+import type { Fields } from '../json.ts';
+import { fields, strings } from '../json.ts';
+import type { Account, Home } from '../logged/adapter.ts';
+import { harnessHas, openLoggedHost } from '../logged/adapter.ts';
+import { Tail } from '../logged/tail.ts';
+import { runLoggedTurn, TurnState } from '../logged/turn.ts';
+import { SCRIPTED_KEY } from '../scripted/name.ts';
+import { HOST_RETRIES } from '../session/watch.ts';
+import { findGeminiAccount, signInWith } from './account.ts';
+import { GENERATE_CONTENT } from './protocol.ts';
+import { type Chats, GeminiReader } from './reader.ts';
+
+const SETTINGS = '.gemini/settings.json';
+
+const SWITCHES = {
+  privacy: { usageStatisticsEnabled: false },
+  // Its own ten tries take over three minutes.
+  general: { maxAttempts: HOST_RETRIES + 1, enableAutoUpdate: false },
+  advanced: { ignoreLocalEnv: true },
+};
+
+/** The web, and whatever would wait for a person. */
+const DENIED = ['web_fetch', 'google_web_search', 'enter_plan_mode', 'ask_user'];
+
+/** It exits without draining a pipe, and a file loses nothing. The file is followed along with its log. */
+const TO_FILE = ['sh', '-c', 'file=$1; shift; exec "$@" >> "$file"', 'sh'];
+
+export function openGemini(request: HostRequest, installation: Installation): Promise<Adapter> {
+  return openLoggedHost<Fields>(
+    {
+      installation,
+      protocol: GENERATE_CONTENT,
+      findAccount: () => findGeminiAccount(request),
+      createScriptedAccount: (url) => ({
+        env: { GEMINI_API_KEY: SCRIPTED_KEY, GOOGLE_GEMINI_BASE_URL: url },
+        // A sample may well run one command several times.
+        settings: { ...signInWith('gemini-api-key'), model: { disableLoopDetection: true } },
+        model: 'scripted',
+      }),
+      expect: ({ harness }) => {
+        const named = fields(parseFields(findFile(harness, SETTINGS)), 'context').fileName;
+        return { instructions: ['GEMINI.md', ...strings([named].flat())] };
+      },
+      start: (account, home, session) => startSession(installation.program, account, home, session),
+    },
+    request,
+  );
+}
+
+function startSession(
+  program: string,
+  { settings, model }: Account<Fields>,
+  home: Home,
+  request: SessionRequest,
+): Session['send'] {
+  const { system, harness } = request;
+  const outfile = home.write('.gemini/telemetry.log', '');
+  const telemetry = { enabled: true, target: 'local', logPrompts: false, outfile };
+  home.write(SETTINGS, JSON.stringify({ ...settings, ...SWITCHES, telemetry }));
+  // A project's agents load only once a person has approved them, and the user's own need no approval.
+  for (const { path, content } of harness.files) if (path.startsWith('.gemini/agents/')) home.write(path, content);
+  const policy = home.write(
+    'policy.toml',
+    stringify({ rule: [{ toolName: system ? '*' : DENIED, decision: 'deny', priority: 999 }] }),
+  );
+  // Without trust it leaves out the sandbox's settings, as it should a fixture's.
+  const isTrusted = harnessHas(request, SETTINGS);
+  const env = {
+    ...home.env,
+    NO_BROWSER: 'true',
+    ...(isTrusted && { GEMINI_CLI_TRUST_WORKSPACE: 'true' }),
+    ...(system && { GEMINI_SYSTEM_MD: home.write('system.md', system) }),
+  };
+  const flags = [
+    '--output-format=stream-json',
+    '--approval-mode=yolo',
+    `--model=${model}`,
+    `--policy=${policy}`,
+    ...(isTrusted ? [] : ['--skip-trust']),
+  ];
+  const printed = home.write('.gemini/printed.jsonl', '');
+  const log = new Tail(join(home.path, '.gemini'), '{printed.jsonl,tmp/*/chats/**/*.jsonl}');
+  const chats: Chats = { printed, telemetry: outfile, subagents: new Map(), counted: new Set(), calls: new Map() };
+  const id = randomUUID();
+  let turns = 0;
+
+  return async (typed, rest) => {
+    // An @path in a plain question would attach that file. The model sees the backslash, and may quote it.
+    const prompt = system ? typed.replaceAll('@', '\\@') : typed;
+    const state = new TurnState({ ...request, ...rest, prompt });
+    const argv = [...TO_FILE, printed, program, ...flags, `${turns++ === 0 ? '--session-id' : '--resume'}=${id}`];
+    const result = await runLoggedTurn({ ...home, argv, env, log }, state, new GeminiReader(state, chats));
+    return system ? { ...result, answer: result.answer.replace(/\\+@/g, '@') } : result;
+  };
+}

@@ -1,0 +1,176 @@
+import { basename } from 'node:path';
+import type { ProcessResult } from '../../process/run.ts';
+import type { ToolEvent } from '../../schema/transcript.ts';
+import { totalTokens } from '../../schema/trial.ts';
+import type { SessionEnd } from '../host.ts';
+import type { Fields } from '../json.ts';
+import { contentText, fields, list, string } from '../json.ts';
+import type { TurnReader, TurnState } from '../logged/turn.ts';
+import { notePlainCommand } from '../logged/turn.ts';
+import type { CutShort } from '../session/faults.ts';
+import { classify, cutShort, fail, failUnfinished, readRequestFailure } from '../session/faults.ts';
+import type { Origin } from '../session/transcript.ts';
+import { lastWords } from '../session/words.ts';
+import { FAILED } from './protocol.ts';
+import { takeRequestFault } from './requests.ts';
+
+/** What has been read of a session. A reply is logged again each time that one of its calls moves on. */
+export interface Chats {
+  /** The file that stdout goes to. */
+  printed: string;
+  /** The file that its telemetry goes to. */
+  telemetry: string;
+  /** By file. */
+  subagents: Map<string, string>;
+  /** The ids of the replies whose text or tokens were taken. */
+  counted: Set<string>;
+  calls: Map<unknown, ToolEvent>;
+}
+
+const TOOLS = new Map([
+  ['read_file', 'read'],
+  ['read_many_files', 'read'],
+  ['write_file', 'write'],
+  ['replace', 'edit'],
+  ['run_shell_command', 'shell'],
+  ['grep_search', 'grep'],
+  ['list_directory', 'list'],
+  ['activate_skill', 'skill'],
+  ['invoke_agent', 'subagent'],
+  ['web_fetch', 'webfetch'],
+  ['google_web_search', 'websearch'],
+  ['write_todos', 'todowrite'],
+  ['update_topic', 'todowrite'],
+]);
+
+/** What Gemini CLI prints lacks exit codes, subagents and live tokens, so the transcript comes from its log. */
+export class GeminiReader implements TurnReader {
+  readonly #state: TurnState;
+  readonly #chats: Chats;
+  /** The subagents that were called, and whose log has yet to appear. */
+  readonly #awaited: string[] = [];
+  #result?: Fields;
+  #cutShort?: CutShort;
+  #complaint = '';
+  #wasExpanded = false;
+
+  constructor(state: TurnState, chats: Chats) {
+    this.#state = state;
+    this.#chats = chats;
+  }
+
+  readPrinted(event: Fields): void {
+    const { watch, recorder } = this.#state;
+    if (event.type === 'init') this.#state.model = string(event.model);
+    else if (event.type === 'result') this.#result = event;
+    else if (event.type === 'message' && event.role === 'assistant') {
+      watch.markAnswered();
+      watch.waitFor('model');
+    } else if (event.type === 'error') {
+      this.#complaint = String(event.message);
+      recorder.notice('warning', this.#complaint, this.#state.place(event.timestamp));
+      if (/^Loop detected/.test(this.#complaint)) this.#cutShort = cutShort('loop');
+      else if (/response was blocked/.test(this.#complaint)) this.#cutShort = cutShort('refusal', this.#complaint);
+    }
+  }
+
+  /** Its retries show nowhere else. */
+  readStderr(text: string): void {
+    const [words, status] = /^Attempt \d+ failed(?: with status (\d+))?.*/m.exec(text) ?? [];
+    if (words) this.#state.watch.noteOutage(fail(classify(words, Number(status) || undefined, 'provider'), words));
+  }
+
+  readLogged(event: Fields, file: string): void {
+    const state = this.#state;
+    const { printed, subagents, counted } = this.#chats;
+    if (file === printed) this.readPrinted(event);
+    if (event.kind === 'subagent') subagents.set(file, '');
+    if (event.type === 'user') this.#wasExpanded = this.#isExpanded(event, file);
+    if (event.type !== 'gemini') return;
+    if (subagents.get(file) === '') subagents.set(file, this.#awaited.shift() ?? basename(file, '.jsonl'));
+    const origin = state.place(event.timestamp, subagents.get(file));
+    const isNew = (part: string): boolean => counted.size < counted.add(`${event.id} ${part}`).size;
+    if (isNew('reply')) state.calls += Number(!origin.subagent);
+    if (contentText(event.content) && isNew('text'))
+      state.recorder.say('assistant', contentText(event.content), origin);
+    if (event.tokens && isNew('tokens')) {
+      const { input, cached, total } = fields(event, 'tokens');
+      // Its `output` leaves out reasoning.
+      state.spend({ input, output: Number(total) - Number(input), cacheRead: cached, cacheWrite: 0 });
+    }
+    for (const call of list(event.toolCalls).map((one) => fields(one))) {
+      // A subagent answers through this tool.
+      if (call.name !== 'complete_task') this.#readCall(call, origin);
+      else if (isNew('answer'))
+        state.recorder.say('assistant', string(fields(call, 'args').result) ?? JSON.stringify(call.args), origin);
+    }
+  }
+
+  conclude(process: ProcessResult): SessionEnd {
+    const state = this.#state;
+    const { status, error: cause, stats } = this.#result ?? {};
+    if (!this.#wasExpanded)
+      state.warnings.push(
+        ...notePlainCommand(state, 'Gemini CLI found no such command in the trial: check harness.files.'),
+      );
+    if (!status)
+      return process.exitCode === 41
+        ? fail('auth', `Gemini CLI: ${lastWords(process.stderr)}`)
+        : failUnfinished('Gemini CLI', process, state.calls > 0);
+    // Only the total has the small models that it asks on the side.
+    const { input_tokens: input, total_tokens: total, cached } = fields(stats);
+    const logged = state.usage;
+    state.usage = undefined;
+    state.spend({ input, output: Number(total) - Number(input), cacheRead: cached, cacheWrite: 0 });
+    if (logged && totalTokens(logged) > Number(total)) state.usage = logged;
+    if (this.#cutShort) return this.#cutShort;
+    if (status !== 'success')
+      return readRequestFailure(string(fields(cause).message) ?? this.#complaint, readStatus(process.exitCode));
+    // It sends nothing when it finds the conversation too long for the model.
+    if (!total && state.calls === 0)
+      return fail(
+        'harness-not-loaded',
+        `Gemini CLI finished without asking the model. The prompt may be too long, or a hook may have blocked it. ${this.#complaint}`.trim(),
+      );
+    if (state.calls === 0) state.recorder.markMissing("Gemini CLI's log of the session could not be read.");
+    return (
+      takeRequestFault(this.#chats.telemetry) ??
+      (process.exitCode === 0 ? { status: 'completed' } : failUnfinished('Gemini CLI', process, true))
+    );
+  }
+
+  #isExpanded({ content }: Fields, file: string): boolean {
+    const text = contentText(content);
+    return this.#state.calls > 0 || this.#chats.subagents.has(file)
+      ? this.#wasExpanded
+      : !text.includes(this.#state.request.prompt.split(/\s/)[0] ?? '');
+  }
+
+  #readCall({ id, name: given, args, status, result }: Fields, origin: Origin): void {
+    const { recorder, watch } = this.#state;
+    const name = String(given);
+    let call = this.#chats.calls.get(`${origin.subagent} ${id}`);
+    if (!call) {
+      const target = string(fields(args).agent_name);
+      call = recorder.call(name, args, origin, { tool: TOOLS.get(name) ?? name.replace(/^mcp_/, ''), target });
+      this.#chats.calls.set(`${origin.subagent} ${id}`, call);
+      if (target) this.#awaited.push(target);
+      watch.waitFor(target ? 'model' : 'work');
+    }
+    if (!result || call.status !== 'unfinished') return;
+    const { output, error: fault } = fields(list(result)[0], 'functionResponse', 'response');
+    const text = String(fault ?? output ?? '').replace(/^<untrusted_context>\n|\n<\/untrusted_context>$/g, '');
+    const isDenied =
+      /denied by policy|^Tool "(web_fetch|google_web_search)" not found|^Path not in workspace|^Tool execution blocked/.test(
+        String(fault),
+      );
+    const isFailed = status !== 'success' || (call.tool === 'shell' && FAILED.test(text));
+    recorder.finish(call, isDenied ? 'denied' : isFailed ? 'error' : 'ok', text);
+    watch.waitFor('model');
+  }
+}
+
+/** It exits with the HTTP status, less 256. */
+function readStatus(exitCode: number | null): number | undefined {
+  return exitCode !== null && exitCode >= 144 ? exitCode + 256 : undefined;
+}

@@ -1,0 +1,142 @@
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { EnvironmentError, error } from '../../common/diagnostic.ts';
+import { isWithin } from '../../common/safe-path.ts';
+import type { Confinement } from '../../process/confine.ts';
+import type { Adapter, ScriptedAdapter } from '../adapter.ts';
+import type { Cloud } from '../cloud.ts';
+import { findCloudSecrets, linkCloudLogin } from '../cloud.ts';
+import type { Installation } from '../definition.ts';
+import type { Environment } from '../environment.ts';
+import { createHome, listNamedFiles, passWithoutProviders } from '../environment.ts';
+import type { Links } from '../files.ts';
+import { ignoreFailure, placeLinks, readFields } from '../files.ts';
+import type { HostRequest, Session, SessionRequest } from '../host.ts';
+import { listInstallation, widen } from '../installation.ts';
+import { string } from '../json.ts';
+import { isScripted } from '../scripted/name.ts';
+import type { Protocol } from '../scripted/server.ts';
+import { addSecrets, findSecretFields, findSecretVariables } from '../secrets.ts';
+
+/** What a host's sessions take from the user: how they reach a model, and which. */
+export interface Account<Settings> {
+  env: Environment;
+  /** The user's settings that name the provider, in the host's own form. */
+  settings: Settings;
+  /** The files of a stored login, from a session's HOME to the user's own. */
+  login: Links;
+  cloud?: Cloud;
+  model?: string;
+  modelSource?: string;
+  effort?: string;
+}
+
+/** A session's HOME, and what its host is started with. */
+export interface Home {
+  path: string;
+  env: Environment;
+  confinement?: Confinement;
+  /** Writes a file that only the user can read, and returns its path. */
+  write(name: string, content: string | Buffer): string;
+}
+
+/** What sets one host apart among those that keep all their state in HOME. */
+export interface LoggedHost<Settings> {
+  installation: Installation;
+  protocol: Protocol;
+  /** Refuses with the remedy if no trial could run. */
+  findAccount(): Account<Settings> | Promise<Account<Settings>>;
+  /** With the scripted model at `url`. */
+  createScriptedAccount(url: string): Pick<Account<Settings>, 'env' | 'settings' | 'model'>;
+  /** The harness's files that it reads unasked, and the prompt of the session's agent. */
+  expect: ScriptedAdapter['expect'];
+  /** What a confined session needs besides the program and the login. */
+  readable?: string[];
+  start(account: Account<Settings>, home: Home, request: SessionRequest): Session['send'];
+}
+
+export async function openLoggedHost<Settings>(host: LoggedHost<Settings>, request: HostRequest): Promise<Adapter> {
+  const account = isScripted(request.model) ? undefined : await host.findAccount();
+  const env = account?.env ?? passWithoutProviders(request.env);
+  const secrets = [...findSecretVariables(env, request.env), ...findSecretFields(account?.settings)];
+  // A host may refresh its login during any session.
+  const readStoredSecrets = (): void =>
+    addSecrets(secrets, [
+      ...(account?.login ?? []).flatMap(([, file]) => findSecretFields(readFields(file))),
+      ...findCloudSecrets(account?.cloud, env),
+    ]);
+  readStoredSecrets();
+
+  const openSession = async (chosen: Account<Settings>, session: SessionRequest): Promise<Session> => {
+    const folders = createHome(session.state);
+    const locate = (name: string): string => join(folders.HOME, name);
+    const login: Links = chosen.login.flatMap(
+      ([name, file]): Links => (existsSync(file) ? [[locate(name), file]] : []),
+    );
+    const cloud = linkCloudLogin(chosen.cloud, folders.HOME);
+    const unlink = placeLinks([...login, ...cloud]);
+    const written: string[] = [];
+    const home: Home = {
+      path: folders.HOME,
+      env: { ...chosen.env, ...host.installation.env, ...folders },
+      confinement: widen(session.confinement, {
+        readable: [
+          ...listInstallation(host.installation.program),
+          ...listNamedFiles(chosen.env),
+          ...(host.readable ?? []),
+          ...cloud.map(([, target]) => target),
+        ],
+        writable: login.map(([, target]) => target),
+      }),
+      write(name, content) {
+        mkdirSync(dirname(locate(name)), { recursive: true });
+        writeFileSync(locate(name), content, { mode: 0o600 });
+        written.push(locate(name));
+        return locate(name);
+      },
+    };
+    return {
+      send: host.start(chosen, home, session),
+      async close() {
+        unlink();
+        // They may hold a key, and `--keep` keeps this folder.
+        for (const file of written) ignoreFailure(() => rmSync(file));
+        readStoredSecrets();
+      },
+    };
+  };
+  const openScripted = (session: SessionRequest, url: string): Promise<Session> => {
+    const scripted = host.createScriptedAccount(url);
+    return openSession({ ...scripted, env: { ...env, ...scripted.env }, login: [] }, session);
+  };
+
+  return {
+    model: account?.model,
+    modelSource: account?.modelSource,
+    effort: account?.effort,
+    secrets,
+    warnings: [],
+    isBookkeeping: () => false,
+    close: async () => {},
+    openSession: (session) => openSession(account as Account<Settings>, session),
+    scripted: { protocol: host.protocol, openSession: openScripted, expect: host.expect },
+  };
+}
+
+/** The model that was asked for, or else the first default that is set, each with the place that it comes from. */
+export function chooseModel(
+  { model }: HostRequest,
+  defaults: [source: string, name: unknown][],
+): Pick<Account<unknown>, 'model' | 'modelSource'> {
+  const [modelSource, name] = defaults.find(([, value]) => string(value)) ?? [];
+  return model ? { model } : { model: string(name), modelSource };
+}
+
+export function refuseSignIn(message: string, next: string): EnvironmentError {
+  return new EnvironmentError(error('eval-host-unauthenticated', message, { next }));
+}
+
+/** Whether the harness has this file, or any in this folder. */
+export function harnessHas({ harness }: SessionRequest, ...places: string[]): boolean {
+  return harness.files.some(({ path }) => places.some((place) => isWithin(place, path)));
+}

@@ -1,0 +1,12 @@
+import type { Note } from '../../schema/trial.ts';
+import { fields } from '../json.ts';
+/** Warns of each MCP server, among those that a host lists with a `name` and a `status`, that did not start. */
+export function noteServers(servers: unknown[]): Note[] {
+  return servers
+    .map((server) => fields(server))
+    .filter(({ status }) => status === 'failed' || status === 'needs-auth')
+    .map(({ name, status }) => ({
+      code: 'mcp-server-not-loaded',
+      message: `The MCP server "${name}" was not loaded (${status}).`,
+    }));
+}

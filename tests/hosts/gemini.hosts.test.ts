@@ -1,0 +1,25 @@
+import { expect, test } from 'vitest';
+import { createHostProject, GEMINI } from '../support/hosts.ts';
+import { play, read, say, startModel } from '../support/model.ts';
+import { byTask, evaluate, task } from './support.ts';
+
+test('a loop that it ends with success is a failure, a long answer is whole, and its settings can name AGENTS.md', async () => {
+  const words = Array.from({ length: 80_000 }, (_, at) => `word${at}`).join(' ');
+  await using model = await startModel(
+    byTask({ loops: () => read('invoice.js'), long: play(say(`${words} The end.`)) }),
+  );
+  const project = createHostProject(GEMINI, model, {
+    harness: ['.gemini/settings.json', 'AGENTS.md'],
+    scenarios: [
+      task('loops', { checks: [{ type: 'diff-allowlist', allow: [] }] }),
+      task('long', { checks: [{ type: 'answer-contains', pattern: 'word79999 The end.' }] }),
+    ],
+    files: { '.gemini/settings.json': { context: { fileName: 'AGENTS.md' } }, 'AGENTS.md': 'Amounts are in cents.\n' },
+  });
+
+  const run = await evaluate(project);
+  expect(run.trial('loops')).toMatchObject({ verdict: 'fail', cutShort: 'loop' });
+  expect(run.trial('long').verdict).toBe('pass');
+  expect(model.requests[0].text).toContain('Amounts are in cents.');
+  expect(run.stderr).not.toContain('instructions-not-read');
+});
