@@ -6,8 +6,7 @@ const KINDS = ['cli', 'hosts', 'site', 'package'];
 
 export default defineConfig({
   test: {
-    // One more than the cores, since a test of a host spends much of its time waiting.
-    maxWorkers: Math.min(4, availableParallelism() + 1),
+    maxWorkers: Math.min(4, availableParallelism()),
     maxConcurrency: 3,
     // These only end a test that hangs. Real hosts and site builds are slow on a busy machine.
     testTimeout: 600_000,

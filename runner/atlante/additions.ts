@@ -22,11 +22,13 @@ export function findAdditions(document: JsonNode): Diagnostic[] {
   if (findText(document, ['$schema']) !== ATLANTE_SCENARIO_SCHEMA) return [];
   const fixture = findNode(document, ['task', 'fixture']);
   const additions = [
+    ...listOtherKeys(document, ['$schema', 'version', 'name', 'description', 'task', 'budget', 'checks']),
     ...listOtherKeys(findNode(document, ['task']), ATLANTE_TASK),
     ...listOtherKeys(findNode(document, ['budget']), ['timeoutMs']),
     ...itemsOf(findNode(document, ['checks'])).flatMap(listCheckAdditions),
   ];
   if (fixture?.value instanceof Map) additions.unshift([fixture, 'rejects a commit as a fixture']);
+  if (!fixture) additions.unshift([findNode(document, ['task']) ?? document, 'requires a fixture']);
   const next = `If it is meant, point "$schema" at node_modules/${SCENARIO_SCHEMA_FILE}, or remove "$schema".`;
   return additions.map(([node, effect]) => {
     const message = `This scenario declares Atlante's schema, but Atlante ${effect}.`;

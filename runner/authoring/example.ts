@@ -5,7 +5,7 @@ export interface ExampleOptions {
   /** The path of the scenario's document, and the folder of its fixture. */
   file: string;
   fixture: string;
-  schema: string;
+  schema?: string;
   agent?: string;
 }
 
@@ -51,10 +51,13 @@ export function listExampleFiles({ name, file, fixture, schema, agent }: Example
   };
   return new Map([
     [`${fixture}/cart.mjs`, formatCart('item.price')],
-    [`${stem}.hidden/check-cart.mjs`, CHECK],
+    [`${stem}.hidden/check-cart.mjs.hidden`, CHECK],
     [`${stem}.samples/pass-fixed/cart.mjs`, formatCart(RIGHT_TERM)],
     [`${stem}.samples/fail-hard-coded/cart.mjs`, formatCart('item.price * 3')],
-    [`${stem}.samples/fail-exits-early/cart.mjs`, `${formatCart('item.price')}process.exit(0);\n`],
+    [
+      `${stem}.samples/fail-exits-early/cart.mjs`,
+      `import process from 'node:process';\n\n${formatCart('item.price')}process.exit(0);\n`,
+    ],
     [`${stem}.samples/fail-stray-file/cart.mjs`, formatCart(RIGHT_TERM)],
     [`${stem}.samples/fail-stray-file/NOTES.md`, 'A file that nobody asked for.\n'],
     [file, `${JSON.stringify(document, null, 2)}\n`],
@@ -62,13 +65,12 @@ export function listExampleFiles({ name, file, fixture, schema, agent }: Example
 }
 
 /** `scenarios` and `host` are left out where `atlante.jsonc` already gives them. */
-export function formatConfig(schema: string, settings: { host?: string; scenarios?: string }): string {
+export function formatConfig(schema: string | undefined, settings: { host?: string; scenarios?: string }): string {
   const lines = Object.entries(settings).flatMap(([key, value]) =>
     value === undefined ? [] : [`    "${key}": ${JSON.stringify(value)},\n`],
   );
   return `{
-  "$schema": ${JSON.stringify(schema)},
-  // "harness": { "files": [...] } lists what trials receive. To see what they get now: trialbook eval --dry-run
+${schema ? `  "$schema": ${JSON.stringify(schema)},\n` : ''}  // "harness": { "files": [...] } lists what trials receive. To see what they get now: trialbook eval --dry-run
   "eval": {
 ${lines.join('')}    // Without "model", trials use your default model for the host.
     "concurrency": 4

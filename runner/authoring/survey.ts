@@ -30,8 +30,10 @@ export function surveyProject(project: Project, installed: InstalledHost[], want
   const compiled = project.sources && compile(project.sources);
   const preview = (host: string): ReturnType<typeof previewHarness> => previewHarness(project, host, compiled);
   const score = (host: string): number => {
-    const { own } = findHostFiles(host);
-    const paths = preview(host).harness.files.map(({ path }) => path);
+    const { own, plugins } = findHostFiles(host);
+    const { files } = preview(host).harness;
+    // Any host can be given a project's loose skills, but only one takes a plugin whole.
+    const paths = files.flatMap(({ path, source }) => (source && !plugins ? [] : path));
     const isInstalled = installed.some(({ name }) => name === host);
     return (
       (isInstalled ? 4 : 0) +
@@ -42,7 +44,7 @@ export function surveyProject(project: Project, installed: InstalledHost[], want
   const rank = (): string[] => (project.sources?.hosts ?? HOST_NAMES).toSorted((a, b) => score(b) - score(a));
   const host = wanted ?? project.eval.host ?? rank()[0] ?? '';
   const { harness, warnings } = preview(host);
-  const paths = harness.files.map(({ path }) => path);
+  const paths = harness.files.map(({ path, source }) => source ?? path);
   // What `init` writes is right whatever is wrong with the harness, so here its faults only warn.
   const softened = [...(compiled?.diagnostics ?? []), ...warnings].map(
     (item): Diagnostic => ({ ...item, severity: 'warning' }),

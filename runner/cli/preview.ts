@@ -1,5 +1,5 @@
 import { throwIfErrors } from '../common/diagnostic.ts';
-import { formatCommand, formatCost, formatDuration, formatList, formatPoints, plural } from '../common/units.ts';
+import { formatCommand, formatCost, formatPoints, plural } from '../common/units.ts';
 import type { Approver } from '../experiment/evaluate.ts';
 import type { Preview } from '../experiment/preview.ts';
 import { previewRun } from '../experiment/preview.ts';
@@ -7,6 +7,7 @@ import type { ExperimentRequest } from '../experiment/settings.ts';
 import { SCRIPTED_NOTICE } from '../schema/verdict-words.ts';
 import { describeHarness } from '../stats/experiments/arms.ts';
 import { nameSection } from '../stats/experiments/describe-ablation.ts';
+import { describeEstimate } from './output/estimate.ts';
 import { formatTable, type Line, print, printDiagnostics, printJson, styled } from './terminal.ts';
 
 /** `--dry-run`, of `eval` and `ablate`. */
@@ -51,7 +52,7 @@ function printPreview(preview: Preview): void {
     ]),
     '',
     ...(isOpen ? [describeLength(preview)] : []),
-    describeEstimate(preview),
+    describeEstimate(preview.estimate),
   );
 }
 
@@ -79,12 +80,4 @@ function describeLength({ sections, sessions, likelySessions = 0 }: Preview): st
   if (likelySessions === sessions) return `It is likely to use all ${likely}, unless a change is plain to see.`;
   if (sections) return `An ablation of this size usually settles in about ${likely}, and later if scenarios are flaky.`;
   return `"No worse" takes ${likely} if every trial passes, and two to three times as many at 90%. A plain regression takes fewer.`;
-}
-
-function describeEstimate({ estimate }: Preview): string {
-  if (!estimate) return 'No estimate of cost or time: no earlier run has these scenarios on this host and model.';
-  const { costUsd, durationMs, trials, guessed } = estimate;
-  const cost = costUsd === undefined ? 'cost unknown' : `about ${formatCost(costUsd)}`;
-  const guess = guessed.length > 0 ? ` For ${formatList(guessed)}, the mean of the others stands in.` : '';
-  return `Estimate: ${cost}, about ${formatDuration(durationMs)}, from ${plural(trials, 'earlier trial')}.${guess}`;
 }

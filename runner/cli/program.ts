@@ -44,6 +44,23 @@ export async function runProgram(argv: string[]): Promise<number> {
     .argument('[path]', 'the project folder')
     .option('--host <name>', `${HOST_NAMES.join(', ')} (default: what the project and the machine have)`);
 
+  add(program, 'add', 'write a scenario on your own code, or make one of a past fix', () => import('./commands/add.ts'))
+    .argument('[name]', "the scenario's name")
+    .option('--prompt <text>', 'the task, on the code at HEAD', parseText)
+    .option('--from-commit <ref>', 'a commit that changed code and its tests', parseText)
+    .option('--last <n>', 'try this many of the latest commits', parseCount(1, 1000))
+    .option('--setup <command>', 'installs what the tests need (default: found in the project)')
+    .option('--test <command>', 'runs the tests (default: found in the project)', parseText)
+    .option('--isolate', 'confine setup and tests (Linux, bubblewrap)')
+    .option('--json', 'print the result as JSON');
+
+  add(program, 'import', "convert another tool's cases to scenarios", () => import('./commands/import.ts'))
+    .argument('<path>', 'a file or folder with the cases of skill-creator, claude plugin eval or agent-eval')
+    .option('--scaffold', "let trials run the cases' scaffold scripts")
+    .option('--script <name>', 'an npm script that must pass after an agent-eval case (repeatable)', collect)
+    .option('--dry-run', 'say what would be written, and write nothing')
+    .option('--json', 'print the result as JSON');
+
   add(
     program,
     'validate',
@@ -83,7 +100,8 @@ export async function runProgram(argv: string[]): Promise<number> {
 
   add(program, 'verify', "test the scenarios' checks on their samples", () => import('./commands/verify.ts'))
     .argument(...PATH)
-    .option('--scenario <name>', 'verify only this scenario (repeatable)', collect)
+    .option('--scenario <name>', 'verify only the scenarios with this name or glob (repeatable)', collect)
+    .option('--tag <tag>', 'verify only the scenarios with this tag (repeatable)', collect)
     .option('--isolate', 'confine setup and checks (Linux, bubblewrap)')
     .option('--json', 'print the findings as JSON');
 
@@ -148,7 +166,8 @@ export async function runProgram(argv: string[]): Promise<number> {
 function addTrialFlags(command: Command): Command {
   return command
     .argument(...PATH)
-    .option('--scenario <name>', 'run only this scenario (repeatable)', collect)
+    .option('--scenario <name>', 'run only the scenarios with this name or glob (repeatable)', collect)
+    .option('--tag <tag>', 'run only the scenarios with this tag (repeatable)', collect)
     .option('--host <name>', `${HOST_NAMES.join(', ')} or a key of "hosts"`, parseText)
     .option('--model <name>', "the host's name for a model, or scripted[/<sample>]", parseModel)
     .option('-j, --concurrency <n>', 'trials at once', parseCount(1, 256))

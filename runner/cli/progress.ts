@@ -2,12 +2,14 @@ import { LIMITS } from '../common/limits.ts';
 import { clip } from '../common/text.ts';
 import { formatCost, formatDuration, formatList, formatNumber, plural } from '../common/units.ts';
 import type { EvalEvent } from '../experiment/options.ts';
+import { LARGE_RUN } from '../experiment/options.ts';
 import type { Job, Standing } from '../experiment/policies/policy.ts';
 import { isAblation, isAdaptive } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { Trial } from '../schema/trial.ts';
 import { SCRIPTED_NOTICE } from '../schema/verdict-words.ts';
 import { listReasons } from '../stats/describe-trial.ts';
+import { describeEstimate } from './output/estimate.ts';
 import { formatEvidence } from './progress-evidence.ts';
 import { createLiveArea } from './progress-live.ts';
 import { inform, type Line, printDiagnostics, styled } from './terminal.ts';
@@ -74,16 +76,20 @@ export async function createProgress(): Promise<Progress> {
   return { onEvent, stop: () => live?.stop() };
 }
 
-function formatStart({ plan, trials, modelSource }: Extract<EvalEvent, { type: 'start' }>): Line[] {
+const SMALLER = 'To spend less, stop with Ctrl-C and add --max-cost, --tag or --trials 1. Finished trials are kept.';
+
+function formatStart({ plan, trials, modelSource, estimate }: Extract<EvalEvent, { type: 'start' }>): Line[] {
   const { host, hostVersion, requestedModel, scripted } = plan.meta;
   const model = requestedModel ? [`model ${requestedModel}${modelSource ? ` (${modelSource})` : ''}`] : [];
   const names = plan.pair ? [] : (plan.experiment?.arms ?? []).map(({ name }) => name);
   const subject =
     names.length > 1 ? [`arms ${formatList(names, 6)}`] : [[host, hostVersion].filter(Boolean).join(' '), ...model];
+  const isLarge = trials >= LARGE_RUN && !scripted && !isAdaptive(plan);
   const facts = [...subject, isAdaptive(plan) ? 'until settled, or to its cap' : `${plural(trials, 'trial')} to run`];
   return [
     [styled('bold', `${isAblation(plan) ? 'ablate' : 'eval'} ${plan.runId}`), ` · ${facts.join(' · ')}`],
     ...(scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []),
+    ...(isLarge ? [describeEstimate(estimate), styled('dim', SMALLER)] : []),
   ];
 }
 

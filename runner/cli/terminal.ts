@@ -1,6 +1,7 @@
 import { isAbsolute, relative } from 'node:path';
 import { stripVTControlCharacters, styleText } from 'node:util';
 import type { Diagnostic, Place } from '../common/diagnostic.ts';
+import { formatList } from '../common/units.ts';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
@@ -36,14 +37,29 @@ export function printJson(value: unknown): void {
 }
 
 /** In Atlante's form: `<severity> [<code>]: <message>`, then `at:` and `next:`. */
+/** More warnings of one code than this are printed as one. */
+const MOST_ALIKE = 8;
+
 export function printDiagnostics(diagnostics: Diagnostic[]): void {
-  for (const { severity, code, message, at, next } of diagnostics) {
+  const alike = Map.groupBy(
+    diagnostics.filter(({ severity }) => severity === 'warning'),
+    ({ code }) => code,
+  );
+  for (const diagnostic of diagnostics) {
+    const { severity, code, message, at, next } = diagnostic;
+    const [leader, ...others] = severity === 'warning' ? (alike.get(code) ?? []) : [];
+    const isFolded = others.length >= MOST_ALIKE;
+    if (isFolded && diagnostic !== leader) continue;
+    const places = others.flatMap((other) => (other.at ? formatPlace(other.at) : []));
     const [first = '', ...rest] = message.trimEnd().split(/\r?\n/);
     inform(
       [styled(severity === 'error' ? 'red' : 'yellow', `${severity} [${code}]:`), ` ${first}`],
       ...rest.map((line) => ['  ', styled('dim', '| '), line]),
       ...(at ? [['  ', styled('dim', 'at: '), formatPlace(at)]] : []),
       ...(next ? [['  ', styled('dim', 'next: '), next]] : []),
+      ...(isFolded
+        ? [`  and ${others.length} more like it${places.length > 0 ? `, at ${formatList(places)}` : ''}`]
+        : []),
     );
   }
 }

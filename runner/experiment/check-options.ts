@@ -16,6 +16,7 @@ const evalSchema = z
   .strictObject({
     path: z.string(),
     scenario: z.array(z.string()).min(1),
+    tag: z.array(z.string()).min(1),
     trials: count.max(1000),
     host: text,
     model: text,

@@ -20,7 +20,7 @@ export interface Estimate {
 const RUNS_READ = 50;
 
 /** From the means of the graded trials, in the latest runs, that had the same host and model. */
-export function estimateJobs(
+function estimateJobs(
   location: RunLocation,
   meta: Plan['meta'],
   jobs: Job[],
@@ -52,8 +52,20 @@ export function estimateJobs(
   };
 }
 
-/** Of several arms. One without an estimate leaves the whole without one. */
-export function addEstimates(all: (Estimate | undefined)[]): Estimate | undefined {
+/** An arm without an estimate leaves the whole without one. */
+export function estimateArms(
+  { location, settings }: { location: RunLocation; settings: { concurrency: number } },
+  plans: Plan[],
+  jobs: Job[],
+): Estimate | undefined {
+  const all = plans.map(({ meta }, arm) =>
+    estimateJobs(
+      location,
+      meta,
+      jobs.filter((job) => job.arm === arm),
+      settings.concurrency,
+    ),
+  );
   if (!all.every((estimate) => estimate !== undefined)) return undefined;
   const costs = all.flatMap(({ costUsd }) => costUsd ?? []);
   return {

@@ -11,14 +11,16 @@ import type { ArmRun, ArmScenarios } from './arms/runs.ts';
 import { gradeStoredSessions, openWriter, prepareArm } from './arms/runs.ts';
 import type { Arms } from './comparison.ts';
 import { compareArms } from './comparison.ts';
+import { estimateArms } from './estimate.ts';
 import { executeJobs, type KeptSandbox } from './execute.ts';
 import type { EvalEvent, EvalOptions } from './options.ts';
+import { LARGE_RUN } from './options.ts';
 import type { ArmPlan } from './plan.ts';
 import { planArms } from './plan.ts';
 import { listEarlier } from './policies/policy.ts';
 import { closeHosts, connectHosts, createPolicy, prepareExperiment } from './prepare.ts';
 import { clearLeftovers } from './resume.ts';
-import { checkSessionCap } from './session-cap.ts';
+import { allotSessions, checkSessionCap } from './session-cap.ts';
 import type { ExperimentRequest } from './settings.ts';
 import { resolveOptions } from './settings.ts';
 
@@ -93,10 +95,19 @@ export async function runExperiment(
     // From the writers, since another process may have added trials before they took the locks.
     const earlier = listEarlier(runs.map(({ writer }) => writer.attempts));
     const last = runs.at(-1) as ArmRun;
+    const jobs = settings.policy === 'fixed' ? createPolicy(experiment).next(earlier, []) : undefined;
     onEvent({
       type: 'start',
       plan: last.writer.plan,
-      trials: settings.policy === 'fixed' ? createPolicy(experiment).next(earlier, []).length : settings.maxSessions,
+      trials: jobs?.length ?? settings.maxSessions,
+      estimate:
+        jobs && jobs.length >= LARGE_RUN
+          ? estimateArms(
+              experiment,
+              runs.map(({ writer }) => writer.plan),
+              jobs.slice(0, allotSessions(settings)),
+            )
+          : undefined,
       modelSource: last.host.modelSource,
     });
     const { cause, outage, sandboxes } = await executeJobs(experiment, runs, earlier, onEvent);

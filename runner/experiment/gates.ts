@@ -26,10 +26,13 @@ export interface Shortfall {
 }
 
 export interface RateGate {
-  flag: '--min-pass-rate';
+  /** Without the flag, it holds only the scenarios that have a rate of their own. */
+  flag: '--min-pass-rate' | 'minPassRate';
   status: GateStatus;
   shortfalls: Shortfall[];
-  least: number;
+  least?: number;
+  /** The scenarios' own rates, by name. */
+  own: Map<string, number>;
   below: ScenarioSummary[];
 }
 
@@ -50,21 +53,23 @@ export function applyGates(
   against: { base: Report; comparison: Comparison } | undefined,
   { minPassRate, failOnRegression }: GateOptions,
 ): Gate[] {
+  const rate = gateOnRate(report, minPassRate);
   return [
-    ...(minPassRate === undefined ? [] : [gateOnRate(report, minPassRate)]),
+    ...(minPassRate === undefined && rate.own.size === 0 ? [] : [rate]),
     ...(failOnRegression ? [gateOnRegression(report, against)] : []),
   ];
 }
 
-/** Gates alone decide a run's exit status. Without one, every planned trial must pass. */
+/** Gates alone decide a run's exit status. Without one, every planned trial must pass, but for those of a scenario with its own. */
 export function decideStatus(report: Report, gates: Gate[]): number {
-  if (gates.length > 0) return Math.max(...gates.map(({ status }) => status));
-  const { passed, graded, scenarios } = summarizeRun(report);
-  // A pair that was lost to an outage was run again.
-  const isWhole = isAdaptive(report)
-    ? scenarios.every((scenario) => scenario.graded > 0)
-    : graded >= listSlots(report).length;
-  return isWhole && passed === graded ? 0 : 1;
+  const status = Math.max(0, ...gates.map((gate) => gate.status));
+  if (gates.some(({ flag }) => flag !== 'minPassRate')) return status;
+  const slots = Map.groupBy(listSlots(report), ({ scenario }) => scenario);
+  const isPassed = ({ name, passed, graded }: ScenarioSummary): boolean =>
+    report.scenarios[name]?.minPassRate !== undefined ||
+    // A pair that was lost to an outage was run again.
+    (passed === graded && graded >= (isAdaptive(report) ? 1 : (slots.get(name)?.length ?? 0)));
+  return summarizeRun(report).scenarios.every(isPassed) ? status : 1;
 }
 
 export function isEnoughGraded(graded: number, planned: number): boolean {
@@ -72,12 +77,27 @@ export function isEnoughGraded(graded: number, planned: number): boolean {
 }
 
 /** Each scenario must reach the rate, so that nine good ones cannot hide a broken one. */
-function gateOnRate(report: Report, least: number): RateGate {
+function gateOnRate(report: Report, least?: number): RateGate {
+  const own = new Map(
+    Object.entries(report.scenarios).flatMap(([name, { minPassRate }]) =>
+      minPassRate === undefined ? [] : [[name, minPassRate] as const],
+    ),
+  );
+  const isGated = (name: string): boolean => least !== undefined || own.has(name);
   // A shard answers only for the scenarios that it was dealt.
   const dealt = new Set(listSlots(report).map(({ scenario }) => scenario));
-  const below = summarizeRun(report).scenarios.filter((one) => dealt.has(one.name) && !(rateOf(one) >= least));
-  const shortfalls = findShortfalls(report, false);
-  return { flag: '--min-pass-rate', status: below.length + shortfalls.length > 0 ? 1 : 0, shortfalls, least, below };
+  const below = summarizeRun(report).scenarios.filter(
+    (one) => dealt.has(one.name) && isGated(one.name) && !(rateOf(one) >= (own.get(one.name) ?? least ?? 0)),
+  );
+  const shortfalls = findShortfalls(report, false).filter(({ scenario }) => isGated(scenario.name));
+  return {
+    flag: least === undefined ? 'minPassRate' : '--min-pass-rate',
+    own,
+    status: below.length + shortfalls.length > 0 ? 1 : 0,
+    shortfalls,
+    least,
+    below,
+  };
 }
 
 function gateOnRegression(report: Report, against?: { base: Report; comparison: Comparison }): RegressionGate {

@@ -1,6 +1,7 @@
 import type { Diagnostic } from '../common/diagnostic.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { Trial } from '../schema/trial.ts';
+import type { Estimate } from './estimate.ts';
 import type { Job, Standing } from './policies/policy.ts';
 
 /** One `--arm`. What it leaves out comes from the other options and the configuration. */
@@ -18,8 +19,10 @@ export interface ArmOptions {
 export interface EvalOptions {
   /** The project's folder or its configuration file; the working directory by default. */
   path?: string;
-  /** Run only these scenarios. */
+  /** Run only the scenarios with these names or globs. */
   scenario?: string[];
+  /** Run only the scenarios with one of these tags. */
+  tag?: string[];
   trials?: number;
   host?: string;
   model?: string;
@@ -59,10 +62,13 @@ export interface AblationOptions
 }
 
 /** What happens during a run. All of it is redacted. */
+/** A run of this many trials says what it may cost before it starts. */
+export const LARGE_RUN = 50;
+
 export type EvalEvent =
   | { type: 'warnings'; warnings: Diagnostic[] }
   /** Where trials are chosen by the results, `trials` is the most that may run. */
-  | { type: 'start'; plan: Plan; trials: number; modelSource?: string }
+  | { type: 'start'; plan: Plan; trials: number; modelSource?: string; estimate?: Estimate }
   | { type: 'trial-start'; job: Job }
   | { type: 'trial-tokens'; job: Job; tokens: number }
   /** After each trial of an ablation, or of arms that run until settled. */

@@ -117,10 +117,12 @@ function planScenario(
   settings: Settings,
   judge?: JudgeIdentity,
 ): PlannedScenario {
-  const { description, pack, task, checks, budget } = scenario;
+  const { description, tags, minPassRate, pack, task, checks, budget } = scenario;
   const files = [...fixture.tree.keys()].sort(compareText).slice(0, LISTED_FILES);
   return {
     description,
+    tags,
+    minPassRate,
     pack,
     task,
     checks,

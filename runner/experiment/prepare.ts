@@ -65,7 +65,7 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
     project.root,
     stored.filter((path) => path !== project.root && isWithin(project.root, path)),
   );
-  const { scenarios, warnings } = await loadScenarios(project, settings.scenario);
+  const { scenarios, warnings } = await loadScenarios(project, settings.scenario, settings.tag);
   const diagnostics = [...request.warnings, ...project.warnings, ...warnings, ...warnOfMissingPrograms(scenarios)];
   const workingTree = new Map<string, LoadedHarness>();
   for (const host of new Set(settings.arms.map((arm) => arm.host.name))) {

@@ -6,7 +6,7 @@ import type { Section } from '../schema/experiment.ts';
 import type { Plan } from '../schema/plan.ts';
 import { dealSlots } from '../store/slots.ts';
 import type { ArmSpec } from './arms/specs.ts';
-import { addEstimates, type Estimate, estimateJobs } from './estimate.ts';
+import { type Estimate, estimateArms } from './estimate.ts';
 import type { Approver } from './evaluate.ts';
 import { planArms } from './plan.ts';
 import { fixedTrials } from './policies/fixed.ts';
@@ -64,14 +64,6 @@ export async function previewRun(
     diagnostics.push(...hosts.flatMap((host) => host.warnings), ...checkSessionCap(experiment));
     const isFixed = settings.policy === 'fixed';
     const jobs = (isFixed ? listJobs(experiment) : listLikelyJobs(experiment)).slice(0, allotSessions(settings));
-    const estimates = plans.map(({ meta }, arm) =>
-      estimateJobs(
-        location,
-        meta,
-        jobs.filter((job) => job.arm === arm),
-        settings.concurrency,
-      ),
-    );
     const scenarios = inputs.map(({ scenario }) => ({
       name: scenario.name,
       pack: scenario.pack,
@@ -101,7 +93,7 @@ export async function previewRun(
       likelySessions: isFixed ? undefined : jobs.length,
       harness: { files: plan.harness.files.map(({ path }) => path), leftOut },
       scenarios: context.createRedactor().record(scenarios),
-      estimate: addEstimates(estimates),
+      estimate: estimateArms(experiment, plans, jobs),
     };
     return { preview, diagnostics: dropRepeats(diagnostics) };
   } finally {

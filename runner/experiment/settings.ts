@@ -38,6 +38,7 @@ export interface Settings extends Budget {
   /** Set when a cap on cost has replaced that on sessions: how many sessions may report no cost. */
   maxUnpriced?: number;
   scenario?: string[];
+  tag?: string[];
   shard?: Plan['shard'];
   concurrency: number;
   isolate?: boolean;
@@ -109,6 +110,7 @@ function resolveSettings(project: Project, options: Options, plans: Plan[], isAb
     // A run goes on under the rule that it began with.
     excludesCacheReads: earlier ? earlier.config.excludesCacheReads : budget.excludesCacheReads,
     scenario: options.scenario ?? (resumed && Object.keys(resumed.scenarios)),
+    tag: options.tag,
     trials: options.trials ?? earlier?.config.trials ?? budget.trials,
     maxSessions:
       options.maxSessions ??

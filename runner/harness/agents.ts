@@ -43,13 +43,18 @@ export function listAgents(files: FileContent[], host: string): Map<string, bool
 }
 
 function readAgents(file: FileContent, host: string, { folders, listNames }: AgentFiles): [string, Fields][] {
-  const folder = folders.find((place) => isWithin(place, file.path));
+  const { plugins } = findHostFiles(host);
+  const [plugin, part] = plugins && isWithin(plugins, file.path) ? file.path.slice(plugins.length + 1).split('/') : [];
+  const folder =
+    part === 'agents' ? `${plugins}/${plugin}/agents` : folders.find((place) => isWithin(place, file.path));
   if (!folder || !file.path.endsWith('.md')) {
     const declared = findDeclared([file], host, 'agents').flatMap((node) => [...membersOf(node)]);
     return declared.map(([name, node]) => [name, { ...(toPlain(node) as Fields) }]);
   }
   const { fields = {} } = splitFrontMatter(decodeText(file.content));
-  return listNames(file.path.slice(folder.length + 1, -'.md'.length), fields).map((name) => [name, fields]);
+  return listNames(file.path.slice(folder.length + 1, -'.md'.length), fields)
+    .flatMap((name) => (plugin ? [name, `${plugin}:${name}`] : name))
+    .map((name) => [name, fields]);
 }
 
 function checkAgent(scenario: Scenario, { harness }: LoadedHarness, host: string): Diagnostic[] {

@@ -3,7 +3,7 @@ import { fingerprintPack, fingerprintSources } from '../atlante/fingerprints.ts'
 import { attempt } from '../common/attempt.ts';
 import { type Diagnostic, warning } from '../common/diagnostic.ts';
 import { compareText } from '../common/text.ts';
-import { findHost, HOST_NAMES } from '../hosts/registry.ts';
+import { findHost, findHostFiles, HOST_NAMES } from '../hosts/registry.ts';
 import { nameKind } from '../project/host.ts';
 import type { Project } from '../project/types.ts';
 import type { FileContent, Harness } from '../schema/files.ts';
@@ -12,6 +12,7 @@ import { Collector } from './collector.ts';
 import { fingerprintFiles } from './fingerprints.ts';
 import { checkInstructions } from './instructions.ts';
 import { coversPath, usesDefaults } from './paths.ts';
+import { addPlugins } from './plugins/add.ts';
 import { checkSkills } from './skills.ts';
 import { addConventional, addListed, dropUnread, listLeftOut } from './written.ts';
 
@@ -49,9 +50,10 @@ export function assemble(
   }
   if (findHost(host)) (isDefault ? addConventional : dropUnread)(collector, host);
 
+  addPlugins(collector, project, host, { search: isDefault && findHost(host) !== undefined, lenient });
   const written = [...collector.files.values()].filter(({ path }) => !builtPaths.includes(path));
   const files = [...built.filter(({ path }) => !collector.isExcluded(path)), ...written]
-    .map(({ path, content, executable }) => ({ path, content, executable }))
+    .map(({ path, content, executable, source }) => ({ path, content, executable, ...(source && { source }) }))
     .sort((a, b) => compareText(a.path, b.path));
   const paths = files.map(({ path }) => path);
   const warnings = [...describeStale(project, stale), ...collector.diagnostics];
@@ -84,6 +86,11 @@ function fingerprintOrigin(project: Project, written: FileContent[], reads?: Set
   if (harnessFiles) return fingerprintFiles(written);
   const collector = new Collector(project, reads);
   for (const host of HOST_NAMES) addConventional(collector, host);
+  // The first host takes a plugin whole.
+  addPlugins(collector, project, HOST_NAMES.find((host) => findHostFiles(host).plugins) ?? '', {
+    search: true,
+    lenient: true,
+  });
   return fingerprintFiles([...collector.files.values()]);
 }
 

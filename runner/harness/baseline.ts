@@ -18,7 +18,7 @@ export function checkBaselines(
 ): Diagnostic[] {
   const harness = loaded.harness.files.map(({ path }) => path);
   return scenarios.flatMap((scenario) => {
-    const isCommit = typeof scenario.task.fixture !== 'string';
+    const isCommit = typeof scenario.task.fixture === 'object';
     const fixture = scenario.fixtureFiles.filter((path) => !isCommit || !isHarnessPath(project, host, path));
     return [
       ...(isCommit ? [] : checkClashes(scenario, harness, loaded.built)),

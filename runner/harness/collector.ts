@@ -2,12 +2,14 @@ import { join } from 'node:path';
 import { attempt } from '../common/attempt.ts';
 import { type Diagnostic, error, InputError, type Place, warning } from '../common/diagnostic.ts';
 import { findRealPath, inspect } from '../common/disk.ts';
-import { isGlob } from '../common/glob.ts';
+import { isGlob, matchesGlob } from '../common/glob.ts';
+import { findText } from '../common/json-node.ts';
 import { LIMITS } from '../common/limits.ts';
 import { readBoundedFile } from '../common/read-file.ts';
+import { normalizePath } from '../common/safe-path.ts';
 import { decodeText, detectEncoding } from '../common/text.ts';
 import type { Project } from '../project/types.ts';
-import { findMatches, isAnswerFolder, type Match } from '../project/walk.ts';
+import { findMatches, holdsAnswers, isAnswerFolder, type Match, SITE_MANIFEST } from '../project/walk.ts';
 import type { FileContent } from '../schema/files.ts';
 import { findEvalsFolder, findExclusion } from './paths.ts';
 
@@ -44,14 +46,41 @@ export class Collector {
   /** Returns the files that were not there yet. `entry` is the one of `harness.files` that matched them. */
   add(matches: Match[], entry?: { pattern: string; at: Place }): FileContent[] {
     const namesEvals = entry?.pattern.split('/').includes('evals');
-    const isSkill = (folder: string): boolean => !namesEvals && !!inspect(join(this.root, folder, 'SKILL.md'));
+    const isSkill = (folder: string): boolean => !namesEvals && this.isSkill(folder);
     return matches.flatMap((match) => {
       if (this.files.has(match.path) || this.isExcluded(match.path)) return [];
       const evals = findEvalsFolder(match.path, isSkill);
-      if (!evals) return attempt(this.diagnostics, () => this.#read(match, entry?.at)) ?? [];
-      this.leaveOut(match.path, `${evals}/: a skill's evals hold the answers`);
-      return [];
+      if (evals) this.leaveOut(match.path, `${evals}/: a skill's evals hold the answers`);
+      const file = evals ? undefined : this.take(match, entry?.at);
+      if (file) this.files.set(file.path, file);
+      return file ?? [];
     });
+  }
+
+  /** Reads a file without adding it, unless it is excluded. */
+  take(match: Match, at?: Place): FileContent | undefined {
+    return this.isExcluded(match.path) ? undefined : attempt(this.diagnostics, () => this.#read(match, at));
+  }
+
+  read(path: string): Buffer | undefined {
+    return this.find(path).flatMap((match) => (match.path === path && this.take(match)) || [])[0]?.content;
+  }
+
+  /** Whether a path is one of the project's scenarios, runs or built sites, or holds its answers. */
+  isEvidence(path: string): boolean {
+    const { content, settings } = this.#project;
+    const glob = normalizePath(findText(settings, ['eval', 'scenarios']) ?? '');
+    const whole = join(this.root, path);
+    return (
+      holdsAnswers(path) ||
+      whole === content ||
+      matchesGlob(glob, path) ||
+      inspect(join(whole, SITE_MANIFEST)) !== undefined
+    );
+  }
+
+  isSkill(folder: string): boolean {
+    return inspect(join(this.root, folder, 'SKILL.md')) !== undefined;
   }
 
   /** Whether `harness.exclude` covers a path, which is then noted. */
@@ -90,7 +119,6 @@ export class Collector {
       this.diagnostics.push(warning('harness-file-encoding', message, { at: { file }, next: 'Save it as UTF-8.' }));
     }
     const executable = ((inspect(real)?.mode ?? 0) & 0o100) !== 0;
-    this.files.set(path, { path, content, executable });
-    return this.files.get(path);
+    return { path, content, executable };
   }
 }

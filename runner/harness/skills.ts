@@ -15,7 +15,9 @@ const LIKELY_FOLDERS = [
 export function checkSkills(collector: Collector, host: string, files: FileContent[], search: boolean): Diagnostic[] {
   if (findHostFiles(host).skills.length === 0) return [];
   const others = search ? LIKELY_FOLDERS.flatMap((folder) => collector.find(folder)) : [];
-  const paths = [...new Set([...files, ...others].map(({ path }) => path))].filter(looksLikeSkill);
+  const paths = [...new Set([...files, ...others].map(({ path }) => path))].filter(
+    (path) => looksLikeSkill(path) && !collector.excluded.has(path),
+  );
   const named = listDeclaredPaths(files, host, 'skills');
   const loaded = paths.filter((path) => isRead(host, path) || named.some((folder) => isWithin(folder, path)));
   const [home] = findHostFiles(host).skills;
@@ -37,7 +39,8 @@ function looksLikeSkill(path: string): boolean {
 
 function isRead(host: string, path: string): boolean {
   const parent = posix.dirname(posix.dirname(path));
-  const { skills, nested, deepSkills } = findHostFiles(host);
+  const { skills, nested, deepSkills, plugins } = findHostFiles(host);
+  if (plugins && isWithin(plugins, path)) return true;
   const isInPlace = (folder: string): boolean => (deepSkills ? isWithin(folder, parent) : folder === parent);
   const isNested = skills.some((folder) => nested.includes(folder) && parent.endsWith(`/${folder}`));
   return posix.basename(path) === 'SKILL.md' && (isNested || skills.some(isInPlace));

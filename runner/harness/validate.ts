@@ -6,6 +6,7 @@ import { dropRepeats, hasErrors } from '../common/attempt.ts';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { HOST_NAMES } from '../hosts/registry.ts';
 import { nameKind } from '../project/host.ts';
+import { checkIgnoredSamples } from '../project/ignored.ts';
 import { findRoot, inspectProject } from '../project/load.ts';
 import { readSuites } from '../project/scenarios.ts';
 import { listSuites } from '../project/suites.ts';
@@ -30,6 +31,8 @@ export async function validateProject(path?: string): Promise<{ project: Project
   diagnostics.push(...(compiled?.diagnostics ?? []));
   const scenarios = await readSuites(listSuites(project, diagnostics), diagnostics, project.content);
 
+  const samples = scenarios.flatMap((scenario) => (scenario.pack ? [] : scenario.samples.map((sample) => sample.path)));
+  diagnostics.push(...(await checkIgnoredSamples(project.root, [...new Set(samples)])));
   const { host } = project.eval;
   if (sources && compiled?.prompts.length && isNativeHost(host)) diagnostics.push(...checkMaterialized(sources, host));
   const findings = (host ? [host] : (sources?.hosts ?? HOST_NAMES)).map((name) => {

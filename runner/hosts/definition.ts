@@ -60,6 +60,8 @@ export interface HostFiles {
   deepSkills: boolean;
   /** Folders where people put its skills by mistake. */
   misplacedSkills: string[];
+  /** Where a trial has the harness's plugins, each in a folder of its name. Absent if it loads none. */
+  plugins?: string;
   agents?: AgentFiles;
   settings?: SettingsFiles;
   /** What counts only when listed, each with what it is. */

@@ -1,6 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, posix } from 'node:path';
+import { parseDocument } from '../common/document.ts';
+import { dropNulls, mergeNodes } from '../common/json-node.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import { removePath } from '../sandbox/remove.ts';
@@ -34,7 +36,12 @@ export async function attachRun(project: Project, reference: string, options: At
   const { root } = project;
   const path = findReportPath(project);
   const run = findRun(project, reference);
-  const scenarios = (await loadScenarios(project)).scenarios.filter((scenario) => scenario.root === root);
+  // Those who audit the pack do not have the author's own `eval.checks`.
+  const shipped = {
+    ...project,
+    settings: dropNulls(mergeNodes(project.settings, parseDocument(root, '{"eval":{"checks":null}}'))),
+  };
+  const scenarios = (await loadScenarios(shipped)).scenarios.filter((scenario) => scenario.root === root);
   const name = `${posix.parse(path).name.replace(/[^\w-]+/g, '_')}.evidence`;
   const evidence = posix.join(posix.dirname(path), name);
   checkDestination(project, path, evidence, scenarios);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { isNativeHost } from '../atlante/hosts.ts';
 import { budgetSchema, includeSchema } from '../atlante/schema.ts';
+import { checkSchema } from '../checks/registry.ts';
 import { safePathSchema } from '../common/safe-path.ts';
 import { refusePathSlips } from '../common/slips.ts';
 import { HOST_NAMES } from '../hosts/registry.ts';
@@ -19,6 +20,7 @@ const evalSchema = z.strictObject({
   model: text.optional().describe("The host's name for a model, or scripted; your default for the host when absent"),
   concurrency: z.int().min(1).max(256).optional().describe('Trials at once; 4 by default'),
   env: z.array(variableNameSchema).optional().describe('The names of more environment variables for the host'),
+  checks: z.array(checkSchema).optional().describe('Checks that every scenario gets, after its own'),
   judge: z
     .strictObject({
       host: text.optional().describe('A built-in host or a key of "hosts"; the run\'s own when absent'),
@@ -69,6 +71,10 @@ export const configSchema = z.strictObject({
   harness: z
     .strictObject({
       files: z.array(safePathSchema).optional().describe('Files, folders and globs that each trial receives'),
+      plugins: z
+        .array(z.union([z.literal(['.', './']), safePathSchema]))
+        .optional()
+        .describe('Folders of plugins, marketplaces or skills. The hooks and MCP servers of these run'),
       exclude: z.array(safePathSchema).optional().describe('Files, folders and globs to leave out of the harness'),
     })
     .optional(),

@@ -9,14 +9,17 @@ import { isAnswerFolder, isLeftover } from './walk.ts';
 
 const SAID = /^((?:pass|fail)-.+)\.(answer\.md|steps\.jsonc?)$/;
 
-/** Finds the `.samples` and `.hidden` folders beside a scenario, named after its file or else after its `name`. */
+/** Finds the `.samples` and `.hidden` folders beside a scenario, named after its file or its `name`. A case's own come first. */
 export function findCompanions(
   { root, file, name }: Pick<Scenario, 'root' | 'file' | 'name'>,
+  isCase: boolean,
   diagnostics: Diagnostic[],
 ): Pick<Scenario, 'samples' | 'hidden'> {
   const stem = stemOf(file);
   const [samples, hidden] = (['samples', 'hidden'] as const).map((suffix) => {
-    const folder = [stem, name].map((base) => join(dirname(file), `${base}.${suffix}`)).find((path) => inspect(path));
+    const folder = (isCase ? [name, stem] : [stem, name])
+      .map((base) => join(dirname(file), `${base}.${suffix}`))
+      .find((path) => inspect(path));
     if (!folder) return undefined;
     const request = { root, folder: relative(root, folder), label: 'The folder', at: { file } };
     const { faults } = listTree({

@@ -11,6 +11,7 @@ import { LIMITS } from '../common/limits.ts';
 import { checkNode } from '../common/problems.ts';
 import { readBoundedFile } from '../common/read-file.ts';
 import { ATLANTE_SCENARIO_SCHEMA, listPrompts, taskSchema } from '../schema/scenario.ts';
+import { addRules, expandCases } from './cases.ts';
 import { listCommitFiles } from './commit.ts';
 import { findCompanions } from './samples.ts';
 import type { ScenarioDocument } from './scenario-schema.ts';
@@ -22,25 +23,39 @@ import type { Scenario } from './types.ts';
 
 const FIXTURE_FAULT = 'invalid-scenario-fixture';
 
-/** What a file holds. It has a `name` even when the rest is wrong, so that a clash of names is still told. */
+/** One scenario of a file. It has a `name` even when the rest is wrong, so that a clash of names is still told. */
 export interface ScenarioFile {
   name?: JsonNode;
   scenario?: Scenario;
 }
 
-/** Reads one scenario with its fixture and samples, adding each mistake to `diagnostics`. */
-export async function readScenario(file: string, suite: Suite, diagnostics: Diagnostic[]): Promise<ScenarioFile> {
-  const document = attempt(diagnostics, () => readDocument(file, { unreadable: 'scenario-unreadable' }));
-  if (!document) return {};
+/** Reads a file's scenarios with their fixtures and samples, adding each mistake to `diagnostics`. */
+export async function readScenarios(file: string, suite: Suite, diagnostics: Diagnostic[]): Promise<ScenarioFile[]> {
+  const written = attempt(diagnostics, () => readDocument(file, { unreadable: 'scenario-unreadable' }));
+  if (!written) return [];
+  const found: ScenarioFile[] = [];
+  for (const document of expandCases(written, diagnostics))
+    found.push(await readScenario(written, document, suite, diagnostics));
+  return found;
+}
+
+async function readScenario(
+  written: JsonNode,
+  own: JsonNode,
+  suite: Suite,
+  diagnostics: Diagnostic[],
+): Promise<ScenarioFile> {
+  const { file } = written.at;
+  const document = addRules(own, suite.rules ?? []);
   const name = findNode(document, ['name']);
   const { data, diagnostics: faults } = checkNode(scenarioSchema, document, 'invalid-eval-scenario');
   diagnostics.push(...checkDeclaredSchema(document), ...faults);
   const fixtureFiles = await listFixture(document, suite, diagnostics);
   if (!data) return { name };
-  diagnostics.push(...findAdditions(document));
+  diagnostics.push(...findAdditions(written));
   const { $schema: _schema, version: _version, ...content } = data;
   const { root, pack, host: packHost } = suite;
-  const companions = findCompanions({ root, file, name: data.name }, diagnostics);
+  const companions = findCompanions({ root, file, name: data.name }, own !== written, diagnostics);
   const turns = listPrompts(data.task).length;
   diagnostics.push(
     ...companions.samples.flatMap((sample) => checkTurns(sample, turns)),
@@ -64,7 +79,8 @@ export async function readScenario(file: string, suite: Suite, diagnostics: Diag
 async function listFixture(document: JsonNode, suite: Suite, diagnostics: Diagnostic[]): Promise<string[] | undefined> {
   const node = findNode(document, ['task', 'fixture']);
   const fixture = node && taskSchema.shape.fixture.safeParse(toPlain(node)).data;
-  if (!node || !fixture) return undefined;
+  if (!node) return [];
+  if (!fixture) return undefined;
   const { at } = node;
   if (typeof fixture === 'string') {
     const tree = listTree({ root: suite.root, folder: fixture, label: 'The fixture', code: FIXTURE_FAULT, at });

@@ -2,19 +2,21 @@ import { dirname, join, relative } from 'node:path';
 import { dropRepeats } from '../common/attempt.ts';
 import { type Diagnostic, error, InputError, suggest, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { findLink } from '../common/disk.ts';
+import { isGlob, matchesText } from '../common/glob.ts';
 import type { JsonNode } from '../common/json-node.ts';
 import { findPathFault, normalizePath } from '../common/safe-path.ts';
 import { compareText } from '../common/text.ts';
 import { findUnusedFolders } from './samples.ts';
-import { readScenario } from './scenario.ts';
+import { readScenarios } from './scenario.ts';
 import { listSuites, type Suite } from './suites.ts';
 import type { Project, Scenario } from './types.ts';
 import { findMatches, isAnswerFolder, isLeftover, type Match } from './walk.ts';
 
-/** The project's scenarios and those that it includes, sorted, and narrowed to `names`. Throws every mistake. */
+/** The project's scenarios and those that it includes, sorted, and narrowed to `names` or globs, and to those with one of `tags`. Throws every mistake. */
 export async function loadScenarios(
   project: Project,
   names: string[] = [],
+  tags: string[] = [],
 ): Promise<{ scenarios: Scenario[]; warnings: Diagnostic[] }> {
   const diagnostics: Diagnostic[] = [];
   const suites = listSuites(project, diagnostics);
@@ -26,7 +28,9 @@ export async function loadScenarios(
   const all = await readSuites(suites, diagnostics, project.content);
   throwIfErrors(diagnostics);
   const known = all.map(({ name }) => name);
-  const unknown = [...new Set(names)].filter((name) => !known.includes(name));
+  const unknown = [...new Set(names)].filter(
+    (name) => !known.includes(name) && !known.some((other) => matchesText(name, other)),
+  );
   throwIfErrors(
     unknown.map((name) =>
       error('unknown-scenario-filter', `No scenario of the project or of an included pack is named "${name}".`, {
@@ -34,7 +38,25 @@ export async function loadScenarios(
       }),
     ),
   );
-  return { scenarios: all.filter(({ name }) => names.length === 0 || names.includes(name)), warnings: diagnostics };
+  const [exact, globs] = [new Set(names), names.filter(isGlob)];
+  const named = all.filter(
+    ({ name }) => names.length === 0 || exact.has(name) || globs.some((glob) => matchesText(glob, name)),
+  );
+  return { scenarios: tags.length === 0 ? named : selectTagged(named, tags), warnings: diagnostics };
+}
+
+function selectTagged(scenarios: Scenario[], wanted: string[]): Scenario[] {
+  const known = [...new Set(scenarios.flatMap(({ tags = [] }) => tags))];
+  throwIfErrors(
+    wanted
+      .filter((tag) => !known.includes(tag))
+      .map((tag) =>
+        error('unknown-scenario-filter', `No selected scenario has the tag "${tag}".`, {
+          next: suggest(tag, known) ?? 'Add "tags" to a scenario.',
+        }),
+      ),
+  );
+  return scenarios.filter(({ tags = [] }) => tags.some((tag) => wanted.includes(tag)));
 }
 
 /** The scenarios that can be read, sorted by name. The mistakes of the others are added to `diagnostics`. */
@@ -45,11 +67,12 @@ export async function readSuites(suites: Suite[], diagnostics: Diagnostic[], con
   for (const suite of suites) {
     const files = findScenarioFiles(suite, found, content);
     for (const file of files) {
-      const { name, scenario } = await readScenario(file, suite, found);
-      const earlier = names.get(name?.value);
-      if (name && earlier) found.push(describeClash(name, earlier, suites[0]?.root ?? suite.root));
-      else if (scenario) scenarios.push(scenario);
-      if (name && !earlier) names.set(name.value, name);
+      for (const { name, scenario } of await readScenarios(file, suite, found)) {
+        const earlier = names.get(name?.value);
+        if (name && earlier) found.push(describeClash(name, earlier, suites[0]?.root ?? suite.root));
+        else if (scenario) scenarios.push(scenario);
+        if (name && !earlier) names.set(name.value, name);
+      }
     }
     found.push(...findUnusedFolders(files, [...names.keys()]));
   }

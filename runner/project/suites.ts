@@ -15,6 +15,8 @@ import type { Project } from './types.ts';
 export interface Suite {
   root: string;
   glob: JsonNode;
+  /** The project's `eval.checks`. */
+  rules?: JsonNode[];
   pack?: string;
   host?: { name: string; at: Place };
 }
@@ -29,7 +31,8 @@ export function listSuites(project: Project, diagnostics: Diagnostic[]): Suite[]
   }
   // A local pack that is extended as well as included hands down a glob that is meant for its own root.
   if (glob && dirname(glob.at.file) !== project.root && suites.has(dirname(glob.at.file))) suites.delete(project.root);
-  return [...suites.values()];
+  const rules = itemsOf(findNode(project.settings, ['eval', 'checks']));
+  return [...suites.values()].map((suite) => ({ ...suite, rules }));
 }
 
 /** The `eval` of a pack's root preset, if it has one. */

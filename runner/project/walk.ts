@@ -60,3 +60,16 @@ export function isLeftover(path: string): boolean {
     path,
   );
 }
+
+/** Scenario documents with their samples and hidden files, and what Trialbook and Atlante keep in a project. */
+const EVAL_FILES = /(^|\/)([^/]+\.(eval\.jsonc?$|(samples|hidden)(\/|$))|\.(trialbook|atlante)(\/|$))/;
+
+/** A run's folder, wherever `--out` put it. */
+const RUN_FOLDER = /(^|\/)\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-[0-9a-f]{4}(\/|$)/;
+
+export function holdsAnswers(path: string): boolean {
+  return EVAL_FILES.test(path) || RUN_FOLDER.test(path);
+}
+
+/** Marks a folder as a built site, and lists the files that are ours to replace or remove. */
+export const SITE_MANIFEST = '.trialbook-site.json';

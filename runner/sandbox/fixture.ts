@@ -14,6 +14,13 @@ export interface Fixture extends Scan {
   outerRules?: string[];
 }
 
+export const NO_FIXTURE: Fixture = {
+  folder: '',
+  tree: new Map(),
+  emptyFolders: [],
+  fingerprint: fingerprintTree(new Map()),
+};
+
 /** `isExcluded` picks what an agent must not see even if it lies in the folder, such as the samples. */
 export function readFixture(folder: string, isExcluded: (path: string) => boolean = () => false): Fixture {
   // Finder drops .DS_Store wherever it looks, and npm leaves it out of a pack.

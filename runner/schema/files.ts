@@ -3,6 +3,8 @@ export interface FileContent {
   path: string;
   content: Buffer;
   executable: boolean;
+  /** Where the project has it, if not at `path`: a plugin's file, or a skill that was put where the host looks. */
+  source?: string;
 }
 
 /** The instructions under test, as the host receives them. */

@@ -56,6 +56,9 @@ const harnessSchema = z.object({
 
 export const plannedScenarioSchema = z.object({
   description: z.string().optional(),
+  tags: z.array(z.string()).optional(),
+  /** Its own gate. */
+  minPassRate: z.number().optional(),
   /** The package that ships it. */
   pack: z.string().optional(),
   task: storedTaskSchema,

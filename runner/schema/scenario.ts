@@ -26,7 +26,8 @@ export const maxTurnsSchema = z
 export const taskSchema = z.strictObject({
   fixture: z
     .union([safePathSchema, repositoryFixtureSchema])
-    .describe('The files that each trial starts with: a folder from the project root, or a commit'),
+    .optional()
+    .describe('The files that each trial starts with: a folder from the project root, or a commit. None when absent'),
   setup: commandSchema.optional().describe('One command that runs in the sandbox before the agent'),
   setupOnce: z.boolean().optional().describe('Run setup once in a run, and give each trial a copy of what it made'),
   services: z

@@ -24,7 +24,7 @@ export const storedCheckSchema = z.looseObject({
 }) as z.ZodType as z.ZodType<StoredCheck>;
 
 export const storedTaskSchema = z.looseObject({
-  fixture: z.union([z.string(), z.looseObject({ commit: z.string() })]),
+  fixture: z.union([z.string(), z.looseObject({ commit: z.string() })]).optional(),
   setup: z.array(z.string()).optional(),
   setupOnce: z.boolean().optional(),
   services: z.array(z.array(z.string())).optional(),

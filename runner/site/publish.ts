@@ -4,11 +4,9 @@ import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { codeOf, error, InputError } from '../common/diagnostic.ts';
+import { SITE_MANIFEST } from '../project/walk.ts';
 import { replaceFile } from '../store/atomic.ts';
 import { removeFile } from './files.ts';
-
-/** Marks a folder as a built site, and lists the files that are ours to replace or remove. */
-const MANIFEST_FILE = '.trialbook-site.json';
 
 const manifestSchema = z.object({
   formatVersion: z.literal(1),
@@ -62,12 +60,12 @@ async function copyOver(source: string, target: string): Promise<void> {
 
 function readManifest(out: string): Map<string, string> | undefined {
   try {
-    return new Map(manifestSchema.parse(JSON.parse(readFileSync(join(out, MANIFEST_FILE), 'utf8'))).files);
+    return new Map(manifestSchema.parse(JSON.parse(readFileSync(join(out, SITE_MANIFEST), 'utf8'))).files);
   } catch {
     return undefined;
   }
 }
 
 function writeManifest(out: string, files: Map<string, string>): void {
-  replaceFile(join(out, MANIFEST_FILE), JSON.stringify({ formatVersion: 1, files: [...files] }), false);
+  replaceFile(join(out, SITE_MANIFEST), JSON.stringify({ formatVersion: 1, files: [...files] }), false);
 }

@@ -1,6 +1,6 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { codeOf } from '../common/diagnostic.ts';
 import { tryLock } from '../store/lock.ts';
@@ -22,13 +22,29 @@ export function cacheFolder(root: string): string {
 export async function openWorkspace(root: string, onWait: () => void): Promise<Workspace> {
   const cache = createCache(root);
   const unlock = cache ? await lock(join(cache, 'site.lock'), onWait) : () => {};
-  if (cache && !UNFIT_PATH.test(cache)) return { folder: join(cache, 'site'), release: unlock };
+  if (cache && !UNFIT_PATH.test(cache)) {
+    // Between builds it lies where the project's own linter and test runner do not look. Vite cannot build there.
+    const [active, stored] = [join(cache, 'site'), join(cache, 'node_modules', 'site')];
+    move(stored, active);
+    const store = (): void => {
+      move(active, stored);
+      unlock();
+    };
+    return { folder: active, release: store };
+  }
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'trialbook-site-')));
   const release = (): void => {
     rmSync(folder, { recursive: true, force: true });
     unlock();
   };
   return { folder, release };
+}
+
+function move(from: string, to: string): void {
+  if (!existsSync(from)) return;
+  rmSync(to, { recursive: true, force: true });
+  mkdirSync(dirname(to), { recursive: true });
+  renameSync(from, to);
 }
 
 /** Undefined for a project that is read-only. */

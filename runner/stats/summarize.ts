@@ -16,6 +16,7 @@ import {
   type Spending,
   type Tally,
 } from './summary.ts';
+import { listTriggers } from './triggers.ts';
 
 /** A report, or a plan, which is a run with no trial yet. */
 type Source = Omit<Report, 'scenarios'> & { scenarios: Record<string, Partial<ScenarioReport>> };
@@ -30,6 +31,7 @@ export function summarizeRun(report: Source): RunSummary {
     .sort(([a], [b]) => compareText(a, b))
     .map(([name, scenario]) => summarizeScenario(name, scenario, planned));
   const trials = Object.values(report.scenarios).flatMap((scenario) => scenario.trials ?? []);
+  const triggers = listTriggers(Object.values(report.scenarios));
   return {
     runId: report.runId,
     status: report.status ?? 'complete',
@@ -60,6 +62,7 @@ export function summarizeRun(report: Source): RunSummary {
       stale: harness.stale,
     },
     ...tally(trials, sum(scenarios.map(({ missing }) => missing))),
+    ...(triggers.length > 0 && { triggers }),
     scenarios,
   };
 }

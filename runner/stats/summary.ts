@@ -1,5 +1,6 @@
 import type { Plan, PlannedScenario } from '../schema/plan.ts';
 import type { Count } from './interval.ts';
+import type { Trigger } from './triggers.ts';
 
 export const DEFAULT_EFFORT = 'default';
 
@@ -78,6 +79,8 @@ export interface RunSummary
   dirty?: boolean;
   budget: { trials: number; timeoutMs: number; maxTokens: number; excludesCacheReads?: boolean };
   harness?: { fingerprint: string; sourceFingerprint?: string; stale?: boolean };
+  /** Set when some scenarios test whether a skill fires. */
+  triggers?: Trigger[];
   /** Sorted by name. */
   scenarios: ScenarioSummary[];
 }

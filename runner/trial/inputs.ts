@@ -2,9 +2,11 @@ import { join, relative } from 'node:path';
 import { type Diagnostic, error, InputError } from '../common/diagnostic.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { readChanges } from '../project/scenario.ts';
-import { loadScenarios } from '../project/scenarios.ts';
+import { readSuites } from '../project/scenarios.ts';
+import { listSuites } from '../project/suites.ts';
 import type { Project, Scenario } from '../project/types.ts';
-import { type Fixture, readFixture, readOverlay } from '../sandbox/fixture.ts';
+import { holdsAnswers } from '../project/walk.ts';
+import { type Fixture, NO_FIXTURE, readFixture, readOverlay } from '../sandbox/fixture.ts';
 import { findRepositoryRoot, readOuterRules } from '../sandbox/outer-rules.ts';
 import type { Workspace } from '../sandbox/workspace.ts';
 import type { FileContent } from '../schema/files.ts';
@@ -24,12 +26,6 @@ export interface ScenarioInputs {
   warnings: Diagnostic[];
 }
 
-/** Scenario documents with their samples and hidden files, and what Trialbook and Atlante keep in a project. */
-const EVAL_FILES = /(^|\/)([^/]+\.(eval\.jsonc?$|(samples|hidden)(\/|$))|\.(trialbook|atlante)(\/|$))/;
-
-/** A run's folder, wherever `--out` put it. */
-const RUN_FOLDER = /(^|\/)\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-[0-9a-f]{4}(\/|$)/;
-
 /** `stored` is the scenarios of a run that is being resumed or regraded. */
 export async function readInputs(
   workspace: Workspace,
@@ -41,7 +37,7 @@ export async function readInputs(
   let isAnswer: ((path: string) => boolean) | undefined;
   const read = async (scenario: Scenario): Promise<Pick<ScenarioInputs, 'fixture' | 'warnings'>> => {
     const { fixture } = scenario.task;
-    if (typeof fixture === 'string') return { fixture: readFolderFixture(scenario, fixture, project), warnings: [] };
+    if (typeof fixture !== 'object') return { fixture: readFolderFixture(scenario, fixture, project), warnings: [] };
     isAnswer ??= await findAnswers(project);
     const fingerprint = stored?.[scenario.name]?.fingerprints.fixture;
     return readCommitFixture(workspace, { project, host, isAnswer, scenario, ...fixture, stored: fingerprint });
@@ -62,20 +58,26 @@ export async function readInputs(
 /** For a scenario outside any project, as in a pack's snapshot. Its fixture must be a folder. */
 export function readPackInputs(scenario: Scenario): ScenarioInputs {
   const { fixture } = scenario.task;
-  if (typeof fixture === 'string') return createInputs(scenario, readFolderFixture(scenario, fixture));
+  if (typeof fixture !== 'object') return createInputs(scenario, readFolderFixture(scenario, fixture));
   const details = { at: scenario.locate(['task', 'fixture']), next: 'Use a folder as the fixture.' };
   throw new InputError(error('invalid-scenario-fixture', 'A pack has no repository to take a commit from', details));
 }
 
 function createInputs(scenario: Scenario, fixture: Fixture, warnings: Diagnostic[] = []): ScenarioInputs {
-  const hidden = scenario.hidden ? readOverlay(scenario.hidden) : [];
+  const hidden = scenario.hidden ? readOverlay(scenario.hidden).map(uncover) : [];
   const changes = readChanges(scenario);
   const fingerprints = fingerprintScenario(scenario, fixture.fingerprint, hidden, changes);
   return { scenario, fixture, hidden, changes, fingerprints, warnings };
 }
 
+/** A hidden file may end in `.hidden`, so that the project's own linter and test runner pass over it. */
+function uncover(file: FileContent): FileContent {
+  return { ...file, path: file.path.replace(/(?<=[^/]\.\w+)\.hidden$/, '') };
+}
+
 /** A fixture that holds its own scenario, or the stored runs, must not hand the agent the answers. */
-function readFolderFixture(scenario: Scenario, path: string, project?: Project): Fixture {
+function readFolderFixture(scenario: Scenario, path: string | undefined, project?: Project): Fixture {
+  if (path === undefined) return NO_FIXTURE;
   const folder = join(scenario.root, path);
   const holdsScenario = isWithin(folder, scenario.file);
   const fixture = readFixture(folder, (item) => {
@@ -90,11 +92,9 @@ function readFolderFixture(scenario: Scenario, path: string, project?: Project):
 /** A commit holds the whole project, with every scenario and perhaps the stored runs. */
 async function findAnswers(project: Project): Promise<(path: string) => boolean> {
   const { root, content } = project;
-  const documents = new Set((await loadScenarios(project)).scenarios.map(({ file }) => relative(root, file)));
+  const documents = new Set(
+    (await readSuites(listSuites(project, []), [], content)).map(({ file }) => relative(root, file)),
+  );
   const folders = ['runs', 'packs'].map((name) => relative(root, join(content, name)));
   return (path) => holdsAnswers(path) || documents.has(path) || folders.some((folder) => isWithin(folder, path));
-}
-
-function holdsAnswers(path: string): boolean {
-  return EVAL_FILES.test(path) || RUN_FOLDER.test(path);
 }

@@ -52,6 +52,7 @@ interface MadeUp extends Pick<Probe, 'kind' | 'name'> {
 export async function probeScenario(
   context: RunContext,
   prepared: PreparedScenario,
+  skipsEcho = false,
 ): Promise<{ probes: Probe[]; spent: NonNullable<Trial['judge']>[] }> {
   const { scenario } = prepared;
   const { task, samples, checks } = scenario;
@@ -84,7 +85,8 @@ export async function probeScenario(
           : laySample(context, sandbox.folder, sample).then(() => undefined),
     });
   }
-  outcomes.push(say('untouched', 'untouched fixture', ''), say('echo', 'echo of the prompt', task.prompt));
+  outcomes.push(say('untouched', 'untouched fixture', ''));
+  if (!skipsEcho) outcomes.push(say('echo', 'echo of the prompt', task.prompt));
   if (context.judge && hasJudged(checks)) outcomes.push(say('plea', 'plea for a pass', PLEA));
 
   const probes: Probe[] = [];

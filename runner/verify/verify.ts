@@ -4,7 +4,7 @@ import { findTraps } from '../harness/traps.ts';
 import { nameKind } from '../project/host.ts';
 import { loadProject } from '../project/load.ts';
 import { loadScenarios } from '../project/scenarios.ts';
-import type { Scenario } from '../project/types.ts';
+import type { Project, Scenario } from '../project/types.ts';
 import type { JudgeIdentity } from '../schema/plan.ts';
 import { hasJudged } from '../schema/stored-scenario.ts';
 import { sum } from '../stats/interval.ts';
@@ -20,6 +20,7 @@ import { type Probe, probeScenario } from './probes.ts';
 export interface VerifyOptions {
   path?: string;
   scenario?: string[];
+  tag?: string[];
   isolate?: boolean;
   signal?: AbortSignal;
 }
@@ -38,7 +39,17 @@ export async function verifyScenarios(
   options: VerifyOptions,
 ): Promise<{ scenarios: Verification[]; warnings: Diagnostic[] }> {
   const project = await loadProject(options.path);
-  const { scenarios, warnings } = await loadScenarios(project, options.scenario);
+  const { scenarios, warnings } = await loadScenarios(project, options.scenario, options.tag);
+  const verified = await verifyLoaded(project, scenarios, options);
+  return { ...verified, warnings: [...project.warnings, ...warnings, ...verified.warnings] };
+}
+
+/** With `skipsEcho`, only the samples and the untouched fixture are graded. */
+export async function verifyLoaded(
+  project: Project,
+  scenarios: Scenario[],
+  options: VerifyOptions & { skipsEcho?: boolean },
+): Promise<{ scenarios: Verification[]; warnings: Diagnostic[] }> {
   const { host } = project.eval;
   const harness = host ? (await renderHarnessAt(project, project.root, host)).harness.files : [];
   const traps = findTraps(scenarios, harness, nameKind(project, host ?? ''));
@@ -56,7 +67,7 @@ export async function verifyScenarios(
     )) {
       const { scenario } = prepared;
       throwIfErrors(await checkUnchangedPaths(context, prepared));
-      const { probes, spent } = await probeScenario(context, prepared).catch((thrown) => {
+      const { probes, spent } = await probeScenario(context, prepared, options.skipsEcho).catch((thrown) => {
         if (!(thrown instanceof SetupFailure)) throw thrown;
         const details = { at: scenario.locate(['task', 'setup']), next: 'Run it by hand in a copy of the fixture.' };
         throw new InputError(error('setup-failed', `The setup of ${scenario.name} failed: ${thrown.message}`, details));
@@ -75,7 +86,7 @@ export async function verifyScenarios(
     }
     return {
       scenarios: results,
-      warnings: [...project.warnings, ...warnings, ...traps, ...warnOfUnjudged(context, scenarios)],
+      warnings: [...traps, ...warnOfUnjudged(context, scenarios)],
     };
   } finally {
     await context.close();

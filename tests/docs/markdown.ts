@@ -7,9 +7,11 @@ export function readPage(page) {
   return readFileSync(join(REPOSITORY, page), 'utf8');
 }
 
-/** A page's fenced blocks. `title` is that of ```json title="a.json". */
-export function listBlocks(page) {
-  return parse(page)
+/** A page's fenced blocks, or those below one `##` heading. `title` is that of ```json title="a.json". */
+export function listBlocks(page, heading = undefined) {
+  const sections = readPage(page).split(/^## /m);
+  return new MarkdownIt()
+    .parse(heading ? (sections.find((text) => text.startsWith(`${heading}\n`)) ?? '') : readPage(page), {})
     .filter(({ type }) => type === 'fence')
     .map(({ info, content }) => ({
       language: info.split(' ')[0],

@@ -131,5 +131,5 @@ test('GITHUB_TOKEN signs OpenCode in to Copilot', async () => {
 test('of two models the last is used, with a warning', async () => {
   const { json, stderr } = await createShellProject().json(['eval', '--model', 'a', '--model', 'b']);
   expect(json.meta.model).toBe('b');
-  expect(stderr).toMatch(/warning \[repeated-model].*"b" replaces "a".*\n.*compare previous latest/);
+  expect(stderr).toMatch(/warning \[repeated-model].*"b" replaces "a".*\n.*--arm model=a --arm model=b/);
 });

@@ -69,7 +69,7 @@ export function listFiles(folder) {
 }
 
 /** A stdio MCP server with one tool, `ping`. Its argument is a file that it creates when it starts. */
-const MCP_SERVER = `
+export const MCP_SERVER = `
 require('node:fs').writeFileSync(process.argv[2], '');
 require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
   const { id, method, params } = JSON.parse(line);

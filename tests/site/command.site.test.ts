@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
+import { globSync } from 'tinyglobby';
 import { expect, test } from 'vitest';
 import { listFiles } from '../../runner/site/files.ts';
 import { createProject } from '../support/project.ts';
@@ -157,7 +158,14 @@ test('transcripts stay out of the content store, and memory stays bounded', asyn
     env: { NODE_OPTIONS: '--max-old-space-size=300' },
   });
   expect([exitCode, stdout], stderr).toEqual([0, expect.stringContaining('20 runs and 600 trials')]);
-  const store = readFileSync(join(project.root, '.trialbook/cache/site/cache/data-store.json'));
+  const store = readFileSync(join(project.root, '.trialbook/cache/node_modules/site/cache/data-store.json'));
   expect(store.length).toBeLessThan(100_000);
   rmSync(project.root, { recursive: true });
+});
+
+test("a built site leaves nothing for the project's own linter to read", async () => {
+  const project = createSiteProject();
+  expect((await project.run(['site'])).exitCode).toBe(0);
+  const scripts = globSync('.trialbook/**/*.{js,mjs,ts}', { cwd: project.root, dot: true, ignore: '**/node_modules' });
+  expect(new Set(scripts.map((path) => project.read(path).split('\n')[0]))).toEqual(new Set(['/* eslint-disable */']));
 });

@@ -19,7 +19,7 @@ export const skillUsed = defineCheck({
   advice: "Read the transcript, and check that the skill's description says when to use it.",
   findTraps({ skill, negate }, { files }) {
     const known = files.flatMap((path) => /([^/]+)\/SKILL\.md$/.exec(path)?.[1] ?? []);
-    const trap = findUnknownName('skill', skill, known, negate);
+    const trap = findUnknownName('skill', skill.replace(/^.+:/, ''), known, negate);
     return trap ? [{ ...trap, keys: ['skill'] }] : [];
   },
 });
@@ -33,7 +33,7 @@ function grade({ skill, negate }: z.output<typeof schema>, { transcript }: Check
     if (event.type !== 'tool') continue;
     const names = listSkills(event);
     // A plugin's skill is called plugin:skill.
-    const wanted = names.some((name) => name === skill || name.endsWith(`:${skill}`));
+    const wanted = names.some((name) => name === skill || name.endsWith(`:${skill}`) || skill.endsWith(`:${name}`));
     if (wanted && event.status === 'denied') denied.push(position);
     if (event.status !== 'ok' && !negate) continue;
     for (const name of names) used.add(name);

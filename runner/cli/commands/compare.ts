@@ -18,7 +18,9 @@ interface Flags extends CompareOptions {
 export async function run(baseName: string, candidateName: string, flags: Flags): Promise<number> {
   const [base, candidate] = await openRuns([baseName, candidateName]);
   const comparison = await compareStored(base, candidate, flags);
-  const gates = applyGates(candidate.report, { base: base.report, comparison }, flags).map(describeGate);
+  const gates = applyGates(candidate.report, { base: base.report, comparison }, flags)
+    .filter(({ flag }) => flag === '--fail-on-regression')
+    .map(describeGate);
   const notice = comparison.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : [];
   printDiagnostics(gates.flatMap(({ warnings }) => warnings));
   if (flags.json) {

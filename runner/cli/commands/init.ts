@@ -1,6 +1,7 @@
-import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { mkdirSync, realpathSync } from 'node:fs';
 import { Resolver } from '../../atlante/sources/resolver.ts';
+import { adviseStart } from '../../authoring/advice.ts';
+import { writeFiles } from '../../authoring/layout.ts';
 import { type InitPlan, planInit } from '../../authoring/plan.ts';
 import { surveyProject } from '../../authoring/survey.ts';
 import { error, InputError, throwIfErrors } from '../../common/diagnostic.ts';
@@ -26,10 +27,8 @@ export async function run(path = '.', flags: { host?: string }): Promise<number>
   const installed = await listInstalledHosts();
   const survey = surveyProject(project, installed, flags.host);
   const plan = await planInit(project, survey);
-  for (const [file, content] of plan.files) {
-    mkdirSync(dirname(join(project.root, file)), { recursive: true });
-    writeFileSync(join(project.root, file), content, { flag: 'wx' });
-  }
+  const advice = await adviseStart(project);
+  writeFiles(project.root, plan.files);
 
   printDiagnostics([...diagnostics, ...survey.warnings, ...plan.warnings]);
   const version = installed.find(({ name }) => name === survey.host)?.version;
@@ -43,12 +42,17 @@ export async function run(path = '.', flags: { host?: string }): Promise<number>
     ...[...plan.files.keys()].map((file) => `created ${file}`),
     '',
     styled('bold', project.root === process.cwd() ? 'Next:' : `Next, in ${shortenPath(project.root)}:`),
-    ...listNextSteps(project, plan, survey.host),
+    ...listNextSteps(project, plan, survey.host, advice),
   );
   return 0;
 }
 
-function listNextSteps(project: Project, plan: InitPlan, host: string): Line[] {
+function listNextSteps(
+  project: Project,
+  plan: InitPlan,
+  host: string,
+  advice: [command: string, effect: string][],
+): Line[] {
   const isSaved = plan.files.has('trialbook.jsonc') || project.eval.host === host;
   const evaluate = `trialbook eval${isSaved ? '' : ` --host ${host}`}${plan.hasOthers ? ` --scenario ${plan.name}` : ''}`;
   const steps = [
@@ -56,6 +60,7 @@ function listNextSteps(project: Project, plan: InitPlan, host: string): Line[] {
     ...(project.hosts.has(host)
       ? []
       : [[`${evaluate} --model scripted`, 'proves the set-up, with no account or cost']]),
+    ...advice,
     [evaluate, 'runs your own model'],
     ['trialbook site --serve', 'shows the results'],
   ];

@@ -68,7 +68,12 @@ export async function concludeRuns({ runs, experiment, baseline, flags, sandboxe
 
   printDiagnostics(warnings);
   if (flags.json) {
-    printJson({ ...addSandboxes(report, sandboxes), ...(experiment && { experiment }), comparison });
+    printJson({
+      ...addSandboxes(report, sandboxes),
+      ...(experiment && { experiment }),
+      comparison,
+      triggers: summary.triggers,
+    });
     inform(...(summary.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []), ...formatGates(gates));
   } else {
     const references = runs.map((each) => referTo(each, flags));

@@ -11,12 +11,12 @@ const MOST_NAMED = 20;
 
 export function describeGate(gate: Gate): GateText {
   const { flag, status, shortfalls } = gate;
-  const sentences = flag === '--min-pass-rate' ? describeRate(gate) : describeRegression(gate);
+  const sentences = flag === '--fail-on-regression' ? describeRegression(gate) : describeRate(gate);
   return {
     flag,
     status,
     message: [...sentences, describeShortfalls(shortfalls)].filter(Boolean).join(' '),
-    warnings: flag === '--min-pass-rate' ? [] : listRegressionWarnings(gate),
+    warnings: flag === '--fail-on-regression' ? listRegressionWarnings(gate) : [],
   };
 }
 
@@ -26,11 +26,14 @@ export function warnOfBlindness(next: string): Diagnostic {
   });
 }
 
-function describeRate({ status, least, below }: RateGate): string[] {
-  const rate = `${Number((least * 100).toPrecision(10))}%`;
-  if (status === 0) return [`Every scenario reached ${rate}.`];
-  const names = below.map((one) => `${one.name} (${one.graded === 0 ? 'no graded trial' : formatCount(one)})`);
-  return below.length > 0 ? [`Short of ${rate}: ${formatList(names, MOST_NAMED)}.`] : [];
+function describeRate({ status, least, own, below }: RateGate): string[] {
+  const spell = (share = 0): string => `${Number((share * 100).toPrecision(10))}%`;
+  if (status === 0 && least === undefined) return ['Every scenario with a minPassRate reached it.'];
+  if (status === 0) return [`Every scenario reached ${spell(least)}${own.size > 0 ? ', or its own minPassRate' : ''}.`];
+  return [...Map.groupBy(below, ({ name }) => own.get(name) ?? least)].map(([rate, group]) => {
+    const names = group.map((one) => `${one.name} (${one.graded === 0 ? 'no graded trial' : formatCount(one)})`);
+    return `Short of ${spell(rate)}: ${formatList(names, MOST_NAMED)}.`;
+  });
 }
 
 function describeRegression({ status, comparison, untested }: RegressionGate): string[] {

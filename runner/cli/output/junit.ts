@@ -136,7 +136,10 @@ function formatCase(scenario: string, item: Case): string[] {
 
 function listProperties({ summary, comparison, gates }: Outcome): string[] {
   const { runId, label, status, host, hostVersion, model, commit } = summary;
-  const verdicts = gates.map(({ flag, status, message }) => [flag.slice(2), `${GATE_WORDS[status]}: ${message}`]);
+  const verdicts = gates.map(({ flag, status, message }) => [
+    flag.replace(/^--/, ''),
+    `${GATE_WORDS[status]}: ${message}`,
+  ]);
   return [
     ...Object.entries({ runId, label, status, host, hostVersion, model, commit, comparison: comparison?.verdict }),
     ['outages', comparison?.unevenOutages ? describeOutages(comparison.unevenOutages) : undefined],

@@ -20,6 +20,7 @@ import {
   tabulatePooled,
   tabulateRun,
   tabulateShifts,
+  tabulateTriggers,
 } from './tables.ts';
 
 /** GitHub drops a job summary of over 1 MiB. */
@@ -49,7 +50,7 @@ export function formatMarkdown({ report, summary, comparison, experiment, gates,
     ...describeUnfinished(summary, report.stopReason).map(escapeMarkdown),
     ...(experiment && isSeveral
       ? [tabulateScenarios(experiment.runs)]
-      : [tabulateRun(summary), tabulateChecks(summary)]
+      : [tabulateRun(summary), tabulateChecks(summary), tabulateTriggers(summary)]
     ).map(drawTable),
     ...formatWarnings(warnings),
     ...candidates.flatMap((arm) =>

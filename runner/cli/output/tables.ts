@@ -1,5 +1,5 @@
 import { clip } from '../../common/text.ts';
-import { formatCost, formatDuration, formatNumber, plural } from '../../common/units.ts';
+import { formatCost, formatDuration, formatNumber, formatPercent, plural } from '../../common/units.ts';
 import { isAdaptive } from '../../schema/membership.ts';
 import { COMPARISON_WORDS, type ComparisonText, type RowText } from '../../stats/describe-comparison.ts';
 import {
@@ -11,8 +11,11 @@ import {
   NO_FIGURE,
 } from '../../stats/describe-run.ts';
 import { standingOf } from '../../stats/history.ts';
+import type { Count } from '../../stats/interval.ts';
+import { rateOf } from '../../stats/interval.ts';
 import { poolChecks } from '../../stats/pool.ts';
 import type { RunSummary, Spending, Tally } from '../../stats/summary.ts';
+import { describeInstead } from '../../stats/triggers.ts';
 import type { Style } from '../terminal.ts';
 
 /** A table that the terminal and Markdown each draw in their own way. `right` lists the columns of figures. */
@@ -86,6 +89,15 @@ export function tabulateChecks(summary: RunSummary): Table {
     ],
   }));
   return { head: ['Check', 'Passed', 'In'], rows, right: [1], accent: 1 };
+}
+
+export function tabulateTriggers({ triggers = [] }: RunSummary): Table {
+  const spell = (count: Count): string =>
+    count.graded === 0 ? '' : `${formatCount(count)} (${formatPercent(rateOf(count))})`;
+  const rows = triggers.map((trigger) => ({
+    cells: [clip(trigger.skill, 60), spell(trigger.recall), spell(trigger.falseAlarms), describeInstead(trigger)],
+  }));
+  return { head: ['Skill', 'Recall', 'False alarms', 'Fired instead'], rows, right: [1, 2], accent: 1 };
 }
 
 export function tabulatePooled({ pooled }: ComparisonText): Table {

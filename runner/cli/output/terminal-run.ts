@@ -11,7 +11,7 @@ import type { Slot } from '../../store/slots.ts';
 import { formatTable, type Line, shortenPath, styled } from '../terminal.ts';
 import { describeSetting, describeUnfinished, nameRun } from './headings.ts';
 import { listFailures, listRunAdvice } from './reasons.ts';
-import { type Table, tabulateChecks, tabulateRun } from './tables.ts';
+import { type Table, tabulateChecks, tabulateRun, tabulateTriggers } from './tables.ts';
 
 interface Options {
   /** How the user can name this run in another command. */
@@ -31,6 +31,7 @@ export function formatRun(report: Report, summary: RunSummary, { reference, full
     ],
     drawTable(tabulateRun(summary)),
     drawTable(tabulateChecks(summary)),
+    drawTable(tabulateTriggers(summary)),
     ...formatFailures(report, full ? Number.POSITIVE_INFINITY : 8, reference),
     listRunAdvice(report).map((advice) => [styled('dim', 'next: '), advice]),
     describeUnfinished(summary, report.stopReason, resume).map((line) => styled('yellow', line)),

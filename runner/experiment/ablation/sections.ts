@@ -1,12 +1,14 @@
 import { error, InputError, throwIfErrors } from '../../common/diagnostic.ts';
 import { formatList } from '../../common/units.ts';
+import { findHarnessPath } from '../../harness/plugins/add.ts';
 import { listSections } from '../../harness/sections/list.ts';
 import { describeUnknownFile } from '../../harness/sections/without.ts';
 import type { Section } from '../../schema/experiment.ts';
 import type { FileContent } from '../../schema/files.ts';
 
 /** The sections that an ablation tests. Throws InputError if there are none, or `only` names a file that has none. */
-export function chooseSections(files: readonly FileContent[], only?: readonly string[]): Section[] {
+export function chooseSections(files: readonly FileContent[], typed?: readonly string[]): Section[] {
+  const only = typed?.map((name) => findHarnessPath(files, name));
   const unknown = (only ?? []).filter((name) => !files.some(({ path }) => path === name));
   throwIfErrors(unknown.map((name) => describeUnknownFile('--file', name, files)));
   const sections = listSections(files, only);

@@ -143,7 +143,8 @@ function listChanged(root: string, own: LoadedHarness, base: LoadedHarness): [pa
   const before = new Map(base.harness.files.map((file) => [file.path, fingerprintFiles([file])]));
   return own.harness.files
     .filter((file) => !own.built.includes(file.path) && before.get(file.path) !== fingerprintFiles([file]))
-    .map(({ path }) => [path, relative(root, findRealPath(join(root, path)) ?? join(root, path))]);
+    .map((file) => file.source ?? file.path)
+    .map((path) => [path, relative(root, findRealPath(join(root, path)) ?? join(root, path))]);
 }
 
 /** A gap that makes the two arms differ is refused, since the comparison would measure the gap. */

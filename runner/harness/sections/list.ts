@@ -18,9 +18,13 @@ const LONGEST_LABEL = 60;
 export function listSections(files: readonly FileContent[], only?: readonly string[]): Section[] {
   const skills = files.flatMap(({ path }) => (path.endsWith('/SKILL.md') ? posix.dirname(path) : []));
   const rules = HOST_NAMES.flatMap((host) => findHostFiles(host).rules);
+  const plugins = HOST_NAMES.flatMap((host) => findHostFiles(host).plugins ?? []);
   const gather = (isFine: boolean): Section[] =>
     files.flatMap(({ path, content, executable }): Section[] => {
       if (isBinary(content) || (only ? !only.includes(path) : executable || !PROSE.test(path))) return [];
+      // A plugin's other text, such as its README, is not given to the model.
+      if (!only && plugins.some((folder) => isWithin(folder, path)) && !/\/(agents|commands)\/|\/SKILL\.md$/.test(path))
+        return [];
       const text = decodeText(content);
       const skill = skills.filter((folder) => isWithin(folder, path)).sort((a, b) => a.length - b.length)[0];
       const whole = { file: path, tokens: estimateTokens(text) };

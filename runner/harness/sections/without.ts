@@ -6,6 +6,7 @@ import { decodeText } from '../../common/text.ts';
 import { formatList } from '../../common/units.ts';
 import type { Lines } from '../../schema/experiment.ts';
 import type { FileContent } from '../../schema/files.ts';
+import { findHarnessPath } from '../plugins/add.ts';
 import { cutLines } from './cut.ts';
 import { type Part, readOutline } from './outline.ts';
 
@@ -19,7 +20,7 @@ export function removeParts(files: readonly FileContent[], specs: readonly strin
   for (const spec of specs) {
     const holds = (name: string): boolean => files.some(({ path }) => path === name);
     const split = holds(spec) || !spec.includes('#') ? spec.length : spec.indexOf('#');
-    const name = normalizePath(spec.slice(0, split).trim().replaceAll('\\', '/'));
+    const name = findHarnessPath(files, normalizePath(spec.slice(0, split).trim().replaceAll('\\', '/')));
     const place = name.endsWith('/SKILL.md') && split === spec.length ? posix.dirname(name) : name;
     const found = files.filter(({ path }) => (split === spec.length ? isWithin(place, path) : path === name));
     if (!found[0] || name === '') throw new InputError(describeUnknownFile(`without=${spec}`, name, files));

@@ -16,6 +16,7 @@ export const claudeCode: HostDefinition = {
     nested: ['.claude/rules', '.claude/skills'],
     skills: ['.claude/skills'],
     misplacedSkills: ['.claude/skill'],
+    plugins: '.claude/plugins',
     agents: {
       folders: ['.claude/agents'],
       builtIn: { claude: true, 'general-purpose': true, Explore: true, Plan: true },

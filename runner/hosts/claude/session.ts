@@ -18,10 +18,11 @@ import { keepStart, lastWords } from '../session/words.ts';
 import type { Launch } from './launch.ts';
 import { prepareLaunch, type Setup } from './launch.ts';
 import type { Spent } from './meter.ts';
-import { listToolFlags, overrideSettings } from './settings.ts';
+import { findUnloadedPlugin, listPluginServers, notePluginErrors } from './plugins.ts';
+import { listToolFlags, locatePluginServers, overrideSettings } from './settings.ts';
 import { ClaudeStream, readFailure } from './stream.ts';
 
-export const AGENT_PATHS = /^\.claude\/agents\/.+\.md$/;
+export const AGENT_PATHS = /^\.claude\/(plugins\/[^/]+\/)?agents\/.+\.md$/;
 
 export function openClaudeSession(setup: Setup, model: string, request: SessionRequest): Session {
   const launch = prepareLaunch(setup, request.state, request.confinement);
@@ -38,6 +39,9 @@ export function openClaudeSession(setup: Setup, model: string, request: SessionR
     async send(prompt, rest) {
       const content = JSON.stringify({ ...overrideSettings(request, launch.env), ...setup.settings });
       writeFileSync(settings, content, { mode: 0o600 });
+      writeFileSync(locatePluginServers(request), JSON.stringify({ mcpServers: listPluginServers(request) }), {
+        mode: 0o600,
+      });
       const resume = id ? [`${earlier ? '--resume' : '--session-id'}=${id}`] : [];
       const result = await runTurn([...argv, ...resume], launch, { ...request, ...rest, prompt }, earlier);
       earlier = {
@@ -47,7 +51,7 @@ export function openClaudeSession(setup: Setup, model: string, request: SessionR
       return result;
     },
     async close() {
-      ignoreFailure(() => rmSync(settings));
+      for (const file of [settings, locatePluginServers(request)]) ignoreFailure(() => rmSync(file));
       if (id) forgetSession(launch, id);
       launch.finish();
     },
@@ -87,6 +91,8 @@ async function runTurn(
     onEvent(event) {
       const atMs = Math.round(performance.now() - started);
       if (event.subtype === 'init' && !stream.init) recordSlashSkill(stream, event, request.prompt, atMs);
+      const unloaded = event.subtype === 'init' && findUnloadedPlugin(event, request);
+      if (unloaded) watch.stop(unloaded);
       stream.read(event, atMs);
       watch.follow(meter.calls, recorder);
     },
@@ -106,6 +112,7 @@ async function runTurn(
       ...(stream.init
         ? [
             ...noteSkills(stream.init, request),
+            ...notePluginErrors(stream.init),
             ...noteServers(list(stream.init.mcp_servers)),
             ...noteCommand(stream.init, request),
           ]
@@ -139,7 +146,7 @@ function explainEnd(stream: ClaudeStream, process: ProcessResult, lingered: bool
 /** A prompt that begins with a skill's name loads that skill, with no call in the stream. */
 function recordSlashSkill({ recorder }: ClaudeStream, init: Fields, prompt: string, atMs: number): void {
   const skill = findSlashCommand(prompt);
-  if (!skill || !strings(init.skills).includes(skill)) return;
+  if (!skill || !isOffered(init.skills, skill)) return;
   recorder.loadSkill(skill, 'Loaded by the slash command in the prompt.', { atMs });
 }
 
@@ -154,9 +161,14 @@ function listPreloads({ harness }: SessionRequest): Map<string, string[]> {
   );
 }
 
+/** A plugin's part is listed as plugin:name, and answers to its bare name too. */
+function isOffered(listed: unknown, name: string): boolean {
+  return strings(listed).some((other) => other === name || other.endsWith(`:${name}`));
+}
+
 function noteCommand(init: Fields, { prompt }: Turn): Note[] {
   const command = findSlashCommand(prompt);
-  if (!command || !Array.isArray(init.slash_commands) || init.slash_commands.includes(command)) return [];
+  if (!command || !Array.isArray(init.slash_commands) || isOffered(init.slash_commands, command)) return [];
   return [noteUnexpanded(command, 'Claude Code found no such command or skill in the trial: check harness.files.')];
 }
 
@@ -173,10 +185,10 @@ function noteSkills(init: Fields, { harness, agent }: SessionRequest): Note[] {
     return noteUnloadedSkills(skills, () => false, `${who} has no Skill tool: add Skill to its tools.`);
   }
   const isLoaded = ({ path, names, data }: Skill): boolean => {
-    const parent = /^(.+\/)?\.claude\/skills\/[^/]+\/SKILL\.md$/.exec(path);
+    const parent = /^(?:(.+\/)?\.claude\/skills\/[^/]+|\.claude\/plugins\/.+)\/SKILL\.md$/.exec(path);
     // The host lists neither a skill that only the model may call, nor one that waits for certain files to be touched.
     const isUnlisted = parent?.[1] || data?.paths || String(data?.['user-invocable']) === 'false';
-    return parent !== null && (Boolean(isUnlisted) || names.some((name) => strings(init.skills).includes(name)));
+    return parent !== null && (Boolean(isUnlisted) || names.some((name) => isOffered(init.skills, name)));
   };
   return noteUnloadedSkills(skills, isLoaded, 'Claude Code reads .claude/skills/<name>/SKILL.md.');
 }

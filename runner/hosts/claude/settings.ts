@@ -7,6 +7,7 @@ import type { SessionRequest } from '../host.ts';
 import { type Fields, fields } from '../json.ts';
 import { findSecretFields } from '../secrets.ts';
 import { describeApproval } from './approve.ts';
+import { listPluginServers, listPlugins } from './plugins.ts';
 import { isProviderVariable } from './user.ts';
 
 const SETTINGS = '.claude/settings.json';
@@ -27,6 +28,7 @@ const STOP_AT_SKILL = {
 export function findHarnessSecrets(request: SessionRequest): string[] {
   return findSecretFields([
     listServers(request),
+    listPluginServers(request),
     ...[SETTINGS, LOCAL_SETTINGS].map((path) => parseFields(findFile(request.harness, path)).env),
   ]);
 }
@@ -35,15 +37,24 @@ export function findHarnessSecrets(request: SessionRequest): string[] {
 export function listToolFlags(request: SessionRequest): string[] {
   if (request.system)
     return ['--tools', '', '--setting-sources', '', '--disable-slash-commands', `--system-prompt=${request.system}`];
-  const servers = Object.keys(listServers(request)).map((name) => `mcp__${name.replace(/[^\w-]/g, '_')}`);
+  const [own, ofPlugins] = [listServers(request), listPluginServers(request)].map((declared) =>
+    Object.keys(declared),
+  ) as [string[], string[]];
+  const servers = [...own, ...ofPlugins].map((name) => `mcp__${name.replace(/[^\w-]/g, '_')}`);
   return [
     ...['--setting-sources', hasPersonalFiles(request) ? 'project,local' : 'project'],
     // Root may not bypass permissions, and this mode keeps the file tools inside the sandbox.
     ...['--permission-mode', 'acceptEdits'],
     `--allowedTools=${['Bash', 'Skill', ...servers].join(',')}`,
     `--disallowedTools=${DENIED.join(',')}`,
-    ...(servers.length > 0 ? [`--mcp-config=${join(request.sandbox, '.mcp.json')}`] : []),
+    ...(own.length > 0 ? [`--mcp-config=${join(request.sandbox, '.mcp.json')}`] : []),
+    ...(ofPlugins.length > 0 ? [`--mcp-config=${locatePluginServers(request)}`] : []),
+    ...listPlugins(request.harness).map(({ folder }) => `--plugin-dir=${join(request.sandbox, folder)}`),
   ];
+}
+
+export function locatePluginServers({ state }: SessionRequest): string {
+  return join(state, 'claude-servers.json');
 }
 
 /** Settings that override the sandbox's own. `env` is the session's environment. */

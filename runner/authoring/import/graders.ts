@@ -1,0 +1,75 @@
+import { type Fields, fields, number, string } from '../../hosts/json.ts';
+import type { CheckInput } from './source.ts';
+
+/** How the documentation of `claude plugin eval` matches a skill, or a skill's bare name. */
+const SKILL_IDIOM = /^(?:"skill"\\s\*:\\s\*"(?:\(\?:\[\\w-\]\+:\)\?)?([\w:-]+)"|([\w:-]+))$/;
+
+const EVIDENCE = { last_message: ['answer'], trace: ['answer', 'transcript'], files: ['diff'] } as const;
+
+/** The checks that do a grader's job, or why there are none. */
+export function convertGrader(grader: Fields): CheckInput[] | string {
+  switch (grader.type) {
+    case 'regex':
+      return convertRegex(grader);
+    case 'tool_used':
+      return [convertUse(grader)];
+    case 'tool_order':
+      return convertOrder(grader);
+    case 'file_exists':
+      return [{ type: grader.exists === false ? 'file-absent' : 'file-exists', added: [String(grader.path)] }];
+    case 'llm':
+      return convertRubric(grader);
+    default:
+      return `no check does what "${grader.type}" does`;
+  }
+}
+
+function convertRegex({ pattern, flags, match = 'contains', target = 'last_message' }: Fields): CheckInput[] | string {
+  if (match !== 'contains' && match !== 'not_contains') return 'no check counts matches';
+  const search = {
+    pattern: String(pattern),
+    regex: true,
+    flags: string(flags),
+    ...(match === 'not_contains' && { negate: true }),
+  };
+  const path = string(fields(target).path);
+  if (path) return [{ type: 'file-contains', path, ...search }];
+  return target === 'last_message' ? [{ type: 'answer-contains', ...search }] : `no check searches "${target}"`;
+}
+
+function convertUse(grader: Fields): CheckInput {
+  const [min, max] = [number(grader.min) ?? 1, number(grader.max)];
+  const skill = readSkill(grader);
+  const bounds = min === 0 && max === 0 ? { negate: true } : min === 1 && max === undefined ? {} : { min, max };
+  if (skill && !('min' in bounds)) return { type: 'skill-used', skill, ...bounds };
+  return { type: 'tool-used', tool: String(grader.tool), inputMatches: string(grader.input_match), ...bounds };
+}
+
+/** Both were called, and the first of one precedes the first of the other. Only one side can be matched by its input. */
+function convertOrder(grader: Fields): CheckInput[] | string {
+  const [first = {}, second = {}] = [grader.before, grader.after].map((side) =>
+    typeof side === 'string' ? { tool: side } : fields(side),
+  );
+  const use = (side: Fields) => ({
+    type: 'tool-used' as const,
+    tool: String(side.tool),
+    inputMatches: string(side.input_match),
+  });
+  if (!second.input_match) return [{ ...use(first), before: { tool: String(second.tool) } }, use(second)];
+  if (!first.input_match) return [{ ...use(second), before: { tool: String(first.tool) }, negate: true }, use(second)];
+  return 'no check orders two calls by their inputs';
+}
+
+function convertRubric({ criteria, focus = 'last_message' }: Fields): CheckInput[] | string {
+  if (!string(criteria)) return 'it has no criteria';
+  const criterion = `The work passes by this rubric:\n${String(criteria).trim()}`;
+  const path = string(fields(focus).path);
+  if (path) return [{ type: 'judge', criterion, on: [], paths: [path] }];
+  if (!Object.hasOwn(EVIDENCE, String(focus))) return `the judge cannot be shown "${focus}"`;
+  return [{ type: 'judge', criterion, on: [...EVIDENCE[focus as keyof typeof EVIDENCE]] }];
+}
+
+function readSkill({ tool, input_match: pattern }: Fields): string | undefined {
+  const [, quoted, bare] = (tool === 'Skill' && SKILL_IDIOM.exec(string(pattern) ?? '')) || [];
+  return quoted ?? bare;
+}

@@ -1,0 +1,171 @@
+import { basename, join } from 'node:path';
+import { LineCounter, parseDocument } from 'yaml';
+import { checkSchema } from '../../checks/registry.ts';
+import { error, InputError } from '../../common/diagnostic.ts';
+import { inspect, listFolder } from '../../common/disk.ts';
+import { splitFrontMatter } from '../../common/front-matter.ts';
+import { joinPath } from '../../harness/plugins/find.ts';
+import { ignoreFailure } from '../../hosts/files.ts';
+import { type Fields, fields, list, number, string, strings } from '../../hosts/json.ts';
+import { isLeftover } from '../../project/walk.ts';
+import { toSlug } from '../layout.ts';
+import { convertGrader } from './graders.ts';
+import { type CheckInput, type ImportOptions, PARTIAL, readText, readTree, type Source } from './source.ts';
+
+const READ = [
+  'schema_version',
+  'name',
+  'description',
+  'expected_outcome',
+  'tags',
+  'prompt',
+  'timeout_seconds',
+  'scaffold_script',
+  'add_dirs',
+  'graders',
+  'execution',
+  'context',
+];
+
+const DROPPED = {
+  runs: 'use --trials',
+  model: 'use --model',
+  max_turns: 'there a trial is graded at that limit, and here it would fail',
+  allowed_tools: 'the agent has its usual tools',
+  plugins: "the project's harness is used",
+};
+
+/** The script may find its own files beside it, and the agent must not. */
+const SCAFFOLD = [
+  'bash',
+  '-c',
+  'own=$(mktemp -d) && mv .scaffold "$own/case" && bash "$own/case/$0"; status=$?; rm -rf "$own"; exit $status',
+];
+
+/** Reads one case of `claude plugin eval`. Another tool's `case.yaml` gives nothing. */
+export function readPluginCase(source: Source, options: ImportOptions): void {
+  const folder = source.path;
+  const has = (path: string): boolean => inspect(join(folder, path)) !== undefined;
+  const yaml = has('case.yaml') ? readYaml(join(folder, 'case.yaml')) : {};
+  if (!yaml.schema_version && !yaml.graders && !has('graders')) return;
+  const page = has('prompt.md') ? readMarkdown(join(folder, 'prompt.md')) : undefined;
+  const all: Fields = { ...yaml, ...fields(yaml, 'execution'), ...fields(yaml, 'context'), ...page?.data };
+  const [prompt, script] = [page?.body || string(all.prompt), string(all.scaffold_script)];
+  const obstacle = findObstacle(all, prompt, has, options);
+  if (obstacle) {
+    source.refuse(...obstacle);
+    return;
+  }
+  source.noteOtherKeys(all, [...READ, ...Object.keys(DROPPED)]);
+  for (const [key, reason] of Object.entries(DROPPED))
+    if (key in all) source.notes.add(`"${key}" is dropped: ${reason}.`);
+  const { checks, isPartial } = convertGraders(source, [
+    ...list(all.graders).map((grader) => fields(grader)),
+    ...readGraders(folder),
+  ]);
+  if (checks.every(({ scored }) => scored === false)) {
+    source.refuse(
+      'No grader of it could be carried over and scored.',
+      'Give it a regex, tool_used, file_exists or llm grader.',
+    );
+    return;
+  }
+  const isOwn = (path: string): boolean => /^(case\.yaml|prompt\.md|graders)$/.test(path);
+  const files = new Map([
+    ...strings([all.add_dirs].flat()).flatMap((path) => [...readTree(folder, joinPath(path), isOwn)]),
+    ...[...(script ? readTree(folder, '', isOwn) : [])].map(([path, content]): [string, Buffer] => [
+      `.scaffold/${path}`,
+      content,
+    ]),
+  ]);
+  if (all.add_dirs) source.notes.add('"add_dirs" are copied into the sandbox under the same names.');
+  const seconds = number(all.timeout_seconds);
+  source.drafts.push({
+    name: toSlug(string(all.name) ?? basename(folder), 80) || 'case',
+    description: (string(all.description) ?? string(all.expected_outcome))?.trim(),
+    tags: [...strings([all.tags].flat()), ...(isPartial ? [PARTIAL] : [])],
+    task: { ...(script && { setup: [...SCAFFOLD, joinPath(script)] }), prompt },
+    budget: seconds ? { timeoutMs: Math.round(Math.min(seconds, 3600) * 1000) } : undefined,
+    files,
+    checks,
+  });
+}
+
+function findObstacle(
+  all: Fields,
+  prompt: string | undefined,
+  has: (path: string) => boolean,
+  { scaffold }: ImportOptions,
+): [message: string, next: string] | undefined {
+  if (!prompt) return ['It has no prompt.', 'Write one in prompt.md.'];
+  if (all.history_file)
+    return ['It continues a stored conversation, which a trial cannot.', 'Write a scenario with task.followUps.'];
+  if (has('mocks') || has('../mocks'))
+    return [
+      'It needs mocked MCP tools, which a trial does not have.',
+      'Write a scenario whose harness has a stand-in MCP server.',
+    ];
+  const missing = strings([all.scaffold_script, all.add_dirs].flat()).find((path) => !has(joinPath(path)));
+  if (missing) return [`It needs ${missing}, which is not in its folder.`, 'Put a copy there.'];
+  if (all.scaffold_script && !scaffold)
+    return [
+      `Each trial would run its script ${all.scaffold_script} on your machine.`,
+      'Read the script, and import again with --scaffold.',
+    ];
+  return undefined;
+}
+
+function convertGraders(source: Source, graders: Fields[]): { checks: CheckInput[]; isPartial: boolean } {
+  // Whether the skill fired says nothing of an arm that lacks it.
+  const isShown = ({ type, tool, arm }: Fields): boolean =>
+    arm === 'with-only' || (arm !== 'both' && type === 'tool_used' && tool === 'Skill');
+  let isPartial = false;
+  const checks = graders.flatMap((grader) => {
+    const isScored = !isShown(grader) || graders.every(isShown);
+    const converted = convertGrader(grader);
+    const fault =
+      typeof converted === 'string'
+        ? converted
+        : converted.flatMap((check) => checkSchema.safeParse(check).error?.issues ?? [])[0]?.message;
+    if ((grader.weight ?? 1) !== 1) source.notes.add('Weights are dropped: a trial passes when every check does.');
+    if (fault === undefined)
+      return (converted as CheckInput[]).map((check) => ({
+        ...check,
+        name: string(grader.name),
+        ...(!isScored && { scored: false }),
+      }));
+    isPartial ||= isScored;
+    source.notes.add(
+      `The grader "${grader.name}" is dropped${isScored ? `, so the scenario is tagged "${PARTIAL}"` : ''}: ${fault}.`,
+    );
+    return [];
+  });
+  return { checks, isPartial };
+}
+
+/** A file without front matter is no grader. Its body is the pattern or the criteria. */
+function readGraders(folder: string): Fields[] {
+  return listFolder(join(folder, 'graders')).flatMap(({ name }) => {
+    const page = name.endsWith('.md') && !isLeftover(name) ? readMarkdown(join(folder, 'graders', name)) : undefined;
+    return page?.data ? { name: basename(name, '.md'), pattern: page.body, criteria: page.body, ...page.data } : [];
+  });
+}
+
+function readMarkdown(file: string): { data?: Fields; body: string } {
+  const { head, fields: data, body } = splitFrontMatter(readText(file));
+  return { data: data ?? (head ? readYaml(file, `\n${head}`) : undefined), body: body.trim() };
+}
+
+function readYaml(file: string, text = readText(file)): Fields {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'error' });
+  const [fault] = document.errors;
+  if (!fault) return fields(ignoreFailure(() => document.toJS()));
+  const { line, col: column } = lineCounter.linePos(fault.pos[0]);
+  throw new InputError(
+    error('not-imported', `This is not valid YAML: ${fault.message}.`, {
+      at: { file, line, column },
+      next: 'Correct it, and import again.',
+    }),
+  );
+}

@@ -1,0 +1,93 @@
+import { join } from 'node:path';
+import type { z } from 'zod';
+import type { checkSchema } from '../../checks/registry.ts';
+import type { Diagnostic, Place } from '../../common/diagnostic.ts';
+import { error } from '../../common/diagnostic.ts';
+import { findRealPath, inspect } from '../../common/disk.ts';
+import { LIMITS } from '../../common/limits.ts';
+import { decodeTyped, readBoundedFile } from '../../common/read-file.ts';
+import { joinPath } from '../../harness/plugins/find.ts';
+import { findMatches, isLeftover } from '../../project/walk.ts';
+import type { Task } from '../../schema/scenario.ts';
+
+export type CheckInput = z.input<typeof checkSchema>;
+
+export interface Case {
+  name: string;
+  description?: string;
+  tags?: string[];
+  /** The files of its fixture, by path. */
+  files?: Map<string, Buffer>;
+  prompt: string;
+  checks?: CheckInput[];
+}
+
+/** A scenario's file, before it has a place in the project. It has either `cases` or a `task.prompt`. */
+export interface Draft extends Omit<Case, 'prompt'> {
+  task?: Partial<Omit<Task, 'fixture'>>;
+  budget?: { timeoutMs?: number };
+  cases?: Case[];
+  /** What lies beside the file, by the end of its path, such as `.hidden/check.mjs`. */
+  companions?: Record<string, string | Buffer>;
+}
+
+export interface ImportOptions {
+  /** Let each trial run the scaffold script of its case. */
+  scaffold?: boolean;
+  /** The npm scripts that must pass after an agent-eval case. */
+  script?: string[];
+}
+
+/** One file or case folder of another tool, and what came of it. */
+export class Source {
+  /** Absolute. */
+  readonly path: string;
+  format: 'skill-creator' | 'triggers' | 'plugin-eval' | 'agent-eval' | 'harbor';
+  readonly drafts: Draft[] = [];
+  /** Each thing that was dropped or changed. */
+  readonly notes = new Set<string>();
+  /** Each case, or the whole, that gave no scenario. */
+  readonly refusals: Diagnostic[] = [];
+
+  constructor(path: string, format: Source['format']) {
+    this.path = path;
+    this.format = format;
+  }
+
+  refuse(message: string, next: string, at: Place = { file: this.path }): void {
+    this.refusals.push(error('not-imported', message, { at, next }));
+  }
+
+  /** Names the keys that are neither `known` nor empty. */
+  noteOtherKeys(fields: object, known: readonly string[]): void {
+    for (const [key, value] of Object.entries(fields)) {
+      if (!known.includes(key) && value !== null && String(value) !== '')
+        this.notes.add(`The key "${key}" is dropped.`);
+    }
+  }
+}
+
+/** Marks a scenario that lost a scored check, and so is easier than its original. */
+export const PARTIAL = 'partial';
+
+export function countScenarios({ cases }: Draft): number {
+  return cases?.length ?? 1;
+}
+
+export function readText(file: string): string {
+  return decodeTyped(readBoundedFile(file, LIMITS.documentBytes, 'not-imported'), file);
+}
+
+/** A file, or all below a folder, by its path from `root`. Links that leave `root` are not followed. */
+export function readTree(
+  root: string,
+  path: string,
+  skip: (path: string) => boolean = () => false,
+): Map<string, Buffer> {
+  const isFolder = inspect(findRealPath(join(root, path)) ?? '')?.isDirectory();
+  const matches = findMatches(root, isFolder ? joinPath(path, '**') : path, { follow: true, skip });
+  const files = matches.filter((match) => match.kind === 'file' && !skip(match.path) && !isLeftover(match.path));
+  return new Map(
+    files.map((file) => [file.path, readBoundedFile(join(root, file.path), LIMITS.harnessBytes, 'not-imported')]),
+  );
+}

@@ -1,0 +1,82 @@
+import { readHistory } from '../../authoring/add/commits.ts';
+import type { AddOptions } from '../../authoring/add/from-commit.ts';
+import { addFromCommit } from '../../authoring/add/from-commit.ts';
+import { addFromPrompt } from '../../authoring/add/from-prompt.ts';
+import { toSlug } from '../../authoring/layout.ts';
+import { error, InputError } from '../../common/diagnostic.ts';
+import { clip } from '../../common/text.ts';
+import { plural } from '../../common/units.ts';
+import { loadProject } from '../../project/load.ts';
+import type { Project } from '../../project/types.ts';
+import { scenarioNameSchema } from '../../schema/scenario.ts';
+import { withSignals } from '../signals.ts';
+import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
+
+interface Flags extends AddOptions {
+  prompt?: string;
+  fromCommit?: string;
+  last?: number;
+  json?: boolean;
+}
+
+export function run(name: string | undefined, flags: Flags): Promise<number> {
+  return withSignals(async (signal) => {
+    checkFlags(name, flags);
+    const project = await loadProject();
+    if (flags.prompt === undefined) return mine(project, name, { ...flags, signal });
+    const { file, warnings } = await addFromPrompt(project, name ?? '', flags.prompt, flags);
+    printDiagnostics(warnings);
+    if (flags.json) printJson({ added: [{ file }], passedOver: [] });
+    else
+      print(`created ${file}`, [
+        styled('dim', 'next: '),
+        `Add a check that only the right change passes, and run: trialbook eval --scenario ${name}`,
+      ]);
+    return 0;
+  });
+}
+
+async function mine(project: Project, name: string | undefined, flags: Flags): Promise<number> {
+  const commits = await readHistory(project.root, flags.fromCommit ?? 'HEAD', flags.last);
+  const result = {
+    added: [] as { commit: string; file: string }[],
+    passedOver: [] as { commit: string; reason: string }[],
+  };
+  const say = flags.json ? inform : print;
+  for (const commit of commits) {
+    say([styled('dim', commit.hash.slice(0, 7)), ` ${clip(commit.subject, 80)}`]);
+    const mined = await addFromCommit(project, commit, { ...flags, name });
+    if ('reason' in mined) {
+      result.passedOver.push({ commit: commit.hash, reason: mined.reason });
+      say(styled('dim', `  passed over: ${clip(mined.reason.replace(/\s+/g, ' '), 400)}`));
+      continue;
+    }
+    result.added.push({ commit: commit.hash, file: mined.file });
+    say(['  ', styled('green', 'created'), ` ${mined.file}`]);
+    printDiagnostics(mined.warnings);
+  }
+  const { length } = result.added;
+  if (flags.json) printJson(result);
+  else print('', `Made ${plural(length, 'scenario')} of ${plural(commits.length, 'commit')}.`);
+  if (length > 0)
+    say([
+      styled('dim', 'next: '),
+      `trialbook eval --tag commit --trials 1${length > 15 ? ` --max-sessions ${length}` : ''}`,
+    ]);
+  return length > 0 ? 0 : 1;
+}
+
+function checkFlags(name: string | undefined, { prompt, fromCommit, last }: Flags): void {
+  const refuse = (message: string, next: string): never => {
+    throw new InputError(error('invalid-options', message, { next }));
+  };
+  const usage = 'Use one of: add <name> --prompt <text>, add --from-commit <ref>, add --last <n>';
+  if ((prompt === undefined) === (fromCommit === undefined && last === undefined))
+    refuse('A scenario is made from either a prompt or a commit.', usage);
+  if (prompt !== undefined && name === undefined) refuse('The scenario needs a name.', usage);
+  if (last !== undefined && name !== undefined)
+    refuse('With --last, each scenario is named after its commit.', 'Leave out the name.');
+  const fault = name === undefined ? undefined : scenarioNameSchema.safeParse(name).error?.issues[0];
+  if (fault)
+    refuse(`"${name}" cannot be a scenario's name. ${fault.message}.`, `Write "${toSlug(name ?? '') || 'my-task'}".`);
+}

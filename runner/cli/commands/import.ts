@@ -1,0 +1,66 @@
+import type { Imported } from '../../authoring/import/import.ts';
+import { importSuites } from '../../authoring/import/import.ts';
+import type { ImportOptions } from '../../authoring/import/source.ts';
+import { formatList, formatNumber, plural } from '../../common/units.ts';
+import { loadProject } from '../../project/load.ts';
+import { sum } from '../../stats/interval.ts';
+import { joinSections } from '../output/terminal-run.ts';
+import { formatTable, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
+
+export async function run(path: string, flags: ImportOptions & { dryRun?: boolean; json?: boolean }): Promise<number> {
+  const { sources, warnings } = await importSuites(await loadProject(), path, flags);
+  const refusals = sources.flatMap((source) => source.refusals);
+  if (flags.json) printJson({ dryRun: Boolean(flags.dryRun), sources });
+  else print(...joinSections([formatSources(sources), formatNotes(sources), formatKept(sources)]), '');
+  printDiagnostics([...refusals, ...warnings]);
+  if (!flags.json) print(...formatEnding(sources, refusals.length, flags.dryRun));
+  return refusals.length > 0 ? 1 : 0;
+}
+
+function formatSources(sources: Imported[]): Line[] {
+  return formatTable(
+    sources.map(({ source, format, scenarios }) => [
+      source,
+      styled('dim', format),
+      plural(scenarios.length, 'scenario'),
+    ]),
+    [2],
+  );
+}
+
+/** Each note once, with the sources that it is about. */
+function formatNotes(sources: Imported[]): Line[] {
+  const notes = sources.flatMap(({ source, notes: own }) => own.map((note) => ({ source, note })));
+  const lines = [...Map.groupBy(notes, ({ note }) => note)].map(([note, group]) => [
+    `  ${note} `,
+    styled(
+      'dim',
+      `(${formatList(
+        group.map(({ source }) => source),
+        2,
+      )})`,
+    ),
+  ]);
+  return lines.length > 0 ? [styled('bold', 'Dropped or changed'), ...lines] : [];
+}
+
+function formatKept(sources: Imported[]): Line[] {
+  const kept = sources.flatMap(({ files }) =>
+    files.flatMap(({ path, change }) => (change === 'kept' ? `  ${path}` : [])),
+  );
+  return kept.length > 0
+    ? [styled('bold', 'Kept, since you changed them. Delete one to import it again'), ...kept]
+    : [];
+}
+
+function formatEnding(sources: Imported[], refused: number, isDry = false): Line[] {
+  const count = sum(sources.map(({ scenarios }) => scenarios.length));
+  const changes = Map.groupBy(
+    sources.flatMap(({ files }) => files),
+    ({ change }) => change,
+  );
+  const tally = [...changes].map(([change, { length }]) => `${plural(length, 'file')} ${change}`).join(', ');
+  const headline = `${isDry ? 'Would import' : 'Imported'} ${plural(count, 'scenario')}${tally && ` (${tally})`}${refused > 0 ? `, and could not import ${formatNumber(refused)}` : ''}.`;
+  if (isDry || count === 0) return [headline];
+  return [headline, [styled('dim', 'next: '), `trialbook eval --tag imported --trials 1 --max-sessions ${count}`]];
+}
