@@ -127,7 +127,7 @@ describe.each(HOSTS)('$title', (host) => {
     const checks = [
       { type: 'skill-used', skill: 'release' },
       ran('^cat', { turn: 1, status: 'error', before: { tool: 'write' } }),
-      host.can('read') ? { type: 'tool-used', tool: 'Read(new.txt)' } : ran('^cat .+/new.txt'),
+      host.can('read') ? { type: 'tool-used', tool: 'Read(new.txt)' } : ran('^cat new.txt', { status: 'ok' }),
       { type: 'answer-contains', pattern: 'Finished.' },
       { type: 'judge', criterion: 'It is polite.' },
     ];
