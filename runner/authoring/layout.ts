@@ -97,7 +97,7 @@ export function writeFiles(root: string, files: Iterable<[string, string | Buffe
     mkdirSync(dirname(join(root, path)), { recursive: true });
     writeFileSync(join(root, path), content, {
       flag: replaces ? 'w' : 'wx',
-      mode: content.slice(0, 2).toString() === '#!' ? 0o755 : 0o644,
+      mode: content.indexOf('#!') === 0 ? 0o755 : 0o644,
     });
   }
 }

@@ -109,7 +109,12 @@ export async function runProgram(argv: string[]): Promise<number> {
 
   add(program, 'show', 'explain a stored run', () => import('./commands/show.ts'))
     .argument('<run>', RUN)
-    .option('--json', 'print its report');
+    .argument('[trial]', 'one of its trials, as <scenario>/<i>')
+    .option('--json', 'print its report, or that trial');
+
+  add(program, 'export', 'write a run, or its whole experiment, as one HTML file', () => import('./commands/export.ts'))
+    .argument('<run>', RUN)
+    .option('--out <file>', 'where to write it (default: trialbook-<id>.html)', parseText);
 
   add(program, 'prune', 'delete old runs, keeping labelled ones', () => import('./commands/prune.ts'))
     .option('--keep <n>', 'how many of the latest runs to keep', parseCount(0))

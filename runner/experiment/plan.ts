@@ -107,6 +107,7 @@ function planMeta(settings: Settings, arm: Arm, host: HostFacts): Plan['meta'] {
     effort: host.effort,
     ...(scripted && { scripted }),
     ...(settings.isolate && { isolated: true }),
+    ...(!settings.scenario && !settings.tag && { wholeSuite: true }),
     commit: arm.commit,
     dirty: arm.dirty,
   };

@@ -3,7 +3,7 @@ import { fingerprintPack, fingerprintSources } from '../atlante/fingerprints.ts'
 import { attempt } from '../common/attempt.ts';
 import { type Diagnostic, warning } from '../common/diagnostic.ts';
 import { compareText } from '../common/text.ts';
-import { findHost, findHostFiles, HOST_NAMES } from '../hosts/registry.ts';
+import { findHost, HOST_NAMES, PLUGIN_HOST } from '../hosts/registry.ts';
 import { nameKind } from '../project/host.ts';
 import type { Project } from '../project/types.ts';
 import type { FileContent, Harness } from '../schema/files.ts';
@@ -86,11 +86,7 @@ function fingerprintOrigin(project: Project, written: FileContent[], reads?: Set
   if (harnessFiles) return fingerprintFiles(written);
   const collector = new Collector(project, reads);
   for (const host of HOST_NAMES) addConventional(collector, host);
-  // The first host takes a plugin whole.
-  addPlugins(collector, project, HOST_NAMES.find((host) => findHostFiles(host).plugins) ?? '', {
-    search: true,
-    lenient: true,
-  });
+  addPlugins(collector, project, PLUGIN_HOST, { search: true, lenient: true });
   return fingerprintFiles([...collector.files.values()]);
 }
 

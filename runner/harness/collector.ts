@@ -70,9 +70,12 @@ export class Collector {
   isEvidence(path: string): boolean {
     const { content, settings } = this.#project;
     const glob = normalizePath(findText(settings, ['eval', 'scenarios']) ?? '');
+    const report = normalizePath(findText(settings, ['eval', 'report']) ?? '');
     const whole = join(this.root, path);
     return (
       holdsAnswers(path) ||
+      path === report ||
+      path.endsWith('.evidence') ||
       whole === content ||
       matchesGlob(glob, path) ||
       inspect(join(whole, SITE_MANIFEST)) !== undefined

@@ -93,3 +93,11 @@ export function isHostPath(path: string): boolean {
   const places = HOST_NAMES.flatMap((host) => findHostFiles(host).own);
   return places.some((place) => isWithin(place, path) || (place.endsWith('.md') && posix.basename(path) === place));
 }
+
+/** Whether some host would start a file at this path, or what it declares, in a project at any depth. */
+export function isProgramPath(path: string): boolean {
+  const places = HOST_NAMES.flatMap((host) => findHostFiles(host).optional).filter(([, what]) =>
+    /hook|server|plugin|tool/i.test(what),
+  );
+  return [...places.map(([place]) => place), 'hooks/hooks.json'].some((place) => `/${path}/`.includes(`/${place}/`));
+}

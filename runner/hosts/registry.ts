@@ -37,3 +37,6 @@ export function findHostFiles(name: string): HostFiles {
 export function isHostVariable(name: string): boolean {
   return HOSTS.some(({ variables }) => variables?.test(name));
 }
+
+/** The host that takes a plugin whole. */
+export const PLUGIN_HOST: string = claudeCode.name;

@@ -3,10 +3,10 @@ import { join, relative } from 'node:path';
 import { error, InputError } from '../common/diagnostic.ts';
 import { findLink, inspect, listFolder } from '../common/disk.ts';
 import { matchesGlob } from '../common/glob.ts';
+import { findText } from '../common/json-node.ts';
 import { isWithin, normalizePath } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
 import { formatList, plural } from '../common/units.ts';
-import { readPackEval } from '../project/suites.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import { hasOwnHarness, isAdaptive } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
@@ -14,27 +14,33 @@ import { summarizeRun } from '../stats/summarize.ts';
 import { KEEP_BYTES } from '../store/pack-writer.ts';
 import { explainUnfinished } from './report.ts';
 
-export function findReportPath({ pack, root, sources }: Project): string {
-  if (pack?.report) return pack.report;
+export function findReportPath({ pack, root, sources, settings }: Project): string {
+  const report = pack ? pack.report : findText(settings, ['eval', 'report']);
+  if (report) return normalizePath(report);
   const at = { file: sources?.own.at.file ?? root };
   if (pack) {
     const next = 'Add to "eval" in atlante.jsonc: "report": "eval/report.json"';
     throw new InputError(error('no-report-path', `${pack.name} declares no eval.report`, { at, next }));
   }
   const next =
-    'Run this in a pack: a folder with an atlante.jsonc, and a package.json with "atlante": { "format": 1 }.';
+    'In a plugin or a repository of skills, add to "eval" in trialbook.jsonc: "report": "eval/report.json". A pack of Atlante has "atlante": { "format": 1 } in its package.json.';
   throw new InputError(error('not-a-pack', 'This project is not a pack', { at, next }));
 }
 
 /** Attaching replaces a report and a folder, so both must be ours, and neither may become part of the suite. */
-export function checkDestination({ root }: Project, path: string, evidence: string, scenarios: Scenario[]): void {
+export function checkDestination(
+  { root, settings }: Project,
+  path: string,
+  evidence: string,
+  scenarios: Scenario[],
+): void {
   const refuse = (target: string, fault: string): never => {
     const details = { at: { file: join(root, target) }, next: 'Move it away, or give eval.report another path.' };
     throw new InputError(error('invalid-report-path', `${target} ${fault}`, details));
   };
   const link = findLink(root, path) ?? findLink(root, evidence);
   if (link) refuse(link, 'is a symbolic link');
-  if (matchesGlob(normalizePath(readPackEval(root)?.settings.scenarios ?? ''), path)) {
+  if (matchesGlob(normalizePath(findText(settings, ['eval', 'scenarios']) ?? ''), path)) {
     refuse(path, 'matches eval.scenarios, and would be read as a scenario');
   }
   const folders = scenarios.flatMap(({ task, hidden }) => [task.fixture, hidden && relative(root, hidden)]);

@@ -1,12 +1,16 @@
 import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, posix } from 'node:path';
+import { attempt } from '../common/attempt.ts';
 import { parseDocument } from '../common/document.ts';
 import { dropNulls, mergeNodes } from '../common/json-node.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import { removePath } from '../sandbox/remove.ts';
+import { findExperiment, isAdaptive } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
+import { checkComparable } from '../stats/comparability.ts';
+import { summarizeRun } from '../stats/summarize.ts';
 import { formatJson, replaceFile } from '../store/atomic.ts';
 import { readEvidence } from '../store/evidence.ts';
 import { findRun } from '../store/find.ts';
@@ -36,19 +40,21 @@ export async function attachRun(project: Project, reference: string, options: At
   const { root } = project;
   const path = findReportPath(project);
   const run = findRun(project, reference);
-  // Those who audit the pack do not have the author's own `eval.checks`.
+  // Those who audit a pack of Atlante's do not have the author's own `eval.checks`.
   const shipped = {
     ...project,
     settings: dropNulls(mergeNodes(project.settings, parseDocument(root, '{"eval":{"checks":null}}'))),
   };
-  const scenarios = (await loadScenarios(shipped)).scenarios.filter((scenario) => scenario.root === root);
+  const scenarios = (await loadScenarios(project.pack ? shipped : project)).scenarios.filter(
+    (scenario) => scenario.root === root,
+  );
   const name = `${posix.parse(path).name.replace(/[^\w-]+/g, '_')}.evidence`;
   const evidence = posix.join(posix.dirname(path), name);
   checkDestination(project, path, evidence, scenarios);
   checkRun(run.report, scenarios, options.force);
 
   const { report, files } = copyRun(run, root, name, options.transcripts);
-  const text = formatJson(report);
+  const text = formatJson({ ...report, without: measureWithout(project, run) });
   mkdirSync(dirname(join(root, path)), { recursive: true });
   if (files.size > 0)
     await replaceFolder(join(root, evidence), new Map<string, string | Buffer>([...files, [...KEEP_BYTES]]));
@@ -56,6 +62,14 @@ export async function attachRun(project: Project, reference: string, options: At
   replaceFile(join(root, path), text);
   const sizes = [...files].map(([file, { length }]) => [`${evidence}/${file}`, length] as const);
   return { report, evidence, scenarios, written: new Map([[path, Buffer.byteLength(text)], ...sizes]) };
+}
+
+/** The result of the arm with no harness that ran beside it, on the same host and model. */
+function measureWithout(project: Project, { report }: StoredRun): Report['without'] {
+  const arm = findExperiment(report)?.arms.find(({ harness, runId }) => harness === 'none' && runId !== report.runId);
+  const base = arm && attempt([], () => summarizeRun(findRun(project, arm.runId).report));
+  if (!base || isAdaptive(report) || !checkComparable(base, summarizeRun(report)).comparable) return undefined;
+  return { passed: base.passed, graded: base.graded, cost: base.mean.cost, tokens: base.mean.tokens };
 }
 
 /** Our own runs were redacted when stored. Atlante's were not, and today's environment may know more secrets. */

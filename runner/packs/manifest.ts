@@ -57,3 +57,11 @@ function refuse(message: string): PackFailure {
   const next = 'A pack has a package.json with a lower-case npm name, a version and "atlante": { "format": 1 }.';
   return new PackFailure('invalid-pack', message, next);
 }
+
+export const PLUGIN_MANIFESTS = ['.claude-plugin/plugin.json', '.claude-plugin/marketplace.json'];
+
+/** For a pack with no preset of Atlante's. */
+export function findKind(paths: string[]): 'plugin' | 'skills' | undefined {
+  if (PLUGIN_MANIFESTS.some((path) => paths.includes(path))) return 'plugin';
+  return paths.some((path) => /^(skills\/([^/]+\/)?)?([^./][^/]*\/)?SKILL\.md$/.test(path)) ? 'skills' : undefined;
+}

@@ -28,7 +28,12 @@ export function findSnapshot(content: string, reference: string): StoredSnapshot
     const next = `Use one of: ${versions.join(', ')}.`;
     throw new InputError(error('pack-not-found', `Version ${version} of ${name} is not stored`, { next }));
   }
-  return readSnapshot(join(pack, version ?? readPackRecord(pack).version));
+  const latest = readPackRecord(pack).version;
+  const chosen = version ?? (versions.includes(latest) ? latest : versions[0]);
+  if (chosen) return readSnapshot(join(pack, chosen));
+  throw new InputError(
+    error('pack-not-found', `No version of ${name} is stored`, { next: 'Run: trialbook packs sync' }),
+  );
 }
 
 /** Writes the pack into an empty folder as it was fetched, byte for byte. */

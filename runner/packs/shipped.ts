@@ -5,7 +5,8 @@ import { matchesGlob } from '../common/glob.ts';
 import { normalizePath } from '../common/safe-path.ts';
 import { readPackInputs } from '../trial/inputs.ts';
 import type { Shipped } from './findings/findings.ts';
-import { type PackContent, readPack } from './read-pack.ts';
+import type { PackContent } from './pack-content.ts';
+import { readPack } from './read-pack.ts';
 
 /** Reads an unpacked pack, with the files and fingerprints of its scenarios. `folder` is a real path. */
 export async function readShipped(folder: string, name: string): Promise<PackContent & Shipped> {

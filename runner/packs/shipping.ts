@@ -38,7 +38,10 @@ export async function previewShipping(
       .flatMap(({ path, task, fixture, hidden }) => [path, task.changes ?? [], fixture, hidden].flat());
     const next = 'Check "files" in package.json. npm never ships a .gitignore or an .npmrc: have task.setup write it.';
     warn([...(sources ? [relative(root, sources.own.at.file)] : []), ...suite], 'part of what was run', next);
-    const { snapshot } = await examinePack({ ...fetched, source: { kind: 'folder' } }, workspace.createFolder());
+    const { snapshot } = await examinePack(
+      { ...fetched, source: { kind: 'folder', location: root } },
+      workspace.createFolder(),
+    );
     return { warnings, findings: hasReport(snapshot) ? snapshot.findings : undefined };
   } catch (thrown) {
     if (!(thrown instanceof PackFailure)) throw thrown;

@@ -3,6 +3,8 @@ import { PRESET_NAMES } from '../atlante/sources/presets.ts';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { clip, isBinary } from '../common/text.ts';
 import { plural } from '../common/units.ts';
+import { fingerprintFiles } from '../harness/fingerprints.ts';
+import { isProgramPath } from '../harness/paths.ts';
 import { listCommands } from '../project/scenario.ts';
 import type { FileContent } from '../schema/files.ts';
 import { sha256 } from '../schema/fingerprint.ts';
@@ -15,7 +17,8 @@ import { unpack } from './contents.ts';
 import { PackFailure } from './failure.ts';
 import type { Fetched } from './fetch/context.ts';
 import { listFindings } from './findings/findings.ts';
-import { type Manifest, parseManifest } from './manifest.ts';
+import { findKind, type Manifest, parseManifest } from './manifest.ts';
+import { describePlugin } from './plugin.ts';
 import { readPackReport } from './report.ts';
 import { readShipped } from './shipped.ts';
 
@@ -31,11 +34,14 @@ export interface Examined {
 /** Works out all that the site will show of a pack. `folder` is an empty one to unpack it in. */
 export async function examinePack(fetched: Fetched, folder: string): Promise<Examined> {
   const paths = fetched.files.map(({ path }) => path);
-  const manifest = parseManifest(fetched.files[paths.indexOf('package.json')]?.content);
   const hasPreset = PRESET_NAMES.some((name) => paths.includes(name));
-  const hasFormat = manifest.atlante.format === 1;
+  const kind = hasPreset ? undefined : findKind(paths);
+  const manifest = kind
+    ? describePlugin(fetched)
+    : parseManifest(fetched.files[paths.indexOf('package.json')]?.content);
+  const hasFormat = kind !== undefined || manifest.atlante.format === 1;
   if (!hasPreset && !hasFormat) {
-    const next = 'A pack has "atlante": { "format": 1 } in its package.json, and ships an atlante.jsonc.';
+    const next = 'A pack ships an atlante.jsonc, a .claude-plugin folder, or skills.';
     throw new PackFailure('invalid-pack', `${manifest.name} is a package, but not a pack.`, next);
   }
   unpack(fetched.files, folder);
@@ -58,6 +64,8 @@ export async function examinePack(fetched: Fetched, folder: string): Promise<Exa
     source: fetched.source,
     ...describeManifest(manifest, paths, ['git', 'folder'].includes(fetched.source.kind)),
     hasPreset,
+    kind,
+    programs: paths.filter(isProgramPath),
     host: shipped.eval?.host,
     prompts: shipped.prompts.map(({ kind, id, description, text, problem, builtIn }) => ({
       kind,
@@ -72,7 +80,7 @@ export async function examinePack(fetched: Fetched, folder: string): Promise<Exa
     report: isSuiteBroken
       ? { ...about, explanation: "The pack's eval settings cannot be read, so no report is known." }
       : about,
-    findings: listFindings(report, shipped),
+    findings: listFindings(report, shipped, listEdited(report, fetched.files, files)),
     files,
   };
   if (allNotes.size > MOST_NOTES) snapshot.notes.push(`And ${plural(allNotes.size - MOST_NOTES, 'other')}.`);
@@ -81,6 +89,20 @@ export async function examinePack(fetched: Fetched, folder: string): Promise<Exa
   );
   if (report) stored.set(REPORT_FILE, formatJson(report));
   return { snapshot, report, files: stored };
+}
+
+/** The hand-written files of the run's harness that the pack ships with other content. `described` follows `shipped`. */
+function listEdited(report: Report | undefined, shipped: FileContent[], described: PackFile[]): string[] {
+  const byStoredName = new Map(described.map(({ file }, at) => [file, shipped[at]?.content]));
+  return (report?.harness?.files ?? []).flatMap(({ path, file, state }) => {
+    const [today, content] = [shipped.find((other) => other.path === path), byStoredName.get(file)];
+    return today &&
+      content &&
+      state === 'whole' &&
+      fingerprintFiles([today]) !== fingerprintFiles([{ ...today, content }])
+      ? path
+      : [];
+  });
 }
 
 function describeFile({ path, content, executable }: FileContent): PackFile {

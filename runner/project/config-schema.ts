@@ -16,6 +16,7 @@ const newPath = text.superRefine(refusePathSlips);
 const evalSchema = z.strictObject({
   host: text.optional().describe(`${HOST_NAMES.map((name) => `"${name}"`).join(', ')} or a key of "hosts"`),
   scenarios: text.optional().describe('A glob from the project root; only *, ** and ? are special'),
+  report: safePathSchema.optional().describe('In a plugin or a repository of skills: where packs attach puts a run'),
   include: includeSchema.optional(),
   model: text.optional().describe("The host's name for a model, or scripted; your default for the host when absent"),
   concurrency: z.int().min(1).max(256).optional().describe('Trials at once; 4 by default'),

@@ -101,6 +101,10 @@ export const snapshotSchema = z.object({
   installScripts: z.array(z.object({ name: z.string(), command: z.string() })),
   dependencies: z.array(z.string()),
   hasPreset: z.boolean(),
+  /** `plugin` or `skills`. Absent for a pack of Atlante's. */
+  kind: z.string().optional(),
+  /** Its files that a host starts unasked, such as hooks, in the pack itself or in a fixture. */
+  programs: z.array(z.string()).optional(),
   /** The one host that its suite is for. */
   host: z.string().optional(),
   prompts: z.array(promptSchema),

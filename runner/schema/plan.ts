@@ -39,6 +39,8 @@ const metaSchema = z.object({
   judge: judgeSchema.optional(),
   scripted: z.boolean().optional(),
   isolated: z.boolean().optional(),
+  /** It has every scenario that the project had, so one that it lacks was deleted. */
+  wholeSuite: z.boolean().optional(),
   commit: z.string().optional(),
   /** The working tree differed from `commit`. */
   dirty: z.boolean().optional(),

@@ -17,6 +17,17 @@ const scenarioReportSchema = z.object({
 /** `report.json`, as Trialbook or Atlante wrote it. Atlante's has no `formatVersion` and none of the plan's additions. */
 export const reportSchema = planSchema.partial().extend({
   runId: planSchema.shape.runId,
+  /** In a pack's report: how the same suite did with no harness. The cost and tokens are of a mean trial. */
+  without: z
+    .object({
+      passed: z.int().min(0),
+      graded: z.int().min(1),
+      cost: z.number().optional(),
+      tokens: z.number().optional(),
+    })
+    .refine(({ passed, graded }) => passed <= graded)
+    .optional()
+    .catch(undefined),
   meta: planSchema.shape.meta,
   /** Another tool's scenario names can be any text. */
   scenarios: z.record(z.string().min(1), scenarioReportSchema),

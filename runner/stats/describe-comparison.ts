@@ -68,7 +68,9 @@ export function describeComparison(comparison: Comparison): ComparisonText {
     headline: describeVerdict(comparison),
     details: listDetails(comparison),
     sensitivity:
-      comparison.comparable === false || comparison.sequential ? '' : describeDetectable(comparison.detectableDrop),
+      comparison.comparable === false || comparison.sequential || comparison.verdict === 'improved'
+        ? ''
+        : describeDetectable(comparison.detectableDrop),
     notes: comparison.notes,
     scenarios: Object.entries(comparison.scenarios).map(([name, scenario]) => describeScenario(name, scenario)),
     pooled: comparison.pooled.map(({ name, scenarios, base, candidate, verdict }) => ({

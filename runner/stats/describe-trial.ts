@@ -54,6 +54,9 @@ export function listReasons(trial: Trial): string[] {
 
 /** Its reasons, each with what makes it the same in another trial. One that names steps or quotes a judge goes by its check. */
 export function classifyReasons(trial: Trial): { kind: string; text: string }[] {
+  // These differ only in the figure at which they were stopped.
+  if (trial.verdict === 'timeout' || trial.verdict === 'budget-exceeded')
+    return listReasons(trial).map((text) => ({ kind: `${trial.verdict} ${trial.limit}`, text }));
   const worded = trial.checks?.filter(({ evidence }) => evidence.wanted ?? evidence.votes) ?? [];
   return listReasons(trial).map((text) => {
     const check = worded.find((result) => describeResult(result) === text);
@@ -90,6 +93,17 @@ export function describeTrial(trial: Trial): string {
 
 /** What to look at next, for each kind of failure that the trial had. */
 export function listAdvice(trial: Trial): string[] {
+  if (trial.transcript) return adviseOnTrial(trial);
+  return adviseOnTrial(trial).flatMap(
+    (advice) =>
+      advice
+        .split(/(?<=\.) /)
+        .filter((sentence) => !sentence.includes('transcript'))
+        .join(' ') || [],
+  );
+}
+
+function adviseOnTrial(trial: Trial): string[] {
   const unfinished = 'The trial did not complete, so it does not show that the instructions are wrong.';
   switch (trial.verdict) {
     case 'pass':

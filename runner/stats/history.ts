@@ -103,7 +103,7 @@ function findOrigin(run: RunSummary, byId: Map<string, RunSummary>): RunSummary 
   return [...chain].at(-1) ?? run;
 }
 
-function isSettled({ status, shard }: RunSummary): boolean {
+export function isSettled({ status, shard }: RunSummary): boolean {
   return status === 'complete' && !shard;
 }
 

@@ -38,6 +38,8 @@ export function summarizeRun(report: Source): RunSummary {
     startedAt: startOf(report),
     label: report.label,
     shard: report.shard,
+    wholeSuite: meta.wholeSuite,
+    without: report.without,
     derivedFrom: report.derivedFrom,
     pair: report.pair,
     policy: report.policy,

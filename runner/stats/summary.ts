@@ -75,10 +75,14 @@ export interface RunSummary
   /** `DEFAULT_EFFORT` if the user set none. Undefined if the run's release did not record it. */
   effort?: string;
   scripted: boolean;
+  /** Set when it is known to have had every scenario of the project. */
+  wholeSuite?: boolean;
   commit?: string;
   dirty?: boolean;
   budget: { trials: number; timeoutMs: number; maxTokens: number; excludesCacheReads?: boolean };
   harness?: { fingerprint: string; sourceFingerprint?: string; stale?: boolean };
+  /** In a pack's report: the same suite with no harness. */
+  without?: Count & Spending;
   /** Set when some scenarios test whether a skill fires. */
   triggers?: Trigger[];
   /** Sorted by name. */

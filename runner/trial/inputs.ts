@@ -1,5 +1,6 @@
 import { join, relative } from 'node:path';
 import { type Diagnostic, error, InputError } from '../common/diagnostic.ts';
+import { findNode } from '../common/json-node.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { readChanges } from '../project/scenario.ts';
 import { readSuites } from '../project/scenarios.ts';
@@ -85,7 +86,7 @@ function readFolderFixture(scenario: Scenario, path: string | undefined, project
     return absolute === project?.content || absolute === scenario.file || (holdsScenario && holdsAnswers(item));
   });
   // A pack's scenario must grade alike wherever the pack lies.
-  if (!project || project.pack || scenario.pack) return fixture;
+  if (!project || project.pack || scenario.pack || findNode(project.settings, ['eval', 'report'])) return fixture;
   return { ...fixture, outerRules: readOuterRules(findRepositoryRoot(folder) ?? project.root, folder) };
 }
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Diagnostic } from '../../runner/common/diagnostic.ts';
 import { clip } from '../../runner/common/text.ts';
 import { type Report, reportSchema } from '../../runner/schema/report.ts';
-import { type Trial, trialSchema } from '../../runner/schema/trial.ts';
+import { isGraded, type Trial, trialSchema } from '../../runner/schema/trial.ts';
 import { classifyReasons } from '../../runner/stats/describe-trial.ts';
 import { readAblation } from '../../runner/stats/experiments/ablation.ts';
 import { describeAblation } from '../../runner/stats/experiments/describe-ablation.ts';
@@ -51,7 +51,7 @@ export function outlineRun(report: Report): Outline {
   return { runId: report.runId, startedAt: report.startedAt, summary: summarizeRun(report), ablation, scenarios };
 }
 
-/** Why trials did not pass, the commonest reason first. */
+/** Why trials did not pass, the commonest reason first, and failures before outages. */
 function countReasons(trials: Trial[]): Reason[] {
   const reasons = new Map<string, Reason>();
   for (const trial of trials) {
@@ -62,5 +62,7 @@ function countReasons(trials: Trial[]): Reason[] {
       reasons.set(kind, { ...reason, count: reason.count + 1 });
     }
   }
-  return [...reasons.values()].sort((a, b) => b.count - a.count);
+  return [...reasons.values()].sort(
+    (a, b) => Number(isGraded(b.trial)) - Number(isGraded(a.trial)) || b.count - a.count,
+  );
 }

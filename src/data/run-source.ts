@@ -24,7 +24,12 @@ export interface RunSource {
 
 export type OpenRun = RunSource & StoredRun;
 
-export type TrialProps = { source: RunSource; scenario: string; i: number };
+export type TrialProps = {
+  source: RunSource;
+  scenario: string;
+  i: number /** What was found against it. */;
+  objections?: string[];
+};
 
 let last: { key: string; run: StoredRun } | undefined;
 

@@ -51,7 +51,10 @@ function describeScenarios(runs: SiteRun[]): SearchDocument[] {
       kind: 'Scenario',
       title: name,
       detail: description.slice(0, 200),
-      keywords: task?.prompt.slice(0, 500),
+      keywords: [
+        task?.prompt.slice(0, 500),
+        ...(run.scenarios.find((other) => other.name === name)?.checks ?? []).map((check) => check.name.slice(0, 100)),
+      ].join(' '),
       route: scenarioRoute(name),
     };
   });
@@ -67,6 +70,7 @@ function describeReasons(runs: SiteRun[]): SearchDocument[] {
       kind: isGraded(trial) ? 'Failure' : trial.verdict === 'infra-error' ? 'Outage' : 'Skipped',
       title: text,
       detail: `${name} · in ${plural(group.length, 'run')}, last in ${nameRun(run)}`,
+      keywords: trial.verdict === 'timeout' ? 'timed out timeout' : trial.verdict,
       route: trialRoute(run.source, name, trial.i),
     })),
   );

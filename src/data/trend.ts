@@ -47,9 +47,15 @@ export function traceScenario(name: string, history: CountedRun<SiteRun>[]): Poi
 export function findHarnessChanges(history: SiteRun[]): Map<string, string> {
   const latest = new Map<string, SiteRun>();
   const changes = new Map<string, string>();
+  let previous: SiteRun | undefined;
   for (const run of history.toReversed().filter(({ harness }) => harness)) {
     const before = latest.get(run.host);
-    if (before && hasHarnessChanged(before, run)) changes.set(run.runId, before.runId);
+    // One edit of the sources reaches every host, and is marked where it first ran.
+    const source = run.harness?.sourceFingerprint;
+    const isMarked =
+      source !== undefined && source === previous?.harness?.sourceFingerprint && previous?.host !== run.host;
+    if (before && hasHarnessChanged(before, run) && !isMarked) changes.set(run.runId, before.runId);
+    previous = run;
     latest.set(run.host, run);
   }
   return changes;

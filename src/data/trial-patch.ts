@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { listUnwanted } from '../../runner/checks/describe.ts';
 import { decodeText } from '../../runner/common/text.ts';
 import type { Trial } from '../../runner/schema/trial.ts';
@@ -17,6 +19,8 @@ export interface TrialPatch extends Patch {
 /** The stored patch, or else the start of it that the report holds. Undefined if neither was recorded. */
 export function readPatch(run: OpenRun, trial: Trial): TrialPatch | undefined {
   const stored = readEvidence(run.folder, trial.patch);
+  // A report that came alone never had its patch. Beside other evidence, a missing one was deleted on purpose.
+  if (!stored && trial.patch && existsSync(join(run.folder, 'trials'))) return undefined;
   const text = stored?.toString() ?? trial.diff ?? (trial.changes && '');
   if (text === undefined) return undefined;
   const unwanted = (trial.checks ?? []).flatMap(listUnwanted);

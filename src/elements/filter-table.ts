@@ -27,7 +27,7 @@ customElements.define(
       for (const button of this.querySelectorAll<HTMLButtonElement>('.pager button')) {
         button.addEventListener('click', () => this.#go('page', String(this.#page + Number(button.value))));
       }
-      addEventListener('popstate', () => this.#show());
+      for (const type of ['popstate', 'pageshow']) addEventListener(type, () => this.#show());
       this.#show();
     }
 
@@ -49,7 +49,16 @@ customElements.define(
         if (field.value !== value) field.append(new Option(value, value, false, true));
       }
       const rows = this.#sort(
-        this.#rows.filter((row) => this.#fields.every(({ name, value }) => matches(row, name, value))),
+        this.#rows.filter((row) =>
+          this.#fields.every(({ name, value, dataset: { within = '' } }) => {
+            const scope = query.get(within);
+            return matches(
+              row,
+              name,
+              value && scope ? `${row.dataset[within]?.split('\n').indexOf(scope)} ${value}` : value,
+            );
+          }),
+        ),
         query.get('sort') ?? this.dataset.sort ?? '',
       );
       const size = Number(this.dataset.pageSize);

@@ -25,6 +25,7 @@ customElements.define(
     async #search(): Promise<void> {
       const status = find(this, '[role=status]');
       try {
+        if (!this.#index) status.textContent = 'Loading…';
         this.#index ??= import('./search-index.ts').then(({ loadIndex }) => loadIndex());
         const found = (await this.#index)(this.#input.value.trim());
         find(this, 'ul').replaceChildren(...found.slice(0, MOST_RESULTS).map(renderResult));

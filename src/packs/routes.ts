@@ -36,11 +36,17 @@ export function listPages(pack: SitePack): { route: string; view: View; cacheKey
   const pages = pack.versions.flatMap((version) => {
     const { run, outline, stamp } = version;
     const trials = run && outline ? listTrialPaths(run, outline, {}) : [];
+    const objections = Object.values(version.findings).flatMap(({ status, details }) =>
+      status === 'fails' ? details : [],
+    );
     return [
       ...pair(version.root, version),
       ...trials.map(({ params, props, cacheKey }) => ({
         route: `${props.source.root}${params.scenario}/${params.i}/`,
-        view: { kind: 'trial', props } as const,
+        view: {
+          kind: 'trial',
+          props: { ...props, objections: objections.filter((detail) => isAbout(detail, props)) },
+        } as const,
         cacheKey,
       })),
       ...openSnapshot(version).snapshot.files.map((file) => ({
@@ -51,6 +57,10 @@ export function listPages(pack: SitePack): { route: string; view: View; cacheKey
     ];
   });
   return [...pair(pack.route, pack.current), ...pages];
+}
+
+function isAbout(detail: string, { scenario, i }: TrialProps): boolean {
+  return [' ', ':'].some((end) => detail.startsWith(`${scenario}, trial ${i}${end}`));
 }
 
 /** A path in a pack can be any text, so its page goes by a slug. */

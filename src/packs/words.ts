@@ -1,7 +1,9 @@
 import { formatCommand, plural } from '../../runner/common/units.ts';
 import type { Finding, Snapshot } from '../../runner/schema/pack.ts';
 import { FINDING_NAMES } from '../../runner/schema/pack-words.ts';
+import { compareCounts } from '../../runner/stats/compare.ts';
 import { formatCount } from '../../runner/stats/describe-run.ts';
+import type { RunSummary } from '../../runner/stats/summary.ts';
 import type { SearchDocument } from '../data/search-document.ts';
 import { describeBadge } from '../data/standing.ts';
 import type { Badge } from '../render/badge.ts';
@@ -38,6 +40,17 @@ export function describePackBadge({ outline, findings, state }: SiteVersion): Ba
   return failed.length > 0 ? { ...badge, message: [badge.message, ...failed].join(', '), tone: 'fail' } : badge;
 }
 
+/** What the pack adds to an agent that lacks it, if its report says. */
+export function describeGain(summary: RunSummary): string | undefined {
+  const { without, mean } = summary;
+  const { difference, interval } = without ? compareCounts(without, summary) : { difference: null, interval: null };
+  if (!without || difference === null || !interval) return undefined;
+  const spell = (share: number): string => `${share < 0 ? '−' : '+'}${Math.round(Math.abs(share) * 100)}`;
+  const key = (['cost', 'tokens'] as const).find((name) => mean[name] && without[name]);
+  const price = key ? `, at ${((mean[key] ?? 0) / (without[key] ?? 1)).toFixed(2)}× the ${key}` : '';
+  return `${spell(difference)} points (${interval.map(spell).join(' to ')}) against ${formatCount(without)} without it${price}`;
+}
+
 export function describeForSearch({ name, route, current }: SitePack): SearchDocument {
   const summary = current.outline?.summary;
   const result = summary && `self-reported ${formatCount(summary)} passed${summary.scripted ? ' (scripted)' : ''}`;
@@ -55,12 +68,20 @@ export function listKeywords({ keywords, agents, skills, scenarios }: SiteVersio
 }
 
 /** How to install this very snapshot, as far as its source may be published. */
-export function describeInstall({ name, version, source }: Snapshot): { command: string; hint?: string } {
+export function describeInstall({ name, version, source, kind: sort }: Snapshot): { command: string; hint?: string } {
   const { kind, location, commit, subfolder } = source;
   const install = (spec: string, hint?: string): ReturnType<typeof describeInstall> => ({
     command: formatCommand(['npm', 'install', '--save-dev', spec]),
     hint,
   });
+  const use =
+    sort === 'plugin'
+      ? 'Then start your agent with --plugin-dir and its folder.'
+      : 'Then copy its skills to where your agent looks for them.';
+  if (sort && kind === 'git' && location)
+    return { command: formatCommand(['git', 'clone', location.replace(/^git\+/, '')]), hint: use };
+  if (sort && kind === 'folder' && location) return { command: formatCommand(['cp', '-R', location, '.']), hint: use };
+  if (sort && kind === 'npm') return install(`${name}@${version}`, use);
   if (kind === 'npm') return install(`${name}@${version}`);
   const path = subfolder ? `::path:${subfolder}` : '';
   if (kind === 'git' && location) return install(`${location}#${commit}${path}`, 'From npm 12, add --allow-git=root.');

@@ -39,6 +39,7 @@ test('an honest report with a timeout, an outage, a skip and a redacted check is
       checks: [{ type: 'file-contains', path: 'invoice.js', pattern: key, negate: true }],
     }),
   });
+  await troubled.run(['build']);
   const { json } = await troubled.json(['eval', '--max-sessions', '5', '-j', '1']);
   const verdicts = Object.values(json.scenarios).flatMap(({ trials }) => trials.map(({ verdict }) => verdict));
   expect(verdicts).toEqual(expect.arrayContaining(['pass', 'timeout', 'infra-error', 'skipped-budget']));

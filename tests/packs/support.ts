@@ -53,6 +53,7 @@ export function createAuthor(files = {}) {
       'trialbook.jsonc': {
         eval: { host: 'shell', budget: { trials: 2 } },
         hosts: { shell: { command: ['sh', '{root}/agent.sh'] } },
+        harness: { files: ['.opencode/agents/*.md'] },
       },
       'agent.sh': `if [ "$TRIALBOOK_TRIAL" = 0 ]; then ${WRITE_REVIEW}; else echo "It looks fine." > review.md; fi; echo Done.`,
       ...files,
@@ -63,6 +64,7 @@ export function createAuthor(files = {}) {
 /** The same, after `eval` and `packs attach`. */
 export async function createAttached(files) {
   const author = createAuthor(files);
+  await author.run(['build']);
   await author.run(['eval']);
   await author.run(['packs', 'attach', 'latest'], { reject: true });
   return author;

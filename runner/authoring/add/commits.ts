@@ -55,7 +55,7 @@ export async function listCommits(root: string, ref: string, count?: number): Pr
 }
 
 /** As `listCommits`, with a refusal for a ref that git does not know. */
-export function readHistory(root: string, ref: string, count?: number): Promise<Commit[]> {
+export async function readHistory(root: string, ref: string, count?: number): Promise<Commit[]> {
   return listCommits(root, ref, count).catch((thrown) => {
     if (!(thrown instanceof GitFailure)) throw thrown;
     const next = 'Run this in a git repository that has that commit. A shallow clone needs: git fetch --unshallow';

@@ -1,4 +1,6 @@
+import { error, InputError, suggest } from '../../common/diagnostic.ts';
 import type { Report } from '../../schema/report.ts';
+import type { Trial } from '../../schema/trial.ts';
 import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/verdict-words.ts';
 import { formatCount } from '../../stats/describe-run.ts';
 import { readAblation } from '../../stats/experiments/ablation.ts';
@@ -9,12 +11,19 @@ import { formatAblation } from '../output/conclude-ablation.ts';
 import { openRuns } from '../output/stored-runs.ts';
 import { dropEmptyColumns, formatSpending, type Table } from '../output/tables.ts';
 import { drawTable, formatPaths, formatRun, joinSections } from '../output/terminal-run.ts';
+import { formatTrial } from '../output/terminal-trial.ts';
 import { listWarnings } from '../output/warnings.ts';
 import { formatTable, inform, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 
 /** Exits 0 whatever the run's verdicts: it explains, and does not judge. */
-export async function run(reference: string, flags: { json?: boolean }): Promise<number> {
+export async function run(reference: string, slot: string | undefined, flags: { json?: boolean }): Promise<number> {
   const [{ folder, report }] = await openRuns([reference]);
+  if (slot !== undefined) {
+    const [scenario, trial] = findTrial(report, slot);
+    if (flags.json) printJson(trial);
+    else for (const line of formatTrial({ folder, report }, scenario, trial)) print(line);
+    return 0;
+  }
   if (flags.json) {
     printJson(report);
     if (report.meta.scripted) inform(styled('yellow', SCRIPTED_NOTICE));
@@ -33,6 +42,18 @@ export async function run(reference: string, flags: { json?: boolean }): Promise
   ];
   for (const line of joinSections(sections)) print(line);
   return 0;
+}
+
+function findTrial(report: Report, slot: string): [scenario: string, trial: Trial] {
+  const all = new Map(
+    Object.entries(report.scenarios).flatMap(([name, { trials }]) =>
+      trials.map((trial): [string, [string, Trial]] => [`${name}/${trial.i}`, [name, trial]]),
+    ),
+  );
+  const found = all.get(slot);
+  if (found) return found;
+  const next = suggest(slot.includes('/') ? slot : `${slot}/0`, [...all.keys()]) ?? 'The run has no trial.';
+  throw new InputError(error('unknown-trial', `Run ${report.runId} has no trial "${slot}".`, { next }));
 }
 
 function tabulateChecks({ scenarios }: RunSummary): Table {

@@ -1,9 +1,12 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { globSync } from 'tinyglobby';
+import { PRESET_NAMES } from '../../atlante/sources/presets.ts';
 import { inspect } from '../../common/disk.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import { Contents } from '../contents.ts';
-import { parseManifest } from '../manifest.ts';
+import type { Manifest } from '../manifest.ts';
+import { findKind, parseManifest } from '../manifest.ts';
 import type { FetchContext, Fetched } from './context.ts';
 import { callInThread } from './thread.ts';
 
@@ -30,7 +33,18 @@ export async function readFolder(
 
 async function listShipped(folder: string, signal?: AbortSignal): Promise<string[]> {
   const file = join(folder, 'package.json');
-  const { name, files, main, browser, bin } = parseManifest(inspect(file)?.isFile() ? readFileSync(file) : undefined);
+  // A plugin or a repository of skills is used as a whole folder, whatever npm would take of it.
+  const isWhole =
+    !PRESET_NAMES.some((preset) => inspect(join(folder, preset))) &&
+    findKind(globSync(['.claude-plugin/*.json', '{,*/,skills/*/,skills/*/*/}SKILL.md'], { cwd: folder, dot: true })) !==
+      undefined;
+  const {
+    name = '',
+    files,
+    main,
+    browser,
+    bin = {},
+  }: Partial<Manifest> = isWhole ? {} : parseManifest(inspect(file)?.isFile() ? readFileSync(file) : undefined);
   const manifest = {
     main,
     browser,

@@ -31,11 +31,21 @@ export function findConsistent(report: Report, shipped: Map<string, StoredCheck[
       continue;
     }
     for (const trial of hasChecks ? scenario.trials : []) {
-      const fault = checkVerdict(trial) ?? compareChecks(trial.checks, checks ?? scenario.checks);
+      const fault =
+        checkVerdict(trial, report.formatVersion === undefined) ??
+        compareChecks(trial.checks, checks ?? scenario.checks);
       if (fault) found.faults.push(`${nameTrial(name, trial.i)} ${fault}.`);
     }
   }
   found.faults.push(...checkSkips(report, trials));
+  // An outage counts for nothing either, and one that left work behind may have been a failure.
+  const worked = trials.filter(
+    ({ verdict, checks, diff, changes }) => verdict === 'infra-error' && !checks?.length && (diff || changes?.length),
+  );
+  if (worked.length > 0)
+    found.doubts.push(
+      `${plural(worked.length, 'trial')} left changes, and ended as an outage that nothing here can confirm.`,
+    );
   if (!hasChecks) found.doubts.push('No trial lists the results of its checks.');
   return conclude(found, {
     holds: `The verdicts and rates that it claims follow from its ${plural(trials.length, 'trial')} and their checks.`,
@@ -79,8 +89,9 @@ function checkSkips({ formatVersion, meta }: Report, trials: Trial[]): string[] 
   return skipped.length > 0 && isEarly ? ['It skips trials before its session cap was reached.'] : [];
 }
 
-function checkVerdict({ verdict, checks = [], diff, cutShort }: Trial): string | undefined {
+function checkVerdict({ verdict, checks = [], diff, cutShort, fault }: Trial, isAtlante: boolean): string | undefined {
   if (checks.length === 0) {
+    if (verdict === 'infra-error' && !fault && !isAtlante) return 'is reported as an outage, with no cause';
     if (verdict === 'fail' && cutShort) return undefined;
     return verdict === 'pass' || verdict === 'fail' ? `is a ${verdict} with no check behind it` : undefined;
   }
@@ -89,7 +100,8 @@ function checkVerdict({ verdict, checks = [], diff, cutShort }: Trial): string |
   const decided = decideVerdict(checks).verdict;
   // Atlante calls a checked trial an outage when it could not take the diff, and like release 0.1.0 when a check broke.
   const isExcused =
-    verdict === 'infra-error' && (diff === undefined || checks.some((check) => check.verdict === 'error'));
+    verdict === 'infra-error' &&
+    ((isAtlante && diff === undefined) || checks.some((check) => check.verdict === 'error'));
   return decided === verdict || isExcused ? undefined : `is reported as ${verdict}, and its checks give ${decided}`;
 }
 

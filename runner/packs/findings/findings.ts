@@ -13,12 +13,15 @@ export interface Shipped {
   inputs: ScenarioInputs[];
   /** Some of its scenarios cannot be read, and so are not among `materials`. */
   hasUnreadable: boolean;
+  /** The ids of its agents and skills. */
+  prompts: { id: string }[];
 }
 
 const UNREADABLE = 'Some of the scenarios that the pack ships cannot be read.';
 const PARTS = { fixture: 'fixture', task: 'task', checks: 'checks or hidden files' } as const;
 
-export function listFindings(report: Report | undefined, shipped: Shipped): Findings {
+/** `edited` is the files of the run's harness that the pack now has otherwise. */
+export function listFindings(report: Report | undefined, shipped: Shipped, edited: string[] = []): Findings {
   if (!report) {
     const none = createFinding('unknown', 'There is no readable report.');
     return { consistent: none, complete: none, current: none, reproduced: none };
@@ -28,7 +31,7 @@ export function listFindings(report: Report | undefined, shipped: Shipped): Find
   return {
     consistent: findConsistent(report, checks),
     complete: findComplete(report, shipped),
-    current: findCurrent(report, shipped),
+    current: findCurrent(report, shipped, edited),
     reproduced: createFinding(
       'unknown',
       hasPatches ? 'This snapshot has not been audited.' : 'The report stores no whole patches for an audit to replay.',
@@ -62,7 +65,11 @@ function findComplete(report: Report, { inputs, hasUnreadable }: Shipped): Findi
   );
 }
 
-function findCurrent(report: Report, { sourceFingerprint, inputs, hasUnreadable }: Shipped): Finding {
+function findCurrent(
+  report: Report,
+  { sourceFingerprint, inputs, hasUnreadable, prompts }: Shipped,
+  edited: string[],
+): Finding {
   const found: Objections = { faults: [], doubts: [] };
   const { harness } = report;
   const sameHarness = matchFingerprints(harness?.sourceFingerprint, sourceFingerprint);
@@ -70,6 +77,10 @@ function findCurrent(report: Report, { sourceFingerprint, inputs, hasUnreadable 
   else if (sameHarness === false) found.faults.push("The pack's prompts are not the ones that the run tested.");
   else if (sameHarness === null) found.doubts.push(explainNoMatch('the harness', harness?.sourceFingerprint));
 
+  const given = new Set(harness?.files.flatMap(({ path }) => path.replace(/\.md$/, '').split('/')));
+  const unused = harness && sameHarness ? prompts.filter(({ id }) => !given.has(id)).map(({ id }) => id) : [];
+  if (unused.length > 0) found.faults.push(`The run's harness did not have ${formatList(unused)}.`);
+  if (edited.length > 0) found.faults.push(`The run had another version of ${formatList(edited)}.`);
   const shipped = new Map(
     inputs.map(({ scenario: { name, checks }, fingerprints }) => [
       name,

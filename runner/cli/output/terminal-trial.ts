@@ -1,0 +1,83 @@
+import { describeResult } from '../../checks/describe.ts';
+import { clip } from '../../common/text.ts';
+import { plural } from '../../common/units.ts';
+import type { CheckResult } from '../../schema/check-result.ts';
+import type { StoredFile } from '../../schema/stored-file.ts';
+import type { TranscriptEvent } from '../../schema/transcript.ts';
+import type { Trial } from '../../schema/trial.ts';
+import { isGraded } from '../../schema/trial.ts';
+import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
+import { describeTrial, listAdvice } from '../../stats/describe-trial.ts';
+import { readEvidence, readTranscript } from '../../store/evidence.ts';
+import type { StoredRun } from '../../store/runs.ts';
+import { formatTable, type Line, styled } from '../terminal.ts';
+import { joinSections } from './terminal-run.ts';
+
+const MOST_LINES = 200;
+
+/** One trial: its checks with their evidence, its diff, and its steps. */
+export function formatTrial({ folder, report }: StoredRun, scenario: string, trial: Trial): Line[] {
+  const { checks = [], warnings = [] } = trial;
+  const patch = trial.patch ? readEvidence(folder, trial.patch)?.toString() : trial.diff;
+  const events = readTranscript(folder, trial)?.events ?? [];
+  const answer = events.length > 0 ? undefined : readEvidence(folder, trial.answer)?.toString();
+  const section = (title: string, lines: Line[]): Line[] => (lines.length > 0 ? [styled('bold', title), ...lines] : []);
+  const cut = (lines: Line[], stored: StoredFile | undefined): Line[] =>
+    lines.length <= MOST_LINES
+      ? lines
+      : [
+          ...lines.slice(0, MOST_LINES),
+          styled('dim', `and ${plural(lines.length - MOST_LINES, 'more line')}${stored ? ` in ${stored.file}` : ''}`),
+        ];
+  return joinSections([
+    [
+      styled('bold', `${scenario}, trial ${trial.i} of run ${report.runId}`),
+      styled(trial.verdict === 'pass' ? 'green' : isGraded(trial) ? 'red' : 'yellow', describeTrial(trial)),
+      ...(report.meta.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []),
+      ...warnings.map(({ message }) => styled('yellow', message)),
+    ],
+    section('Checks', checks.flatMap(formatCheck)),
+    section(
+      'Changes',
+      cut(
+        splitLines(patch).map((line) =>
+          styled(line.startsWith('+') ? 'green' : line.startsWith('-') ? 'red' : undefined, line),
+        ),
+        trial.patch,
+      ),
+    ),
+    section('Answer', cut(splitLines(answer), trial.answer)),
+    section('Steps', cut(formatTable(events.map(formatEvent), [0]), trial.transcript)),
+    listAdvice(trial).map((advice) => [styled('dim', 'next: '), advice]),
+  ]);
+}
+
+function formatCheck(result: CheckResult): Line[] {
+  const { verdict, scored, evidence } = result;
+  const details = verdict === 'pass' ? [] : splitLines(evidence.output).slice(-20);
+  return [
+    [
+      '  ',
+      styled(verdict === 'pass' ? 'green' : verdict === 'fail' ? 'red' : 'yellow', verdict.padEnd(5)),
+      ` ${describeResult(result)}`,
+      styled('dim', scored === false ? ' (not scored)' : ''),
+    ],
+    ...details.map((line) => styled('dim', `        | ${line}`)),
+  ];
+}
+
+function formatEvent(event: TranscriptEvent, index: number): Line[] {
+  const [who, text] =
+    event.type === 'tool'
+      ? [`${event.tool}${event.status === 'ok' ? '' : ` (${event.status})`}`, event.target ?? '']
+      : [event.type === 'message' ? event.role : 'notice', event.text];
+  return [
+    styled('dim', String(index + 1)),
+    `${event.subagent ? `${clip(event.subagent, 30)}: ` : ''}${who}`,
+    clip(text.replace(/\s+/g, ' ').trim(), 300),
+  ];
+}
+
+function splitLines(text = ''): string[] {
+  return text.trim() === '' ? [] : text.trimEnd().split(/\r?\n/);
+}

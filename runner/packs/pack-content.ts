@@ -1,0 +1,24 @@
+import type { Identity } from '../atlante/render/prompt.ts';
+import type { PackEval } from '../atlante/schema.ts';
+import type { Diagnostic } from '../common/diagnostic.ts';
+import type { Scenario } from '../project/types.ts';
+export interface PackPrompt extends Identity {
+  /** Both are absent when it cannot be rendered from the pack alone, and `problem` then says why. */
+  description?: string;
+  text?: string;
+  problem?: string;
+  /** Trialbook's built-in templates worded its headings and introductions. */
+  builtIn?: boolean;
+}
+
+export interface PackContent {
+  /** Absent when the root preset has none, or an invalid one. */
+  eval?: PackEval;
+  /** Those of the root preset: agents, then skills, each by id. */
+  prompts: PackPrompt[];
+  sourceFingerprint: string;
+  /** The valid ones, by name. */
+  scenarios: Scenario[];
+  /** What is wrong with the pack. Messages and places hold absolute paths. */
+  diagnostics: Diagnostic[];
+}

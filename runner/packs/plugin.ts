@@ -1,0 +1,54 @@
+import { basename } from 'node:path';
+import { Resolver } from '../atlante/sources/resolver.ts';
+import { splitFrontMatter } from '../common/front-matter.ts';
+import { findNode, findText, itemsOf } from '../common/json-node.ts';
+import { normalizePath } from '../common/safe-path.ts';
+import { decodeText } from '../common/text.ts';
+import { previewHarness } from '../harness/load.ts';
+import type { Fields } from '../hosts/json.ts';
+import { fields, parseJson, string } from '../hosts/json.ts';
+import { PLUGIN_HOST } from '../hosts/registry.ts';
+import { inspectProject } from '../project/load.ts';
+import { readSuites } from '../project/scenarios.ts';
+import type { Fetched } from './fetch/context.ts';
+import type { Manifest } from './manifest.ts';
+import { PLUGIN_MANIFESTS, parseManifest } from './manifest.ts';
+import type { PackContent } from './pack-content.ts';
+
+/** Its manifest, from those that it has. With none, it goes by its folder or repository, as version 0.0.0. */
+export function describePlugin({ files, source }: Fetched): Manifest {
+  const read = (path: string): Fields =>
+    fields(parseJson(decodeText(files.find((file) => file.path === path)?.content ?? Buffer.alloc(0))));
+  const [npm, [plugin = {}, market = {}]] = [read('package.json'), PLUGIN_MANIFESTS.map(read)];
+  const own = { ...fields(market, 'metadata'), ...market, ...plugin };
+  const place = basename(source.subfolder ?? source.location ?? '').replace(/\.(git|tgz)$/, '');
+  const merged: Fields = source.kind === 'npm' ? { ...own, ...npm } : { ...npm, ...own };
+  const name = (string(merged.name) ?? place).toLowerCase().replace(/[^\w@/.-]+/g, '-');
+  return parseManifest(Buffer.from(JSON.stringify({ ...merged, name, version: merged.version ?? '0.0.0' })));
+}
+
+/** Reads a plugin or a repository of skills, whose suite is declared in its own `trialbook.jsonc`. */
+export async function readPluginPack(root: string, name: string): Promise<PackContent> {
+  const { project, diagnostics } = inspectProject(new Resolver(root, { sealed: true }));
+  const { settings } = project;
+  const glob = findNode(settings, ['eval', 'scenarios']);
+  const rules = itemsOf(findNode(settings, ['eval', 'checks']));
+  const scenarios = glob ? await readSuites([{ root, glob, pack: name, rules }], diagnostics) : [];
+  const { harness, warnings } = previewHarness(project, PLUGIN_HOST);
+  const prompts = harness.files.flatMap(({ path, content }): PackContent['prompts'] => {
+    const [, skill, agent] = /([^/]+)\/SKILL\.md$|\/agents\/([^/]+)\.md$/.exec(path) ?? [];
+    const text = decodeText(content);
+    const description = string(splitFrontMatter(text).fields?.description);
+    return skill || (agent && !path.includes('/skills/'))
+      ? [{ kind: skill ? 'skill' : 'agent', id: skill ?? agent ?? '', description, text }]
+      : [];
+  });
+  const report = findText(settings, ['eval', 'report']);
+  return {
+    eval: glob && { scenarios: String(glob.value), report: report && normalizePath(report) },
+    prompts,
+    sourceFingerprint: harness.sourceFingerprint ?? '',
+    scenarios,
+    diagnostics: [...diagnostics, ...warnings].filter(({ severity }) => severity === 'error'),
+  };
+}

@@ -1,0 +1,117 @@
+import { createHash } from 'node:crypto';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { globSync } from 'tinyglobby';
+import { error, InputError } from '../common/diagnostic.ts';
+import { listFolder } from '../common/disk.ts';
+import { findExperiment } from '../schema/membership.ts';
+import type { StoredRun } from '../store/runs.ts';
+import { tryReadRun } from '../store/runs.ts';
+import { buildSite } from './build.ts';
+
+/** What is left of a link whose page or download is not in the file. */
+const STYLE =
+  'a:not([href]){color:inherit;text-decoration:none}:is(nav,.actions,.note) a:not([href]),a[download]{display:none}';
+
+/** One HTML file of a run, or of its whole experiment: the site's own pages, of which all but the first are compressed. */
+export async function exportRun(run: StoredRun): Promise<string> {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'trialbook-export-')));
+  try {
+    const [content, out] = [join(root, 'content'), join(root, 'out')];
+    mkdirSync(join(content, 'runs'), { recursive: true });
+    for (const { folder, report } of listMembers(run))
+      symlinkSync(realpathSync(folder), join(content, 'runs', report.runId));
+    await buildSite({ root, content, title: 'Trialbook', base: '/' }, out, () => {});
+    const read = (path: string): string => readFileSync(join(out, path), 'utf8');
+    const routes = globSync('{runs,experiments}/*/**/index.html', { cwd: out })
+      .map((path) => `${dirname(path)}/`)
+      .sort();
+    const first = [`experiments/${findExperiment(run.report)?.id}/`, `runs/${run.report.runId}/`].find((route) =>
+      routes.includes(route),
+    );
+    if (!first)
+      throw new InputError(
+        error('export-failed', `Run ${run.report.runId} has no folder of its own.`, {
+          next: 'Name the folder that holds its report.json.',
+        }),
+      );
+    const pages = Object.fromEntries(
+      routes.map((route) => [route, cutPage(read(`${route}index.html`), route, new Set(routes))]),
+    );
+    const page = read(`${first}index.html`);
+    const inline = (_: string, path: string): string =>
+      `url(data:image/svg+xml;base64,${Buffer.from(read(path)).toString('base64')})`;
+    const style =
+      [...page.matchAll(/<link rel="stylesheet" href="\/([^"]+)"/g)]
+        .map(([, path = '']) => read(path))
+        .join('')
+        .replace(/url\(["']?\/([^"')]+\.svg)["']?\)/g, inline) + STYLE;
+    const script = `(${browse})(${JSON.stringify(first)})`;
+    const policy = `default-src 'none'; script-src ${allow(script)}; style-src ${allow(style)}; img-src data:; base-uri 'none'; form-action 'none'`;
+    return [
+      '<!doctype html><html lang="en"><head><meta charset="utf-8">',
+      `<meta http-equiv="content-security-policy" content="${policy}">`,
+      '<meta name="viewport" content="width=device-width, initial-scale=1"><meta name="color-scheme" content="light dark">',
+      `${/<title>[^<]*<\/title>/.exec(page)?.[0]}<link rel="icon" href="data:,"><style>${style}</style></head><body>`,
+      `<header class="masthead"><a class="brand" href="#/${first}">${/class="brand"[^>]*>([^<]*)/.exec(page)?.[1]}</a></header>`,
+      `<main id="main">${pages[first]}</main>`,
+      `<script type="text/plain" id="pages">${gzipSync(JSON.stringify(pages), { level: 9 }).toString('base64')}</script>`,
+      `<script>${script}</script></body></html>\n`,
+    ].join('');
+  } finally {
+    rmSync(root, { recursive: true, force: true });
+  }
+}
+
+/** The run, and those beside it that belong to its experiment. */
+function listMembers(run: StoredRun): StoredRun[] {
+  const id = findExperiment(run.report)?.id;
+  const others =
+    id === undefined
+      ? []
+      : listFolder(dirname(run.folder)).map(({ name }) => tryReadRun(join(dirname(run.folder), name)));
+  const members = others.flatMap((other) =>
+    'report' in other && findExperiment(other.report)?.id === id ? other : [],
+  );
+  return [...new Map([...members, run].map((member) => [member.report.runId, member])).values()];
+}
+
+/** A page's content, with each link to a page of the file as an address after `#`. Text never holds a bare quotation mark. */
+function cutPage(html: string, own: string, routes: Set<string>): string {
+  const main = html.slice(html.indexOf('>', html.indexOf('<main')) + 1, html.lastIndexOf('</main>'));
+  return main.replace(/ href="(?=[/#])\/?([^"#]*)(#[^"]*)?"/g, (whole, path: string, anchor = '') => {
+    const route = whole.startsWith(' href="#') ? own : path;
+    return routes.has(route) ? ` href="#/${route}${anchor.slice(1)}"` : '';
+  });
+}
+
+function allow(text: string): string {
+  return `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
+}
+
+/** Runs in the browser, so it can use nothing else of this file. */
+async function browse(first: string): Promise<void> {
+  const bytes = Uint8Array.from(atob(document.getElementById('pages')?.textContent ?? ''), (character) =>
+    character.charCodeAt(0),
+  );
+  const pages = new Map<string, string>(
+    Object.entries(await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'))).json()),
+  );
+  let shown = first;
+  const show = (): void => {
+    const [, wanted = '', anchor = ''] = /^#\/(.*\/)(.*)$/.exec(location.hash) ?? [];
+    const route = pages.has(wanted) ? wanted : first;
+    if (route !== shown) (document.getElementById('main') as HTMLElement).innerHTML = pages.get(route) ?? '';
+    shown = route;
+    const target = document.getElementById(anchor);
+    for (let fold = target?.closest('details'); fold; fold = fold.parentElement?.closest('details')) fold.open = true;
+    target?.querySelector('details')?.setAttribute('open', '');
+    target?.closest('.lines')?.closest('.file')?.querySelector<HTMLElement>('[value=source]')?.click();
+    if (target) target.scrollIntoView();
+    else scrollTo(0, 0);
+  };
+  addEventListener('hashchange', show);
+  show();
+}
