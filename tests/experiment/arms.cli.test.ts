@@ -55,7 +55,7 @@ test('the answer comes first, and the gate, JUnit and the summary cover every ca
     '6',
   ];
   const { stdout, stderr, exitCode } = await project.run(['eval', ...THREE, ...flags]);
-  const answer = 'Against "full", "cut" regressed; "short" is no worse, after 36 sessions';
+  const answer = 'Against "full": "cut" regressed; "short" is no worse, after 36 sessions';
   expect([exitCode, stdout.split('\n')[0]]).toEqual([1, answer]);
   expect(stdout).toContain('short: no worse (within 40 points), and 41% cheaper.');
   expect(stdout).toContain('Gate --fail-on-regression failed. cut: The suite regressed.');

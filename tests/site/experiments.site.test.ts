@@ -37,7 +37,7 @@ afterAll(() => site?.close());
 test('the list gives each answer once, the latest first', async () => {
   expect(await readTexts(await site.open(routes.list), '.answers a')).toEqual([
     'No worse (within 40 points), and 32% cheaper, after 18 sessions',
-    `Against "full", "${MARKUP}" regressed; "other" is inconclusive, after 15 sessions`,
+    `Against "full": "${MARKUP}" regressed; "other" is inconclusive, after 15 sessions`,
     expect.stringMatching(/^1 of 5 sections is needed; the other 4 /),
   ]);
 });

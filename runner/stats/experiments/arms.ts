@@ -64,7 +64,7 @@ export function describeArms({ arms, sessions, stoppedBecause }: ArmsResult): Ex
     return [`${name}: ${describeAnswer(comparison)}.`, ...details].join(' ');
   });
   return {
-    headline: `Against "${arms[0]?.name}", ${parts.join('; ')}, ${after}`,
+    headline: `Against "${arms[0]?.name}": ${parts.join('; ')}, ${after}`,
     details: [...describeStop(stoppedBecause), ...each, ...(groups.has('no-worse') ? [MEAN_CAVEAT] : [])],
   };
 }
