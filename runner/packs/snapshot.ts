@@ -149,7 +149,7 @@ export function describeScenario({ scenario, fixture, hidden }: ScenarioInputs):
     checks,
     commands: listCommands(scenario),
     fixture: [...fixture.tree.keys()].sort().map((path) => inPack(fixture.folder, path)),
-    hidden: hidden.map(({ path }) => inPack(scenario.hidden ?? root, path)),
+    hidden: hidden.map(({ path, source = path }) => inPack(scenario.hidden ?? root, source)),
   };
 }
 

@@ -3,7 +3,7 @@ export interface FileContent {
   path: string;
   content: Buffer;
   executable: boolean;
-  /** Where the project has it, if not at `path`: a plugin's file, or a skill that was put where the host looks. */
+  /** Where the project has it, if not at `path`, as with a plugin's file or a hidden one. */
   source?: string;
 }
 

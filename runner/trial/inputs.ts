@@ -73,7 +73,7 @@ function createInputs(scenario: Scenario, fixture: Fixture, warnings: Diagnostic
 
 /** A hidden file may end in `.hidden`, so that the project's own linter and test runner pass over it. */
 function uncover(file: FileContent): FileContent {
-  return { ...file, path: file.path.replace(/(?<=[^/]\.\w+)\.hidden$/, '') };
+  return { ...file, source: file.path, path: file.path.replace(/(?<=[^/]\.\w+)\.hidden$/, '') };
 }
 
 /** A fixture that holds its own scenario, or the stored runs, must not hand the agent the answers. */

@@ -1,7 +1,7 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createShellProject, REPOSITORY } from '../support/project.ts';
+import { createProject, createShellProject, REPOSITORY } from '../support/project.ts';
 
 const SKILL = { 'skills/pdf/SKILL.md': '---\nname: pdf\ndescription: Fills forms.\n---\nFill them.\n' };
 const EVALS = 'skills/pdf/evals/evals.json';
@@ -146,7 +146,7 @@ test("it takes no name that a scenario of the user's, or another skill, has", as
 });
 
 const PLUGIN_CASE = {
-  'evals/group/log/case.yaml': `schema_version: "1.1"\nname: log\ncontext: { scaffold_script: fill.sh, add_dirs: [notes] }\nexecution: { timeout_seconds: 90, env: { EVAL_X: "1" } }\ngraders:\n  - { name: order, type: tool_order, before: Read, after: { tool: Skill, input_match: pdf }, weight: 2 }\n`,
+  'evals/group/log/case.yaml': `schema_version: "1.1"\nname: log\ncontext: { scaffold_script: fill.sh, add_dirs: [notes] }\nexecution: { timeout_seconds: "90", env: { EVAL_X: "1" } }\ngraders:\n  - { name: order, type: tool_order, before: Read, after: { tool: Skill, input_match: pdf }, weight: 2 }\n`,
   'evals/group/log/prompt.md': '---\ntags: [smoke]\n---\nWrite the log.\n',
   'evals/group/log/fill.sh': 'cp "$(dirname "$0")/seed.txt" old.md\n',
   'evals/group/log/seed.txt': 'seed',
@@ -175,7 +175,12 @@ test("a plugin's case needs consent for its script, and then grades good and bad
 
   const { exitCode, stdout } = await project.run(['import', 'evals', '--scaffold']);
   expect(exitCode).toBe(0);
-  for (const words of ['"env" is dropped', 'Weights are dropped', '"d-count" is dropped'])
+  for (const words of [
+    '"env" is dropped',
+    'Weights are dropped',
+    '"d-count" is dropped',
+    'notes.md has no front matter',
+  ])
     expect(stdout).toContain(words);
   expect(load(project, 'eval/log.eval.json')).toMatchObject({
     tags: ['imported', 'smoke', 'partial'],
@@ -237,4 +242,13 @@ test('a path with no cases is refused', async () => {
       exitCode: 2,
       stderr: expect.stringContaining('nothing-to-import'),
     });
+});
+
+test("a record of version 1 still tells an imported file from a user's own", async () => {
+  const project = createProject();
+  cpSync(join(REPOSITORY, 'tests/frozen/import-1'), project.root, { recursive: true });
+  project.write({ [EVALS]: { skill_name: 'pdf', evals: [{ ...ONE, prompt: 'Newer.' }] } });
+  expect((await project.json(['import', '.'])).json.sources[0].files).toEqual([
+    { path: 'eval/scenarios/pdf.eval.json', change: 'updated' },
+  ]);
 });

@@ -9,6 +9,7 @@ const ROOT = '${CLAUDE_PLUGIN_ROOT}';
 const skillAt = (name, place) => CLAUDE_CODE.skill(name, `The body of ${name}.`, place);
 const ANSWERS = {
   'evals/first/prompt.md': 'SECRET',
+  'server/style/evals/evals.json': 'SECRET',
   'skills/style/evals/evals.json': 'SECRET',
   'skills/style/trigger-eval.json': 'SECRET',
 };

@@ -16,7 +16,9 @@ export function convertGrader(grader: Fields): CheckInput[] | string {
     case 'tool_order':
       return convertOrder(grader);
     case 'file_exists':
-      return [{ type: grader.exists === false ? 'file-absent' : 'file-exists', added: [String(grader.path)] }];
+      return [
+        { type: String(grader.exists) === 'false' ? 'file-absent' : 'file-exists', added: [String(grader.path)] },
+      ];
     case 'llm':
       return convertRubric(grader);
     default:
@@ -38,7 +40,7 @@ function convertRegex({ pattern, flags, match = 'contains', target = 'last_messa
 }
 
 function convertUse(grader: Fields): CheckInput {
-  const [min, max] = [number(grader.min) ?? 1, number(grader.max)];
+  const [min, max] = [readNumber(grader.min) ?? 1, readNumber(grader.max)];
   const skill = readSkill(grader);
   const bounds = min === 0 && max === 0 ? { negate: true } : min === 1 && max === undefined ? {} : { min, max };
   if (skill && !('min' in bounds)) return { type: 'skill-used', skill, ...bounds };
@@ -72,4 +74,9 @@ function convertRubric({ criteria, focus = 'last_message' }: Fields): CheckInput
 function readSkill({ tool, input_match: pattern }: Fields): string | undefined {
   const [, quoted, bare] = (tool === 'Skill' && SKILL_IDIOM.exec(string(pattern) ?? '')) || [];
   return quoted ?? bare;
+}
+
+/** YAML may have it in quotation marks. */
+export function readNumber(value: unknown): number | undefined {
+  return number(string(value) ? Number(value) : value);
 }

@@ -6,10 +6,10 @@ import { inspect, listFolder } from '../../common/disk.ts';
 import { splitFrontMatter } from '../../common/front-matter.ts';
 import { joinPath } from '../../harness/plugins/find.ts';
 import { ignoreFailure } from '../../hosts/files.ts';
-import { type Fields, fields, list, number, string, strings } from '../../hosts/json.ts';
+import { type Fields, fields, list, string, strings } from '../../hosts/json.ts';
 import { isLeftover } from '../../project/walk.ts';
 import { toSlug } from '../layout.ts';
-import { convertGrader } from './graders.ts';
+import { convertGrader, readNumber } from './graders.ts';
 import { type CheckInput, type ImportOptions, PARTIAL, readText, readTree, type Source } from './source.ts';
 
 const READ = [
@@ -61,7 +61,7 @@ export function readPluginCase(source: Source, options: ImportOptions): void {
     if (key in all) source.notes.add(`"${key}" is dropped: ${reason}.`);
   const { checks, isPartial } = convertGraders(source, [
     ...list(all.graders).map((grader) => fields(grader)),
-    ...readGraders(folder),
+    ...readGraders(source),
   ]);
   if (checks.every(({ scored }) => scored === false)) {
     source.refuse(
@@ -79,7 +79,7 @@ export function readPluginCase(source: Source, options: ImportOptions): void {
     ]),
   ]);
   if (all.add_dirs) source.notes.add('"add_dirs" are copied into the sandbox under the same names.');
-  const seconds = number(all.timeout_seconds);
+  const seconds = readNumber(all.timeout_seconds);
   source.drafts.push({
     name: toSlug(string(all.name) ?? basename(folder), 80) || 'case',
     description: (string(all.description) ?? string(all.expected_outcome))?.trim(),
@@ -144,9 +144,10 @@ function convertGraders(source: Source, graders: Fields[]): { checks: CheckInput
 }
 
 /** A file without front matter is no grader. Its body is the pattern or the criteria. */
-function readGraders(folder: string): Fields[] {
+function readGraders({ path: folder, notes }: Source): Fields[] {
   return listFolder(join(folder, 'graders')).flatMap(({ name }) => {
     const page = name.endsWith('.md') && !isLeftover(name) ? readMarkdown(join(folder, 'graders', name)) : undefined;
+    if (page && !page.data) notes.add(`graders/${name} has no front matter, so it is no grader.`);
     return page?.data ? { name: basename(name, '.md'), pattern: page.body, criteria: page.body, ...page.data } : [];
   });
 }

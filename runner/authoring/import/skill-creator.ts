@@ -52,7 +52,7 @@ export function readCaseList(source: Source, root: string, isNamed: boolean): vo
       );
     return;
   }
-  const skill = findSkill(source.path, findText(document, ['skill_name']), root);
+  const skill = findSkill(source.path, findText(document, ['skill_name'])?.trim() || undefined, root);
   source.noteOtherKeys(Object.fromEntries([...membersOf(document)].map(([key]) => [key, true])), [
     ...LISTS,
     ...TWO_LISTS,

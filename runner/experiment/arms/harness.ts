@@ -92,7 +92,9 @@ export async function cutArmHarness(
 
 /** A host would read the instructions in those folders as the project's own. */
 export function leaveOutFolders(loaded: LoadedHarness, folders: string[]): LoadedHarness {
-  const files = loaded.harness.files.filter(({ path }) => !folders.some((folder) => isWithin(folder, path)));
+  const files = loaded.harness.files.filter(
+    ({ path, source = path }) => !folders.some((folder) => isWithin(folder, source)),
+  );
   return files.length === loaded.harness.files.length
     ? loaded
     : { ...loaded, harness: replaceFiles(loaded.harness, files) };

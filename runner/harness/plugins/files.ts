@@ -34,7 +34,8 @@ export function readFiles(
   const shorten = (path: string): string => posix.relative(`/${folder}`, `/${path}`);
   const skip = (path: string): boolean => {
     const isAnswer =
-      ANSWERS.test(posix.basename(path)) && (!shorten(path).includes('/') || collector.isSkill(posix.dirname(path)));
+      ANSWERS.test(posix.basename(path)) &&
+      (path.endsWith('/evals') || !shorten(path).includes('/') || collector.isSkill(posix.dirname(path)));
     if (isAnswer) collector.leftOut.push(`${path}: it holds cases or their answers`);
     return isAnswer || collector.isEvidence(path) || isOut(path);
   };
