@@ -2,6 +2,7 @@ import { decodeText, isBinary } from '../../runner/common/text.ts';
 import type { CheckResult } from '../../runner/schema/check-result.ts';
 import type { StoredCopy } from '../../runner/schema/stored-file.ts';
 import { readEvidence } from '../../runner/store/evidence.ts';
+import type { Pages } from '../render/markdown.ts';
 import { findMarks, type Mark } from '../render/marks.ts';
 import { href } from './links.ts';
 import { downloadRoute, type OpenRun } from './run-source.ts';
@@ -24,6 +25,7 @@ export interface ShownFile {
   /** What it is to the trial: "added", "read by a check". */
   role?: string;
   marks?: Mark[];
+  pages?: Pages;
   /** The address of the stored file; undefined if that is missing. */
   download?: string;
 }

@@ -8,25 +8,28 @@ import { createLocator, type Locator } from './source-locator.ts';
 // Raw HTML stays text. Escapes and entities stay tokens of their own, so that the rest is found in the source as it is.
 const parser = new MarkdownIt({ html: false }).disable('text_join');
 
+/** The page of this site that a relative link stands for. */
+export type Pages = (address: string) => string | undefined;
+
 /**
  * Untrusted Markdown as HTML that runs nothing and fetches nothing, with `marks` carried over from the source.
  * Every element is written here: of the document's own attributes, only a web link's address and a list's start get in.
  */
-export async function renderMarkdown(text: string, marks: Mark[] = []): Promise<string> {
+export async function renderMarkdown(text: string, marks: Mark[] = [], pages?: Pages): Promise<string> {
   // Both replacements keep every offset. The second shows front matter as a block of code.
   const source = text.replaceAll('\r', ' ').replace(/^---(\n\w[\w-]*:[\s\S]*?\n)---(?=\n|$)/, '~~~$1~~~');
   const locator = createLocator(source);
   let html = '';
   for (const token of parser.parse(source, {})) {
     if (token.map) locator.enter(token.map);
-    if (token.type === 'inline') html += renderInline(token.children ?? [], locator, marks);
+    if (token.type === 'inline') html += renderInline(token.children ?? [], locator, marks, pages);
     else if (token.type === 'fence' || token.type === 'code_block') html += await renderCode(token, locator, marks);
     else if (!token.hidden) html += renderTag(token);
   }
   return html;
 }
 
-function renderInline(tokens: Token[], locator: Locator, marks: Mark[]): string {
+function renderInline(tokens: Token[], locator: Locator, marks: Mark[], pages?: Pages): string {
   const paint = (shown: string, written = shown): string => {
     const offset = marks.length > 0 ? locator.find(written) : undefined;
     return paintLine(shown, [], offset === undefined ? [] : wrapMarks(marks, offset, shown.length));
@@ -45,10 +48,12 @@ function renderInline(tokens: Token[], locator: Locator, marks: Mark[]): string 
       case 'image':
         return `<span class="inert">${paint(`![${token.content}](${token.attrGet('src')})`)}</span>`;
       case 'link_open': {
-        // A relative link means a file of the sandbox, which this site does not have at that address.
+        // A relative link means a file beside the document, which may have a page here.
+        const page = pages?.(String(token.attrGet('href')));
         const address = escapeHtml(String(token.attrGet('href')));
         const isWeb = /^(https?:\/\/|mailto:)/i.test(address);
-        closeLink = isWeb ? '</a>' : '</span>';
+        closeLink = isWeb || page ? '</a>' : '</span>';
+        if (page) return `<a href="${escapeHtml(page)}">`;
         return isWeb ? `<a href="${address}" rel="nofollow noreferrer">` : `<span class="inert" title="${address}">`;
       }
       case 'link_close':

@@ -185,6 +185,7 @@ test('replays checks on conduct, and asks the judge again only when the reader n
     'trialbook.jsonc': {
       eval: { host: 'shell', budget: { trials: 1 }, ...judging.eval },
       hosts: { shell: { command: ['sh', '{root}/agent.sh'] }, ...judging.hosts },
+      harness: { files: ['.opencode/agents/*.md'] },
     },
     'judge.mjs': JUDGE,
     'agent.sh': `${WRITE_REVIEW}; echo '{"type":"tool","tool":"shell","target":"npm test"}' > "$TRIALBOOK_TRANSCRIPT"`,
