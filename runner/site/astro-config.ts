@@ -13,9 +13,13 @@ export function createAstroConfig(settings: SiteSettings): AstroUserConfig {
     compressHTML: true,
     devToolbar: { enabled: false },
     vite: {
-      // A built site often lies in a project whose own linter would read it.
       build: { assetsInlineLimit: 0 },
-      environments: { client: { build: { rolldownOptions: { output: { postBanner: '/* eslint-disable */' } } } } },
+      // A built site often lies in a project whose own linter would read it.
+      environments: {
+        client: {
+          build: { rolldownOptions: { output: { postBanner: '/* eslint-disable */' } } },
+        },
+      },
       // Otherwise a PostCSS configuration of the user's project is found, and run.
       css: { postcss: {} },
       plugins: [

@@ -80,7 +80,11 @@ export function describeInstall({ name, version, source, kind: sort }: Snapshot)
       : 'Then copy its skills to where your agent looks for them.';
   if (sort && kind === 'git' && location)
     return { command: formatCommand(['git', 'clone', location.replace(/^git\+/, '')]), hint: use };
-  if (sort && kind === 'folder' && location) return { command: formatCommand(['cp', '-R', location, '.']), hint: use };
+  if (sort && kind === 'folder' && location)
+    return {
+      command: formatCommand(['cp', '-R', location, 'path/to/your/project']),
+      hint: `The first path is from the project that built this site. ${use}`,
+    };
   if (sort && kind === 'npm') return install(`${name}@${version}`, use);
   if (kind === 'npm') return install(`${name}@${version}`);
   const path = subfolder ? `::path:${subfolder}` : '';

@@ -135,9 +135,11 @@ test("a commit as the fixture has that commit's code and today's harness, and no
 describe.each(HOSTS)('$title', (host) => {
   test('the skill that eval warns of is the one that the model is not offered', async () => {
     await using model = await startModel(say('Done.'));
-    const files = { ...host.skill('placed', 'Steps.'), ...host.skill('stray', 'Steps.', 'skills') };
+    const files = { ...host.skill('placed', 'Steps.'), ...host.skill('stray', 'Steps.', '.claude/skill') };
     const { stderr, json } = await createHostProject(host, model, { files }).json(['eval']);
-    expect(stderr).toContain(`The skill "stray" is not loaded: ${host.name} does not read skills/stray/SKILL.md.`);
+    expect(stderr).toContain(
+      `The skill "stray" is not loaded: ${host.name} does not read .claude/skill/stray/SKILL.md.`,
+    );
     expect(json.warnings).toMatchObject([{ code: 'skill-not-loaded' }]);
     expect(['placed', 'stray'].map((name) => model.requests[0].text.includes(host.announce(name)))).toEqual([
       true,

@@ -106,7 +106,7 @@ test.each([
   ['claude-code', '.opencode/skills/api/SKILL.md', '.claude'],
   ['claude-code', '.claude/skills/team/api/SKILL.md', '.claude'],
   ['claude-code', '.claude/skills/api.md', '.claude'],
-  ['opencode', 'skills/api/SKILL.md', '.opencode'],
+  ['opencode', '.claude/skill/api/SKILL.md', '.opencode'],
   ['opencode', '.opencode/skills/api/skill.md', '.opencode'],
 ])('%s does not load %s', async (host, path, home) => {
   expect((await load(plain({ [path]: '' }), host)).warnings).toMatchObject([

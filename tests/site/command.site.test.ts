@@ -167,5 +167,7 @@ test("a built site leaves nothing for the project's own linter to read", async (
   const project = createSiteProject();
   expect((await project.run(['site'])).exitCode).toBe(0);
   const scripts = globSync('.trialbook/**/*.{js,mjs,ts}', { cwd: project.root, dot: true, ignore: '**/node_modules' });
-  expect(new Set(scripts.map((path) => project.read(path).split('\n')[0]))).toEqual(new Set(['/* eslint-disable */']));
+  // Vite puts one line of its own above the banner.
+  const isExempt = (path) => project.read(path).split('\n', 2).includes('/* eslint-disable */');
+  expect([scripts.length > 0, scripts.filter((path) => !isExempt(path))]).toEqual([true, []]);
 });

@@ -56,10 +56,10 @@ test('of 10,000 events and a 20 MB line, the page says what was cut and links th
   expect((await stored.text()).trimEnd().split('\n')).toHaveLength(10_000);
 });
 
-test('the home page goes by the latest finished run, and counts a regrade in the place of its original', async () => {
+test('the home page goes by finished runs, and counts a regrade in the place of its original', async () => {
   const page = await site.open('');
   expect(await read(page, 'h1, .notice')).toEqual([
-    '1 scenario failing, 2 passing',
+    '1 scenario failing, 4 passing',
     'A later run, day 31, is unfinished.',
   ]);
   expect((await read(page, '#changes .row')).slice(0, 2)).toEqual([

@@ -224,12 +224,12 @@ test('a transcript folds the calls that went well', async () => {
 
 test('the home page says how the harness is doing and what changed', async () => {
   const page = await site.open('');
-  expect(await read(page, 'h1')).toEqual(['1 scenario flaky']);
+  expect(await read(page, 'h1')).toEqual(['1 scenario failing, 1 flaky']);
   expect(await read(page, '#changes .row')).toEqual([
     'turned flaky review 3/3 → 1/3 inconclusive alone',
     'Since before, with a changed harness. Compare the two',
   ]);
-  expect(readFileSync(join(out, 'badge.svg'), 'utf8')).toContain('<title>evals: 1/3 passed</title>');
+  expect(readFileSync(join(out, 'badge.svg'), 'utf8')).toContain('<title>evals: 1/4 passed</title>');
 });
 
 test('a corrupt report is named in the output and on the site', async () => {

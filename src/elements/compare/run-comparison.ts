@@ -39,7 +39,7 @@ customElements.define(
       if (baseId === candidateId) return this.#explain('Choose two different runs.');
       // The address names both runs, so that a link to it means the same after later runs.
       history.replaceState(null, '', `?${new URLSearchParams({ base: baseId, candidate: candidateId })}`);
-      find(this, '#verdict').replaceChildren(create('p', { class: 'muted' }, 'Loading…'));
+      find(this, '#verdict').replaceChildren('Loading…');
       find(this, '.comparison').hidden = true;
       try {
         const [base, candidate] = await Promise.all([loadSummary(baseId), loadSummary(candidateId)]);
