@@ -148,7 +148,12 @@ export function isGraded({ verdict }: { verdict: Verdict }): boolean {
 }
 
 export function totalTokens(usage: Usage): number {
-  return usage.input + usage.output + usage.cacheRead + usage.cacheWrite;
+  return countInputTokens(usage) + usage.output;
+}
+
+/** All that a model was sent, cached or not. */
+export function countInputTokens(usage: Usage): number {
+  return usage.input + usage.cacheRead + usage.cacheWrite;
 }
 
 /** The tokens that count toward a limit. */

@@ -25,7 +25,7 @@ const PROVIDER_KEYS = [
 
 const VARIABLES = /^(CODEX_(API_KEY|ACCESS_TOKEN|CA_CERTIFICATE)|OPENAI_(ORGANIZATION|PROJECT))$/;
 
-export function findCodexAccount(request: HostRequest): Account<Fields> {
+export function findCodexAccount(request: HostRequest): Account {
   const folder = process.env.CODEX_HOME || join(homedir(), '.codex');
   const written = readConfig(join(folder, 'config.toml'));
   const config = { ...written, ...fields(written, 'profiles', String(written.profile)) };

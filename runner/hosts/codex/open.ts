@@ -30,7 +30,7 @@ const SWITCHES = {
 const JUDGE_FEATURES = ['shell_tool', 'view_image', 'goals', 'multi_agent', 'sleep_tool', 'tool_suggest'];
 
 export function openCodex(request: HostRequest, installation: Installation): Promise<Adapter> {
-  return openLoggedHost<Fields>(
+  return openLoggedHost(
     {
       installation,
       protocol: RESPONSES,
@@ -47,18 +47,13 @@ export function openCodex(request: HostRequest, installation: Installation): Pro
       expect: (session) => ({
         instructions: [harnessHas(session, 'AGENTS.override.md') ? 'AGENTS.override.md' : 'AGENTS.md'],
       }),
-      start: (account, home, session) => startSession(installation.program, account, home, session),
+      start: startSession,
     },
     request,
   );
 }
 
-function startSession(
-  program: string,
-  { settings, model }: Account<Fields>,
-  home: Home,
-  request: SessionRequest,
-): Session['send'] {
+function startSession({ settings, model }: Account, home: Home, request: SessionRequest): Session['send'] {
   // In a folder that it does not trust it leaves out settings and subagents, and may leave out AGENTS.md.
   const projects = { [request.sandbox]: { trust_level: 'trusted' } };
   home.write(
@@ -66,7 +61,7 @@ function startSession(
     stringify({ ...settings, ...SWITCHES, projects, ...(request.system && configureJudge(home, request.system)) }),
   );
   const argv = [
-    program,
+    home.program,
     'exec',
     '--json',
     '--skip-git-repo-check',

@@ -1,4 +1,5 @@
 import { formatCommand } from '../../common/units.ts';
+import { countInputTokens } from '../../schema/trial.ts';
 import { contentText, type Fields, fields, list, string } from '../json.ts';
 import { spellCommand, spellShellWrite } from '../scripted/calls.ts';
 import { nameEvent } from '../scripted/messages.ts';
@@ -59,7 +60,7 @@ export const RESPONSES: Protocol = {
         : []),
       ...calls.map((call, at) => spellItem(call, call.id ?? `call_${serial}_${at}`)),
     ];
-    const input = usage.input + usage.cacheRead + usage.cacheWrite;
+    const input = countInputTokens(usage);
     const counts = {
       input_tokens: input,
       input_tokens_details: { cached_tokens: usage.cacheRead, cache_write_tokens: usage.cacheWrite },

@@ -6,7 +6,6 @@ import { askHost } from '../ask.ts';
 import { passVariables } from '../environment.ts';
 import { readUserSettings } from '../files.ts';
 import type { HostRequest } from '../host.ts';
-import type { Fields } from '../json.ts';
 import { list, pick, string } from '../json.ts';
 import type { Account } from '../logged/adapter.ts';
 import { chooseModel, refuseSignIn } from '../logged/adapter.ts';
@@ -16,7 +15,7 @@ const VARIABLES = /^(COPILOT_(PROVIDER_\w+|MODEL|OFFLINE|GH_HOST)|GH_HOST)$/;
 /** The rest of its config.json lists the user's plugins and folders. The tokens do not expire, so a copy is as good. */
 const LOGIN_KEYS = ['loggedInUsers', 'lastLoggedInUser', 'copilotTokens', 'authTokens'];
 
-export async function findCopilotAccount(request: HostRequest): Promise<Account<Fields>> {
+export async function findCopilotAccount(request: HostRequest): Promise<Account> {
   const folder = process.env.COPILOT_HOME || join(homedir(), '.copilot');
   const [config = {}, settings] = ['config.json', 'settings.json'].map((name) => readUserSettings(join(folder, name)));
   const user = { ...config, ...settings };

@@ -5,7 +5,6 @@ import { listAgentFiles } from '../agent-files.ts';
 import type { Installation } from '../definition.ts';
 import { readFields } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
-import type { Fields } from '../json.ts';
 import { fields, strings } from '../json.ts';
 import type { Account, Home } from '../logged/adapter.ts';
 import { harnessHas, openLoggedHost } from '../logged/adapter.ts';
@@ -29,7 +28,7 @@ const FLAGS = [
 ];
 
 export function openCopilot(request: HostRequest, installation: Installation): Promise<Adapter> {
-  return openLoggedHost<Fields>(
+  return openLoggedHost(
     {
       installation,
       protocol: CHAT_COMPLETIONS,
@@ -45,18 +44,13 @@ export function openCopilot(request: HostRequest, installation: Installation): P
       }),
       expect,
       readable: strings([installation.env?.COPILOT_PKG_CACHE_HOME]),
-      start: (account, home, session) => startSession(installation.program, account, home, session),
+      start: startSession,
     },
     request,
   );
 }
 
-function startSession(
-  program: string,
-  { settings, model, effort }: Account<Fields>,
-  home: Home,
-  request: SessionRequest,
-): Session['send'] {
+function startSession({ settings, model, effort }: Account, home: Home, request: SessionRequest): Session['send'] {
   // Only a trusted folder has its hooks and servers started. `--trust-folder` would allow no second turn.
   const trustedFolders = harnessHas(request, SERVERS, ...HOOKS) ? [request.sandbox] : [];
   home.write('.copilot/config.json', JSON.stringify({ ...settings, trustedFolders }));
@@ -71,7 +65,7 @@ function startSession(
     'session-id': randomUUID(),
   });
   const argv = [
-    program,
+    home.program,
     ...FLAGS,
     ...listToolFlags(request),
     ...chosen.flatMap(([flag, value]) => (value ? `--${flag}=${value}` : [])),

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { countInputTokens } from '../../schema/trial.ts';
 import { readSmallFile } from '../files.ts';
 import { contentText, fields, list, string } from '../json.ts';
 import { spellShellWrite } from '../scripted/calls.ts';
@@ -53,7 +54,7 @@ export const CHAT_COMPLETIONS: Protocol = {
     }));
     const message = { role: 'assistant', content: text ?? null, ...(calls.length > 0 && { tool_calls: toolCalls }) };
     const ending = { index: 0, finish_reason: stop ? FINISH_REASONS[stop] : calls.length > 0 ? 'tool_calls' : 'stop' };
-    const input = usage.input + usage.cacheRead + usage.cacheWrite;
+    const input = countInputTokens(usage);
     const counts = {
       prompt_tokens: input,
       prompt_tokens_details: { cached_tokens: usage.cacheRead, cache_creation_tokens: usage.cacheWrite },

@@ -82,10 +82,12 @@ export class CopilotReader implements TurnReader {
           isRunning: event.type === 'subagent.started',
         });
         break;
-      case 'model.call_failure':
-        if (!subagent) this.#rejection = readFailure(data);
-        this.#noteRetry(readFailure(data), (number(data.retryAttempt) ?? 0) + 1, subagent);
+      case 'model.call_failure': {
+        const failure = readFailure(data);
+        if (!subagent) this.#rejection = failure;
+        this.#noteRetry(failure, (number(data.retryAttempt) ?? 0) + 1, subagent);
         break;
+      }
       case 'session.error':
         // Its own words may take the place of the provider's.
         if (!subagent) this.#failure ??= data.statusCode && this.#rejection ? this.#rejection : readFailure(data);

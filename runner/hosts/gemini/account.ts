@@ -24,7 +24,7 @@ const METHODS = [
   ['GEMINI_API_KEY', 'gemini-api-key'],
 ] as const;
 
-export function findGeminiAccount(request: HostRequest): Account<Fields> {
+export function findGeminiAccount(request: HostRequest): Account {
   const home = process.env.GEMINI_CLI_HOME || homedir();
   const folder = join(home, '.gemini');
   const [user, project] = [folder, join(request.root, '.gemini')].map((place) =>

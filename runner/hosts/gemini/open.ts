@@ -6,7 +6,6 @@ import { findFile } from '../agent-files.ts';
 import type { Installation } from '../definition.ts';
 import { parseFields } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
-import type { Fields } from '../json.ts';
 import { fields, strings } from '../json.ts';
 import type { Account, Home } from '../logged/adapter.ts';
 import { harnessHas, openLoggedHost } from '../logged/adapter.ts';
@@ -34,7 +33,7 @@ const DENIED = ['web_fetch', 'google_web_search', 'enter_plan_mode', 'ask_user']
 const TO_FILE = ['sh', '-c', 'file=$1; shift; exec "$@" >> "$file"', 'sh'];
 
 export function openGemini(request: HostRequest, installation: Installation): Promise<Adapter> {
-  return openLoggedHost<Fields>(
+  return openLoggedHost(
     {
       installation,
       protocol: GENERATE_CONTENT,
@@ -49,18 +48,13 @@ export function openGemini(request: HostRequest, installation: Installation): Pr
         const named = fields(parseFields(findFile(harness, SETTINGS)), 'context').fileName;
         return { instructions: ['GEMINI.md', ...strings([named].flat())] };
       },
-      start: (account, home, session) => startSession(installation.program, account, home, session),
+      start: startSession,
     },
     request,
   );
 }
 
-function startSession(
-  program: string,
-  { settings, model }: Account<Fields>,
-  home: Home,
-  request: SessionRequest,
-): Session['send'] {
+function startSession({ settings, model }: Account, home: Home, request: SessionRequest): Session['send'] {
   const { system, harness } = request;
   const outfile = home.write('.gemini/telemetry.log', '');
   const telemetry = { enabled: true, target: 'local', logPrompts: false, outfile };
@@ -96,7 +90,7 @@ function startSession(
     // An @path in a plain question would attach that file. The model sees the backslash, and may quote it.
     const prompt = system ? typed.replaceAll('@', '\\@') : typed;
     const state = new TurnState({ ...request, ...rest, prompt });
-    const argv = [...TO_FILE, printed, program, ...flags, `${turns++ === 0 ? '--session-id' : '--resume'}=${id}`];
+    const argv = [...TO_FILE, printed, home.program, ...flags, `${turns++ === 0 ? '--session-id' : '--resume'}=${id}`];
     const result = await runLoggedTurn({ ...home, argv, env, log }, state, new GeminiReader(state, chats));
     return system ? { ...result, answer: result.answer.replace(/\\+@/g, '@') } : result;
   };

@@ -1,3 +1,4 @@
+import { countInputTokens } from '../../schema/trial.ts';
 import { contentText, fields, list, string } from '../json.ts';
 import type { Protocol } from '../scripted/server.ts';
 
@@ -36,7 +37,7 @@ export const GENERATE_CONTENT: Protocol = {
       ...(text ? [{ text }] : []),
       ...calls.map(({ name, input }) => ({ functionCall: { name, args: input } })),
     ];
-    const input = usage.input + usage.cacheRead + usage.cacheWrite;
+    const input = countInputTokens(usage);
     const data = {
       responseId: `reply_${serial}`,
       modelVersion: model,

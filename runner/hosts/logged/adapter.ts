@@ -13,16 +13,16 @@ import type { Links } from '../files.ts';
 import { ignoreFailure, placeLinks, readFields } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import { listInstallation, widen } from '../installation.ts';
-import { string } from '../json.ts';
+import { type Fields, string } from '../json.ts';
 import { isScripted } from '../scripted/name.ts';
 import type { Protocol } from '../scripted/server.ts';
 import { addSecrets, findSecretFields, findSecretVariables } from '../secrets.ts';
 
 /** What a host's sessions take from the user: how they reach a model, and which. */
-export interface Account<Settings> {
+export interface Account {
   env: Environment;
   /** The user's settings that name the provider, in the host's own form. */
-  settings: Settings;
+  settings: Fields;
   /** The files of a stored login, from a session's HOME to the user's own. */
   login: Links;
   cloud?: Cloud;
@@ -34,6 +34,7 @@ export interface Account<Settings> {
 /** A session's HOME, and what its host is started with. */
 export interface Home {
   path: string;
+  program: string;
   env: Environment;
   confinement?: Confinement;
   /** Writes a file that only the user can read, and returns its path. */
@@ -41,21 +42,21 @@ export interface Home {
 }
 
 /** What sets one host apart among those that keep all their state in HOME. */
-export interface LoggedHost<Settings> {
+export interface LoggedHost {
   installation: Installation;
   protocol: Protocol;
   /** Refuses with the remedy if no trial could run. */
-  findAccount(): Account<Settings> | Promise<Account<Settings>>;
+  findAccount(): Account | Promise<Account>;
   /** With the scripted model at `url`. */
-  createScriptedAccount(url: string): Pick<Account<Settings>, 'env' | 'settings' | 'model'>;
+  createScriptedAccount(url: string): Pick<Account, 'env' | 'settings' | 'model'>;
   /** The harness's files that it reads unasked, and the prompt of the session's agent. */
   expect: ScriptedAdapter['expect'];
   /** What a confined session needs besides the program and the login. */
   readable?: string[];
-  start(account: Account<Settings>, home: Home, request: SessionRequest): Session['send'];
+  start(account: Account, home: Home, request: SessionRequest): Session['send'];
 }
 
-export async function openLoggedHost<Settings>(host: LoggedHost<Settings>, request: HostRequest): Promise<Adapter> {
+export async function openLoggedHost(host: LoggedHost, request: HostRequest): Promise<Adapter> {
   const account = isScripted(request.model) ? undefined : await host.findAccount();
   const env = account?.env ?? passWithoutProviders(request.env);
   const secrets = [...findSecretVariables(env, request.env), ...findSecretFields(account?.settings)];
@@ -67,7 +68,7 @@ export async function openLoggedHost<Settings>(host: LoggedHost<Settings>, reque
     ]);
   readStoredSecrets();
 
-  const openSession = async (chosen: Account<Settings>, session: SessionRequest): Promise<Session> => {
+  const openSession = async (chosen: Account, session: SessionRequest): Promise<Session> => {
     const folders = createHome(session.state);
     const locate = (name: string): string => join(folders.HOME, name);
     const login: Links = chosen.login.flatMap(
@@ -78,6 +79,7 @@ export async function openLoggedHost<Settings>(host: LoggedHost<Settings>, reque
     const written: string[] = [];
     const home: Home = {
       path: folders.HOME,
+      program: host.installation.program,
       env: { ...chosen.env, ...host.installation.env, ...folders },
       confinement: widen(session.confinement, {
         readable: [
@@ -118,7 +120,7 @@ export async function openLoggedHost<Settings>(host: LoggedHost<Settings>, reque
     warnings: [],
     isBookkeeping: () => false,
     close: async () => {},
-    openSession: (session) => openSession(account as Account<Settings>, session),
+    openSession: (session) => openSession(account as Account, session),
     scripted: { protocol: host.protocol, openSession: openScripted, expect: host.expect },
   };
 }
@@ -127,7 +129,7 @@ export async function openLoggedHost<Settings>(host: LoggedHost<Settings>, reque
 export function chooseModel(
   { model }: HostRequest,
   defaults: [source: string, name: unknown][],
-): Pick<Account<unknown>, 'model' | 'modelSource'> {
+): Pick<Account, 'model' | 'modelSource'> {
   const [modelSource, name] = defaults.find(([, value]) => string(value)) ?? [];
   return model ? { model } : { model: string(name), modelSource };
 }
