@@ -38,6 +38,9 @@ const metaSchema = z.object({
   /** Set when some check is judged, and a judge was there to ask. */
   judge: judgeSchema.optional(),
   scripted: z.boolean().optional(),
+  /** What was confined: nothing, the built-in hosts' sessions, or every program. Without it, `isolated` tells. */
+  confinement: z.enum(['none', 'sessions', 'all']).optional(),
+  /** Every program was confined. */
   isolated: z.boolean().optional(),
   /** It has every scenario that the project had, so one that it lacks was deleted. */
   wholeSuite: z.boolean().optional(),
