@@ -23,6 +23,7 @@ type Loader = () => Promise<{ run: (...input: never[]) => Promise<number> | numb
 const PLAIN_EXIT = new Set(['init', 'validate', 'build']);
 
 const PATH = ['[path]', "the project's folder or configuration file (default: the current folder)"] as const;
+const NO_ISOLATE = ['--no-isolate', 'confine nothing, even where bubblewrap works'] as const;
 const RUN = 'a run: "latest", "previous", a label, an id or its start, or the path of a run or report';
 const MODEL = 'a model, as the host names it; "scripted" or "scripted/<sample>" replays sample answers for free';
 const ARM =
@@ -53,6 +54,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     .option('--setup <command>', 'the command that installs dependencies, or "" for none (default: detected)')
     .option('--test <command>', 'the command that runs the tests (default: detected)', parseText)
     .option('--isolate', isolate('setup and tests'))
+    .option(...NO_ISOLATE)
     .option('--json', 'print the result as JSON');
 
   add(program, 'import', () => import('./commands/import.ts'))
@@ -92,6 +94,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     .option('--scenario <name>', 'verify only the scenarios that match this name or glob (repeatable)', collect)
     .option('--tag <tag>', 'verify only the scenarios with this tag (repeatable)', collect)
     .option('--isolate', isolate('setup and checks'))
+    .option(...NO_ISOLATE)
     .option('--json', 'print the findings as JSON');
 
   add(program, 'runs', () => import('./commands/runs.ts')).option('--json', 'print a summary of each run as JSON');
@@ -123,6 +126,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     .argument('<run>', RUN)
     .option('--label <text>', 'name the new run', parseLabel)
     .option('--isolate', isolate('setup and checks'))
+    .option(...NO_ISOLATE)
     .option('--json', 'print the new report as JSON');
 
   const merge = add(program, 'merge', () => import('./commands/merge.ts'));
@@ -170,6 +174,7 @@ function addTrialFlags(command: Command): Command {
     .option('--model <name>', MODEL, parseModel)
     .option('--resume <run>', 'finish an earlier run: run its missing, skipped and ungraded trials', parseText)
     .option('--isolate', isolate('the host, setup and checks'))
+    .option(...NO_ISOLATE)
     .option('--keep', "keep each trial's temporary folder, and print its path")
     .option('--dry-run', 'show what would run and what it may cost, without running it');
 }

@@ -86,7 +86,7 @@ async function regradeRun(
 
   const context = await openRunContext({
     root: project.root,
-    isolate,
+    isolate: isolate ?? earlier.meta.isolated,
     signal,
     hidden: [project.content, ...all.map(({ root }) => root)],
   });
