@@ -96,6 +96,8 @@ export const planSchema = z.object({
   experiment: experimentSchema.optional(),
   /** What chose the trials: `until-settled`, `ablation`, or `fixed`, which is every trial of every scenario and the default. */
   policy: z.looseObject({ kind: z.string(), seed: z.int().optional() }).optional(),
+  /** Set under the regression gate, and `open` until it has decided. Only a run that passed can be a later gate's base. */
+  gate: z.enum(['open', 'passed', 'failed']).optional(),
   warnings: z.array(noteSchema).optional(),
   meta: metaSchema,
   harness: harnessSchema,

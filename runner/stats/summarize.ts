@@ -133,7 +133,7 @@ function spend(attempts: Spending[], combine: (values: number[]) => number): Spe
   return { tokens: figure('tokens'), cost: figure('cost'), durationMs: figure('durationMs') };
 }
 
-function countChecks({ checks = [], trials = [] }: Partial<ScenarioReport>): CheckSummary[] {
+export function countChecks({ checks = [], trials = [] }: Partial<ScenarioReport>): CheckSummary[] {
   const counts = new Map<number, CheckSummary>(
     checks.map((check, index) => [
       index,

@@ -17,9 +17,17 @@ type Shape = Pick<Plan, 'meta' | 'shard' | 'policy'> & {
  * this list out like cards. A run that chooses its trials plans those that it has, and at least one of each scenario.
  */
 export function listSlots({ meta, scenarios, shard, policy }: Shape): Slot[] {
-  if (!isAdaptive({ policy })) return dealSlots(Object.keys(scenarios), meta.config.trials, shard);
+  if (!isAdaptive({ policy }))
+    return [...dealSlots(Object.keys(scenarios), meta.config.trials, shard), ...listSettlingSlots({ meta, scenarios })];
   return Object.entries(scenarios).flatMap(([scenario, { trials }]) =>
     (trials?.length ? trials : [{ i: 0 }]).map(({ i }) => ({ scenario, i })),
+  );
+}
+
+/** The trials beyond a fixed run's plan, which the regression gate ran to settle a scenario that looked broken. */
+export function listSettlingSlots({ meta, scenarios }: Pick<Shape, 'meta' | 'scenarios'>): Slot[] {
+  return Object.entries(scenarios).flatMap(([scenario, { trials = [] }]) =>
+    trials.flatMap(({ i }) => (i < meta.config.trials ? [] : { scenario, i })),
   );
 }
 
