@@ -18,6 +18,10 @@ export function describeExpectation(stored: StoredCheck): string {
 /** What a check found: "review.md never mentions "quantity"". Atlante's results, with less evidence, say less. */
 export function describeResult({ type, verdict, evidence }: CheckResult): string {
   const passed = verdict === 'pass';
+  if (evidence.uncheckable) {
+    const subject = evidence.criterion ? `"${clip(evidence.criterion, 120)}"` : `the ${type} check`;
+    return `${subject} fails because the agent's work cannot be checked: ${evidence.cause}`;
+  }
   if (verdict === 'error' && evidence.criterion)
     return `"${clip(evidence.criterion, 120)}" was not judged: ${evidence.cause}`;
   if (verdict === 'error') return `the ${type} check could not run: ${evidence.cause ?? 'no cause was recorded'}`;
@@ -29,6 +33,8 @@ export function describeResult({ type, verdict, evidence }: CheckResult): string
 
 /** What to look at after a failed check. */
 export function adviseOnCheck(result: CheckResult): string | undefined {
+  if (result.evidence.uncheckable)
+    return 'See what the agent made so large. If that is fair work, narrow what the check reads, and regrade.';
   return (result.evidence.exists === false ? fileExists : findDefinition(result))?.advice;
 }
 

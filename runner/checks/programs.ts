@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { basename } from 'node:path';
 import { findExecutable } from '../process/executable.ts';
 import type { FileContent } from '../schema/files.ts';
+import type { CheckContext } from './context.ts';
 import type { Said } from './definition.ts';
 
 export const SHELL = /^(ba|da|z|k)?sh$/;
@@ -25,19 +26,22 @@ export function findMissingProgram([program = '', flag = '', script = '']: reado
 
 /**
  * A program that the check's own script names, that its shell did not find, and that the machine does lack. Such a check
- * says nothing of the agent, even if it passed, as `! rg TODO` does without rg.
+ * says nothing of the agent, even if it passed, as `! rg TODO` does without rg. A program that the sandbox had, as in
+ * node_modules/.bin, was never the machine's: the agent removed it.
  */
 export function findMissingInScript(
   argv: readonly string[],
-  hidden: readonly FileContent[],
+  { hidden, baseline }: Pick<CheckContext, 'hidden' | 'baseline'>,
   { output, passed }: { output: string; passed: boolean },
 ): string | undefined {
   const names = [...output.slice(-100_000).matchAll(NOT_FOUND)].map(([, name = '']) => name);
   if (names.length === 0) return undefined;
   const script = readScript(argv, hidden);
   if (CHANGES_PATH.test(script) || (passed && script.includes('||'))) return undefined;
-  const words = new Set(script.split(/[^\w./+-]+/));
-  return names.find((name) => words.has(name) && !findExecutable(name));
+  // What follows `npm run` is no program, but a script that the agent may have changed.
+  const words = new Set(script.replace(/\b(npm|pnpm|yarn|bun) run \S+/g, '').split(/[^\w./+-]+/));
+  const wasInSandbox = (name: string): boolean => baseline.tree.keys().some((path) => path.endsWith(`bin/${name}`));
+  return [...new Set(names)].find((name) => words.has(name) && !findExecutable(name) && !wasInSandbox(name));
 }
 
 /** Which of the session's files a command asks for. */

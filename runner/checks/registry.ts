@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { messageOf } from '../common/diagnostic.ts';
 import { findPatternSlip } from '../common/pattern.ts';
 import { findPathSlip, reportSlip } from '../common/slips.ts';
 import type { CheckResult } from '../schema/check-result.ts';
@@ -22,6 +21,7 @@ import { jsonValue } from './types/json-value.ts';
 import { judge } from './types/judge.ts';
 import { skillUsed } from './types/skill-used.ts';
 import { toolUsed } from './types/tool-used.ts';
+import { gradeUnchecked } from './unchecked.ts';
 
 const CHECKS = [
   command,
@@ -85,7 +85,7 @@ export function listSaid(check: Check, hidden: readonly FileContent[] = []): Sai
   return [findDefinition(check)?.reads ?? [], said, listSaidInScript(command ?? [], hidden)].flat();
 }
 
-/** Whatever goes wrong in a check, the session is paid for, so it ends as an `error` that can be regraded. */
+/** Whatever goes wrong in a check, the session is paid for, so it ends in a result that can be regraded. */
 export async function gradeCheck(check: Check, index: number, context: CheckContext): Promise<CheckResult> {
   const result = { index, type: check.type, ...(!isScored(check) && { scored: false }) };
   try {
@@ -95,6 +95,6 @@ export async function gradeCheck(check: Check, index: number, context: CheckCont
       definition: check,
     };
   } catch (thrown) {
-    return { ...result, verdict: 'error', evidence: { cause: messageOf(thrown) }, definition: check };
+    return { ...result, ...gradeUnchecked(thrown), definition: check };
   }
 }

@@ -4,13 +4,17 @@ import { LIMITS } from '../common/limits.ts';
 import type { Slip } from '../common/pattern.ts';
 import { compilePattern, escapePattern, findPatternSlip } from '../common/pattern.ts';
 import { clip } from '../common/text.ts';
-import { formatList } from '../common/units.ts';
+import { formatList, formatNumber } from '../common/units.ts';
 import type { Evidence, Match } from '../schema/check-result.ts';
 import { type CheckContext, type Finding, LISTED, passIf } from './context.ts';
 import type { textSearch } from './keys.ts';
 import { collectRanges, matchBounded, type Range } from './match.ts';
+import { UncheckableWork } from './unchecked.ts';
 
 const QUOTED = 240;
+
+/** From here on, the length of the agent's text can use up the time of an ordinary expression, such as `.*x`. */
+const LONG_TEXT = 32_000;
 
 export type Search = z.output<z.ZodObject<typeof textSearch>>;
 
@@ -66,8 +70,9 @@ export async function findRanges(
   if (!regex) return collectRanges(compilePattern(spellLiteral(pattern), flags), text);
   const { ranges, timedOut, fault } = await matchBounded(compilePattern(pattern, flags), text, LIMITS.regexMs);
   if (fault === undefined || ranges.length > 0) return ranges;
-  const cause = timedOut ? `took more than ${LIMITS.regexMs / 1000} s; avoid nested repetition` : `failed: ${fault}`;
-  throw new Error(`the regular expression /${pattern}/ ${cause}`);
+  const cause = `the regular expression /${pattern}/ ${timedOut ? `took more than ${LIMITS.regexMs / 1000} s` : `failed: ${fault}`}`;
+  if (text.length > LONG_TEXT) throw new UncheckableWork(`${cause}, on ${formatNumber(text.length)} characters`);
+  throw new Error(timedOut ? `${cause}; avoid nested repetition` : cause);
 }
 
 /** An accent is one character or two, depending on what saved the text. */

@@ -35,6 +35,8 @@ const evidenceSchema = z
   .object({
     /** Why the check could not look, or what stood in place of the file. */
     cause: z.string(),
+    /** It failed without deciding, because the agent's own work was beyond a limit. */
+    uncheckable: z.boolean(),
     /** The text that was searched, or the command's whole output. */
     stored: storedFileSchema,
 

@@ -3,12 +3,12 @@ import { decodeText, isBinary } from '../../common/text.ts';
 import { formatList, formatNumber } from '../../common/units.ts';
 import { listSkills } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
-import { describeMissing } from '../context.ts';
 import { readDiff } from '../diff.ts';
 import { listFiles } from '../globs.ts';
 import { readChecked } from '../look.ts';
 import type { JudgeCheck } from '../types/judge.ts';
 import { listSources } from '../types/judge.ts';
+import { explainMissing, UncheckableWork } from '../unchecked.ts';
 
 /** One piece of what a judge is shown. It is redacted, and holds nothing of the harness. */
 export interface Exhibit {
@@ -30,21 +30,27 @@ const TELLING_CHARS = 12;
 export function gatherExhibits(check: JudgeCheck, work: Work): Exhibit[] {
   const hide = hideHarness(work.harness);
   const show = { transcript: showTranscript, diff: showDiff, answer: showAnswer };
-  const all = [
-    ...showFiles(check.paths, work, hide),
-    ...listSources(check).flatMap((source) => show[source](work, hide)),
-  ];
-  const length = all.reduce((sum, { text }) => sum + text.length, 0);
-  if (length > LIMITS.judgedChars) {
-    throw new Error(
-      `its evidence has ${formatNumber(length)} characters, and a judge is shown at most ${formatNumber(LIMITS.judgedChars)}; narrow "on" or "paths"`,
-    );
-  }
+  const files = showFiles(check.paths, work, hide);
+  const all = [...files, ...listSources(check).flatMap((source) => show[source](work, hide))];
+  const length = all.reduce((sum, { title, text }) => sum + title.length + text.length, 0);
+  const given = files.reduce((sum, { path = '', text }) => sum + Math.min(text.length, measureGiven(path, work)), 0);
+  requireRoom(length, given, LIMITS.judgedChars, 'characters');
   return all.map((exhibit) => ({
     ...exhibit,
     title: work.redact(exhibit.title),
     text: work.redact(exhibit.text).replaceAll('\r\n', '\n'),
   }));
+}
+
+/** `given` is the part of `size` that was there before the agent. If that is most of it, the scenario is at fault. */
+function requireRoom(size: number, given: number, limit: number, unit: string): void {
+  if (size <= limit) return;
+  const message = `its evidence has ${formatNumber(size)} ${unit}, and a judge is shown at most ${formatNumber(limit)}`;
+  throw given > Math.min(limit, size / 2) ? new Error(`${message}; narrow "paths"`) : new UncheckableWork(message);
+}
+
+function measureGiven(path: string, { baseline }: Work): number {
+  return baseline.tree.get(path)?.bytes ?? 0;
 }
 
 type Hide = (text: string) => string;
@@ -63,13 +69,16 @@ function hideHarness(harness: Work['harness']): Hide {
 }
 
 function showAnswer({ answer }: Work): Exhibit[] {
-  if (answer.cut) throw new Error('the final answer is too long to show in full');
+  if (answer.cut) throw new UncheckableWork('the final answer is too long to show in full');
   return [{ title: `the agent's final answer${answer.text.trim() ? '' : ', which is empty'}`, text: answer.text }];
 }
 
 function showDiff(work: Work): Exhibit[] {
   const { files, lost } = readDiff(work);
-  if (lost.length > 0) throw new Error(`the diff is too large to hold ${formatList(lost)}; leave "diff" out of "on"`);
+  if (lost.length > 0) throw new UncheckableWork(`the diff is too large to hold ${formatList(lost)}`);
+  const inPatch = new Set(files.map(({ path }) => path));
+  // A deletion that the patch had no room for is still a change.
+  for (const { path } of work.frozen.changes) if (!inPatch.has(path)) files.push({ path, hunks: [] });
   if (files.length === 0) return [{ title: 'the diff, which is empty: the agent changed no file', text: '' }];
   const changes = new Map(work.frozen.changes.map(({ path, change }) => [path, change]));
   return files.map(({ path, hunks }) => {
@@ -90,11 +99,13 @@ function showFiles(globs: string[] | undefined, work: Work, hide: Hide): Exhibit
     work.harness.has(path) && !work.frozen.changes.some((change) => change.path === path);
   const paths = listFiles(globs, work).filter((path) => !isUntouchedHarness(path));
   if (paths.length === 0) return [{ title: `the files in ${globs.join(', ')}, of which there are none`, text: '' }];
-  if (paths.length > LIMITS.storedFiles)
-    throw new Error(`"paths" covers ${formatNumber(paths.length)} files; narrow it to ${LIMITS.storedFiles}`);
+  requireRoom(paths.length, paths.filter((path) => work.baseline.tree.has(path)).length, LIMITS.storedFiles, 'files');
   return paths.map((path) => {
     const { content, evidence } = readChecked(path, work);
-    if (!content) throw new Error(`${path} ${evidence.cause ?? 'is gone'}`);
+    if (!content) {
+      const Fault = measureGiven(path, work) > LIMITS.checkedFileBytes ? Error : UncheckableWork;
+      throw new Fault(`${path} ${evidence.cause ?? 'is gone'}`);
+    }
     const title = `the file ${JSON.stringify(path)} as the agent left it`;
     if (isBinary(content)) return { title: `${title}, which is binary`, text: '' };
     return { title, path, text: work.harness.has(path) ? hide(decodeText(content)) : decodeText(content) };
@@ -102,10 +113,13 @@ function showFiles(globs: string[] | undefined, work: Work, hide: Hide): Exhibit
 }
 
 function showTranscript({ transcript, harness }: Work, hide: Hide): Exhibit[] {
-  if (!transcript?.complete) throw new Error(describeMissing(transcript));
+  if (!transcript?.complete) throw explainMissing(transcript);
   return transcript.events.flatMap((item, event) => {
-    if (item.cut) throw new Error(`step ${event + 1} of the transcript was too long to record in full`);
     if (item.type === 'notice') return [];
+    if (item.cut) {
+      const Fault = item.type === 'message' && item.role === 'user' && !item.subagent ? Error : UncheckableWork;
+      throw new Fault(`step ${event + 1} of the transcript was too long to record in full`);
+    }
     const who = item.subagent ? 'a subagent' : 'the agent';
     const step = `step ${event + 1} of the transcript`;
     if (item.type === 'message')

@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { z } from 'zod';
 import { plural } from '../../common/units.ts';
 import type { Exhibit } from './exhibits.ts';
 
@@ -43,36 +42,4 @@ export function formatQuestion(
   ].join('\n\n');
 }
 
-const replySchema = z.object({
-  verdicts: z.array(
-    z.object({
-      reason: z.string().trim().min(1),
-      quotes: z.array(z.string().trim()).default([]),
-      verdict: z
-        .string()
-        .trim()
-        .toLowerCase()
-        .pipe(z.enum(['pass', 'fail'])),
-    }),
-  ),
-});
-
-export type Ballot = z.output<typeof replySchema>['verdicts'][number];
-
-/**
- * The reply's verdicts, or what is wrong with it. Words and a code fence around the object are passed over. A reply with
- * two such objects is not read, since one of them may have been copied from the evidence.
- */
-export function readReply(reply: string, count: number): Ballot[] | string {
-  let value: unknown;
-  try {
-    value = JSON.parse(reply.slice(Math.max(0, reply.search(/\{\s*"verdicts"/)), reply.lastIndexOf('}') + 1));
-  } catch {
-    return 'it was not one JSON object';
-  }
-  const { data } = replySchema.safeParse(value);
-  if (!data) return 'it did not give a reason, a list of quotes and "pass" or "fail" for each criterion';
-  return data.verdicts.length === count
-    ? data.verdicts
-    : `it had ${plural(data.verdicts.length, 'verdict')} for ${plural(count, 'criterion', 'criteria')}`;
-}
+export type { Ballot } from './reply.ts';

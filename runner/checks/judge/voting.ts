@@ -1,9 +1,10 @@
 import { messageOf } from '../../common/diagnostic.ts';
 import { clip } from '../../common/text.ts';
 import type { Exhibit } from './exhibits.ts';
-import type { Ballot } from './prompt.ts';
-import { formatQuestion, readReply } from './prompt.ts';
+import { formatEvidence, formatQuestion } from './prompt.ts';
 import { findPassage, locateQuote } from './quotes.ts';
+import type { Ballot } from './reply.ts';
+import { readReply } from './reply.ts';
 
 /** One question to a model. It throws when the model gives no reply. */
 export type Ask = (prompt: string) => Promise<string>;
@@ -24,6 +25,7 @@ export interface Outcome {
 export async function holdVote(matter: Case, votes: number, ask: Ask): Promise<Outcome[]> {
   const outcomes = matter.criteria.map((): Outcome => ({ ballots: [] }));
   const isOpen = ({ ballots, fault }: Outcome): boolean => fault === undefined && !findMajority(ballots, votes);
+  const shown = formatEvidence(matter.prompts, matter.exhibits, '');
   try {
     while (outcomes.some(isOpen)) {
       let waiting = outcomes.filter(isOpen);
@@ -33,6 +35,7 @@ export async function holdVote(matter: Case, votes: number, ask: Ask): Promise<O
         const reply = readReply(
           await ask(formatQuestion(matter.prompts, matter.exhibits, matter.criteria, complaint)),
           outcomes.length,
+          shown,
         );
         waiting = waiting.filter((outcome) => {
           const ballot = typeof reply === 'string' ? undefined : reply[outcomes.indexOf(outcome)];

@@ -8,11 +8,12 @@ import { clip } from '../../common/text.ts';
 import { formatCommand } from '../../common/units.ts';
 import type { Evidence } from '../../schema/check-result.ts';
 import { argvSchema, CHECK_TIMEOUT_MS, timeoutSchema, variableNameSchema } from '../../schema/command.ts';
-import { type CheckContext, describeMissing, type Finding, passIf } from '../context.ts';
+import { type CheckContext, type Finding, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
 import { common } from '../keys.ts';
 import { findMissingInScript, listSaidInScript } from '../programs.ts';
 import { findRanges } from '../search.ts';
+import { explainMissing, gradeUnchecked } from '../unchecked.ts';
 
 const TAIL = 2000;
 
@@ -43,7 +44,7 @@ export const command = defineCheck({
 async function grade(check: z.output<typeof schema>, context: CheckContext): Promise<Finding> {
   const { run, expectExit, outputMatches } = check;
   if (!context.transcript?.complete && listSaidInScript(run, context.hidden).includes('transcript')) {
-    return { verdict: 'error', evidence: { run, cause: describeMissing(context.transcript) } };
+    return gradeUnchecked(explainMissing(context.transcript), { run });
   }
   const { exitCode, stdout, stderr, timedOut, outputCut, startError, aborted } = await context.run(
     run,
@@ -61,7 +62,7 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   const search = { pattern: outputMatches ?? '', regex: true };
   const matched = exited && (outputMatches === undefined || (await findRanges(search, output)).length > 0);
   const tail = context.redact(output).trim();
-  const missingProgram = findMissingInScript(run, context.hidden, { output, passed: matched });
+  const missingProgram = findMissingInScript(run, context, { output, passed: matched });
   return {
     verdict: missingProgram ? 'error' : passIf(matched),
     evidence: {

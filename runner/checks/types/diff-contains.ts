@@ -6,6 +6,7 @@ import { defineCheck } from '../definition.ts';
 import { coversPath } from '../globs.ts';
 import { common, globs, textSearch } from '../keys.ts';
 import { describePlaces, describeSearch, searchText, Tally } from '../search.ts';
+import { UncheckableWork } from '../unchecked.ts';
 
 const schema = z.strictObject({
   type: z.literal('diff-contains'),
@@ -71,12 +72,7 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
 
   const { verdict, evidence } = tally.finish();
   const lost = diff.lost.find(isWanted);
-  if (lost && !evidence.matchCount) {
-    return {
-      verdict: 'error',
-      evidence: { ...evidence, cause: `the diff is too large to hold ${lost}; narrow "paths"` },
-    };
-  }
+  if (lost && !evidence.matchCount) throw new UncheckableWork(`the diff is too large to hold ${lost}`);
   return { verdict, evidence: { ...evidence, paths, fileCount: files.length } };
 }
 
