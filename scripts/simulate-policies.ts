@@ -20,8 +20,7 @@ export interface Played {
   verdicts: string[];
   /** The sessions that had started when each verdict came. */
   knownAfter: number[];
-  /** How many of the scenarios had a trial. */
-  scenariosTried: number;
+  results: JobResult[];
 }
 
 /** The chance that a scenario passes, given which sections it has. */
@@ -32,7 +31,7 @@ const AT_ONCE = 4;
 /** `scenarios` holds the true pass rate of each arm, the base first. */
 export function simulateArms(scenarios: number[][], conditions: Conditions, margin = 0.1): Played[] {
   const design = { scenarios: [...scenarios.keys()].map(String), arms: scenarios[0]?.length ?? 2, margin };
-  return repeat(
+  return playMany(
     conditions,
     (seed) => untilSettled({ ...design, seed }),
     ({ scenario, arm }) => scenarios[Number(scenario)]?.[arm] ?? 0,
@@ -41,14 +40,18 @@ export function simulateArms(scenarios: number[][], conditions: Conditions, marg
 
 export function simulateAblation(sections: number, scenarios: Chance[], conditions: Conditions): Played[] {
   const design = { scenarios: [...scenarios.keys()].map((name) => ({ name: String(name), checks: [] })), sections };
-  return repeat(
+  return playMany(
     conditions,
     (seed) => randomHalves({ ...design, seed }),
     ({ scenario, round }) => scenarios[Number(scenario)]?.((section) => !round?.without?.includes(section)) ?? 0,
   );
 }
 
-function repeat(conditions: Conditions, create: (seed: number) => Policy, chance: (job: Job) => number): Played[] {
+export function playMany(
+  conditions: Conditions,
+  create: (seed: number) => Policy,
+  chance: (job: Job) => number,
+): Played[] {
   const random = createRandom(conditions.seed);
   return Array.from({ length: conditions.runs }, () =>
     play(create(Math.floor(random() * 2 ** 31)), chance, conditions, random),
@@ -94,7 +97,7 @@ function play(
       if (now !== verdicts[index]) [verdicts[index], knownAfter[index]] = [now, sessions];
     }
   }
-  return { sessions, knownAfter, verdicts, scenariosTried: new Set(results.map(({ job }) => job.scenario)).size };
+  return { sessions, knownAfter, verdicts, results };
 }
 
 /** With the cap at which four runs in five find what `isFound` asks of the first `verdicts`: the mean sessions of a run. */

@@ -1,6 +1,4 @@
-import { findLeastTrials } from '../stats/detectable.ts';
 import { findLastComparable } from '../stats/history.ts';
-import type { Count } from '../stats/interval.ts';
 import { matchScenarios, type RunSummary } from '../stats/summary.ts';
 import { isEnoughGraded } from './gates.ts';
 
@@ -8,7 +6,8 @@ import { isEnoughGraded } from './gates.ts';
  * The regression gate's base when the run has none of its own. A run of one scenario, made while debugging, must not
  * take the others out of the gate, so it is the latest comparable run of those that graded the most scenarios.
  */
-export function pickBaseline<Run extends RunSummary>(run: RunSummary, others: Run[]): Run | undefined {
+export function pickBaseline<Run extends RunSummary>(run: RunSummary, stored: Run[]): Run | undefined {
+  const others = stored.filter(mayBeBaseline);
   const widths = others.map((other) => matchScenarios(other, run).length - listThinScenarios(other, run).length);
   for (const least of [...new Set(widths)].sort((a, b) => b - a)) {
     const wide = others.filter((_, index) => (widths[index] ?? 0) >= least);
@@ -25,12 +24,7 @@ export function listThinScenarios(baseline: RunSummary, run: RunSummary): string
   );
 }
 
-/** The fewest trials with which the gate could find a drop. Undefined when no number would do. */
-export function findTrialsToDetect(run: RunSummary, baseline?: RunSummary): number | undefined {
-  const known = baseline && matchScenarios(baseline, run).map(([before]) => before);
-  // A base that has yet to run is given its best case, which is to pass every trial.
-  return findLeastTrials(
-    (trials): Count[] => known ?? run.scenarios.map(() => ({ passed: trials, graded: trials })),
-    Math.max(1, (run.experiment?.arms.length ?? 0) - 1),
-  );
+/** Otherwise running a failed gate again would clear it. */
+export function mayBeBaseline({ gate }: RunSummary): boolean {
+  return gate === undefined || gate === 'passed';
 }

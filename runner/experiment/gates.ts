@@ -1,8 +1,8 @@
 import { isAdaptive } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
 import { isGraded } from '../schema/trial.ts';
+import { type Break, isClearBreak, LEAST_TRIALS } from '../stats/breaks.ts';
 import type { Comparison } from '../stats/compare.ts';
-import { rateOf } from '../stats/interval.ts';
 import { isTestable } from '../stats/suite.ts';
 import { summarizeRun } from '../stats/summarize.ts';
 import type { ScenarioSummary } from '../stats/summary.ts';
@@ -13,10 +13,10 @@ export interface GateOptions {
   failOnRegression?: boolean;
 }
 
-/** An exit status: passed, failed, or could not be applied. */
-export type GateStatus = 0 | 1 | 2;
+/** An exit status: passed, failed, could not be applied, or left open by trials that were not graded. */
+export type GateStatus = 0 | 1 | 2 | 3;
 
-/** A scenario of which under half of the planned trials were graded. */
+/** A scenario that lacks some of its planned trials. */
 export interface Shortfall {
   scenario: ScenarioSummary;
   planned: number;
@@ -29,6 +29,7 @@ export interface RateGate {
   /** Without the flag, it holds only the scenarios that have a rate of their own. */
   flag: '--min-pass-rate' | 'minPassRate';
   status: GateStatus;
+  /** The scenarios whose missing trials could decide it. */
   shortfalls: Shortfall[];
   least?: number;
   /** The scenarios' own rates, by name. */
@@ -39,8 +40,11 @@ export interface RateGate {
 export interface RegressionGate {
   flag: '--fail-on-regression';
   status: GateStatus;
+  /** The scenarios of which under half of the planned trials were graded. */
   shortfalls: Shortfall[];
   comparison?: Comparison;
+  /** What went from always passing to never passing, and keeps the gate from passing. */
+  breaks: Break[];
   /** No scenario has graded trials in both runs. */
   untested: boolean;
 }
@@ -62,7 +66,7 @@ export function applyGates(
 
 /** Gates alone decide a run's exit status. Without one, every planned trial must pass, but for those of a scenario with its own. */
 export function decideStatus(report: Report, gates: Gate[]): number {
-  const status = Math.max(0, ...gates.map((gate) => gate.status));
+  const status = joinStatuses(gates.map((gate) => gate.status));
   if (gates.some(({ flag }) => flag !== 'minPassRate')) return status;
   const slots = Map.groupBy(listSlots(report), ({ scenario }) => scenario);
   const isPassed = ({ name, passed, graded }: ScenarioSummary): boolean =>
@@ -72,38 +76,47 @@ export function decideStatus(report: Report, gates: Gate[]): number {
   return summarizeRun(report).scenarios.every(isPassed) ? status : 1;
 }
 
+/** A failure is an answer, so it outranks a gate that is still open. */
+export function joinStatuses(statuses: number[]): number {
+  return [2, 1, 3].find((status) => statuses.includes(status)) ?? 0;
+}
+
 export function isEnoughGraded(graded: number, planned: number): boolean {
   return 2 * graded >= planned;
 }
 
-/** Each scenario must reach the rate, so that nine good ones cannot hide a broken one. */
+/** Each scenario must reach the rate, however its ungraded trials would have ended. */
 function gateOnRate(report: Report, least?: number): RateGate {
   const own = new Map(
     Object.entries(report.scenarios).flatMap(([name, { minPassRate }]) =>
       minPassRate === undefined ? [] : [[name, minPassRate] as const],
     ),
   );
-  const isGated = (name: string): boolean => least !== undefined || own.has(name);
   // A shard answers only for the scenarios that it was dealt.
-  const dealt = new Set(listSlots(report).map(({ scenario }) => scenario));
-  const below = summarizeRun(report).scenarios.filter(
-    (one) => dealt.has(one.name) && isGated(one.name) && !(rateOf(one) >= (own.get(one.name) ?? least ?? 0)),
+  const gated = listPlanned(report, false).flatMap((one) => {
+    const rate = own.get(one.scenario.name) ?? least;
+    return rate === undefined || one.planned === 0 ? [] : { ...one, rate };
+  });
+  const below = gated.filter(
+    ({ scenario, ungraded, planned, rate }) => (scenario.passed + ungraded.length) / planned < rate,
   );
-  const shortfalls = findShortfalls(report, false).filter(({ scenario }) => isGated(scenario.name));
+  const shortfalls = gated.filter(
+    (one) => !below.includes(one) && (one.scenario.graded === 0 || one.scenario.passed / one.planned < one.rate),
+  );
   return {
     flag: least === undefined ? 'minPassRate' : '--min-pass-rate',
     own,
-    status: below.length + shortfalls.length > 0 ? 1 : 0,
+    status: below.length > 0 ? 1 : shortfalls.length > 0 ? 3 : 0,
     shortfalls,
     least,
-    below,
+    below: below.map(({ scenario }) => scenario),
   };
 }
 
 function gateOnRegression(report: Report, against?: { base: Report; comparison: Comparison }): RegressionGate {
   const flag = '--fail-on-regression';
   if (!against || against.comparison.comparable === false) {
-    return { flag, status: 2, shortfalls: [], comparison: against?.comparison, untested: false };
+    return { flag, status: 2, shortfalls: [], breaks: [], comparison: against?.comparison, untested: false };
   }
   const { base, comparison } = against;
   // A regression ends an open-ended run, whatever it has yet to reach.
@@ -115,15 +128,27 @@ function gateOnRegression(report: Report, against?: { base: Report; comparison: 
           ...findShortfalls(base, true).filter(({ scenario }) => Object.hasOwn(report.scenarios, scenario.name)),
         ];
   const untested = !Object.values(comparison.scenarios).some(isTestable);
-  const failed = comparison.verdict === 'regressed' || comparison.unevenOutages || untested || shortfalls.length > 0;
-  return { flag, status: failed ? 1 : 0, shortfalls, comparison, untested };
+  // Two trials show little, but a gate that planned more, or that nothing could have failed, must not pass on them.
+  const isOwed =
+    !comparison.detectableDrop || Math.min(...[base, report].map(({ meta }) => meta.config.trials)) >= LEAST_TRIALS;
+  const breaks = comparison.breaks.filter((one) => isClearBreak(one) || isOwed);
+  const failed =
+    comparison.verdict === 'regressed' ||
+    breaks.some(isClearBreak) ||
+    comparison.unevenOutages ||
+    untested ||
+    shortfalls.length > 0;
+  return { flag, status: failed ? 1 : breaks.length > 0 ? 3 : 0, shortfalls, breaks, comparison, untested };
 }
 
 function findShortfalls(report: Report, inBase: boolean): Shortfall[] {
+  return listPlanned(report, inBase).filter(({ scenario, planned }) => !isEnoughGraded(scenario.graded, planned));
+}
+
+function listPlanned(report: Report, inBase: boolean): Shortfall[] {
   const slots = Map.groupBy(listSlots(report), ({ scenario }) => scenario);
-  return summarizeRun(report).scenarios.flatMap((scenario) => {
+  return summarizeRun(report).scenarios.map((scenario) => {
     const planned = slots.get(scenario.name) ?? [];
-    if (isEnoughGraded(scenario.graded, planned.length)) return [];
     const graded = new Set(report.scenarios[scenario.name]?.trials.filter(isGraded).map(({ i }) => i));
     const ungraded = planned.map(({ i }) => i).filter((i) => !graded.has(i));
     return { scenario, planned: planned.length, ungraded, inBase };

@@ -26,13 +26,17 @@ export interface Merge {
 }
 
 /** Checks that the runs are all the shards of one run, or of one experiment, and plans their merge. It writes nothing. */
-export function planMerge(given: StoredRun[], label?: string): Merge {
+export function planMerge(given: StoredRun[], label?: string, isGated = false): Merge {
   const arms = gatherShards(given);
   // A merge starts now, so that `latest` means it and not one of its shards.
   const identities = createIdentities(arms.length);
   const runs = arms.map((shards, arm) =>
     planMergedRun(shards, identities, arm, arm === arms.length - 1 ? label : undefined),
   );
+  for (const { plan, shards } of runs) {
+    // Shards that passed one by one have not been weighed as a whole.
+    plan.gate = isGated || shards.some((shard) => shard.plan.gate) ? 'open' : undefined;
+  }
   const { plan, shards } = runs.at(-1) as MergedRun;
   return {
     runs,
@@ -81,6 +85,10 @@ function planMergedRun(
     meta: {
       ...first.meta,
       ...(first.meta.isolated && { isolated: plans.every(({ meta }) => meta.isolated) }),
+      // The weakest is the one that holds for every trial.
+      confinement: (['none', 'sessions', 'all'] as const).find((kind) =>
+        plans.some(({ meta }) => meta.confinement === kind),
+      ),
       ...(plans.some(({ meta }) => meta.dirty) && { dirty: true }),
     },
   };

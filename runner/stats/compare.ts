@@ -1,4 +1,5 @@
 import { areSiblings } from '../schema/membership.ts';
+import { type Break, findBreaks } from './breaks.ts';
 import type { Across } from './comparability.ts';
 import {
   alignBase,
@@ -48,7 +49,7 @@ export interface Shift {
 
 export interface ScenarioComparison extends CountComparison, Record<keyof Spending, Shift | null> {
   /** Empty when the checks differ. */
-  checks: (CountComparison & { index: number; name: string; scored?: boolean })[];
+  checks: (CountComparison & { index: number; name: string; named?: boolean; scored?: boolean })[];
 }
 
 /** What `compare --json` prints. */
@@ -58,6 +59,8 @@ export interface Comparison extends Comparability {
   scenarios: Record<string, ScenarioComparison>;
   /** The checks that several of them have under one name. */
   pooled: PooledComparison[];
+  /** What passed every trial of the base and none of the candidate, however few they were. */
+  breaks: Break[];
   base: string;
   candidate: string;
   scripted: boolean;
@@ -105,12 +108,9 @@ export function compareRuns(original: RunSummary, candidate: RunSummary, options
     const scenario = compareScenario(before, after, alike);
     return [after.name, paired ? judgeByPairs(paired, after.name, scenario) : scenario];
   });
-  const named = scenarios.flatMap(([scenario, { checks }]) => {
-    const own = candidate.scenarios.find(({ name }) => name === scenario)?.checks;
-    return checks.flatMap((check) =>
-      own?.some(({ index, named }) => named && index === check.index) ? { ...check, scenario, check: check.index } : [],
-    );
-  });
+  const named = scenarios.flatMap(([scenario, { checks }]) =>
+    checks.flatMap((check) => (check.named ? { ...check, scenario, check: check.index } : [])),
+  );
   const { verdict, ...figures }: SuiteFigures = {
     ...UNJUDGED,
     ...(comparable !== false &&
@@ -129,6 +129,7 @@ export function compareRuns(original: RunSummary, candidate: RunSummary, options
     verdict: isFlattered ? 'inconclusive' : verdict,
     scenarios: Object.fromEntries(scenarios),
     pooled: comparePooled(named, comparable !== false, paired && ((items) => judgePart(paired, items))),
+    breaks: comparable === false ? [] : findBreaks(scenarios.map(([name, scenario]) => ({ name, ...scenario }))),
     base: base.runId,
     candidate: candidate.runId,
     scripted: base.scripted || candidate.scripted,
@@ -196,7 +197,15 @@ function compareScenario(base: ScenarioSummary, candidate: ScenarioSummary, alik
   const checks = (sameChecks ? candidate.checks : []).flatMap((after) => {
     const before = base.checks.find(({ index, type }) => index === after.index && type === after.type);
     return before
-      ? [{ index: after.index, name: after.name, scored: after.scored, ...compareCounts(before, after, comparable) }]
+      ? [
+          {
+            index: after.index,
+            name: after.name,
+            named: after.named,
+            scored: after.scored,
+            ...compareCounts(before, after, comparable),
+          },
+        ]
       : [];
   });
   return {

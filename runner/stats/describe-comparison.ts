@@ -13,7 +13,7 @@ import {
 import type { Comparison, ComparisonVerdict, CountComparison, ScenarioComparison, Shift } from './compare.ts';
 import { formatCount, labelCheck, NO_FIGURE } from './describe-run.ts';
 import type { DetectableDrop } from './detectable.ts';
-import { describeAnswer, listCaveats } from './experiments/describe-answer.ts';
+import { describeAnswer, describeHarm, listCaveats } from './experiments/describe-answer.ts';
 import type { UnevenOutages } from './outages.ts';
 import { isTestable } from './suite.ts';
 
@@ -110,11 +110,13 @@ function describeVerdict(comparison: Comparison): string {
   if (verdict === 'inconclusive' && unevenOutages) {
     return `Inconclusive: the ${unevenOutages.side} lost too many trials to outages for the rates to be trusted.`;
   }
-  if (verdict === 'inconclusive') return 'Inconclusive: these trials do not tell the two runs apart.';
+  const harm = describeHarm(comparison);
+  const end = harm ? `, ${harm}.` : '.';
+  if (verdict === 'inconclusive') return `Inconclusive: these trials do not tell the two runs apart${end}`;
   const names = Object.keys(scenarios).filter((name) => scenarios[name]?.verdict === verdict);
   const where = names.length > 0 ? `in ${formatList(names)}` : 'across the suite';
   const [word, often] = verdict === 'improved' ? ['Improved', 'more'] : ['Regressed', 'less'];
-  return `${word}: the candidate passes ${often} often ${where}, beyond what chance explains.`;
+  return `${word}: the candidate passes ${often} often ${where}, beyond what chance explains${end}`;
 }
 
 function listDetails(comparison: Comparison): string[] {

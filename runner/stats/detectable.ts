@@ -28,13 +28,6 @@ export function findDetectableDrop(sizings: Sizing[], candidates = 1): Detectabl
   return suite && { suite, scenario: findLoneDrop(unchanged, candidates) };
 }
 
-/** The fewest trials of each scenario at which a drop could be detected, given the bases that go with that number. */
-export function findLeastTrials(basesAt: (trials: number) => Count[], candidates = 1): number | undefined {
-  return findLeast(1000, (graded) =>
-    rejects(testDrop(basesAt(graded).map((base) => ({ base, candidate: { passed: 0, graded } }))), candidates),
-  );
-}
-
 function findSpreadDrop(pairs: Pair[], candidates: number): DetectableDrop['suite'] | null {
   // Each pass that could be lost, in the order that keeps the scenarios' drops level.
   const losses = pairs

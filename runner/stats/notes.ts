@@ -16,6 +16,9 @@ export function listNotes(
   const shared = matchScenarios(base, candidate);
   const unequal = shared.filter(([a, b]) => a.graded !== b.graded && a.graded > 0 && b.graded > 0);
   const versions = base.host === candidate.host && base.hostVersion && candidate.hostVersion;
+  const settled = shared.filter(
+    ([, { graded, outages }]) => !isAdaptive(candidate) && graded + outages > candidate.budget.trials,
+  );
   const unreached = listUnreachedBudgets(base, candidate);
   return [
     comparable === null && `It is not known whether the runs are comparable: ${explainUntold(base, candidate)}.`,
@@ -25,6 +28,8 @@ export function listNotes(
       comparable !== false &&
       [base, candidate].some(isAdaptive) &&
       'A run chose its trials by their results, so the chance of a false alarm may be above 5%.',
+    settled.length > 0 &&
+      `The gate ran more trials of ${formatList(settled.map(([{ name }]) => name))}, to settle what looked like a break.`,
     sharesTrials(base, candidate) && 'The runs share trials, so they are not independent samples.',
     hasHarnessChanged(base, candidate) === false && 'The harness is the same in both runs.',
     versions &&

@@ -43,6 +43,7 @@ export function summarizeRun(report: Source): RunSummary {
     derivedFrom: report.derivedFrom,
     pair: report.pair,
     policy: report.policy,
+    gate: report.gate,
     experiment: experiment && { ...experiment, sections: undefined },
     sessions: sum(trials.map(countSessions)),
     rounds: isAdaptive(report) && !isAblation(report) ? listRounds(report) : undefined,

@@ -60,7 +60,10 @@ export interface RoundSummary {
 /** All that comparisons and histories need of a run: small, plain JSON. */
 export interface RunSummary
   extends Tally,
-    Pick<Plan, 'runId' | 'status' | 'label' | 'shard' | 'derivedFrom' | 'pair' | 'policy' | 'experiment' | 'gate'> {
+    Pick<
+      Plan,
+      'runId' | 'status' | 'label' | 'shard' | 'derivedFrom' | 'pair' | 'policy' | 'gate' | 'experiment' | 'gate'
+    > {
   /** The hosts' sessions, retries among them. */
   sessions: number;
   /** Set for an arm that ran until settled. */

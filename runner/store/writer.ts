@@ -67,6 +67,17 @@ export function reopenRun(folder: string): RunWriter {
   }
 }
 
+/** Stores what the regression gate made of a finished run. */
+export function recordGate(run: StoredRun, gate: Plan['gate']): void {
+  const writer = reopenRun(run.folder);
+  try {
+    writer.amend({ gate });
+    run.report.gate = gate;
+  } finally {
+    writer.release();
+  }
+}
+
 function layOutRun(plan: Plan, files: Files): Map<string, Content> {
   return new Map<string, Content>([
     [PLAN_FILE, formatJson(plan)],
@@ -138,6 +149,12 @@ export class RunWriter {
   updatePlan(changes: Partial<Plan>): void {
     this.plan = { ...this.plan, ...changes };
     this.#replace(PLAN_FILE, this.plan);
+  }
+
+  /** Changes the plan of a run that has ended, and its report with it. */
+  amend(changes: Partial<Plan>): void {
+    this.updatePlan(changes);
+    this.#replace(REPORT_FILE, deriveReport(this.plan, this.attempts));
   }
 
   /** Why the run's experiment ended, which `finish` then stores. */

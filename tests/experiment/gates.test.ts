@@ -1,9 +1,14 @@
-import { expect, test } from 'vitest';
+import * as fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
 import { describeGate } from '../../runner/cli/output/gates.ts';
 import { pickBaseline } from '../../runner/experiment/baseline.ts';
 import { applyGates } from '../../runner/experiment/gates.ts';
 import { compareRuns } from '../../runner/stats/compare.ts';
+import { describeComparison } from '../../runner/stats/describe-comparison.ts';
+import { describeAnswer } from '../../runner/stats/experiments/describe-answer.ts';
 import { summarizeRun } from '../../runner/stats/summarize.ts';
+import { simulateFixedGate, simulateSettledGate } from '../../scripts/simulate-gate.ts';
+import { SEEDED } from '../stats/counts.ts';
 import { makeReport, makeSummary } from '../stats/reports.ts';
 
 const gateOnRate = (report) => describeGate(applyGates(report, undefined, { minPassRate: 1 })[0]);
@@ -14,23 +19,92 @@ function gateOnRegression(...scenarios) {
   return describeGate(applyGates(report, { base, comparison }, { failOnRegression: true })[0]);
 }
 
-test('one pass among crashed, skipped and unrun trials does not reach a rate', () => {
+test('one pass among crashed, skipped and unrun trials leaves a rate undecided', () => {
   expect(gateOnRate(makeReport({ review: 'opooss' }, { meta: { config: { trials: 10 } } }))).toMatchObject({
-    status: 1,
+    status: 3,
     message:
-      'Under half of the planned trials were graded: review has 1 of 10 and is missing trials 0, 2, 3, 4, 5, 6, 7, 8 and 9 (3 outages, 2 skipped, 4 not run).',
+      'The trials that were not graded could decide it: review has 1 of 10 and is missing trials 0, 2, 3, 4, 5, 6, 7, 8 and 9 (3 outages, 2 skipped, 4 not run).',
   });
 });
 
-test('half of the trials are enough, in each scenario on its own', () => {
-  expect(gateOnRate(makeReport({ a: 'ppoo' })).status).toBe(0);
-  expect(gateOnRate(makeReport({ a: 'ppooo', b: 'ppppp' })).status).toBe(1);
+test('a minimum rate passes or fails only if every ending of the ungraded trials would agree', () => {
+  const trials = fc
+    .string({ unit: fc.constantFrom(...'pfos'), minLength: 1, maxLength: 10 })
+    .filter((all) => /[pf]/.test(all));
+  const status = (review, minPassRate) => applyGates(makeReport({ review }), undefined, { minPassRate })[0].status;
+  fc.assert(
+    fc.property(trials, fc.integer({ min: 0, max: 10 }), (review, tenths) => {
+      const [worst, best] = ['f', 'p'].map((ending) => status(review.replace(/[os]/g, ending), tenths / 10));
+      expect(status(review, tenths / 10)).toBe(worst === best ? worst : 3);
+    }),
+    SEEDED,
+  );
+});
+
+test('a scenario that is below the rate fails the gate, though another is undecided', () => {
+  expect(gateOnRate(makeReport({ a: 'ppoo', b: 'pppf' })).status).toBe(1);
+});
+
+test.each([
+  ['three trials a side', { a: 'ppp' }, { a: 'fff' }, 1],
+  ['timeouts', { a: 'ppp' }, { a: 'ttb' }, 1],
+  ['an outage among them', { a: 'ppp', b: 'ppp' }, { a: 'ffo', b: 'ppp' }, 3],
+  ['too few trials for anything to fail the gate', { a: 'pp' }, { a: 'ff' }, 3],
+  ['one pass left', { a: 'ppp' }, { a: 'pff' }, 0],
+])('from always passing to never passing, with %s', (_, base, candidate, status) => {
+  expect(gateOnRegression(base, candidate).status).toBe(status);
+});
+
+test('a scenario that broke beside four that improved is in the headline, and fails the gate', () => {
+  const base = { a: 'ppp', b: 'fff', c: 'fff', d: 'fff', e: 'fff' };
+  const candidate = { a: 'fff', b: 'ppp', c: 'ppp', d: 'ppp', e: 'ppp' };
+  const comparison = compareRuns(makeSummary(base), makeSummary(candidate));
+  expect(describeComparison(comparison).headline).toMatch(/^Improved: .*, but a fell from 3\/3 to 0\/3\.$/);
+  expect(describeAnswer(comparison)).toMatch(/^improved .*, but a fell from 3\/3 to 0\/3$/);
+  expect(gateOnRegression(base, candidate)).toMatchObject({ status: 1, message: expect.stringContaining('a fell') });
+});
+
+test.each([
+  [true, 1],
+  [false, 0],
+])('a rule that broke in a task that never passes fails the gate, if it is scored: %s', (scored, status) => {
+  const checks = ['task', 'rule'].map((name) => ({
+    type: 'file-exists',
+    path: name,
+    name,
+    scored: name === 'task' || scored,
+  }));
+  const suite = (verdict) => {
+    const results = ['fail', verdict].map((one, index) => ({ index, type: 'file-exists', verdict: one, evidence: {} }));
+    return { a: { trials: 'fff', checks, each: { checks: results } } };
+  };
+  expect(gateOnRegression(suite('pass'), suite('fail')).status).toBe(status);
+});
+
+describe('in a seeded simulation with the default trials and cap', () => {
+  test.each([1, 2, 10, 30])('one scenario of %i that stops passing never passes the gate', (size) => {
+    const scenarios = [[1, 0], ...Array(size - 1).fill([0.9, 1])];
+    expect(simulateFixedGate(scenarios, { runs: 50, seed: size })).toBe(1);
+    expect(simulateSettledGate(scenarios, { cap: 2 * size + 4, runs: 30, seed: size })).toBe(1);
+  });
+
+  test.each([1, 2, 10, 30])(
+    '%i unchanged scenarios that pass nine times in ten fail it at most once in twenty',
+    (size) => {
+      expect(simulateFixedGate(Array(size).fill([0.9, 0.9]), { runs: 300, seed: size })).toBeLessThanOrEqual(0.05);
+    },
+  );
+
+  test('fresh trials clear most of the breaks that chance makes', () => {
+    const flaky = (cap) => simulateFixedGate(Array(10).fill([0.5, 0.5]), { runs: 300, seed: 1, cap });
+    expect(flaky(200)).toBeLessThan(flaky(60) / 2);
+  });
 });
 
 test('a shard answers only for the trials that it was dealt', () => {
   const shard = (trials) =>
     makeReport({ a: trials, b: '' }, { shard: { index: 1, count: 4 }, meta: { config: { trials: 4 } } });
-  expect(gateOnRate(shard('p')).status).toBe(0);
+  expect(gateOnRate(shard('ppp')).status).toBe(0);
   expect(gateOnRate(shard('o')).message).toContain('a has 0 of 2 and is missing trials 0 and 2');
 });
 
@@ -61,4 +135,9 @@ test("the base's gaps in a scenario that the candidate left out do not count", (
 test('a later run that was mostly outages is not the baseline', () => {
   const [whole, thin, run] = ['ppp', 'poo', 'ppp'].map((review) => makeSummary({ review }));
   expect(pickBaseline(run, [thin, whole])).toBe(whole);
+});
+
+test.each(['open', 'failed'])('a run whose gate is %s is not the baseline', (gate) => {
+  const [good, bad, run] = ['passed', gate, 'open'].map((state) => makeSummary({ review: 'ppp' }, { gate: state }));
+  expect(pickBaseline(run, [bad, good])).toBe(good);
 });

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { findDetectableDrop, findLeastTrials } from '../../runner/stats/detectable.ts';
+import { findDetectableDrop } from '../../runner/stats/detectable.ts';
 import { estimateSuiteTrials, estimateTrials } from '../../runner/stats/sample-size.ts';
 import { testSuite } from '../../runner/stats/suite.ts';
 import { simulateGate, simulateIntervals } from '../../scripts/simulate.ts';
@@ -101,7 +101,7 @@ describe('the smallest detectable drop', () => {
   });
 
   test('needs four trials of one scenario, and cannot be had from a base that never passes', () => {
-    expect(findLeastTrials((trials) => [count(trials, trials)])).toBe(4);
-    expect(findLeastTrials(() => [count(0, 10)])).toBeUndefined();
+    expect(findDetectableDrop(size([count(4, 4)]))).not.toBeNull();
+    expect(findDetectableDrop(size([count(0, 10)]))).toBeNull();
   });
 });

@@ -70,7 +70,9 @@ describe("a seeded simulation of the product's policies", () => {
 
   test('gives every scenario a pair before a tight cap, so that a gate does not fail for want of one', () => {
     const played = simulateArms(repeat(20, [0.7, 0.7]), { cap: 44, runs: 30, seed: 1 });
-    expect(new Set(played.map(({ scenariosTried }) => scenariosTried))).toEqual(new Set([20]));
+    expect(new Set(played.map(({ results }) => new Set(results.map(({ job }) => job.scenario)).size))).toEqual(
+      new Set([20]),
+    );
   });
 
   test('calls a fall by the margin no worse at most 5% of the time', () => {

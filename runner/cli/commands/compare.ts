@@ -4,6 +4,7 @@ import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import type { CompareOptions } from '../../stats/compare.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import { describeGate } from '../output/gates.ts';
+import { suggestSettling } from '../output/settle.ts';
 import { openRuns } from '../output/stored-runs.ts';
 import { formatComparison, formatGates } from '../output/terminal-comparison.ts';
 import { joinSections } from '../output/terminal-run.ts';
@@ -20,7 +21,9 @@ export async function run(baseName: string, candidateName: string, flags: Flags)
   const comparison = await compareStored(base, candidate, flags);
   const gates = applyGates(candidate.report, { base: base.report, comparison }, flags)
     .filter(({ flag }) => flag === '--fail-on-regression')
-    .map(describeGate);
+    .map((gate) =>
+      describeGate(gate, suggestSettling(gate, candidate.report, base.report, { reference: candidateName })),
+    );
   const notice = comparison.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : [];
   printDiagnostics(gates.flatMap(({ warnings }) => warnings));
   if (flags.json) {

@@ -2,9 +2,9 @@ import { error, InputError } from '../../common/diagnostic.ts';
 import { type Approver, evaluate } from '../../experiment/evaluate.ts';
 import type { ArmOptions, EvalOptions } from '../../experiment/options.ts';
 import { resolveOptions } from '../../experiment/settings.ts';
-import { findExperiment } from '../../schema/membership.ts';
+import { findExperiment, isAdaptive } from '../../schema/membership.ts';
 import type { StoredRun } from '../../store/runs.ts';
-import { findBaseline, warnOfBlindGate } from '../output/baseline.ts';
+import { findBaseline } from '../output/baseline.ts';
 import { concludeRuns } from '../output/conclude.ts';
 import { explainEnding } from '../output/ending.ts';
 import { checkOutcomeFlags } from '../output/files.ts';
@@ -22,11 +22,8 @@ export function run(path: string | undefined, flags: Flags): Promise<number> {
     let baseline: StoredRun | undefined;
     const approve: Approver = (plan, location) => {
       const hasBase = (findExperiment(plan)?.arms.length ?? 0) > 1;
-      if (flags.failOnRegression) {
-        baseline = hasBase ? undefined : findBaseline(location, plan);
-        return warnOfBlindGate(plan, baseline);
-      }
-      if (hasBase || flags.margin === undefined) return [];
+      if (flags.failOnRegression && !hasBase) baseline = findBaseline(location, plan);
+      if (hasBase || baseline || flags.margin === undefined) return [];
       const next = 'Add --against <ref>, two or more --arm, or --fail-on-regression.';
       throw new InputError(error('invalid-experiment', '--margin needs something to compare with', { next }));
     };
@@ -41,7 +38,15 @@ export function run(path: string | undefined, flags: Flags): Promise<number> {
       ({ arm }) => `${arm === runs.length - 1}` as const,
     );
     if (!flags.json) inform('');
-    const status = await concludeRuns({ runs, experiment, baseline, flags, sandboxes });
+    // Trials of a candidate are bound to fail while it is being weighed, so only the gate can give the answer.
+    const failOnRegression = flags.failOnRegression || isAdaptive(evaluation.run.report);
+    const status = await concludeRuns({
+      runs,
+      experiment,
+      baseline,
+      flags: { ...flags, path, failOnRegression },
+      sandboxes,
+    });
     for (const { arm, scenario, i, path: sandbox } of others) {
       const whose = arm === 0 ? "The base's" : `Arm ${experiment?.arms[arm]?.name}'s`;
       inform(`${whose} sandbox for ${scenario} trial ${i} is kept at ${sandbox}`);

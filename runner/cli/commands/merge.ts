@@ -24,7 +24,7 @@ export async function run(references: string[], flags: Flags): Promise<number> {
 }
 
 async function mergeShards(shards: StoredRun[], flags: Flags): Promise<number> {
-  const merge = planMerge(shards, flags.label);
+  const merge = planMerge(shards, flags.label, flags.failOnRegression);
   const needsBaseline = flags.failOnRegression && merge.runs.length === 1;
   const parent = flags.out === undefined ? runsFolder(await findRunLocation()) : resolve(flags.out);
   const baseline = needsBaseline

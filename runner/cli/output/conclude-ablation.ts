@@ -55,9 +55,11 @@ export function formatAblation(result: AblationResult): Line[][] {
 
 /** As with any gate, missing evidence does not pass. */
 function gateOnHarm({ sections, untested }: AblationResult): GateText {
-  const harmful = sections.filter(({ verdict }) => verdict === 'harmful').map(nameSection);
+  const name = (wanted: string): string =>
+    formatList(sections.filter(({ verdict }) => verdict === wanted).map(nameSection), 20);
   const faults = [
-    harmful.length > 0 && `Harmful: ${formatList(harmful, 20)}.`,
+    name('harmful') && `Harmful: ${name('harmful')}.`,
+    name('mixed') && `Harmful in some places, and needed in others: ${name('mixed')}.`,
     untested.length > 0 && `No pair of ${formatList(untested)} was graded.`,
   ].filter(Boolean);
   return {

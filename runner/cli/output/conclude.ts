@@ -1,13 +1,14 @@
 import { dropRepeats } from '../../common/attempt.ts';
 import type { Arms } from '../../experiment/comparison.ts';
 import { compareStored } from '../../experiment/comparison.ts';
-import { applyGates, decideStatus } from '../../experiment/gates.ts';
+import { applyGates, decideStatus, joinStatuses } from '../../experiment/gates.ts';
 import type { Report } from '../../schema/report.ts';
 import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import { describeArms } from '../../stats/experiments/arms.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import type { Slot } from '../../store/slots.ts';
+import { recordGate } from '../../store/writer.ts';
 import { inform, print, printDiagnostics, printJson, shortenPath, styled } from '../terminal.ts';
 import { tabulateArms } from './experiment-tables.ts';
 import { writeOutput } from './files.ts';
@@ -15,6 +16,7 @@ import { describeGate } from './gates.ts';
 import { formatJunit } from './junit.ts';
 import { formatMarkdown } from './markdown.ts';
 import type { ArmOutcome, Outcome, OutcomeFlags } from './outcome.ts';
+import { suggestSettling } from './settle.ts';
 import { formatComparison, formatGates } from './terminal-comparison.ts';
 import { formatAnswer, formatCandidates } from './terminal-experiment.ts';
 import { drawTable, formatPaths, formatRun, joinSections } from './terminal-run.ts';
@@ -31,7 +33,7 @@ export interface Ending {
   sandboxes?: (Slot & { path: string })[];
 }
 
-/** The end of `eval`, `merge` and `regrade`: prints the result, writes the files that were asked for, and returns 0, 1 or 2. */
+/** The end of `eval`, `merge` and `regrade`: prints the result, writes the files that were asked for, and returns the exit status. */
 export async function concludeRuns({ runs, experiment, baseline, flags, sandboxes = [] }: Ending): Promise<number> {
   const run = runs.at(-1) as StoredRun;
   const base = experiment ? runs[0] : baseline;
@@ -47,10 +49,15 @@ export async function concludeRuns({ runs, experiment, baseline, flags, sandboxe
     }),
   );
   // The base is only the measure of the others.
-  const judged = (experiment ? arms.slice(1) : arms).map(({ name, report, comparison }) => {
+  const judged = arms.flatMap(({ name, report, comparison }, index) => {
+    if (experiment && index === 0) return [];
+    const own = runs[index] as StoredRun;
     const applied = applyGates(report, base && comparison && { base: base.report, comparison }, flags);
+    const regression = applied.find(({ flag }) => flag === '--fail-on-regression');
+    if (regression) recordGate(own, regression.status === 0 && report.status === 'complete' ? 'passed' : 'failed');
+    const place = { reference: referTo(run, flags), path: flags.path, sessions: experiment?.sessions };
     const gates = applied
-      .map(describeGate)
+      .map((gate) => describeGate(gate, suggestSettling(gate, report, base?.report, place)))
       .map((gate) => (arms.length > 2 ? { ...gate, message: `${name}: ${gate.message}` } : gate));
     return { gates, warnings: listWarnings(report), status: decideStatus(report, applied) };
   });
@@ -105,7 +112,7 @@ export async function concludeRuns({ runs, experiment, baseline, flags, sandboxe
   }
   if (flags.junit) writeOutput(flags.junit, formatJunit(outcome));
   if (flags.summary) writeOutput(flags.summary, formatMarkdown(outcome));
-  return Math.max(...judged.map(({ status }) => status));
+  return joinStatuses(judged.map(({ status }) => status));
 }
 
 /** A run that `--out` put elsewhere is not found by its id. */

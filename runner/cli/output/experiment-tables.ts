@@ -65,7 +65,7 @@ export function tabulateScenarios(runs: ArmOutcome[]): Table {
 
 /** A row for each section, in the order of the files. */
 export function tabulateSections({ sections }: AblationResult): Table {
-  const styles = { needed: 'green', harmful: 'red', 'not-shown': 'dim' } as const;
+  const styles = { needed: 'green', harmful: 'red', mixed: 'yellow', 'not-shown': 'dim' } as const;
   const rows = sections.map((section) => ({
     cells: [
       clip(nameSection(section), 70),

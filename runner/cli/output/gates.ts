@@ -3,31 +3,25 @@ import { formatList, formatNumber } from '../../common/units.ts';
 import type { Gate, RateGate, RegressionGate, Shortfall } from '../../experiment/gates.ts';
 import { describeDetectable, describeOutages } from '../../stats/describe-comparison.ts';
 import { describeUngraded, formatCount } from '../../stats/describe-run.ts';
-import { describeAnswer } from '../../stats/experiments/describe-answer.ts';
+import { describeAnswer, describeFall } from '../../stats/experiments/describe-answer.ts';
 import { isTestable } from '../../stats/suite.ts';
 import type { GateText } from './outcome.ts';
 
 const MOST_NAMED = 20;
 
-export function describeGate(gate: Gate): GateText {
+/** `remedy` says how to get the trials that would settle the gate. */
+export function describeGate(gate: Gate, remedy = ''): GateText {
   const { flag, status, shortfalls } = gate;
-  const sentences = flag === '--fail-on-regression' ? describeRegression(gate) : describeRate(gate);
+  const sentences =
+    flag === '--fail-on-regression'
+      ? [...describeRegression(gate), describeShortfalls('Under half of the planned trials were graded', shortfalls)]
+      : [...describeRate(gate), describeShortfalls('The trials that were not graded could decide it', shortfalls)];
   return {
     flag,
     status,
-    message: [...sentences, describeShortfalls(shortfalls)].filter(Boolean).join(' '),
+    message: [...sentences, remedy].filter(Boolean).join(' '),
     warnings: flag === '--fail-on-regression' ? listRegressionWarnings(gate) : [],
   };
-}
-
-export function warnOfBlindness(next: string): Diagnostic {
-  return warning(
-    'gate-blind',
-    'The regression gate has too little evidence to detect a drop: it would pass even if every trial failed',
-    {
-      next,
-    },
-  );
 }
 
 function describeRate({ status, least, own, below }: RateGate): string[] {
@@ -35,27 +29,30 @@ function describeRate({ status, least, own, below }: RateGate): string[] {
   if (status === 0 && least === undefined) return ['Every scenario with a minPassRate reached it.'];
   if (status === 0) return [`Every scenario reached ${spell(least)}${own.size > 0 ? ', or its own minPassRate' : ''}.`];
   return [...Map.groupBy(below, ({ name }) => own.get(name) ?? least)].map(([rate, group]) => {
-    const names = group.map((one) => `${one.name} (${one.graded === 0 ? 'no graded trial' : formatCount(one)})`);
+    const names = group.map((one) => `${one.name} (${formatCount(one)})`);
     return `Below ${spell(rate)}: ${formatList(names, MOST_NAMED)}.`;
   });
 }
 
-function describeRegression({ status, comparison, untested }: RegressionGate): string[] {
+function describeRegression({ status, comparison, breaks, untested }: RegressionGate): string[] {
   if (!comparison) return ['There is no run to compare with.'];
   const { differences, verdict, detectableDrop, unevenOutages, sequential } = comparison;
   if (status === 2) return [`The runs are not comparable: ${formatList(differences)}.`];
   if (status === 0 && (sequential || verdict === 'no-worse'))
     return [`No regression was found: ${describeAnswer(comparison)}.`];
-  if (status === 0) return ['No regression was found.', describeDetectable(detectableDrop)];
+  if (status === 0) return ['No regression was found.', detectableDrop ? describeDetectable(detectableDrop) : ''];
   return [
     untested ? 'No scenario has graded trials in both runs, so there is nothing to compare.' : '',
     verdict === 'regressed' ? 'The suite regressed.' : '',
+    breaks.length > 0
+      ? `From always passing to never passing: ${formatList(breaks.map(describeFall), MOST_NAMED)}.`
+      : '',
     verdict === 'regressed' && detectableDrop ? describeDetectable(detectableDrop) : '',
     unevenOutages ? describeOutages(unevenOutages) : '',
   ];
 }
 
-function describeShortfalls(shortfalls: Shortfall[]): string {
+function describeShortfalls(lead: string, shortfalls: Shortfall[]): string {
   const parts = shortfalls.slice(0, MOST_NAMED).map(({ scenario, planned, ungraded, inBase }) => {
     const name = inBase ? `the base's ${scenario.name}` : scenario.name;
     const trials = `${ungraded.length === 1 ? 'trial' : 'trials'} ${formatList(ungraded.map(String), 10)}`;
@@ -63,16 +60,18 @@ function describeShortfalls(shortfalls: Shortfall[]): string {
     return `${name} has ${formatNumber(scenario.graded)} of ${formatNumber(planned)} and is missing ${trials} (${causes})`;
   });
   if (shortfalls.length > MOST_NAMED) parts.push(`and ${shortfalls.length - MOST_NAMED} more`);
-  return parts.length > 0 ? `Under half of the planned trials were graded: ${parts.join('; ')}.` : '';
+  return parts.length > 0 ? `${lead}: ${parts.join('; ')}.` : '';
 }
 
 function listRegressionWarnings({ status, comparison }: RegressionGate): Diagnostic[] {
   if (!comparison || status === 2) return [];
-  const { comparable, detectableDrop, scenarios, sequential, verdict } = comparison;
+  const { comparable, scenarios, sequential, verdict } = comparison;
   const leftOut = Object.entries(scenarios).flatMap(([name, pair]) => (isTestable(pair) ? [] : [name]));
-  const remedy = Object.values(scenarios).some(({ base }) => base.passed > 0)
-    ? 'Run both again with a higher --trials.'
-    : 'The base passed no trial, so the pass rate cannot drop. Use --min-pass-rate.';
+  const cannotFall = Object.values(scenarios).every(({ base, checks }) =>
+    [base, ...checks.flatMap((check) => (check.scored === false ? [] : check.base))].every(
+      ({ passed }) => passed === 0,
+    ),
+  );
   return [
     comparable === null &&
       warning(
@@ -85,7 +84,11 @@ function listRegressionWarnings({ status, comparison }: RegressionGate): Diagnos
         'gate-incomplete',
         `The regression gate leaves out ${formatList(leftOut)}, which one of the runs did not grade`,
       ),
-    status === 0 && !detectableDrop && !sequential && warnOfBlindness(remedy),
+    status === 0 &&
+      cannotFall &&
+      warning('gate-blind', 'Nothing passed in the base, so nothing could regress', {
+        next: 'Use --min-pass-rate to require a rate.',
+      }),
     status === 0 &&
       sequential &&
       verdict === 'inconclusive' &&

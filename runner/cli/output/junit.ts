@@ -2,6 +2,7 @@ import { isAdaptive } from '../../schema/membership.ts';
 import type { Report } from '../../schema/report.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
+import { isClearBreak } from '../../stats/breaks.ts';
 import { describeOutages } from '../../stats/describe-comparison.ts';
 import { describeTrial, listAdvice, listReasons } from '../../stats/describe-trial.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
@@ -42,6 +43,7 @@ interface Suite {
 const VERDICT_TAGS: Partial<Record<string, Finding['tag']>> = {
   regressed: 'failure',
   harmful: 'failure',
+  mixed: 'failure',
   inconclusive: 'skipped',
   'not-comparable': 'skipped',
   'not-shown': 'skipped',
@@ -79,7 +81,15 @@ export function formatJunit(outcome: Outcome): string {
     }),
   );
   const findings = candidates.flatMap(({ name, comparison }): Finding[] =>
-    comparison ? [{ name, tag: VERDICT_TAGS[comparison.verdict], message: describeAnswer(comparison) }] : [],
+    comparison
+      ? [
+          {
+            name,
+            tag: comparison.breaks.some(isClearBreak) ? 'failure' : VERDICT_TAGS[comparison.verdict],
+            message: describeAnswer(comparison),
+          },
+        ]
+      : [],
   );
   const hasFindings = experiment && (!report.pair || isAdaptive(report));
   return formatDocument(report.runId, [...(hasFindings ? [listFindings('experiment', findings)] : []), ...suites]);

@@ -6,6 +6,8 @@ import type { RunSummary } from '../../stats/summary.ts';
 
 /** The flags that `eval` and `merge` share. */
 export interface OutcomeFlags extends GateOptions {
+  /** The project, as `eval` was given it. */
+  path?: string;
   margin?: number;
   out?: string;
   json?: boolean;
@@ -19,7 +21,7 @@ export interface GateText extends Pick<Gate, 'flag' | 'status'> {
   warnings: Diagnostic[];
 }
 
-export const GATE_WORDS = ['passed', 'failed', 'could not be applied'] as const;
+export const GATE_WORDS = ['passed', 'failed', 'could not be applied', 'could not decide'] as const;
 
 export interface ArmOutcome {
   name: string;

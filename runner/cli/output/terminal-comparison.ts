@@ -50,7 +50,7 @@ export function formatComparison(
 
 export function formatGates(gates: GateText[]): Line[] {
   return gates.map(({ flag, status, message }) => [
-    styled(status === 0 ? 'green' : 'red', `Gate ${flag} ${GATE_WORDS[status]}.`),
+    styled(status === 0 ? 'green' : status === 3 ? 'yellow' : 'red', `Gate ${flag} ${GATE_WORDS[status]}.`),
     ` ${message}`,
   ]);
 }

@@ -24,7 +24,7 @@ interface ScenarioState {
   barren: number;
   /** The mean lead of the sections whose effect here is not known. */
   lead: number;
-  /** The sections whose effect here is known. Needed ones stay in both trials, and harmful ones out of both. */
+  /** The sections whose effect here is known. Those that help here stay in both trials, and the others out of both. */
   pinned: number[];
 }
 
@@ -43,7 +43,7 @@ export function randomHalves({ scenarios, sections: count, seed }: Design): Poli
   );
 
   const review = (state: ScenarioState): void => {
-    const pinned = sections.flatMap((section, index) => (section.isKnownIn(state.name) ? index : []));
+    const pinned = sections.flatMap((section, index) => (section.findKnownSide(state.name) ? index : []));
     if (pinned.length > state.pinned.length) for (const section of sections) section.restartLeadIn(state.name);
     state.pinned = pinned;
     const leads = sections.flatMap((section, index) =>
@@ -51,7 +51,8 @@ export function randomHalves({ scenarios, sections: count, seed }: Design): Poli
     );
     state.lead = leads.length > 0 && rateBarren(state) < MOST_BARREN ? average(leads) / (1 + rateBarren(state)) : 0;
   };
-  const countNamed = (): number => sections.filter(({ verdict }) => verdict !== 'not-shown').length;
+  const countNamed = (): number =>
+    sections.reduce((count, { verdict }) => count + Number(verdict !== 'not-shown') + Number(verdict === 'mixed'), 0);
 
   const rounds = new Rounds(listPair, ({ scenario, results }) => {
     const state = states.find(({ name }) => name === scenario);
@@ -87,7 +88,7 @@ export function randomHalves({ scenarios, sections: count, seed }: Design): Poli
       const tossed = shuffle(free, random)
         .slice(0, Math.ceil(free.length * chooseShare(state)))
         .sort((a, b) => a - b);
-      const harmful = state.pinned.filter((index) => sections[index]?.verdict === 'harmful');
+      const harmful = state.pinned.filter((index) => sections[index]?.findKnownSide(state.name) === 'second');
       const without = [...harmful, ...tossed.filter(() => random() < 0.5)].sort((a, b) => a - b);
       return listPair({
         scenario: state.name,
@@ -101,7 +102,7 @@ export function randomHalves({ scenarios, sections: count, seed }: Design): Poli
       const isOver = pickScenario() === undefined && !states.some(({ name }) => losses.isGivenUp(name));
       return sections.map(({ verdict, side, now, peak, threshold }, index) => ({
         index,
-        verdict: side === 'first' ? 'needed' : 'harmful',
+        verdict: verdict === 'mixed' ? verdict : side === 'first' ? 'needed' : 'harmful',
         evidence: (verdict === 'not-shown' ? now : peak)[side],
         threshold,
         isReached: verdict !== 'not-shown',

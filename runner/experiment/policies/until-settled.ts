@@ -103,6 +103,9 @@ export function untilSettled({ scenarios, arms, margin, seed }: Design): Policy 
       const reserve = arms * (2 * new Set(untried.map(({ scenario }) => scenario)).size + 1);
       const wishes = untried.length > 0 && sessionsLeft < reserve ? untried : all;
       const leads = wishes.filter(({ lead }) => lead > LEAD);
+      // Near the cap, a pair in flight may turn up the suspect that the last sessions are needed for.
+      const isTight = sessionsLeft < arms * (LEAST_SWEEPS * rounds.open.length + 1);
+      if (leads.length === 0 && untried.length === 0 && rounds.open.length > 0 && isTight) return [];
       const best = pickBest(leads, ({ lead }) => lead) ?? pickBest(wishes, ({ pairs }) => -pairs);
       if (!best) return [];
       // One trial of the base serves every candidate that wants this scenario now.

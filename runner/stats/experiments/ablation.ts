@@ -137,14 +137,14 @@ function judgeSection(
     .sort((a, b) => countTossed(a) - countTossed(b));
   const { verdict, peak } = evidence;
   const effects = evidence.listEffects().map((series): Effect => {
-    const { scenario, check, counts } = series;
-    const place = evidence.series.get(scenario)?.indexOf(series) ?? 0;
+    const { scenario, check, counts, side } = series;
+    const place = evidence.series.get(scenario)?.findIndex((other) => other.counts === counts) ?? 0;
     const passes = (trial: Trial): boolean | undefined => [readHalf(trial).passed, ...readHalf(trial).checks][place];
     const shown = pairs.find(
       (pair) =>
         pair.scenario === scenario &&
-        passes(pair.trials[0]) === (verdict === 'needed') &&
-        passes(pair.trials[1]) === (verdict !== 'needed'),
+        passes(pair.trials[0]) === (side === 'first') &&
+        passes(pair.trials[1]) === (side !== 'first'),
     );
     const graded = countPairs(counts);
     return {

@@ -5,7 +5,7 @@ import type { Comparison } from '../compare.ts';
 import { COMPARISON_WORDS, describeComparison } from '../describe-comparison.ts';
 import { sum } from '../interval.ts';
 import type { RunSummary } from '../summary.ts';
-import { describeAnswer, MEAN_CAVEAT } from './describe-answer.ts';
+import { describeAnswer, describeHarm, MEAN_CAVEAT } from './describe-answer.ts';
 
 /** What `eval --json` prints as `experiment`. */
 export interface ArmsResult<Compared extends Comparison = Comparison> extends Omit<ExperimentRecord, 'arms'> {
@@ -54,17 +54,21 @@ export function describeArms({ arms, sessions, stoppedBecause }: ArmsResult): Ex
   const groups = Map.groupBy(candidates, ({ comparison }) => comparison.verdict);
   const parts = (['regressed', 'improved', 'no-worse', 'inconclusive', 'not-comparable'] as const).flatMap(
     (verdict) => {
-      const names = groups.get(verdict)?.map(({ name }) => `"${name}"`) ?? [];
+      const names = (groups.get(verdict) ?? []).map(({ name }) => `"${name}"`);
       const verb = verdict === 'regressed' || verdict === 'improved' ? '' : names.length === 1 ? 'is ' : 'are ';
       return names.length > 0 ? `${formatList(names, 4)} ${verb}${COMPARISON_WORDS[verdict]}` : [];
     },
   );
+  const harms = candidates.flatMap(({ name, comparison }) => {
+    const harm = describeHarm(comparison);
+    return harm ? `${harm} with "${name}"` : [];
+  });
   const each = candidates.map(({ name, comparison }) => {
     const details = describeComparison(comparison).details.filter((detail) => detail !== MEAN_CAVEAT);
     return [`${name}: ${describeAnswer(comparison)}.`, ...details].join(' ');
   });
   return {
-    headline: `Against "${arms[0]?.name}": ${parts.join('; ')}, ${after}`,
+    headline: `Against "${arms[0]?.name}": ${[...parts, ...harms].join('; ')}, ${after}`,
     details: [...describeStop(stoppedBecause), ...each, ...(groups.has('no-worse') ? [MEAN_CAVEAT] : [])],
   };
 }

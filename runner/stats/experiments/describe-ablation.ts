@@ -12,6 +12,7 @@ import { formatChange } from './describe-answer.ts';
 export const SECTION_WORDS: Record<SectionVerdict, string> = {
   needed: 'needed',
   harmful: 'harmful',
+  mixed: 'helps and harms',
   'not-shown': 'not shown',
 };
 
@@ -24,20 +25,29 @@ const LEAD_SHARE = 0.4;
 export function describeAblation(result: AblationResult): ExperimentText {
   const { sections, sessions, stoppedBecause, untested, neverPassed } = result;
   const pick = (verdict: SectionVerdict): SectionResult[] => sections.filter((section) => section.verdict === verdict);
-  const [needed, harmful, idle] = [pick('needed').length, pick('harmful').length, pick('not-shown')];
-  const verb = (count: number): string => (count === 1 ? 'is' : 'are');
-  const of = `of ${plural(sections.length, 'section')}`;
-  const found =
-    needed > 0
-      ? `${needed} ${of} ${verb(needed)} needed${harmful > 0 ? ` and ${harmful} ${verb(harmful)} harmful` : ''}`
-      : `${harmful} ${of} ${verb(harmful)} harmful`;
+  const idle = pick('not-shown');
+  const verbs = {
+    needed: ['is needed', 'are needed'],
+    harmful: ['is harmful', 'are harmful'],
+    mixed: ['both helps and harms', 'both help and harm'],
+  };
+  const found = formatList(
+    (['needed', 'harmful', 'mixed'] as const)
+      .filter((verdict) => pick(verdict).length > 0)
+      .map((verdict, at) => {
+        const { length } = pick(verdict);
+        return `${length} ${at === 0 ? `of ${plural(sections.length, 'section')} ` : ''}${verbs[verdict][Number(length > 1)]}`;
+      }),
+  );
   const share = formatPercent(countTokensOf(idle) / Math.max(1, countTokensOf(sections)));
   const rest =
     idle.length > 0
       ? `; the other ${idle.length > 1 ? `${idle.length} ` : ''}(${share} of the text) showed no effect`
       : '';
   const answer =
-    needed + harmful > 0 ? `${found}${rest}` : `No section showed an effect (${formatNumber(sections.length)} tested)`;
+    idle.length < sections.length
+      ? `${found}${rest}`
+      : `No section showed an effect (${formatNumber(sections.length)} tested)`;
   return {
     headline: `${answer}${stoppedBecause === 'settled' ? '' : ' so far'}, after ${plural(sessions, 'session')}`,
     details: [
@@ -48,6 +58,11 @@ export function describeAblation(result: AblationResult): ExperimentText {
       idle.length > 0 && NOT_SHOWN_CAVEAT,
     ].filter((detail): detail is string => Boolean(detail)),
   };
+}
+
+/** Whether a trimmed harness keeps it. One that helps anywhere is not deleted unread. */
+export function isKept({ verdict }: SectionResult): boolean {
+  return verdict === 'needed' || verdict === 'mixed';
 }
 
 export function countTokensOf(sections: Pick<Section, 'tokens'>[]): number {

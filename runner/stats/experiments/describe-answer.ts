@@ -1,4 +1,6 @@
+import { clip } from '../../common/text.ts';
 import { formatCost, formatList, formatNumber, formatPoints, plural, signOf } from '../../common/units.ts';
+import { type Break, isClearBreak, listParts } from '../breaks.ts';
 import type { Comparison } from '../compare.ts';
 import { formatCount, NO_FIGURE } from '../describe-run.ts';
 import type { Change, SpendingChange } from './spending.ts';
@@ -19,9 +21,32 @@ export function describeAnswer(comparison: Comparison): string {
   // The time counts only where the host reports nothing else, since it moves with the load on the machine.
   const key = spending.cost ? 'cost' : spending.tokens ? 'tokens' : 'durationMs';
   const change = spending[key];
+  const harm = describeHarm(comparison);
+  if (harm) return `${describeFinding(comparison)}, ${harm}`;
   if (!change || !isClear(change) || verdict === 'not-comparable') return describeFinding(comparison);
   const isContrary = verdict === 'inconclusive' || change.change > 0 !== (verdict === 'regressed');
   return `${describeFinding(comparison)}, ${isContrary ? 'but' : 'and'} ${describeChange(key, change)}`;
+}
+
+/** "but review fell from 3/3 to 0/3": what broke, beside a verdict that does not say so. Empty if nothing did. */
+export function describeHarm({ verdict, breaks, scenarios }: Comparison): string {
+  if (verdict === 'regressed' || verdict === 'not-comparable') return '';
+  const isGood = verdict !== 'inconclusive';
+  const fallen = Object.entries(scenarios).flatMap(([name, scenario]) => {
+    if (!isGood || breaks.some((one) => one.scenarios.includes(name))) return [];
+    const checks =
+      scenario.verdict === 'regressed' ? [] : scenario.checks.filter((check) => check.verdict === 'regressed');
+    return listParts([{ name, ...scenario, checks }]).slice(Number(scenario.verdict !== 'regressed'));
+  });
+  const all = [...breaks.filter((one) => isGood || isClearBreak(one)), ...fallen];
+  return all.length > 0 ? `but ${formatList(all.map(describeFall), 3)}` : '';
+}
+
+/** "'runs the tests' in review fell from 3/3 to 0/3". */
+export function describeFall({ scenarios, check, base, candidate }: Break): string {
+  const where = scenarios.length === 1 ? scenarios.join() : plural(scenarios.length, 'scenario');
+  const what = check === undefined ? where : `'${clip(check, 80)}' in ${where}`;
+  return `${what} fell from ${formatCount(base)} to ${formatCount(candidate)}`;
 }
 
 /** What is known so far, and what the verdict does not say. */

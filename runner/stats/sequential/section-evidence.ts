@@ -13,7 +13,7 @@ import {
   weighSuite,
 } from './evidence.ts';
 
-export type SectionVerdict = 'needed' | 'harmful' | 'not-shown';
+export type SectionVerdict = 'needed' | 'harmful' | 'mixed' | 'not-shown';
 
 /** What an ablation measures in a scenario, besides the whole trial: its checks, by name. */
 export interface Measured {
@@ -100,22 +100,26 @@ export class SectionEvidence {
     }
   }
 
-  /** A section that helps one check and hurts another is needed, so that nobody deletes it unread. */
+  /** A `mixed` section helps in one place and harms in another. */
   get verdict(): SectionVerdict {
-    if (this.peak.first >= this.threshold) return 'needed';
-    return this.peak.second >= this.threshold ? 'harmful' : 'not-shown';
+    const [first, second] = this.#provenSides;
+    return second ? 'mixed' : first ? (first === 'first' ? 'needed' : 'harmful') : 'not-shown';
   }
 
-  /** The side that its verdict favours or, without one, that its evidence leans to. */
+  /** The side that its verdict favours or, without one, that its evidence leans to. Harm outranks help. */
   get side(): Side {
-    if (this.verdict !== 'not-shown') return this.verdict === 'needed' ? 'first' : 'second';
-    return this.now.first >= this.now.second ? 'first' : 'second';
+    return this.#provenSides.at(-1) ?? (this.now.first >= this.now.second ? 'first' : 'second');
   }
 
-  /** Whether its effect on a scenario is known, so that the scenario's pairs are better spent on the other sections. */
-  isKnownIn(scenario: string): boolean {
-    const isStrong = ({ counts }: Series): boolean => weighPairs(counts, this.side) >= this.#ownThreshold;
-    return this.verdict !== 'not-shown' && (this.series.get(scenario) ?? []).some(isStrong);
+  get #provenSides(): Side[] {
+    return (['first', 'second'] as const).filter((side) => this.peak[side] >= this.threshold);
+  }
+
+  /** The side that a scenario is known to favour, so that its pairs are better spent on the other sections. */
+  findKnownSide(scenario: string): Side | undefined {
+    return this.#provenSides.find((side) =>
+      (this.series.get(scenario) ?? []).some(({ counts }) => weighPairs(counts, side) >= this.#ownThreshold),
+    );
   }
 
   /** To be called when another section's effect on the scenario becomes known. */
@@ -136,17 +140,19 @@ export class SectionEvidence {
     );
   }
 
-  /** Where the evidence for its verdict lies, the strongest first. */
-  listEffects(): Series[] {
-    if (this.verdict === 'not-shown') return [];
-    const weighed = [...this.series.values()]
-      .flat()
-      .map((series) => ({ series, value: weighPairs(series.counts, this.side) }));
-    const least = Math.max(LEAD, Math.min(this.#ownThreshold, Math.max(...weighed.map(({ value }) => value)) / 4));
-    return weighed
-      .filter(({ value }) => value >= least)
-      .sort((a, b) => b.value - a.value)
-      .map(({ series }) => series);
+  /** Where the evidence for its verdict lies, each with the side that it favours. The strongest of each side leads. */
+  listEffects(): (Series & { side: Side })[] {
+    const sides = this.#provenSides.map((side) => {
+      const weighed = [...this.series.values()]
+        .flat()
+        .map((series) => ({ series, value: weighPairs(series.counts, side) }));
+      const least = Math.max(LEAD, Math.min(this.#ownThreshold, Math.max(...weighed.map(({ value }) => value)) / 4));
+      return weighed
+        .filter(({ value }) => value >= least)
+        .sort((a, b) => b.value - a.value)
+        .map(({ series }) => ({ ...series, side }));
+    });
+    return [...sides.flatMap((effects) => effects.slice(0, 1)), ...sides.flatMap((effects) => effects.slice(1))];
   }
 }
 

@@ -4,6 +4,17 @@ import { play, startModel, write } from '../../support/model.ts';
 import { createShellProject, WRITE_REVIEW } from '../../support/project.ts';
 import { createReviewProject, listStored, POOR_RULES, parseJunit } from './projects.ts';
 
+/** Its commit has instructions that work, and its working tree has some that do not. */
+async function createEditedProject({ hasRun = false } = {}) {
+  const project = createReviewProject({ trials: 3 });
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']]) await project.git(...args);
+  if (hasRun) await project.run(['eval']);
+  project.write({ 'AGENTS.md': POOR_RULES });
+  return project;
+}
+
+const findRemedy = (stdout) => /To settle it: trialbook (.*)/.exec(stdout)[1].split(' ');
+
 describe('--min-pass-rate', () => {
   test('nine scenarios at 10/10 and one at 0/10 fail a minimum of 80%', async () => {
     const names = Array.from({ length: 10 }, (_, n) => `review-${'abcdefghij'[n]}`);
@@ -17,25 +28,26 @@ describe('--min-pass-rate', () => {
     expect(project.read('out/summary.md')).toContain('**Gate `--min-pass-rate` failed.** Below 80%: review-d (0/10).');
   });
 
-  test('alone decides: a rate of exactly the minimum passes, with the outage outside it', async () => {
-    const project = createReviewProject({ trials: 6, marks: ['review-1.miss', 'review-4.outage'] });
+  test('alone decides: a rate of exactly the minimum passes, even if the outage had failed', async () => {
+    const project = createReviewProject({ trials: 5, marks: ['review-4.outage'] });
     const { exitCode, stdout } = await project.run(['eval', '--min-pass-rate', '0.8']);
-    expect(stdout).toMatch(/^review +4\/5 +80% \(38% to 96%\) +1 outage/m);
+    expect(stdout).toMatch(/^review +4\/4 +100% \(51% to 100%\) +1 outage/m);
     expect(exitCode).toBe(0);
   });
 
-  test('fails when one trial passes and the rest crash or are skipped, and names them', async () => {
+  test('exits 3 when one trial passes and the rest crash or are skipped, and names them', async () => {
     const project = createReviewProject({ trials: 10, marks: ['review-1.outage'] });
     const { exitCode, stdout } = await project.run(['eval', '--min-pass-rate', '1', '--max-sessions', '2']);
     expect(stdout).toContain('review has 1 of 10 and is missing trials 1, 2, 3, 4, 5, 6, 7, 8 and 9');
-    expect(exitCode).toBe(1);
+    expect(stdout).toMatch(/Gate --min-pass-rate could not decide\..* trialbook eval --resume \S+ --min-pass-rate 1$/m);
+    expect(exitCode).toBe(3);
   });
 
-  test('fails a scenario with no graded trial, even at 0', async () => {
+  test('does not pass a scenario with no graded trial, even at 0', async () => {
     const project = createReviewProject({ names: ['a', 'b'] });
     const { exitCode, stdout } = await project.run(['eval', '--min-pass-rate', '0', '--max-sessions', '1']);
-    expect(stdout).toContain('Below 0%: b (no graded trial).');
-    expect(exitCode).toBe(1);
+    expect(stdout).toContain('b has 0 of 1');
+    expect(exitCode).toBe(3);
   });
 });
 
@@ -85,6 +97,9 @@ describe('--fail-on-regression', () => {
     expect(worse.stdout).toContain('  -Check each quantity.\n  +Be brief.');
     expect(worse.stdout).toContain('Gate --fail-on-regression failed. The suite regressed.');
     expect(worse.exitCode).toBe(1);
+
+    const again = await project.json(['eval', '--fail-on-regression']);
+    expect([again.exitCode, again.json.gate, again.json.comparison.base]).toEqual([1, 'failed', same.json.runId]);
   });
 
   test('finds its baseline when the model is named by an alias that the host resolves', async () => {
@@ -96,14 +111,41 @@ describe('--fail-on-regression', () => {
     expect([exitCode, json.comparison]).toMatchObject([0, { base: first.runId, comparable: true }]);
   });
 
-  test('warns before the first trial and after the last when it could detect no drop', async () => {
-    const project = createReviewProject({ trials: 3 });
-    await project.run(['eval']);
-    project.write({ 'AGENTS.md': POOR_RULES });
-    const { exitCode, stderr } = await project.run(['eval', '--fail-on-regression']);
-    expect(stderr.match(/warning \[gate-blind\]/g)).toHaveLength(2);
-    expect(stderr).toContain('next: Use --trials 5 or more.');
-    expect(exitCode).toBe(0);
+  test('3/3 to 0/3 fails against a stored run, with a command that settles it', async () => {
+    const project = await createEditedProject({ hasRun: true });
+    const { exitCode, stdout } = await project.run(['eval', '--fail-on-regression']);
+    expect([exitCode, stdout]).toEqual([1, expect.stringContaining('but review fell from 3/3 to 0/3')]);
+    const settled = await project.json(findRemedy(stdout));
+    expect([settled.exitCode, settled.json.comparison.verdict]).toEqual([1, 'regressed']);
+  });
+
+  test('3/3 to 0/3 against a ref is settled with fresh trials, as soon as the cap has room', async () => {
+    const project = await createEditedProject();
+    const capped = await project.run(['eval', '--against', 'HEAD', '--fail-on-regression', '--max-sessions', '7']);
+    expect([capped.exitCode, capped.stdout]).toEqual([1, expect.stringContaining('after 6 sessions')]);
+    const { exitCode, json } = await project.json(findRemedy(capped.stdout));
+    expect([exitCode, json.comparison.verdict, json.scenarios.review.passed]).toEqual([1, 'regressed', 0]);
+    expect(json.scenarios.review.graded).toBeGreaterThan(3);
+  });
+
+  test('fresh trials clear a break that was chance', async () => {
+    const project = await createEditedProject();
+    project.write({ 'agent.sh': `[ $TRIALBOOK_TRIAL -lt 3 ] && grep -q brief AGENTS.md || ${WRITE_REVIEW}` });
+    const { exitCode, stdout } = await project.run(['eval', '--against', 'HEAD', '--fail-on-regression']);
+    expect([exitCode, stdout]).toEqual([0, expect.stringContaining('The gate ran more trials of review')]);
+  });
+
+  test('is implied by --until-settled, so an improvement exits 0', async () => {
+    const project = createReviewProject({ marks: ['review-0.miss'] });
+    const { exitCode, stdout } = await project.run([
+      'eval',
+      '--against',
+      'none',
+      '--until-settled',
+      '--max-sessions',
+      '40',
+    ]);
+    expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/^Improved/)]);
   });
 
   test('refuses before any trial when no earlier run is comparable, and says why', async () => {
