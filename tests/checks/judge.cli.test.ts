@@ -90,11 +90,11 @@ test.each([
   expect(printed).toContain(words);
 });
 
-test('evidence that is too long is an error, and is never cut', async () => {
-  const project = create([says('y')], { agent: 'yes | head -n 250000' });
+test('a change that is too long to show the judge fails, and is never cut', async () => {
+  const project = create([says('1')], { agent: 'seq 90000 > numbers.txt' });
   expect(await project.trial('eval')).toMatchObject({
-    verdict: 'infra-error',
-    error: expect.stringContaining('at most 400,000'),
+    verdict: 'fail',
+    printed: expect.stringContaining('cannot be checked'),
   });
   expect(project.asked()).toEqual([]);
 });
