@@ -43,6 +43,8 @@ const changeSchema = z.object({
   change: z.enum(['added', 'modified', 'deleted']),
   /** What is there now, or was there if deleted. `other` is a FIFO, a socket, a nested `.git` or something unreadable. */
   kind: z.enum(['file', 'link', 'other']),
+  /** The project's git ignores the file, so the patch leaves this change out. */
+  private: z.boolean().optional(),
 });
 
 /** Where a trial stands in an experiment that chooses its trials by the results. */
