@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import { EnvironmentError, error } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
@@ -45,6 +46,14 @@ export function readUserSettings(file: string): Fields {
 
 /** Pairs of a link's path and the user's file or folder that it stands for. */
 export type Links = [link: string, target: string][];
+
+/** macOS looks for the Keychain below HOME. The links are relative to a session's. */
+export function linkKeychain(): Links {
+  return ['Library/Keychains', 'Library/Preferences/com.apple.security.plist'].map((path) => [
+    path,
+    join(homedir(), path),
+  ]);
+}
 
 /** Lets a session use the user's files in place. Returns the function that takes the links away again. */
 export function placeLinks(links: Links): () => void {

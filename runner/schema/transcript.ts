@@ -24,10 +24,19 @@ export const transcriptEventSchema = z.discriminatedUnion('type', [
     target: z.string().optional(),
     input: z.unknown().optional(),
     output: z.string().optional(),
+    /** How much of `cut` was left out of the output. */
+    outputCut: z.int().optional(),
     status: z.enum(['ok', 'error', 'denied', 'unfinished']),
     ...common,
   }),
-  z.object({ type: z.literal('notice'), level: z.enum(['info', 'warning', 'error']), text: z.string(), ...common }),
+  z.object({
+    type: z.literal('notice'),
+    level: z.enum(['info', 'warning', 'error']),
+    text: z.string(),
+    /** It says that events are missing because the agent did more than can be recorded. */
+    overflow: z.literal(true).optional(),
+    ...common,
+  }),
 ]);
 
 export type TranscriptEvent = z.output<typeof transcriptEventSchema>;

@@ -61,7 +61,10 @@ export async function findCalls(
     }
     const [first] = parts;
     if (first !== undefined) found.hits.push({ event, call, parts, target: pieces[first]?.forms[0] });
-    else found.mayLack ||= Boolean(call.cut && (filter.inputMatches || call.tool === 'shell'));
+    else
+      found.mayLack ||= Boolean(
+        (call.cut ?? 0) > (call.outputCut ?? 0) && (filter.inputMatches || call.tool === 'shell'),
+      );
   }
   return found;
 }

@@ -2,7 +2,8 @@ import { clip, compareText } from '../../common/text.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
 import { nameTool } from '../../schema/transcript.ts';
 import type { CheckContext, Finding } from '../context.ts';
-import { describeMissing, LISTED, passIf } from '../context.ts';
+import { LISTED, passIf } from '../context.ts';
+import { explainMissing, gradeUnchecked } from '../unchecked.ts';
 import type { ToolCheck } from './check.ts';
 import { boundsOf, describeCalls, describeWanted, ENDINGS, isPlain, listTools } from './check.ts';
 import type { Hit } from './find.ts';
@@ -16,7 +17,7 @@ import { readRule } from './rules.ts';
 export async function gradeCalls(check: ToolCheck, context: CheckContext): Promise<Finding> {
   const { transcript, scrub } = context;
   const subject = { tool: [check.tool].flat().join(' or ') };
-  if (!transcript) return { verdict: 'error', evidence: { ...subject, cause: describeMissing(transcript) } };
+  if (!transcript) return gradeUnchecked(explainMissing(transcript), subject);
   const found = await findCalls(check, transcript, scrub);
   const [earlier, later] = await Promise.all(
     [check.after, check.before].map(
@@ -41,7 +42,7 @@ export async function gradeCalls(check: ToolCheck, context: CheckContext): Promi
 
   const isWhole = transcript.complete && ![found, earlier, later].some((hits) => hits?.mayLack);
   const isCertain = !check.after && !check.before && (isTooMany || (!isTooFew && max === undefined));
-  if (!isWhole && !isCertain) return { verdict: 'error', evidence: { ...subject, cause: describeMissing(transcript) } };
+  if (!isWhole && !isCertain) return gradeUnchecked(explainMissing(transcript), subject);
 
   const counted = isTooMany || min === 0 ? tried : ran;
   const denied = tried.flatMap(({ event, call }) => (call.status === 'denied' ? event : []));

@@ -4,9 +4,10 @@ import { listSkills } from '../../schema/transcript.ts';
 import { describeUse } from '../calls/describe.ts';
 import { findUnknownName } from '../calls/names.ts';
 import type { CheckContext, Finding } from '../context.ts';
-import { describeMissing, LISTED, passIf } from '../context.ts';
+import { LISTED, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
 import { common, negate } from '../keys.ts';
+import { explainMissing, gradeUnchecked } from '../unchecked.ts';
 
 const schema = z.strictObject({ type: z.literal('skill-used'), ...common, skill: z.string().min(1), negate });
 
@@ -39,8 +40,7 @@ function grade({ skill, negate }: z.output<typeof schema>, { transcript }: Check
     for (const name of names) used.add(name);
     if (wanted) events.push(position);
   }
-  if (events.length === 0 && !transcript?.complete)
-    return { verdict: 'error', evidence: { skill, cause: describeMissing(transcript) } };
+  if (events.length === 0 && !transcript?.complete) return gradeUnchecked(explainMissing(transcript), { skill });
   return {
     verdict: passIf(events.length > 0 !== negate),
     evidence: {

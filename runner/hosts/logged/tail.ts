@@ -17,7 +17,7 @@ export class Tail {
   }
 
   /** The whole lines that are new, in the order of their `timestamp`. One that cannot be read has no `event`. */
-  read(): { file: string; event?: Fields }[] {
+  read(): { file: string; event?: Fields; isTooLarge: boolean }[] {
     const files = globSync(this.#pattern, { cwd: this.#folder, absolute: true }).sort();
     const lines = files.flatMap((file) => {
       let time = '';
@@ -25,7 +25,7 @@ export class Tail {
         const event = asFields(parseJson(line));
         // A file keeps its own order, whatever its lines say.
         time = [time, String(event?.timestamp ?? '')].sort()[1] ?? '';
-        return { file, event, time };
+        return { file, event, time, isTooLarge: !event && Buffer.byteLength(line) >= LIMITS.lineBytes };
       });
     });
     return lines.sort((a, b) => compareText(a.time, b.time));

@@ -84,11 +84,11 @@ export async function runLoggedTurn(
   reader: TurnReader,
 ): Promise<SessionResult> {
   const { watch, recorder } = state;
-  const onLostEvent = (): void => recorder.markMissing('An event was too large to read, or was cut short.');
+  const onLostEvent = (isTooLarge: boolean): void => recorder.markLost(isTooLarge);
   const follow = (): void => {
-    for (const { event, file } of log.read()) {
+    for (const { event, file, isTooLarge } of log.read()) {
       if (event) reader.readLogged(event, file);
-      else onLostEvent();
+      else onLostEvent(isTooLarge);
       watch.follow(state.calls, recorder);
     }
   };

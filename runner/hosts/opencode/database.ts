@@ -100,7 +100,7 @@ export function readStored(
     for (const row of selectRows(database, source)) {
       if (Number(row.time) < since) continue;
       if (row.message === null || (row.partId && row.part === null)) {
-        stored.account.recorder.markMissing('An event was too large to read.');
+        stored.account.recorder.markOverflow();
       }
       addRow(stored, row, !seen.has(row.step), startedAt);
       seen.add(row.step);

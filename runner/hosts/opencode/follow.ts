@@ -83,7 +83,7 @@ export async function followSession(
 
   const timer = setInterval(poll, POLL_MS);
   try {
-    const onLostEvent = (): void => account.recorder.markMissing('An event was too large to read, or was cut short.');
+    const onLostEvent = (isTooLarge: boolean): void => account.recorder.markLost(isTooLarge);
     const result = await watch.run({ ...launch, onEvent, onLostEvent, onStderr });
     return { result, account, hasStarted, sessionId, cause };
   } finally {

@@ -64,8 +64,7 @@ export class Told {
   /** Until the host has ended, a last line without its line break may be half written. */
   read(hasEnded = false): void {
     const size = inspect(this.#file)?.size ?? 0;
-    if (size > LIMITS.transcriptBytes)
-      this.recorder.markMissing('The transcript reached its size limit, and later events were left out.');
+    if (size > LIMITS.transcriptBytes) this.recorder.markOverflow();
     if (Math.min(size, LIMITS.transcriptBytes) <= this.#offset) return;
     const fresh = readStartOrNothing(this.#file, LIMITS.transcriptBytes).subarray(this.#offset);
     const whole = hasEnded ? fresh : fresh.subarray(0, fresh.lastIndexOf('\n') + 1);

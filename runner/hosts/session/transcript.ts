@@ -18,7 +18,7 @@ export class Recorder {
   hasLoadedSkill = false;
   readonly #sandbox: string;
   readonly #events: TranscriptEvent[] = [];
-  readonly #gaps = new Set<string>();
+  readonly #gaps = new Map<string, TranscriptEvent>();
   #bytes = 0;
 
   constructor({ prompt, sandbox }: { prompt: string; sandbox: string }) {
@@ -56,6 +56,8 @@ export class Recorder {
   finish(event: ToolEvent, status: ToolEvent['status'], output: string): void {
     event.status = status;
     if (output) event.output = this.#fit(event, output);
+    const lost = output.length - (event.output?.length ?? 0);
+    if (lost > 0) event.outputCut = (event.outputCut ?? 0) + lost;
     this.hasLoadedSkill ||= status === 'ok' && listSkills(event).length > 0;
   }
 
@@ -66,18 +68,29 @@ export class Recorder {
 
   /** Records that events are missing, and why. */
   markMissing(reason: string): void {
-    this.#gaps.add(reason);
+    this.#gaps.set(reason, { type: 'notice', level: 'warning', text: reason });
+  }
+
+  /** Records that events are missing because the agent did more than fits. */
+  markOverflow(): void {
+    const text = 'The transcript reached a size limit, and events were left out.';
+    this.#gaps.set(text, { type: 'notice', level: 'warning', text, overflow: true });
+  }
+
+  /** Records a line of the host's that could not be read. */
+  markLost(isTooLarge: boolean): void {
+    if (isTooLarge) this.markOverflow();
+    else this.markMissing('An event was cut short.');
   }
 
   build(): Transcript {
-    const gaps = [...this.#gaps].map((text): TranscriptEvent => ({ type: 'notice', level: 'warning', text }));
-    return { events: [...this.#events, ...gaps], complete: gaps.length === 0 };
+    return { events: [...this.#events, ...this.#gaps.values()], complete: this.#gaps.size === 0 };
   }
 
   #add(event: TranscriptEvent): boolean {
     this.#bytes += measure(event) + EVENT_BYTES;
     if (this.#bytes > LIMITS.transcriptBytes) {
-      this.markMissing('The transcript reached its size limit, and later events were left out.');
+      this.markOverflow();
       return false;
     }
     this.#events.push(event);

@@ -24,7 +24,7 @@ export type Awaited = 'model' | 'work' | 'leftovers';
 
 type Launch = Pick<ProcessOptions, 'argv' | 'env' | 'confinement' | 'onStderr' | 'stopSignal'> & {
   onEvent(event: Fields): void;
-  onLostEvent(): void;
+  onLostEvent(isTooLarge: boolean): void;
 };
 
 /** Runs a host that prints one JSON event a line, and stops it at a limit, in an outage, or when it lingers. */
@@ -50,7 +50,7 @@ export class Watch {
     const onLine = (line: string, cut: boolean): void => {
       const event = asFields(cut ? undefined : parseJson(line));
       if (event) onEvent(event);
-      else if (line.startsWith('{')) onLostEvent();
+      else if (line.startsWith('{')) onLostEvent(cut);
     };
     this.#started = performance.now();
     return runProcess({
