@@ -2,6 +2,7 @@ import { describeCheck } from '../checks/describe.ts';
 import { clip, compareText } from '../common/text.ts';
 import { isScored } from '../schema/check-result.ts';
 import { findExperiment, isAblation, isAdaptive } from '../schema/membership.ts';
+import { joinModels } from '../schema/models.ts';
 import { type Report, type ScenarioReport, startOf } from '../schema/report.ts';
 import { isGraded, type Trial } from '../schema/trial.ts';
 import { findVariance } from './experiments/spending.ts';
@@ -83,6 +84,7 @@ function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, plan
   return {
     name,
     ...counts,
+    model: joinModels(trials.filter(isGraded).map(({ model }) => model)),
     checks: countChecks(scenario),
     variance,
     fingerprints,

@@ -37,6 +37,8 @@ export interface CheckSummary extends Count {
 
 export interface ScenarioSummary extends Tally {
   name: string;
+  /** The models that answered in its graded trials, as `joinModels` names them. */
+  model?: string;
   checks: CheckSummary[];
   /** The sample variance of a graded trial's figures. */
   variance?: Spending;

@@ -164,3 +164,10 @@ describe('spending', () => {
     expect(fitParts(rows, 4).map((part) => part && Math.round(part.change) + 0)).toEqual([900, 0, -50, null]);
   });
 });
+
+test('a section that lifts one scenario and sinks another is mixed, and the search goes on', () => {
+  const scenarios = [(has) => (has(0) ? 0.98 : 0.08), (has) => (has(0) ? 0.08 : 0.98), (has) => (has(1) ? 0.95 : 0.1)];
+  const played = simulateAblation(6, scenarios, { cap: 600, runs: 50, seed: 1 });
+  expect(shareOf(played, ({ verdicts }) => verdicts[0] === 'mixed' && verdicts[1] === 'needed')).toBeGreaterThan(0.95);
+  expect(Math.max(...played.map(({ sessions }) => sessions))).toBeLessThan(400);
+});
