@@ -1,10 +1,6 @@
 import { detectEncoding } from '../common/text.ts';
-import { replaceKeyShapes } from './key-shapes.ts';
-
-const REDACTED = '[redacted]';
-
-/** A shorter value, such as `true` or `dummy`, is more likely ordinary text than a credential. */
-const SHORTEST_SECRET = 8;
+import { findSecretFields } from '../secrets/find.ts';
+import { createHider, spell } from '../secrets/hide.ts';
 
 /** Fields that hold Trialbook's own words, ids and hashes, which are read back. */
 const FIXED_FIELDS =
@@ -22,11 +18,14 @@ export interface Redactor {
   places(content: Buffer): Buffer;
   /** A copy of a plan, a trial or an event, whose keys and fixed words must survive even a password such as `baseline`. */
   record<Value>(record: Value): Value;
+  /** From now on, hides the credentials in `data` wherever they are repeated without their names. */
+  learn(data: unknown): void;
 }
 
 /** `places` maps an absolute path to what stands for it, such as `<sandbox>`. */
 export function createRedactor(secrets: readonly string[], places: Record<string, string> = {}): Redactor {
-  const hidden = longestFirst(secrets.flatMap(spellSecret).map((secret) => [secret, REDACTED]));
+  const known = new Set(secrets);
+  let hideSecrets: ((text: string) => string) | undefined;
   const paths = longestFirst(
     Object.entries(places).flatMap(([path, name]) => (path.length > 1 ? spell(path).map((form) => [form, name]) : [])),
   );
@@ -36,10 +35,8 @@ export function createRedactor(secrets: readonly string[], places: Record<string
       original,
     );
   const text = (original: string): string => {
-    // Shapes go first: a known value that is the start of a longer key would leave the rest unrecognisable.
-    let result = replaceKeyShapes(original, (key) => REDACTED + (key.match(/\r?\n/g)?.join('') ?? ''));
-    for (const [secret] of hidden) result = result.replaceAll(secret, REDACTED);
-    return hidePaths(result);
+    hideSecrets ??= createHider(known);
+    return hidePaths(hideSecrets(original));
   };
   const walk = (item: unknown, isRecord: boolean): unknown => {
     if (typeof item === 'string') return text(item);
@@ -57,6 +54,12 @@ export function createRedactor(secrets: readonly string[], places: Record<string
     bytes: (content) => redactBytes(content, text),
     places: (content) => redactBytes(content, hidePaths),
     record: <Value>(record: Value) => walk(record, true) as Value,
+    learn(data) {
+      for (const secret of findSecretFields(data, 'text')) {
+        if (!known.has(secret)) hideSecrets = undefined;
+        known.add(secret);
+      }
+    },
   };
 }
 
@@ -86,26 +89,6 @@ function redactWide(content: Buffer, start: number, isBigEndian: boolean, redact
   if (after === before) return content;
   const safe = Buffer.from(after, 'utf16le');
   return Buffer.concat([content.subarray(0, start), isBigEndian ? safe.swap16() : safe, content.subarray(end)]);
-}
-
-function spellSecret(secret: string): string[] {
-  const lines = secret.split(/\r?\n/).map((line) => line.trim());
-  return lines
-    .filter((line) => line.length >= SHORTEST_SECRET)
-    .flatMap((line) => [
-      ...spell(line),
-      encodeURIComponent(line.toWellFormed()),
-      // A last, partial character is left out, since it varies with what follows.
-      Buffer.from(line)
-        .toString('base64')
-        .replace(/[^=]=+$/, ''),
-    ]);
-}
-
-/** As it is and inside a JSON string, each also as its bytes read in Latin-1; and in a URL. */
-function spell(text: string): string[] {
-  const forms = [text, JSON.stringify(text).slice(1, -1)];
-  return [...forms, ...forms.map((form) => Buffer.from(form).toString('latin1')), encodeURI(text.toWellFormed())];
 }
 
 function longestFirst(pairs: string[][]): [string, string][] {

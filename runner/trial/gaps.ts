@@ -1,11 +1,15 @@
+import { namesTool, readRule } from '../checks/calls/rules.ts';
 import { coversPath } from '../checks/globs.ts';
 import type { Check } from '../checks/registry.ts';
 import { listNeeds, listSaid } from '../checks/registry.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { formatList } from '../common/units.ts';
+import type { CheckResult } from '../schema/check-result.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Task } from '../schema/scenario.ts';
+import { readTarget, type Transcript } from '../schema/transcript.ts';
 import type { Trial } from '../schema/trial.ts';
+import { REDACTED } from '../secrets/hide.ts';
 import { isVersion1 } from '../store/versions/v1.ts';
 
 /** Something that a check may read, and that the trial's evidence lacks. */
@@ -22,10 +26,16 @@ interface Rebuilt {
   task: Task;
   hidden: FileContent[];
   scrubbed: string[];
+  /** The changed files from which redaction took something. */
+  lost: string[];
+  /** Redaction took out a file's name or a whole change, so even the list of changes differs. */
+  lostChanges: boolean;
+  /** What the check makes of the rebuilt trial. */
+  result?: CheckResult;
   hasAnswer: boolean;
   isAnswerRedacted: boolean;
   hasJudge: boolean;
-  hasTranscript: boolean;
+  transcript?: Transcript;
   /** The check ran git on the sandbox's repository. */
   usedGit: boolean;
   /** Whether a path holds files that are not ignored. */
@@ -42,8 +52,10 @@ export function findGap(check: Check, rebuilt: Rebuilt): Gap | undefined {
   // A judge is shown the redacted answer in any case.
   const isWhole = rebuilt.hasAnswer && (check.type === 'judge' || !rebuilt.isAnswerRedacted);
   if (said.includes('answer') && !isWhole) return certain('its final answer was not stored in full');
-  if (said.includes('transcript') && !rebuilt.hasTranscript)
+  if (said.includes('transcript') && !rebuilt.transcript)
     return { ...certain('its transcript was not stored'), isError: true };
+  const redacted = findRedacted(check, rebuilt);
+  if (redacted) return certain(redacted);
 
   const ignored = (trial.ignored ?? []).map(({ path }) => path);
   const asked = [...read, ...compared].find((path) =>
@@ -67,4 +79,39 @@ export function findGap(check: Check, rebuilt: Rebuilt): Gap | undefined {
     return possible(`paths of the machine are hidden in ${formatList(scrubbed)}`);
   }
   return undefined;
+}
+
+/** What the check would read, had redaction not removed it. A judge is only ever shown what is left. */
+function findRedacted(check: Check, { transcript, hidden, lost, lostChanges, result }: Rebuilt): string | undefined {
+  if (check.type === 'judge') return undefined;
+  if (listSaid(check, hidden).includes('transcript') && readsRedactedEvent(check, transcript))
+    return 'a check reads a part of its transcript that was redacted';
+  const { read = [], compared = [], searched = [], allowed, command } = listNeeds(check);
+  const readsText = check.type !== 'file-exists' && check.type !== 'file-absent';
+  const isRead = (path: string): boolean =>
+    Boolean(command) || (readsText && read.includes(path)) || searched.some((glob) => coversPath(glob, path));
+  const readsNames = Boolean(allowed) || read.length + compared.length + searched.length > 0;
+  const unseen = lostChanges && readsNames ? lost : lost.filter(isRead);
+  // Plain words that are still there were there before.
+  const isLiteral = 'pattern' in check && !check.regex && !/[[\]]/.test(check.pattern);
+  const isFound = isLiteral && !REDACTED.includes(check.pattern.toLowerCase()) && result?.evidence.matchCount;
+  return unseen.length === 0 || (isFound && !lostChanges)
+    ? undefined
+    : `a check reads ${formatList(unseen)}, which ${unseen.length > 1 ? 'were' : 'was'} redacted`;
+}
+
+function readsRedactedEvent(check: Check, transcript: Transcript | undefined): boolean {
+  const isRedacted = (value: unknown): boolean => JSON.stringify(value ?? '').includes(REDACTED);
+  const calls = (transcript?.events ?? []).filter((event) => event.type === 'tool');
+  if (check.type === 'skill-used') return calls.some(({ tool, target }) => tool === 'skill' && isRedacted(target));
+  if (check.type !== 'tool-used') return isRedacted(transcript?.events);
+  return [check, check.after ?? [], check.before ?? []].flat().some((filter) =>
+    [filter.tool].flat().some((text) =>
+      calls.some((call) => {
+        if (!namesTool(readRule(text), call)) return false;
+        if ('inputMatches' in filter && filter.inputMatches && isRedacted(call.input)) return true;
+        return (filter.matches || text.includes('(')) && isRedacted([call.target, readTarget(call.tool, call.input)]);
+      }),
+    ),
+  );
 }

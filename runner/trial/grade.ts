@@ -137,7 +137,8 @@ function writeSaid(
     TRIALBOOK_ANSWER: write('answer.md', answer.text),
     TRIALBOOK_TRANSCRIPT: write(
       'transcript.jsonl',
-      transcript?.events.map((event) => `${JSON.stringify(redactor.record(event))}\n`).join(''),
+      transcript &&
+        redactor.places(Buffer.from(transcript.events.map((event) => `${JSON.stringify(event)}\n`).join(''))),
     ),
     TRIALBOOK_DIFF: write('changes.patch', diff.content),
   };

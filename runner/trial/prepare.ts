@@ -15,6 +15,7 @@ import { sha256 } from '../schema/fingerprint.ts';
 import type { Trial } from '../schema/trial.ts';
 import type { RunContext } from './context.ts';
 import type { ScenarioInputs } from './inputs.ts';
+import { listSources, readLikelyFiles } from './secrets.ts';
 import type { SetupResult } from './setup.ts';
 import { Setup, SetupFailure } from './setup.ts';
 
@@ -25,6 +26,8 @@ export interface PreparedScenario extends ScenarioInputs {
   /** The harness is not the working tree's, and may lack files that the checks name. */
   harnessMayLack: boolean;
   harness: readonly FileContent[];
+  /** Learns the secrets in the settings that setup has written. */
+  searchSetup(folder: string, baseline: Baseline): void;
   /** Turns the template's harness into `harness`, before the sandbox's commit is made. */
   vary?(folder: string): void;
 }
@@ -44,7 +47,7 @@ export async function prepareScenarios(
   use: HarnessUse = 'own',
 ): Promise<PreparedScenario[]> {
   const names = inputs.flatMap(({ scenario }) => scenario.checks.flatMap((check) => listNeeds(check).variables ?? []));
-  context.learnSecrets({ harness, names });
+  context.learnSecrets({ harness, names, ...listSources(inputs) });
   const templates = new Map<string, Template>();
   const setups = new Map<string, Setup>();
   const preparedScenarios: PreparedScenario[] = [];
@@ -74,6 +77,8 @@ export async function prepareScenarios(
       setup,
       harnessMayLack: use === 'other',
       harness,
+      searchSetup: (folder, { tree }) =>
+        context.learnSecrets({ files: readLikelyFiles(folder, tree, template.baseline.tree) }),
     });
   }
   return preparedScenarios;
@@ -109,9 +114,14 @@ async function applyChanges(context: RunContext, { scenario, changes }: Scenario
 }
 
 /** Fills `parent` with a sandbox as the agent will find it. */
-export async function openSandbox({ template, setup, vary }: PreparedScenario, parent: string): Promise<Sandbox> {
+export async function openSandbox(prepared: PreparedScenario, parent: string): Promise<Sandbox> {
+  const { template, setup, vary } = prepared;
   const folder = locateSandbox(parent);
-  if (setup) return { parent, folder, ...(await setup.fill(parent, vary)) };
+  if (setup) {
+    const filled = await setup.fill(parent, vary);
+    prepared.searchSetup(folder, filled.baseline);
+    return { parent, folder, ...filled };
+  }
   await template.copyTo(folder);
   return { parent, folder, baseline: template.baseline, facts: {}, warnings: [] };
 }

@@ -2,13 +2,14 @@ import { basename } from 'node:path';
 import type { Check } from '../checks/registry.ts';
 import { listNeeds } from '../checks/registry.ts';
 import { findPathFault, isWithin } from '../common/safe-path.ts';
-import type { Frozen } from '../sandbox/freeze.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
 import type { FileContent } from '../schema/files.ts';
 import { canonicalJson } from '../schema/fingerprint.ts';
+import type { StoredCopy } from '../schema/stored-file.ts';
 import type { StoredCheck } from '../schema/stored-scenario.ts';
 import type { Trial } from '../schema/trial.ts';
+import { fitsRedacted, REDACTED } from '../secrets/hide.ts';
 import { Bundle } from '../store/bundle.ts';
 import { listEvidence, readEvidence, readTranscript } from '../store/evidence.ts';
 import { attemptFolder } from '../store/layout.ts';
@@ -19,7 +20,7 @@ import { addJudge, canonicalCheck, fingerprintChecks } from './fingerprints.ts';
 import { findGap } from './gaps.ts';
 import { decideVerdict, gradeWork, joinFiles } from './grade.ts';
 import { type PreparedScenario, type Sandbox, varyScenario, withSandbox } from './prepare.ts';
-import type { Obstacle } from './restore.ts';
+import type { Obstacle, Restored } from './restore.ts';
 import { hasSameBaseline, readPatch, restoreWork } from './restore.ts';
 import { withServices } from './services.ts';
 import { SetupFailure } from './setup.ts';
@@ -65,14 +66,37 @@ export async function replayTrial(
       return { obstacle: { reason: `${causes} has changed since the trial` } };
     }
     return withServices(context, task, sandbox, async ({ port, isOwn }) => {
-      const frozen = await restoreWork(context, sandbox, { trial, patch }, isOwn);
-      if ('reason' in frozen) return { obstacle: frozen };
-      return gradeAgain(context, prepared, sandbox, { run, trial, frozen, port, scrubbed: patch.scrubbed });
+      const restored = await restoreWork(context, sandbox, { trial, patch }, isOwn);
+      if ('reason' in restored)
+        return (patch.isRedacted && keepResults(context, prepared, run, trial)) || { obstacle: restored };
+      return gradeAgain(context, prepared, sandbox, { run, trial, ...restored, port, scrubbed: patch.scrubbed });
     });
   }).catch((thrown) => {
     if (thrown instanceof SetupFailure) return { obstacle: { reason: `the setup command failed: ${thrown.message}` } };
     throw thrown;
   });
+}
+
+/** For a trial that redaction keeps from being rebuilt: its results stand if no check has changed. */
+export function keepResults(
+  context: RunContext,
+  prepared: PreparedScenario,
+  run: StoredRun,
+  trial: Trial,
+): Extract<Replay, { trial: Trial }> | undefined {
+  const { checks } = prepared.scenario;
+  const isSameJudge = canonicalJson(context.judge?.identity ?? null) === canonicalJson(run.report.meta.judge ?? null);
+  const results = checks.flatMap((check, index) => {
+    const stored = (check.type !== 'judge' || isSameJudge) && findStoredResult(run, prepared, trial, check);
+    return stored ? keepResult(stored, check, index) : [];
+  });
+  if (results.length < checks.length) return undefined;
+  const kept = { ...trial, fault: undefined, error: undefined, earlierAttempts: undefined, judge: undefined };
+  return {
+    trial: context.createRedactor().record({ ...kept, ...decideVerdict(results), checks: results }),
+    evidence: copyEvidence(run.folder, trial),
+    keptChecks: [...checks.keys()],
+  };
 }
 
 /** The trial's files of evidence, as they are stored. */
@@ -93,9 +117,10 @@ async function gradeAgain(
     run,
     trial,
     frozen,
+    lost,
     port,
     scrubbed,
-  }: { run: StoredRun; trial: Trial; frozen: Frozen; port: number; scrubbed: string[] },
+  }: Restored & { run: StoredRun; trial: Trial; port: number; scrubbed: string[] },
 ): Promise<Replay> {
   const { name, task, checks } = prepared.scenario;
   const answer = trial.answer ? trial.answer.state !== 'cut' && readEvidence(run.folder, trial.answer) : '';
@@ -122,16 +147,18 @@ async function gradeAgain(
     task,
     hidden: prepared.hidden,
     scrubbed,
+    lost,
+    lostChanges: lost.some((path) => path.includes(REDACTED) || !frozen.changes.some((change) => change.path === path)),
     hasAnswer: !work.answer.cut,
     isAnswerRedacted: trial.answer?.state === 'redacted',
     hasJudge: context.judge !== undefined,
-    hasTranscript: transcript !== undefined,
+    transcript,
     hasSources: (path: string) => frozen.tree.entries().some(([item, { ignored }]) => !ignored && isWithin(path, item)),
   };
   const kept: CheckResult[] = [];
   const warnings = (trial.warnings ?? []).filter(({ code }) => code !== INCOMPLETE);
   for (const [index, check] of checks.entries()) {
-    const gap = findGap(check, { ...rebuilt, usedGit: grading.usedGit.has(index) });
+    const gap = findGap(check, { ...rebuilt, usedGit: grading.usedGit.has(index), result: grading.checks[index] });
     if (!gap) continue;
     const stored = findStoredResult(run, prepared, trial, check);
     if (!stored && gap.isCertain && !gap.isError) return { obstacle: { reason: gap.reason } };
@@ -142,7 +169,7 @@ async function gradeAgain(
       });
     }
     if (stored && (gap.isCertain || stored.verdict !== grading.checks[index]?.verdict)) {
-      kept.push({ ...stored, index, scored: isScored(check) ? undefined : false, definition: check });
+      kept.push(keepResult(stored, check, index));
     }
   }
 
@@ -169,7 +196,14 @@ async function gradeAgain(
     warnings: warnings.length > 0 ? warnings : undefined,
     files: joinFiles(captured.files, grading.files),
   };
-  for (const key of ['answer', 'transcript'] as const) {
+  if (lost.length > 0) {
+    // What was rebuilt from redacted files looks whole, and a later regrade must not take it for that.
+    const mark = (copy: StoredCopy): StoredCopy =>
+      copy.state === 'whole' && lost.includes(copy.path) ? { ...copy, state: 'redacted' } : copy;
+    const { outcome, changes, diff } = trial;
+    Object.assign(graded, { outcome, changes, diff, scrubbed: undefined, files: graded.files?.map(mark) });
+  }
+  for (const key of ['answer', 'transcript', ...(lost.length > 0 ? (['patch'] as const) : [])] as const) {
     const stored = trial[key];
     const content = readEvidence(run.folder, stored);
     if (stored && content)
@@ -182,6 +216,10 @@ async function gradeAgain(
   };
 }
 
+function keepResult(stored: CheckResult, check: Check, index: number): CheckResult {
+  return { ...stored, index, scored: isScored(check) ? undefined : false, definition: check };
+}
+
 /** What this very check found in the trial. A program is the same only while the hidden files are. */
 function findStoredResult(
   { report }: StoredRun,
@@ -189,13 +227,20 @@ function findStoredResult(
   trial: Trial,
   check: Check,
 ): CheckResult | undefined {
-  const { checks = [], fingerprints } = report.scenarios[prepared.scenario.name] ?? {};
-  const isSameProgram = [fingerprintChecks(checks, prepared.hidden), prepared.fingerprints.checks].some(
-    (today) => addJudge(today, checks, report.meta.judge) === fingerprints?.checks,
-  );
-  if (listNeeds(check).command && !isSameProgram) return undefined;
+  const { checks: stored = [], fingerprints } = report.scenarios[prepared.scenario.name] ?? {};
+  const today = prepared.scenario.checks;
+  const isAsStored = (checks: StoredCheck[]): boolean =>
+    addJudge(fingerprintChecks(checks, prepared.hidden), checks, report.meta.judge) === fingerprints?.checks;
   const spell = (item: StoredCheck): string => canonicalJson(canonicalCheck({ ...item, scored: true }));
-  return trial.checks?.find(
-    ({ definition, verdict }) => verdict !== 'error' && definition && spell(definition) === spell(check),
-  );
+  // A check that holds a secret is stored without it. Only the fingerprint can tell that today's holds the same one.
+  const guessed = stored.map((item, index): StoredCheck => {
+    const fitting = [today[index] ?? [], today].flat().find((other) => fitsRedacted(spell(item), spell(other)));
+    return fitting ? { ...fitting, scored: item.scored } : item;
+  });
+  const real = [today, stored, guessed].find(isAsStored);
+  if (listNeeds(check).command && !real) return undefined;
+  return trial.checks?.find(({ index, definition, verdict }) => {
+    const asked = definition && (real?.[index] ?? definition);
+    return verdict !== 'error' && asked && spell(asked) === spell(check);
+  });
 }

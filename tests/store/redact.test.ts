@@ -4,7 +4,10 @@ import { Bundle } from '../../runner/store/bundle.ts';
 import { createRedactor } from '../../runner/store/redact.ts';
 
 const SECRET = 'p@ss/w"ord-é-12345';
-const redactor = createRedactor([SECRET, 'true', 'baseline'], { '/root': '~', '/srv/mon projét': '<project>' });
+const redactor = createRedactor([SECRET, 'true', 'budgetUnmonitored'], {
+  '/root': '~',
+  '/srv/mon projét': '<project>',
+});
 const filler = (length) => 'aB3x'.repeat(length).slice(0, length);
 
 test.each([
@@ -74,9 +77,13 @@ test('a known value is hidden in any spelling, in any encoding, amid any text', 
 });
 
 test("a record's own keys and words survive a password that spells one", () => {
-  const record = { baseline: 'v1:00', error: 'no baseline', checks: [{ equals: { baseline: SECRET } }] };
+  const record = {
+    budgetUnmonitored: true,
+    error: 'no budgetUnmonitored',
+    checks: [{ equals: { budgetUnmonitored: SECRET } }],
+  };
   expect(redactor.record(record)).toEqual({
-    baseline: 'v1:00',
+    budgetUnmonitored: true,
     error: 'no [redacted]',
     checks: [{ equals: { '[redacted]': '[redacted]' } }],
   });
@@ -103,17 +110,17 @@ test('a key is hidden in a file that mixes encodings, and every other byte stays
 });
 
 test('the fixed words of trials and transcripts survive, and the paths and inputs beside them do not', () => {
-  const hiding = createRedactor(['output-limit', 'assistant', '00100600']);
+  const hiding = createRedactor(['output-limit', '00100600']);
   const trial = (path) => ({ cutShort: 'output-limit', modes: [{ path, mode: '00100600' }] });
-  expect(hiding.record(trial('assistant'))).toEqual(trial('[redacted]'));
+  expect(hiding.record(trial('output-limit'))).toEqual(trial('[redacted]'));
   const bundle = new Bundle('folder', hiding);
-  const event = (type) => ({ role: 'assistant', input: { type } });
-  bundle.addTranscript({ events: [event('assistant')], complete: true });
+  const event = (type) => ({ role: 'output-limit', input: { type } });
+  bundle.addTranscript({ events: [event('output-limit')], complete: true });
   expect(JSON.parse(bundle.files.get('folder/transcript.jsonl'))).toEqual(event('[redacted]'));
 });
 
 test("a webhook's and a storage account's keys are hidden by the words before them", () => {
   expect(redactor.text(`https://hooks.slack.com/services/T01/B02/${filler(24)} AccountKey=${filler(86)}==;`)).toBe(
-    'https://hooks.slack.com/services/[redacted] AccountKey=[redacted];',
+    'https://hooks.slack.com/services/T01/B02/[redacted] AccountKey=[redacted];',
   );
 });
