@@ -27,6 +27,11 @@ export function findRealPath(path: string): string | undefined {
   }
 }
 
+/** Where each of the paths that exist really lies, once each. */
+export function resolveAll(paths: string[]): string[] {
+  return [...new Set(paths.flatMap((path) => findRealPath(path) ?? []))];
+}
+
 /** Whether the file is there with this content. */
 export function holds(file: string, content: string | Uint8Array): boolean {
   try {

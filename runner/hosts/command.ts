@@ -2,20 +2,30 @@ import { existsSync, realpathSync } from 'node:fs';
 import { isAbsolute, join, resolve, sep } from 'node:path';
 import { EnvironmentError, error, InputError } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
+import type { Launcher } from '../machine/launcher.ts';
+import { listNamedFiles, pickVariables } from '../process/environment.ts';
 import { findExecutable } from '../process/executable.ts';
-import { type ProcessResult, runProcess } from '../process/run.ts';
-import { ANTHROPIC_VARIABLES, createHome, listNamedFiles, passVariables, VENDOR_VARIABLES } from './environment.ts';
+import type { ProcessResult } from '../process/run.ts';
+import { findSecretVariables } from '../secrets/find.ts';
+import { ANTHROPIC_VARIABLES, createHome, passVariables, VENDOR_VARIABLES } from './environment.ts';
 import type { Host, HostRequest, SessionEnd, SessionResult, Turn } from './host.ts';
-import { listInstallation, widen } from './installation.ts';
+import { createLauncher, listInstallation } from './installation.ts';
 import { HOST_NAMES } from './registry.ts';
 import { isScripted } from './scripted/name.ts';
-import { findSecretVariables } from './secrets.ts';
 import { describeExit, fail } from './session/faults.ts';
 import { Told } from './session/told.ts';
 import { Watch } from './session/watch.ts';
 import { lastWords } from './session/words.ts';
 
 const POLL_MS = 100;
+
+interface Launch {
+  launcher: Launcher;
+  argv: string[];
+  /** Where the user's own PATH leads, which a session's may not. */
+  program?: string;
+  env: Record<string, string>;
+}
 
 /** Any program as a host: the prompt on stdin, the answer on stdout. */
 export function openCommandHost(request: HostRequest, command: string[]): Host {
@@ -30,23 +40,24 @@ export function openCommandHost(request: HostRequest, command: string[]): Host {
   const argv = command.map((word) => word.replaceAll('{root}', () => root));
   const program = findProgram(name, argv[0] ?? '', root);
   const env = passVariables([ANTHROPIC_VARIABLES, VENDOR_VARIABLES], request.env);
+  // These are for the user's own program, which may need the project.
+  const named = pickVariables(request.env.filter((variable) => variable !== 'PATH'));
   return {
     name,
+    role: 'script',
     model,
     secrets: findSecretVariables(env, request.env),
     warnings: [],
     isBookkeeping: () => false,
     close: async () => {},
     async openSession(session) {
-      const confinement =
-        session.confinement &&
-        widen(session.confinement, {
-          readable: [...listInstallation(program), ...listArguments(argv, root), ...listNamedFiles(env)],
-        });
+      const readable = [...listInstallation(program), ...listArguments(argv, root), ...listNamedFiles(named)];
+      const launcher = createLauncher(session, { readable }, 'script');
+      const own = { ...createHome(session.state), ...env };
       const variables = {
+        ...(session.machine?.project.hideFrom(own) ?? own),
         // HOME is the user's own only if they name it in `eval.env`.
-        ...createHome(session.state),
-        ...env,
+        ...named,
         TRIALBOOK_PORT: String(session.port),
         TRIALBOOK_SCENARIO: session.scenario,
         TRIALBOOK_TRIAL: String(session.trial),
@@ -57,7 +68,7 @@ export function openCommandHost(request: HostRequest, command: string[]): Host {
       return {
         close: async () => {},
         send: (prompt, rest) =>
-          runTurn(request, argv, variables, { ...session, ...rest, confinement, prompt }, turns++),
+          runTurn(request, { launcher, argv, program, env: variables }, { ...session, ...rest, prompt }, turns++),
       };
     },
   };
@@ -65,8 +76,7 @@ export function openCommandHost(request: HostRequest, command: string[]): Host {
 
 async function runTurn(
   { name, root }: HostRequest,
-  argv: string[],
-  env: Record<string, string>,
+  { launcher, argv, program, env }: Launch,
   request: Turn,
   turn: number,
 ): Promise<SessionResult> {
@@ -79,16 +89,17 @@ async function runTurn(
     watch.follow(told.calls, told.recorder);
   };
   const timer = setInterval(follow, POLL_MS);
-  const result = await runProcess({
-    argv,
-    cwd: request.sandbox,
-    env: { ...env, TRIALBOOK_TURN: String(turn), TRIALBOOK_TRANSCRIPT: file },
-    input: request.system ? `${request.system}\n\n${request.prompt}` : request.prompt,
-    timeoutMs: request.timeoutMs,
-    signal: watch.signal,
-    maxOutputBytes: LIMITS.outputBytes,
-    confinement: request.confinement,
-  }).finally(() => clearInterval(timer));
+  const result = await launcher
+    .run({
+      argv: program ? argv.with(0, program) : argv,
+      cwd: request.sandbox,
+      env: { ...env, TRIALBOOK_TURN: String(turn), TRIALBOOK_TRANSCRIPT: file },
+      input: request.system ? `${request.system}\n\n${request.prompt}` : request.prompt,
+      timeoutMs: request.timeoutMs,
+      signal: watch.signal,
+      maxOutputBytes: LIMITS.outputBytes,
+    })
+    .finally(() => clearInterval(timer));
   follow(true);
   return {
     end: watch.stoppedFor ?? explainEnd(name, result, suggestRoot(argv[0] ?? '', root)),

@@ -1,6 +1,6 @@
 import { constants, copyFileSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { baseEnvironment, pickVariables } from '../process/environment.ts';
 import { trustFolder } from '../process/toolchains.ts';
 import { ignoreFailure } from './files.ts';
@@ -40,11 +40,7 @@ export function createHome(folder: string): Environment & { HOME: string; TMPDIR
   return { ...trustFolder(dirname(folder)), ...folders };
 }
 
-/** The certificates, key files and token files that variables point at. */
-export function listNamedFiles(env: Environment): string[] {
-  const pointsAtFile = /(_FILE|_CERTS?|_CERT_DIR|_BUNDLE|_CAINFO|_CREDENTIALS|_CLIENT_KEY|_CERTIFICATE_PATH)$/;
-  return Object.entries(env).flatMap(([name, value]) => (pointsAtFile.test(name) && isAbsolute(value) ? [value] : []));
-}
+export { listNamedFiles } from '../process/environment.ts';
 
 /** What a host receives under the scripted model: nothing of any provider, and no proxy between it and loopback. */
 export function passWithoutProviders(names: string[]): Environment {

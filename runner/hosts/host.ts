@@ -1,4 +1,6 @@
 import type { Diagnostic } from '../common/diagnostic.ts';
+import type { Role } from '../machine/launcher.ts';
+import type { Machine } from '../machine/machine.ts';
 import type { Confinement } from '../process/confine.ts';
 import type { Harness, SampleTurn } from '../schema/files.ts';
 import type { Transcript } from '../schema/transcript.ts';
@@ -27,6 +29,8 @@ export interface HostRequest {
 /** A host whose version, sign-in and model have been checked. Sessions may run at the same time. */
 export interface Host {
   name: string;
+  /** What its programs count as on the machine: a `session`, unless it says otherwise. */
+  role?: Role;
   version?: string;
   /** The value for `--model` that repeats this choice. A command host may have none. */
   model?: string;
@@ -90,7 +94,8 @@ export interface SessionRequest {
   /** More variables for the host and the agent's shell, such as `TRIALBOOK_PORT`. */
   env?: Record<string, string>;
   signal: AbortSignal;
-  /** Under `--isolate`. The adapter adds what its installation and login need. */
+  /** Where the host's programs start. */
+  machine?: Machine;
   confinement?: Confinement;
   /** Called with the running total as the host reports usage. */
   onTokens?: (tokens: number) => void;

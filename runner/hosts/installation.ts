@@ -1,7 +1,9 @@
-import { closeSync, existsSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
+import { closeSync, existsSync, mkdtempSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { type Access, type Launcher, LOCAL, type Role } from '../machine/launcher.ts';
 import type { Confinement } from '../process/confine.ts';
 import { findExecutable } from '../process/executable.ts';
+import type { SessionRequest } from './host.ts';
 
 /** What must stay readable for a program to start: itself, its package, and its interpreter. */
 export function listInstallation(program: string | undefined, depth = 0): string[] {
@@ -20,18 +22,25 @@ export function listInstallation(program: string | undefined, depth = 0): string
   ];
 }
 
-/** Lets a confined host see more. Without confinement there is nothing to widen. */
+/** Starts the programs of a session, which may use all of the trial's folder, and what its host and login need. */
+export function createLauncher(
+  { machine, sandbox, state }: SessionRequest,
+  { readable, writable = [] }: Partial<Pick<Access, 'readable' | 'writable'>>,
+  role: Role = 'session',
+): Launcher {
+  if (!machine) return LOCAL;
+  const parent = dirname(state);
+  const temporary = machine.confines(role) ? mkdtempSync(join(parent, 't')) : undefined;
+  // Named one by one, its folders cannot be swapped for links.
+  const access = { readable, writable: [parent, sandbox, state, ...writable], network: true, temporary };
+  return machine.createLauncher(role, access);
+}
+
 export function widen(
   confinement: Confinement | undefined,
   more: { readable?: string[]; writable?: string[] },
 ): Confinement | undefined {
-  return (
-    confinement && {
-      ...confinement,
-      readable: [...confinement.readable, ...(more.readable ?? [])],
-      writable: [...confinement.writable, ...(more.writable ?? [])],
-    }
-  );
+  return confinement?.widen?.(more);
 }
 
 function readInterpreter(file: string): string | undefined {

@@ -1,3 +1,4 @@
+import { isAbsolute } from 'node:path';
 import { toolchainEnvironment } from './toolchains.ts';
 
 const BASIC = ['PATH', 'LANG', 'LC_ALL', 'LC_CTYPE', 'TZ'];
@@ -19,6 +20,12 @@ export function baseEnvironment(): Record<string, string> {
 /** Those of the named variables that are set. */
 export function pickVariables(names: readonly string[]): Record<string, string> {
   return Object.fromEntries(names.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])));
+}
+
+/** The certificates, key files and token files that variables point at. */
+export function listNamedFiles(env: Record<string, string>): string[] {
+  const pointsAtFile = /(_FILE|_CERTS?|_CERT_DIR|_BUNDLE|_CAINFO|_CREDENTIALS|_CLIENT_KEY|_CERTIFICATE(_PATH)?)$/;
+  return Object.entries(env).flatMap(([name, value]) => (pointsAtFile.test(name) && isAbsolute(value) ? [value] : []));
 }
 
 /** Git with none of the user's settings: no signing, hooks, autocrlf, ignore rules or attributes. */

@@ -23,8 +23,9 @@ export function createMarker(): string {
 }
 
 /** Asks the program's own group to stop, and kills at once what left the group and would not hear. */
-export function interruptProcesses(family: Family, signal: NodeJS.Signals): void {
-  for (const { pid, group } of findMembers(family)) send(pid, group === family.leader ? signal : 'SIGKILL');
+export function interruptProcesses(family: Family, signal: NodeJS.Signals, spared?: number): void {
+  for (const { pid, group } of findMembers(family))
+    if (pid !== spared) send(pid, group === family.leader ? signal : 'SIGKILL');
 }
 
 /** Kills the family, again and again, since a member may be forking. Returns how many it found at first. */

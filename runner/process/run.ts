@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { execa } from 'execa';
-import { type Confinement, confine } from './confine.ts';
+import type { Confinement } from './confine.ts';
 import { findExecutable } from './executable.ts';
 import { createMarker, endProcesses, interruptProcesses, MARKER_VARIABLE } from './leftovers.ts';
 import { collectOutput, splitLines } from './output.ts';
@@ -17,6 +17,8 @@ export interface ProcessOptions {
   /** Asks the program to stop at its time limit or an abort, before it is killed. SIGTERM unless given. */
   stopSignal?: 'SIGINT' | 'SIGTERM';
   confinement?: Confinement;
+  /** The command line of a program that starts this one and ends with it. It may write a report to descriptor 3. */
+  wrapper?: string[];
   /** How much to keep of each of stdout and stderr: the start and the end. */
   maxOutputBytes: number;
   /** Takes stdout line by line instead. A line over `maxBytes` arrives as its start, with `cut` true. */
@@ -38,6 +40,8 @@ export interface ProcessResult {
   durationMs: number;
   /** How many processes it left running, which were then ended. */
   leftovers?: number;
+  /** What the wrapper reported. */
+  report?: string;
 }
 
 const GRACE_MS = 2000;
@@ -45,7 +49,8 @@ const DRAIN_MS = 1000;
 
 /** Runs a program without a shell. When this returns, the program and all that it provably started are gone. */
 export async function runProcess(options: ProcessOptions): Promise<ProcessResult> {
-  const { cwd, signal, confinement } = options;
+  if (options.confinement) return options.confinement.run({ ...options, confinement: undefined });
+  const { cwd, signal, wrapper } = options;
   const [name = '', ...args] = options.argv;
   const result: ProcessResult = {
     exitCode: null,
@@ -61,7 +66,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   if (!program) return { ...result, startError: `"${name}" was not found, or is not executable` };
 
   const marker = createMarker();
-  const [file = '', ...rest] = confinement ? confine([program, ...args], cwd, confinement) : [program, ...args];
+  const [file = '', ...rest] = [...(wrapper ?? []), program, ...args];
   const started = performance.now();
   const child = execa(file, rest, {
     cwd,
@@ -69,7 +74,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
     extendEnv: false,
     // A session of its own keeps the terminal's Ctrl-C and /dev/tty away from it.
     detached: true,
-    stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe', confinement ? 'pipe' : 'ignore'],
+    stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe', wrapper ? 'pipe' : 'ignore'],
     buffer: false,
     reject: false,
   });
@@ -97,7 +102,8 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   const stop = (reason: 'timedOut' | 'aborted'): void => {
     if (forced) return;
     result[reason] = true;
-    interruptProcesses({ marker, leader: pid }, options.stopSignal ?? 'SIGTERM');
+    // The wrapper would take the program with it, before that could say what it has spent.
+    interruptProcesses({ marker, leader: pid }, options.stopSignal ?? 'SIGTERM', wrapper && pid);
     forced = setTimeout(() => child.kill('SIGKILL'), GRACE_MS);
   };
   const abort = (): void => stop('aborted');
@@ -125,10 +131,6 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   await child;
   clearTimeout(giveUp);
   lines?.end();
-  // Bubblewrap exits 1 when it cannot start the program, which must not pass for the program's own status.
-  if (confinement && result.exitCode === 1 && !status.text().includes('"exit-code"')) {
-    const startError = `"${name}" could not start in isolation, which hides the project and HOME: ${stderr.text().trim()}`;
-    return { ...result, exitCode: null, stderr: stderr.text(), startError };
-  }
+  if (wrapper) result.report = status.text();
   return { ...result, stdout: stdout.text(), stderr: stderr.text(), outputCut: stdout.isCut() || stderr.isCut() };
 }

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import { listFolder } from '../common/disk.ts';
 import { findExecutable } from './executable.ts';
 
 /**
@@ -8,18 +9,36 @@ import { findExecutable } from './executable.ts';
  *
  * - `installed` files stay readable under isolation.
  * - A `cache` is written to, so isolation puts another folder in its place.
+ * - `versions` is a cache with a folder for each installed version, which that other folder has too.
  * - `settings` may hold a password, so isolation hides them.
  */
-type Place = [variable: string, usual: string | undefined, ...roles: ('installed' | 'cache' | 'settings')[]];
+type Place = [
+  variable: string,
+  usual: string | undefined,
+  ...roles: ('installed' | 'cache' | 'versions' | 'settings')[],
+];
+
+export interface Cache {
+  /** Of its variable. */
+  name: string;
+  path?: string;
+  /** What in it is no cache, but the user's own programs and settings. */
+  installed: string[];
+  holdsVersions: boolean;
+}
+
+/** Cargo, Go and pnpm keep these beside what they download. */
+const INSTALLED = /^(bin|src|env|global|pnpm|(config|credentials)(\.toml)?)$/;
 
 /** These choose among the installed versions. */
 const VERSIONS = /^((ASDF|MISE)_\w+_VERSION|(PY|RB)ENV_VERSION|RUSTUP_TOOLCHAIN|GOTOOLCHAIN|VOLTA_FEATURE_PNPM)$/;
 
+const home = (path: string): string => join(homedir(), path);
+const xdg = (kind: string, usual: string) => (path: string) =>
+  join(process.env[`XDG_${kind}_HOME`] || home(usual), path);
+const [data, config, cache] = [xdg('DATA', '.local/share'), xdg('CONFIG', '.config'), xdg('CACHE', '.cache')];
+
 function listPlaces(): Place[] {
-  const home = (path: string): string => join(homedir(), path);
-  const xdg = (kind: string, usual: string) => (path: string) =>
-    join(process.env[`XDG_${kind}_HOME`] || home(usual), path);
-  const [data, config, cache] = [xdg('DATA', '.local/share'), xdg('CONFIG', '.config'), xdg('CACHE', '.cache')];
   const mac = (path: string): string | undefined => (process.platform === 'darwin' ? home(path) : undefined);
   const store = readPnpmStore([
     join(mac('Library/Preferences/pnpm') ?? config('pnpm'), 'config.yaml'),
@@ -52,6 +71,7 @@ function listPlaces(): Place[] {
     ['pnpm_config_store_dir', store, 'cache'],
     ['PIP_CACHE_DIR', mac('Library/Caches/pip') ?? cache('pip'), 'cache'],
     ['UV_CACHE_DIR', cache('uv'), 'cache'],
+    ['UV_PYTHON_INSTALL_DIR', data('uv/python'), 'installed', 'cache', 'versions'],
   ];
 }
 
@@ -79,16 +99,32 @@ export function listToolchainFolders(): string[] {
   // Go finds its compiler and its library from where it lies.
   const go = findExecutable('go');
   const root = go && dirname(dirname(realpathSync(go)));
-  return [...installed, ...(root && existsSync(join(root, 'pkg/tool')) ? [root] : [])];
+  // The programs that uv and pipx put on PATH are links into these.
+  const linked = [process.env.UV_TOOL_DIR || data('uv/tools'), data('pipx'), home('.local/pipx')];
+  return [...installed, ...linked, ...(root && existsSync(join(root, 'pkg/tool')) ? [root] : [])];
 }
 
-/** The variables that move every cache into `folder`. */
-export function moveCaches(folder: string): Record<string, string> {
-  const env = toolchainEnvironment();
-  const caches = listPlaces().filter(([name, usual, ...roles]) => roles.includes('cache') && (usual || env[name]));
-  // Left to choose, pnpm would put its store in the sandbox, since it cannot link files across mounts.
-  const names = [...caches.map(([name]) => name), 'pnpm_config_store_dir'];
-  return Object.fromEntries(names.map((name) => [name, join(folder, name.toLowerCase())]));
+/** The package caches of a program with these variables. */
+export function listCaches(env = toolchainEnvironment()): Cache[] {
+  return listPlaces().flatMap(([name, usual, ...roles]) => {
+    // Go writes to the first of its folders.
+    const path = env[name]?.split(delimiter)[0];
+    if (!roles.includes('cache') || !(path || usual || name === 'pnpm_config_store_dir')) return [];
+    const holdsVersions = roles.includes('versions');
+    const installed = (path ? listFolder(path) : [])
+      .filter((entry) => !entry.isSymbolicLink() && (holdsVersions ? /^\w/ : INSTALLED).test(entry.name))
+      .map((entry) => join(entry.parentPath, entry.name));
+    return { name, path, installed, holdsVersions };
+  });
+}
+
+/** Left to choose, a confined pnpm would put its store in the sandbox, since it cannot link files across mounts. */
+export function namePnpmStore(folder: string): Record<string, string> {
+  const { PNPM_HOME, ...env } = toolchainEnvironment();
+  const store = env.pnpm_config_store_dir ?? env.npm_config_store_dir ?? (PNPM_HOME && join(PNPM_HOME, 'store'));
+  // npm warns of the variable that pnpm 10 reads, so only a project of pnpm's gets it.
+  const isPnpms = ['pnpm-lock.yaml', 'pnpm-workspace.yaml'].some((name) => existsSync(join(folder, name)));
+  return store ? { pnpm_config_store_dir: store, ...(isPnpms && { npm_config_store_dir: store }) } : {};
 }
 
 /** pnpm refuses a node_modules that was installed from another store. Its settings stay out, since they hold tokens. */

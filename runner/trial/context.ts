@@ -1,21 +1,16 @@
 import { homedir, tmpdir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { PACKAGE_ROOT } from '../common/version.ts';
+import { type Machine, type MachineOptions, openMachine } from '../machine/machine.ts';
 import type { Confinement } from '../process/confine.ts';
 import { requireGit } from '../sandbox/git.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import { createRedactor, type Redactor } from '../store/redact.ts';
 import { type Purpose, scriptEnvironment } from './environment.ts';
-import { openIsolation } from './isolation.ts';
 import type { Judge } from './judge.ts';
 import { findSecrets, listOwnSecrets, type SecretSources } from './secrets.ts';
 
-export interface RunContextOptions {
-  /** The project's root. */
-  root: string;
-  isolate?: boolean;
-  /** More folders for isolation to hide: the content, and the packs that scenarios come from. */
-  hidden?: string[];
+export interface RunContextOptions extends Pick<MachineOptions, 'root' | 'isolate' | 'earlier' | 'hidden'> {
   /** The commands are a stranger's, so setup gets as little of the user's environment as a check. */
   untrusted?: boolean;
   signal?: AbortSignal;
@@ -24,6 +19,7 @@ export interface RunContextOptions {
 /** What everything that grades has in common: `eval`, `verify`, `regrade` and `packs audit`. */
 export interface RunContext {
   workspace: Workspace;
+  machine: Machine;
   signal: AbortSignal;
   untrusted?: boolean;
   /** Redacts a host's credentials from now on. The list may grow. */
@@ -31,8 +27,7 @@ export interface RunContext {
   /** Redacts, from now on, the credentials that a harness holds and those among the named variables. */
   learnSecrets(sources: SecretSources): void;
   createRedactor(sandbox?: string): Redactor;
-  /** Undefined without isolation. */
-  confine(writable: string[], network: boolean): Confinement | undefined;
+  confine(writable: string[], network: boolean, role?: 'session' | 'script'): Confinement;
   /** For setup or a check, with a HOME in `folder`. */
   createEnvironment(purpose: Purpose, folder: string): Record<string, string>;
   /** Set by a command that has checks to judge, and a judge for them. */
@@ -43,14 +38,28 @@ export interface RunContext {
 export async function openRunContext({
   root,
   isolate,
-  hidden = [],
+  earlier,
+  hidden,
   untrusted,
   signal,
 }: RunContextOptions): Promise<RunContext> {
   requireGit();
-  const hiding = isolate ? await openIsolation(root, hidden) : undefined;
   const workspace = new Workspace(root);
-  const isolation = hiding && { ...hiding, caches: workspace.createFolder() };
+  const folders = { workspace: workspace.root, lent: workspace.createFolder(), caches: workspace.createFolder() };
+  const machine = await openMachine({ root, isolate, earlier, hidden, ...folders }).catch((thrown) => {
+    workspace.close();
+    throw thrown;
+  });
+  const inherit = !machine.confines('script') && !untrusted;
+  const confine = (
+    writable: string[],
+    network: boolean,
+    role: 'session' | 'script' = 'script',
+    readable: string[] = [],
+  ): Confinement => ({
+    ...machine.createLauncher(role, { writable, network, readable }),
+    widen: (more) => confine([...writable, ...(more.writable ?? [])], network, role, more.readable),
+  });
   const hostSecrets: (readonly string[])[] = [];
   const ownSecrets = listOwnSecrets();
   // Setup inherits TMPDIR. The usual ones are ordinary text, which says nothing of the machine.
@@ -65,15 +74,16 @@ export async function openRunContext({
   };
   const context: RunContext = {
     workspace,
+    machine,
     untrusted,
     signal: signal ?? new AbortController().signal,
     watchSecrets: (secrets) => void hostSecrets.push(secrets),
     learnSecrets: (sources) => void ownSecrets.push(...findSecrets(sources)),
     createRedactor: (sandbox) =>
       createRedactor([...hostSecrets.flat(), ...ownSecrets], sandbox ? { ...places, ...nameSandbox(sandbox) } : places),
-    confine: (writable, network) => isolation && { ...isolation, writable, network },
+    confine,
     createEnvironment: (purpose, folder) =>
-      scriptEnvironment(purpose, folder, { secrets: hostSecrets.flat(), inherit: !isolate && !untrusted }),
+      scriptEnvironment(purpose, folder, { secrets: hostSecrets.flat(), inherit }),
     async close() {
       await context.judge?.close();
       workspace.close();

@@ -5,7 +5,6 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration } from '../common/units.ts';
-import { runProcess } from '../process/run.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
 import type { Task } from '../schema/scenario.ts';
 import type { Note } from '../schema/trial.ts';
@@ -49,14 +48,13 @@ export async function withServices<Result>(
   const { folder, parent, baseline } = sandbox;
   const running = commands.map(async (argv) => {
     const home = mkdtempSync(join(parent, 'v'));
-    const result = await runProcess({
+    const result = await context.machine.createLauncher('script', { writable: [folder, home], network: true }).run({
       argv: [...STAY, ...argv],
       cwd: folder,
       env: { ...context.createEnvironment('check', home), TRIALBOOK_PORT: String(port) },
       timeoutMs: FOR_GOOD_MS,
       maxOutputBytes: 64 * 1024,
       signal: AbortSignal.any([context.signal, stop.signal]),
-      confinement: context.confine([folder, home], true),
     });
     if (result.aborted) return;
     failures.push(`the service ${describeFailure(argv, result, context.createRedactor(folder))}`);

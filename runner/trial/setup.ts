@@ -5,7 +5,6 @@ import { isWithin } from '../common/safe-path.ts';
 import { formatCommand, formatDuration } from '../common/units.ts';
 import { visitWithPauses } from '../process/pause.ts';
 import type { ProcessResult } from '../process/run.ts';
-import { runProcess } from '../process/run.ts';
 import type { Baseline, Listing } from '../sandbox/baseline.ts';
 import { listSandbox, readBaseline, rereadIgnored } from '../sandbox/baseline.ts';
 import { cloneFolder } from '../sandbox/copy.ts';
@@ -136,14 +135,13 @@ export class Setup {
     const [folder, home] = [locateSandbox(parent), join(parent, 's')];
     await this.#template.copyTo(folder);
     mkdirSync(home);
-    const result = await runProcess({
+    const result = await context.machine.createLauncher('script', { writable: [folder, home], network: true }).run({
       argv: this.#argv,
       cwd: folder,
       env: context.createEnvironment('setup', home),
       timeoutMs: SETUP_TIMEOUT_MS,
       maxOutputBytes: LIMITS.storedFileBytes,
       signal: context.signal,
-      confinement: context.confine([folder, home], true),
     });
     if (result.exitCode !== 0 || result.timedOut) {
       throw new SetupFailure(describeFailure(this.#argv, result, context.createRedactor(folder)));
@@ -166,10 +164,11 @@ export class Setup {
     vary?.(folder);
     const { rules, baseline, blobs } = this.#template;
     const listing = known ?? (await this.#list(parent));
+    const launcher = this.#context.machine.createLauncher('script', { writable: [folder], network: false });
     await makeRepository(folder, {
       rules,
       forced: listing.forced,
-      confinement: this.#context.confine([folder], false),
+      ...{ launcher, confinement: launcher },
     });
     await this.#afterCommit?.(folder);
     return readBaseline(folder, this.#afterCommit ? await this.#list(parent) : listing, {

@@ -1,6 +1,5 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { listNeeds } from '../checks/registry.ts';
 import { messageOf } from '../common/diagnostic.ts';
 import { plural } from '../common/units.ts';
 import type { Host, SessionEnd, SessionRequest, SessionResult } from '../hosts/host.ts';
@@ -10,7 +9,6 @@ import { TooManyEntries } from '../sandbox/scan.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
 import type { Harness } from '../schema/files.ts';
 import { listPrompts } from '../schema/scenario.ts';
-import { hasJudged } from '../schema/stored-scenario.ts';
 import type { Note, Trial } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
 import { formatInstant } from '../store/identity.ts';
@@ -39,7 +37,7 @@ export interface TrialRequest {
   /** An empty folder, which the caller removes or keeps. */
   parent: string;
   onTokens(tokens: number): void;
-  /** Stores the session before a check's program or the judge starts, so that it outlives a run that dies meanwhile. */
+  /** Stores the session before its checks, so that it outlives a run that dies meanwhile. */
   storeSession(trial: Trial, evidence: Map<string, Buffer>): Promise<void>;
 }
 
@@ -67,7 +65,7 @@ export async function runTrial(
   request: TrialRequest,
 ): Promise<TrialResult | undefined> {
   const { prepared, i, attempt, parent, script } = request;
-  const { name, task, checks } = prepared.scenario;
+  const { name, task } = prepared.scenario;
   const [startedAt, started] = [formatInstant(), performance.now()];
   const facts: Partial<Trial> = {};
   const notes: Note[][] = [];
@@ -106,13 +104,12 @@ export async function runTrial(
     const { facts: changes, diff } = await captureChanges(context, sandbox, frozen, evidence);
     Object.assign(facts, changes);
     if (session.end.status !== 'completed') return describeUnfinished(session.end, request);
-    const takesTime = hasJudged(checks) || checks.some((check) => listNeeds(check).command);
-    if (takesTime) await request.storeSession(record(UNGRADED), evidence.files);
+    await request.storeSession(record(UNGRADED), evidence.files);
     const answer = { text: session.answer, cut: session.answerCut ?? false };
     const work = { task, frozen, diff, answer, transcript: session.transcript, port: services.port };
     const grading = await gradeWork(context, prepared, sandbox, work, evidence);
     const verdict = decideVerdict(grading.checks);
-    if (takesTime && context.signal.aborted && verdict.fault) return UNGRADED;
+    if (context.signal.aborted && verdict.fault) return UNGRADED;
     notes.push(grading.warnings);
     return { ...verdict, checks: grading.checks, judge: grading.judge, files: joinFiles(facts.files, grading.files) };
   };
@@ -176,7 +173,8 @@ async function runSession(
     excludesCacheReads,
     onTokens,
     signal: context.signal,
-    confinement: context.confine([sandbox.folder, state], true),
+    machine: context.machine,
+    confinement: context.confine([sandbox.folder, state], true, 'session'),
   };
   const session = await host.openSession(wanted);
   try {

@@ -1,7 +1,8 @@
-import type { Confinement } from '../../process/confine.ts';
-import { createHome, type Environment, listNamedFiles } from '../environment.ts';
+import { type Launcher, LOCAL } from '../../machine/launcher.ts';
+import { createHome, type Environment } from '../environment.ts';
 import { placeLinks } from '../files.ts';
-import { listInstallation, widen } from '../installation.ts';
+import type { SessionRequest } from '../host.ts';
+import { createLauncher, listInstallation } from '../installation.ts';
 import type { Fields } from '../json.ts';
 import { HOST_RETRIES } from '../session/watch.ts';
 import type { Login } from './login.ts';
@@ -18,7 +19,7 @@ export interface Setup {
 
 export interface Launch {
   env: Environment;
-  confinement?: Confinement;
+  launcher: Launcher;
   finish(): void;
 }
 
@@ -43,20 +44,19 @@ export function listFlags(help: string): string[] {
 }
 
 /** Prepares a HOME in `folder` in which Claude Code finds the user's login. */
-export function prepareLaunch(setup: Setup, folder: string, confinement?: Confinement): Launch {
+export function prepareLaunch(setup: Setup, folder: string, session?: SessionRequest): Launch {
   const home = createHome(folder);
   const { HOME, TMPDIR } = home;
-  const { links = [], readable = [], writable, settle, ...admission } = setup.login.admit(HOME, Boolean(confinement));
+  const isConfined = session?.machine?.confines('session') ?? false;
+  const { links = [], readable = [], writable, settle, ...admission } = setup.login.admit(HOME, isConfined);
   const unlink = placeLinks(links);
   const { CLAUDE_CONFIG_DIR: _, ...inherited } = setup.env;
   const env = { ...SWITCHES, ...inherited, ...home, CLAUDE_CODE_TMPDIR: TMPDIR, ...admission.env };
+  // Node runs the hook that approves edits.
+  const access = { readable: [process.execPath, ...listInstallation(setup.program), ...readable], writable };
   return {
     env,
-    confinement: widen(confinement, {
-      // Node runs the hook that approves edits.
-      readable: [process.execPath, ...listInstallation(setup.program), ...listNamedFiles(env), ...readable],
-      writable,
-    }),
+    launcher: session ? createLauncher(session, access) : LOCAL,
     finish() {
       settle?.();
       unlink();

@@ -25,7 +25,7 @@ import { ClaudeStream, readFailure } from './stream.ts';
 export const AGENT_PATHS = /^\.claude\/(plugins\/[^/]+\/)?agents\/.+\.md$/;
 
 export function openClaudeSession(setup: Setup, model: string, request: SessionRequest): Session {
-  const launch = prepareLaunch(setup, request.state, request.confinement);
+  const launch = prepareLaunch(setup, request.state, request);
   // Otherwise an @path in a plain question would attach that file.
   if (request.system) launch.env.CLAUDE_CODE_DISABLE_ATTACHMENTS = '1';
   // In a file, because it may hold a key, and anyone can read a command line.
@@ -73,7 +73,7 @@ function forgetSession({ env }: Launch, id: string): void {
 
 async function runTurn(
   argv: string[],
-  { env, confinement }: Launch,
+  { env, launcher }: Launch,
   request: Turn,
   earlier?: Spent,
 ): Promise<SessionResult> {
@@ -85,7 +85,7 @@ async function runTurn(
   const result = await watch.run({
     argv,
     env,
-    confinement,
+    ...{ launcher, confinement: launcher },
     // It then reports its exact usage and cost before it exits.
     stopSignal: 'SIGINT',
     onEvent(event) {
@@ -96,7 +96,7 @@ async function runTurn(
       stream.read(event, atMs);
       watch.follow(meter.calls, recorder);
     },
-    onLostEvent: () => recorder.markMissing('An event was too large to read, or was cut short.'),
+    onLostEvent: (isTooLarge) => recorder.markLost(isTooLarge),
   });
   const end = watch.explain(result) ?? explainEnd(stream, result, watch.lingered);
   return {

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import type { Confinement } from '../../process/confine.ts';
+import { type Launcher, LOCAL } from '../../machine/launcher.ts';
 import { type Cloud, linkCloudLogin } from '../cloud.ts';
-import { createHome, type Environment, listNamedFiles } from '../environment.ts';
+import { createHome, type Environment } from '../environment.ts';
 import { placeLinks } from '../files.ts';
-import { listInstallation, widen } from '../installation.ts';
+import type { SessionRequest } from '../host.ts';
+import { createLauncher, listInstallation } from '../installation.ts';
 import type { Fields } from '../json.ts';
 import type { Login } from './login.ts';
 import { seedFolder } from './seed.ts';
@@ -27,7 +28,8 @@ export interface Setup {
 
 export interface Launch {
   env: Environment;
-  confinement?: Confinement;
+  launcher: Launcher;
+  confinement?: Launcher;
   database: string;
   /** The command line of one of OpenCode's subcommands. */
   command(...words: string[]): string[];
@@ -35,7 +37,7 @@ export interface Launch {
 }
 
 /** Prepares a HOME in `folder` in which OpenCode finds the user's login and nothing else of theirs. */
-export function prepareLaunch(setup: Setup, folder: string, confinement?: Confinement): Launch {
+export function prepareLaunch(setup: Setup, folder: string, session?: SessionRequest): Launch {
   const { program, major, login, catalogue } = setup;
   const home = createHome(folder);
   const { HOME } = home;
@@ -59,21 +61,18 @@ export function prepareLaunch(setup: Setup, folder: string, confinement?: Confin
     OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
     ...(catalogue && { OPENCODE_MODELS_PATH: catalogue }),
   };
+  const access = {
+    readable: [...listInstallation(program), ...tools.map((bin) => join(bin, 'rg')), ...(catalogue ? [catalogue] : [])],
+    writable: [...login.files, ...cloud.map(([, target]) => target)],
+  };
+  const launcher = session ? createLauncher(session, access) : LOCAL;
   return {
     env,
     database,
     unlink,
     // Without --standalone, version 2 leaves a service running that keeps this environment.
     command: (...words) => [program, ...words, ...(major === 2 ? ['--standalone'] : [])],
-    confinement: widen(confinement, {
-      readable: [
-        ...listInstallation(program),
-        ...listNamedFiles(env),
-        ...tools.map((bin) => join(bin, 'rg')),
-        ...cloud.map(([, target]) => target),
-        ...(catalogue ? [catalogue] : []),
-      ],
-      writable: login.files,
-    }),
+    launcher,
+    confinement: launcher,
   };
 }

@@ -19,7 +19,7 @@ export function openOpenCodeSession(
   request: SessionRequest,
   skillLists: SkillLists,
 ): Session {
-  const launch = prepareLaunch(setup, request.state, request.confinement);
+  const launch = prepareLaunch(setup, request.state, request);
   Object.assign(launch.env, configureSession(setup, request, launch.env));
   const tidy = setup.major === 1 ? guardSandbox(request.sandbox, runsCode(request)) : undefined;
   // A title saves a request to a second model, and finds the session in the database. The agent can see it.
@@ -33,7 +33,7 @@ export function openOpenCodeSession(
     const watch = new Watch(turn);
     const startedAt = Date.now();
     const followed = await followSession(
-      { argv, env: launch.env, confinement: launch.confinement },
+      { argv, env: launch.env, ...{ launcher: launch.launcher, confinement: launch.launcher } },
       turn,
       source,
       watch,
@@ -138,5 +138,5 @@ async function forgetSession(launch: Launch, source: Source, cwd: string): Promi
   if (!id) return;
   // The agent may have changed the sandbox's configuration, so that is left out.
   const env = Object.fromEntries(Object.entries(launch.env).filter(([name]) => !name.startsWith('OPENCODE_CONFIG')));
-  await askHost(launch.command('session', 'delete', id), { cwd, env, confinement: launch.confinement });
+  await askHost(launch.command('session', 'delete', id), { cwd, env }, launch.launcher);
 }
