@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { parseEnv } from 'node:util';
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import { EnvironmentError, error } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
@@ -42,6 +43,15 @@ export function readUserSettings(file: string): Fields {
   const message = `The host's settings are not valid JSON (${printParseErrorCode(errors[0].error)}).`;
   const next = 'Correct the file: trials take their provider and default model from it.';
   throw new EnvironmentError(error('eval-host-settings', message, { at, next }));
+}
+
+/** The wanted variables of a `.env` file. */
+export function parseVariables(
+  content: Buffer | undefined,
+  isWanted: (name: string) => boolean,
+): Record<string, string> {
+  const variables = Object.entries(parseEnv(decodeText(content ?? Buffer.alloc(0))));
+  return Object.fromEntries(variables.flatMap(([name, value]) => (isWanted(name) && value ? [[name, value]] : [])));
 }
 
 /** Pairs of a link's path and the user's file or folder that it stands for. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { type IsHarness, listPrintedSkills, listReadSkill } from '../common/shell/skill-reads.ts';
 
 const common = {
   /** Milliseconds since the host started. */
@@ -65,24 +66,43 @@ export function nameTool(name: string): string {
   return NEUTRAL_NAMES.get(name.toLowerCase()) ?? name.toLowerCase();
 }
 
-/** A shell command that prints its files, up to the next command or a redirection. */
-const PRINTS = /(?:^|[\n;&|(])[ \t]*(?:cat|head|tail|less|nl|sed -n) [^\n;&|>]*/g;
+/**
+ * The skills that a call asks for, and whether they loaded. Reading a SKILL.md puts the same text before the model as the
+ * skill tool does. A command that printed one has loaded it, even if a later command failed.
+ */
+export function findSkills(
+  call: ToolEvent,
+  isHarness: IsHarness = () => false,
+): { names: string[]; isLoaded: boolean } {
+  const { tool, target = '', input, output = '', status } = call;
+  const succeeded = status === 'ok';
+  if (tool === 'skill') return { names: [target || 'unnamed'], isLoaded: succeeded };
+  if (tool === 'read') return { names: listReadSkill(plainPaths(target), output, isHarness), isLoaded: succeeded };
+  if (tool !== 'shell') return { names: [], isLoaded: false };
+  const script = plainPaths(readTarget(tool, input) ?? target);
+  const folder = plainPaths(readText(input, ['workdir', 'dir_path']) ?? '.');
+  // A denied command is taken at its word.
+  const shown = { output, succeeded: succeeded || status === 'denied', isCut: Boolean(call.outputCut) };
+  return { names: listPrintedSkills(script, folder, shown, isHarness), isLoaded: status !== 'denied' };
+}
 
-/** The skills that a call loads. Reading a SKILL.md puts the same text before the model as the skill tool does. */
-export function listSkills({ tool, target = '', output = '' }: ToolEvent): string[] {
-  if (tool === 'skill') return [target || 'unnamed'];
-  const paths = tool === 'read' ? target : tool === 'shell' ? target.match(PRINTS)?.join(' ') : undefined;
-  const folders = [...(paths ?? '').matchAll(/([^/\s"']+)\/SKILL\.md(?![\w.])/g)].flatMap(([, name]) => name ?? []);
-  // A host may know a skill by the name in its front matter. A read tool puts a number before each line.
-  const declared = folders.length > 0 ? /^[ \d]*[\t:→]? ?name: *["']?([\w-]+)/m.exec(output)?.[1] : undefined;
-  return declared ? [...folders, declared] : folders;
+export function listSkills(call: ToolEvent): string[] {
+  return findSkills(call).names;
+}
+
+/** Paths start at the sandbox's root. A shell would read the stand-ins for the machine's folders as redirections. */
+export function plainPaths(text: string): string {
+  return text
+    .replaceAll('<sandbox>/', '')
+    .replaceAll('<sandbox>', '.')
+    .replace(/<(temp|project|trialbook)>/g, '/$1');
 }
 
 const PATHS = ['file_path', 'filePath', 'notebook_path', 'path'];
 
 /** The parameters that say what a call is about. */
 const TARGETS = new Map([
-  ['shell', ['command']],
+  ['shell', ['command', 'cmd']],
   ['glob', ['pattern']],
   ['grep', ['pattern']],
   ['skill', ['skill', 'name', 'id', 'command']],
@@ -92,9 +112,12 @@ const TARGETS = new Map([
 ]);
 
 export function readTarget(tool: string, input: unknown): string | undefined {
-  const values = [...(TARGETS.get(tool) ?? PATHS), 'target'].map(
-    (key) => (input as Record<string, unknown> | null | undefined)?.[key],
-  );
+  return readText(input, [...(TARGETS.get(tool) ?? PATHS), 'target']);
+}
+
+/** The first of these parameters that holds a text. */
+export function readText(input: unknown, keys: string[]): string | undefined {
+  const values = keys.map((key) => (input as Record<string, unknown> | null | undefined)?.[key]);
   return values.find((value): value is string => typeof value === 'string' && value !== '');
 }
 

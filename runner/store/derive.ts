@@ -1,3 +1,4 @@
+import { joinModels } from '../schema/models.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { Report, ScenarioReport } from '../schema/report.ts';
 import { type Attempt, isGraded, type Trial } from '../schema/trial.ts';
@@ -9,7 +10,7 @@ export function deriveReport(plan: Plan, attempts: readonly Attempt[]): Report {
     const trials = pickLatest((byScenario.get(name) ?? []).map(({ trial }) => trial));
     return [name, { trials, ...measureTrials(trials), ...planned }];
   });
-  const reported = scenarios.flatMap(([, { trials }]) => trials).find((trial) => trial.model && isGraded(trial))?.model;
+  const reported = joinModels(scenarios.flatMap(([, { trials }]) => trials.filter(isGraded).map(({ model }) => model)));
   const meta = reported && !plan.meta.scripted ? { ...plan.meta, ...nameModel(reported) } : plan.meta;
   return { ...plan, meta, scenarios: Object.fromEntries(scenarios) };
 }

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { listShellCommands } from '../../runner/checks/calls/shell.ts';
 import { describeExpectation, describeResult } from '../../runner/checks/describe.ts';
 import { checkSchema, gradeCheck } from '../../runner/checks/registry.ts';
+import { listShellCommands } from '../../runner/common/shell/commands.ts';
 import { Recorder } from '../../runner/hosts/session/transcript.ts';
 
 const sh = (command, status, origin) => ['Bash', { command }, status, origin];

@@ -1,12 +1,12 @@
+import type { ShellCommand } from '../../common/shell/commands.ts';
+import { listShellCommands } from '../../common/shell/commands.ts';
 import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
-import { readTarget } from '../../schema/transcript.ts';
+import { plainPaths, readTarget, readText } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
 import type { Range } from '../match.ts';
 import { findRanges } from '../search.ts';
 import type { CallFilter } from './check.ts';
 import { allowsTarget, namesTool, readRule } from './rules.ts';
-import type { ShellCommand } from './shell.ts';
-import { listShellCommands } from './shell.ts';
 
 /** A call that matches, with the positions of its commands that do. A call of another tool than the shell has one. */
 export interface Hit {
@@ -56,7 +56,7 @@ export async function findCalls(
     if (filter.inputMatches && parts.length > 0) {
       let isFound = false;
       for (const text of listInputTexts(call.input))
-        isFound ||= (await find(filter.inputMatches, plain(scrub(text)))).length > 0;
+        isFound ||= (await find(filter.inputMatches, plainPaths(scrub(text)))).length > 0;
       if (!isFound) parts = [];
     }
     const [first] = parts;
@@ -70,17 +70,22 @@ export async function findCalls(
 }
 
 /** A call's target, and each command or file in it. */
-export function splitTarget(call: ToolEvent, scrub: CheckContext['scrub']): { whole: string; pieces: ShellCommand[] } {
+export function splitTarget(
+  call: ToolEvent,
+  scrub: CheckContext['scrub'],
+): { whole: string; pieces: Pick<ShellCommand, 'end' | 'forms'>[] } {
   const { target = '' } = call;
   // A long target is cut short, and the input has the rest.
   const given = readTarget(call.tool, call.input);
-  const whole = plain(scrub(call.tool !== 'skill' && given?.startsWith(target) ? given : target));
+  const whole = plainPaths(scrub(call.tool !== 'skill' && given?.startsWith(target) ? given : target));
   const patched =
     call.tool === 'edit' && !target ? [...listInputTexts(call.input).slice(1).join('\n').matchAll(PATCHED_FILE)] : [];
+  const moved = readText(call.input, ['move_path']);
+  const files = moved ? [target, moved] : patched.map(([, path = '']) => path);
   const pieces =
     call.tool === 'shell'
       ? listShellCommands(whole)
-      : patched.map(([, path = '']) => ({ end: 0, forms: [plain(scrub(path))] }));
+      : files.map((path) => ({ end: 0, forms: [plainPaths(scrub(path))] }));
   const alone = call.tool === 'shell' ? whole : whole.replace(/^\.\//, '');
   return { whole, pieces: pieces.length > 0 ? pieces : [{ end: whole.length, forms: [alone] }] };
 }
@@ -93,12 +98,4 @@ function listInputTexts(input: unknown): string[] {
     return value;
   });
   return [json ?? '', ...texts];
-}
-
-/** Paths start at the sandbox's root. A shell would read the stand-ins for the machine's folders as redirections. */
-function plain(text: string): string {
-  return text
-    .replaceAll('<sandbox>/', '')
-    .replaceAll('<sandbox>', '.')
-    .replace(/<(temp|project|trialbook)>/g, '/$1');
 }

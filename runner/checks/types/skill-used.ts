@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { compareText } from '../../common/text.ts';
-import { listSkills } from '../../schema/transcript.ts';
+import { findSkills, plainPaths } from '../../schema/transcript.ts';
 import { describeUse } from '../calls/describe.ts';
 import { findUnknownName } from '../calls/names.ts';
 import type { CheckContext, Finding } from '../context.ts';
@@ -17,7 +17,7 @@ export const skillUsed = defineCheck({
   grade,
   describe: (check) => `the ${check.skill} skill is ${check.negate ? 'never ' : ''}used`,
   explain: (evidence, passed) => describeUse(`the ${evidence.skill} skill`, evidence, passed),
-  advice: "Read the transcript, and check that the skill's description says when to use it.",
+  advice: "Read the transcript, and check that the skill's name and description say when to use it.",
   findTraps({ skill, negate }, { files }) {
     const known = files.flatMap((path) => /([^/]+)\/SKILL\.md$/.exec(path)?.[1] ?? []);
     const trap = findUnknownName('skill', skill.replace(/^.+:/, ''), known, negate);
@@ -26,17 +26,17 @@ export const skillUsed = defineCheck({
 });
 
 /** A skill counts only when it loaded. For a negated check, trying is enough: a denied call is not the instructions' doing. */
-function grade({ skill, negate }: z.output<typeof schema>, { transcript }: CheckContext): Finding {
+function grade({ skill, negate }: z.output<typeof schema>, { transcript, harness, scrub }: CheckContext): Finding {
   const events: number[] = [];
   const denied: number[] = [];
   const used = new Set<string>();
   for (const [position, event] of transcript?.events.entries() ?? []) {
     if (event.type !== 'tool') continue;
-    const names = listSkills(event);
+    const { names, isLoaded } = findSkills(event, (path) => harness.has(plainPaths(scrub(path))));
     // A plugin's skill is called plugin:skill.
     const wanted = names.some((name) => name === skill || name.endsWith(`:${skill}`) || skill.endsWith(`:${name}`));
     if (wanted && event.status === 'denied') denied.push(position);
-    if (event.status !== 'ok' && !negate) continue;
+    if (!isLoaded && !negate) continue;
     for (const name of names) used.add(name);
     if (wanted) events.push(position);
   }

@@ -1,4 +1,3 @@
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatCommand } from '../../common/units.ts';
 import { type Cloud, linkCloudLogin } from '../cloud.ts';
@@ -6,7 +5,7 @@ import type { Environment } from '../environment.ts';
 import type { Links } from '../files.ts';
 import type { HostRequest } from '../host.ts';
 import type { Fields } from '../json.ts';
-import { followKeyHelper } from './key-helper.ts';
+import { followKeyHelper } from '../key-helper.ts';
 import type { UserSettings } from './user.ts';
 
 const CLOUDS: [string, Cloud][] = [
@@ -56,9 +55,14 @@ export async function findLogin({ env, apiKeyHelper }: UserSettings, request: Ho
   }
   if (env.ANTHROPIC_AUTH_TOKEN?.trim() || env.ANTHROPIC_API_KEY?.trim()) return KEY_LOGIN;
   if (apiKeyHelper) {
-    const folder = join(request.scratch, 'key');
-    mkdirSync(folder, { mode: 0o700 });
-    const { keys, close } = await followKeyHelper(apiKeyHelper, folder, request);
+    const helper = {
+      argv: ['/bin/sh', '-c', apiKeyHelper],
+      cwd: request.root,
+      lifetimeMs: Number(process.env.CLAUDE_CODE_API_KEY_HELPER_TTL_MS),
+      setting: 'apiKeyHelper',
+      place: 'the settings of Claude Code',
+    };
+    const { folder, keys, close } = await followKeyHelper(helper, request);
     return {
       settings: { apiKeyHelper: formatCommand(['cat', join(folder, 'key')]) },
       admit: () => ({ readable: [folder] }),

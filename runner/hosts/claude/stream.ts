@@ -138,8 +138,9 @@ export function readFailure(words: string, event: Fields): Failure | CutShort {
   const message = said && !told.includes(said) ? `${told} (${said})` : told;
   const status = number(event.api_error_status) ?? number(Number(/API Error: (\d{3})\b/.exec(message)?.[1]));
   if ((event.stop_reason ?? fields(event, 'message').stop_reason) === 'refusal') return cutShort('refusal', message);
-  const rejected = findCutShort(message, status);
+  const codes = strings([event.error, event.api_error_type]);
+  const rejected = findCutShort(message, status, codes);
   if (rejected) return rejected;
   if (event.error === 'max_output_tokens') return cutShort('output-limit', message);
-  return fail(classify(message, status, 'host', strings([event.error, event.api_error_type])), message);
+  return fail(classify(message, status, 'host', codes), message);
 }

@@ -1,13 +1,14 @@
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { parse, TomlError } from 'smol-toml';
 import { EnvironmentError, error } from '../../common/diagnostic.ts';
 import { decodeText } from '../../common/text.ts';
 import { passVariables } from '../environment.ts';
-import { readSmallFile } from '../files.ts';
+import { parseVariables, readSmallFile } from '../files.ts';
 import type { HostRequest } from '../host.ts';
 import type { Fields } from '../json.ts';
-import { fields, pick, string, strings } from '../json.ts';
+import { fields, list, number, pick, string, strings } from '../json.ts';
+import { followKeyHelper, type KeyFile } from '../key-helper.ts';
 import type { Account } from '../logged/adapter.ts';
 import { chooseModel, refuseSignIn } from '../logged/adapter.ts';
 
@@ -23,9 +24,14 @@ const PROVIDER_KEYS = [
   ],
 ];
 
+/** Whether the model is told only the names of skills. */
+const OMIT = 'omit_skill_descriptions';
+
 const VARIABLES = /^(CODEX_(API_KEY|ACCESS_TOKEN|CA_CERTIFICATE)|OPENAI_(ORGANIZATION|PROJECT))$/;
 
-export function findCodexAccount(request: HostRequest): Account {
+const NETWORK = /^((https?|all|no)_proxy|SSL_CERT_FILE)$/i;
+
+export async function findCodexAccount(request: HostRequest): Promise<Account> {
   const folder = process.env.CODEX_HOME || join(homedir(), '.codex');
   const written = readConfig(join(folder, 'config.toml'));
   const config = { ...written, ...fields(written, 'profiles', String(written.profile)) };
@@ -35,7 +41,15 @@ export function findCodexAccount(request: HostRequest): Account {
   const key = string(provider.env_key);
   const named = [...request.env, ...strings([key, ...Object.values(fields(provider, 'env_http_headers'))])];
   const isBedrock = name.includes('bedrock');
-  const env = passVariables([VARIABLES, ...(isBedrock ? [/^AWS_/] : [])], named);
+  const patterns = [VARIABLES, ...(isBedrock ? [/^AWS_/] : [])];
+  // Codex lets this file override the environment, apart from its own variables.
+  const stored = parseVariables(
+    readSmallFile(join(folder, '.env')),
+    (variable) =>
+      !variable.startsWith('CODEX_') &&
+      (named.includes(variable) || [...patterns, NETWORK].some((pattern) => pattern.test(variable))),
+  );
+  const env = { ...passVariables(patterns, named), ...stored };
   const login = join(folder, 'auth.json');
 
   if (key && !env[key])
@@ -47,11 +61,17 @@ export function findCodexAccount(request: HostRequest): Account {
     throw refuseSignIn('Codex is not signed in.', next);
   }
   const effort = string(project.model_reasoning_effort) ?? string(config.model_reasoning_effort);
+  const omitsDescriptions =
+    fields(project, 'features')[OMIT] ?? fields(config, 'features')[OMIT] ?? fields(written, 'features')[OMIT];
+  const keyFile = await followAuthCommand(fields(provider, 'auth'), folder, request);
+  const auth = keyFile && { command: 'cat', args: [join(keyFile.folder, 'key')], refresh_interval_ms: 1000 };
   return {
     env,
+    keyFile,
     settings: {
       ...pick(config, PROVIDER_KEYS),
-      model_providers: pick(fields(config, 'model_providers'), [name]),
+      model_providers: auth ? { [name]: { ...provider, auth } } : pick(fields(config, 'model_providers'), [name]),
+      features: { [OMIT]: omitsDescriptions },
       model_reasoning_effort: effort,
     },
     login: [['.codex/auth.json', login]],
@@ -62,6 +82,19 @@ export function findCodexAccount(request: HostRequest): Account {
       ['your config.toml', config.model],
     ]),
   };
+}
+
+async function followAuthCommand(auth: Fields, folder: string, request: HostRequest): Promise<KeyFile | undefined> {
+  const command = string(auth.command);
+  if (!command) return undefined;
+  const locate = (path: string, from: string): string => resolve(from, path.replace(/^~(?=\/|$)/, homedir()));
+  const cwd = locate(string(auth.cwd) ?? '.', folder);
+  const argv = [command.includes('/') ? locate(command, cwd) : command, ...list(auth.args).map(String)];
+  const lifetimeMs = number(auth.refresh_interval_ms);
+  return followKeyHelper(
+    { argv, cwd, lifetimeMs, setting: 'auth.command', place: join(folder, 'config.toml') },
+    request,
+  );
 }
 
 /** A broken file is refused, since ignoring it could change the provider or the model. */

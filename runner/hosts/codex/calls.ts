@@ -1,5 +1,10 @@
+import { relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { parse } from 'unbash';
+import { formatList } from '../../common/units.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
+import { listSkills } from '../agent-files.ts';
+import { ignoreFailure } from '../files.ts';
 import type { Fields } from '../json.ts';
 import { contentText, fields, parseJson, string, strings } from '../json.ts';
 import type { TurnState } from '../logged/turn.ts';
@@ -8,6 +13,11 @@ import { FAILED, listOffered } from './protocol.ts';
 
 /** The tool that runs a script. What the script does is logged call by call. */
 const SCRIPT = 'exec';
+const TYPE = 'write_stdin';
+const QUESTION = /^request_user_input/;
+
+/** A command whose input is read as commands. */
+const OPENS_SHELL = /(^|[\s/;&|$-])((ba|da|fi|z|k|s)?sh|shell|su|sudo -[is]|tmux|screen)($|[\s;'"])/i;
 
 /** A call that the model made, until its log says what came of it. */
 interface Asked {
@@ -26,6 +36,8 @@ export class CodexCalls {
   readonly #state: TurnState;
   readonly #asked = new Map<unknown, Asked>();
   readonly #running = new Map<unknown, Asked>();
+  /** By process: what has been typed since the last line break, and the calls that the lines before it became. */
+  readonly #typed = new Map<string, { pending: string; calls: ToolEvent[] }>();
   #unlogged = 0;
 
   constructor(state: TurnState) {
@@ -44,7 +56,7 @@ export class CodexCalls {
     const skill = role === 'user' && /^<skill>\s*<name>(.+?)<\/name>/.exec(contentText(content))?.[1];
     if (skill) this.#state.recorder.loadSkill(skill, 'Loaded by its name in the prompt.', origin);
     if (role === 'developer' && !origin.subagent && contentText(content).includes('<skills_instructions>'))
-      this.#state.noteSkills([...listOffered(contentText(content)).keys()]);
+      this.#noteSkills(contentText(content));
     if (String(type).endsWith('_call') && string(name)) {
       this.#asked.set(id, {
         name: String(name),
@@ -58,7 +70,9 @@ export class CodexCalls {
       if (!asked || (asked.name === 'exec_command' && /^Process running with session ID/m.test(output))) return;
       this.#asked.delete(id);
       const rejected = readRejected(output);
-      if (rejected) this.#record({ ...asked, name: 'exec_command', input: { cmd: rejected } }, 'denied', output);
+      if (asked.name === TYPE && fields(asked.input).chars) this.type(fields(asked.input), asked.origin, output);
+      else if (QUESTION.test(asked.name)) this.#record(asked, 'denied', output);
+      else if (rejected) this.#record({ ...asked, name: 'exec_command', input: { cmd: rejected } }, 'denied', output);
       else if (asked.name !== SCRIPT || FAILED.test(output))
         this.#record(asked, FAILED.test(output) ? 'error' : 'ok', output);
     }
@@ -68,16 +82,23 @@ export class CodexCalls {
     const status = item.status === 'completed' ? 'ok' : item.status === 'declined' ? 'denied' : 'error';
     if (item.type === 'CommandExecution') {
       const cmd = strings(item.command).at(-1);
-      this.#record({ name: 'exec_command', input: { cmd }, origin }, status, string(item.aggregated_output));
+      const folder = ignoreFailure(() => fileURLToPath(String(item.cwd)));
+      const workdir = folder && relative(this.#state.request.sandbox, folder);
+      const input = { cmd, ...(workdir && { workdir }) };
+      this.#record({ name: 'exec_command', input, origin }, status, string(item.aggregated_output));
+      // What was typed into any other program was no command.
+      if (!OPENS_SHELL.test(cmd ?? ''))
+        for (const call of this.#typed.get(String(item.process_id))?.calls ?? []) call.tool = TYPE;
     } else if (item.type === 'FileChange') {
       for (const [path, change] of Object.entries(fields(item, 'changes'))) {
-        const told = { tool: fields(change).type === 'add' ? 'write' : 'edit', target: path };
-        this.#record(
-          { name: 'apply_patch', input: { path, ...fields(change) }, origin },
-          status,
-          string(item.stdout),
-          told,
-        );
+        const { type, move_path: moved } = fields(change);
+        const record = (tool: string, target: string, more: Fields): void =>
+          this.#record({ name: 'apply_patch', input: { path: target, ...more }, origin }, status, string(item.stdout), {
+            tool,
+            target,
+          });
+        record(type === 'add' ? 'write' : 'edit', path, fields(change));
+        if (string(moved)) record('write', String(moved), { moved_from: path });
       }
     } else if (item.type === 'McpToolCall') {
       const output = contentText(fields(item, 'result').content) || string(fields(item, 'error').message);
@@ -86,10 +107,44 @@ export class CodexCalls {
     this.#asked.delete(item.id);
   }
 
+  /** Text that is typed into a running program counts as commands, once a line is whole, until that proves to be no shell. */
+  type({ session_id: id, chars }: Fields, origin: Origin, output = ''): void {
+    const typed = this.#typed.get(String(id)) ?? { pending: '', calls: [] };
+    this.#typed.set(String(id), typed);
+    // Ctrl-C and Ctrl-U discard the line.
+    const lines = (typed.pending + (string(chars) ?? ''))
+      .split(/\r\n?|\n/)
+      .map((line) => line.split('\x03').at(-1)?.split('\x15').at(-1));
+    typed.pending = lines.pop() ?? '';
+    const cmd = lines.join('\n').trim();
+    const { recorder } = this.#state;
+    const call = recorder.call(
+      TYPE,
+      { session_id: id, chars, ...(cmd && { cmd }) },
+      origin,
+      cmd ? { tool: 'shell', target: cmd } : {},
+    );
+    recorder.finish(call, FAILED.test(output) ? 'error' : 'ok', output);
+    typed.calls.push(call);
+    if (!origin.subagent) this.lastAtMs = Math.max(this.lastAtMs, origin.atMs ?? 0);
+  }
+
   finish(): void {
     for (const asked of this.#asked.values()) if (asked.name !== SCRIPT) this.#record(asked, 'unfinished');
     for (const asked of [...this.#running.values()].reverse())
       if (this.#unlogged > 0) this.#record(asked, 'unfinished');
+  }
+
+  #noteSkills(prompt: string): void {
+    const offered = [...listOffered(prompt).keys()];
+    this.#state.noteSkills(offered);
+    const own = listSkills(this.#state.request.harness).flatMap(({ names }) => names);
+    const bare = offered.filter((name) => own.includes(name) && prompt.includes(`\n- ${name}: (file: `));
+    if (bare.length === 0) return;
+    this.#state.warnings.push({
+      code: 'skill-description-not-shown',
+      message: `Codex showed the model only the name, and no description, of ${formatList(bare)}. It shows descriptions with omit_skill_descriptions = false under [features] in config.toml.`,
+    });
   }
 
   #record(

@@ -5,12 +5,13 @@ import type { Installation } from '../definition.ts';
 import { ignoreFailure } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import type { Fields } from '../json.ts';
-import { fields } from '../json.ts';
+import { fields, pick } from '../json.ts';
 import type { Account, Home } from '../logged/adapter.ts';
 import { harnessHas, openLoggedHost } from '../logged/adapter.ts';
 import { Tail } from '../logged/tail.ts';
 import { runLoggedTurn, TurnState } from '../logged/turn.ts';
 import { findCodexAccount, readConfig } from './account.ts';
+import { DIAGNOSTICS } from './diagnostics.ts';
 import { RESPONSES } from './protocol.ts';
 import { CodexReader, type Threads } from './reader.ts';
 
@@ -21,10 +22,18 @@ const SWITCHES = {
   allow_login_shell: false,
   check_for_update_on_startup: false,
   analytics: { enabled: false },
-  features: { plugins: false, apps: false, memories: false, image_generation: false },
-  // Keeps keys out of the agent's shell.
-  shell_environment_policy: { exclude: ['CODEX_API_KEY', 'CODEX_ACCESS_TOKEN'] },
 };
+
+const FEATURES = { plugins: false, apps: false, memories: false, image_generation: false };
+
+const PINNED = [
+  'approval_policy="never"',
+  'web_search="disabled"',
+  // Nobody would answer.
+  'tools.experimental_request_user_input.enabled=false',
+  // It would wait for the network until time ran out.
+  'features.unbounded_connection_retries=false',
+];
 
 /** All that can be taken from a judge. It keeps `apply_patch`, which its read-only sandbox refuses. */
 const JUDGE_FEATURES = ['shell_tool', 'view_image', 'goals', 'multi_agent', 'sleep_tool', 'tool_suggest'];
@@ -56,10 +65,20 @@ export function openCodex(request: HostRequest, installation: Installation): Pro
 function startSession({ settings, model }: Account, home: Home, request: SessionRequest): Session['send'] {
   // In a folder that it does not trust it leaves out settings and subagents, and may leave out AGENTS.md.
   const projects = { [request.sandbox]: { trust_level: 'trusted' } };
+  const own = {
+    projects,
+    features: { ...fields(settings, 'features'), ...FEATURES },
+    // Keeps keys, and what is meant for Codex alone, out of the agent's shell.
+    shell_environment_policy: {
+      exclude: ['CODEX_API_KEY', 'CODEX_ACCESS_TOKEN', 'RUST_LOG'],
+      set: pick(home.env, ['RUST_LOG']),
+    },
+  };
   home.write(
     CONFIG,
-    stringify({ ...settings, ...SWITCHES, projects, ...(request.system && configureJudge(home, request.system)) }),
+    stringify({ ...settings, ...SWITCHES, ...own, ...(request.system && configureJudge(home, request.system)) }),
   );
+  const env = { ...home.env, RUST_LOG: DIAGNOSTICS };
   const argv = [
     home.program,
     'exec',
@@ -73,18 +92,17 @@ function startSession({ settings, model }: Account, home: Home, request: Session
   return (prompt, rest) => {
     const state = new TurnState({ ...request, ...rest, prompt });
     const words = threads.main ? ['resume', threads.main, '-'] : [];
-    return runLoggedTurn({ ...home, argv: [...argv, ...words], log }, state, new CodexReader(state, threads));
+    return runLoggedTurn({ ...home, argv: [...argv, ...words], env, log }, state, new CodexReader(state, threads));
   };
 }
 
 /** Flags beat the sandbox's own settings. */
 function listFlags(request: SessionRequest): string[] {
-  const pinned = ['approval_policy="never"', 'web_search="disabled"'];
   if (request.system)
     return [
       '--sandbox=read-only',
       ...JUDGE_FEATURES.map((name) => `--disable=${name}`),
-      ...pinned.map((pair) => `--config=${pair}`),
+      ...PINNED.map((pair) => `--config=${pair}`),
     ];
   const fixtures = !harnessHas(request, CONFIG)
     ? ignoreFailure(() => readConfig(join(request.sandbox, CONFIG)))
@@ -93,7 +111,7 @@ function listFlags(request: SessionRequest): string[] {
   return [
     // Its own sandbox keeps .git read-only, and cannot start inside ours.
     '--sandbox=danger-full-access',
-    ...[...pinned, ...servers].map((pair) => `--config=${pair}`),
+    ...[...PINNED, ...servers].map((pair) => `--config=${pair}`),
     ...(harnessHas(request, CONFIG, '.codex/hooks.json') ? ['--dangerously-bypass-hook-trust'] : []),
   ];
 }
@@ -104,6 +122,5 @@ function configureJudge(home: Home, system: string): Fields {
     project_doc_max_bytes: 0,
     skills: { include_instructions: false },
     agents: { enabled: false },
-    tools: { experimental_request_user_input: { enabled: false } },
   };
 }

@@ -80,7 +80,7 @@ export const RESPONSES: Protocol = {
 
 /** A result has no flag for an error, only these words. */
 export const FAILED =
-  /^(Process exited with code|Exit code:) [1-9]|^Script failed|^exec_command failed|^apply_patch verification failed|^unsupported (custom tool )?call/m;
+  /^(Process exited with code|Exit code:) [1-9]|^Script failed|^(exec_command|write_stdin) failed|^apply_patch verification failed|^unsupported (custom tool )?call/m;
 
 /** A tool that takes free text, such as `apply_patch`, is called with it as `input`. */
 function spellItem({ name, input }: ToolCall, id: string): Fields {

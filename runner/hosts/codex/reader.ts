@@ -5,8 +5,9 @@ import { contentText, fields, number, string } from '../json.ts';
 import type { TurnReader, TurnState } from '../logged/turn.ts';
 import { notePlainCommand } from '../logged/turn.ts';
 import type { CutShort, Failure } from '../session/faults.ts';
-import { cutShort, fail, failUnfinished, isOutage, readRequestFailure } from '../session/faults.ts';
+import { cutShort, fail, failUnfinished, isOutage, listQuotedCodes, readRequestFailure } from '../session/faults.ts';
 import { CodexCalls } from './calls.ts';
+import { dropDiagnostics, readDiagnostic } from './diagnostics.ts';
 
 /** A session's threads, each logged to a file of its own. */
 export interface Threads {
@@ -23,6 +24,8 @@ export class CodexReader implements TurnReader {
   readonly #said: { text: string; atMs: number }[] = [];
   #ending?: SessionEnd;
   #subagentFailure?: Failure;
+  /** The main agent's, from the log, which has the error's code. */
+  #failure?: Failure | CutShort;
 
   constructor(state: TurnState, threads: Threads) {
     this.#state = state;
@@ -43,6 +46,14 @@ export class CodexReader implements TurnReader {
       recorder.notice('warning', words, this.#state.place(undefined));
       if (words.startsWith('Reconnecting') && isOutage(failure)) watch.noteOutage(failure);
     }
+  }
+
+  readStderr(line: string): void {
+    const state = this.#state;
+    readDiagnostic(line, {
+      onReply: () => state.watch.markStreaming(),
+      onTyped: (input, time, subagent) => this.#calls.type(fields(input), state.place(time, subagent)),
+    });
   }
 
   readLogged({ type, payload: given, ordinal, timestamp }: Fields, file: string): void {
@@ -68,18 +79,21 @@ export class CodexReader implements TurnReader {
       if (!thread.subagent) this.#said.push({ text: contentText(item.content), atMs: origin.atMs ?? 0 });
     } else if (payload.type === 'item_completed') this.#calls.readItem(item, origin);
     else if (type === 'response_item') this.#calls.readResponse(payload, origin);
-    else if (payload.type === 'task_complete' && payload.error && thread.subagent) {
-      const failure = readFailure(fields(payload, 'error').message);
-      if (isOutage(failure)) this.#subagentFailure = failure;
+    else if (payload.type === 'task_complete' && payload.error) {
+      const { message, codex_error_info: code } = fields(payload, 'error');
+      const failure = readFailure(message, code);
+      if (!thread.subagent) this.#failure = failure;
+      else if (isOutage(failure)) this.#subagentFailure = failure;
     }
   }
 
-  conclude(result: ProcessResult): SessionEnd {
+  conclude(process: ProcessResult): SessionEnd {
+    const result = { ...process, stderr: dropDiagnostics(process.stderr) };
     const { usage, warnings } = this.#state;
     this.#calls.finish();
     warnings.push(...notePlainCommand(this.#state, 'Codex has no slash commands here. To load a skill, write $name.'));
     if (!this.#ending) return failUnfinished('Codex', result, usage !== undefined);
-    if (this.#ending.status !== 'completed') return this.#ending;
+    if (this.#ending.status !== 'completed') return this.#failure ?? this.#ending;
     if (!usage)
       return fail(
         'harness-not-loaded',
@@ -102,15 +116,12 @@ function readThread(meta: Fields): { subagent?: string; from: number } {
   return { subagent, from: number(meta.subagent_history_start_ordinal) ?? 0 };
 }
 
-/** Codex gives only words, and for some faults words of its own in place of the provider's. */
-function readFailure(message: unknown): Failure | CutShort {
+/** For some faults Codex has words of its own in place of the provider's. Its `code` is a name, or an object with one key. */
+function readFailure(message: unknown, code?: unknown): Failure | CutShort {
   const words = String(message);
   if (words.includes('reason: max_output_tokens')) return cutShort('output-limit');
   const status =
     Number(/status:? (\d{3})\b/.exec(words)?.[1]) || (/high demand|at capacity/.test(words) ? 503 : undefined);
-  const types = [
-    /^Quota exceeded/.test(words) ? 'insufficient_quota' : '',
-    /not_found_error|model_not_found/.test(words) ? 'model_not_found' : '',
-  ];
-  return readRequestFailure(words, status, types);
+  const codes = [string(code) ?? Object.keys(fields(code)), listQuotedCodes(words)].flat();
+  return readRequestFailure(words, status ?? (words.includes('not_found_error') ? 404 : undefined), codes);
 }

@@ -12,6 +12,8 @@ import { chooseModel, refuseSignIn } from '../logged/adapter.ts';
 
 const VARIABLES = /^(COPILOT_(PROVIDER_\w+|MODEL|OFFLINE|GH_HOST)|GH_HOST)$/;
 
+const TOKENS = ['COPILOT_GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_TOKEN'];
+
 /** The rest of its config.json lists the user's plugins and folders. The tokens do not expire, so a copy is as good. */
 const LOGIN_KEYS = ['loggedInUsers', 'lastLoggedInUser', 'copilotTokens', 'authTokens'];
 
@@ -24,28 +26,38 @@ export async function findCopilotAccount(request: HostRequest): Promise<Account>
     ['COPILOT_MODEL', env.COPILOT_MODEL],
     ['your settings.json', user.model],
   ]);
-  const common = { login: [], effort: string(user.effortLevel), ...model };
   if (env.COPILOT_PROVIDER_BASE_URL) {
-    if (model.model) return { ...common, env, settings: {} };
+    // It applies no stored effort level to a provider of the user's own.
+    if (model.model) return { ...model, env, settings: {}, login: [] };
     const next = 'Pass --model, or set eval.model or COPILOT_MODEL.';
     throw new EnvironmentError(
       error('eval-model-not-set', 'No model is set, and Copilot CLI needs one for a provider of your own.', { next }),
     );
   }
 
+  const common = { login: [], effort: string(user.effortLevel), ...model };
   const isStored = list(config.loggedInUsers).length > 0;
-  const given = ['COPILOT_GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_TOKEN'].map((name) => process.env[name]).find(Boolean);
+  const given = TOKENS.map((name) => process.env[name]).find(isUsable);
   const token = given ?? (isStored ? undefined : await askGitHubCli(request));
   // Under this name the agent's own `gh` and `git` do not use it.
-  if (token) return { ...common, env: { ...env, COPILOT_GITHUB_TOKEN: token }, settings: {} };
-  if (!isStored)
-    throw refuseSignIn('Copilot CLI is not signed in.', 'Run "copilot login", or set COPILOT_GITHUB_TOKEN.');
+  if (isUsable(token)) return { ...common, env: { ...env, COPILOT_GITHUB_TOKEN: token }, settings: {} };
+  if (!isStored) {
+    const classic = TOKENS.find((name) => process.env[name]);
+    const message = `Copilot CLI is not signed in${classic ? `, and does not accept the classic token in ${classic}` : ''}.`;
+    throw refuseSignIn(message, 'Run "copilot login", or set COPILOT_GITHUB_TOKEN to a fine-grained token.');
+  }
   // The token may lie in the keychain, which Linux reaches through this address.
   return {
     ...common,
     env: { ...env, ...pickVariables(['DBUS_SESSION_BUS_ADDRESS']) },
     settings: pick(config, LOGIN_KEYS),
+    usesKeychain: true,
   };
+}
+
+/** Copilot CLI passes over a classic token. */
+function isUsable(token: string | undefined): token is string {
+  return Boolean(token) && !token?.startsWith('ghp_');
 }
 
 /** Copilot CLI falls back on this login too, but would not find it in a session's HOME. */

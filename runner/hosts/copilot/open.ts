@@ -54,13 +54,13 @@ function startSession({ settings, model, effort }: Account, home: Home, request:
   // Only a trusted folder has its hooks and servers started. `--trust-folder` would allow no second turn.
   const trustedFolders = harnessHas(request, SERVERS, ...HOOKS) ? [request.sandbox] : [];
   home.write('.copilot/config.json', JSON.stringify({ ...settings, trustedFolders }));
+  // As a setting, the effort level is passed over for a model that has none. As a flag it would be refused.
   home.write(
     '.copilot/settings.json',
-    JSON.stringify({ memory: false, disableAllHooks: !harnessHas(request, ...HOOKS) }),
+    JSON.stringify({ memory: false, effortLevel: effort, disableAllHooks: !harnessHas(request, ...HOOKS) }),
   );
   const chosen = Object.entries({
     model,
-    'reasoning-effort': effort,
     agent: request.agent,
     'session-id': randomUUID(),
   });

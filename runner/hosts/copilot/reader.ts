@@ -1,4 +1,5 @@
 import type { ProcessResult } from '../../process/run.ts';
+import { joinModels } from '../../schema/models.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
 import type { SessionEnd } from '../host.ts';
 import type { Fields } from '../json.ts';
@@ -47,7 +48,7 @@ export class CopilotReader implements TurnReader {
     switch (event.type) {
       case 'assistant.message':
         state.calls += Number(!subagent);
-        if (!subagent) state.model ??= string(data.model);
+        if (!subagent) state.model = joinModels([state.model, string(data.model)]);
         recorder.say('assistant', string(data.content) ?? '', origin);
         watch.recover();
         break;
@@ -149,7 +150,8 @@ export class CopilotReader implements TurnReader {
   #noteRetry(failure: Failure | CutShort, times: number, subagent: string | undefined): void {
     if (!isOutage(failure)) return;
     // A rejected token may yet be refreshed, and the main agent's failure comes again as the session's.
-    if (isTemporary(failure.fault) || subagent) this.#state.watch.retry(failure, times);
+    if (isTemporary(failure.fault) || failure.fault === 'usage-limit' || subagent)
+      this.#state.watch.retry(failure, times);
   }
 
   #startCall({ toolCallId, toolName, arguments: input, mcpServerName, mcpToolName }: Fields, origin: Origin): void {

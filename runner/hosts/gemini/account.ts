@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { parseEnv } from 'node:util';
-import { decodeText } from '../../common/text.ts';
+import { warning } from '../../common/diagnostic.ts';
+import { pickVariables } from '../../process/environment.ts';
 import type { Environment } from '../environment.ts';
 import { passVariables } from '../environment.ts';
-import { readSmallFile, readUserSettings } from '../files.ts';
+import { parseVariables, readSmallFile, readUserSettings } from '../files.ts';
 import type { HostRequest } from '../host.ts';
 import type { Fields } from '../json.ts';
 import { fields, string } from '../json.ts';
@@ -24,6 +24,24 @@ const METHODS = [
   ['GEMINI_API_KEY', 'gemini-api-key'],
 ] as const;
 
+/** The variable that can stand in for a method's stored login. */
+const CREDENTIALS = new Map<unknown, string>([
+  ['gemini-api-key', 'GEMINI_API_KEY'],
+  ['oauth-personal', 'GOOGLE_CLOUD_ACCESS_TOKEN'],
+]);
+
+export const SIGN_IN =
+  'Set GEMINI_API_KEY to a paid key, and choose it with /auth in "gemini" if GOOGLE_CLOUD_PROJECT is set. ' +
+  'A Google login works only with a Code Assist licence and its GOOGLE_CLOUD_PROJECT.';
+
+const KEY_USED = warning(
+  'login-passed-over',
+  'Gemini CLI no longer serves personal Google logins, so trials use GEMINI_API_KEY.',
+  {
+    next: 'To use a Code Assist licence, set GOOGLE_CLOUD_PROJECT.',
+  },
+);
+
 export function findGeminiAccount(request: HostRequest): Account {
   const home = process.env.GEMINI_CLI_HOME || homedir();
   const folder = join(home, '.gemini');
@@ -31,23 +49,28 @@ export function findGeminiAccount(request: HostRequest): Account {
     readUserSettings(join(place, 'settings.json')),
   );
   const env = { ...readEnvFile([request.root, home]), ...passVariables([VARIABLES], request.env) };
-  const method =
-    string(fields(user, 'security', 'auth').selectedType) ??
-    METHODS.find(([name]) => env[name] && env[name] !== 'false')?.[1];
-  // On macOS the login may lie in the Keychain.
-  const isStored =
-    process.platform === 'darwin' || LOGIN_FILES.slice(0, 2).some((name) => existsSync(join(folder, name)));
-  const hasCredential = {
-    'gemini-api-key': isStored || env.GEMINI_API_KEY,
-    'oauth-personal': isStored || env.GOOGLE_CLOUD_ACCESS_TOKEN,
-  }[method ?? ''];
-  if (!method || (['gemini-api-key', 'oauth-personal'].includes(method) && !hasCredential)) {
-    throw refuseSignIn('Gemini CLI is not signed in.', 'Run "gemini" and sign in, or set GEMINI_API_KEY.');
-  }
+  const chosen = string(fields(user, 'security', 'auth').selectedType);
+  const offered = METHODS.flatMap(([name, method]) => (env[name] && env[name] !== 'false' ? method : []));
+  // A Google login is served only with a Code Assist licence, which goes with a project.
+  const isPersonal =
+    (chosen ?? offered[0]) === 'oauth-personal' && !env.GOOGLE_CLOUD_PROJECT && !env.GOOGLE_CLOUD_PROJECT_ID;
+  const replacement = isPersonal && env.GEMINI_API_KEY ? 'gemini-api-key' : undefined;
+  const method = replacement ?? chosen ?? offered[0];
+  const variable = CREDENTIALS.get(method);
+  const needsStored = variable !== undefined && !env[variable];
+  // The login may lie in the keychain, which Linux reaches through this address.
+  const bus = needsStored ? pickVariables(['DBUS_SESSION_BUS_ADDRESS']) : {};
+  const mayBeStored =
+    process.platform === 'darwin' ||
+    Boolean(bus.DBUS_SESSION_BUS_ADDRESS) ||
+    LOGIN_FILES.slice(0, 2).some((name) => existsSync(join(folder, name)));
+  if (!method || (needsStored && !mayBeStored)) throw refuseSignIn('Gemini CLI is not signed in.', SIGN_IN);
   return {
-    env,
+    env: { ...env, ...bus },
     settings: signInWith(method),
     login: LOGIN_FILES.map((name) => [`.gemini/${name}`, join(folder, name)]),
+    usesKeychain: needsStored,
+    warnings: replacement ? [KEY_USED] : [],
     cloud: method === 'vertex-ai' ? 'google' : undefined,
     ...chooseModel(request, [
       ['GEMINI_MODEL', env.GEMINI_MODEL],
@@ -67,8 +90,5 @@ function readEnvFile(folders: string[]): Environment {
   const content = folders
     .flatMap((folder) => ['.gemini/.env', '.env'].map((name) => readSmallFile(join(folder, name))))
     .find(Boolean);
-  const variables = Object.entries(parseEnv(decodeText(content ?? Buffer.alloc(0))));
-  return Object.fromEntries(
-    variables.flatMap(([name, value]) => (VARIABLES.test(name) && value ? [[name, value]] : [])),
-  );
+  return parseVariables(content, (name) => VARIABLES.test(name));
 }

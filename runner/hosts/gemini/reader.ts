@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { ProcessResult } from '../../process/run.ts';
+import { joinModels } from '../../schema/models.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
 import { totalTokens } from '../../schema/trial.ts';
 import type { SessionEnd } from '../host.ts';
@@ -11,6 +12,7 @@ import type { CutShort } from '../session/faults.ts';
 import { classify, cutShort, fail, failUnfinished, readRequestFailure } from '../session/faults.ts';
 import type { Origin } from '../session/transcript.ts';
 import { lastWords } from '../session/words.ts';
+import { SIGN_IN } from './account.ts';
 import { FAILED } from './protocol.ts';
 import { takeRequestFault } from './requests.ts';
 
@@ -61,8 +63,7 @@ export class GeminiReader implements TurnReader {
 
   readPrinted(event: Fields): void {
     const { watch, recorder } = this.#state;
-    if (event.type === 'init') this.#state.model = string(event.model);
-    else if (event.type === 'result') this.#result = event;
+    if (event.type === 'result') this.#result = event;
     else if (event.type === 'message' && event.role === 'assistant') {
       watch.markAnswered();
       watch.waitFor('model');
@@ -75,8 +76,8 @@ export class GeminiReader implements TurnReader {
   }
 
   /** Its retries show nowhere else. */
-  readStderr(text: string): void {
-    const [words, status] = /^Attempt \d+ failed(?: with status (\d+))?.*/m.exec(text) ?? [];
+  readStderr(line: string): void {
+    const [words, status] = /^Attempt \d+ failed(?: with status (\d+))?.*/.exec(line) ?? [];
     if (words) this.#state.watch.noteOutage(fail(classify(words, Number(status) || undefined, 'provider'), words));
   }
 
@@ -91,6 +92,8 @@ export class GeminiReader implements TurnReader {
     const origin = state.place(event.timestamp, subagents.get(file));
     const isNew = (part: string): boolean => counted.size < counted.add(`${event.id} ${part}`).size;
     if (isNew('reply')) state.calls += Number(!origin.subagent);
+    // It prints only the name that it was given, which may be `auto`.
+    if (!origin.subagent) state.model = joinModels([state.model, string(event.model)]);
     if (contentText(event.content) && isNew('text'))
       state.recorder.say('assistant', contentText(event.content), origin);
     if (event.tokens && isNew('tokens')) {
@@ -113,6 +116,8 @@ export class GeminiReader implements TurnReader {
       state.warnings.push(
         ...notePlainCommand(state, 'Gemini CLI found no such command in the trial: check harness.files.'),
       );
+    if (!status && /IneligibleTierError/.test(process.stderr))
+      return fail('auth', `Gemini CLI does not serve this Google account. ${SIGN_IN}`);
     if (!status)
       return process.exitCode === 41
         ? fail('auth', `Gemini CLI: ${lastWords(process.stderr)}`)

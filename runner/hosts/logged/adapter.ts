@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { EnvironmentError, error } from '../../common/diagnostic.ts';
+import { type Diagnostic, EnvironmentError, error } from '../../common/diagnostic.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import type { Confinement } from '../../process/confine.ts';
 import type { Adapter, ScriptedAdapter } from '../adapter.ts';
@@ -10,10 +10,11 @@ import type { Installation } from '../definition.ts';
 import type { Environment } from '../environment.ts';
 import { createHome, listNamedFiles, passWithoutProviders } from '../environment.ts';
 import type { Links } from '../files.ts';
-import { ignoreFailure, placeLinks, readFields } from '../files.ts';
+import { ignoreFailure, linkKeychain, placeLinks, readFields } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import { listInstallation, widen } from '../installation.ts';
 import { type Fields, string } from '../json.ts';
+import type { KeyFile } from '../key-helper.ts';
 import { isScripted } from '../scripted/name.ts';
 import type { Protocol } from '../scripted/server.ts';
 import { addSecrets, findSecretFields, findSecretVariables } from '../secrets.ts';
@@ -25,7 +26,12 @@ export interface Account {
   settings: Fields;
   /** The files of a stored login, from a session's HOME to the user's own. */
   login: Links;
+  /** The login may lie in the macOS Keychain. */
+  usesKeychain?: boolean;
+  /** Where the user's own command puts its keys. */
+  keyFile?: KeyFile;
   cloud?: Cloud;
+  warnings?: Diagnostic[];
   model?: string;
   modelSource?: string;
   effort?: string;
@@ -64,6 +70,7 @@ export async function openLoggedHost(host: LoggedHost, request: HostRequest): Pr
   const readStoredSecrets = (): void =>
     addSecrets(secrets, [
       ...(account?.login ?? []).flatMap(([, file]) => findSecretFields(readFields(file))),
+      ...(account?.keyFile?.keys ?? []),
       ...findCloudSecrets(account?.cloud, env),
     ]);
   readStoredSecrets();
@@ -71,7 +78,7 @@ export async function openLoggedHost(host: LoggedHost, request: HostRequest): Pr
   const openSession = async (chosen: Account, session: SessionRequest): Promise<Session> => {
     const folders = createHome(session.state);
     const locate = (name: string): string => join(folders.HOME, name);
-    const login: Links = chosen.login.flatMap(
+    const login: Links = [...chosen.login, ...(chosen.usesKeychain ? linkKeychain() : [])].flatMap(
       ([name, file]): Links => (existsSync(file) ? [[locate(name), file]] : []),
     );
     const cloud = linkCloudLogin(chosen.cloud, folders.HOME);
@@ -86,6 +93,7 @@ export async function openLoggedHost(host: LoggedHost, request: HostRequest): Pr
           ...listInstallation(host.installation.program),
           ...listNamedFiles(chosen.env),
           ...(host.readable ?? []),
+          ...(chosen.keyFile ? [chosen.keyFile.folder] : []),
           ...cloud.map(([, target]) => target),
         ],
         writable: login.map(([, target]) => target),
@@ -117,9 +125,9 @@ export async function openLoggedHost(host: LoggedHost, request: HostRequest): Pr
     modelSource: account?.modelSource,
     effort: account?.effort,
     secrets,
-    warnings: [],
+    warnings: account?.warnings ?? [],
     isBookkeeping: () => false,
-    close: async () => {},
+    close: async () => account?.keyFile?.close(),
     openSession: (session) => openSession(account as Account, session),
     scripted: { protocol: host.protocol, openSession: openScripted, expect: host.expect },
   };

@@ -1,3 +1,5 @@
+import { LIMITS } from '../../common/limits.ts';
+import { splitLines } from '../../process/output.ts';
 import type { ProcessOptions, ProcessResult } from '../../process/run.ts';
 import type { Note, Usage } from '../../schema/trial.ts';
 import { listSkills, noteUnloadedSkills, type Skill } from '../agent-files.ts';
@@ -67,7 +69,7 @@ export class TurnState {
 export interface TurnReader {
   readPrinted(event: Fields): void;
   readLogged(event: Fields, file: string): void;
-  readStderr?(text: string): void;
+  readStderr?(line: string): void;
   /** How the turn ended, unless it was stopped. It is called either way, once all events are read. */
   conclude(result: ProcessResult): SessionEnd;
   /** In place of the recorder's. */
@@ -97,8 +99,9 @@ export async function runLoggedTurn(
     reader.readPrinted(event);
     watch.follow(state.calls, recorder);
   };
+  const stderr = splitLines(LIMITS.lineBytes, (line) => reader.readStderr?.(line));
   const result = await watch
-    .run({ ...launch, onEvent, onLostEvent, onStderr: reader.readStderr?.bind(reader) })
+    .run({ ...launch, onEvent, onLostEvent, onStderr: (text) => stderr.write(Buffer.from(text)) })
     .finally(() => clearInterval(timer));
   follow();
   const concluded = reader.conclude(result);

@@ -1,6 +1,15 @@
 import type { Usage } from '../../schema/trial.ts';
-import { contentText, type Fields, fields, list, number, parseJson, string, strings } from '../json.ts';
-import { type CutShort, classify, cutShort, type Failure, fail, findCutShort, isOutage } from '../session/faults.ts';
+import { contentText, type Fields, fields, list, number, string } from '../json.ts';
+import {
+  type CutShort,
+  classify,
+  cutShort,
+  type Failure,
+  fail,
+  findCutShort,
+  isOutage,
+  listQuotedCodes,
+} from '../session/faults.ts';
 import { type Origin, Recorder } from '../session/transcript.ts';
 import { addUsage, NO_USAGE } from '../session/usage.ts';
 
@@ -127,8 +136,12 @@ export function readFailure(error: unknown, retryAfterMs?: number): Failure | Cu
   const status = number(details.statusCode ?? details.status);
   const message = status ? `${words} (HTTP ${status})` : words;
   if (/^Agent not found/.test(words)) return fail('harness-not-loaded', message);
+  const codes = listQuotedCodes(`${words} ${details.responseBody ?? fields(details, 'response').body}`);
   const cause = CAUSES.get(kind);
-  const rejected = cause ? cutShort(cause, message) : findCutShort(message, status);
+  // OpenCode itself takes "Request too large" for an overflow, whatever the limit.
+  const isLimited = classify(words, status, 'host', codes) === 'rate-limit';
+  const rejected =
+    cause && !(cause === 'context' && isLimited) ? cutShort(cause, message) : findCutShort(message, status, codes);
   if (rejected) return rejected;
   // Version 2 is a client and a server. This is the client's word for a server that has gone.
   if (kind === 'unknown' && words.startsWith('Transport:'))
@@ -137,13 +150,5 @@ export function readFailure(error: unknown, retryAfterMs?: number): Failure | Cu
   if (kind === 'provider.no-route') return fail('model-unavailable', message);
   const isRemote = kind === 'APIError' || /^provider\.(internal|transport|timeout)/.test(kind);
   const asked = Number(fields(details, 'responseHeaders')['retry-after']) * 1000;
-  const { type, code } = fields(
-    parseJson(string(details.responseBody ?? fields(details, 'response').body) ?? ''),
-    'error',
-  );
-  return fail(
-    classify(words, status, isRemote ? 'provider' : 'host', strings([type, code])),
-    message,
-    retryAfterMs ?? number(asked),
-  );
+  return fail(classify(words, status, isRemote ? 'provider' : 'host', codes), message, retryAfterMs ?? number(asked));
 }

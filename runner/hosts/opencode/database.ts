@@ -1,6 +1,6 @@
 import type { DatabaseSync } from 'node:sqlite';
 import { LIMITS } from '../../common/limits.ts';
-import type { Usage } from '../../schema/trial.ts';
+import { totalTokens, type Usage } from '../../schema/trial.ts';
 import { type Fields, fields, list, number, parseJson, string, strings } from '../json.ts';
 import type { Failure } from '../session/faults.ts';
 import { addUsage, NO_USAGE } from '../session/usage.ts';
@@ -144,7 +144,9 @@ function addRow(stored: Stored, row: Fields, isNewMessage: boolean, startedAt: n
   if (!origin.subagent) {
     const { providerID, modelID, id } = { ...message, ...fields(message, 'model') };
     stored.agent ??= string(message.agent);
-    stored.model ??= string(providerID) && `${providerID}/${modelID ?? id}`;
+    // A request that was refused has a message too.
+    const hasAnswered = totalTokens(readUsage(message.tokens)) > 0 || Boolean(message.finish && !message.error);
+    if (hasAnswered) stored.model ??= string(providerID) && `${providerID}/${modelID ?? id}`;
   }
   for (const part of [parse(row.part), ...list(message.content)]) account.addPart(fields(part), origin);
   if (message.content) account.addStep(message, string(message.finish), origin);

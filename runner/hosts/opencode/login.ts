@@ -13,6 +13,8 @@ export interface Login {
   database?: string;
   /** What a confined session must be able to write. */
   files: string[];
+  /** Puts the logins into a database that a session has to itself. */
+  fill?(database: string): void;
   link(home: string): Links;
   readSecrets(): string[];
   close(): void;

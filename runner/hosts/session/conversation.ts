@@ -1,3 +1,4 @@
+import { joinModels } from '../../schema/models.ts';
 import { countTokens } from '../../schema/trial.ts';
 import type { Allowance, Session, SessionRequest, SessionResult } from '../host.ts';
 import { addUsage, NO_USAGE } from './usage.ts';
@@ -46,7 +47,7 @@ function joinTurn(before: SessionResult, next: SessionResult, turn: number): Ses
     usage: before.usage ? addUsage(before.usage, next.usage ?? NO_USAGE) : next.usage,
     cost: add(before.cost, next.cost),
     modelCalls: add(before.modelCalls, next.modelCalls),
-    model: before.model ?? next.model,
+    model: joinModels([before.model, next.model]),
     transcript: (before.transcript ?? next.transcript) && {
       events: [...(before.transcript?.events ?? []), ...events],
       complete: Boolean(before.transcript?.complete && next.transcript?.complete),

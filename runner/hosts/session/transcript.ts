@@ -1,6 +1,7 @@
 import { LIMITS } from '../../common/limits.ts';
+import type { Harness } from '../../schema/files.ts';
 import type { ToolEvent, Transcript, TranscriptEvent } from '../../schema/transcript.ts';
-import { listSkills } from '../../schema/transcript.ts';
+import { findSkills } from '../../schema/transcript.ts';
 import { Answer } from './answer.ts';
 import { describeCall } from './tools.ts';
 import { keepStart } from './words.ts';
@@ -17,11 +18,13 @@ export class Recorder {
   readonly answer = new Answer();
   hasLoadedSkill = false;
   readonly #sandbox: string;
+  readonly #harness: string[];
   readonly #events: TranscriptEvent[] = [];
   readonly #gaps = new Map<string, TranscriptEvent>();
   #bytes = 0;
 
-  constructor({ prompt, sandbox }: { prompt: string; sandbox: string }) {
+  constructor({ prompt, sandbox, harness }: { prompt: string; sandbox: string; harness?: Harness }) {
+    this.#harness = harness?.files.map(({ path }) => path) ?? [];
     this.#sandbox = sandbox;
     this.say('user', prompt, { atMs: 0 });
   }
@@ -58,7 +61,11 @@ export class Recorder {
     if (output) event.output = this.#fit(event, output);
     const lost = output.length - (event.output?.length ?? 0);
     if (lost > 0) event.outputCut = (event.outputCut ?? 0) + lost;
-    this.hasLoadedSkill ||= status === 'ok' && listSkills(event).length > 0;
+    if (this.hasLoadedSkill) return;
+    const { names, isLoaded } = findSkills(event, (path) =>
+      this.#harness.includes(path.replace(`${this.#sandbox}/`, '')),
+    );
+    this.hasLoadedSkill = isLoaded && names.length > 0;
   }
 
   /** Records a skill that the host loaded with no call from the model. */

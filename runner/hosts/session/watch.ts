@@ -96,6 +96,13 @@ export class Watch {
     this.#wasAnswered = true;
   }
 
+  /** A piece of a reply has arrived, for a host that may already be running a tool that the reply asked for. */
+  markStreaming(): void {
+    this.markAnswered();
+    this.recover();
+    this.waitFor(this.#awaited);
+  }
+
   /** The session has moved, and now waits for `awaited`. What a host does once it is told to stop does not count. */
   waitFor(awaited: Awaited): void {
     const now = performance.now() - this.#started;

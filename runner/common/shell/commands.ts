@@ -1,5 +1,6 @@
 import { type Command, forEachChild, parse, type SyntaxNode } from 'unbash';
-import { SHELL } from '../programs.ts';
+
+export const SHELL = /^(ba|da|z|k)?sh$/;
 
 /** One simple command of a script. */
 export interface ShellCommand {
@@ -7,6 +8,10 @@ export interface ShellCommand {
   end: number;
   /** As it was written, then without quotes, redirections and each thing that only says how or where it runs. */
   forms: string[];
+  /** The words of the last form. */
+  words: string[];
+  /** The file that `<` gives it. */
+  input?: string;
 }
 
 /** Programs that run the rest of their line unchanged, with those of their options that take a value. */
@@ -42,9 +47,14 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
       [node.name, ...node.args].map((word) => (word.type === 'Assignment' ? word.text : word.value)),
     );
     const written = [node.name, ...node.args].map(({ text }) => text).join(' ');
-    commands.push({ end: node.end, forms: [...new Set([written, ...stages.map((words) => words.join(' '))])] });
-    const inner = depth < DEEPEST && findInnerScript(stages.at(-1) ?? [], node);
-    if (inner) commands.push(...listShellCommands(inner, depth + 1).map(({ forms }) => ({ end: node.end, forms })));
+    const forms = [...new Set([written, ...stages.map((stage) => stage.join(' '))])];
+    const words = stages.at(-1) ?? [];
+    const [input] = node.redirects.flatMap((one) =>
+      one.type === 'Redirect' && one.operator === '<' ? [one.target?.value] : [],
+    );
+    commands.push({ end: node.end, forms, words, input });
+    const inner = depth < DEEPEST && findInnerScript(words, node);
+    if (inner) commands.push(...listShellCommands(inner, depth + 1).map((command) => ({ ...command, end: node.end })));
   };
   visit(parse(script));
   return commands;
