@@ -76,7 +76,7 @@ export const trialSchema = z.object({
   startedAt: z.string().optional(),
   /** A fault of a later release reads as `host`. */
   fault: faultSchema.catch('host').optional(),
-  /** Why the model did not finish, in a `fail` that has no checks: `refusal`, `output-limit`, `context` or `loop`. */
+  /** Why a `fail` has no checks: `refusal`, `output-limit`, `context`, `loop` or `read-answers`. */
   cutShort: z.string().optional(),
   /** `turns` when a `budget-exceeded` trial was stopped for its model calls, and not its tokens. */
   limit: z.string().optional(),
