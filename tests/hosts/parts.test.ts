@@ -7,12 +7,12 @@ import { ClaudeStream } from '../../runner/hosts/claude/stream.ts';
 import { Account } from '../../runner/hosts/opencode/account.ts';
 import { followLog } from '../../runner/hosts/opencode/log.ts';
 import { guardSandbox } from '../../runner/hosts/opencode/seed.ts';
-import { findSecretFields, findSecretVariables } from '../../runner/hosts/secrets.ts';
 import { classify } from '../../runner/hosts/session/faults.ts';
 import { Recorder } from '../../runner/hosts/session/transcript.ts';
 import { keepStart, lastWords } from '../../runner/hosts/session/words.ts';
 import { transcriptEventSchema } from '../../runner/schema/transcript.ts';
 import { totalTokens } from '../../runner/schema/trial.ts';
+import { findSecretFields, findSecretVariables } from '../../runner/secrets/find.ts';
 import { createFolder, writeFiles } from '../support/project.ts';
 
 const SEEDED = { seed: 2, numRuns: 300 };

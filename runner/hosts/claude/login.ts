@@ -49,7 +49,7 @@ export async function findLogin({ env, apiKeyHelper }: UserSettings, request: Ho
   if (cloud) {
     const admit = (home: string): Admission => {
       const links = linkCloudLogin(cloud, home);
-      return { links, readable: links.map(([, target]) => target) };
+      return { links, writable: links.map(([, target]) => target) };
     };
     return { ...KEY_LOGIN, cloud, admit };
   }

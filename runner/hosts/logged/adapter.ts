@@ -2,22 +2,22 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Diagnostic, EnvironmentError, error } from '../../common/diagnostic.ts';
 import { isWithin } from '../../common/safe-path.ts';
-import type { Confinement } from '../../process/confine.ts';
+import type { Launcher } from '../../machine/launcher.ts';
+import { addSecrets, findSecretFields, findSecretVariables } from '../../secrets/find.ts';
 import type { Adapter, ScriptedAdapter } from '../adapter.ts';
 import type { Cloud } from '../cloud.ts';
 import { findCloudSecrets, linkCloudLogin } from '../cloud.ts';
 import type { Installation } from '../definition.ts';
 import type { Environment } from '../environment.ts';
-import { createHome, listNamedFiles, passWithoutProviders } from '../environment.ts';
+import { createHome, passWithoutProviders } from '../environment.ts';
 import type { Links } from '../files.ts';
 import { ignoreFailure, linkKeychain, placeLinks, readFields } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
-import { listInstallation, widen } from '../installation.ts';
+import { createLauncher, listInstallation } from '../installation.ts';
 import { type Fields, string } from '../json.ts';
 import type { KeyFile } from '../key-helper.ts';
 import { isScripted } from '../scripted/name.ts';
 import type { Protocol } from '../scripted/server.ts';
-import { addSecrets, findSecretFields, findSecretVariables } from '../secrets.ts';
 
 /** What a host's sessions take from the user: how they reach a model, and which. */
 export interface Account {
@@ -42,7 +42,7 @@ export interface Home {
   path: string;
   program: string;
   env: Environment;
-  confinement?: Confinement;
+  launcher: Launcher;
   /** Writes a file that only the user can read, and returns its path. */
   write(name: string, content: string | Buffer): string;
 }
@@ -88,15 +88,14 @@ export async function openLoggedHost(host: LoggedHost, request: HostRequest): Pr
       path: folders.HOME,
       program: host.installation.program,
       env: { ...chosen.env, ...host.installation.env, ...folders },
-      confinement: widen(session.confinement, {
+      launcher: createLauncher(session, {
         readable: [
           ...listInstallation(host.installation.program),
-          ...listNamedFiles(chosen.env),
           ...(host.readable ?? []),
           ...(chosen.keyFile ? [chosen.keyFile.folder] : []),
-          ...cloud.map(([, target]) => target),
         ],
-        writable: login.map(([, target]) => target),
+        // A cloud's tools write to their folder when they refresh a token.
+        writable: [...login, ...cloud].map(([, target]) => target),
       }),
       write(name, content) {
         mkdirSync(dirname(locate(name)), { recursive: true });

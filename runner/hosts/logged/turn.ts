@@ -1,4 +1,5 @@
 import { LIMITS } from '../../common/limits.ts';
+import type { Launcher } from '../../machine/launcher.ts';
 import { splitLines } from '../../process/output.ts';
 import type { ProcessOptions, ProcessResult } from '../../process/run.ts';
 import type { Note, Usage } from '../../schema/trial.ts';
@@ -76,7 +77,8 @@ export interface TurnReader {
   readAnswer?(): string;
 }
 
-export interface TurnLaunch extends Pick<ProcessOptions, 'argv' | 'env' | 'confinement'> {
+export interface TurnLaunch extends Pick<ProcessOptions, 'argv' | 'env'> {
+  launcher: Launcher;
   log: Tail;
 }
 

@@ -23,7 +23,7 @@ export interface Followed {
 
 /** Runs the host, and tells the watch of tokens and outages as they show in the stream, the log and the database. */
 export async function followSession(
-  launch: Pick<Launch, 'env' | 'confinement'> & { argv: string[] },
+  launch: Pick<Launch, 'env' | 'launcher'> & { argv: string[] },
   request: Turn,
   source: Source,
   watch: Watch,

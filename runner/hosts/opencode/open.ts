@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import { addSecrets, findSecretFields, findSecretVariables } from '../../secrets/find.ts';
 import type { Adapter, Expectation } from '../adapter.ts';
 import { findFile } from '../agent-files.ts';
 import { type Cloud, findCloudSecrets } from '../cloud.ts';
@@ -8,7 +9,6 @@ import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import { type Fields, fields, pick, string, strings } from '../json.ts';
 import { MESSAGES } from '../scripted/messages.ts';
 import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
-import { addSecrets, findSecretFields, findSecretVariables } from '../secrets.ts';
 import { listAgents } from './agents.ts';
 import { findCatalogue } from './catalogue.ts';
 import { findInstructions, listProjectConfigs } from './config.ts';

@@ -33,11 +33,11 @@ export async function noteSkills(
 }
 
 async function askForSkills(launch: Launch, { sandbox, state, signal }: SessionRequest): Promise<string[] | undefined> {
-  const { env, confinement } = launch;
+  const { env, launcher } = launch;
   // The host exits without waiting for a pipe to drain, which cuts a long list short.
   const file = join(state, 'skills.json');
   const argv = ['/bin/sh', '-c', 'exec "$@" > "$0"', file, ...launch.command('debug', 'skill')];
-  await askHost(argv, { cwd: sandbox, env, confinement, signal });
+  await askHost(argv, { cwd: sandbox, env, signal }, launcher);
   const skills = parseJson(readSmallFile(file)?.toString() ?? '');
   if (!Array.isArray(skills)) return undefined;
   // The model is not told of a skill that has no description.

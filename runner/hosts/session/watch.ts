@@ -1,6 +1,7 @@
 import { LIMITS } from '../../common/limits.ts';
 import { formatDuration } from '../../common/units.ts';
-import { type ProcessOptions, type ProcessResult, runProcess } from '../../process/run.ts';
+import type { Launcher } from '../../machine/launcher.ts';
+import type { ProcessOptions, ProcessResult } from '../../process/run.ts';
 import { countTokens, type Note, type Usage } from '../../schema/trial.ts';
 import type { SessionEnd, Turn } from '../host.ts';
 import { asFields, type Fields, parseJson } from '../json.ts';
@@ -22,7 +23,8 @@ const LINGER_MS = 5000;
 /** What a session waits for: the model, the agent's own work, or only the shells that it left in the background. */
 export type Awaited = 'model' | 'work' | 'leftovers';
 
-type Launch = Pick<ProcessOptions, 'argv' | 'env' | 'confinement' | 'onStderr' | 'stopSignal'> & {
+type Launch = Pick<ProcessOptions, 'argv' | 'env' | 'onStderr' | 'stopSignal'> & {
+  launcher: Launcher;
   onEvent(event: Fields): void;
   onLostEvent(isTooLarge: boolean): void;
 };
@@ -45,7 +47,7 @@ export class Watch {
     this.#request = request;
   }
 
-  async run({ onEvent, onLostEvent, ...launch }: Launch): Promise<ProcessResult> {
+  async run({ launcher, onEvent, onLostEvent, ...launch }: Launch): Promise<ProcessResult> {
     const { sandbox, prompt, timeoutMs } = this.#request;
     const onLine = (line: string, cut: boolean): void => {
       const event = asFields(cut ? undefined : parseJson(line));
@@ -53,16 +55,19 @@ export class Watch {
       else if (line.startsWith('{')) onLostEvent(cut);
     };
     this.#started = performance.now();
-    return runProcess({
-      ...launch,
-      env: { ...launch.env, ...this.#request.env },
-      cwd: sandbox,
-      input: prompt,
-      timeoutMs,
-      signal: this.signal,
-      maxOutputBytes: LIMITS.outputBytes,
-      lines: { maxBytes: LIMITS.lineBytes, onLine },
-    }).finally(() => clearTimeout(this.#linger));
+    return launcher
+      .run({
+        ...launch,
+        ...{ confinement: undefined },
+        env: { ...launch.env, ...this.#request.env },
+        cwd: sandbox,
+        input: prompt,
+        timeoutMs,
+        signal: this.signal,
+        maxOutputBytes: LIMITS.outputBytes,
+        lines: { maxBytes: LIMITS.lineBytes, onLine },
+      })
+      .finally(() => clearTimeout(this.#linger));
   }
 
   /** Ends the host's process. */
