@@ -12,7 +12,7 @@ interface Topic {
 
 const GATED_EXIT =
   'Exit status: 0 if every trial passed, and 1 if not. In a comparison, the trials of the base do not count. ' +
-  'With --min-pass-rate or --fail-on-regression, only those gates decide between 0 and 1.';
+  'With --min-pass-rate or --fail-on-regression, only those gates decide between 0 and 1, and they give 3 if ungraded trials could decide them.';
 
 const TOPICS = {
   trialbook: {
@@ -102,7 +102,7 @@ const TOPICS = {
       ['Finish a run that was interrupted', 'eval --resume latest'],
     ],
     notes: [
-      'Options override the "eval" settings in trialbook.jsonc, which override the defaults above. With --until-settled, --max-cost replaces the default limit on sessions.',
+      'Options override the "eval" settings in trialbook.jsonc, which override the defaults above. --until-settled implies --fail-on-regression, and with it --max-cost replaces the default limit on sessions. --resume keeps the run\'s caps, and counts them from zero.',
       `${GATED_EXIT} It is 2 for invalid input, or a regression gate with nothing to compare with, ` +
         'and 3 if the run could not go on, for example because the provider was down.',
     ],
@@ -118,16 +118,18 @@ const TOPICS = {
     ],
     notes: [
       'A section that is not shown to matter may still matter for tasks that your scenarios do not cover.',
-      'Exit status: 0 whatever it finds, unless you add --fail-on-regression, and 3 if outages stop it.',
+      'Exit status: 0 whatever it finds, unless you add --fail-on-regression, and 3 if outages stop it or --write has no settled result to save.',
     ],
   },
   verify: {
     summary: "test the scenarios' checks, without an agent",
     about:
       "Test that each scenario's checks can tell good work from bad. The samples named pass-* must pass, and those named fail-* must fail. " +
-      'It also tries an agent that does nothing, and one that only repeats the prompt. Only judge checks call a model.',
+      'It also tries an agent that does nothing, and one that only repeats the prompt. It uses no login: a judge on a built-in host is asked only with --judge.',
     examples: [['Test the checks of one scenario', 'verify --scenario review']],
-    notes: ["Exit status: 1 if any scenario's checks gave a wrong result."],
+    notes: [
+      "Exit status: 1 if any scenario's checks gave a wrong result, and 3 if a cap or a failing judge stopped the judging.",
+    ],
   },
   runs: {
     summary: 'list the stored runs',
@@ -179,7 +181,9 @@ const TOPICS = {
       "Rebuild each trial's files from a stored run, grade them with the current checks, and list the verdicts that changed. " +
       'The agent does not run again, so only judge checks cost money. The result is a new run, and the original is kept.',
     examples: [['After you fix a check', 'regrade latest']],
-    notes: ['Exit status: 0 whatever the verdicts, and 1 if a trial could not be regraded.'],
+    notes: [
+      'Exit status: 0 whatever the verdicts, 1 if a trial could not be rebuilt, and 3 if a cap or a failing judge left trials ungraded.',
+    ],
   },
   merge: {
     summary: 'join the shards of a run',
@@ -222,7 +226,7 @@ const TOPICS = {
       "Rebuild the trials in a synced pack's report, run their checks again, and compare the verdicts. " +
       "This runs the pack's own setup and check commands. They are isolated only where bubblewrap works.",
     examples: [['Audit one version', 'packs audit @acme/review@1.2.0']],
-    notes: ['Exit status: 1 unless the report is reproduced.'],
+    notes: ['Exit status: 1 unless the report is reproduced, and 3 if a cap or a failing judge stopped the audit.'],
   },
 } satisfies Record<string, Topic>;
 

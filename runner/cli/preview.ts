@@ -30,7 +30,7 @@ function printPreview(preview: Preview): void {
     against && `against ${against}`,
     shard && `shard ${shard.index}/${shard.count}`,
     margin && `a margin of ${formatPoints(margin)}`,
-    isOpen && meta.config.maxCostUsd && `at most ${formatCost(meta.config.maxCostUsd)}`,
+    meta.config.maxCostUsd && `at most ${formatCost(meta.config.maxCostUsd)}`,
     `${isOpen ? 'at most ' : ''}${plural(sessions, 'session')}, up to ${meta.config.concurrency} at once`,
   ];
   print(
@@ -53,7 +53,7 @@ function printPreview(preview: Preview): void {
     ]),
     '',
     ...(isOpen ? [describeLength(preview)] : []),
-    describeEstimate(preview.estimate),
+    ...describeEstimate(preview),
   );
 }
 

@@ -24,6 +24,12 @@ const PLAIN_EXIT = new Set(['init', 'validate', 'build']);
 
 const PATH = ['[path]', "the project's folder or configuration file (default: the current folder)"] as const;
 const NO_ISOLATE = ['--no-isolate', 'confine nothing, even where bubblewrap works'] as const;
+const MAX_COST = [
+  '--max-cost <usd>',
+  "start only work that is expected to fit in this many US dollars, the judge's calls included",
+  parseAmount,
+] as const;
+const DRY_RUN = ['--dry-run', 'show what the judge would be asked and may cost, without running anything'] as const;
 const RUN = 'a run: "latest", "previous", a label, an id or its start, or the path of a run or report';
 const MODEL = 'a model, as the host names it; "scripted" or "scripted/<sample>" replays sample answers for free';
 const ARM =
@@ -79,14 +85,21 @@ export async function runProgram(argv: string[]): Promise<number> {
     .optionsGroup('Comparing:')
     .option('--against <ref>', 'compare with the harness at this git ref; "none" compares with no harness', parseText)
     .option('--arm <spec>', ARM, parseArm)
-    .option('--until-settled', 'run trials until the comparison has a verdict; needs --max-cost or --max-sessions')
+    .option(
+      '--until-settled',
+      'run trials until the comparison has a verdict, and fail on a regression; needs --max-cost or --max-sessions',
+    )
     .option(...margin('(default with --until-settled: 0.1)'));
   addGateFlags(addOutputFlags(evaluate));
 
   const ablate = add(program, 'ablate', () => import('./commands/ablate.ts'));
   addTrialFlags(ablate).option('--file <path>', 'test only the sections of this file (repeatable)', collect);
   addOutputFlags(addLimitFlags(ablate))
-    .option('--write <dir>', 'save a copy of the harness with only the needed sections, in a new folder', parseText)
+    .option(
+      '--write <dir>',
+      'once settled, save a copy of the harness with only the needed sections, in a new folder',
+      parseText,
+    )
     .option('--fail-on-regression', 'exit with 1 if a section is harmful, or a scenario could not be graded');
 
   add(program, 'verify', () => import('./commands/verify.ts'))
@@ -95,6 +108,9 @@ export async function runProgram(argv: string[]): Promise<number> {
     .option('--tag <tag>', 'verify only the scenarios with this tag (repeatable)', collect)
     .option('--isolate', isolate('setup and checks'))
     .option(...NO_ISOLATE)
+    .option(...judge('also test judge checks'))
+    .option(...MAX_COST)
+    .option(...DRY_RUN)
     .option('--json', 'print the findings as JSON');
 
   add(program, 'runs', () => import('./commands/runs.ts')).option('--json', 'print a summary of each run as JSON');
@@ -127,6 +143,9 @@ export async function runProgram(argv: string[]): Promise<number> {
     .option('--label <text>', 'name the new run', parseLabel)
     .option('--isolate', isolate('setup and checks'))
     .option(...NO_ISOLATE)
+    .option(...judge('in a scripted run, also run judge checks'))
+    .option(...MAX_COST)
+    .option(...DRY_RUN)
     .option('--json', 'print the new report as JSON');
 
   const merge = add(program, 'merge', () => import('./commands/merge.ts'));
@@ -151,6 +170,8 @@ export async function runProgram(argv: string[]): Promise<number> {
     .option('--force', "attach the run even if it is scripted, partial, or not of this pack's harness");
   add(packs, 'audit', () => import('./commands/packs-audit.ts'))
     .argument('<name>', "the pack's name, with @version for an older snapshot")
+    .option(...MAX_COST)
+    .option(...DRY_RUN)
     .option('--json', 'print the findings as JSON');
 
   const plain = PLAIN_EXIT.has(argv[0] ?? '');
@@ -172,6 +193,7 @@ function addTrialFlags(command: Command): Command {
     .option('--tag <tag>', 'run only the scenarios with this tag (repeatable)', collect)
     .option('--host <name>', `${HOST_NAMES.join(', ')}, or a name under "hosts" in the configuration`, parseText)
     .option('--model <name>', MODEL, parseModel)
+    .option(...judge('with the scripted model, also run judge checks'))
     .option('--resume <run>', 'finish an earlier run: run its missing, skipped and ungraded trials', parseText)
     .option('--isolate', isolate('the host, setup and checks'))
     .option(...NO_ISOLATE)
@@ -187,11 +209,7 @@ function addLimitFlags(command: Command): Command {
       'start at most this many host sessions, including retries (default: 15)',
       parseCount(1),
     )
-    .option(
-      '--max-cost <usd>',
-      'start no more trials after spending this many US dollars; running trials finish',
-      parseAmount,
-    )
+    .option(...MAX_COST)
     .option('-j, --concurrency <n>', 'how many trials to run at once (default: 4)', parseCount(1, 256));
 }
 
@@ -215,13 +233,17 @@ function addGateFlags(command: Command): Command {
     )
     .option(
       '--fail-on-regression',
-      'exit with 1 if the results are worse than chance explains, compared with the base or else the last comparable run',
+      'exit with 1 if the results are worse than chance explains, or a scenario or rule went from always passing to never passing, compared with the base or else the last comparable run',
     );
 }
 
 function margin(note: string): [string, string, typeof parseMargin] {
   const words = `a drop in the pass rate smaller than this counts as "no worse"; 0.1 is 10 points ${note}`;
   return ['--margin <rate>', words, parseMargin];
+}
+
+function judge(what: string): [string, string] {
+  return ['--judge', `${what} on a built-in host, which uses your login and costs money`];
 }
 
 function isolate(what: string): string {

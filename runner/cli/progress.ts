@@ -57,6 +57,8 @@ export async function createProgress(): Promise<Progress> {
       live?.start();
     } else if (event.type === 'trial-start') {
       running.set(event.job, { since: Date.now() });
+      // A gate may add trials to those that were planned.
+      counts.total = Math.max(counts.total, counts.ended + running.size);
       if (!live) inform(`${nameJob(event.job)} running...`);
     } else if (event.type === 'evidence') {
       standings = event.standings;
@@ -67,7 +69,7 @@ export async function createProgress(): Promise<Progress> {
       running.delete(job);
       counts.ended += Number(retryInMs === undefined);
       counts.passed += Number(trial?.verdict === 'pass');
-      counts.cost += trial?.cost ?? 0;
+      counts.cost += (trial?.cost ?? 0) + (trial?.judge?.cost ?? 0);
       live?.clear();
       if (trial) inform(formatEnd(nameJob(job), trial, retryInMs));
       live?.draw();
@@ -78,7 +80,7 @@ export async function createProgress(): Promise<Progress> {
 
 const SMALLER = 'To spend less, stop with Ctrl-C and add --max-cost, --tag or --trials 1. Finished trials are kept.';
 
-function formatStart({ plan, trials, modelSource, estimate }: Extract<EvalEvent, { type: 'start' }>): Line[] {
+function formatStart({ plan, trials, modelSource, estimate, judge }: Extract<EvalEvent, { type: 'start' }>): Line[] {
   const { host, hostVersion, requestedModel, scripted, isolated } = plan.meta;
   const model = requestedModel ? [`model ${requestedModel}${modelSource ? ` (${modelSource})` : ''}`] : [];
   const names = plan.pair ? [] : (plan.experiment?.arms ?? []).map(({ name }) => name);
@@ -93,7 +95,7 @@ function formatStart({ plan, trials, modelSource, estimate }: Extract<EvalEvent,
   return [
     [styled('bold', `${isAblation(plan) ? 'ablate' : 'eval'} ${plan.runId}`), ` · ${facts.join(' · ')}`],
     ...(scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []),
-    ...(isLarge ? [describeEstimate(estimate), styled('dim', SMALLER)] : []),
+    ...(isLarge ? [...describeEstimate({ estimate, judge }), styled('dim', SMALLER)] : []),
   ];
 }
 

@@ -23,6 +23,7 @@ const evalSchema = z
     concurrency: count.max(256),
     maxSessions: count,
     maxCost: z.number().positive(),
+    judge: z.boolean(),
     label: text.refine((label) => !['latest', 'previous'].includes(label), 'That word already names a run'),
     out: text,
     against: text,

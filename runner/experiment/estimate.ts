@@ -1,13 +1,16 @@
-import { basename } from 'node:path';
-import { compareText } from '../common/text.ts';
+import type { Check } from '../checks/registry.ts';
+import type { Scenario } from '../project/types.ts';
 import type { Plan } from '../schema/plan.ts';
+import type { Report } from '../schema/report.ts';
 import { isGraded, type Trial } from '../schema/trial.ts';
+import { readHistory } from '../spending/history.ts';
+import { estimateJudge, type JudgeEstimate } from '../spending/judge-estimate.ts';
 import { sum } from '../stats/interval.ts';
-import { listEarlierFolders, type RunLocation, tryReadRun } from '../store/runs.ts';
+import type { RunLocation } from '../store/runs.ts';
 import type { Job } from './policies/policy.ts';
 
 export interface Estimate {
-  /** Absent when the earlier trials reported no cost. */
+  /** With the judge, if its price is known. Absent when the earlier trials reported no cost. */
   costUsd?: number;
   /** The hosts' time alone, without setup and checks. */
   durationMs: number;
@@ -17,22 +20,22 @@ export interface Estimate {
   guessed: string[];
 }
 
-const RUNS_READ = 50;
+/** What an estimate reads of an experiment. */
+interface Subject {
+  location: RunLocation;
+  settings: { concurrency: number };
+  arms: { inputs: { scenario: Scenario }[] }[];
+}
+
+const NO_SESSIONS: Estimate = { costUsd: 0, durationMs: 0, trials: 0, guessed: [] };
 
 /** From the means of the graded trials, in the latest runs, that had the same host and model. */
-function estimateJobs(
-  location: RunLocation,
-  meta: Plan['meta'],
-  jobs: Job[],
-  concurrency: number,
-): Estimate | undefined {
+function estimateJobs(reports: Report[], meta: Plan['meta'], jobs: Job[], concurrency: number): Estimate | undefined {
   const names = [...new Set(jobs.map(({ scenario }) => scenario))];
   const history = new Map(names.map((name) => [name, [] as Pick<Trial, 'cost' | 'durationMs'>[]]));
-  const folders = listEarlierFolders(location).sort((a, b) => compareText(basename(b), basename(a)));
-  for (const folder of folders.slice(0, RUNS_READ)) {
-    const run = tryReadRun(folder);
-    if (!('report' in run) || run.report.derivedFrom?.kind === 'regrade' || !isAlike(run.report.meta, meta)) continue;
-    for (const [name, { trials }] of Object.entries(run.report.scenarios)) {
+  for (const report of reports) {
+    if (report.derivedFrom?.kind === 'regrade' || !isAlike(report.meta, meta)) continue;
+    for (const [name, { trials }] of Object.entries(report.scenarios)) {
       history.get(name)?.push(...trials.filter(isGraded).map(({ cost, durationMs }) => ({ cost, durationMs })));
     }
   }
@@ -52,28 +55,30 @@ function estimateJobs(
   };
 }
 
-/** An arm without an estimate leaves the whole without one. */
+/** An arm without an estimate leaves the whole without one. `stored` names the scenario of each session that is only graded. */
 export function estimateArms(
-  { location, settings }: { location: RunLocation; settings: { concurrency: number } },
+  { location, settings, arms }: Subject,
   plans: Plan[],
   jobs: Job[],
-): Estimate | undefined {
-  const all = plans.map(({ meta }, arm) =>
-    estimateJobs(
-      location,
-      meta,
-      jobs.filter((job) => job.arm === arm),
-      settings.concurrency,
-    ),
-  );
-  if (!all.every((estimate) => estimate !== undefined)) return undefined;
+  stored: string[] = [],
+): { estimate?: Estimate; judge?: JudgeEstimate } {
+  const reports = readHistory(location);
+  const checks = new Map(arms[0]?.inputs.map(({ scenario }) => [scenario.name, scenario.checks]));
+  const works = [...jobs.map(({ scenario }) => scenario), ...stored].map((name): Check[] => checks.get(name) ?? []);
+  const judge = estimateJudge(plans[0]?.meta.judge, works, reports);
+  const all = plans.map(({ meta }, arm) => {
+    const own = jobs.filter((job) => job.arm === arm);
+    return own.length > 0 ? estimateJobs(reports, meta, own, settings.concurrency) : NO_SESSIONS;
+  });
+  if (!all.every((estimate) => estimate !== undefined)) return { judge };
   const costs = all.flatMap(({ costUsd }) => costUsd ?? []);
-  return {
-    costUsd: costs.length === all.length ? sum(costs) : undefined,
+  const estimate = {
+    costUsd: costs.length === all.length ? sum(costs) + (judge?.costUsd ?? 0) : undefined,
     durationMs: sum(all.map(({ durationMs }) => durationMs)),
     trials: Math.max(...all.map(({ trials }) => trials)),
     guessed: [...new Set(all.flatMap(({ guessed }) => guessed))],
   };
+  return { estimate, judge };
 }
 
 function isAlike(earlier: Plan['meta'], today: Plan['meta']): boolean {

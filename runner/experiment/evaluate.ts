@@ -1,6 +1,6 @@
 import { dropRepeats } from '../common/attempt.ts';
 import { type Diagnostic, throwIfErrors, warning } from '../common/diagnostic.ts';
-import { plural } from '../common/units.ts';
+import { formatCost, plural } from '../common/units.ts';
 import type { Host } from '../hosts/host.ts';
 import type { Harness } from '../schema/files.ts';
 import type { Plan } from '../schema/plan.ts';
@@ -9,8 +9,9 @@ import { describeFault } from '../stats/describe-trial.ts';
 import type { RunLocation, StoredRun } from '../store/runs.ts';
 import { sweepProject } from '../store/sweep.ts';
 import type { RunWriter } from '../store/writer.ts';
+import { lacksJudge } from '../trial/judge.ts';
 import type { ArmRun, ArmScenarios } from './arms/runs.ts';
-import { gradeStoredSessions, openWriters, prepareArm } from './arms/runs.ts';
+import { openWriters, prepareArm } from './arms/runs.ts';
 import type { Arms } from './comparison.ts';
 import { compareArms } from './comparison.ts';
 import { estimateArms } from './estimate.ts';
@@ -19,11 +20,11 @@ import type { EvalEvent, EvalOptions } from './options.ts';
 import { LARGE_RUN } from './options.ts';
 import type { ArmPlan } from './plan.ts';
 import { planArms } from './plan.ts';
-import { listEarlier } from './policies/policy.ts';
 import { closeHosts, connectHosts, createPolicy, prepareExperiment } from './prepare.ts';
 import { allotSessions, checkSessionCap } from './session-cap.ts';
 import type { ExperimentRequest } from './settings.ts';
 import { resolveOptions } from './settings.ts';
+import { gradeStoredSessions } from './stored-sessions.ts';
 
 export interface Evaluation {
   /** The run, or that of the last arm. */
@@ -67,7 +68,7 @@ export async function runExperiment(
   const message = `Ended ${plural(ended, 'process', 'processes')} that an earlier run left running`;
   if (ended > 0) onEvent({ type: 'warnings', warnings: [warning('leftovers-ended', message)] });
   const experiment = await prepareExperiment(request);
-  const { location, settings, context, arms } = experiment;
+  const { location, settings, context, meter, arms } = experiment;
   const hosts: Host[] = [];
   const runs: ArmRun[] = [];
   try {
@@ -93,30 +94,33 @@ export async function runExperiment(
       const writer = writers[index] as RunWriter;
       runs.push({ arm, writer, host: hosts[index] as Host, scenarios: scenarios[index] as ArmScenarios });
     }
-    for (const run of runs) await gradeStoredSessions(context, run);
-    // From the writers, since another process may have added trials before they took the locks.
-    const earlier = listEarlier(runs.map(({ writer }) => writer.attempts));
+    const { earlier, outage: judgeOutage } = await gradeStoredSessions(context, runs);
     const last = runs.at(-1) as ArmRun;
-    const jobs = settings.policy === 'fixed' ? createPolicy(experiment).next(earlier, []) : undefined;
+    const jobs =
+      settings.policy === 'fixed' ? createPolicy(experiment).next(earlier, [], settings.maxSessions) : undefined;
     onEvent({
       type: 'start',
       plan: last.writer.plan,
       trials: jobs?.length ?? settings.maxSessions,
-      estimate:
-        jobs && jobs.length >= LARGE_RUN
-          ? estimateArms(
-              experiment,
-              runs.map(({ writer }) => writer.plan),
-              jobs.slice(0, allotSessions(settings)),
-            )
-          : undefined,
+      ...(jobs &&
+        jobs.length >= LARGE_RUN &&
+        estimateArms(
+          experiment,
+          runs.map(({ writer }) => writer.plan),
+          jobs.slice(0, allotSessions(settings)),
+        )),
       modelSource: last.host.modelSource,
     });
-    const { cause, outage, sandboxes } = await executeJobs(experiment, runs, earlier, onEvent);
+    const { cause, outage, sandboxes } = judgeOutage
+      ? { cause: 'outage' as const, outage: judgeOutage, sandboxes: [] }
+      : await executeJobs(experiment, runs, earlier, onEvent);
+    const unpriced = arms.every(({ samples }) => samples) && meter.spent.calls === 0 ? [] : meter.warnOfUnpriced();
+    const limited = cause === 'cap' && meter.reached ? [warnOfCap(meter.reached, meter.spent.usd)] : [];
+    if (unpriced.length + limited.length > 0) onEvent({ type: 'warnings', warnings: [...unpriced, ...limited] });
     for (const { writer } of runs) writer.noteStop(cause);
 
     const status = outage ? 'stopped' : context.signal.aborted ? 'interrupted' : 'complete';
-    const reason = outage && describeFault(outage.fault, outage.error ?? '');
+    const reason = outage && describeOutage(outage);
     return {
       runs: runs.map(({ writer }) => writer.finish(status, reason)),
       harnesses: arms.map(({ harness }) => harness),
@@ -130,6 +134,17 @@ export async function runExperiment(
     await closeHosts(hosts);
     await context.close();
   }
+}
+
+function warnOfCap(reason: string, spentUsd: number): Diagnostic {
+  return warning('cap-reached', `No more was started, since ${reason}. It has spent ${formatCost(spentUsd)}`, {
+    next: 'Work starts only if it is expected to fit in what is left.',
+  });
+}
+
+function describeOutage(trial: Trial): string {
+  const cause = lacksJudge(trial) && trial.checks?.find(({ evidence }) => evidence.unjudged)?.evidence.cause;
+  return cause || describeFault(trial.fault, trial.error ?? '');
 }
 
 function abandon({ writer }: ArmRun): void {

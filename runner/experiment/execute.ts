@@ -3,6 +3,7 @@ import { listNeeds } from '../checks/registry.ts';
 import { EnvironmentError, error, messageOf } from '../common/diagnostic.ts';
 import { removeFolder } from '../sandbox/remove.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
+import { hasJudged } from '../schema/stored-scenario.ts';
 import type { Trial } from '../schema/trial.ts';
 import { varyScenario } from '../trial/prepare.ts';
 import { runTrial } from '../trial/trial.ts';
@@ -30,7 +31,7 @@ export async function executeJobs(
   earlier: JobResult[],
   onEvent: (event: EvalEvent) => void,
 ): Promise<Ending & { sandboxes: KeptSandbox[] }> {
-  const { context, settings, sections } = experiment;
+  const { context, settings, sections, meter } = experiment;
   const kept = new Map<Job, KeptSandbox>();
   const started = new Set<string>();
   const proof = Promise.withResolvers<void>();
@@ -45,8 +46,15 @@ export async function executeJobs(
     earlier,
     concurrency: settings.concurrency,
     sessions: allotSessions(settings),
-    maxCostUsd: settings.maxCostUsd,
-    maxUnpriced: settings.maxUnpriced,
+    meter,
+    describe(job) {
+      const { arm, prepared } = locate(job);
+      return {
+        model: `${arm.host.name} ${arm.model}`,
+        isCommand: arm.host.command !== undefined,
+        isJudged: hasJudged(prepared.scenario.checks),
+      };
+    },
     proven: proof.promise,
     signal: context.signal,
     runsAlone(job) {

@@ -1,6 +1,7 @@
 import type { Diagnostic } from '../common/diagnostic.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { Trial } from '../schema/trial.ts';
+import type { JudgeEstimate } from '../spending/judge-estimate.ts';
 import type { Estimate } from './estimate.ts';
 import type { Job, Standing } from './policies/policy.ts';
 
@@ -30,6 +31,8 @@ export interface EvalOptions {
   maxSessions?: number;
   /** In US dollars. */
   maxCost?: number;
+  /** With the scripted model, ask a judge on a built-in host all the same, with the user's login. */
+  judge?: boolean;
   label?: string;
   /** Store the run in `<out>/<runId>/`. */
   out?: string;
@@ -57,18 +60,18 @@ export interface AblationOptions
   extends Omit<EvalOptions, 'trials' | 'against' | 'arms' | 'untilSettled' | 'margin' | 'shard'> {
   /** Test only the sections of these files. */
   file?: string[];
-  /** A new folder for the harness without its harmful and not-shown sections. */
+  /** A new folder for the harness without its harmful and not-shown sections. Only a settled ablation fills it. */
   write?: string;
 }
 
-/** What happens during a run. All of it is redacted. */
 /** A run of this many trials says what it may cost before it starts. */
 export const LARGE_RUN = 50;
 
+/** What happens during a run. All of it is redacted. */
 export type EvalEvent =
   | { type: 'warnings'; warnings: Diagnostic[] }
   /** Where trials are chosen by the results, `trials` is the most that may run. */
-  | { type: 'start'; plan: Plan; trials: number; modelSource?: string; estimate?: Estimate }
+  | { type: 'start'; plan: Plan; trials: number; modelSource?: string; estimate?: Estimate; judge?: JudgeEstimate }
   | { type: 'trial-start'; job: Job }
   | { type: 'trial-tokens'; job: Job; tokens: number }
   /** After each trial of an ablation, or of arms that run until settled. */

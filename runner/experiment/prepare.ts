@@ -17,6 +17,7 @@ import { readProjectState } from '../sandbox/commit.ts';
 import type { Section } from '../schema/experiment.ts';
 import { sha256 } from '../schema/fingerprint.ts';
 import { findArm } from '../schema/membership.ts';
+import { type Caps, Meter } from '../spending/meter.ts';
 import { listMeasured } from '../stats/experiments/ablation.ts';
 import { DEFAULT_MARGIN } from '../stats/experiments/pairs.ts';
 import { runsFolder } from '../store/runs.ts';
@@ -33,9 +34,10 @@ import { fixedTrials } from './policies/fixed.ts';
 import { randomHalves } from './policies/halves.ts';
 import type { Job, Policy } from './policies/policy.ts';
 import { listEarlier } from './policies/policy.ts';
+import { settleBreaks } from './policies/settle-breaks.ts';
 import { untilSettled } from './policies/until-settled.ts';
-import type { Earlier } from './resume.ts';
-import type { ArmSettings, ExperimentRequest } from './settings.ts';
+import { type Earlier, listStoredSessions } from './resume.ts';
+import type { ArmSettings, ExperimentRequest, Settings } from './settings.ts';
 
 /** One harness, host and model, with all that can be known of its trials without starting a program of the user's. */
 export interface Arm extends ArmSettings, ArmHarness {
@@ -52,6 +54,7 @@ export interface Experiment extends Omit<ExperimentRequest, 'signal'> {
   /** Of an ablation. */
   sections?: Section[];
   context: RunContext;
+  meter: Meter;
   arms: Arm[];
   /** For the policy's tosses. */
   seed: number;
@@ -76,15 +79,26 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
   throwIfErrors(diagnostics);
 
   const hidden = [...stored, ...scenarios.map(({ root }) => root)];
-  const context = await openRunContext({ root: project.root, isolate: settings.isolate, hidden, signal });
+  const context = await openRunContext({
+    root: project.root,
+    isolate: settings.isolate,
+    hidden,
+    signal,
+    earlier: resumed.map(({ plan }) => plan.meta),
+  });
   try {
     const [{ host: baseHost, model: baseModel }] = settings.arms as [ArmSettings];
-    appointJudge(
-      context,
-      project,
-      scenarios,
-      resumed[0] ? recallJudge(resumed[0].plan.meta) : { host: baseHost.name, model: baseModel },
+    const meter = new Meter(
+      allotCost(
+        settings,
+        scenarios.map(({ name }) => name),
+      ),
     );
+    const isFree = settings.arms.every(({ model }) => isScripted(model));
+    const fallback = resumed[0]
+      ? recallJudge(resumed[0].plan.meta, settings.judge)
+      : { host: baseHost.name, model: baseModel, ...(isFree && { mayLogIn: settings.judge ?? false }) };
+    appointJudge(context, project, scenarios, fallback, meter);
     diagnostics.push(...warnOfUnjudged(context, scenarios));
     const arms: Arm[] = [];
     for (const [index, wanted] of settings.arms.entries()) {
@@ -129,7 +143,15 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
     const seed =
       resumed[0]?.plan.policy?.seed ??
       Number.parseInt(sha256(arms.map(({ harness }) => harness.fingerprint).join()).slice(0, 7), 16);
-    return { ...request, context, arms, sections, seed, warnings: dropRepeats([...diagnostics, ...warnOfTwins(arms)]) };
+    return {
+      ...request,
+      context,
+      meter,
+      arms,
+      sections,
+      seed,
+      warnings: dropRepeats([...diagnostics, ...warnOfTwins(arms)]),
+    };
   } catch (thrown) {
     await context.close();
     throw thrown;
@@ -165,7 +187,7 @@ export async function closeHosts(hosts: Host[]): Promise<void> {
   for (const host of new Set(hosts)) await host.close();
 }
 
-/** Each follows one list of results from its start. */
+/** A policy must be given the same list of results each time, from its start. */
 export function createPolicy({ settings, arms, sections, seed }: Experiment): Policy {
   const scenarios = (arms[0]?.inputs ?? []).map(({ scenario }) => scenario);
   const names = scenarios.map(({ name }) => name).sort(compareText);
@@ -175,14 +197,29 @@ export function createPolicy({ settings, arms, sections, seed }: Experiment): Po
       sections: sections.length,
       seed,
     });
-  if (settings.policy === 'fixed') return fixedTrials(dealSlots(names, settings.trials, settings.shard), arms.length);
+  if (settings.policy === 'fixed') {
+    const planned = fixedTrials(dealSlots(names, settings.trials, settings.shard), arms.length);
+    const settles = settings.isGated && arms.length > 1 && !settings.shard;
+    return settles ? settleBreaks(planned, { scenarios, arms: arms.length, trials: settings.trials }) : planned;
+  }
   return untilSettled({ scenarios: names, arms: arms.length, margin: settings.margin ?? DEFAULT_MARGIN, seed });
 }
 
-/** What the policy asks for first, which for fixed trials is all. */
+/** What the policy asks for first, which for fixed trials is all that is planned. A stored session is only graded. */
 export function listJobs(experiment: Experiment): Job[] {
-  const { arms } = experiment;
-  return createPolicy(experiment).next(listEarlier(arms.map(({ earlier }) => earlier?.attempts ?? [])), []);
+  const records = experiment.arms.map(({ earlier }) => earlier ?? { attempts: [], ungraded: [] });
+  const stored = new Set(records.flatMap(listStoredSessions).map(({ trial }) => trial));
+  const results = listEarlier(records.map(({ attempts }) => attempts)).map((result) =>
+    result.trial && stored.has(result.trial) ? { ...result, isEarlier: false } : result,
+  );
+  return createPolicy(experiment).next(results, [], experiment.settings.maxSessions);
+}
+
+/** A shard gets the share of the cost cap that it has of the trials. */
+function allotCost({ maxCostUsd, maxUnpriced, shard, trials }: Settings, scenarios: string[]): Caps {
+  if (!shard || maxCostUsd === undefined) return { maxCostUsd, maxUnpriced };
+  const share = dealSlots(scenarios, trials, shard).length / (scenarios.length * trials);
+  return { maxCostUsd: maxCostUsd * share, maxUnpriced: Math.ceil(maxUnpriced * share) };
 }
 
 function warnOfTwins(arms: Arm[]): Diagnostic[] {

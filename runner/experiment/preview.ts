@@ -4,6 +4,7 @@ import type { Host } from '../hosts/host.ts';
 import { listCommands } from '../project/scenario.ts';
 import type { Section } from '../schema/experiment.ts';
 import type { Plan } from '../schema/plan.ts';
+import type { JudgeEstimate } from '../spending/judge-estimate.ts';
 import { dealSlots } from '../store/slots.ts';
 import type { ArmSpec } from './arms/specs.ts';
 import { type Estimate, estimateArms } from './estimate.ts';
@@ -13,6 +14,7 @@ import { fixedTrials } from './policies/fixed.ts';
 import type { Job } from './policies/policy.ts';
 import type { Arm, Experiment } from './prepare.ts';
 import { closeHosts, connectHosts, listJobs, prepareExperiment } from './prepare.ts';
+import { listStoredSessions } from './resume.ts';
 import { allotSessions, checkSessionCap, estimateOpenSessions } from './session-cap.ts';
 import type { ExperimentRequest } from './settings.ts';
 
@@ -40,6 +42,8 @@ export interface Preview extends Pick<Plan, 'meta' | 'shard'> {
   }[];
   /** Absent when no earlier run has this host and model. */
   estimate?: Estimate;
+  /** Absent when no judge would be asked. */
+  judge?: JudgeEstimate;
 }
 
 /** Plans a run, and runs none of its commands. A host that is not ready is only a warning, so packs can be reviewed. */
@@ -71,6 +75,9 @@ export async function previewRun(
       trials: jobs.filter((job) => job.scenario === scenario.name).length,
       commands: listCommands(scenario).map(({ role, argv }) => ({ kind: role, run: argv })),
     }));
+    const stored = arms
+      .flatMap((arm) => (arm.earlier ? listStoredSessions(arm.earlier) : []))
+      .map((one) => one.scenario);
     const preview: Preview = {
       dryRun: true,
       meta: plan.meta,
@@ -93,7 +100,7 @@ export async function previewRun(
       likelySessions: isFixed ? undefined : jobs.length,
       harness: { files: plan.harness.files.map(({ path }) => path), leftOut },
       scenarios: context.createRedactor().record(scenarios),
-      estimate: estimateArms(experiment, plans, jobs),
+      ...estimateArms(experiment, plans, jobs, stored),
     };
     return { preview, diagnostics: dropRepeats(diagnostics) };
   } finally {

@@ -6,17 +6,16 @@ import { formatCommand, formatList } from '../common/units.ts';
 import type { StoredArm } from '../schema/experiment.ts';
 import { findExperiment, isAblation, isAdaptive, listResumeWords, spellArm } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
-import type { Attempt } from '../schema/trial.ts';
+import type { Attempt, Trial } from '../schema/trial.ts';
 import { nameSection } from '../stats/experiments/describe-ablation.ts';
-import { readRecords } from '../store/attempts.ts';
+import { type Records, readRecords } from '../store/attempts.ts';
 import { findRun } from '../store/find.ts';
 import { PLAN_FILE } from '../store/layout.ts';
 import { type RunLocation, runsFolder } from '../store/runs.ts';
+import { listEarlier } from './policies/policy.ts';
 
-export interface Earlier {
+export interface Earlier extends Records {
   folder: string;
-  plan: Plan;
-  attempts: Attempt[];
 }
 
 /** The runs to finish, by arm. Any run of an experiment stands for them all. */
@@ -47,6 +46,14 @@ export function findResumed(location: RunLocation, reference: string, wantsAblat
   return findExperiment(run.plan)?.arms.map(readArm) ?? [run];
 }
 
+/** The latest attempts whose session ended, and that lack only their checks or their judge. */
+export function listStoredSessions({ attempts, ungraded }: { attempts: Attempt[]; ungraded: Attempt[] }): Attempt[] {
+  const latest = new Set(listEarlier([attempts]).map(({ trial }) => trial));
+  const isUnjudged = ({ fault, checks }: Trial): boolean =>
+    fault === 'check' && Boolean(checks?.some(({ evidence }) => evidence.unjudged));
+  return attempts.filter((one) => latest.has(one.trial) && (ungraded.includes(one) || isUnjudged(one.trial)));
+}
+
 /** Trials that were run under different conditions must not be counted as one run. */
 export function requireSamePlan({ plan: earlier }: Earlier, today: Plan): void {
   const [before, after] = [listConditions(earlier), listConditions(today)];
@@ -69,7 +76,7 @@ function listConditions(plan: Plan): Map<string, unknown> {
     ['the number of trials', isAdaptive(plan) || meta.config.trials],
     ['the token limit', meta.config.maxTokens],
     ['the judge', JSON.stringify(meta.judge)],
-    ['the isolation', meta.isolated],
+    ['the confinement', meta.confinement ?? (meta.isolated ? 'all' : 'none')],
     ['the shard', shard && `${shard.index}/${shard.count}`],
     ['--against', pair?.against],
     ['the list of arms', pair ? undefined : arms?.map(spellArm).join(' ')],

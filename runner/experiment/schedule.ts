@@ -1,10 +1,14 @@
 import { LIMITS } from '../common/limits.ts';
-import { formatCost, plural } from '../common/units.ts';
+import { plural } from '../common/units.ts';
 import { isTemporary } from '../hosts/session/faults.ts';
 import type { StopCause } from '../schema/experiment.ts';
 import type { Fault, Trial } from '../schema/trial.ts';
 import { isGraded } from '../schema/trial.ts';
+import { Meter } from '../spending/meter.ts';
+import { measureTrial, type Purchase } from '../spending/queue.ts';
+import { lacksJudge } from '../trial/judge.ts';
 import type { TrialResult } from '../trial/trial.ts';
+import { FaultStreaks, type Provider } from './fault-streaks.ts';
 import type { Job, JobResult, Policy, Standing } from './policies/policy.ts';
 
 /** Every later trial would meet these too. */
@@ -26,9 +30,10 @@ export interface Schedule {
   earlier: JobResult[];
   concurrency: number;
   sessions: number;
-  maxCostUsd?: number;
-  /** How many sessions may report no cost. */
-  maxUnpriced?: number;
+  /** The scheduler charges it for sessions, and the judge for its own calls. */
+  meter?: Meter;
+  /** Names the host and model that a job runs on, and says whether it is judged. By default all jobs are alike. */
+  describe?(job: Job): Provider & { isJudged: boolean };
   /** While this is pending only one trial runs, so that a rejected key is met once. */
   proven: Promise<unknown>;
   signal: AbortSignal;
@@ -52,51 +57,73 @@ export interface Ending {
  * to store stops new trials, while those in flight finish, since they are paid for.
  */
 export async function runSchedule(schedule: Schedule): Promise<Ending> {
-  const { policy, maxCostUsd = Number.POSITIVE_INFINITY, maxUnpriced = Number.POSITIVE_INFINITY } = schedule;
+  const { policy, meter = new Meter(), describe = () => ({ model: '', isCommand: true, isJudged: false }) } = schedule;
   const stop = new AbortController();
   const signal = AbortSignal.any([schedule.signal, stop.signal]);
   const missingPrograms = new Map<string, string>();
-  let [sessions, unpriced, cost] = [0, 0, 0];
+  const streaks = new FaultStreaks();
+  let sessions = 0;
   let isCapped = false;
   let outage: Trial | undefined;
   /** In an outage one trial keeps trying, and the others wait for it. */
   let probe: { job: Job; ended: PromiseWithResolvers<void> } | undefined;
 
-  const findCap = (wanted = 1): string | undefined => {
-    if (sessions + wanted > schedule.sessions) return `the cap of ${plural(schedule.sessions, 'session')} was reached`;
-    if (unpriced >= maxUnpriced) return `${plural(unpriced, 'session')} reported no cost`;
-    return cost >= maxCostUsd ? `the cost cap of ${formatCost(maxCostUsd)} was reached` : undefined;
+  const toPurchase = (job: Job): Purchase => ({ kind: JSON.stringify(describe(job)), name: job.scenario });
+  const mustWait = (jobs: Job[]): boolean => meter.trials.mustWait(jobs.map(toPurchase));
+  const findSessionCap = (wanted: number): string | undefined =>
+    sessions + wanted > schedule.sessions
+      ? `the cap of ${plural(schedule.sessions, 'session')} was reached`
+      : undefined;
+  const findCap = (jobs: Job[]): string | undefined =>
+    findSessionCap(jobs.length) ?? meter.trials.findCap(jobs.map(toPurchase));
+  const learn = ({ job, trial }: JobResult): void => {
+    if (trial && showsCost(trial)) meter.trials.learn(toPurchase(job), measureTrial(trial));
   };
-  const findReasonToSkip = ({ scenario }: Job): string | undefined =>
-    missingPrograms.has(scenario) ? `a check needs "${missingPrograms.get(scenario)}", which was not found` : findCap();
+
+  const buy = async (job: Job): ReturnType<Schedule['attempt']> => {
+    sessions++;
+    const release = meter.trials.hold(toPurchase(job));
+    const result = await schedule.attempt(job).catch((thrown) => {
+      stop.abort();
+      release();
+      throw thrown;
+    });
+    const trial = result?.trial;
+    // Its host never started.
+    if (trial?.fault === 'setup') sessions--;
+    else if (trial && !wasTurnedAway(trial)) meter.charge('sessions', trial.cost);
+    learn({ job, trial });
+    if (trial) streaks.note(describe(job), job.scenario, trial);
+    release();
+    return result;
+  };
 
   const runJob = async (job: Job): Promise<Trial | undefined> => {
     let firstFailure: number | undefined;
     for (let attempts = 1; ; attempts++) {
-      while (probe && probe.job !== job) await probe.ended.promise;
+      while ((probe && probe.job !== job) || mustWait([job]))
+        await (probe && probe.job !== job ? probe.ended.promise : meter.trials.changed);
       if (signal.aborted) return undefined;
-      const reason = findReasonToSkip(job);
-      isCapped ||= findCap() !== undefined;
+      const cap = findCap([job]);
+      isCapped ||= cap !== undefined;
       // Where no trial is planned, none is skipped. A resumed run finishes the round.
-      if (policy.measure && findCap()) return undefined;
+      if (policy.measure && cap) return undefined;
+      const program = missingPrograms.get(job.scenario);
+      const reason = program ? `a check needs "${program}", which was not found` : cap;
       if (reason) {
         const skipped = await schedule.skip(job, reason);
         schedule.onEnd(job, skipped);
         return skipped;
       }
-      sessions++;
-      const { trial, retryAfterMs, outOfSpace } = (await schedule.attempt(job)) ?? {};
-      cost += (trial?.cost ?? 0) + (trial?.judge?.cost ?? 0);
-      // Its host never started.
-      if (trial?.fault === 'setup') sessions--;
-      else if (trial && isGraded(trial) && !trial.cost) unpriced++;
+      const { trial, retryAfterMs, outOfSpace } = (await buy(job)) ?? {};
       const missing = trial?.checks?.find(({ evidence }) => evidence.missingProgram)?.evidence.missingProgram;
       if (missing) missingPrograms.set(job.scenario, missing);
 
       const mayPass = isTemporary(trial?.fault);
       firstFailure ??= Date.now();
       const wait = mayPass ? findWait(attempts, Date.now() - firstFailure, retryAfterMs) : undefined;
-      const willRetry = wait !== undefined && !findReasonToSkip(job) && !signal.aborted;
+      const hasRoom = (): boolean => !findSessionCap(1) && (mustWait([job]) || !findCap([job]));
+      const willRetry = wait !== undefined && !missingPrograms.has(job.scenario) && !signal.aborted && hasRoom();
       schedule.onEnd(job, trial, willRetry ? wait : undefined);
       if (outOfSpace || FATAL.includes(trial?.fault) || (mayPass && wait === undefined)) {
         outage ??= trial;
@@ -109,6 +136,7 @@ export async function runSchedule(schedule: Schedule): Promise<Ending> {
   };
 
   const results = [...schedule.earlier];
+  for (const result of results) learn(result);
   const running = new Map<Job, Promise<void>>();
   const failures: unknown[] = [];
   let isProven = false;
@@ -119,7 +147,13 @@ export async function runSchedule(schedule: Schedule): Promise<Ending> {
     try {
       const trial = await runJob(job);
       running.delete(job);
-      if (trial || !policy.measure || !(signal.aborted || findCap())) results.push({ job, trial });
+      if (trial || !policy.measure || !(signal.aborted || findSessionCap(1) || meter.reached))
+        results.push({ job, trial });
+      // Only now, since a trial that was still in flight might have got an answer.
+      if (running.size === 0 && streaks.outage && !meter.reached && !signal.aborted) {
+        outage = streaks.outage;
+        stop.abort();
+      }
       if (policy.measure) schedule.onEvidence?.(policy.measure(results));
     } catch (thrown) {
       running.delete(job);
@@ -131,30 +165,30 @@ export async function runSchedule(schedule: Schedule): Promise<Ending> {
     probe.ended.resolve();
     probe = undefined;
   };
-  const awaitRoom = async (isAlone: boolean): Promise<void> => {
-    while (running.size >= (isAlone || !isProven ? 1 : schedule.concurrency))
+  const awaitRoom = async (isAlone: boolean, jobs: Job[] = []): Promise<void> => {
+    const countPlaces = (): number => (isAlone || !isProven || streaks.isSuspect ? 1 : schedule.concurrency);
+    while (running.size >= countPlaces() || (jobs.length > 0 && mustWait(jobs)))
       await Promise.race([...running.values(), ...(isProven ? [] : [proof])]);
   };
-  const estimateSessionsLeft = (): number => {
-    const affordable = cost > 0 ? ((sessions - running.size) * maxCostUsd) / cost : Number.POSITIVE_INFINITY;
-    return Math.min(schedule.sessions, affordable) - sessions;
-  };
   const askPolicy = (): Job[] => {
-    const jobs = policy.next(results, [...running.keys()], estimateSessionsLeft());
+    const sessionsLeft = Math.min(schedule.sessions - sessions, meter.trials.countAffordable());
+    const jobs = policy.next(results, [...running.keys()], sessionsLeft);
     if (!policy.measure) return jobs;
+    if (jobs.length > 0 && mustWait(jobs)) return [];
     // Half of a pair tells nothing.
-    isCapped = jobs.length > 0 && findCap(jobs.length) !== undefined;
+    isCapped = jobs.length > 0 && findCap(jobs) !== undefined;
     return isCapped ? [] : jobs;
   };
 
   while (!signal.aborted) {
     await awaitRoom(false);
+    if (signal.aborted) break;
     const jobs = askPolicy();
     if (jobs.length === 0 && running.size === 0) break;
     if (jobs.length === 0) await Promise.race(running.values());
     for (const job of jobs) {
       const isAlone = schedule.runsAlone(job);
-      await awaitRoom(isAlone);
+      await awaitRoom(isAlone, [job]);
       const done = start(job);
       running.set(job, done);
       if (isAlone) await done;
@@ -163,9 +197,21 @@ export async function runSchedule(schedule: Schedule): Promise<Ending> {
   await Promise.all(running.values());
   if (failures.length > 0) throw failures[0];
   if (outage || schedule.signal.aborted) return { cause: outage ? 'outage' : 'interrupted', outage };
-  if (isCapped || !policy.measure) return { cause: isCapped ? 'cap' : 'complete' };
+  if (!policy.measure) return { cause: isCapped || meter.reached ? 'cap' : 'complete' };
+  if (isCapped) return { cause: 'cap' };
   // A policy ends unsettled only when it has given a scenario up.
   return { cause: policy.measure(results).every(({ isSettled }) => isSettled) ? 'settled' : 'outage' };
+}
+
+/** Whether the next trial is likely to cost the same. A host that is stopped early may never get to name its price. */
+function showsCost(trial: Trial): boolean {
+  if (!isGraded(trial)) return trial.fault === 'check' && trial.checks !== undefined && !lacksJudge(trial);
+  return Boolean(trial.cost) || (['pass', 'fail'].includes(trial.verdict) && !trial.cutShort);
+}
+
+/** A provider charges nothing for a request that it refuses. */
+function wasTurnedAway({ fault, tokens, cost }: Trial): boolean {
+  return (isTemporary(fault) || FATAL.includes(fault)) && !tokens && !cost;
 }
 
 /** Undefined when it is time to give up. A provider that asks for a longer wait than that is down. */

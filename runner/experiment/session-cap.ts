@@ -50,6 +50,10 @@ function checkOpenCap(experiment: Experiment, scenarios: number): Diagnostic[] {
   const need = sections
     ? `${plural(sections.length, 'section')} and ${plural(scenarios, 'scenario')} usually take about ${formatNumber(usual)}`
     : `showing "no worse" takes ${formatNumber(usual)} even if every trial passes`;
+  if (settings.needsAnswer) {
+    const message = `--write needs a settled ablation, and the default cap of ${plural(cap, 'session')} is too low for one: ${need}`;
+    return [error('session-cap', message, { next: `Add --max-sessions ${2 * usual}, or --max-cost.` })];
+  }
   return [
     warning('session-cap', `The cap of ${plural(cap, 'session')} may be too low to get an answer: ${need}`, { next }),
   ];

@@ -1,6 +1,7 @@
 import { relative, resolve } from 'node:path';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { error, throwIfErrors, warning } from '../common/diagnostic.ts';
+import { findNode } from '../common/json-node.ts';
 import { isWithin, normalizePath } from '../common/safe-path.ts';
 import { findHost } from '../hosts/registry.ts';
 import { isScripted } from '../hosts/scripted/name.ts';
@@ -35,8 +36,14 @@ export interface Settings extends Budget {
   files?: string[];
   /** Folders, from the root, that hold other harnesses and so are no part of the working tree's. */
   folders: string[];
-  /** Set when a cap on cost has replaced that on sessions: how many sessions may report no cost. */
-  maxUnpriced?: number;
+  /** Under a cost cap: how many sessions, and how many calls of the judge, may report no cost. */
+  maxUnpriced: number;
+  /** A scripted run may ask a judge on a built-in host. */
+  judge?: boolean;
+  /** The regression gate will decide the exit status. */
+  isGated: boolean;
+  /** The command is of no use unless it settles, and the user has chosen no cap. */
+  needsAnswer: boolean;
   scenario?: string[];
   tag?: string[];
   shard?: Plan['shard'];
@@ -56,10 +63,10 @@ export interface ExperimentRequest {
   signal?: AbortSignal;
 }
 
-type Options = EvalOptions & AblationOptions;
+type Options = EvalOptions & AblationOptions & { failOnRegression?: boolean };
 
-/** The cap on sessions of a run that was given only one on cost. */
-const UNCAPPED = 10_000;
+/** The cap on sessions of an open-ended run that was given only one on cost. */
+const MOST_SESSIONS = 10_000;
 
 export async function resolveOptions(options: Options, isAblation = false): Promise<ExperimentRequest> {
   const project = await loadProject(options.path);
@@ -72,7 +79,7 @@ export async function resolveOptions(options: Options, isAblation = false): Prom
   return { project, location, settings, resumed, warnings: faults, signal: options.signal };
 }
 
-/** A resumed run keeps what its flags chose. Its caps apply afresh, so that what they skipped can run. */
+/** A resumed run keeps what its flags chose. That includes its caps, which count from zero again so that what they skipped can run. */
 function resolveSettings(project: Project, options: Options, plans: Plan[], isAblation: boolean): Settings {
   const { budget, concurrency } = project.eval;
   const resumed = plans.at(-1);
@@ -86,10 +93,10 @@ function resolveSettings(project: Project, options: Options, plans: Plan[], isAb
     : options.untilSettled || (resumed && isAdaptive(resumed))
       ? 'until-settled'
       : 'fixed';
-  const sessions = Math.max(budget.maxSessions, earlier?.config.maxSessions ?? 0);
-  // The configured cap is sized for fixed trials.
-  const isByCost =
-    policy !== 'fixed' && options.maxSessions === undefined && (options.maxCost !== undefined || sessions === UNCAPPED);
+  const isWritten = findNode(project.settings, ['eval', 'budget', 'maxSessions']) !== undefined;
+  const chosen = options.maxSessions ?? earlier?.config.maxSessions ?? (isWritten ? budget.maxSessions : undefined);
+  // The default cap is sized for fixed trials.
+  const maxSessions = chosen ?? (policy !== 'fixed' && options.maxCost ? MOST_SESSIONS : budget.maxSessions);
   return {
     ...budget,
     arms: specs.map((spec, index): ArmSettings => {
@@ -112,14 +119,15 @@ function resolveSettings(project: Project, options: Options, plans: Plan[], isAb
     scenario: options.scenario ?? (resumed && Object.keys(resumed.scenarios)),
     tag: options.tag,
     trials: options.trials ?? earlier?.config.trials ?? budget.trials,
-    maxSessions:
-      options.maxSessions ??
-      (isByCost ? UNCAPPED : policy === 'fixed' ? sessions : (earlier?.config.maxSessions ?? sessions)),
-    maxUnpriced: isByCost ? budget.maxSessions : undefined,
+    maxSessions,
+    maxUnpriced: maxSessions === MOST_SESSIONS ? budget.maxSessions : maxSessions,
+    judge: options.judge,
+    isGated: policy === 'until-settled' || (policy === 'fixed' && options.failOnRegression === true),
+    needsAnswer: options.write !== undefined && (chosen ?? options.maxCost) === undefined,
     maxCostUsd: options.maxCost ?? earlier?.config.maxCostUsd ?? budget.maxCostUsd,
     concurrency: options.concurrency ?? earlier?.config.concurrency ?? concurrency,
     shard: options.shard ?? resumed?.shard,
-    isolate: options.isolate ?? earlier?.isolated,
+    isolate: options.isolate,
     keep: options.keep,
   };
 }

@@ -1,22 +1,26 @@
 import { dirname, join } from 'node:path';
-import { error, InputError } from '../common/diagnostic.ts';
+import { type Diagnostic, EnvironmentError, error, InputError } from '../common/diagnostic.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { formatList, plural } from '../common/units.ts';
 import { isHostPath } from '../harness/paths.ts';
+import type { Obstacle } from '../machine/bubblewrap.ts';
+import { findIsolationObstacle } from '../machine/machine.ts';
 import { listCommands } from '../project/scenario.ts';
 import type { Project } from '../project/types.ts';
+import { Workspace } from '../sandbox/workspace.ts';
 import type { FileContent } from '../schema/files.ts';
 import { type Audit, type Finding, hasReport, PACK_FORMAT, type PackScenario } from '../schema/pack.ts';
 import { isByAtlante, reportSchema } from '../schema/report.ts';
 import { FORMAT_VERSION } from '../schema/trial.ts';
+import { type JudgePreview, previewJudge } from '../spending/judge-estimate.ts';
+import { type Meter, meterJudge } from '../spending/meter.ts';
 import { writeAudit } from '../store/pack-writer.ts';
 import type { StoredSnapshot } from '../store/packs.ts';
 import { readStored } from '../store/read-json.ts';
 import type { StoredRun } from '../store/runs.ts';
 import { openRunContext, type RunContext } from '../trial/context.ts';
 import type { ScenarioInputs } from '../trial/inputs.ts';
-import { findIsolationObstacle } from '../trial/isolation.ts';
-import { appointJudge } from '../trial/judge.ts';
+import { appointJudge, checkJudgeStop, type Fallback, identifyJudge } from '../trial/judge.ts';
 import { prepareScenarios } from '../trial/prepare.ts';
 import { readStoredHarness, wasChecked } from '../trial/rebuild.ts';
 import { createFinding, nameTrial } from './findings/finding.ts';
@@ -26,20 +30,17 @@ import { readShipped } from './shipped.ts';
 
 export interface AuditOptions {
   signal: AbortSignal;
+  maxCost?: number;
   /** Called before any command runs. `obstacle` is why they will not be isolated. */
-  onPlan(scenarios: Pick<PackScenario, 'name' | 'commands'>[], obstacle: string | undefined): void;
+  onPlan(scenarios: Pick<PackScenario, 'name' | 'commands'>[], obstacle: Obstacle | undefined): void;
   onTrial(replayed: Replayed): void;
+  onWarnings(warnings: Diagnostic[]): void;
 }
 
 /** Applies each reported patch to the shipped fixture, runs the shipped checks, and stores whether the verdicts agree. */
 export async function auditPack(project: Project, stored: StoredSnapshot, options: AuditOptions): Promise<Audit> {
-  const { name, version, report, digest } = stored.snapshot;
-  if (!hasReport(stored.snapshot)) {
-    const next = 'Its author can add one with: trialbook packs attach';
-    throw new InputError(
-      error('no-report', `${name}@${version} has nothing to audit. ${report.explanation}`, { next }),
-    );
-  }
+  const { name, report, digest } = requireReport(stored);
+  const meter = meterJudge(project.eval.budget, options.maxCost);
   const obstacle = await findIsolationObstacle();
   const { signal } = options;
   const context = await openRunContext({
@@ -54,7 +55,11 @@ export async function auditPack(project: Project, stored: StoredSnapshot, option
     restorePack(stored, folder);
     const file = join(folder, report.path ?? '');
     const run = { folder: dirname(file), report: readStored(file, reportSchema, FORMAT_VERSION) };
-    const results = await replayRun(context, project, run, { folder, name }, { ...options, obstacle });
+    const results = await replayRun(context, project, run, { folder, name }, { ...options, obstacle, meter });
+    // An audit that the judge did not finish would be stored as if the report could not be replayed.
+    const stop = checkJudgeStop(context);
+    options.onWarnings(meter.warnOfUnpriced());
+    if (stop.length > 0) throw new EnvironmentError(stop);
     const replayed = results.filter(({ outcome }) => outcome !== 'skipped').length;
     const remarks = results.flatMap(({ remark }) => remark ?? []);
     // A harness file anywhere else than in a host's own places could sway a check.
@@ -83,12 +88,42 @@ export async function auditPack(project: Project, stored: StoredSnapshot, option
   }
 }
 
+/** Says what `auditPack` would ask of a judge, and runs none of the pack's commands. */
+export async function previewAudit(project: Project, stored: StoredSnapshot, maxCost?: number): Promise<JudgePreview> {
+  const { name, report } = requireReport(stored);
+  const workspace = new Workspace(project.root);
+  try {
+    const folder = workspace.createFolder();
+    restorePack(stored, folder);
+    const reported = readStored(join(folder, report.path ?? ''), reportSchema, FORMAT_VERSION).scenarios;
+    const scenarios = (await readShipped(folder, name)).inputs.map(({ scenario }) => scenario);
+    const works = scenarios.flatMap(({ name, checks }) =>
+      (reported[name]?.trials ?? []).filter(wasChecked).map(() => checks),
+    );
+    return previewJudge(project, identifyJudge(project, scenarios, chooseFallback(project)), works, maxCost);
+  } finally {
+    workspace.close();
+  }
+}
+
+function requireReport({ snapshot }: StoredSnapshot): StoredSnapshot['snapshot'] {
+  const { name, version, report } = snapshot;
+  if (hasReport(snapshot)) return snapshot;
+  const next = 'Its author can add one with: trialbook packs attach';
+  throw new InputError(error('no-report', `${name}@${version} has nothing to audit. ${report.explanation}`, { next }));
+}
+
+/** An audit spends nothing unless the project that runs it names a judge. */
+function chooseFallback({ eval: { judge, host } }: Project): Fallback {
+  return { host: judge?.model && host };
+}
+
 async function replayRun(
   context: RunContext,
   project: Project,
   run: StoredRun,
   pack: { folder: string; name: string },
-  { onPlan, onTrial, obstacle }: AuditOptions & { obstacle?: string },
+  { onPlan, onTrial, obstacle, meter }: AuditOptions & { obstacle?: Obstacle; meter: Meter },
 ): Promise<Replayed[]> {
   const reported = new Map(Object.entries(run.report.scenarios));
   const harness = isByAtlante(run.report) ? [] : readStoredHarness(run);
@@ -98,12 +133,12 @@ async function replayRun(
     inputs.map(({ scenario }) => ({ name: scenario.name, commands: listCommands(scenario) })),
     obstacle,
   );
-  // An audit spends nothing unless the project that runs it names a judge.
   appointJudge(
     context,
     project,
     inputs.map(({ scenario }) => scenario),
-    { host: project.eval.judge?.model && project.eval.host },
+    chooseFallback(project),
+    meter,
   );
   await context.judge?.connect();
   const results: Replayed[] = [];
@@ -116,6 +151,7 @@ async function replayRun(
         ? await auditTrial(context, prepared, run, trial)
         : { outcome: 'skipped' as const, reason };
       context.signal.throwIfAborted();
+      if (context.judge?.refusal) return results;
       const result = { ...found, scenario: name, i: trial.i, verdict: trial.verdict };
       results.push(result);
       onTrial(result);

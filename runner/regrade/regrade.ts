@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Check } from '../checks/registry.ts';
 import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
 import { loadHarness } from '../harness/load.ts';
@@ -8,9 +9,13 @@ import { nameKind } from '../project/host.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project } from '../project/types.ts';
 import type { FileContent } from '../schema/files.ts';
+import { canonicalJson } from '../schema/fingerprint.ts';
 import { hasOwnHarness, isAblation, isAdaptive } from '../schema/membership.ts';
 import { type Plan, planSchema } from '../schema/plan.ts';
+import type { StoredCheck } from '../schema/stored-scenario.ts';
 import type { Trial, Verdict } from '../schema/trial.ts';
+import { type JudgePreview, previewJudge } from '../spending/judge-estimate.ts';
+import { type Meter, meterJudge } from '../spending/meter.ts';
 import { readEvidence, readFixtureCopies } from '../store/evidence.ts';
 import { findRun } from '../store/find.ts';
 import { createIdentity } from '../store/identity.ts';
@@ -18,15 +23,20 @@ import { readRun, runsFolder, type StoredRun } from '../store/runs.ts';
 import type { Slot } from '../store/slots.ts';
 import { createRun, deriveRuns } from '../store/writer.ts';
 import { openRunContext, type RunContext } from '../trial/context.ts';
-import { addJudge } from '../trial/fingerprints.ts';
+import { addJudge, canonicalCheck } from '../trial/fingerprints.ts';
 import { readInputs } from '../trial/inputs.ts';
-import { appointJudge, recallJudge } from '../trial/judge.ts';
+import { appointJudge, checkJudgeStop, identifyJudge, recallJudge } from '../trial/judge.ts';
 import { checkUnchangedPaths, type PreparedScenario, prepareScenarios } from '../trial/prepare.ts';
-import { copyEvidence, readStoredHarness, replayTrial, wasChecked } from '../trial/rebuild.ts';
+import { copyEvidence, keepResults, readStoredHarness, replayTrial, wasChecked } from '../trial/rebuild.ts';
+
+const NO_HARNESS = 'its harness was not stored in full';
 
 export interface RegradeOptions {
   label?: string;
   isolate?: boolean;
+  /** For a scripted run: ask a judge on a built-in host, with the user's login. */
+  judge?: boolean;
+  maxCost?: number;
   signal?: AbortSignal;
 }
 
@@ -36,6 +46,8 @@ export interface Regrading {
   /** Each trial whose agent finished, with its verdict before and as it now stands. */
   trials: (Slot & { before: Verdict; after: Trial })[];
   warnings: Diagnostic[];
+  /** Says why the judge was not asked about some trials. */
+  errors: Diagnostic[];
 }
 
 /**
@@ -47,36 +59,76 @@ export async function regradeRuns(
   project: Project,
   reference: string,
   { label, ...options }: RegradeOptions,
-): Promise<{ named: Regrading; all: Regrading[] }> {
+): Promise<{ named: Regrading; all: Regrading[]; unpriced: Diagnostic[] }> {
   const named = findRun(project, reference);
-  const { pair, experiment } = named.report;
-  const arms = (pair && !isAdaptive(named.report) ? undefined : experiment?.arms) ?? [];
-  const originals = arms.map(({ runId }, arm) =>
-    arm === experiment?.arm ? named : join(dirname(named.folder), runId),
-  );
+  const meter = meterJudge(project.eval.budget, options.maxCost);
   const all: Regrading[] = [];
   const runs = await deriveRuns(runsFolder(project), async (folder) => {
-    for (const original of originals.length > 0 ? originals : [named]) {
-      if (typeof original !== 'string') all.push(await regradeRun(project, folder, original, { ...options, label }));
-      else if (existsSync(original)) all.push(await regradeRun(project, folder, readRun(original), options));
-    }
+    for (const original of listOriginals(named))
+      all.push(
+        await regradeRun(project, folder, original, meter, { ...options, ...(original === named && { label }) }),
+      );
     return all.map(({ run }) => run);
   });
   for (const [index, regrading] of all.entries()) regrading.run = runs[index] as StoredRun;
-  return { named: all.find(({ original }) => original === named) as Regrading, all };
+  return { named: all.find(({ original }) => original === named) as Regrading, all, unpriced: meter.warnOfUnpriced() };
+}
+
+/** Says what `regradeRuns` would ask of a judge, and runs nothing. */
+export async function previewRegrade(
+  project: Project,
+  reference: string,
+  options: RegradeOptions,
+): Promise<JudgePreview> {
+  const named = findRun(project, reference);
+  const { meta } = requirePlan(named);
+  const scenarios = (await loadScenarios(project)).scenarios.filter(({ name }) =>
+    Object.hasOwn(named.report.scenarios, name),
+  );
+  const judge = identifyJudge(project, scenarios, recallJudge(meta, options.judge));
+  const isSameJudge =
+    judge?.host === meta.judge?.host && judge?.model === meta.judge?.model && judge?.votes === meta.judge?.votes;
+  const works = listOriginals(named).flatMap(({ report }) =>
+    scenarios.flatMap(({ name, checks }) =>
+      (report.scenarios[name]?.trials ?? [])
+        .filter(wasChecked)
+        .map((trial) => checks.filter((check) => !(isSameJudge && hasRuling(trial, check)))),
+    ),
+  );
+  return previewJudge(project, judge, works, options.maxCost);
+}
+
+function hasRuling({ checks = [] }: Trial, check: Check): boolean {
+  const spell = (item: StoredCheck): string => canonicalJson(canonicalCheck({ ...item, scored: true }));
+  return checks.some(
+    ({ verdict, definition }) => verdict !== 'error' && definition && spell(definition) === spell(check),
+  );
+}
+
+function listOriginals(named: StoredRun): StoredRun[] {
+  const { pair, experiment } = named.report;
+  if (!experiment || (pair && !isAdaptive(named.report))) return [named];
+  return experiment.arms.flatMap(({ runId }, arm) => {
+    const folder = join(dirname(named.folder), runId);
+    return arm === experiment.arm ? named : existsSync(folder) ? readRun(folder) : [];
+  });
+}
+
+function requirePlan({ report }: StoredRun): Plan {
+  const { data } = planSchema.safeParse(report);
+  if (data) return data;
+  const message = `Run ${report.runId} stores no patches or baselines. Reports written by Atlante have none`;
+  throw new InputError(error('not-regradable', message, { next: 'Run its scenarios again with trialbook eval.' }));
 }
 
 async function regradeRun(
   project: Project,
   parent: string,
   original: StoredRun,
-  { label, isolate, signal }: RegradeOptions,
+  meter: Meter,
+  { label, isolate, judge, signal }: RegradeOptions,
 ): Promise<Regrading> {
-  const { data: earlier } = planSchema.safeParse(original.report);
-  if (!earlier) {
-    const message = `Run ${original.report.runId} stores no patches or baselines. Reports written by Atlante have none`;
-    throw new InputError(error('not-regradable', message, { next: 'Run its scenarios again with trialbook eval.' }));
-  }
+  const earlier = requirePlan(original);
   const all = (await loadScenarios(project)).scenarios;
   const scenarios = all.filter(({ name }) => Object.hasOwn(earlier.scenarios, name));
   const gone = Object.keys(earlier.scenarios).filter((name) => !all.some((scenario) => scenario.name === name));
@@ -86,11 +138,13 @@ async function regradeRun(
 
   const context = await openRunContext({
     root: project.root,
-    isolate: isolate ?? earlier.meta.isolated,
+    isolate,
+    earlier: [earlier.meta],
     signal,
     hidden: [project.content, ...all.map(({ root }) => root)],
   });
   try {
+    context.learnSecrets({ names: project.eval.env });
     const harness = readStoredHarness(original) ?? (await findSameHarness(project, earlier));
     const inputs = await readInputs(context.workspace, project, scenarios, earlier.meta.host, earlier.scenarios);
     const traps = findTraps(scenarios, harness ?? [], nameKind(project, earlier.meta.host));
@@ -104,13 +158,13 @@ async function regradeRun(
     const findObstacle = ({ scenario, fingerprints }: PreparedScenario): string | undefined => {
       if (fingerprints.fixture !== earlier.scenarios[scenario.name]?.fingerprints.fixture)
         return 'the fixture has changed';
-      return harness ? undefined : 'its harness was not stored in full';
+      return harness ? undefined : NO_HARNESS;
     };
     for (const prepared of preparedScenarios)
       if (!prepared.harnessMayLack && !findObstacle(prepared))
         throwIfErrors(await checkUnchangedPaths(context, prepared));
 
-    appointJudge(context, project, scenarios, recallJudge(earlier.meta));
+    appointJudge(context, project, scenarios, recallJudge(earlier.meta, judge), meter);
     // A judge with a known model is started only for a question that is new.
     if (!context.judge?.identity.model) await context.judge?.connect();
     const plan = planRegrade(context, earlier, preparedScenarios, label);
@@ -132,7 +186,13 @@ async function regradeRun(
     }
     const ending = earlier.status === 'running' ? 'interrupted' : earlier.status;
     const warnings = gone.length > 0 ? [warning('scenario-gone', fault)] : [];
-    return { original, run: writer.finish(ending, earlier.stopReason), trials, warnings };
+    return {
+      original,
+      run: writer.finish(ending, earlier.stopReason),
+      trials,
+      warnings,
+      errors: checkJudgeStop(context),
+    };
   } finally {
     await context.close();
   }
@@ -149,7 +209,9 @@ async function regradeTrial(
   let trial: Trial = { ...before, earlierAttempts: undefined };
   if (wasChecked(before)) {
     const replay = obstacle
-      ? { obstacle: { reason: obstacle } }
+      ? (obstacle === NO_HARNESS && keepResults(context, prepared, original, before)) || {
+          obstacle: { reason: obstacle },
+        }
       : await replayTrial(context, prepared, original, before);
     if (!replay.obstacle) return replay;
     const error = context.createRedactor().text(replay.obstacle.reason);
@@ -188,7 +250,7 @@ function planRegrade(
     stopReason: undefined,
     endedAt: undefined,
     label,
-    meta: { ...earlier.meta, judge },
+    meta: { ...earlier.meta, judge, ...context.machine.describeRegraded(earlier.meta) },
     derivedFrom: { kind: 'regrade', runs: [earlier.runId] },
     scenarios: Object.fromEntries(scenarios),
   });

@@ -13,7 +13,7 @@ import { parseJson } from '../hosts/json.ts';
 import { openHost } from '../hosts/open.ts';
 import { HOST_NAMES } from '../hosts/registry.ts';
 import { isScripted } from '../hosts/scripted/name.ts';
-import type { Confinement } from '../process/confine.ts';
+import type { Machine } from '../machine/machine.ts';
 import { readStartOrNothing } from '../process/open-file.ts';
 import { resolveHost } from '../project/host.ts';
 import type { Project, Scenario } from '../project/types.ts';
@@ -22,7 +22,11 @@ import { locateSandbox, type Workspace } from '../sandbox/workspace.ts';
 import { fingerprint, sha256 } from '../schema/fingerprint.ts';
 import type { JudgeIdentity, Plan } from '../schema/plan.ts';
 import { hasJudged } from '../schema/stored-scenario.ts';
+import type { Trial } from '../schema/trial.ts';
+import type { Meter } from '../spending/meter.ts';
+import { measureJudging } from '../spending/queue.ts';
 import { formatJson } from '../store/format-json.ts';
+import type { Redactor } from '../store/redact.ts';
 
 /** A judge as the configuration and the run choose it. */
 interface JudgeChoice {
@@ -32,10 +36,12 @@ interface JudgeChoice {
 }
 
 /** The host and model of a run's trials, or of its earlier judge. */
-interface Fallback {
+export interface Fallback {
   host?: string;
   model?: string;
   isJudge?: boolean;
+  /** Given by a command that uses no login by itself: whether `--judge` lets it use one. */
+  mayLogIn?: boolean;
 }
 
 /** What a judge needs of the command that it serves. */
@@ -43,22 +49,28 @@ interface Surroundings {
   workspace: Workspace;
   signal: AbortSignal;
   watchSecrets(secrets: readonly string[]): void;
-  confine(writable: string[], network: boolean): Confinement | undefined;
+  machine: Machine;
   judge?: Judge;
 }
 
 const VOTES = 3;
 
+/** When a model or a judge has failed this often with no answer between, nothing more is bought. */
+export const FAULTS_IN_A_ROW = 3;
+
 /**
- * `eval.judge`, with what it leaves out taken from `run`. There is
- * none when that would be the scripted model. A command host judges only when it is named, as it answers in another form.
+ * `eval.judge`, with what it leaves out taken from `run`. The scripted model is no judge, and `--judge` puts the host's default
+ * model in its place. A command host judges only when it is named, as it answers in another form.
  */
-function chooseJudge(project: Project, run: Fallback): JudgeChoice | undefined {
+function chooseJudge(project: Project, scenarios: Pick<Scenario, 'checks'>[], run: Fallback): JudgeChoice | undefined {
+  if (!scenarios.some(({ checks }) => hasJudged(checks))) return undefined;
   const { judge = {} } = project.eval;
   const name = judge.host ?? run.host;
-  const model = judge.model ?? (name === run.host && !(judge.host && isScripted(run.model)) ? run.model : undefined);
+  const isReplaced = isScripted(run.model) && (judge.host || run.mayLogIn);
+  const model = judge.model ?? (name === run.host && !isReplaced ? run.model : undefined);
   if (name === undefined || isScripted(model)) return undefined;
   const host = resolveHost(project, name);
+  if (!host.command && run.mayLogIn === false) return undefined;
   if (host.command && !judge.host && !run.isJudge) {
     const next = `Name one, as in "eval": { "judge": { "host": "${HOST_NAMES[0]}" } }.`;
     const message = `A check needs a judge, but eval.judge is not set, and the command host "${name}" is not used as one by default`;
@@ -72,10 +84,16 @@ export class Judge {
   readonly #context: Surroundings;
   readonly #project: Project;
   readonly #choice: JudgeChoice;
+  readonly #meter: Meter;
+  /** The causes of the latest judgings in a row that decided nothing. */
+  #faults: string[] = [];
+  #refusal?: string;
+  #hasAnswered = false;
   #opening?: Promise<Host>;
   #model?: string;
 
-  constructor(context: Surroundings, project: Project, choice: JudgeChoice) {
+  constructor(context: Surroundings, project: Project, choice: JudgeChoice, meter: Meter) {
+    this.#meter = meter;
     this.#context = context;
     this.#project = project;
     this.#choice = choice;
@@ -103,6 +121,36 @@ export class Judge {
     return fingerprint({ ...this.identity, command, files, system: JUDGE_SYSTEM });
   }
 
+  /** Why it turned work away, once it has: a cap, or that it keeps failing. */
+  get refusal(): string | undefined {
+    return this.#refusal;
+  }
+
+  /** It keeps failing, or has been asked and has never answered. */
+  get isDown(): boolean {
+    return this.#faults.length >= (this.#hasAnswered ? FAULTS_IN_A_ROW : 1);
+  }
+
+  /**
+   * Waits until the votes on one piece of work are expected to fit, and throws if they are not. `task` is the same for pieces
+   * that will cost alike. Call what it returns when they are cast, with the cause if they decided nothing.
+   */
+  async admit(task: string): Promise<(spent: Trial['judge'], fault?: string) => void> {
+    const { judgings } = this.#meter;
+    const purchase = { kind: 'judge', name: task };
+    while (judgings.mustWait([purchase])) await judgings.changed;
+    if (this.#faults.length >= FAULTS_IN_A_ROW)
+      this.#refusal ??= `it failed ${FAULTS_IN_A_ROW} times in a row: ${this.#faults.at(-1)}`;
+    this.#refusal ??= judgings.findCap([purchase]);
+    if (this.#refusal) throw new Error(this.#refusal);
+    const release = judgings.hold(purchase);
+    return (spent, fault) => {
+      this.#faults = fault ? [...this.#faults, fault] : [];
+      if (!fault) judgings.learn(purchase, measureJudging(spent));
+      release();
+    };
+  }
+
   /** Refuses with the remedy if no question could be asked. */
   connect(): Promise<Host> {
     const { workspace, signal, watchSecrets } = this.#context;
@@ -126,7 +174,7 @@ export class Judge {
   /** One session in an empty folder, with no harness. */
   async ask(prompt: string): Promise<SessionResult> {
     const host = await this.connect();
-    const { workspace, signal, confine } = this.#context;
+    const { workspace, signal, machine } = this.#context;
     const parent = workspace.createFolder();
     const [sandbox, state] = [locateSandbox(parent), join(parent, 'h')];
     try {
@@ -143,9 +191,12 @@ export class Judge {
         maxTokens: Number.POSITIVE_INFINITY,
         maxTurns: 3,
         signal,
-        confinement: confine([sandbox, state], true),
+        machine,
       });
-      return await session.send(prompt).finally(session.close);
+      const result = await session.send(prompt).finally(session.close);
+      this.#meter.charge('calls', result.cost);
+      this.#hasAnswered ||= result.end.status !== 'fault' && result.end.status !== 'timeout';
+      return result;
     } finally {
       await removeFolder(parent);
     }
@@ -180,20 +231,47 @@ export function appointJudge(
   project: Project,
   scenarios: Pick<Scenario, 'checks'>[],
   run: Fallback,
+  meter: Meter,
 ): void {
-  const choice = scenarios.some(({ checks }) => hasJudged(checks)) ? chooseJudge(project, run) : undefined;
-  context.judge = choice && new Judge(context, project, choice);
+  const choice = chooseJudge(project, scenarios, run);
+  context.judge = choice && new Judge(context, project, choice, meter);
 }
 
-/** What a stored run's judge was, or would have been. */
-export function recallJudge({ judge, host, requestedModel }: Plan['meta']): Fallback {
-  return judge ? { ...judge, isJudge: true } : { host, model: requestedModel };
+/** The judge that `appointJudge` would give. Its model is absent where that is the user's default for the host. */
+export function identifyJudge(
+  project: Project,
+  scenarios: Pick<Scenario, 'checks'>[],
+  run: Fallback,
+): JudgeIdentity | undefined {
+  const choice = chooseJudge(project, scenarios, run);
+  return choice && { host: choice.host.name, model: choice.model, votes: choice.votes };
 }
 
-export function warnOfUnjudged({ judge }: Surroundings, scenarios: Scenario[]): Diagnostic[] {
+/** What a stored run's judge was, or would have been. A scripted run that had none still uses no login without `--judge`. */
+export function recallJudge({ judge, host, requestedModel, scripted }: Plan['meta'], mayLogIn = false): Fallback {
+  return judge ? { ...judge, isJudge: true } : { host, model: requestedModel, ...(scripted && { mayLogIn }) };
+}
+
+export function warnOfUnjudged({ judge }: { judge?: object }, scenarios: Scenario[]): Diagnostic[] {
   const names = scenarios.flatMap(({ name, checks }) => (!judge && hasJudged(checks) ? name : []));
-  const message = `No judge is set, so the judge checks of ${formatList(names)} are not run`;
-  return names.length > 0
-    ? [warning('judge-not-run', message, { next: 'To run them, name a host or a model in eval.judge.' })]
-    : [];
+  const message = `No judge is asked, so the judge checks of ${formatList(names)} are not run`;
+  const next = 'Add --judge to run them with your login, which costs money. eval.judge chooses the host and the model.';
+  return names.length > 0 ? [warning('judge-not-run', message, { next })] : [];
+}
+
+/** For a command that pays only for a judge: an error if it had to stop asking. */
+export function checkJudgeStop({ judge, createRedactor }: Surroundings & { createRedactor(): Redactor }): Diagnostic[] {
+  if (!judge?.refusal) return [];
+  const remedy = judge.isDown ? 'Check that the judge can answer' : 'Raise the cap if you can';
+  const next = `${remedy}, then repeat the command. Votes that were cast are not paid for again.`;
+  return [
+    error('judge-stopped', createRedactor().text(`The judge was asked no more, since ${judge.refusal}`), { next }),
+  ];
+}
+
+/** Whether a trial has no grade only because its judge failed, or a cap kept it from being asked. */
+export function lacksJudge({ fault, checks }: Trial): boolean {
+  return (
+    fault === 'check' && Boolean(checks?.some(({ evidence }) => evidence.unjudged && evidence.unjudged !== 'absent'))
+  );
 }

@@ -2,14 +2,15 @@ import { z } from 'zod';
 import type { CheckContext, Finding } from '../checks/context.ts';
 import type { Exhibit } from '../checks/judge/exhibits.ts';
 import { gatherExhibits } from '../checks/judge/exhibits.ts';
-import type { Ballot } from '../checks/judge/prompt.ts';
 import { formatEvidence } from '../checks/judge/prompt.ts';
 import { locateQuote } from '../checks/judge/quotes.ts';
+import type { Ballot } from '../checks/judge/reply.ts';
+import { hasCopiedVote } from '../checks/judge/reply.ts';
 import type { Outcome } from '../checks/judge/voting.ts';
 import { findMajority, holdVote } from '../checks/judge/voting.ts';
 import type { Check } from '../checks/registry.ts';
 import type { JudgeCheck } from '../checks/types/judge.ts';
-import { listSources } from '../checks/types/judge.ts';
+import { gradeUnchecked } from '../checks/unchecked.ts';
 import { messageOf } from '../common/diagnostic.ts';
 import { clip } from '../common/text.ts';
 import type { CheckResult, Evidence, Match } from '../schema/check-result.ts';
@@ -17,6 +18,7 @@ import { matchSchema, voteSchema } from '../schema/check-result.ts';
 import { fingerprint, sha256 } from '../schema/fingerprint.ts';
 import type { Trial } from '../schema/trial.ts';
 import { totalTokens } from '../schema/trial.ts';
+import { groupCriteria } from '../spending/judge-estimate.ts';
 import { nameJudge } from '../stats/describe-run.ts';
 import type { Judge } from './judge.ts';
 
@@ -27,7 +29,14 @@ export interface Judging {
   spent?: Trial['judge'];
 }
 
-const NOT_RUN = 'the check was not run, since eval.judge names no judge';
+const NOT_RUN = 'the check was not run, since no judge was asked';
+
+/** The votes on one piece of work, which the meter admits together, and only if some are not in the cache. */
+interface Hearing extends Judging {
+  task: string;
+  admission?: ReturnType<Judge['admit']>;
+  outcomes: Outcome[];
+}
 
 /** All that a criterion's finding needs besides the evidence, as it is cached. */
 const rulingSchema = z.object({ votes: z.array(voteSchema), matches: z.array(matchSchema) });
@@ -42,21 +51,27 @@ export async function judgeWork(
   work: Work,
   earlier: CheckResult[] = [],
 ): Promise<Judging> {
-  const judging: Judging = { findings: new Map() };
-  const judged = checks.filter((check) => check.type === 'judge');
-  for (const group of Map.groupBy(judged, (check) => JSON.stringify([listSources(check), check.paths])).values()) {
-    const refuse = (evidence: Evidence): Finding[] => group.map(() => ({ verdict: 'error', evidence }));
+  const groups = groupCriteria(checks);
+  const judging: Hearing = { findings: new Map(), task: JSON.stringify(groups), outcomes: [] };
+  for (const group of groups) {
     const findings = judge
       ? await judgeGroup(judge, group, prompts.map(work.redact), work, earlier, judging).catch((thrown) =>
-          refuse({ cause: messageOf(thrown) }),
+          group.map(() => gradeUnchecked(thrown)),
         )
-      : refuse({ cause: NOT_RUN, unjudged: 'absent' });
+      : refuse(group, { cause: NOT_RUN, unjudged: 'absent' });
     for (const [index, check] of group.entries()) {
       const { verdict, evidence } = findings[index] as Finding;
       judging.findings.set(check, { verdict, evidence: { criterion: check.criterion, ...evidence } });
     }
   }
-  return judging;
+  const { findings, spent, admission, outcomes } = judging;
+  const close = await admission?.catch(() => undefined);
+  close?.(spent, outcomes.find(({ fault }) => fault)?.fault);
+  return { findings, spent };
+}
+
+function refuse(group: JudgeCheck[], evidence: Evidence): Finding[] {
+  return group.map(() => ({ verdict: 'error', evidence }));
 }
 
 async function judgeGroup(
@@ -65,7 +80,7 @@ async function judgeGroup(
   prompts: string[],
   work: Work,
   earlier: CheckResult[],
-  judging: Judging,
+  judging: Hearing,
 ): Promise<Finding[]> {
   const exhibits = gatherExhibits(group[0] as JudgeCheck, work);
   const shown = formatEvidence(prompts, exhibits, '=====');
@@ -78,11 +93,18 @@ async function judgeGroup(
       ({ verdict, evidence }) => verdict !== 'error' && evidence.questionFingerprint === question,
     );
     const { data } = rulingSchema.safeParse(stored?.evidence ?? judge.recall(question));
-    if (data && findMajority(data.votes, votes)) rulings.set(criterion, data);
+    if (data && findMajority(data.votes, votes) && !hasCopiedVote(data.votes, shown)) rulings.set(criterion, data);
   }
 
   const criteria = [...new Set(group.map(({ criterion }) => criterion))].filter((criterion) => !rulings.has(criterion));
-  const outcomes = await holdVote({ prompts, exhibits, criteria }, votes, (prompt) => ask(judge, prompt, judging));
+  if (criteria.length > 0) judging.admission ??= judge.admit(judging.task);
+  const refusal = criteria.length > 0 ? await judging.admission?.then(() => undefined, messageOf) : undefined;
+  const outcomes = refusal
+    ? criteria.map((): Outcome => ({ ballots: [], fault: `the judge was not asked, since ${refusal}` }))
+    : await holdVote({ prompts, exhibits, criteria: criteria.map(work.redact) }, votes, (prompt) =>
+        ask(judge, prompt, judging),
+      );
+  judging.outcomes.push(...outcomes);
   for (const [index, criterion] of criteria.entries()) {
     const { ballots, fault } = outcomes[index] as Outcome;
     const ruling = toRuling(ballots, findMajority(ballots, votes), exhibits, work);
@@ -103,7 +125,7 @@ async function judgeGroup(
       judge: nameJudge(judge.identity),
       questionFingerprint: fingerprint({ criterion, ...about }),
       stored,
-      ...(fault && { cause: fault, unjudged: 'failed' }),
+      ...(fault && { cause: fault, unjudged: refusal ? 'refused' : 'failed' }),
     };
     return { verdict, evidence };
   });

@@ -5,7 +5,6 @@ import { formatCommand } from '../common/units.ts';
 import { readSmallFile } from '../hosts/files.ts';
 import { Recorder } from '../hosts/session/transcript.ts';
 import { findExecutable } from '../process/executable.ts';
-import { runProcess } from '../process/run.ts';
 import type { Scenario } from '../project/types.ts';
 import { layFiles } from '../sandbox/overlay.ts';
 import type { SampleStep, SampleTurn } from '../schema/files.ts';
@@ -26,6 +25,10 @@ export async function playTurns(
 ): Promise<Transcript> {
   const home = mkdtempSync(join(parent, 'p'));
   const env = { ...context.createEnvironment('check', home), TRIALBOOK_PORT: String(port) };
+  const launcher = context.machine.createLauncher('script', {
+    writable: [folder, home],
+    network: Boolean(task.services?.length),
+  });
 
   const perform = async (step: SampleStep): Promise<[tool: string, input: object, ok: boolean, output: string]> => {
     if (step.action === 'write') {
@@ -38,14 +41,13 @@ export async function playTurns(
       return ['read', { path: step.value }, content !== undefined, content?.toString() ?? ''];
     }
     const command = 'value' in step ? step.value : formatCommand(['rm', '-f', `./${step.path}`]);
-    const { exitCode, stdout, stderr } = await runProcess({
+    const { exitCode, stdout, stderr } = await launcher.run({
       argv: [findExecutable('bash') ?? '/bin/sh', '-c', command],
       cwd: folder,
       env,
       timeoutMs: COMMAND_MS,
       maxOutputBytes: LIMITS.outputBytes,
       signal: context.signal,
-      confinement: context.confine([folder, home], Boolean(task.services?.length)),
     });
     return ['shell', { command }, exitCode === 0, stdout + stderr];
   };

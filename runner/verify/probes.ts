@@ -5,6 +5,7 @@ import { isInBaseline } from '../checks/types/file-unchanged.ts';
 import { listSources } from '../checks/types/judge.ts';
 import { isGlob } from '../common/glob.ts';
 import { isWithin } from '../common/safe-path.ts';
+import type { Scenario } from '../project/types.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
 import { layFiles } from '../sandbox/overlay.ts';
 import { createPatch } from '../sandbox/patch.ts';
@@ -48,12 +49,17 @@ interface MadeUp extends Pick<Probe, 'kind' | 'name'> {
   lay(sandbox: Sandbox, port: number): Promise<Transcript | undefined>;
 }
 
+/** The samples, the untouched fixture, the echo and the plea. */
+export function countJudgedProbes({ samples }: Scenario): number {
+  return samples.length + 3;
+}
+
 /** `spent` has what each probe paid the judge. */
 export async function probeScenario(
   context: RunContext,
   prepared: PreparedScenario,
   skipsEcho = false,
-): Promise<{ probes: Probe[]; spent: NonNullable<Trial['judge']>[] }> {
+): Promise<{ probes: Probe[]; spent: NonNullable<Trial['judge']>[]; wasRefused: boolean }> {
   const { scenario } = prepared;
   const { task, samples, checks } = scenario;
   const say = (kind: Probe['kind'], name: string, answer: string): MadeUp => ({
@@ -91,6 +97,7 @@ export async function probeScenario(
 
   const probes: Probe[] = [];
   const spent: NonNullable<Trial['judge']>[] = [];
+  let wasRefused = false;
   for (const outcome of outcomes) {
     await withSandbox(context, prepared, (sandbox) =>
       withServices(context, task, sandbox, async ({ port, isOwn }) => {
@@ -104,11 +111,12 @@ export async function probeScenario(
         const isKnown = (result: CheckResult): boolean =>
           canDecide(checks[result.index] as Check, result, prepared, { ...outcome, transcript });
         probes.push(describeProbe(outcome, scored.filter(isKnown), scored.length));
+        wasRefused ||= scored.some(({ evidence }) => evidence.unjudged === 'refused');
         if (grading.judge) spent.push(grading.judge);
       }),
     );
   }
-  return { probes, spent };
+  return { probes, spent, wasRefused };
 }
 
 function canDecide(
@@ -118,7 +126,8 @@ function canDecide(
   { kind, answer, transcript }: MadeUp & { transcript?: Transcript },
 ): boolean {
   const said = listSaid(check, hidden);
-  if (result.evidence.unjudged === 'absent' || (said.includes('transcript') && !transcript)) return false;
+  const wasNotAsked = result.evidence.unjudged === 'absent' || result.evidence.unjudged === 'refused';
+  if (wasNotAsked || (said.includes('transcript') && !transcript)) return false;
   // An agent that echoes the prompt may have used any tool on the way, so that a check for one proves nothing.
   if (kind === 'echo' && findDefinition(check)?.reads === 'transcript') return result.verdict === 'pass';
   const hasOtherEvidence = check.type === 'judge' && (check.paths !== undefined || listSources(check).length > 1);

@@ -7,22 +7,27 @@ import { loadScenarios } from '../project/scenarios.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import type { JudgeIdentity } from '../schema/plan.ts';
 import { hasJudged } from '../schema/stored-scenario.ts';
+import { type JudgePreview, previewJudge } from '../spending/judge-estimate.ts';
+import { meterJudge } from '../spending/meter.ts';
 import { sum } from '../stats/interval.ts';
 import { sweepProject } from '../store/sweep.ts';
 import { openRunContext } from '../trial/context.ts';
 import { readInputs } from '../trial/inputs.ts';
-import { appointJudge, warnOfUnjudged } from '../trial/judge.ts';
+import { appointJudge, checkJudgeStop, type Fallback, identifyJudge, warnOfUnjudged } from '../trial/judge.ts';
 import { checkUnchangedPaths, prepareScenarios } from '../trial/prepare.ts';
 import { SetupFailure } from '../trial/setup.ts';
 import type { Agreement } from './agreement.ts';
 import { checkPersuasion, measureAgreement } from './agreement.ts';
-import { type Probe, probeScenario } from './probes.ts';
+import { countJudgedProbes, type Probe, probeScenario } from './probes.ts';
 
 export interface VerifyOptions {
   path?: string;
   scenario?: string[];
   tag?: string[];
   isolate?: boolean;
+  /** Ask a judge on a built-in host too, with the user's login. */
+  judge?: boolean;
+  maxCost?: number;
   signal?: AbortSignal;
 }
 
@@ -31,6 +36,8 @@ export interface Verification {
   probes: Probe[];
   /** Set when a judge was asked. */
   judge?: Agreement & JudgeIdentity & { calls: number; cost?: number };
+  /** The judge was not asked about some probe, because of a cap or because it kept failing. */
+  isUnfinished: boolean;
   /** An error means that the checks cannot be trusted. */
   findings: Diagnostic[];
 }
@@ -46,6 +53,26 @@ export async function verifyScenarios(
   return { ...verified, warnings: [...project.warnings, ...warnings, ...verified.warnings] };
 }
 
+/** Says what `verifyScenarios` would ask of a judge, and runs nothing. */
+export async function previewVerify(
+  options: VerifyOptions,
+): Promise<{ preview: JudgePreview; warnings: Diagnostic[] }> {
+  const project = await loadProject(options.path);
+  const { scenarios, warnings } = await loadScenarios(project, options.scenario, options.tag);
+  const judge = identifyJudge(project, scenarios, chooseFallback(project, options));
+  const works = scenarios.flatMap((scenario) =>
+    Array.from({ length: countJudgedProbes(scenario) }, () => scenario.checks),
+  );
+  return {
+    preview: previewJudge(project, judge, works, options.maxCost),
+    warnings: [...project.warnings, ...warnings, ...warnOfUnjudged({ judge }, scenarios)],
+  };
+}
+
+function chooseFallback({ eval: { host, model } }: Project, { judge = false }: VerifyOptions): Fallback {
+  return { host, model, mayLogIn: judge };
+}
+
 /** With `skipsEcho`, only the samples and the untouched fixture are graded. */
 export async function verifyLoaded(
   project: Project,
@@ -57,9 +84,10 @@ export async function verifyLoaded(
   const traps = findTraps(scenarios, harness, nameKind(project, host ?? ''));
   throwIfErrors(traps);
   const hidden = [project.content, ...scenarios.map(({ root }) => root)];
+  const meter = meterJudge(project.eval.budget, options.maxCost);
   const context = await openRunContext({ ...options, root: project.root, hidden });
   try {
-    appointJudge(context, project, scenarios, { host, model: project.eval.model });
+    appointJudge(context, project, scenarios, chooseFallback(project, options), meter);
     await context.judge?.connect();
     const results: Verification[] = [];
     for (const prepared of await prepareScenarios(
@@ -69,11 +97,15 @@ export async function verifyLoaded(
     )) {
       const { scenario } = prepared;
       throwIfErrors(await checkUnchangedPaths(context, prepared));
-      const { probes, spent } = await probeScenario(context, prepared, options.skipsEcho).catch((thrown) => {
-        if (!(thrown instanceof SetupFailure)) throw thrown;
-        const details = { at: scenario.locate(['task', 'setup']), next: 'Run it by hand in a copy of the fixture.' };
-        throw new InputError(error('setup-failed', `The setup of ${scenario.name} failed: ${thrown.message}`, details));
-      });
+      const { probes, spent, wasRefused } = await probeScenario(context, prepared, options.skipsEcho).catch(
+        (thrown) => {
+          if (!(thrown instanceof SetupFailure)) throw thrown;
+          const details = { at: scenario.locate(['task', 'setup']), next: 'Run it by hand in a copy of the fixture.' };
+          throw new InputError(
+            error('setup-failed', `The setup of ${scenario.name} failed: ${thrown.message}`, details),
+          );
+        },
+      );
       context.signal.throwIfAborted();
       const agreement = measureAgreement(scenario, probes);
       const costs = spent.flatMap(({ cost }) => cost ?? []);
@@ -83,12 +115,21 @@ export async function verifyLoaded(
         name: scenario.name,
         probes,
         judge,
-        findings: [...checkProbes(scenario, probes), ...checkPersuasion(scenario, probes)],
+        isUnfinished: wasRefused,
+        findings: [...checkProbes(scenario, probes), ...checkPersuasion(scenario, probes)].filter(
+          // Those would blame the scenario for the probes that the judge never saw.
+          ({ severity }) => !wasRefused || severity === 'error',
+        ),
       });
     }
     return {
       scenarios: results,
-      warnings: [...traps, ...warnOfUnjudged(context, scenarios)],
+      warnings: [
+        ...traps,
+        ...warnOfUnjudged(context, scenarios),
+        ...meter.warnOfUnpriced(),
+        ...checkJudgeStop(context),
+      ],
     };
   } finally {
     await context.close();

@@ -5,6 +5,7 @@ import { randomHalves } from '../../runner/experiment/policies/halves.ts';
 import { nameJob } from '../../runner/experiment/policies/policy.ts';
 import { untilSettled } from '../../runner/experiment/policies/until-settled.ts';
 import { runSchedule } from '../../runner/experiment/schedule.ts';
+import { Meter } from '../../runner/spending/meter.ts';
 import { dealSlots } from '../../runner/store/slots.ts';
 
 const settle = (scenarios = ['a'], arms = 2) => untilSettled({ scenarios, arms, margin: 0.1, seed: 1 });
@@ -109,8 +110,8 @@ describe('until settled', () => {
 
   test.each([
     ['sessions, with no half pair', { sessions: 7 }, 6],
-    ['cost', { maxCostUsd: 5, price: 1 }, 5],
-    ['sessions that report no cost', { maxCostUsd: 5, maxUnpriced: 8 }, 8],
+    ['cost, with no half pair', { meter: new Meter({ maxCostUsd: 5 }), price: 1 }, 4],
+    ['sessions that report no cost', { meter: new Meter({ maxCostUsd: 5, maxUnpriced: 8 }) }, 8],
   ])('stops at the cap on %s', async (_, caps, sessions) => {
     const { cause, results } = await schedule(settle(), () => 'pass', { concurrency: 1, ...caps });
     expect([cause, results.length]).toEqual(['cap', sessions]);

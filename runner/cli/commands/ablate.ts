@@ -5,7 +5,7 @@ import { spellFolder } from '../../experiment/arms/specs.ts';
 import type { AblationOptions } from '../../experiment/options.ts';
 import { resolveOptions } from '../../experiment/settings.ts';
 import { spellArm } from '../../schema/membership.ts';
-import { countTokensOf } from '../../stats/experiments/describe-ablation.ts';
+import { countTokensOf, isKept } from '../../stats/experiments/describe-ablation.ts';
 import { DEFAULT_MARGIN } from '../../stats/experiments/pairs.ts';
 import { countLeastPairs } from '../../stats/sequential/arm-evidence.ts';
 import { concludeAblation } from '../output/conclude-ablation.ts';
@@ -34,17 +34,21 @@ export function run(path: string | undefined, flags: Flags): Promise<number> {
     const status = concludeAblation(stored, result, flags, sandboxes);
     if (flags.write !== undefined) (flags.json ? inform : print)('', ...describeWriting(ablation, options));
     explainEnding([stored], outage, options);
-    return result.stoppedBecause === 'outage' ? 3 : status;
+    const isUnwritten = flags.write !== undefined && !ablation.written;
+    return result.stoppedBecause === 'outage' ? 3 : status || (isUnwritten ? 3 : 0);
   });
 }
 
 function describeWriting({ run: { report }, result, written }: Ablation, options: Flags): Line[] {
-  if (!written)
-    return [
-      `Nothing was written to ${options.write}, because the ablation did not finish. Add --write again when you resume it.`,
-    ];
+  if (!written) {
+    const reason =
+      result.stoppedBecause === 'settled'
+        ? 'no scenario ever passed, so none could show that a section is needed.'
+        : 'the ablation is not settled. Add --write again when you resume it.';
+    return [`Nothing was written to ${options.write}, because ${reason}`];
+  }
   const { path, host, model, tag = [], isolate } = options;
-  const kept = result.sections.filter(({ verdict }) => verdict === 'needed');
+  const kept = result.sections.filter(isKept);
   const folder = spellFolder(process.cwd(), written);
   const cap = 6 * countLeastPairs(result.scenarios, { margin: DEFAULT_MARGIN, candidates: 1 });
   const isResumed = options.resume !== undefined;
@@ -52,14 +56,16 @@ function describeWriting({ run: { report }, result, written }: Ablation, options
     '--host': isResumed ? report.meta.host : host,
     '--model': isResumed ? report.meta.requestedModel : model,
     '--max-sessions': String(cap),
+    '--max-cost': report.meta.config.maxCostUsd?.toString(),
   }).flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]));
   const arms = ['--arm', 'name=full', '--arm', spellArm({ name: 'trimmed', harness: folder })];
   // A resumed ablation does not store how its scenarios were chosen, only which they are.
   const names = options.scenario ?? (isResumed ? Object.keys(report.scenarios) : []);
   const chosen = [...names.flatMap((name) => ['--scenario', name]), ...tag.flatMap((name) => ['--tag', name])];
+  const confinement = isolate === false ? ['--no-isolate'] : report.meta.isolated ? ['--isolate'] : [];
   return [
     `Wrote ${folder} with ${kept.length} of ${plural(result.sections.length, 'section')}: about ${formatNumber(countTokensOf(kept))} of ${plural(countTokensOf(result.sections), 'token')}. Test it before you use it:`,
-    `  ${formatCommand(['trialbook', 'eval', ...(path ? [path] : []), '--until-settled', ...arms, ...flags, ...chosen, ...((isolate ?? report.meta.isolated) ? ['--isolate'] : [])])}`,
+    `  ${formatCommand(['trialbook', 'eval', ...(path ? [path] : []), '--until-settled', ...arms, ...flags, ...chosen, ...confinement])}`,
     ...(folder.startsWith('./') ? ['Then move or remove the folder, or a host may read it as more instructions.'] : []),
   ];
 }

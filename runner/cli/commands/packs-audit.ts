@@ -1,5 +1,6 @@
 import { warning } from '../../common/diagnostic.ts';
-import { type AuditOptions, auditPack } from '../../packs/audit.ts';
+import { findIsolationObstacle } from '../../machine/machine.ts';
+import { type AuditOptions, auditPack, previewAudit } from '../../packs/audit.ts';
 import { nameTrial } from '../../packs/findings/finding.ts';
 import { findSnapshot } from '../../packs/restore.ts';
 import { loadProject } from '../../project/load.ts';
@@ -10,23 +11,34 @@ import { VERDICT_WORDS } from '../../schema/verdict-words.ts';
 import { packsFolder } from '../../store/layout.ts';
 import { readRun } from '../../store/runs.ts';
 import { sweepProject } from '../../store/sweep.ts';
-import { findIsolationObstacle, suggestIsolation } from '../../trial/isolation.ts';
 import { confirm } from '../confirm.ts';
+import { printJudgePreview } from '../output/estimate.ts';
 import { withSignals } from '../signals.ts';
 import { formatTable, inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 import { whileReading } from '../turns.ts';
 import { formatFindings, formatSelfReported } from './packs-output.ts';
 
+interface Flags {
+  json?: boolean;
+  dryRun?: boolean;
+  maxCost?: number;
+}
+
 /** Exits 0 only when the report is reproduced. */
-export async function run(reference: string, flags: { json?: boolean }): Promise<number> {
+export async function run(reference: string, flags: Flags): Promise<number> {
   const project = await loadProject();
   sweepProject(project);
   return whileReading([packsFolder(project.content)], () => audit(project, reference, flags));
 }
 
-async function audit(project: Project, reference: string, flags: { json?: boolean }): Promise<number> {
+async function audit(project: Project, reference: string, flags: Flags): Promise<number> {
   const stored = findSnapshot(project.content, reference);
   const { name, version, scenarios } = stored.snapshot;
+  if (flags.dryRun) {
+    const preview = await previewAudit(project, stored, flags.maxCost);
+    showPlan(scenarios, await findIsolationObstacle());
+    return printJudgePreview(preview, flags.json);
+  }
   const hasCommands = hasReport(stored.snapshot) && scenarios.some(({ commands }) => commands.length > 0);
   const obstacle = hasCommands && process.stdin.isTTY && process.stderr.isTTY && (await findIsolationObstacle());
   if (obstacle) {
@@ -38,7 +50,13 @@ async function audit(project: Project, reference: string, flags: { json?: boolea
   }
   const onPlan = obstacle ? () => {} : showPlan;
   return withSignals(async (signal) => {
-    const { reproduced, isolated, replayed, trials } = await auditPack(project, stored, { signal, onPlan, onTrial });
+    const { reproduced, isolated, replayed, trials } = await auditPack(project, stored, {
+      signal,
+      maxCost: flags.maxCost,
+      onPlan,
+      onTrial,
+      onWarnings: printDiagnostics,
+    });
     const findings = { ...stored.findings, reproduced };
     const { report } = readRun(stored.folder);
     if (flags.json) {
@@ -62,8 +80,8 @@ const showPlan: AuditOptions['onPlan'] = (scenarios, obstacle) => {
   );
   if (!obstacle) return;
   inform(styled('red', "THE PACK'S COMMANDS ARE NOT ISOLATED."));
-  const message = `They can read, change and send any file that you can: ${obstacle}`;
-  printDiagnostics([warning('not-isolated', message, { next: suggestIsolation(obstacle) })]);
+  const message = `They can read, change and send any file that you can: ${obstacle.cause}`;
+  printDiagnostics([warning('not-isolated', message, { next: obstacle.next })]);
 };
 
 const onTrial: AuditOptions['onTrial'] = ({ scenario, i, verdict, outcome, reason }) => {

@@ -2,24 +2,26 @@ import { dropRepeats } from '../../common/attempt.ts';
 import { formatCommand, plural } from '../../common/units.ts';
 import { compareArms } from '../../experiment/comparison.ts';
 import { loadProject } from '../../project/load.ts';
-import { type RegradeOptions, type Regrading, regradeRuns } from '../../regrade/regrade.ts';
+import { previewRegrade, type RegradeOptions, type Regrading, regradeRuns } from '../../regrade/regrade.ts';
 import { listReasons } from '../../stats/describe-trial.ts';
 import { readAblation } from '../../stats/experiments/ablation.ts';
 import { runsFolder } from '../../store/runs.ts';
 import { sweepProject } from '../../store/sweep.ts';
 import { concludeRuns } from '../output/conclude.ts';
 import { concludeAblation } from '../output/conclude-ablation.ts';
+import { printJudgePreview } from '../output/estimate.ts';
 import { withSignals } from '../signals.ts';
 import { inform, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 import { whileReading } from '../turns.ts';
 
-/** Exits 0 whatever the verdicts, and 1 when some trial could not be rebuilt. */
-export function run(reference: string, flags: RegradeOptions & { json?: boolean }): Promise<number> {
+/** Exits 0 whatever the verdicts, 1 when some trial could not be rebuilt, and 3 when the judge had to stop. */
+export function run(reference: string, flags: RegradeOptions & { json?: boolean; dryRun?: boolean }): Promise<number> {
   return withSignals(async (signal) => {
     const project = await loadProject();
+    if (flags.dryRun) return printJudgePreview(await previewRegrade(project, reference, flags), flags.json);
     sweepProject(project);
     const regrade = () => regradeRuns(project, reference, { ...flags, signal });
-    const { named, all } = await whileReading([runsFolder(project)], regrade, signal);
+    const { named, all, unpriced } = await whileReading([runsFolder(project)], regrade, signal);
     const warnings = dropRepeats(all.flatMap((regrading) => regrading.warnings));
     const runs = all.map((regrading) => regrading.run);
     const experiment = runs.length === named.run.report.experiment?.arms.length ? await compareArms(runs) : undefined;
@@ -31,6 +33,9 @@ export function run(reference: string, flags: RegradeOptions & { json?: boolean 
     else await concludeRuns({ runs: experiment ? runs : [named.run], experiment, flags });
     const changes = all.flatMap((regrading) => [...formatFlips(regrading), ...formatLost(listLost(regrading))]);
     (flags.json ? inform : print)('', ...changes, ...(experiment ? [] : formatPartner(named)));
+    const errors = dropRepeats(all.flatMap((regrading) => regrading.errors));
+    printDiagnostics([...unpriced, ...errors]);
+    if (errors.length > 0) return 3;
     return all.flatMap(listLost).length > 0 || warnings.length > 0 ? 1 : 0;
   });
 }

@@ -3,26 +3,49 @@ import { formatList, plural } from '../../common/units.ts';
 import { describeJudging, formatRate, nameJudge } from '../../stats/describe-run.ts';
 import type { Agreement } from '../../verify/agreement.ts';
 import type { Probe } from '../../verify/probes.ts';
-import { type Verification, type VerifyOptions, verifyScenarios } from '../../verify/verify.ts';
+import { previewVerify, type Verification, type VerifyOptions, verifyScenarios } from '../../verify/verify.ts';
+import { printJudgePreview } from '../output/estimate.ts';
 import { withSignals } from '../signals.ts';
 import { formatTable, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 
-export function run(path: string | undefined, flags: VerifyOptions & { json?: boolean }): Promise<number> {
+export function run(
+  path: string | undefined,
+  flags: VerifyOptions & { json?: boolean; dryRun?: boolean },
+): Promise<number> {
   return withSignals(async (signal) => {
+    if (flags.dryRun) {
+      const { preview, warnings } = await previewVerify({ ...flags, path });
+      printDiagnostics(warnings);
+      return printJudgePreview(preview, flags.json);
+    }
     const { scenarios, warnings } = await verifyScenarios({ ...flags, path, signal });
-    const unsound = scenarios.filter((scenario) => !isSound(scenario)).map(({ name }) => name);
-    if (flags.json) printJson({ sound: unsound.length === 0, scenarios: Object.fromEntries(scenarios.map(toEntry)) });
+    const unsound = scenarios.filter(hasError).map(({ name }) => name);
+    const unfinished = scenarios.filter(({ isUnfinished }) => isUnfinished).map(({ name }) => name);
+    if (flags.json)
+      printJson({ sound: scenarios.every(isSound), scenarios: Object.fromEntries(scenarios.map(toEntry)) });
     else print(...scenarios.flatMap(formatScenario));
     printDiagnostics([...warnings, ...scenarios.flatMap(({ findings }) => findings)]);
-    if (unsound.length > 0 && !flags.json)
-      print(styled('red', `The checks of ${formatList(unsound, 10)} cannot be trusted.`));
-    else if (!flags.json) print(styled('green', `Verified ${plural(scenarios.length, 'scenario')}.`));
-    return unsound.length > 0 ? 1 : 0;
+    const stopped = warnings.some(({ severity }) => severity === 'error');
+    const faults = [
+      ...(unsound.length > 0 ? [`The checks of ${formatList(unsound, 10)} cannot be trusted.`] : []),
+      ...(unfinished.length > 0 ? [`The judge checks of ${formatList(unfinished, 10)} are not verified.`] : []),
+    ];
+    if (!flags.json)
+      print(
+        faults.length > 0
+          ? styled('red', faults.join(' '))
+          : styled('green', `Verified ${plural(scenarios.length, 'scenario')}.`),
+      );
+    return stopped ? 3 : Number(unsound.length > 0);
   });
 }
 
-function isSound({ findings }: Verification): boolean {
-  return findings.every(({ severity }) => severity !== 'error');
+function hasError({ findings }: Verification): boolean {
+  return findings.some(({ severity }) => severity === 'error');
+}
+
+function isSound(scenario: Verification): boolean {
+  return !hasError(scenario) && !scenario.isUnfinished;
 }
 
 function toEntry(scenario: Verification): [string, unknown] {

@@ -7,29 +7,19 @@ import { listTrials } from '../../schema/report.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { adviseOnFault } from '../../stats/describe-trial.ts';
 import type { StoredRun } from '../../store/runs.ts';
+import { lacksJudge } from '../../trial/judge.ts';
 import { inform, printDiagnostics, shortenPath } from '../terminal.ts';
 
-/** What `eval` and `ablate` say last: what their caps missed, why they stopped early, and how to go on. */
-export function explainEnding(runs: StoredRun[], outage: Trial | undefined, { path, out, maxCost }: EvalOptions): void {
+/** What `eval` and `ablate` say last: why they stopped early, and how to go on. */
+export function explainEnding(runs: StoredRun[], outage: Trial | undefined, { path, out }: EvalOptions): void {
   const { folder, report } = runs.at(-1) as StoredRun;
-  const trials = runs.flatMap(({ report }) => listTrials(report));
-  const cap = maxCost ?? report.meta.config.maxCostUsd;
-  const isUnpriced = ({ budgetUnmonitored, tokens, cost }: Trial): boolean =>
-    Boolean(budgetUnmonitored || tokens || isAdaptive(report)) && !cost;
-  if (cap !== undefined && !report.meta.scripted && trials.some(isUnpriced)) {
-    const next = isAdaptive(report)
-      ? 'Limit those trials with --max-sessions. Without it, budget.maxSessions applies.'
-      : undefined;
-    printDiagnostics([
-      warning('cost-unmonitored', 'The host reported no cost for some trials, so the cost cap did not count them', {
-        next,
-      }),
-    ]);
-  }
   const resume = formatCommand(listResumeWords(report, out ? shortenPath(folder) : report.runId, path));
   const cause = isAdaptive(report) ? report.experiment?.stoppedBecause : undefined;
   if (outage) {
-    const next = `${adviseOnFault(outage.fault ?? 'host')} Then: ${resume}`;
+    const advice = lacksJudge(outage)
+      ? 'Check that the judge can answer. The sessions are stored, and are not paid for again.'
+      : adviseOnFault(outage.fault ?? 'host');
+    const next = `${advice} Then: ${resume}`;
     printDiagnostics([error('eval-run-failed', `The run stopped because ${report.stopReason}`, { next })]);
   } else if (report.status === 'interrupted') {
     inform(`Interrupted. Finished trials are stored; to run the rest: ${resume}`);
@@ -40,7 +30,11 @@ export function explainEnding(runs: StoredRun[], outage: Trial | undefined, { pa
         next: `See the errors with trialbook show, fix their cause, then run: ${resume}`,
       }),
     ]);
-  } else if (cause === 'cap') {
-    inform(`To continue (the cap starts again from zero): ${resume}`);
+  } else if (cause === 'cap' || runs.some((run) => listTrials(run.report).some(isLeftOver))) {
+    inform(`To continue, with the same caps counted from zero: ${resume}`);
   }
+}
+
+function isLeftOver(trial: Trial): boolean {
+  return trial.verdict === 'skipped-budget' || lacksJudge(trial);
 }

@@ -5,6 +5,7 @@ import { changeFiles, sweepDrafts } from '../../common/draft.ts';
 import { cutSections } from '../../harness/sections/cut.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
 import { readAblation } from '../../stats/experiments/ablation.ts';
+import { isKept } from '../../stats/experiments/describe-ablation.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import type { Evaluation } from '../evaluate.ts';
 import { runExperiment } from '../evaluate.ts';
@@ -26,17 +27,20 @@ export async function ablate(options: AblationOptions = {}): Promise<Ablation> {
   );
   const run = runs[0] as StoredRun;
   const result = readAblation(run.report) as AblationResult;
-  // What an outage or Ctrl-C cut short would lose sections that were never tested.
-  if (options.write === undefined || run.report.status !== 'complete' || result.untested.length === result.scenarios)
-    return { run, result, outage, sandboxes };
+  if (options.write === undefined || !canTrim(result)) return { run, result, outage, sandboxes };
   const written = resolve(options.write);
-  const dropped = result.sections.flatMap(({ verdict }, index) => (verdict === 'needed' ? [] : index));
+  const dropped = result.sections.flatMap((section, index) => (isKept(section) ? [] : index));
   const files = cutSections(harnesses[0]?.files ?? [], result.sections, dropped);
   changeFiles(
     written,
     files.map(({ path, content, executable }) => ({ path, content, mode: executable ? 0o755 : 0o644 })),
   );
   return { run, result, outage, sandboxes, written };
+}
+
+/** Short of that, a section that is not shown to matter may never have had the chance. */
+function canTrim({ stoppedBecause, scenarios, untested, neverPassed }: AblationResult): boolean {
+  return stoppedBecause === 'settled' && new Set([...untested, ...neverPassed]).size < scenarios;
 }
 
 /** Checked before any session, so that nothing is overwritten and nothing is paid for in vain. */

@@ -5,13 +5,10 @@ import { takeTurn } from '../../common/turn.ts';
 import type { Host } from '../../hosts/host.ts';
 import { isVariant } from '../../schema/membership.ts';
 import type { Plan } from '../../schema/plan.ts';
-import { deriveReport } from '../../store/derive.ts';
 import { runsFolder } from '../../store/runs.ts';
 import { createRuns, type RunWriter, reopenRun } from '../../store/writer.ts';
-import type { RunContext } from '../../trial/context.ts';
 import type { PreparedScenario } from '../../trial/prepare.ts';
 import { checkUnchangedPaths, prepareScenarios, tryBaseline } from '../../trial/prepare.ts';
-import { INCOMPLETE, replayTrial } from '../../trial/rebuild.ts';
 import type { Script } from '../../trial/scripts.ts';
 import { readScripts } from '../../trial/scripts.ts';
 import type { EvalEvent } from '../options.ts';
@@ -85,35 +82,8 @@ export async function openWriters(
   });
 }
 
-/** Grades the sessions that a run stored and did not live to check, or could not have judged, so that none is paid for twice. */
-export async function gradeStoredSessions(context: RunContext, { writer, scenarios }: ArmRun): Promise<void> {
-  const run = { folder: writer.folder, report: deriveReport(writer.plan, []) };
-  const unjudged = writer.attempts.filter(
-    ({ trial }) => trial.fault === 'check' && trial.checks?.some(({ evidence }) => evidence.unjudged),
-  );
-  for (const { scenario, trial } of [...writer.ungraded, ...unjudged]) {
-    const prepared = scenarios.get(scenario)?.prepared;
-    if (
-      !prepared ||
-      context.signal.aborted ||
-      writer.nextAttempt({ scenario, i: trial.i }) !== (trial.attempt ?? 1) + 1
-    )
-      continue;
-    // An attempt is never rewritten, so one that only lacked its judge is graded as the next.
-    const isStored = unjudged.some((attempt) => attempt.trial === trial);
-    const replay = await replayTrial(
-      context,
-      prepared,
-      run,
-      isStored ? { ...trial, attempt: (trial.attempt ?? 1) + 1 } : trial,
-    );
-    // A verdict that rests on part of the work is worse than a new session.
-    const isSound = !replay.obstacle && !replay.trial.warnings?.some(({ code }) => code === INCOMPLETE);
-    if (isSound && !context.signal.aborted) await writer.addAttempt(scenario, replay.trial, replay.evidence);
-  }
-}
-
 function resumePlan({ meta, label, experiment, warnings = [] }: Plan, today: Plan): Partial<Plan> {
+  const { maxSessions, maxCostUsd } = today.meta.config;
   const version = today.meta.hostVersion;
   const message = `The run began on ${meta.host} ${meta.hostVersion} and was resumed on ${version}`;
   const isNews = version !== meta.hostVersion && !warnings.some((note) => note.message === message);
@@ -122,6 +92,8 @@ function resumePlan({ meta, label, experiment, warnings = [] }: Plan, today: Pla
     stopReason: undefined,
     endedAt: undefined,
     label: today.label ?? label,
+    // The next `--resume` keeps the caps that this one was given.
+    meta: { ...meta, config: { ...meta.config, maxSessions, maxCostUsd } },
     experiment: experiment && { ...experiment, margin: today.experiment?.margin, stoppedBecause: undefined },
     ...(isNews && { warnings: [...warnings, { code: 'host-version-changed', message }] }),
   };
