@@ -2,7 +2,8 @@ import { parse } from 'node:path/posix';
 import { unescape as decodeUrl } from 'node:querystring';
 import { decodeText, isBinary } from '../common/text.ts';
 import type { FileContent } from '../schema/files.ts';
-import { locateSecrets, type Origin } from './locate.ts';
+import { locateSecrets } from './locate.ts';
+import type { Origin } from './named.ts';
 import { isOrdinary, looksGenerated, looksOpaque, readName } from './signs.ts';
 
 /** `provider` is a provider's variables or a stored login, where a name such as `key` is enough. */
@@ -119,5 +120,6 @@ function isSecret(name: string, value: string, origin: ValueOrigin): boolean {
 function findInText(text: string, origin: Origin): string[] {
   const found = locateSecrets(text, origin).map((span) => text.slice(...span));
   // As its program reads it, too: out of an address, or out of a quoted string.
-  return [...new Set(found.flatMap((secret) => [secret, decodeUrl(secret), secret.replace(/\\(["\\/])/g, '$1')]))];
+  const unquote = (secret: string): string => String(parseJson(`"${secret}"`) ?? secret);
+  return [...new Set(found.flatMap((secret) => [secret, decodeUrl(secret), unquote(secret)]))];
 }

@@ -1,4 +1,5 @@
 import { escapePattern } from '../common/pattern.ts';
+import { compareText } from '../common/text.ts';
 import type { Span } from './formats.ts';
 import { locateSecrets } from './locate.ts';
 import { isCommon } from './signs.ts';
@@ -27,8 +28,24 @@ export function spell(text: string): string[] {
   return [...forms, ...forms.map((form) => Buffer.from(form).toString('latin1')), encodeURI(text.toWellFormed())];
 }
 
-/** Whether `stored` could be what redaction made of `real`. */
-export function fitsRedacted(stored: string, real: string): boolean {
+/** Whether the data `stored` could be what redaction made of `real`. */
+export function fitsRedacted(stored: unknown, real: unknown): boolean {
+  if (typeof stored === 'string' && typeof real === 'string') return fitsText(stored, real);
+  if (!stored || !real || typeof stored !== 'object' || typeof real !== 'object') return stored === real;
+  const [ours, theirs] = [listFields(stored), listFields(real)];
+  return (
+    ours.length === theirs.length &&
+    ours.every(([key, value], at) => key === theirs[at]?.[0] && fitsRedacted(value, theirs[at]?.[1]))
+  );
+}
+
+function listFields(data: object): [string, unknown][] {
+  return Object.entries(data)
+    .filter(([, value]) => value !== undefined)
+    .sort(([a], [b]) => compareText(a, b));
+}
+
+function fitsText(stored: string, real: string): boolean {
   const [first = '', ...parts] = stored.split(REDACTED);
   const last = parts.pop();
   if (last === undefined) return stored === real;

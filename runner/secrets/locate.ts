@@ -1,35 +1,6 @@
 import { locateKeys, type Span } from './formats.ts';
-import { isCommon, isDescription, isOrdinary, isStock, looksChosen, looksGenerated, readName } from './signs.ts';
-
-/**
- * What kind of text it is. The less likely it is to hold credentials, the more a name and a value must show.
- *
- * - `given`: handed to a program on purpose, as a `.env` or an MCP server's settings are. A value alone can decide.
- * - `settings`: any other configuration. A name alone can decide.
- * - `text`: code, prose and output. Name and value must agree, unless they are written as a setting is.
- */
-export type Origin = 'given' | 'settings' | 'text';
-
-const KEYWORD = /pass|pwd|_pw|_pat|secret|token|key|auth|credential|sig|salt|cookie/gi;
-
-const QUOTE = String.raw`(?:\\?["'\x60])`;
-
-/** What can stand between a name and its value, in any format. */
-const SEPARATORS = [
-  // `name: PASSWORD` above `value: …`, and `key="Password" value="…"`.
-  String.raw`${QUOTE}?,?\s{1,40}"?value"?[:=] ?`,
-  String.raw`(?:: ?(?:str|string|String))?${QUOTE}?[\]*]{0,2}[ \t]{0,40}(?:=>|[:?]=|:-|=(?!=)|:(?!:))\*{0,2}[ \t]{0,40}`,
-  String.raw`${QUOTE},\s{0,40}(?=${QUOTE})`,
-  String.raw`\n[ \t]{0,40}- `,
-  '>',
-  String.raw`[ \t]{1,40}(?:is )?`,
-];
-
-/** From a keyword to the end of its name, the separator, and a value in quotes or without. */
-const PAIR = new RegExp(
-  String.raw`([\w.-]{1,60})(?![\w.-])(${SEPARATORS.join('|')})(?:(${QUOTE})((?:(?!\3).){1,4000})\3|((?:(?:Bearer|Basic|[Tt]oken) )?[^\s"'\x60\\]{1,4000}))`,
-  'dy',
-);
+import { locateNamed, type Origin } from './named.ts';
+import { isOrdinary, isStock, looksGenerated, readName } from './signs.ts';
 
 /** Passwords that their place gives away, each as the last group that matches. */
 const PLACED = new RegExp(
@@ -50,8 +21,6 @@ const ADDRESS = /:\/\/(?:([^\s/:@"'`<>]{0,200})(?::([^\s/"'`<>\\]{1,500}))?@)?([
 /** Whoever has such an address can use it. */
 const CAPABILITY = /^(hooks?|mcp)\.|webhook\.|\/(webhooks?|hooks?|mcp)\//;
 
-const SCHEME = /^(Bearer|Basic|[Tt]oken) +/;
-
 /** Finds the secrets in a text of any format. `known` are words that are secret only beside a credential's name. */
 export function locateSecrets(text: string, origin: Origin, known?: ReadonlySet<string>): Span[] {
   if (text.length < 8) return [];
@@ -62,96 +31,6 @@ export function locateSecrets(text: string, origin: Origin, known?: ReadonlySet<
     ...(text.includes('://') ? locateInAddresses(text, origin) : []),
     ...(origin === 'given' ? locateGenerated(text) : []),
   ];
-}
-
-function locateNamed(text: string, origin: Origin, known?: ReadonlySet<string>): Span[] {
-  const spans: Span[] = [];
-  let searched = 0;
-  for (const { index } of text.matchAll(KEYWORD)) {
-    if (index < searched) continue;
-    PAIR.lastIndex = index;
-    const match = PAIR.exec(text);
-    if (!match) continue;
-    const [, ending = '', separator = '', quote, quoted, bare = ''] = match;
-    searched = index + ending.length;
-    let nameStart = index;
-    while (nameStart > index - 100 && /[\w.$-]/.test(text[nameStart - 1] ?? '')) nameStart--;
-    const before = text.slice(Math.max(0, nameStart - 50), nameStart);
-    const pair = { before, name: text.slice(nameStart, searched), separator, isQuoted: quote !== undefined };
-    let start = match.indices?.[quote ? 4 : 5]?.[0] ?? 0;
-    let value = quoted ?? endValue(pair, bare, origin === 'text' ? '' : text.slice(start, start + 200));
-    const scheme = SCHEME.exec(value)?.[0] ?? '';
-    [start, value] = [start + scheme.length, value.slice(scheme.length)];
-    const isKnown = known?.has(value) && /password|certain/.test(readName(pair.name));
-    if (isKnown || isSecretPair(pair, value, scheme ? 'text' : origin, scheme !== '')) {
-      spans.push([start, start + value.length]);
-    }
-    // A run of text this long is data, and looking into each part of it again would take quadratic time.
-    if (bare.length >= 4000) searched = start + value.length;
-  }
-  return spans;
-}
-
-interface Pair {
-  /** The text that leads up to the name. */
-  before: string;
-  name: string;
-  separator: string;
-  isQuoted: boolean;
-}
-
-/** A setting on a line of its own ends with the line. Any other value ends before the address, list or sentence goes on. */
-function endValue({ before, separator }: Pair, word: string, rest: string): string {
-  if (separator === '>') return word.replace(/<.*/, '');
-  if (!/(^|\n|\\n)[\s\d→+-]*(export )?$/.test(before)) return word.replace(/[&;,<].*|[)\]}.:]+([&;,<].*)?$/, '');
-  const line = separator === '=' ? undefined : /^[\w -]+?(?= *(\r?\n| #|$))/.exec(rest)?.[0];
-  return line ?? word.replace(/[;,]$|;[A-Za-z ]+=.*/, '');
-}
-
-function isSecretPair(pair: Pair, value: string, origin: Origin, hasScheme: boolean): boolean {
-  const { before, name, separator, isQuoted } = pair;
-  const sign = readName(name);
-  if (sign === 'ordinary' || sign === 'neutral' || value.length < 4 || isOrdinary(value) || isStock(value))
-    return false;
-  if (value.includes('://') || (separator === '>' && !before.endsWith('<'))) return false;
-  const [isFlag, isVariable] = [
-    /^--?[a-z]/i.test(name) && /(^|[\s"'`[(=])$/.test(before),
-    /^[A-Z][A-Z\d_]+$/.test(name),
-  ];
-  const isListed = /,\s*$|- $/.test(separator);
-  if (isListed && !(isFlag || isVariable)) return false;
-  if (isFlag && value.startsWith('-')) return false;
-  // `token: required` is prose and `f(password=argument)` is code, but `PGPASSWORD=word` is neither.
-  const isAssigned =
-    (separator === '=' && (isFlag || isVariable || /^_[a-z]/.test(name) || /\w[?&;]$/.test(before))) ||
-    (isFlag && isListed) ||
-    (isVariable && /\b(ENV|ARG) $/.test(before));
-  const isSpoken = /^\s+(is )?$/.test(separator) && !isAssigned;
-  const isSetting =
-    isAssigned || (origin !== 'text' && !isListed && (!isSpoken || isFlag || /^(require|master)/.test(name)));
-  const isCode = /^[!*&@$]?[A-Za-z_$][\w$]*(\??\.[A-Za-z_$][\w$]*|->\w+|::\w+)*[([]|^[([{]/.test(value);
-  if (isCode && !(isQuoted && sign === 'password')) return false;
-
-  if (sign === 'likely' || sign === 'possible') {
-    // In code, a `key` or a `signature` is mostly something else.
-    const isTelling = isSetting || isVariable || /secret|password|^x-|(^|\.)auth$/i.test(name);
-    return isTelling && !isSpoken && looksGenerated(value) && !/^[a-z]+\.[a-z]/i.test(value);
-  }
-  const isMember = /^[!*&@]?[A-Za-z_$][\w$]*((\??\.|->)[A-Za-z_$][\w$]*)+!?$/.test(value) && !isQuoted;
-  if (looksGenerated(value) && !(isMember && value.length < 40)) return true;
-  if ((isMember && !/\d/.test(value)) || (isSpoken && /^pass(wd)?$/.test(name))) return false;
-  if (isSetting) {
-    if (/^[A-Z]+(_[A-Z]+)+$/.test(value) || (isDescription(value) && (!isAssigned || /\s/.test(value)))) return false;
-    return sign === 'password' || !(isCommon(value) || /\s/.test(value));
-  }
-  if (hasScheme) return !isCommon(value) && !isDescription(value) && /^[\w.+/=-]+$/.test(value);
-  if ((isListed && /^[A-Z\d_]+$/.test(value)) || isDescription(value.replace(/(\d|123\d*)$/, ''))) return false;
-  // A parser has tokens too.
-  if (/^_*([a-z]+_?)?(token|Token)$/.test(name) && !/^(access|refresh|auth|api|bot)/.test(name)) return false;
-  const isIdentifier = /^[!*&@]?[A-Za-z_$]+\d{0,3}[A-Za-z_$]*!?$/.test(value) || isMember;
-  if (!isQuoted || isSpoken) return looksChosen(value) && !isIdentifier && !/^[A-Z\d_-]+$|[(){}[\]<>|]/.test(value);
-  if (looksChosen(value)) return !/^[@#]|[(){}[\]<>|]/.test(value) || sign === 'password';
-  return sign === 'password' && /^[a-z-]{10,}$/.test(value) && !/pass|test/.test(value) && !isCommon(value);
 }
 
 function locatePlaced(text: string): Span[] {
@@ -169,7 +48,7 @@ function locateInAddresses(text: string, origin: Origin): Span[] {
     if (password && password !== user && isPassword(password)) spans.push(indices[2] as Span);
     if (origin === 'text' && !CAPABILITY.test(host + path)) return spans;
     const [pathStart] = indices[4] as Span;
-    for (const { 0: part, index } of path.matchAll(/[^/:;,]{16,}/g)) {
+    for (const { 0: part, index } of path.matchAll(/[^/:;,]{15,}[^/:;,.]/g)) {
       // Forty hexadecimal digits are a commit, and an extension makes a file.
       const isKey = looksGenerated(part) && !isOrdinary(part) && !/%|\b[\da-f]{40}\b|\.[a-z]{2,4}$/.test(part);
       if (isKey) spans.push([pathStart + index, pathStart + index + part.length]);

@@ -80,6 +80,9 @@ export function looksGenerated(value: string): boolean {
   // In `name=value` and in an address, only a part can be.
   if (value.length < 16 || /[^!-~]|:\/\/|^[\w.-]+[=:][^=]|sha\d+[:-]/.test(value)) return false;
   if (isWordy(value)) return false;
+  // Letters alone, with more capitals than names have.
+  const capitals = value.replace(/[^A-Z]/g, '').length / value.length;
+  if (/^[A-Za-z\d]+$/.test(value) && capitals >= 0.25 && capitals <= 0.8) return true;
   return isJumbled(value) || (/^[\w+=.~-]+$/.test(value) && /[A-Za-z\d]{12}/.test(value) && /(\d\D*){3}/.test(value));
 }
 

@@ -5,7 +5,6 @@ import { gradeCheck } from '../checks/registry.ts';
 import { LIMITS } from '../common/limits.ts';
 import { pickVariables } from '../process/environment.ts';
 import { readStart } from '../process/open-file.ts';
-import { runProcess } from '../process/run.ts';
 import type { Frozen } from '../sandbox/freeze.ts';
 import { claimFolder, layFiles } from '../sandbox/overlay.ts';
 import type { CheckResult } from '../schema/check-result.ts';
@@ -82,15 +81,15 @@ export async function gradeWork(
         ...said,
         TRIALBOOK_PORT: String(port),
       };
-      const result = await runProcess({
+      // A service listens outside the check's own network.
+      const access = { writable: [folder, home], network: Boolean(task.services?.length) };
+      const result = await context.machine.createLauncher('script', access).run({
         argv,
         cwd: folder,
         env: traceGit ? { ...env, GIT_TRACE2: trace } : env,
         timeoutMs,
         maxOutputBytes: LIMITS.outputBytes,
         signal: context.signal,
-        // A service listens outside the check's own network.
-        confinement: context.confine([folder, home], Boolean(task.services?.length)),
       });
       if (
         traceGit &&

@@ -231,16 +231,16 @@ function findStoredResult(
   const today = prepared.scenario.checks;
   const isAsStored = (checks: StoredCheck[]): boolean =>
     addJudge(fingerprintChecks(checks, prepared.hidden), checks, report.meta.judge) === fingerprints?.checks;
-  const spell = (item: StoredCheck): string => canonicalJson(canonicalCheck({ ...item, scored: true }));
+  const strip = (item: StoredCheck): unknown => canonicalCheck({ ...item, scored: true });
   // A check that holds a secret is stored without it. Only the fingerprint can tell that today's holds the same one.
   const guessed = stored.map((item, index): StoredCheck => {
-    const fitting = [today[index] ?? [], today].flat().find((other) => fitsRedacted(spell(item), spell(other)));
+    const fitting = [today[index] ?? [], today].flat().find((other) => fitsRedacted(strip(item), strip(other)));
     return fitting ? { ...fitting, scored: item.scored } : item;
   });
   const real = [today, stored, guessed].find(isAsStored);
   if (listNeeds(check).command && !real) return undefined;
   return trial.checks?.find(({ index, definition, verdict }) => {
     const asked = definition && (real?.[index] ?? definition);
-    return verdict !== 'error' && asked && spell(asked) === spell(check);
+    return verdict !== 'error' && asked && canonicalJson(strip(asked)) === canonicalJson(strip(check));
   });
 }

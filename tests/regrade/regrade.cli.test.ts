@@ -82,7 +82,7 @@ test('every kind of change is rebuilt exactly, and what cannot be is said', asyn
     'secret-elsewhere': 'pass',
     'same-answer-check': 'pass',
     'new-answer-check': 'its final answer was not stored in full',
-    redacted: 'its patch was redacted',
+    redacted: 'pass',
     cut: 'its patch was cut',
     fifo: 'a patch cannot hold what the agent left at x',
     committed: 'pass',
@@ -90,7 +90,7 @@ test('every kind of change is rebuilt exactly, and what cannot be is said', asyn
     fixture: 'the fixture has changed',
     doctored: 'its patch does not give the files that were graded',
   });
-  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('7 trials cannot be rebuilt')]);
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('6 trials cannot be rebuilt')]);
   expect(json.scenarios.cut).toMatchObject({ passed: 0, graded: 0 });
 });
 

@@ -7,8 +7,8 @@ import type { Finding } from '../../schema/pack.ts';
 import { isFinished, listTrials, type Report, type ScenarioReport } from '../../schema/report.ts';
 import type { StoredCheck } from '../../schema/stored-scenario.ts';
 import type { Trial } from '../../schema/trial.ts';
+import { fitsRedacted } from '../../secrets/hide.ts';
 import { measureTrials } from '../../store/derive.ts';
-import { createRedactor } from '../../store/redact.ts';
 import { canonicalCheck } from '../../trial/fingerprints.ts';
 import { decideVerdict } from '../../trial/grade.ts';
 import { conclude, createFinding, nameTrial, type Objections } from './finding.ts';
@@ -26,7 +26,7 @@ export function findConsistent(report: Report, shipped: Map<string, StoredCheck[
     found.faults.push(...checkClaims(scenario).map((fault) => `${name} ${fault}.`));
     countTrials(report, name, scenario.trials, found);
     const checks = shipped.get(name);
-    if (checks && scenario.checks && spell(checks) !== spell(scenario.checks)) {
+    if (checks && scenario.checks && !areSame(scenario.checks, checks)) {
       found.faults.push(`${name} was graded with checks that differ from the pack's.`);
       continue;
     }
@@ -125,14 +125,14 @@ function compareChecks(results: CheckResult[] = [], checks: StoredCheck[] | unde
 /** Atlante stores no definition, so its evidence must do. */
 function isResultOf({ type, scored, definition, evidence }: CheckResult, check: StoredCheck | undefined): boolean {
   if (type !== check?.type || isScored({ scored }) !== isScored(check)) return false;
-  if (definition) return spell([definition]) === spell([check]);
+  if (definition) return areSame([definition], [check]);
   const { run, expectExit, outputMatches, pattern, path } = evidence;
   const told = Object.entries({ run, expectExit, outputMatches, pattern, path: path && normalizePath(path) });
   const wanted: Record<string, unknown> = { ...check };
   return told.every(([key, value]) => value === undefined || canonicalJson(value) === canonicalJson(wanted[key]));
 }
 
-/** A check that looks for something shaped like a key is stored redacted. */
-function spell(checks: StoredCheck[]): string {
-  return canonicalJson(createRedactor([]).record(checks).map(canonicalCheck));
+/** A check that holds a secret is stored redacted. */
+function areSame(stored: StoredCheck[], shipped: StoredCheck[]): boolean {
+  return fitsRedacted(stored.map(canonicalCheck), shipped.map(canonicalCheck));
 }
