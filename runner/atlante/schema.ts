@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { safePathSchema } from '../common/safe-path.ts';
-import { timeoutSchema } from '../schema/command.ts';
+import { programTextSchema, timeoutSchema } from '../schema/command.ts';
 import { NATIVE_HOSTS } from './hosts.ts';
 
 export const ATLANTE_SCHEMAS = [
@@ -12,7 +12,7 @@ const text = z.string().min(1);
 const isDistinct = (items: string[]): boolean => new Set(items).size === items.length;
 
 export const includeSchema = z
-  .array(text)
+  .array(programTextSchema)
   .min(1)
   .refine(isDistinct, 'Name each pack once')
   .describe('Packs whose suites run too: package names, or folders such as ./packs/review');
@@ -58,7 +58,7 @@ export const atlanteSchema = z.strictObject({
   skills: bindingsSchema.optional(),
   eval: packEvalSchema
     .partial()
-    .extend({ include: includeSchema.optional(), model: text.optional(), budget: budgetSchema.optional() })
+    .extend({ include: includeSchema.optional(), model: programTextSchema.optional(), budget: budgetSchema.optional() })
     .optional(),
 });
 

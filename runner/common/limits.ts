@@ -24,6 +24,8 @@ export const LIMITS = {
   fixtureFiles: 100_000,
   fixtureDepth: 32,
   harnessBytes: 64 * MiB,
+  /** How much of a scenario's git-ignored files is searched for in a trial's evidence. */
+  privateBytes: 16 * MiB,
   /** Entries in a sandbox when its changes are frozen. */
   sandboxEntries: 500_000,
   /** One line of a host's event stream. */

@@ -35,7 +35,8 @@ export async function compareStored(
   // An earlier release may have stored a credential that this one knows.
   const harness = [...before, ...after].flatMap(({ path, content }) => (content ? { path, content } : []));
   const redactor = createRedactor(findSecrets({ harness }));
-  const toFile = ({ path, executable, binary, content }: StoredHarnessFile): HarnessFile => {
+  const toFile = ({ path, executable, binary, content, state, sha256: hash }: StoredHarnessFile): HarnessFile => {
+    if (state === 'private') return { path, executable, hash, private: true };
     const safe = content && redactor.bytes(content);
     return { path, executable, text: safe && !binary ? decodeText(safe) : undefined, hash: safe && sha256(safe) };
   };

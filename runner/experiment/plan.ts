@@ -4,6 +4,7 @@ import { VERSION } from '../common/version.ts';
 import { hasAgent } from '../harness/agents.ts';
 import type { Host } from '../hosts/host.ts';
 import { isScripted } from '../hosts/scripted/name.ts';
+import type { Machine } from '../machine/machine.ts';
 import { nameKind } from '../project/host.ts';
 import { CHECK_TIMEOUT_MS } from '../schema/command.ts';
 import type { Harness } from '../schema/files.ts';
@@ -76,7 +77,10 @@ export function planArms(
           : { id, arm: index, arms: stored, margin: settings.margin, sections, files: settings.files },
       policy: { kind: settings.policy, seed: settings.policy === 'fixed' ? undefined : seed },
       warnings: warnings.length > 0 ? warnings.map(({ code, message }) => ({ code, message })) : undefined,
-      meta: { ...planMeta(settings, arm, hosts[index] ?? { model: arm.model }), judge: context.judge?.identity },
+      meta: {
+        ...planMeta(settings, context.machine, arm, hosts[index] ?? { model: arm.model }),
+        judge: context.judge?.identity,
+      },
       harness: entry,
       scenarios: Object.fromEntries(scenarios),
     });
@@ -85,7 +89,7 @@ export function planArms(
   });
 }
 
-function planMeta(settings: Settings, arm: Arm, host: HostFacts): Plan['meta'] {
+function planMeta(settings: Settings, machine: Machine, arm: Arm, host: HostFacts): Plan['meta'] {
   const { trials, timeoutMs, maxSessions, maxTokens, excludesCacheReads, maxCostUsd, concurrency } = settings;
   const scripted = isScripted(arm.model);
   const requestedModel = scripted ? arm.model : host.model;
@@ -108,7 +112,7 @@ function planMeta(settings: Settings, arm: Arm, host: HostFacts): Plan['meta'] {
     requestedModel,
     effort: host.effort,
     ...(scripted && { scripted }),
-    ...(settings.isolate && { isolated: true }),
+    ...machine.describe(arm.host.command ? 'script' : 'session'),
     ...(!settings.scenario && !settings.tag && { wholeSuite: true }),
     commit: arm.commit,
     dirty: arm.dirty,

@@ -8,7 +8,7 @@ import { nameKind } from '../project/host.ts';
 import type { Project } from '../project/types.ts';
 import type { FileContent, Harness } from '../schema/files.ts';
 import { fingerprint } from '../schema/fingerprint.ts';
-import { Collector } from './collector.ts';
+import { Collector, openReading, type Reading } from './collector.ts';
 import { fingerprintFiles } from './fingerprints.ts';
 import { checkInstructions } from './instructions.ts';
 import { coversPath, usesDefaults } from './paths.ts';
@@ -21,6 +21,8 @@ export interface LoadedHarness {
   harness: Harness;
   /** The paths among `harness.files` that a build wrote. */
   built: string[];
+  /** The files and links that it was read from and git ignores. */
+  ignored: string[];
   /** What the project has that trials will not get, each as a path and the reason. */
   leftOut: string[];
   warnings: Diagnostic[];
@@ -32,18 +34,18 @@ export interface Parts {
   stale?: string[];
   /** An entry of `harness.files` may match nothing. */
   lenient?: boolean;
-  /** Gets the real path of each hand-written file that is read. */
-  reads?: Set<string>;
+  /** For a copy of the project, of which git cannot be asked. */
+  reading?: Reading;
 }
 
 /** Joins built and hand-written files. Mistakes are among `warnings`, for the caller to throw. */
 export function assemble(
   project: Project,
   name: string,
-  { built = [], stale = [], lenient, reads }: Parts = {},
+  { built = [], stale = [], lenient, reading = openReading(project) }: Parts = {},
 ): LoadedHarness {
   const host = nameKind(project, name);
-  const collector = new Collector(project, reads);
+  const collector = new Collector(project, reading);
   const builtPaths = built.map(({ path }) => path);
   const isDefault = usesDefaults(project);
   for (const entry of project.harnessFiles ?? []) {
@@ -54,7 +56,13 @@ export function assemble(
   addPlugins(collector, project, host, { search: isDefault && findHost(host) !== undefined, lenient });
   const written = [...collector.files.values()].filter(({ path }) => !builtPaths.includes(path));
   const files = [...built.filter(({ path }) => !collector.isExcluded(path)), ...written]
-    .map(({ path, content, executable, source }) => ({ path, content, executable, ...(source && { source }) }))
+    .map(({ path, content, executable, source, private: isPrivate }) => ({
+      path,
+      content,
+      executable,
+      ...(source && { source }),
+      ...(isPrivate && { private: true }),
+    }))
     .sort((a, b) => compareText(a.path, b.path));
   const paths = files.map(({ path }) => path);
   const warnings = [...describeStale(project, stale), ...collector.diagnostics];
@@ -67,17 +75,18 @@ export function assemble(
     harness: {
       files,
       fingerprint: fingerprintFiles(files),
-      sourceFingerprint: stale.length > 0 ? undefined : fingerprintOrigin(project, written, reads),
+      sourceFingerprint: stale.length > 0 ? undefined : fingerprintOrigin(project, written, reading),
       stale: stale.length > 0,
     },
     built: builtPaths,
+    ignored: [...collector.ignored],
     leftOut: findHost(host) ? listLeftOut(collector, host, paths, isDefault) : [...new Set(collector.leftOut)],
     warnings,
   };
 }
 
 /** The same for every host: hand-written files are their own sources, and the defaults of all hosts count. */
-function fingerprintOrigin(project: Project, written: FileContent[], reads?: Set<string>): string {
+function fingerprintOrigin(project: Project, written: FileContent[], reading: Reading): string {
   const { root, sources, harnessFiles } = project;
   if (sources?.pack) return fingerprintPack(root);
   if (sources) {
@@ -86,7 +95,7 @@ function fingerprintOrigin(project: Project, written: FileContent[], reads?: Set
     return fingerprint([fingerprintSources(sources), fingerprintFiles(own)]);
   }
   if (harnessFiles) return fingerprintFiles(written);
-  const collector = new Collector(project, reads);
+  const collector = new Collector(project, reading);
   for (const host of HOST_NAMES) addConventional(collector, host);
   addPlugins(collector, project, PLUGIN_HOST, { search: true, lenient: true });
   return fingerprintFiles([...collector.files.values()]);

@@ -19,6 +19,7 @@ import { nameKind, resolveHost } from '../project/host.ts';
 import { CONFIG_NAMES, inspectProject } from '../project/load.ts';
 import type { Project } from '../project/types.ts';
 import { assemble, type LoadedHarness } from './assemble.ts';
+import type { Reading } from './collector.ts';
 import { isListed } from './paths.ts';
 
 export type { LoadedHarness };
@@ -46,24 +47,24 @@ export async function loadHarness(project: Project, host: string): Promise<Loade
 
 /**
  * The harness of `folder`, an export of the project at some commit, built in memory with the project's packages.
- * `reads` gets the path of each file that was read, even if that ends in a refusal.
+ * `reading.reads` gets the path of each file that was read, even if that ends in a refusal.
  */
 export async function renderHarnessAt(
   project: Project,
   folder: string,
   host: string,
-  reads?: Set<string>,
+  reading?: Reading,
 ): Promise<LoadedHarness> {
   resolveHost(project, host);
   const resolver = new Resolver(findRealPath(folder) ?? folder, { original: project.root });
   try {
-    return renderPast(project, resolver, host, reads);
+    return renderPast(project, resolver, host, reading);
   } finally {
-    for (const path of resolver.touched.keys()) reads?.add(findRealPath(path) ?? path);
+    for (const path of resolver.touched.keys()) reading?.reads?.add(findRealPath(path) ?? path);
   }
 }
 
-function renderPast(project: Project, resolver: Resolver, host: string, reads?: Set<string>): LoadedHarness {
+function renderPast(project: Project, resolver: Resolver, host: string, reading?: Reading): LoadedHarness {
   const { project: past, diagnostics } = inspectProject(resolver);
   // How that commit ran its trials is of no concern; only what its harness was.
   const isRelevant = ({ at }: Diagnostic): boolean => !/^\/(eval|site|packs|content)\b/.test(at?.pointer ?? '');
@@ -74,7 +75,7 @@ function renderPast(project: Project, resolver: Resolver, host: string, reads?: 
   const content = join(past.root, relative(project.root, project.content));
   const compiled = past.sources && compile(past.sources);
   const subject = { ...past, hosts: project.hosts, content, harnessFiles, settings };
-  return finish(previewHarness(subject, host, compiled, project, reads), compiled?.diagnostics ?? []);
+  return finish(previewHarness(subject, host, compiled, project, reading), compiled?.diagnostics ?? []);
 }
 
 /** The harness as it would be after a build. `original` is the real project, where `project` is a copy of it. */
@@ -83,17 +84,17 @@ export function previewHarness(
   host: string,
   compiled?: Compiled,
   original = project,
-  reads?: Set<string>,
+  reading?: Reading,
 ): LoadedHarness {
   const { sources } = project;
   const lenient = original.root !== project.root;
-  if (!sources || !compiled) return assemble(project, host, { lenient, reads });
+  if (!sources || !compiled) return assemble(project, host, { lenient, reading });
   const preview = (isNativeHost(host) ? [host] : sources.hosts).flatMap((name) => {
     const files = previewBuild(sources, compiled, name, original.root);
     return lenient && original.sources ? keepBuiltBytes(files, original.sources, name) : files;
   });
   const built = preview.filter(({ path }) => isNativeHost(host) || isListed(project, path));
-  const loaded = assemble(project, host, { built, lenient, reads });
+  const loaded = assemble(project, host, { built, lenient, reading });
   return { ...loaded, warnings: [...checkAbsent(compiled, preview), ...loaded.warnings] };
 }
 

@@ -32,7 +32,7 @@ export async function validateProject(path?: string): Promise<{ project: Project
   const scenarios = await readSuites(listSuites(project, diagnostics), diagnostics, project.content);
 
   const samples = scenarios.flatMap((scenario) => (scenario.pack ? [] : scenario.samples.map((sample) => sample.path)));
-  diagnostics.push(...(await checkIgnoredSamples(project.root, [...new Set(samples)])));
+  diagnostics.push(...checkIgnoredSamples(project.root, [...new Set(samples)]));
   const { host } = project.eval;
   if (sources && compiled?.prompts.length && isNativeHost(host)) diagnostics.push(...checkMaterialized(sources, host));
   const findings = (host ? [host] : (sources?.hosts ?? HOST_NAMES)).map((name) => {

@@ -12,6 +12,7 @@ import { hasOwnHarness, isAdaptive } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
 import { summarizeRun } from '../stats/summarize.ts';
 import { KEEP_BYTES } from '../store/pack-writer.ts';
+import { listSettlingSlots } from '../store/slots.ts';
 import { explainUnfinished } from './report.ts';
 
 export function findReportPath({ pack, root, sources, settings }: Project): string {
@@ -90,10 +91,10 @@ export function checkRun(report: Report, scenarios: Scenario[], force = false): 
       error('base-run', `Run ${runId} did not test the pack's whole harness`, {
         next: `Attach a run of trialbook eval without --arm. ${anyway}`,
       }),
-    isAdaptive(report) &&
+    (isAdaptive(report) || listSettlingSlots(report).length > 0) &&
       hasOwnHarness(report) &&
       error('partial-run', `Run ${runId} chose its trials by their results, which skews its rates`, {
-        next: `Run it without --until-settled. ${anyway}`,
+        next: `Run it without --until-settled or --fail-on-regression. ${anyway}`,
       }),
   ].filter((objection) => objection !== false);
   if (objections.length > 0 && !force) throw new InputError(objections);

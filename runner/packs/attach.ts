@@ -16,6 +16,7 @@ import { formatJson } from '../store/format-json.ts';
 import { KEEP_BYTES } from '../store/pack-writer.ts';
 import { createRedactor } from '../store/redact.ts';
 import type { StoredRun } from '../store/runs.ts';
+import { listSettlingSlots } from '../store/slots.ts';
 import { listOwnSecrets } from '../trial/secrets.ts';
 import { checkDestination, checkRun, findReportPath } from './attach-guards.ts';
 import { listMentions } from './evidence-names.ts';
@@ -70,7 +71,8 @@ export async function attachRun(project: Project, reference: string, options: At
 function measureWithout(project: Project, { report }: StoredRun): Report['without'] {
   const arm = findExperiment(report)?.arms.find(({ harness, runId }) => harness === 'none' && runId !== report.runId);
   const base = arm && attempt([], () => summarizeRun(findRun(project, arm.runId).report));
-  if (!base || isAdaptive(report) || !checkComparable(base, summarizeRun(report)).comparable) return undefined;
+  const isSkewed = isAdaptive(report) || listSettlingSlots(report).length > 0;
+  if (!base || isSkewed || !checkComparable(base, summarizeRun(report)).comparable) return undefined;
   return { passed: base.passed, graded: base.graded, cost: base.mean.cost, tokens: base.mean.tokens };
 }
 

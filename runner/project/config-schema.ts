@@ -5,10 +5,8 @@ import { checkSchema } from '../checks/registry.ts';
 import { safePathSchema } from '../common/safe-path.ts';
 import { refusePathSlips } from '../common/slips.ts';
 import { HOST_NAMES } from '../hosts/registry.ts';
-import { commandSchema, variableNameSchema } from '../schema/command.ts';
+import { commandSchema, programTextSchema as text, variableNameSchema } from '../schema/command.ts';
 import { maxTurnsSchema } from '../schema/scenario.ts';
-
-const text = z.string().min(1);
 
 /** Nothing has to exist at it, so nothing else would show that it was mistyped. */
 const newPath = text.superRefine(refusePathSlips);
@@ -43,7 +41,11 @@ const evalSchema = z.strictObject({
     .extend({
       trials: z.int().min(1).max(1000).optional().describe('Trials of each scenario; 3 by default'),
       maxTurns: maxTurnsSchema,
-      maxCostUsd: z.number().positive().optional().describe('Start no trial once this much is spent'),
+      maxCostUsd: z
+        .number()
+        .positive()
+        .optional()
+        .describe('Start only work that is expected to fit in this many US dollars, the judge included'),
     })
     .optional(),
 });

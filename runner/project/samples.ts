@@ -4,6 +4,7 @@ import { inspect, listFolder } from '../common/disk.ts';
 import { LIMITS } from '../common/limits.ts';
 import { compareText } from '../common/text.ts';
 import { formatBytes } from '../common/units.ts';
+import { stemOf } from './answers.ts';
 import { readSteps } from './steps.ts';
 import { listTree } from './tree.ts';
 import type { Sample, Scenario } from './types.ts';
@@ -60,10 +61,6 @@ export function findUnusedFolders(files: string[], names: unknown[]): Diagnostic
       return warning('ignored-folder', `"${entry.name}" belongs to no scenario, so it is not used.`, { at, next });
     });
   });
-}
-
-function stemOf(file: string): string {
-  return basename(file).replace(/(\.eval)?\.jsonc?$/, '');
 }
 
 function listSamples(folder: string, diagnostics: Diagnostic[]): Sample[] {

@@ -10,9 +10,9 @@ import { findNode, findText, type JsonNode, locate, toPlain } from '../common/js
 import { LIMITS } from '../common/limits.ts';
 import { checkNode } from '../common/problems.ts';
 import { readBoundedFile } from '../common/read-file.ts';
+import { listCommitFiles } from '../git/commit.ts';
 import { ATLANTE_SCENARIO_SCHEMA, listPrompts, taskSchema } from '../schema/scenario.ts';
 import { addRules, expandCases } from './cases.ts';
-import { listCommitFiles } from './commit.ts';
 import { findCompanions, type Once } from './samples.ts';
 import type { ScenarioDocument } from './scenario-schema.ts';
 import { scenarioSchema } from './scenario-schema.ts';

@@ -10,13 +10,19 @@ import { checkNode } from '../common/problems.ts';
 import { sandboxPathSchema } from '../common/safe-path.ts';
 import { reportSlip } from '../common/slips.ts';
 import { formatNumber, plural } from '../common/units.ts';
+import { programTextSchema } from '../schema/command.ts';
 import type { Sample, Step } from './types.ts';
 
 const CODE = 'invalid-scenario-samples';
-const text = z.string().min(1);
 
 const stepSchema = z
-  .strictObject({ shell: text, skill: text, read: sandboxPathSchema, write: sandboxPathSchema, answer: text })
+  .strictObject({
+    shell: programTextSchema,
+    skill: programTextSchema,
+    read: sandboxPathSchema,
+    write: sandboxPathSchema,
+    answer: z.string().min(1),
+  })
   .partial()
   .superRefine((step, context) => {
     if (Object.keys(step).length === 1 || context.issues.length > 0) return;
@@ -27,7 +33,7 @@ const stepSchema = z
     });
   });
 
-const stepsSchema = z.array(z.preprocess((step) => (typeof step === 'string' ? { shell: step } : step), stepSchema));
+const stepsSchema = z.array(z.union([programTextSchema.transform((shell) => ({ shell })), stepSchema]));
 
 /** Reads a sample's `.steps.json`. A plain text in it is a shell command. */
 export function readSteps(file: string, diagnostics: Diagnostic[]): Step[] {

@@ -59,7 +59,7 @@ function listCandidates(folder: string, wanted: string, { listings }: WalkOption
   return byName.get(wanted.normalize()) ?? [];
 }
 
-/** The folders beside a scenario that hold its answers. */
+/** Whether a folder is named like those beside a scenario that hold its answers. */
 export function isAnswerFolder(path: string): boolean {
   return /[^/]\.(samples|hidden)$/.test(path);
 }
@@ -69,16 +69,6 @@ export function isLeftover(path: string): boolean {
   return /(^|\/)(\.[_#][^/]*|#[^/]+#|\.[^/]+\.sw[a-p]|\.DS_Store|Thumbs\.db|desktop\.ini)$|(~|\.(orig|rej|bak|swp)|[:\uf03a]Zone\.Identifier)$/.test(
     path,
   );
-}
-
-/** Scenario documents with their samples and hidden files, and what Trialbook and Atlante keep in a project. */
-const EVAL_FILES = /(^|\/)([^/]+\.(eval\.jsonc?$|(samples|hidden)(\/|$))|\.(trialbook|atlante)(\/|$))/;
-
-/** A run's folder, wherever `--out` put it. */
-const RUN_FOLDER = /(^|\/)\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-[0-9a-f]{4}(\/|$)/;
-
-export function holdsAnswers(path: string): boolean {
-  return EVAL_FILES.test(path) || RUN_FOLDER.test(path);
 }
 
 /** Marks a folder as a built site, and lists the files that are ours to replace or remove. */

@@ -2,7 +2,7 @@ import { rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findPathFault } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
-import { runBlindGit } from './git.ts';
+import { runBlindGit } from '../git/blind.ts';
 import { claimFolder } from './overlay.ts';
 import { walkFolder } from './scan.ts';
 import type { Workspace } from './workspace.ts';

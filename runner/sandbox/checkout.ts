@@ -1,11 +1,11 @@
 import { mkdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { inspect } from '../common/disk.ts';
+import type { CommitFile, Gap, Listing } from '../git/commit.ts';
+import type { Repository } from '../git/repository.ts';
+import { runGit, splitItems } from '../git/run.ts';
 import { plainGitEnvironment } from '../process/environment.ts';
 import { findExecutable } from '../process/executable.ts';
-import type { CommitFile, Gap, Listing } from '../project/commit.ts';
-import { runGit, splitItems } from '../project/git.ts';
-import type { Repository } from '../project/repository.ts';
 import type { Workspace } from './workspace.ts';
 
 export const LINK = '120000';

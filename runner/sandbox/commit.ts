@@ -1,7 +1,8 @@
 import { LIMITS } from '../common/limits.ts';
 import { formatBytes, formatNumber } from '../common/units.ts';
-import { type CommitFile, listCommit } from '../project/commit.ts';
-import { runGit } from '../project/git.ts';
+import { type CommitFile, listCommit } from '../git/commit.ts';
+import { findRepositoryRoot } from '../git/ignored.ts';
+import { readGit } from '../git/read.ts';
 import { Checkout } from './checkout.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -30,9 +31,10 @@ export async function exportCommit(
 
 /** The commit that the project is at, and whether anything but `ignored` folders differs from it. */
 export async function readProjectState(root: string, ignored: string[]): Promise<{ commit?: string; dirty?: boolean }> {
+  if (!findRepositoryRoot(root)) return {};
   const args = ['status', '--porcelain=v2', '--branch', '--untracked-files=normal', '--', '.'];
   const exclusions = ignored.map((path) => `:(exclude,literal)${path}`);
-  const status = await runGit(root, [...args, ...exclusions]).catch(() => '');
+  const status = await readGit(root, [...args, ...exclusions]).catch(() => '');
   const commit = /^# branch\.oid ([0-9a-f]+)$/m.exec(status)?.[1];
   return commit ? { commit, dirty: /^[12u?] /m.test(status) } : {};
 }

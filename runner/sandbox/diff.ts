@@ -1,10 +1,8 @@
-import { createHash } from 'node:crypto';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { removePath } from '../common/disk.ts';
 import { LIMITS } from '../common/limits.ts';
-import { compareText } from '../common/text.ts';
-import { runBlindGit } from './git.ts';
+import { runBlindGit } from '../git/blind.ts';
 import { clearPath, layFiles } from './overlay.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -28,9 +26,7 @@ export interface Diff {
 
 /** Git's patch for the pairs, with binary files, modes and links. */
 export async function diffFiles(workspace: Workspace, pairs: FilePair[]): Promise<Diff> {
-  const added = pairs.toSorted((a, b) => compareText(a.path, b.path)).map(formatNewText);
-  if (!added.includes(undefined)) return { content: Buffer.from(added.join(''), 'latin1'), cut: false };
-
+  if (pairs.length === 0) return { content: Buffer.alloc(0), cut: false };
   const cwd = workspace.createFolder();
   try {
     for (const name of ['a', 'b']) mkdirSync(join(cwd, name));
@@ -54,25 +50,4 @@ export async function diffFiles(workspace: Workspace, pairs: FilePair[]): Promis
 function place(root: string, path: string, version: FileVersion | undefined): void {
   if (version?.link) symlinkSync(version.content, clearPath(root, path));
   else if (version) layFiles(root, [{ path, ...version }]);
-}
-
-/** Most trials only add a report, and its patch is not worth starting git for. The bytes are git's own, in Latin-1. */
-function formatNewText({ path, before, after }: FilePair): string | undefined {
-  if (before || !after || after.link || !/^[\w./-]+$/.test(path)) return undefined;
-  const { content, executable } = after;
-  if (content.length === 0 || content.length > LIMITS.patchBytes / LIMITS.changes || content.includes(0))
-    return undefined;
-  const lines = content.toString('latin1').split('\n');
-  const ending = lines.at(-1) === '' ? lines.splice(-1) : ['\\ No newline at end of file', ''];
-  const blob = createHash('sha1').update(`blob ${content.length}\0`).update(content).digest('hex');
-  return [
-    `diff --git a/${path} b/${path}`,
-    `new file mode ${executable ? '100755' : '100644'}`,
-    `index 0000000..${blob.slice(0, 7)}`,
-    '--- /dev/null',
-    `+++ b/${path}`,
-    `@@ -0,0 +1${lines.length === 1 ? '' : `,${lines.length}`} @@`,
-    ...lines.map((line) => `+${line}`),
-    ...ending,
-  ].join('\n');
 }

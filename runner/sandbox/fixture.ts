@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, readFileSync, readlinkSync, symlinkSync } from 'n
 import { basename, dirname, join } from 'node:path';
 import { error, InputError } from '../common/diagnostic.ts';
 import { compareText } from '../common/text.ts';
-import { createExecutableTest } from '../project/executable-bits.ts';
+import { createExecutableTest } from '../git/executable-bits.ts';
 import type { FileContent } from '../schema/files.ts';
 import { copyToNew } from './copy.ts';
 import { fingerprintTree, type Scan, scanFolder } from './scan.ts';
@@ -13,6 +13,8 @@ export interface Fixture extends Scan {
   fingerprint: string;
   /** Ignore patterns that reach the fixture from the folders above it in its repository, as seen from its root. */
   outerRules?: string[];
+  /** The files that the project's git ignores. */
+  private?: ReadonlySet<string>;
 }
 
 export const NO_FIXTURE: Fixture = {

@@ -1,9 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { LIMITS } from '../common/limits.ts';
+import { runBlindGit } from '../git/blind.ts';
+import { askIgnoreRules, readIgnoreRules } from '../git/ignored.ts';
 import { readStartOrNothing } from '../process/open-file.ts';
 import type { FileContent } from '../schema/files.ts';
-import { runBlindGit } from './git.ts';
 import { layFiles } from './overlay.ts';
 import type { Item } from './scan.ts';
 import type { Workspace } from './workspace.ts';
@@ -24,22 +25,17 @@ export function saveIgnoreRules(workspace: Workspace, root: string, items: Item[
   const excludeFile = join(workspace.createFolder(), 'exclude');
   layFiles(cwd, files);
   writeFileSync(excludeFile, exclude);
-  const args = [
-    '-c',
-    `core.excludesFile=${excludeFile}`,
-    '--work-tree=.',
-    'check-ignore',
-    '--no-index',
-    '--stdin',
-    '-z',
-  ];
+  const settings = ['-c', `core.excludesFile=${excludeFile}`, '--work-tree=.'];
   return async (paths) => {
     if (paths.length === 0) return new Set();
-    // The prefix keeps a name that starts with a colon from being read as an option.
-    const input = Buffer.from(paths.map((path) => `./${path}\0`).join(''));
-    const { exitCode, stdout, stderr } = await runBlindGit(workspace, args, { cwd, input, maxBytes: 2 ** 30 });
+    const { args, input } = askIgnoreRules(paths);
+    const { exitCode, stdout, stderr } = await runBlindGit(workspace, [...settings, ...args], {
+      cwd,
+      input,
+      maxBytes: 2 ** 30,
+    });
     if (exitCode !== 0 && exitCode !== 1) throw new Error(`git check-ignore failed: ${stderr.trim()}`);
-    return new Set(`\0${stdout}`.slice(0, -1).split('\0./').slice(1));
+    return new Set(readIgnoreRules(stdout.toString()).keys());
   };
 }
 

@@ -8,11 +8,6 @@ import { readBoundedFile } from '../common/read-file.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
 
-/** The root of the repository that holds `folder`. */
-export function findRepositoryRoot(folder: string): string | undefined {
-  return listAncestors(folder).find((ancestor) => inspect(join(ancestor, '.git')));
-}
-
 /**
  * The rules of the `.gitignore` files from `top` down to the parent of `folder`, as lines of one in `folder`. A rule
  * that ignores the folder, or all that it holds, is about the folder and not about what an agent makes in it.

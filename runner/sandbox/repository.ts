@@ -2,12 +2,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { removePath } from '../common/disk.ts';
 import { LIMITS } from '../common/limits.ts';
-import type { Confinement } from '../process/confine.ts';
+import { runBlindGit } from '../git/blind.ts';
+import { type Launcher, LOCAL } from '../machine/launcher.ts';
 import { plainGitEnvironment } from '../process/environment.ts';
 import { readStartOrNothing } from '../process/open-file.ts';
-import { runProcess } from '../process/run.ts';
 import type { Trial } from '../schema/trial.ts';
-import { runBlindGit } from './git.ts';
 import { formatRules } from './ignore.ts';
 import { fingerprintTree, scanFolder } from './scan.ts';
 import type { Workspace } from './workspace.ts';
@@ -37,19 +36,21 @@ interface RepositoryOptions {
   /** The ignored paths to commit all the same. Without it, all of them are. */
   forced?: string[];
   /** Setup may have configured git. */
-  confinement?: Confinement;
+  launcher?: Launcher;
 }
 
 /** Gives the agent a repository to look at. Changes are never read from it. */
-export async function makeRepository(folder: string, { rules, forced, confinement }: RepositoryOptions): Promise<void> {
-  const result = await runProcess({
+export async function makeRepository(
+  folder: string,
+  { rules, forced, launcher = LOCAL }: RepositoryOptions,
+): Promise<void> {
+  const result = await launcher.run({
     argv: ['/bin/sh', '-c', MAKE_REPOSITORY, 'sh', formatRules(rules), forced ? '' : '--force'],
     cwd: folder,
     env: plainGitEnvironment(),
     input: forced?.map((path) => `${path}\0`).join(''),
     timeoutMs: 600_000,
     maxOutputBytes: 4096,
-    confinement,
   });
   if (result.exitCode !== 0)
     throw new Error(`git could not commit the baseline: ${result.startError ?? result.stderr.trim()}`);

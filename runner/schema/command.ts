@@ -1,9 +1,19 @@
 import { z } from 'zod';
-import { refuseCommandSlips } from '../common/slips.ts';
+import { refuseCommandSlips, reportSlip } from '../common/slips.ts';
 
 export const CHECK_TIMEOUT_MS = 120_000;
 
 export const timeoutSchema = z.int().min(1).max(3_600_000);
+
+/** Text that may reach a program's arguments or environment, where the system cannot pass a NUL. */
+export const programTextSchema = z
+  .string()
+  .min(1)
+  .superRefine((text, context) => {
+    if (!text.includes('\0')) return;
+    const next = 'Remove it. For a backslash and a zero, write \\\\0.';
+    reportSlip(context, [], { message: 'The text holds a NUL character, which no program can be given', next });
+  });
 
 export const argvSchema = z
   .array(z.string())

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { safePathSchema } from '../common/safe-path.ts';
-import { commandSchema } from './command.ts';
+import { commandSchema, programTextSchema } from './command.ts';
 
 export const ATLANTE_SCENARIO_SCHEMA = 'https://atlante.sh/schema/v0.1/eval-scenario.json';
 export const SETUP_TIMEOUT_MS = 300_000;
@@ -35,7 +35,7 @@ export const taskSchema = z.strictObject({
     .optional()
     .describe('Commands that start with each trial and end after its checks, with a free port in TRIALBOOK_PORT'),
   exclusive: z.boolean().optional().describe("Run this scenario's trials while no other trial runs"),
-  agent: z.string().min(1).optional().describe("The agent to run; the host's default when absent"),
+  agent: programTextSchema.optional().describe("The agent to run; the host's default when absent"),
   prompt: z.string().min(1),
   followUps: z.array(z.string().min(1)).optional().describe('More user turns in the same session, in order'),
   changes: safePathSchema

@@ -9,6 +9,8 @@ export interface HarnessFile {
   /** Of the stored bytes, which tells binary files and line ends apart. */
   hash?: string;
   executable?: boolean;
+  /** Git ignores it, and `hash` is of the file itself. */
+  private?: boolean;
 }
 
 export interface HarnessChange {
@@ -40,11 +42,13 @@ function diffFile(path: string, before?: HarnessFile, after?: HarnessFile): Harn
   if (sides.some(({ text, hash }) => text === undefined && hash === undefined)) {
     return explain('a stored copy is missing, so it may or may not differ');
   }
-  if (before && after && before.text === after.text && before.hash === after.hash) {
+  const isPrivate = sides.some((file) => file.private);
+  if (before && after && (isPrivate || before.text === after.text) && before.hash === after.hash) {
     return Boolean(before.executable) === Boolean(after.executable)
       ? undefined
       : explain('only its executable bit differs');
   }
+  if (isPrivate) return explain('git ignores it, so its text is not shown');
   if (sides.some(({ text }) => text === undefined)) return explain('a binary file');
   const [old, now] = [before?.text ?? '', after?.text ?? ''];
   if (old === now) return explain(change === 'modified' ? 'only its encoding or line ends differ' : 'an empty file');

@@ -27,9 +27,22 @@ export async function captureChanges(
   frozen: Frozen,
   bundle: Bundle,
 ): Promise<{ facts: Partial<Trial>; diff: Patch['real'] }> {
-  const patch = await createPatch(context.workspace, sandbox, frozen, bundle.redactor);
-  const start = patch.content.toString('utf8', 0, 4 * DIFF_CHARS + 4);
-  const changes = pickChanges(frozen.changes, LIMITS.changes);
+  const { privateFiles, redactor } = bundle;
+  const marked = frozen.changes.map((change) =>
+    privateFiles.isGiven(change.path, frozen.tree.get(change.path)?.hash) ? { ...change, private: true } : change,
+  );
+  const whole = await createPatch(context.workspace, sandbox, frozen, redactor);
+  const shown = { ...frozen, changes: marked.filter((change) => !change.private) };
+  let patch =
+    shown.changes.length < marked.length ? await createPatch(context.workspace, sandbox, shown, redactor) : whole;
+  // Once a secret in it is redacted, a private line is no longer known by its text.
+  if (patch.content.includes('[redacted]') && privateFiles.maskPatch(patch.real.content) !== patch.real.content) {
+    const bytes = (content: Buffer): Buffer => redactor.bytes(privateFiles.maskBytes(content));
+    patch = await createPatch(context.workspace, sandbox, shown, { ...redactor, bytes });
+  }
+  const content = privateFiles.maskPatch(patch.content);
+  const start = content.toString('utf8', 0, 4 * DIFF_CHARS + 4);
+  const changes = pickChanges(marked, LIMITS.changes);
   const [modes, ignored] = [listModes(sandbox.baseline, frozen), countIgnored(frozen)];
   const facts = {
     diff: start.length > DIFF_CHARS ? `${start.slice(0, DIFF_CHARS).toWellFormed()}\n… truncated` : start,
@@ -42,16 +55,17 @@ export async function captureChanges(
     ...(modes.length > 0 && { modes: modes.slice(0, LIMITS.changes) }),
     ...(ignored.length > 0 && { ignored: ignored.slice(0, LIMITS.changes) }),
     ...(patch.scrubbed.length > 0 && { scrubbed: patch.scrubbed }),
-    patch: bundle.addRedacted('changes.patch', patch.content, patch.state, patch.bytes),
+    patch: bundle.addRedacted('changes.patch', content, patch.state, patch.bytes),
     files: copyChanged(sandbox.folder, frozen, bundle),
   };
-  return { facts, diff: patch.real };
+  return { facts, diff: whole.real };
 }
 
 /** Stores what the host said and measured. */
 export function keepSession(session: SessionResult, bundle: Bundle): Partial<Trial> {
   const { durationMs, usage, cost, model, transcript, end } = session;
-  const answer = session.answer === '' ? undefined : bundle.add('answer.txt', Buffer.from(session.answer));
+  bundle.redactor.learn([session.answer, transcript?.events]);
+  const answer = session.answer === '' ? undefined : bundle.addAnswer(session.answer);
   const denied = (transcript?.events ?? []).flatMap((event) =>
     event.type === 'tool' && event.status === 'denied'
       ? bundle.quote(`${event.tool} ${event.target ?? ''}`.trim(), 200)
@@ -70,7 +84,8 @@ export function keepSession(session: SessionResult, bundle: Bundle): Partial<Tri
 }
 
 function copyChanged(folder: string, frozen: Frozen, bundle: Bundle): StoredCopy[] {
-  const written = frozen.changes.filter(({ change, kind }) => change !== 'deleted' && kind === 'file');
+  // A change that is already marked comes from a stored trial, and the rebuilt sandbox lacks it.
+  const written = frozen.changes.filter((item) => item.change !== 'deleted' && item.kind === 'file' && !item.private);
   let room: number = LIMITS.patchBytes;
   return pickChanges(written, LIMITS.storedFiles).flatMap(({ path }) => {
     const entry = frozen.tree.get(path);
@@ -78,6 +93,6 @@ function copyChanged(folder: string, frozen: Frozen, bundle: Bundle): StoredCopy
     if (bytes > room) return [];
     room -= bytes;
     const start = readStart(join(folder, path), LIMITS.storedFileBytes + MARGIN);
-    return bundle.addCopy({ path, executable: entry?.executable, ...start });
+    return bundle.addCopy({ path, executable: entry?.executable, hash: entry?.hash, ...start });
   });
 }

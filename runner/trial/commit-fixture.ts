@@ -1,19 +1,22 @@
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { type Diagnostic, error, InputError, messageOf, warning } from '../common/diagnostic.ts';
+import { isWithin } from '../common/safe-path.ts';
 import { formatList } from '../common/units.ts';
+import { listCommit } from '../git/commit.ts';
 import { findEvalsFolder, isHarnessPath, wasHarnessPath } from '../harness/paths.ts';
-import { listCommit } from '../project/commit.ts';
+import { createAnswerTest, createScenarioTest } from '../project/answers.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import { exportCommit } from '../sandbox/commit.ts';
 import { type Fixture, readFixture } from '../sandbox/fixture.ts';
 import { readOuterRules } from '../sandbox/outer-rules.ts';
 import type { Workspace } from '../sandbox/workspace.ts';
+import { wasTakenForAnswer } from '../store/versions/v1.ts';
 
 export interface CommitRequest {
   project: Project;
   host: string | undefined;
-  /** Whether a path from the project's root would give the agent an answer. */
-  isAnswer(path: string): boolean;
+  /** The files of today's scenarios, from the project's root. */
+  documents: ReadonlySet<string>;
   scenario: Scenario;
   commit: string;
   /** The fingerprint that a stored run has for this fixture. */
@@ -25,7 +28,7 @@ export async function readCommitFixture(
   workspace: Workspace,
   request: CommitRequest,
 ): Promise<{ fixture: Fixture; warnings: Diagnostic[] }> {
-  const { project, host, isAnswer, scenario, commit, stored } = request;
+  const { project, host, documents, scenario, commit, stored } = request;
   const at = scenario.locate(['task', 'fixture']);
   const refuse = (message: string, next: string): never => {
     throw new InputError(error('invalid-scenario-fixture', message, { at, next }));
@@ -41,6 +44,16 @@ export async function readCommitFixture(
   };
 
   const { files, prefix } = await listCommit(project.root, commit);
+  // A commit holds the whole project, with every scenario and perhaps the stored runs.
+  const isListed = createScenarioTest(project);
+  const holdsAnswers = createAnswerTest(
+    project.root,
+    (path) => documents.has(path) || isListed(path),
+    files.map(({ path }) => path),
+  );
+  const kept = ['runs', 'packs'].map((name) => relative(project.root, join(project.content, name)));
+  const isAnswer = (path: string): boolean =>
+    holdsAnswers(path) || documents.has(path) || kept.some((folder) => isWithin(folder, path));
   const skills = new Set(files.flatMap(({ path }) => (basename(path) === 'SKILL.md' ? [dirname(path)] : [])));
   const skip = (path: string): boolean =>
     isAnswer(path) ||
@@ -49,12 +62,13 @@ export async function readCommitFixture(
   const { checkout, fixture } = await read(skip);
 
   if (stored !== undefined && stored !== fixture.fingerprint) {
-    // The first release gave trials what git stores, and a stored run must go on with the files that it began with.
-    const first = await read(
-      (path) => isAnswer(path) || (host !== undefined && wasHarnessPath(project, host, path)),
-      true,
-    );
-    if (first.fixture.fingerprint === stored) return { fixture: first.fixture, warnings: [] };
+    // A stored run must go on with the files that it began with. The first release gave trials what git stores.
+    const wasFirstLeftOut = (path: string): boolean =>
+      isAnswer(path) || (host !== undefined && wasHarnessPath(project, host, path));
+    for (const wasLeftOut of [skip, wasFirstLeftOut]) {
+      const earlier = await read((path) => wasLeftOut(path) || wasTakenForAnswer(path), wasLeftOut === wasFirstLeftOut);
+      if (earlier.fixture.fingerprint === stored) return { fixture: earlier.fixture, warnings: [] };
+    }
   }
   if (checkout.escapingLinks.length > 0) {
     const message = `Commit ${commit} has links that lead out of the project: ${formatList(checkout.escapingLinks)}`;

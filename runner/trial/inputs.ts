@@ -2,12 +2,13 @@ import { join, relative } from 'node:path';
 import { type Diagnostic, error, InputError } from '../common/diagnostic.ts';
 import { findNode } from '../common/json-node.ts';
 import { isWithin } from '../common/safe-path.ts';
+import { createIgnoreTest, findRepositoryRoot, type IgnoreTest } from '../git/ignored.ts';
+import { createAnswerTest, createScenarioTest } from '../project/answers.ts';
 import { readChanges } from '../project/scenario.ts';
 import { listReadableScenarios } from '../project/scenarios.ts';
 import type { Project, Scenario } from '../project/types.ts';
-import { holdsAnswers } from '../project/walk.ts';
 import { type Fixture, NO_FIXTURE, readFixture, readOverlay } from '../sandbox/fixture.ts';
-import { findRepositoryRoot, readOuterRules } from '../sandbox/outer-rules.ts';
+import { readOuterRules } from '../sandbox/outer-rules.ts';
 import type { Workspace } from '../sandbox/workspace.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Plan, PlannedScenario } from '../schema/plan.ts';
@@ -34,13 +35,18 @@ export async function readInputs(
   host: string | undefined,
   stored?: Plan['scenarios'],
 ): Promise<ScenarioInputs[]> {
-  let isAnswer: ((path: string) => boolean) | undefined;
+  let documents: Set<string> | undefined;
+  const tests = new Map(scenarios.map(({ root }) => [root, createIgnoreTest(root)]));
   const read = async (scenario: Scenario): Promise<Pick<ScenarioInputs, 'fixture' | 'warnings'>> => {
     const { fixture } = scenario.task;
-    if (typeof fixture !== 'object') return { fixture: readFolderFixture(scenario, fixture, project), warnings: [] };
-    isAnswer ??= await findAnswers(project);
+    if (typeof fixture !== 'object') {
+      const folder = readFolderFixture(scenario, fixture, project);
+      const ignored = folder.tree.keys().filter((path) => tests.get(scenario.root)?.(`${fixture}/${path}`));
+      return { fixture: { ...folder, private: new Set(ignored) }, warnings: [] };
+    }
+    documents ??= new Set((await listReadableScenarios(project)).map(({ file }) => relative(project.root, file)));
     const fingerprint = stored?.[scenario.name]?.fingerprints.fixture;
-    return readCommitFixture(workspace, { project, host, isAnswer, scenario, ...fixture, stored: fingerprint });
+    return readCommitFixture(workspace, { project, host, documents, scenario, ...fixture, stored: fingerprint });
   };
   const fixtures = new Map<string, Pick<ScenarioInputs, 'fixture' | 'warnings'>>();
   const inputs: ScenarioInputs[] = [];
@@ -50,7 +56,7 @@ export async function readInputs(
     const key = JSON.stringify([scenario.root, fixture, isShared || scenario.name]);
     const found = fixtures.get(key) ?? (await read(scenario));
     fixtures.set(key, found);
-    inputs.push(createInputs(scenario, found.fixture, found.warnings));
+    inputs.push(createInputs(scenario, found.fixture, found.warnings, tests.get(scenario.root)));
   }
   return inputs;
 }
@@ -69,8 +75,16 @@ export function readPackInputs(scenario: Scenario): ScenarioInputs {
   );
 }
 
-function createInputs(scenario: Scenario, fixture: Fixture, warnings: Diagnostic[] = []): ScenarioInputs {
-  const hidden = scenario.hidden ? readOverlay(scenario.hidden).map(uncover) : [];
+function createInputs(
+  scenario: Scenario,
+  fixture: Fixture,
+  warnings: Diagnostic[] = [],
+  isIgnored?: IgnoreTest,
+): ScenarioInputs {
+  const { root, hidden: folder = '' } = scenario;
+  const hidden = (folder ? readOverlay(folder) : []).map((file) =>
+    uncover(isIgnored?.(relative(root, join(folder, file.path))) ? { ...file, private: true } : file),
+  );
   const changes = readChanges(scenario);
   const fingerprints = fingerprintScenario(scenario, fixture.fingerprint, hidden, changes);
   return { scenario, fixture, hidden, changes, fingerprints, warnings };
@@ -86,6 +100,11 @@ function readFolderFixture(scenario: Scenario, path: string | undefined, project
   if (path === undefined) return NO_FIXTURE;
   const folder = join(scenario.root, path);
   const holdsScenario = isWithin(folder, scenario.file);
+  const isListed = project && createScenarioTest(project);
+  const holdsAnswers = createAnswerTest(
+    folder,
+    (item) => join(folder, item) === scenario.file || Boolean(isListed?.(`${path}/${item}`)),
+  );
   const fixture = readFixture(folder, (item) => {
     const absolute = join(folder, item);
     return absolute === project?.content || absolute === scenario.file || (holdsScenario && holdsAnswers(item));
@@ -93,12 +112,4 @@ function readFolderFixture(scenario: Scenario, path: string | undefined, project
   // A pack's scenario must grade alike wherever the pack lies.
   if (!project || project.pack || scenario.pack || findNode(project.settings, ['eval', 'report'])) return fixture;
   return { ...fixture, outerRules: readOuterRules(findRepositoryRoot(folder) ?? project.root, folder) };
-}
-
-/** A commit holds the whole project, with every scenario and perhaps the stored runs. */
-async function findAnswers(project: Project): Promise<(path: string) => boolean> {
-  const { root, content } = project;
-  const documents = new Set((await listReadableScenarios(project)).map(({ file }) => relative(root, file)));
-  const folders = ['runs', 'packs'].map((name) => relative(root, join(content, name)));
-  return (path) => holdsAnswers(path) || documents.has(path) || folders.some((folder) => isWithin(folder, path));
 }

@@ -16,10 +16,8 @@ export function listPassages(
 ): { file: string; passages: Passage[] }[] {
   const numbered = sections.map((section, index) => ({ ...section, index }));
   return [...Map.groupBy(numbered, ({ file }) => file)].map(([file, own]) => {
-    const content = readEvidence(
-      folder,
-      report.harness?.files.find(({ path }) => path === file),
-    );
+    const stored = report.harness?.files.find(({ path }) => path === file);
+    const content = stored?.state !== 'private' && readEvidence(folder, stored);
     const lines = content ? unifyLineEnds(decodeText(content)).split('\n') : [];
     let done = 0;
     const take = (end: number): string => {

@@ -37,7 +37,7 @@ export function showFiles(run: OpenRun, candidates: Candidate[]): ShownFile[] {
   let room = LIMITS.pageCharacters;
   return candidates.map(({ id, role, stored, checks = [] }) => {
     const file = { id, role, path: stored.path, bytes: stored.bytes, state: stored.state };
-    const content = readEvidence(run.folder, stored);
+    const content = stored.state !== 'private' && readEvidence(run.folder, stored);
     if (!content) return file;
     const download = href(downloadRoute(run, stored));
     if (isBinary(content)) return { ...file, download };

@@ -104,3 +104,19 @@ test('a commit as a fixture holds its submodules, LFS files and line ends', asyn
   const { json } = await project.json(['eval']);
   expect(json.scenarios.review.trials[0].checks.map(({ verdict }) => verdict)).toEqual(['pass', 'pass', 'pass']);
 });
+
+test("a commit as a fixture loses a scenario's own answers, and no source folder that is named like them", async () => {
+  const kept = ['src/org.shop.samples/A.java', 'src/api.samples/a.js', 'eval/other.hidden/b.js', 'config.hidden'];
+  const answers = [
+    'eval/review.samples/pass-a/a',
+    'eval/review.hidden/a',
+    'old/gone.eval.json',
+    'old/renamed.hidden/a',
+  ];
+  const project = createShellProject({ files: Object.fromEntries([...kept, ...answers].map((path) => [path, 'a'])) });
+  const commit = await commitAll(project);
+  rmSync(join(project.root, 'old'), { recursive: true });
+  project.write({ 'eval/review.eval.json': scenario({ task: { fixture: { commit } } }) });
+  const { files } = (await project.json(['eval'])).json.scenarios.review.fixture;
+  expect(files.filter((path) => [...kept, ...answers].includes(path))).toEqual(kept.toSorted());
+});

@@ -51,7 +51,7 @@ test("OpenCode's defaults take the rules of opencode.json, and not its MCP serve
 
 test('harness.files replaces the defaults, and takes files, folders and globs as people type them', async () => {
   const files = ['./.mcp.json', '.claude\\skills\\', 'docs/?.md', '**/answer.md'];
-  const answers = empty('x.samples/pass-a/answer.md', '.trialbook/content/answer.md');
+  const answers = empty('x.eval.json', 'x.samples/pass-a/answer.md', '.trialbook/content/answer.md');
   const { paths, warnings, leftOut } = await load(
     plain({ ...FILES, ...answers }, { harness: { files } }),
     'claude-code',

@@ -1,21 +1,18 @@
 import { join, posix } from 'node:path';
-import { execaSync } from 'execa';
 import { type Diagnostic, warning } from '../../common/diagnostic.ts';
+import { findIgnoreRules } from '../../git/ignored.ts';
 import type { ManifestEntry } from './manifest-schema.ts';
 
 /** Warns when git would let built files be committed. A build never edits `.gitignore`. */
 export function checkIgnored(root: string, owned: ManifestEntry[]): Diagnostic[] {
   const entries = [{ kind: 'skill', path: '.atlante/manifest' }, ...owned];
-  const { exitCode, stdout } = execaSync('git', ['check-ignore', '--no-index', '-z', '--stdin'], {
-    cwd: root,
-    input: entries.map(({ path }) => `${path}\0`).join(''),
-    reject: false,
-  });
-  // Any other status means that there is no git, or no repository.
-  if (exitCode !== 0 && exitCode !== 1) return [];
-  const ignored = stdout.split('\0');
+  const ignored = findIgnoreRules(
+    root,
+    entries.map(({ path }) => path),
+  );
+  if (!ignored) return [];
   const lines = entries
-    .filter(({ path }) => !ignored.includes(path))
+    .filter(({ path }) => !ignored.has(path))
     .map(({ kind, path }) => (kind === 'agent' ? path : `${posix.dirname(path)}/`));
   if (lines.length === 0) return [];
   const at = { file: join(root, '.gitignore') };

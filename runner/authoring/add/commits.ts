@@ -1,7 +1,9 @@
 import { error, InputError } from '../../common/diagnostic.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { plural } from '../../common/units.ts';
-import { GitFailure, runGit, splitItems } from '../../project/git.ts';
+import { readGit } from '../../git/read.ts';
+import { GitFailure, splitItems } from '../../git/run.ts';
+
 /** A commit, as far as it concerns the project's folder. */
 export interface Commit {
   hash: string;
@@ -21,7 +23,7 @@ const PROSE_PATH = /\.(md|mdx|rst|txt)$|^(docs?|\.github|\.changeset)\//;
 /** The latest `count` commits of `ref` that are no merges or, without a count, that commit alone. */
 export async function listCommits(root: string, ref: string, count?: number): Promise<Commit[]> {
   const range = count === undefined ? ['--max-count=1'] : [`--max-count=${count}`, '--no-merges'];
-  const log = await runGit(root, [
+  const log = await readGit(root, [
     'log',
     '-z',
     '--no-show-signature',
@@ -82,7 +84,7 @@ export function diffCommit(
   flags: string[],
   paths: string[] = [],
 ): Promise<string> {
-  return runGit(root, [
+  return readGit(root, [
     '--literal-pathspecs',
     'diff-tree',
     '-r',
@@ -94,9 +96,4 @@ export function diffCommit(
     '--',
     ...paths,
   ]);
-}
-
-/** Bytes, as git prints them. */
-export async function readGit(root: string, args: string[]): Promise<Buffer> {
-  return Buffer.from(await runGit(root, args, { encoding: 'latin1' }), 'latin1');
 }

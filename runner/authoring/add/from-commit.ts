@@ -3,15 +3,16 @@ import type { Diagnostic } from '../../common/diagnostic.ts';
 import { InputError, throwIfErrors } from '../../common/diagnostic.ts';
 import { inspect } from '../../common/disk.ts';
 import { Draft } from '../../common/draft.ts';
+import { readGitBytes } from '../../git/read.ts';
 import { isHarnessPath } from '../../harness/paths.ts';
+import { createAnswerTest, createScenarioTest } from '../../project/answers.ts';
 import { checkIgnoredSamples } from '../../project/ignored.ts';
 import { readScenarios } from '../../project/scenario.ts';
 import type { Project } from '../../project/types.ts';
-import { holdsAnswers } from '../../project/walk.ts';
 import { verifyLoaded } from '../../verify/verify.ts';
 import { Layout, toSlug, writeFiles } from '../layout.ts';
 import type { Commit } from './commits.ts';
-import { findObstacle, readGit } from './commits.ts';
+import { findObstacle } from './commits.ts';
 import { checkMessage } from './hints.ts';
 import { describeTask, findToolchain, listTestChecks, overrideToolchain } from './toolchain.ts';
 
@@ -90,9 +91,10 @@ async function listCompanions(
     root,
     eval: { host = '' },
   } = project;
+  const holdsAnswers = createAnswerTest(root, createScenarioTest(project), code);
   // A trial has today's harness, which a patch for that day's would not fit.
   const fixed = code.filter((path) => !isHarnessPath(project, host, path) && !holdsAnswers(path));
-  const patch = await readGit(root, [
+  const patch = await readGitBytes(root, [
     '--literal-pathspecs',
     'diff-tree',
     '-p',
@@ -108,7 +110,7 @@ async function listCompanions(
   for (const path of tests) {
     companions.push([
       `.hidden/${path.replace(/[^/]\.\w+$/, '$&.hidden')}`,
-      await readGit(root, ['cat-file', '--filters', `${hash}:./${path}`]),
+      await readGitBytes(root, ['cat-file', '--filters', `${hash}:./${path}`]),
     ]);
   }
   return companions;

@@ -3,8 +3,9 @@ import type { Diagnostic } from '../../common/diagnostic.ts';
 import { error, InputError, warning } from '../../common/diagnostic.ts';
 import { inspect } from '../../common/disk.ts';
 import { formatList } from '../../common/units.ts';
+import { readGit } from '../../git/read.ts';
+import { splitItems } from '../../git/run.ts';
 import { isHarnessPath } from '../../harness/paths.ts';
-import { runGit, splitItems } from '../../project/git.ts';
 import { listReadableScenarios } from '../../project/scenarios.ts';
 import type { Project } from '../../project/types.ts';
 import { Layout, writeFiles } from '../layout.ts';
@@ -38,7 +39,7 @@ export async function addFromPrompt(
   };
   writeFiles(root, [[file, layout.formatScenario(file, document)]]);
   const at = { file: join(root, file) };
-  const edited = splitItems(await runGit(root, ['diff', '-z', '--name-only', '--relative', 'HEAD'])).filter(
+  const edited = splitItems(await readGit(root, ['diff', '-z', '--name-only', '--relative', 'HEAD'])).filter(
     (path) => !isHarnessPath(project, project.eval.host ?? '', path),
   );
   const warnings = [

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Diagnostic, Place } from '../../common/diagnostic.ts';
 import { warning } from '../../common/diagnostic.ts';
 import { formatList } from '../../common/units.ts';
-import { runGit } from '../../project/git.ts';
+import { readGit } from '../../git/read.ts';
 import type { Commit } from './commits.ts';
 import { diffCommit } from './commits.ts';
 
@@ -32,7 +32,7 @@ export async function checkMessage(root: string, commit: Commit, at: Place): Pro
   );
   const search = ['grep', '-ohwIF', '-f', '-', parent, '--'];
   // Git exits 1 when it finds none.
-  const found = shared.size > 0 ? await runGit(root, search, { input: [...shared].join('\n') }).catch(() => '') : '';
+  const found = shared.size > 0 ? await readGit(root, search, [...shared].join('\n')).catch(() => '') : '';
   const old = new Set(found.split('\n'));
   const needed = [...shared].filter((word) => !old.has(word));
   return [

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { formatCommand } from '../../common/units.ts';
+import { listCommit } from '../../git/commit.ts';
+import { readGit } from '../../git/read.ts';
 import { parseFields } from '../../hosts/files.ts';
 import { fields, string } from '../../hosts/json.ts';
-import { listCommit } from '../../project/commit.ts';
-import { runGit } from '../../project/git.ts';
 
 /** How a project's packages are installed and its tests run. */
 export interface Toolchain {
@@ -27,7 +27,7 @@ export async function findToolchain(root: string, commit: string): Promise<Toolc
   const files: Files = {
     has: (path) => paths.includes(path),
     some: (pattern) => paths.some((path) => pattern.test(path)),
-    read: async (path) => (paths.includes(path) ? runGit(root, ['cat-file', 'blob', `${commit}:./${path}`]) : ''),
+    read: async (path) => (paths.includes(path) ? readGit(root, ['cat-file', 'blob', `${commit}:./${path}`]) : ''),
   };
   const found = [findCompiled(files), await findNode(files), await findPython(files)];
   return found.find((toolchain) => toolchain?.test) ?? found.find(Boolean) ?? {};

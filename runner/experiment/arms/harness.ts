@@ -9,16 +9,15 @@ import {
   throwIfErrors,
   warning,
 } from '../../common/diagnostic.ts';
-import { findRealPath, listPrefixes } from '../../common/disk.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import { compareText } from '../../common/text.ts';
-import { formatList } from '../../common/units.ts';
+import { type Gap, listCommit } from '../../git/commit.ts';
+import { createIgnoreTest, followPath } from '../../git/ignored.ts';
+import { readGit } from '../../git/read.ts';
 import { fingerprintFiles } from '../../harness/fingerprints.ts';
 import type { LoadedHarness } from '../../harness/load.ts';
 import { renderHarnessAt } from '../../harness/load.ts';
 import { holdsHarness, isHarnessPath } from '../../harness/paths.ts';
-import { type Gap, listCommit } from '../../project/commit.ts';
-import { runGit, splitItems } from '../../project/git.ts';
 import type { Project } from '../../project/types.ts';
 import { Checkout } from '../../sandbox/checkout.ts';
 import type { Workspace } from '../../sandbox/workspace.ts';
@@ -51,9 +50,9 @@ export async function loadArmHarness(
   try {
     const listing = await listCommit(project.root, commit);
     checkout = new Checkout(workspace, listing);
-    const loaded = await loadHarnessAt(project, host, listing, checkout);
+    const loaded = await loadHarnessAt(project, host, listing, checkout, own.ignored);
     const changed = listChanged(project.root, own, loaded);
-    const found = [...checkGaps(project, host, checkout, changed), ...(await findIgnored(project.root, changed))];
+    const found = checkGaps(project, host, checkout, changed);
     throwIfErrors(found);
     if (listing.isMoved) {
       found.push(
@@ -123,7 +122,14 @@ async function loadFolder(project: Project, host: string, ref: string, own: Load
     const isExtra = !harness.files.some(({ path }) => path === file.path) && existsSync(join(folder, file.path));
     return isExtra ? { ...file, content: readFileSync(join(folder, file.path)) } : [];
   });
-  const files = [...harness.files, ...lying].sort((a, b) => compareText(a.path, b.path));
+  // A variant of a private file is as private, and so is a folder that the project's git ignores.
+  const isIgnored = createIgnoreTest(project.root);
+  const secret = new Set(own.harness.files.flatMap((file) => (file.private ? file.path : [])));
+  const isPrivate = ({ path, source = path }: FileContent): boolean =>
+    secret.has(path) || (isWithin(project.root, folder) && isIgnored(relative(project.root, join(folder, source))));
+  const files = [...harness.files, ...lying]
+    .map((file) => (isPrivate(file) && !own.built.includes(file.path) ? { ...file, private: true } : file))
+    .sort((a, b) => compareText(a.path, b.path));
   const warnings =
     files.length > 0 ? [] : [warning('base-differs', `The folder ${ref} has no harness, so its arm runs without one`)];
   return { harness: replaceFiles(harness, files), warnings };
@@ -132,7 +138,7 @@ async function loadFolder(project: Project, host: string, ref: string, own: Load
 const INCOMPLETE = 'base-incomplete';
 
 async function resolveCommit(root: string, ref: string): Promise<string> {
-  return runGit(root, ['rev-parse', '--quiet', '--verify', '--end-of-options', `${ref}^{commit}`]).catch((thrown) => {
+  return readGit(root, ['rev-parse', '--quiet', '--verify', '--end-of-options', `${ref}^{commit}`]).catch((thrown) => {
     // Git is silent when only the ref is at fault.
     const [message, next] = messageOf(thrown)
       ? [`Git cannot look up "${ref}": ${messageOf(thrown)}`, "Check that git status works in the project's folder."]
@@ -150,7 +156,7 @@ function listChanged(root: string, own: LoadedHarness, base: LoadedHarness): [pa
   return own.harness.files
     .filter((file) => !own.built.includes(file.path) && before.get(file.path) !== fingerprintFiles([file]))
     .map((file) => file.source ?? file.path)
-    .map((path) => [path, relative(root, findRealPath(join(root, path)) ?? join(root, path))]);
+    .map((path) => [path, followPath(root, path)]);
 }
 
 /** A gap that makes the two arms differ is refused, since the comparison would measure the gap. */
@@ -165,18 +171,6 @@ function checkGaps(project: Project, host: string, checkout: Checkout, changed: 
     const mayMatter = isHarnessPath(project, host, gap.path) || holdsHarness(project, host, gap.path);
     return mayMatter ? [describeGap(gap, warning)] : [];
   });
-}
-
-/** No commit holds a file that git ignores, so the base lacks it whether or not the user had it then. */
-async function findIgnored(root: string, changed: [string, string][]): Promise<Diagnostic[]> {
-  if (changed.length === 0) return [];
-  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
-  const ignored = new Set(splitItems(await runGit(root, args)).map((path) => path.replace(/\/$/, '')));
-  const unseen = changed.filter((paths) => paths.flatMap(listPrefixes).some((path) => ignored.has(path)));
-  if (unseen.length === 0) return [];
-  const message = `The base lacks ${formatList(unseen.map(([path]) => path))}, which git ignores`;
-  const next = 'The result may come from that file, and not from your edit. Commit it, or add it to harness.exclude.';
-  return [warning('base-differs', message, { next })];
 }
 
 function describeGap({ path, fault, next }: Gap, report: typeof error): Diagnostic {

@@ -4,6 +4,7 @@ import { inspect, listAlternatives } from '../../common/disk.ts';
 import { findNode, itemsOf } from '../../common/json-node.ts';
 import { suggestNear } from '../../common/near.ts';
 import { isWithin } from '../../common/safe-path.ts';
+import { followPath } from '../../git/ignored.ts';
 import { findHostFiles } from '../../hosts/registry.ts';
 import type { Project } from '../../project/types.ts';
 import type { FileContent } from '../../schema/files.ts';
@@ -50,8 +51,10 @@ export function addPlugins(
       path.endsWith('/SKILL.md') ? [[posix.basename(posix.dirname(path)), '']] : [],
     ),
   );
-  for (const plugin of listed ? plugins : search ? findPlugins(collector, '') : []) {
-    if (plugin.folder !== '' && collector.isExcluded(plugin.folder)) continue;
+  for (const found of listed ? plugins : search ? findPlugins(collector, '') : []) {
+    if (found.folder !== '' && collector.isExcluded(found.folder)) continue;
+    const isShipped = (skill: string): boolean => !collector.isUnshipped(joinPath(skill, 'SKILL.md'), found.folder);
+    const plugin = { ...found, skills: found.skills.filter(isShipped) };
     if (home && plugin.manifest) {
       place(`${home}/${plugin.name}`, readPlugin(collector, plugin, listed !== undefined));
       continue;
@@ -94,7 +97,8 @@ function readPlugin(
     (typeof cases === 'string' && isWithin(joinPath(folder, cases), path)) ||
     (collector.isSkill(path) && !skills.some((skill) => isWithin(skill, path)));
   const hasPrograms =
-    PROGRAM_KEYS.some((key) => key in manifest) || programs.some((path) => inspect(join(collector.root, path)));
+    PROGRAM_KEYS.some((key) => key in manifest) ||
+    programs.some((path) => inspect(join(collector.root, path)) && !collector.isUnshipped(path, folder));
   if (hasPrograms && !runs) {
     const next = `They would run with your permissions. To allow that, add to trialbook.jsonc: "harness": { "plugins": ["${folder || '.'}"] }`;
     const message = `The hooks and MCP servers of the plugin "${name}" are left out.`;
@@ -111,10 +115,10 @@ function readPlugin(
     ? readFiles(collector, folder, isOut)
     : readRootFiles(collector, isOut, text, runs && hasPrograms);
   for (const skill of skills) collector.excluded.add(joinPath(skill, 'SKILL.md'));
-  return [
-    ...files,
-    { path: MANIFEST, content: Buffer.from(`${text}\n`), executable: false, source: joinPath(folder, MANIFEST) },
-  ];
+  const source = joinPath(folder, MANIFEST);
+  const content = Buffer.from(`${text}\n`);
+  const isPrivate = collector.ignored.has(followPath(collector.root, source));
+  return [...files, { path: MANIFEST, content, executable: false, source, ...(isPrivate && { private: true }) }];
 }
 
 /** A path of the harness as a user would type it: where the project has the file or folder. */

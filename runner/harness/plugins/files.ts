@@ -37,7 +37,7 @@ export function readFiles(
       ANSWERS.test(posix.basename(path)) &&
       (path.endsWith('/evals') || !shorten(path).includes('/') || collector.isSkill(posix.dirname(path)));
     if (isAnswer) collector.leftOut.push(`${path}: it contains test cases or their answers`);
-    return isAnswer || collector.isEvidence(path) || isOut(path);
+    return isAnswer || collector.isEvidence(path) || isOut(path) || collector.isUnshipped(path, folder);
   };
   return tops
     .map((top) => joinPath(folder, top))

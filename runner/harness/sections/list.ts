@@ -21,7 +21,7 @@ export function listSections(files: readonly FileContent[], only?: readonly stri
   const rules = HOST_NAMES.flatMap((host) => findHostFiles(host).rules);
   const plugins = HOST_NAMES.flatMap((host) => findHostFiles(host).plugins ?? []);
   const gather = (isFine: boolean): Section[] =>
-    files.flatMap(({ path, content, executable }): Section[] => {
+    files.flatMap(({ path, content, executable, private: isPrivate }): Section[] => {
       // A stray NUL does not keep Markdown from being instructions.
       if (isBinary(content) && !path.endsWith('.md')) return [];
       if (only ? !only.includes(path) : executable || !PROSE.test(path)) return [];
@@ -31,7 +31,10 @@ export function listSections(files: readonly FileContent[], only?: readonly stri
       const text = unifyLineEnds(decodeText(content));
       const skill = listPrefixes(path).find((folder) => skills.has(folder));
       const whole = { file: path, tokens: estimateTokens(text) };
-      if (only || (skill === undefined && !findPlace(path, rules))) return splitText(path, text, isFine);
+      if (only || (skill === undefined && !findPlace(path, rules))) {
+        const parts = splitText(path, text, isFine);
+        return isPrivate ? parts.map(nameByLines) : parts;
+      }
       if (skill === undefined) return [{ ...whole, kind: 'file', heading: posix.parse(path).name }];
       return path === `${skill}/SKILL.md` ? [{ ...whole, kind: 'skill', heading: posix.basename(skill) }] : [];
     });
@@ -39,6 +42,11 @@ export function listSections(files: readonly FileContent[], only?: readonly stri
   const sections = gather(false);
   if (sections.length === 1 && gather(true).length > 1) return gather(true);
   return sections.sort((a, b) => Number(b.kind === 'text') - Number(a.kind === 'text'));
+}
+
+/** The headings and first words of a private file would be stored with the run. */
+function nameByLines(section: Section): Section {
+  return { ...section, heading: `from line ${(section.lines?.[0]?.[0] ?? 0) + 1}` };
 }
 
 /** At its headings or, if it has none or `isFine`, at its top-level list items and paragraphs. */

@@ -4,6 +4,7 @@ import { globSync } from 'tinyglobby';
 import { PRESET_NAMES } from '../../atlante/sources/presets.ts';
 import { inspect } from '../../common/disk.ts';
 import { isWithin } from '../../common/safe-path.ts';
+import { createIgnoreTest } from '../../git/ignored.ts';
 import { Contents } from '../contents.ts';
 import type { Manifest } from '../manifest.ts';
 import { findKind, parseManifest } from '../manifest.ts';
@@ -40,11 +41,11 @@ async function listShipped(folder: string, signal?: AbortSignal): Promise<string
     !PRESET_NAMES.some((preset) => inspect(join(folder, preset))) &&
     findKind(globSync(['.claude-plugin/*.json', '{,*/,skills/*/,skills/*/*/}SKILL.md'], { cwd: folder, dot: true })) !==
       undefined;
-  return listPacked(
-    folder,
-    isWhole ? {} : parseManifest(inspect(file)?.isFile() ? readFileSync(file) : undefined),
-    signal,
-  );
+  if (!isWhole)
+    return listPacked(folder, parseManifest(inspect(file)?.isFile() ? readFileSync(file) : undefined), signal);
+  // npm knows nothing of the rules above the folder, or outside the working tree.
+  const isIgnored = createIgnoreTest(folder);
+  return (await listPacked(folder, {}, signal)).filter((path) => !isIgnored(path));
 }
 
 /** The paths that `npm pack` would take of a folder with this package.json. */

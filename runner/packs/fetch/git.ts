@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { execa } from 'execa';
 import semver from 'semver';
 import { inspect } from '../../common/disk.ts';
 import { formatBytes } from '../../common/units.ts';
+import { startGit } from '../../git/run.ts';
 import { createMarker, MARKER_VARIABLE } from '../../process/leftovers.ts';
 import { exportCommit } from '../../sandbox/commit.ts';
 import { Contents } from '../contents.ts';
@@ -13,16 +13,7 @@ import type { FetchContext, Fetched } from './context.ts';
 import { readFolder } from './folder.ts';
 
 /** The user's other settings stay, for their credential helpers, proxies and SSH keys. */
-const SETTINGS = [
-  'core.hooksPath=/dev/null',
-  'core.fsmonitor=false',
-  'protocol.ext.allow=never',
-  'gc.auto=0',
-  'maintenance.auto=false',
-];
-
-/** Inside a git hook these would point at the user's own repository. */
-const UNSET = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE', 'GIT_COMMON_DIR', 'GIT_OBJECT_DIRECTORY'];
+const SETTINGS = ['core.hooksPath=/dev/null', 'protocol.ext.allow=never', 'gc.auto=0', 'maintenance.auto=false'];
 
 type Git = (...args: string[]) => Promise<string>;
 
@@ -89,17 +80,9 @@ function openGit(repository: string, { limits, signal }: FetchContext): Git {
   return async (...args) => {
     const full = new AbortController();
     const watch = setInterval(() => isTooLarge() && full.abort(), 200);
-    const child = execa('git', [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args], {
-      cwd: repository,
-      env: {
-        ...Object.fromEntries(UNSET.map((name) => [name, undefined])),
-        GIT_TERMINAL_PROMPT: '0',
-        [MARKER_VARIABLE]: createMarker(),
-      },
-      stdin: 'ignore',
-      // A group of its own, so that its helpers can be stopped with it.
+    const child = startGit(repository, [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args], {
+      env: { [MARKER_VARIABLE]: createMarker() },
       detached: true,
-      reject: false,
     });
     const stopped = AbortSignal.any([signal, full.signal]);
     const stop = (): void => killGroup(child.pid);

@@ -27,3 +27,8 @@ export function listScrubbedInVersion1({ patch, changes = [] }: Trial, content: 
 export function wasUnknownToVersion1(path: string): boolean {
   return /^\.claude\/AGENTS\.md$|\/\.claude\/|^(\.claude\/)?(?!CLAUDE\.md|AGENTS\.md)\w+\.[mM][dD]$/.test(path);
 }
+
+/** It and release 1dc3af2 left out of a commit whatever had such a name, whether or not a scenario owned it. */
+export function wasTakenForAnswer(path: string): boolean {
+  return /[^/]\.(samples|hidden)(\/|$)/.test(path);
+}

@@ -16,9 +16,11 @@ export async function getStaticPaths(): Promise<GetStaticPathsResult> {
 export function GET({ props }: APIContext<{ source: RunSource }>): Response {
   const run = openRun(props.source);
   const harnessFiles = run.report.harness?.files.map((stored) => {
+    const { path, executable, state } = stored;
+    if (state === 'private') return { path, executable, hash: stored.sha256, private: true };
     const content = readEvidence(run.folder, stored);
     const route = content && !isBinary(content) ? downloadRoute(run, stored) : undefined;
-    return { path: stored.path, executable: stored.executable, hash: content && sha256(content), route };
+    return { path, executable, hash: content && sha256(content), route };
   });
   return Response.json({ ...summarizeRun(run.report), harnessFiles } satisfies PublishedSummary);
 }

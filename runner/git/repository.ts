@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
-import { runGit, splitItems } from './git.ts';
+import { readGit } from './read.ts';
+import { splitItems } from './run.ts';
 
 /** The project's repository or one of its submodules, which Trialbook only reads. */
 export interface Repository {
@@ -31,5 +32,5 @@ export async function openRepository(cwd: string, gitFolder: string): Promise<Re
 
 /** A submodule that is no longer checked out still names its old work tree, so `cwd` stands in. */
 export function askRepository(cwd: string, gitFolder: string, args: string[]): Promise<string> {
-  return runGit(cwd, [`--git-dir=${gitFolder}`, '--work-tree=.', ...args]);
+  return readGit(cwd, [`--git-dir=${gitFolder}`, '--work-tree=.', ...args]);
 }

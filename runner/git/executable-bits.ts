@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { execaSync } from 'execa';
 import { findRealPath, inspect } from '../common/disk.ts';
-import { splitItems, UNSET_REPOSITORY } from './git.ts';
+import { askGitSync, splitItems } from './run.ts';
 
 /**
  * Says whether a file below `folder` that has the executable bit is meant to have it. A Windows drive under WSL gives the
@@ -11,8 +10,7 @@ import { splitItems, UNSET_REPOSITORY } from './git.ts';
 export function createExecutableTest(folder: string): (path: string) => boolean {
   const real = findRealPath(folder) ?? folder;
   if (!isEverythingExecutable(real)) return () => true;
-  const args = ['-c', 'core.fsmonitor=false', 'ls-files', '-z', '--stage', '--recurse-submodules'];
-  const { stdout } = execaSync('git', args, { cwd: real, env: UNSET_REPOSITORY, reject: false });
+  const stdout = askGitSync(real, ['ls-files', '-z', '--stage', '--recurse-submodules']);
   const indexed = new Map(
     splitItems(stdout ?? '').map((item) => [item.slice(item.indexOf('\t') + 1), item.startsWith('100755')]),
   );

@@ -2,8 +2,9 @@ import { join, posix, resolve } from 'node:path';
 import { error, InputError, type Place } from '../common/diagnostic.ts';
 import { inspect, listPrefixes } from '../common/disk.ts';
 import { isWithin } from '../common/safe-path.ts';
-import { GitFailure, runGit, splitItems } from './git.ts';
+import { readGit } from './read.ts';
 import { askRepository, openRepository, type Repository } from './repository.ts';
+import { GitFailure, splitItems } from './run.ts';
 
 export interface CommitFile {
   /** From the project's folder. */
@@ -75,7 +76,7 @@ export async function listCommit(root: string, hash: string): Promise<Listing> {
 }
 
 async function readListing(root: string, hash: string): Promise<Listing> {
-  const facts = await runGit(root, ['rev-parse', '--absolute-git-dir', '--show-toplevel']);
+  const facts = await readGit(root, ['rev-parse', '--absolute-git-dir', '--show-toplevel']);
   const [gitFolder = '', top = ''] = facts.split('\n');
   const today = posix.relative(top, root);
   const entries = await listTree(top, await openRepository(top, gitFolder), hash, '');

@@ -1,0 +1,162 @@
+import { isUtf8 } from 'node:buffer';
+import { unescape as unescapeName } from 'node:querystring';
+import { decodeText, isBinary } from '../common/text.ts';
+
+/** A file that a trial gets and the project's git ignores. */
+export interface PrivateFile {
+  path: string;
+  hash: string | null;
+  /** Of a large file, only its first lines. */
+  content?: Buffer;
+  /** It arrives after the session, so only a check can show it. */
+  isHidden?: boolean;
+}
+
+interface Source {
+  reference: string;
+  isHidden?: boolean;
+}
+
+/** A shorter line may be anyone's, so it is hidden only as a whole line of a text that has longer ones too. */
+const TELLING = /^(.{12}|(?=.*\d).{6})/;
+const SHORTEST = 6;
+const SHORT_LINE = /^([ \t]{0,40}\d{0,7}[^\p{L}\p{N}\r\n]{0,40})(.{1,11}?)(?=[ \t]*$)/gmu;
+
+/** A long line is found in pieces, since tools and checks quote only part of it. */
+const PIECE = /.{1,140}$|.{120}/gsu;
+
+const REFERENCE = /\[private ([^\s[\]]+):(\d+)(?:\.(\d+))?\]/g;
+
+/**
+ * What a run must not store. A line of these files, wherever it turns up, is stored as a reference such as
+ * `[private notes.md:12]`, from which anyone who has the same file gets the line back.
+ */
+export class PrivateFiles {
+  readonly #files: Map<string, PrivateFile>;
+  readonly #hashes: Set<string | null>;
+  readonly #sources = new Map<string, Source>();
+  /** The lengths of the telling lines, longest first, by their first characters. */
+  readonly #lengths = new Map<string, number[]>();
+
+  /** A line that one of `shared` has too is no secret, and neither is one that the scenario's own `words` hold. */
+  constructor(files: PrivateFile[] = [], shared: Iterable<Buffer> = [], words = '') {
+    this.#files = new Map(files.toReversed().map((file) => [file.path, file]));
+    const given = files.filter(({ isHidden, content }) => !isHidden && (content?.length ?? SHORTEST) >= SHORTEST);
+    this.#hashes = new Set(given.flatMap(({ hash }) => hash ?? []));
+    for (const { path, content, isHidden } of files) {
+      for (const [line, pieces] of splitLines(content).entries()) {
+        for (const [index, piece] of pieces.entries()) {
+          const reference = `[private ${encodeURI(path.toWellFormed())}:${line + 1}${index > 0 ? `.${index}` : ''}]`;
+          if (!this.#sources.has(piece)) this.#sources.set(piece, { reference, isHidden });
+        }
+      }
+    }
+    for (const content of this.#sources.size > 0 ? shared : []) {
+      for (const piece of splitLines(content).flat()) this.#sources.delete(piece);
+    }
+    for (const piece of this.#sources.keys()) {
+      if (words.includes(piece)) this.#sources.delete(piece);
+      else if (TELLING.test(piece)) this.#index(piece);
+    }
+  }
+
+  get isEmpty(): boolean {
+    return this.#files.size === 0;
+  }
+
+  /** Whether the session had a private file at this path, or this content is one's. */
+  isGiven(path: string, hash?: string | null): boolean {
+    const file = this.#files.get(path);
+    return (file !== undefined && !file.isHidden) || this.#hashes.has(hash ?? null);
+  }
+
+  /** The same, with the hidden files. */
+  has(path: string, hash?: string): boolean {
+    const file = this.#files.get(path);
+    return this.isGiven(path, hash) || (file !== undefined && (hash === undefined || hash === file.hash));
+  }
+
+  /** Only with `isChecked` are the lines of hidden files replaced: they may have changed by the time of a regrade. */
+  mask(text: string, isChecked = false): string {
+    if (this.#lengths.size === 0) return text;
+    const refer = (piece: string): string | undefined => {
+      const source = this.#sources.get(piece);
+      return source && (isChecked || !source.isHidden) ? source.reference : undefined;
+    };
+    let [masked, done] = ['', 0];
+    for (let at = 0; at + SHORTEST <= text.length; at++) {
+      for (const length of this.#lengths.get(text.slice(at, at + SHORTEST)) ?? []) {
+        const piece = text.slice(at, at + length);
+        const reference = refer(piece);
+        if (!reference) continue;
+        masked += text.slice(done, at) + reference;
+        done = at + piece.length;
+        at = done - 1;
+        break;
+      }
+    }
+    if (done === 0) return text;
+    return (masked + text.slice(done)).replace(SHORT_LINE, (_, start, rest) => start + (refer(rest) ?? rest));
+  }
+
+  /** Returns the same buffer when there was nothing to hide. */
+  maskBytes(content: Buffer, isChecked = false): Buffer {
+    return this.#lengths.size === 0 ? content : rewrite(content, (text) => this.mask(text, isChecked));
+  }
+
+  /** The names of a patch's files stay, so that it can still be read. */
+  maskPatch(patch: Buffer): Buffer {
+    if (this.#lengths.size === 0) return patch;
+    const maskHunks = (part: string): string => part.replace(/\n@@ .*/s, (hunks) => this.mask(hunks));
+    return rewrite(patch, (text) =>
+      text
+        .split(/(?=\ndiff --git )/)
+        .map(maskHunks)
+        .join(''),
+    );
+  }
+
+  #index(piece: string): void {
+    const start = piece.slice(0, SHORTEST);
+    const lengths = this.#lengths.get(start) ?? [];
+    if (lengths.includes(piece.length)) return;
+    this.#lengths.set(
+      start,
+      [...lengths, piece.length].sort((a, b) => b - a),
+    );
+  }
+}
+
+/** Gives what puts the lines back in place of their references. `read` gives a file that the trial started with. */
+export function createUnmask(read: (path: string) => Buffer | undefined): (content: Buffer) => Buffer {
+  const files = new Map<string, string[][]>();
+  const resolve = (reference: string, name: string, line: string, piece = '0'): string => {
+    const lines = files.get(name) ?? splitLines(read(unescapeName(name)));
+    files.set(name, lines);
+    return lines[Number(line) - 1]?.[Number(piece)] ?? reference;
+  };
+  return (content) =>
+    content.includes('[private ') ? rewrite(content, (text) => text.replace(REFERENCE, resolve)) : content;
+}
+
+/** Each line in pieces, from its first letter or digit: a diff or a tool puts its own marks before it. */
+function splitLines(content: Buffer | undefined): string[][] {
+  if (!content || isBinary(content)) return [];
+  return decodeText(content)
+    .split('\n')
+    .map(
+      (line) =>
+        line
+          .replace(/^[^\p{L}\p{N}]+/u, '')
+          .trimEnd()
+          .match(PIECE) ?? [],
+    );
+}
+
+/** Latin-1 maps bytes to characters one to one, so what is not UTF-8 comes back as it was. */
+function rewrite(content: Buffer, change: (text: string) => string): Buffer {
+  const encoding = isUtf8(content) ? 'utf8' : 'latin1';
+  const before = content.toString(encoding);
+  const after = change(before);
+  return after === before ? content : Buffer.from(after, encoding);
+}
