@@ -1,5 +1,6 @@
 import { formatNumber } from '../common/units.ts';
 import { areSiblings, isAblation } from '../schema/membership.ts';
+import { isRouted } from '../schema/models.ts';
 import { matchScenarios, type RunSummary, type ScenarioSummary } from './summary.ts';
 
 export interface Comparability {
@@ -53,7 +54,7 @@ export function listRunDifferences(base: RunSummary, candidate: RunSummary): str
   return [
     ...([base, candidate].some(isAblation) ? ['each trial of an ablation had a harness of its own'] : []),
     ...differ('the host', base.host, candidate.host),
-    ...(isSameRequest(base, candidate) ? [] : differ('the model', knownModel(base), knownModel(candidate))),
+    ...compareModels(base, candidate),
     ...differ('the effort level', base.effort, candidate.effort),
     ...(reached.some(({ time }) => time) ? compareRunTime(base, candidate) : []),
     ...(reached.some(({ tokens }) => tokens) ? compareTokens(base, candidate) : []),
@@ -68,16 +69,16 @@ export function alignBase(base: RunSummary, candidate: RunSummary, across: reado
   const isArm = areSiblings(base, candidate);
   const { host, effort, model, requestedModel, modelUnconfirmed } = candidate;
   const fixtures = new Map(candidate.scenarios.map(({ name, fingerprints }) => [name, fingerprints?.fixture]));
-  const alignFixture = (scenario: ScenarioSummary): ScenarioSummary => {
+  const isAcrossModels = isArm || across.includes('model');
+  const align = (scenario: ScenarioSummary): ScenarioSummary => {
     const [fixture, own] = [fixtures.get(scenario.name), scenario.fingerprints];
-    return fixture && own ? { ...scenario, fingerprints: { ...own, fixture } } : scenario;
+    return { ...scenario, model: undefined, ...(isArm && fixture && own && { fingerprints: { ...own, fixture } }) };
   };
   return {
     ...base,
     // An effort level is a setting of one host.
     ...((isArm || across.includes('host')) && base.host !== host && { host, effort }),
-    ...((isArm || across.includes('model')) && { model, requestedModel, modelUnconfirmed }),
-    ...(isArm && { scenarios: base.scenarios.map(alignFixture) }),
+    ...(isAcrossModels && { model, requestedModel, modelUnconfirmed, scenarios: base.scenarios.map(align) }),
   };
 }
 
@@ -118,6 +119,16 @@ function compareTokens(base: RunSummary, candidate: RunSummary): string[] {
   const spell = ({ budget }: RunSummary): string =>
     `${formatNumber(budget.maxTokens)}${budget.excludesCacheReads ? ' without cache reads' : ''}`;
   return differ('the token budget', spell(base), spell(candidate));
+}
+
+/** Where the host chooses its models, each scenario must have had the same ones. */
+function compareModels(base: RunSummary, candidate: RunSummary): string[] {
+  if (isSameRequest(base, candidate)) return [];
+  if (!isRouted(base.requestedModel) || base.requestedModel !== candidate.requestedModel)
+    return differ('the model', knownModel(base), knownModel(candidate));
+  return matchScenarios(base, candidate).flatMap(([before, after]) =>
+    differ(`the model in ${after.name}`, before.model, after.model),
+  );
 }
 
 /** Until a trial reports which model an alias stands for, having asked for the same one is all that can be known. */
