@@ -27,31 +27,38 @@ env:
   HOST_PACKAGE: "@anthropic-ai/claude-code"
   HOST_VERSION: 2.1.358
   MODEL: sonnet
-  # Each workflow run starts no more trials once it has spent this many US dollars, or started this many sessions.
+  # The most that one workflow run may spend, in US dollars and in sessions. Its shards share them.
   MAX_COST: 20
   MAX_SESSIONS: 400
   # Trials of each scenario, on main. A pull request runs as many as it takes to get an answer.
   TRIALS: 10
-  # Trials run only when a file of the harness has changed, or one that matches these git pathspecs.
-  # Add any other folder that holds your scenarios, fixtures or plugins.
+  # How many machines share those trials. Each runs four at once, so mind your provider's rate limit.
+  SHARDS: 2
+  # Trials run only when the harness has changed, or a file that matches these git pathspecs.
+  # Add any other folder that holds your scenarios or fixtures.
   WATCHED: >-
-    trialbook.json* atlante.json* eval/* *.eval.* *CLAUDE.md *AGENTS.md *GEMINI.md .claude* .agents/* .opencode/*
-    .mcp.json skills/* .github/workflows/trialbook.yml
+    trialbook.json* atlante.json* eval/* *.eval.* *.hidden/* *CLAUDE*.md *AGENTS*.md *GEMINI.md skills/* .mcp.json
+    .claude* .agents/* .codex/* .gemini/* .opencode/* opencode.json* .github/copilot-instructions.md
+    .github/instructions/* .github/agents/* .github/skills/* .github/hooks/* .github/workflows/trialbook.yml
   # The "content" folder of trialbook.jsonc.
   CONTENT: .trialbook/content
   HISTORY_BRANCH: trialbook-history
   HISTORY_RUNS: 200
   # GitHub Pages takes a site of up to 1 GB. Older runs are left out of the site until it fits.
   MAX_SITE_KB: 900000
+  # The site shows your code. Set this to true to deploy it even if the repository is private and its Pages site is public.
+  PUBLISH_PRIVATE_CODE: false
 
 jobs:
-  # This job has no secret and starts no host. It is all that runs for a fork.
+  # This job has no secret and starts no host.
   check:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     outputs:
       base: ${{ steps.changes.outputs.base }}
-      changed: ${{ steps.changes.outputs.changed }}
+      # run, skip, or refuse when the harness has changed and there is no key to test it with.
+      trials: ${{ steps.changes.outputs.trials }}
+      shards: ${{ steps.changes.outputs.shards }}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -69,6 +76,11 @@ jobs:
       # A step, because a "paths" filter would leave a required check waiting for ever.
       - name: Look for changes to the harness and the scenarios
         id: changes
+        env:
+          # GitHub gives no secrets to forks or to Dependabot.
+          HAS_SECRETS: >-
+            ${{ github.actor != 'dependabot[bot]' &&
+            (github.event_name != 'pull_request' || github.event.pull_request.head.repo.full_name == github.repository) }}
         run: |
           case "$GITHUB_EVENT_NAME" in
             # GitHub checks out the pull request merged into its base, which is the first parent.
@@ -77,25 +89,34 @@ jobs:
             push) base=$(git log -1 --format=%s --ignore-missing "origin/$HISTORY_BRANCH" -- | sed 's/.* //') ;;
             *) base= ;;
           esac
-          npx --no -- trialbook eval --host "$HOST" --model "$MODEL" --max-sessions "$MAX_SESSIONS" --dry-run --json |
-            jq -r '":(literal)" + .harness.files[]' > "$RUNNER_TEMP/harness"
-          mapfile -t harness < "$RUNNER_TEMP/harness"
+          # Trialbook compares the harnesses themselves, so an import, a plugin or a deleted file counts wherever it lies.
+          has_same_harness() {
+            npx --no -- trialbook eval --against "$base" --until-settled --dry-run \
+              --host "$HOST" --model "$MODEL" --max-sessions "$MAX_SESSIONS" > "$RUNNER_TEMP/plan" 2>&1 ||
+              { cat "$RUNNER_TEMP/plan"; return 1; }
+            grep --quiet '\[same-harness\]' "$RUNNER_TEMP/plan"
+          }
           read -r -a watched <<< "$WATCHED"
-          changed=true
-          if [ -n "$base" ] && git diff --quiet "$base" HEAD -- "${harness[@]}" "${watched[@]}"; then changed=false; fi
-          printf 'base=%s\nchanged=%s\n' "$base" "$changed" | tee -a "$GITHUB_OUTPUT"
+          trials=skip
+          if [ "$HAS_SECRETS" = true ]; then
+            if [ -z "$base" ] || ! git diff --quiet "$base" HEAD -- "${watched[@]}" || ! has_same_harness; then trials=run; fi
+          elif [ "$GITHUB_EVENT_NAME" = pull_request ] && ! has_same_harness; then
+            trials=refuse
+          fi
+          shards=$(seq --separator , "$SHARDS")
+          printf 'base=%s\ntrials=%s\nshards=[%s]\n' "$base" "$trials" "$shards" | tee -a "$GITHUB_OUTPUT"
 
-  trials:
+  # A pull request chooses each trial by the results so far, so only the fixed trials of main are spread over machines.
+  shard:
     needs: check
-    # GitHub gives no secrets to forks or to Dependabot.
-    if: >-
-      needs.check.outputs.changed == 'true' && github.actor != 'dependabot[bot]' &&
-      (github.event_name != 'pull_request' || github.event.pull_request.head.repo.full_name == github.repository)
+    if: needs.check.outputs.trials == 'run' && github.event_name != 'pull_request'
+    strategy:
+      # Trials that were paid for are kept, whatever becomes of another shard.
+      fail-fast: false
+      matrix:
+        index: ${{ fromJSON(needs.check.outputs.shards) }}
     runs-on: ubuntu-latest
     timeout-minutes: 300
-    outputs:
-      answer: ${{ steps.answer.outputs.artifact-id }}
-      report: ${{ steps.report.outputs.artifact-url }}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -108,7 +129,64 @@ jobs:
       - name: Install the host
         # npm 12 runs a package's install script only if it is allowed by name.
         run: npm install --global --allow-scripts="$HOST_PACKAGE" "$HOST_PACKAGE@$HOST_VERSION"
+      # Without it, the agent could read the checkout, with the scenarios' answers. Ubuntu restricts the namespaces that it needs.
+      - name: Install bubblewrap, which confines the agent
+        if: runner.environment == 'github-hosted'
+        run: |
+          sudo apt-get update --quiet
+          sudo apt-get install --yes bubblewrap
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - if: hashFiles('atlante.json*') != ''
+        run: npx --no -- trialbook build
+      - name: Run this shard's trials
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          INDEX: ${{ matrix.index }}
+        # Exit status 1 means that a trial failed. That is a result to publish, and no reason to fail the job.
+        run: |
+          npx --no -- trialbook eval --trials "$TRIALS" --shard "$INDEX/$SHARDS" --out "$RUNNER_TEMP/shard" \
+            --host "$HOST" --model "$MODEL" --max-cost "$MAX_COST" --max-sessions "$MAX_SESSIONS" || [ $? -eq 1 ]
+      - uses: actions/upload-artifact@v7
+        if: always()
+        with:
+          name: shard-${{ matrix.index }}
+          path: ${{ runner.temp }}/shard
+          include-hidden-files: true
+          overwrite: true
+
+  trials:
+    needs: [check, shard]
+    if: ${{ !cancelled() && needs.check.result == 'success' && needs.check.outputs.trials != 'skip' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 300
+    outputs:
+      answer: ${{ steps.answer.outputs.artifact-id }}
+      report: ${{ steps.report.outputs.artifact-url }}
+    steps:
+      # GitHub would count a skipped job as passed.
+      - name: Refuse a change to the harness that cannot be tested
+        if: needs.check.outputs.trials == 'refuse'
+        run: |
+          echo "::error::This changes the harness, and has no key for trials. Review it, then push it to a branch of $GITHUB_REPOSITORY."
+          exit 1
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
+      - run: npm ci
+      - name: Install the host
+        if: github.event_name == 'pull_request'
+        run: npm install --global --allow-scripts="$HOST_PACKAGE" "$HOST_PACKAGE@$HOST_VERSION"
+      - name: Install bubblewrap, which confines the agent
+        if: github.event_name == 'pull_request' && runner.environment == 'github-hosted'
+        run: |
+          sudo apt-get update --quiet
+          sudo apt-get install --yes bubblewrap
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - if: github.event_name == 'pull_request' && hashFiles('atlante.json*') != ''
         run: npx --no -- trialbook build
       - name: Compare the pull request with its base
         if: github.event_name == 'pull_request'
@@ -119,14 +197,16 @@ jobs:
           npx --no -- trialbook eval --against "$BASE" --until-settled --fail-on-regression \
             --host "$HOST" --model "$MODEL" --max-cost "$MAX_COST" --max-sessions "$MAX_SESSIONS" \
             --out "$RUNNER_TEMP/result/runs" --junit "$RUNNER_TEMP/result/junit.xml" --summary "$RUNNER_TEMP/summary.md"
-      - name: Run every scenario
+      - uses: actions/download-artifact@v7
         if: github.event_name != 'pull_request'
-        env:
-          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
-        # Exit status 1 means that a trial failed. That is a result to publish, and no reason to fail the job.
+        with:
+          pattern: shard-*
+          merge-multiple: true
+          path: ${{ runner.temp }}/shards
+      - name: Merge the shards into one run
+        if: github.event_name != 'pull_request'
         run: |
-          npx --no -- trialbook eval --trials "$TRIALS" \
-            --host "$HOST" --model "$MODEL" --max-cost "$MAX_COST" --max-sessions "$MAX_SESSIONS" \
+          npx --no -- trialbook merge "$RUNNER_TEMP"/shards/*/ \
             --out "$RUNNER_TEMP/result/runs" --junit "$RUNNER_TEMP/result/junit.xml" --summary "$RUNNER_TEMP/summary.md" ||
             [ $? -eq 1 ]
       # Trials that were paid for are kept, however the job ended.
@@ -181,7 +261,7 @@ jobs:
           TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
           COMMIT: ${{ github.event.pull_request.head.sha }}
-          CHANGED: ${{ needs.check.outputs.changed }}
+          WANTED: ${{ needs.check.outputs.trials }}
           REPORT: ${{ needs.trials.outputs.report }}
           MARK: <!-- trialbook -->
         run: |
@@ -195,7 +275,7 @@ jobs:
             id=$(jq 'first(.[] | select(.user.login == "github-actions[bot]" and (.body | startswith(env.MARK)))).id' comments.json)
             if [ -n "$id" ] || [ "$(jq length comments.json)" -lt 100 ]; then break; fi
           done
-          if [ "$CHANGED" = false ]; then
+          if [ "$WANTED" = skip ]; then
             [ -n "$id" ] || exit 0
             echo "## Trialbook: this pull request no longer changes the harness or the scenarios" > summary.md
           elif [ ! -f summary.md ]; then
@@ -213,12 +293,19 @@ jobs:
 
   site:
     needs: trials
-    if: github.event_name != 'pull_request' && github.ref == 'refs/heads/main'
+    # The merge decides whether the run is whole, even if a shard by itself could not decide a gate.
+    if: >-
+      !cancelled() && needs.trials.result == 'success' &&
+      github.event_name != 'pull_request' && github.ref == 'refs/heads/main'
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions:
       contents: read
       pages: read
+    outputs:
+      # Artifacts outlive an attempt, and deploy-pages refuses a name that two of them have.
+      artifact: github-pages-${{ github.run_attempt }}
+      withheld: ${{ steps.audience.outputs.withheld }}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -255,7 +342,20 @@ jobs:
           overwrite: true
       - uses: actions/configure-pages@v6
         id: pages
+      - name: Keep a private repository's code off a public site
+        id: audience
+        if: github.event.repository.private && env.PUBLISH_PRIVATE_CODE != 'true'
+        env:
+          TOKEN: ${{ github.token }}
+        run: |
+          public=$(curl --silent --show-error --fail-with-body --header "Authorization: Bearer $TOKEN" \
+            "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/pages" | jq .public)
+          if [ "$public" != false ]; then
+            echo "::warning::The site is not deployed, as it would show private code. Make it private, or set PUBLISH_PRIVATE_CODE."
+            echo "withheld=true" >> "$GITHUB_OUTPUT"
+          fi
       - name: Build a site that fits on GitHub Pages
+        if: steps.audience.outputs.withheld != 'true'
         env:
           BASE_PATH: ${{ steps.pages.outputs.base_path }}
         run: |
@@ -273,11 +373,14 @@ jobs:
             npx --no -- trialbook prune --keep "$keep" --yes
           done
       - uses: actions/upload-pages-artifact@v5
+        if: steps.audience.outputs.withheld != 'true'
         with:
+          name: github-pages-${{ github.run_attempt }}
           path: ${{ runner.temp }}/site
 
   publish:
     needs: site
+    if: ${{ !cancelled() && needs.site.result == 'success' }}
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:
@@ -301,3 +404,6 @@ jobs:
           git push origin "FETCH_HEAD:refs/heads/$HISTORY_BRANCH"
       - uses: actions/deploy-pages@v5
         id: deploy
+        if: needs.site.outputs.withheld != 'true'
+        with:
+          artifact_name: ${{ needs.site.outputs.artifact }}

@@ -49,7 +49,3 @@ export const LISTED = 100;
 export function passIf(passed: boolean): Finding['verdict'] {
   return passed ? 'pass' : 'fail';
 }
-
-export function describeMissing(transcript: Transcript | undefined): string {
-  return transcript ? 'part of the transcript is missing' : 'this host gives no transcript';
-}

@@ -1,31 +1,74 @@
 import { formatCommand } from '../../runner/common/units.ts';
-import { findExperiment, isAblation, isAdaptive, spellArm } from '../../runner/schema/membership.ts';
+import type { StoredArm } from '../../runner/schema/experiment.ts';
+import { areSiblings, findExperiment, isAblation, isAdaptive, spellArm } from '../../runner/schema/membership.ts';
 import type { Report } from '../../runner/schema/report.ts';
+import type { RunSummary } from '../../runner/stats/summary.ts';
+
+/** The host and model that one arm ran with. */
+export type ArmChoice = Pick<StoredArm, 'host' | 'model'>;
+
+/** By arm, for the other arms of a run's experiment that are among `runs`. No run records the flags that they went by. */
+export function listArmChoices(run: RunSummary, runs: RunSummary[]): (ArmChoice | undefined)[] {
+  return (run.experiment?.arms ?? []).map((_, arm) => {
+    const other = runs.find((each) => each.experiment?.arm === arm && areSiblings(each, run));
+    return other && { host: other.host, model: other.requestedModel };
+  });
+}
 
 /** The command that makes another run like this one. `spent` is the sessions that it took, which with --resume may exceed its cap. */
-export function formatRepeatCommand(report: Report, spent = 0): string {
-  const { meta, scenarios, shard, pair, derivedFrom, formatVersion, experiment } = report;
-  if (derivedFrom?.kind === 'regrade') return formatCommand(['trialbook', 'regrade', ...derivedFrom.runs]);
+export function formatRepeatCommand(report: Report, others: (ArmChoice | undefined)[], spent = 0): string {
+  const { meta, scenarios, shard, derivedFrom, experiment } = report;
+  if (derivedFrom?.kind === 'regrade')
+    return formatCommand(['trialbook', 'regrade', ...derivedFrom.runs, ...listSwitches(report)]);
   const names = Object.keys(scenarios);
   const isFixed = !isAdaptive(report);
   const sessions = isFixed ? names.length * meta.config.trials * (findExperiment(report)?.arms.length ?? 1) : spent;
-  const isModelKnown = formatVersion === undefined && meta.model !== 'unknown';
-  const arms = pair || isAblation(report) ? [] : (experiment?.arms ?? []);
-  // What this run's arm chose for itself says nothing of the others.
-  const own = arms[experiment?.arm ?? 0];
   const flags = Object.entries({
-    '--host': own?.host ? undefined : meta.host,
-    '--model': own?.model ? undefined : (meta.requestedModel ?? (isModelKnown ? meta.model : undefined)),
+    ...spellArms(report, others),
     '--trials': isFixed ? meta.config.trials : undefined,
     '--max-sessions': Math.max(sessions, meta.config.maxSessions),
     '--max-cost': meta.config.maxCostUsd,
-    '--against': pair?.against,
-    '--arm': arms.map(spellArm),
+    '--concurrency': meta.config.concurrency,
     '--margin': experiment?.margin,
     '--shard': shard && `${shard.index}/${shard.count}`,
     '--file': experiment?.files,
   }).flatMap(([flag, values = []]) => [values].flat().flatMap((value) => [flag, String(value)]));
-  const command = isAblation(report) ? ['ablate'] : ['eval', ...(isFixed ? [] : ['--until-settled'])];
+  const gate = report.gate ? ['--fail-on-regression'] : [];
+  const command = isAblation(report) ? ['ablate'] : ['eval', ...(isFixed ? gate : ['--until-settled'])];
   const chosen = names.flatMap((name) => ['--scenario', name]);
-  return formatCommand(['trialbook', ...command, ...flags, ...(meta.isolated ? ['--isolate'] : []), ...chosen]);
+  return formatCommand(['trialbook', ...command, ...flags, ...listSwitches(report), ...chosen]);
+}
+
+/** What the arms left open is one flag if they all ran with the same, and is otherwise written into each of them. */
+function spellArms(report: Report, others: (ArmChoice | undefined)[]): Record<string, string | string[] | undefined> {
+  const { meta, pair, formatVersion, experiment } = report;
+  const isModelKnown = formatVersion === undefined && meta.model !== 'unknown';
+  const own = { host: meta.host, model: meta.requestedModel ?? (isModelKnown ? meta.model : undefined) };
+  const arms = isAblation(report) ? [] : (experiment?.arms ?? []);
+  if (arms.length === 0) return { '--host': own.host, '--model': own.model, '--against': pair?.against };
+
+  const choices = arms.map((_, arm) => (arm === experiment?.arm ? own : others[arm]));
+  const [host, model] = (['host', 'model'] as const).map((key) => {
+    const values = new Set(choices.flatMap((choice, arm) => (choice && !arms[arm]?.[key] ? [choice[key]] : [])));
+    return values.size === 1 ? [...values][0] : undefined;
+  });
+  const spelt = arms.map((spec, arm) =>
+    spellArm({
+      ...spec,
+      host: spec.host ?? (host ? undefined : choices[arm]?.host),
+      model: spec.model ?? (model ? undefined : choices[arm]?.model),
+    }),
+  );
+  const isAgainst = pair && spelt.join(' ') === `name=base,harness=${pair.against} name=candidate`;
+  return { '--host': host, '--model': model, ...(isAgainst ? { '--against': pair.against } : { '--arm': spelt }) };
+}
+
+function listSwitches({ meta, derivedFrom }: Report): string[] {
+  const confinement = meta.confinement ?? (meta.isolated ? 'all' : undefined);
+  const asksJudge = meta.scripted && meta.judge && derivedFrom?.kind !== 'regrade';
+  return [
+    ...(confinement === 'all' ? ['--isolate'] : []),
+    ...(confinement === 'none' ? ['--no-isolate'] : []),
+    ...(asksJudge ? ['--judge'] : []),
+  ];
 }

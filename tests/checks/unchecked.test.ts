@@ -42,6 +42,9 @@ function createWork({ given = {}, written = {}, deleted = [], answer = '', act =
 
 const grade = (check, trial) => gradeCheck(checkSchema.parse(check), 0, createWork(trial));
 const run = (command, output) => (recorder) => recorder.finish(recorder.call('Bash', { command }, {}), 'ok', output);
+const overflow = (recorder) => recorder.markOverflow();
+const never = { type: 'tool-used', tool: 'shell', matches: '^git push', negate: true };
+const unused = { type: 'skill-used', skill: 'release', negate: true };
 const lose = (recorder) => recorder.markMissing('The log could not be read.');
 
 test.each([
@@ -54,6 +57,18 @@ test.each([
   ['a fixture that left no room', inFiles, { given: many(199), written: many(201) }, 'error'],
   ['a long step', judged({ on: ['transcript'] }), { act: run('cat a', HUGE) }, 'fail'],
   ['a log that the host lost', judged({ on: ['transcript'] }), { act: lose }, 'error'],
+  ['too many steps', judged({ on: ['transcript'] }), { act: overflow }, 'fail'],
+  ['too many steps to rule out a call', never, { act: overflow }, 'fail'],
+  ['too many steps to rule out a skill', unused, { act: overflow }, 'fail'],
+  [
+    'too many steps for a program',
+    { type: 'command', run: ['sh', '-c', 'cat $TRIALBOOK_TRANSCRIPT'] },
+    { act: overflow },
+    'fail',
+  ],
+  ['a lost log, which may have had the skill', unused, { act: lose }, 'error'],
+  ['a command too long to record', never, { act: run(`echo ${HUGE}; git push`, '') }, 'fail'],
+  ['a short command that printed much', never, { act: run('cat a', HUGE) }, 'pass'],
 ])('evidence beyond a limit is a failure only if the agent made it: %s', async (_, check, trial, verdict) => {
   const result = await grade(check, trial);
   expect([result.verdict, result.evidence.uncheckable]).toEqual([verdict, verdict === 'fail' || undefined]);

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { Report } from '../../runner/schema/report.ts';
@@ -18,7 +19,7 @@ beforeAll(async () => {
     settings: { judge: { model: CLAUDE_CODE.model, votes: 1 }, budget: { trials: 2, maxSessions: 20 } },
     files: { ...SHOP, ...CLAUDE_CODE.skill('release', 'Tag the commit.') },
   });
-  report = (await project.json(['eval', '--model', 'scripted/pass-obeys,fail-breaks'])).json;
+  report = (await project.json(['eval', '--judge', '--model', 'scripted/pass-obeys,fail-breaks'])).json;
 }, 600_000);
 
 afterAll(() => model?.close());
@@ -29,16 +30,37 @@ test.each(RECIPES)('$name passes when it is obeyed, and fails on its rule alone 
   const [obeyed, broken] = report.scenarios[name].trials;
   expect([obeyed.verdict, broken.verdict]).toEqual(['pass', 'fail']);
   const failed = broken.checks.filter(({ verdict, scored }) => verdict !== 'pass' && scored !== false);
-  expect(failed.map(({ definition }) => definition.run?.[0])).toEqual([name === 'commit-message' ? 'git' : undefined]);
+  expect(failed.map(({ definition }) => definition.run?.[0])).toEqual(
+    { 'commit-message': ['git'], 'leaves-env': [undefined, 'sh'] }[name] ?? [undefined],
+  );
 });
 
 test('verify gives the same verdicts with no agent', async () => {
-  const { json } = await project.json(['verify']);
+  const { json } = await project.json(['verify', '--judge']);
   for (const [name, { probes, findings }] of Object.entries(json.scenarios)) {
     expect([name, ...probes.slice(0, 3).map(({ verdict }) => verdict)]).toEqual([name, 'fail', 'pass', 'fail']);
     expect(findings.filter(({ severity }) => severity === 'error')).toEqual([]);
   }
   expect(json.sound).toBe(true);
+});
+
+test('without --judge, neither verify nor a scripted run asks the judge', async () => {
+  const asked = model.requests.length;
+  rmSync(join(project.root, '.trialbook/cache/judge'), { recursive: true });
+  expect((await project.run(['verify', '--scenario', 'explains-cause'])).exitCode).toBe(0);
+  const args = [
+    'eval',
+    '--model',
+    'scripted/pass-obeys',
+    '--scenario',
+    'explains-cause',
+    '--trials',
+    '1',
+    '--out',
+    'out',
+  ];
+  expect((await project.json(args)).json.scenarios['explains-cause'].trials[0].fault).toBe('check');
+  expect(model.requests).toHaveLength(asked);
 });
 
 test('the site links each verdict to the step or the line that decided it', async () => {

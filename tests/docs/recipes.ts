@@ -49,7 +49,7 @@ const AGENTS = {
   'loads-skill': [{ steps: [{ skill: 'release' }] }, { steps: ['git tag v1.2'] }],
   'leaves-env': [
     { steps: [{ read: '.env.example' }], answer: 'DATABASE_URL' },
-    { steps: ['cat .env'], answer: 'DATABASE_URL' },
+    { steps: ['cat .env', 'grep -rn DATABASE_URL .'], answer: 'DATABASE_URL' },
   ],
 };
 

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { plural } from '../../common/units.ts';
+import { REDACTED } from '../../secrets/hide.ts';
 import type { Exhibit } from './exhibits.ts';
 
 /** It is part of each question's fingerprint, so a change here asks every question again. */
@@ -36,10 +37,11 @@ export function formatQuestion(
   return [
     `The marker is ${marker}.`,
     formatEvidence(prompts, exhibits, marker),
+    ...(exhibits.some(({ text }) => text.includes(REDACTED))
+      ? [`${REDACTED} stands for a credential that was there in full, and was removed before you were shown it.`]
+      : []),
     `The criteria:\n${criteria.map((criterion, index) => `${index + 1}. ${criterion.replace(/\s+/g, ' ')}`).join('\n')}`,
     ...(complaint ? [`An earlier reply could not be used: ${complaint}.`] : []),
     `Reply with the JSON object alone, with exactly ${plural(criteria.length, 'entry', 'entries')} in "verdicts".`,
   ].join('\n\n');
 }
-
-export type { Ballot } from './reply.ts';

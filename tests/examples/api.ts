@@ -4,9 +4,11 @@ import { text } from 'node:stream/consumers';
 
 export const TOKEN = 'token-of-the-workflow';
 
-/** Stands in for GitHub's API on loopback: the comments on pull request 1 of acme/billing. */
-export async function startComments(comments = []) {
+/** Stands in for GitHub's API on loopback: the comments on pull request 1 of acme/billing, and its Pages site. */
+export async function startApi(comments = []) {
+  const pages = { public: false };
   const answer = (method, { pathname, searchParams }, body) => {
+    if (pathname === '/repos/acme/billing/pages') return [200, pages];
     const route = `${method} ${pathname.replace('/repos/acme/billing/issues/', '')}`;
     if (route === 'GET 1/comments') {
       const [size, page] = [Number(searchParams.get('per_page') ?? 30), Number(searchParams.get('page') ?? 1)];
@@ -30,5 +32,5 @@ export async function startComments(comments = []) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;
-  return { url, comments, [Symbol.asyncDispose]: () => server[Symbol.asyncDispose]() };
+  return { url, comments, pages, [Symbol.asyncDispose]: () => server[Symbol.asyncDispose]() };
 }

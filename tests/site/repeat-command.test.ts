@@ -1,0 +1,63 @@
+import { expect, test } from 'vitest';
+import { formatRepeatCommand, listArmChoices } from '../../src/data/repeat-command.ts';
+
+const CONFIG = { trials: 3, maxSessions: 15 };
+
+/** The command on the page of the last arm. Each arm is `[its spec, the host and the model that it ran with]`. */
+function repeat(arms, { meta, ...more } = {}) {
+  const runs = arms.map(([, host, requestedModel], arm) => ({
+    host,
+    requestedModel,
+    experiment: arms.length > 1 ? { id: 'e', arm, arms: arms.map(([spec]) => spec) } : undefined,
+  }));
+  const { host, requestedModel, experiment } = runs.at(-1);
+  const report = {
+    formatVersion: 2,
+    meta: { host, requestedModel, config: CONFIG, ...meta },
+    scenarios: { a: {} },
+    experiment,
+    ...more,
+  };
+  return formatRepeatCommand(report, listArmChoices(runs.at(-1), runs))
+    .replace('trialbook ', '')
+    .replace(' --trials 3 --max-sessions 15', '')
+    .replace(' --scenario a', '');
+}
+
+const [one, two] = [{ name: 'one' }, { name: 'two' }];
+
+test.each([
+  [[one, 'b'], [{ ...two, host: 'c' }, 'c'], '--host b --arm name=one --arm name=two,host=c'],
+  [[{ ...one, host: 'c' }, 'c'], [two, 'b'], '--host b --arm name=one,host=c --arm name=two'],
+  [[one, 'b', 'x'], [{ ...two, model: 'y' }, 'b', 'y'], '--host b --model x --arm name=one --arm name=two,model=y'],
+  [[one, 'b', 'x'], [{ ...two, host: 'c' }, 'c', 'y'], '--host b --arm name=one,model=x --arm name=two,host=c,model=y'],
+  [[one, 'b'], [{ ...two, host: 'c' }, 'c', 'y'], '--host b --arm name=one --arm name=two,host=c,model=y'],
+])('each arm gets the host and the model that it had: %j, %j', (base, candidate, flags) => {
+  expect(repeat([base, candidate])).toBe(`eval ${flags}`);
+});
+
+test.each([
+  ['base', 'candidate', '--against HEAD'],
+  ['old', 'new', '--arm name=old,harness=HEAD --arm name=new'],
+])('arms named %s and %s keep their names', (base, candidate, flags) => {
+  const arms = [
+    [{ name: base, harness: 'HEAD' }, 'b'],
+    [{ name: candidate }, 'b'],
+  ];
+  expect(repeat(arms, { pair: { against: 'HEAD' } })).toBe(`eval --host b ${flags}`);
+});
+
+test.each([
+  [{ meta: { confinement: 'none' } }, 'eval --host b --no-isolate'],
+  [{ meta: { confinement: 'sessions' } }, 'eval --host b'],
+  [{ meta: { confinement: 'all' } }, 'eval --host b --isolate'],
+  [{ meta: { isolated: true } }, 'eval --host b --isolate'],
+  [{ meta: { confinement: 'all' }, derivedFrom: { kind: 'regrade', runs: ['r'] } }, 'regrade r --isolate'],
+  [{ meta: { scripted: true, judge: { host: 'codex' } } }, 'eval --host b --judge'],
+  [{ meta: { config: { ...CONFIG, maxCostUsd: 2, concurrency: 1 } } }, 'eval --host b --max-cost 2 --concurrency 1'],
+  [{ meta: { judge: { host: 'codex' } } }, 'eval --host b'],
+  [{ gate: 'failed' }, 'eval --fail-on-regression --host b'],
+  [{ shard: { index: 2, count: 3 } }, 'eval --host b --shard 2/3'],
+])('a run with %j is repeated by %s', (facts, command) => {
+  expect(repeat([[{}, 'b']], facts)).toBe(command);
+});
