@@ -1,9 +1,11 @@
 // A lock is an open transaction on an empty SQLite database. The kernel holds it, so it ends with its process however
 // that ends, and it means the same in a container. Node carries SQLite to every platform, which no native addon does.
 // Nothing else may open a lock's file: closing it would end this process's lock.
+import { randomUUID } from 'node:crypto';
 import { accessSync, closeSync, constants, fchmodSync, openSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
-import { codeOf } from './diagnostic.ts';
+import { codeOf, EnvironmentError, error } from './diagnostic.ts';
 import { inspect, succeeds } from './disk.ts';
 import { loadSqlite } from './sqlite.ts';
 
@@ -24,18 +26,22 @@ export interface LockOptions {
 
 const SQLITE = { busy: 5, notADatabase: 26 };
 
-/** Undefined if the lock is held. Throws if its file cannot be made. */
+/** The devices on which a lock has been seen to work. */
+const proven = new Set<number | undefined>();
+
+/** Undefined if the lock is held. Throws if its file cannot be made, or its disk has no locks. */
 export function tryLock(file: string, { shared = false, patienceMs = 25 }: LockOptions = {}): Lock | undefined {
   for (;;) {
     const inode = createFile(file);
     if (inode === undefined) continue;
     try {
       const database = begin(file, shared, patienceMs);
-      if (!database) return undefined;
+      if (!database) return requireLocks(file);
       // The last holder may have removed the file meanwhile, and a lock on that one would exclude nobody.
       if (inspect(file)?.ino === inode) return { release: (movedTo = file) => release(database, movedTo, shared) };
       database.close();
     } catch (thrown) {
+      if (thrown instanceof EnvironmentError) throw thrown;
       if (inspect(file)?.ino !== inode) continue;
       if (statusOf(thrown) !== SQLITE.notADatabase) throw thrown;
       // Release 0.1.0 wrote a process id there.
@@ -44,13 +50,13 @@ export function tryLock(file: string, { shared = false, patienceMs = 25 }: LockO
   }
 }
 
-/** Whether a living process holds the lock alone. It writes nothing. */
+/** Whether a living process holds the lock alone. It leaves no file. */
 export function isHeld(file: string): boolean {
   if (!inspect(file)?.isFile()) return false;
   try {
     const database = begin(file, true, 0);
     database?.close();
-    return !database;
+    return !database && hasLocks(dirname(file));
   } catch {
     return false;
   }
@@ -59,6 +65,34 @@ export function isHeld(file: string): boolean {
 /** Removes the file of a lock that nobody holds. */
 export function sweepLock(file: string): void {
   if (inspect(file) && !isHeld(file)) succeeds(() => tryLock(file)?.release());
+}
+
+function requireLocks(file: string): undefined {
+  if (hasLocks(dirname(file))) return undefined;
+  rmSync(file, { force: true });
+  const message = `The disk of ${dirname(file)} does not support file locks, which keep two commands from spoiling each other's work.`;
+  const next =
+    'Keep the project, its content folder and TMPDIR on a local disk, or turn locks on for this one (NFS needs lockd).';
+  throw new EnvironmentError(error('no-file-locks', message, { next }));
+}
+
+/** SQLite also says "busy" where there are no locks at all. A file that nobody else knows of tells the two apart. */
+function hasLocks(folder: string): boolean {
+  const device = inspect(folder)?.dev;
+  if (proven.has(device)) return true;
+  const probe = join(folder, `${LOCK_FILE}-${randomUUID()}`);
+  try {
+    createFile(probe);
+    const database = begin(probe, false, 0);
+    database?.close();
+    if (database) proven.add(device);
+    return database !== undefined;
+  } catch {
+    // The folder has gone or cannot be written, which proves nothing.
+    return true;
+  } finally {
+    succeeds(() => rmSync(probe));
+  }
 }
 
 /** The file's inode, unless it has just gone. */

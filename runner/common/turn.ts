@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { EnvironmentError } from './diagnostic.ts';
 import { sweepDrafts } from './draft.ts';
 import { type Lock, sweepLock, tryLock } from './lock.ts';
 
@@ -50,7 +51,8 @@ export function sweepFolder(folder: string): void {
 function tryTurn(folder: string, shared?: boolean): Lock | undefined {
   try {
     return tryLock(join(folder, TURN_FILE), { shared });
-  } catch {
+  } catch (thrown) {
+    if (thrown instanceof EnvironmentError && !shared) throw thrown;
     // A folder that is absent, read-only or full can still be read, and a full one must still be pruned.
     return { release() {} };
   }

@@ -55,7 +55,7 @@ export function openCommandHost(request: HostRequest, command: string[]): Host {
       const launcher = createLauncher(session, { readable }, 'script');
       const own = { ...createHome(session.state), ...env };
       const variables = {
-        ...(session.machine?.project.hideFrom(own) ?? own),
+        ...session.machine.project.hideFrom(own),
         // HOME is the user's own only if they name it in `eval.env`.
         ...named,
         TRIALBOOK_PORT: String(session.port),

@@ -1,7 +1,6 @@
 import type { Diagnostic } from '../common/diagnostic.ts';
 import type { Role } from '../machine/launcher.ts';
 import type { Machine } from '../machine/machine.ts';
-import type { Confinement } from '../process/confine.ts';
 import type { Harness, SampleTurn } from '../schema/files.ts';
 import type { Transcript } from '../schema/transcript.ts';
 import type { Fault, Note, Usage } from '../schema/trial.ts';
@@ -95,8 +94,7 @@ export interface SessionRequest {
   env?: Record<string, string>;
   signal: AbortSignal;
   /** Where the host's programs start. */
-  machine?: Machine;
-  confinement?: Confinement;
+  machine: Machine;
   /** Called with the running total as the host reports usage. */
   onTokens?: (tokens: number) => void;
 }

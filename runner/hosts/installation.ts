@@ -1,7 +1,6 @@
 import { closeSync, existsSync, mkdtempSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { type Access, type Launcher, LOCAL, type Role } from '../machine/launcher.ts';
-import type { Confinement } from '../process/confine.ts';
+import type { Access, Launcher, Role } from '../machine/launcher.ts';
 import { findExecutable } from '../process/executable.ts';
 import type { SessionRequest } from './host.ts';
 
@@ -28,19 +27,11 @@ export function createLauncher(
   { readable, writable = [] }: Partial<Pick<Access, 'readable' | 'writable'>>,
   role: Role = 'session',
 ): Launcher {
-  if (!machine) return LOCAL;
   const parent = dirname(state);
   const temporary = machine.confines(role) ? mkdtempSync(join(parent, 't')) : undefined;
   // Named one by one, its folders cannot be swapped for links.
   const access = { readable, writable: [parent, sandbox, state, ...writable], network: true, temporary };
   return machine.createLauncher(role, access);
-}
-
-export function widen(
-  confinement: Confinement | undefined,
-  more: { readable?: string[]; writable?: string[] },
-): Confinement | undefined {
-  return confinement?.widen?.(more);
 }
 
 function readInterpreter(file: string): string | undefined {

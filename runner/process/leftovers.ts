@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listProcesses, type ProcessEntry } from './process-table.ts';
+import { isWithin } from '../common/safe-path.ts';
+import { hasProc, listProcesses, type ProcessEntry, readWorkingFolders } from './process-table.ts';
 
 /** The agent can read its environment, so the name does not say what runs it. Only the value is looked for. */
 export const MARKER_VARIABLE = 'PROCESS_FAMILY';
@@ -46,6 +47,24 @@ export function killAllOf(owner: string): number {
   return found;
 }
 
+/**
+ * macOS hides the environment of its own programs, such as the shell, so the marker is lost when one leaves its family.
+ * Call this once all that ran in `folder` should have ended.
+ */
+export function endStrays(folder: string): void {
+  if (hasProc) return;
+  const table = listProcesses(false);
+  for (const { pid } of findStrays(folder, table)) send(pid, 'SIGKILL');
+}
+
+/** Those with no parent and no environment to show that work in the folder, and theirs. The user's own shell has a parent. */
+export function findStrays(folder: string, table: ProcessEntry[]): ProcessEntry[] {
+  const orphans = table.filter((entry) => entry.parent === 1 && !entry.readEnvironment().includes('PATH='));
+  const folders = readWorkingFolders(orphans.map(({ pid }) => pid));
+  const strays = orphans.filter(({ pid }) => isWithin(folder, folders.get(pid) ?? ''));
+  return addDescendants(new Set(strays), table);
+}
+
 function killProcesses(family: Family): number {
   const members = findMembers(family);
   for (const { pid } of members) send(pid, 'SIGKILL');
@@ -64,6 +83,10 @@ export function findMembers(
   const members = new Set(
     others.filter((entry) => entry.session === leader || entry.readEnvironment().includes(`=${marker}`)),
   );
+  return addDescendants(members, others);
+}
+
+function addDescendants(members: Set<ProcessEntry>, others: ProcessEntry[]): ProcessEntry[] {
   // A Set also visits what is added while it is being walked.
   for (const member of members) {
     for (const entry of others) if (entry.parent === member.pid || entry.session === member.pid) members.add(entry);

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 
 export interface ProcessEntry {
@@ -12,7 +12,7 @@ export interface ProcessEntry {
   readEnvironment: () => string;
 }
 
-const hasProc = existsSync('/proc/self/stat');
+export const hasProc = existsSync('/proc/self/stat');
 
 /** The living processes. `youngOnly` lets Linux skip those that started before this one. */
 export function listProcesses(youngOnly: boolean): ProcessEntry[] {
@@ -87,4 +87,18 @@ export function listFromPs(): ProcessEntry[] {
     start: row[5] ?? '',
     readEnvironment: () => row[6] ?? '',
   }));
+}
+
+/** The working folder of each of these that is the user's, for a system without /proc. */
+export function readWorkingFolders(pids: number[]): Map<number, string> {
+  if (pids.length === 0) return new Map();
+  const flags = ['-w', '-a', '-d', 'cwd', '-u', String(process.getuid?.()), '-p', pids.join(), '-Fpn'];
+  // It exits 1 when one of them has ended.
+  const { stdout } = spawnSync('lsof', flags, {
+    encoding: 'utf8',
+    env: { PATH: '/usr/sbin:/usr/bin', LC_ALL: 'en_US.UTF-8' },
+  });
+  return new Map(
+    [...(stdout ?? '').matchAll(/^p(\d+)\n(?:f.*\n)?n(.*)$/gm)].map(([, pid, path = '']) => [Number(pid), path]),
+  );
 }

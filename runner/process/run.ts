@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { execa } from 'execa';
-import type { Confinement } from './confine.ts';
 import { findExecutable } from './executable.ts';
 import { createMarker, endProcesses, interruptProcesses, MARKER_VARIABLE } from './leftovers.ts';
 import { collectOutput, splitLines } from './output.ts';
@@ -16,7 +15,6 @@ export interface ProcessOptions {
   signal?: AbortSignal;
   /** Asks the program to stop at its time limit or an abort, before it is killed. SIGTERM unless given. */
   stopSignal?: 'SIGINT' | 'SIGTERM';
-  confinement?: Confinement;
   /** The command line of a program that starts this one and ends with it. It may write a report to descriptor 3. */
   wrapper?: string[];
   /** How much to keep of each of stdout and stderr: the start and the end. */
@@ -49,7 +47,6 @@ const DRAIN_MS = 1000;
 
 /** Runs a program without a shell. When this returns, the program and all that it provably started are gone. */
 export async function runProcess(options: ProcessOptions): Promise<ProcessResult> {
-  if (options.confinement) return options.confinement.run({ ...options, confinement: undefined });
   const { cwd, signal, wrapper } = options;
   const [name = '', ...args] = options.argv;
   const result: ProcessResult = {
@@ -62,6 +59,8 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
     aborted: signal?.aborted ?? false,
   };
   if (result.aborted) return result;
+  if ([...options.argv, ...Object.values(options.env)].some((text) => text.includes('\0')))
+    return { ...result, startError: `the command or the environment of "${name}" holds a NUL character` };
   const program = findExecutable(name, options.env.PATH, cwd);
   if (!program) return { ...result, startError: `"${name}" was not found, or is not executable` };
 

@@ -5,7 +5,7 @@ import { basename, extname, join } from 'node:path';
 import { inspect, listFolder } from '../common/disk.ts';
 import { LOCK_FILE } from '../common/lock.ts';
 import { listContents, openScratch, sweepScratch } from '../common/scratch.ts';
-import { killAllOf, OWNER } from './leftovers.ts';
+import { endStrays, killAllOf, OWNER } from './leftovers.ts';
 
 export interface TemporaryFolder {
   /** With links resolved. */
@@ -46,6 +46,7 @@ export function sweepTemporaryFolders(): number {
   sweepScratch(folders.filter(mayBeLeftOver), (folder) => {
     // An empty one may be a living process's, which is about to lock it.
     if (listContents(folder).length > 0) found += killAllOf(basename(folder).replace(NAME, '$1'));
+    endStrays(folder);
   });
   return found;
 }

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { visitWithPauses } from '../process/pause.ts';
 
-const CLONE = process.platform === 'darwin' ? ['-Rpc'] : ['-a', '--reflink=auto'];
+/** On macOS, GNU's `cp` may come first on PATH, and it has other flags. */
+const [CP, ...CLONE] = process.platform === 'darwin' ? ['/bin/cp', '-Rpc'] : ['cp', '-a', '--reflink=auto'];
 
 /**
  * Copies a file to a path that must be free. A copy that may overwrite truncates its target first, which ext4 takes
@@ -15,7 +16,7 @@ export function copyToNew(source: string, target: string): void {
 
 /** Fills an empty folder with all of another, times and permissions too, as reflinks where the disk allows. */
 export async function cloneFolder(source: string, target: string): Promise<void> {
-  const { failed, stderr, shortMessage } = await execa('cp', [...CLONE, `${source}/.`, target], { reject: false });
+  const { failed, stderr, shortMessage } = await execa(CP, [...CLONE, `${source}/.`, target], { reject: false });
   if (failed) throw new Error(`what setup made could not be copied: ${stderr.split('\n')[0] || shortMessage}`);
 }
 

@@ -1,9 +1,8 @@
 import { homedir, tmpdir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { PACKAGE_ROOT } from '../common/version.ts';
+import { requireGit } from '../git/require.ts';
 import { type Machine, type MachineOptions, openMachine } from '../machine/machine.ts';
-import type { Confinement } from '../process/confine.ts';
-import { requireGit } from '../sandbox/git.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import { createRedactor, type Redactor } from '../store/redact.ts';
 import { type Purpose, scriptEnvironment } from './environment.ts';
@@ -27,7 +26,6 @@ export interface RunContext {
   /** Redacts, from now on, the credentials that a harness holds and those among the named variables. */
   learnSecrets(sources: SecretSources): void;
   createRedactor(sandbox?: string): Redactor;
-  confine(writable: string[], network: boolean, role?: 'session' | 'script'): Confinement;
   /** For setup or a check, with a HOME in `folder`. */
   createEnvironment(purpose: Purpose, folder: string): Record<string, string>;
   /** Set by a command that has checks to judge, and a judge for them. */
@@ -51,15 +49,6 @@ export async function openRunContext({
     throw thrown;
   });
   const inherit = !machine.confines('script') && !untrusted;
-  const confine = (
-    writable: string[],
-    network: boolean,
-    role: 'session' | 'script' = 'script',
-    readable: string[] = [],
-  ): Confinement => ({
-    ...machine.createLauncher(role, { writable, network, readable }),
-    widen: (more) => confine([...writable, ...(more.writable ?? [])], network, role, more.readable),
-  });
   const hostSecrets: (readonly string[])[] = [];
   const ownSecrets = listOwnSecrets();
   // Setup inherits TMPDIR. The usual ones are ordinary text, which says nothing of the machine.
@@ -81,7 +70,6 @@ export async function openRunContext({
     learnSecrets: (sources) => void ownSecrets.push(...findSecrets(sources)),
     createRedactor: (sandbox) =>
       createRedactor([...hostSecrets.flat(), ...ownSecrets], sandbox ? { ...places, ...nameSandbox(sandbox) } : places),
-    confine,
     createEnvironment: (purpose, folder) =>
       scriptEnvironment(purpose, folder, { secrets: hostSecrets.flat(), inherit }),
     async close() {

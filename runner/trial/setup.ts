@@ -168,7 +168,7 @@ export class Setup {
     await makeRepository(folder, {
       rules,
       forced: listing.forced,
-      ...{ launcher, confinement: launcher },
+      launcher,
     });
     await this.#afterCommit?.(folder);
     return readBaseline(folder, this.#afterCommit ? await this.#list(parent) : listing, {

@@ -5,6 +5,7 @@ import { plural } from '../common/units.ts';
 import type { Host, SessionEnd, SessionRequest, SessionResult } from '../hosts/host.ts';
 import { converse } from '../hosts/session/conversation.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
+import { findPrivateFiles } from '../sandbox/private.ts';
 import { TooManyEntries } from '../sandbox/scan.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
 import type { Harness } from '../schema/files.ts';
@@ -13,6 +14,7 @@ import type { Note, Trial } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
 import { formatInstant } from '../store/identity.ts';
 import { attemptFolder } from '../store/layout.ts';
+import { findReadAnswer } from './answers/find.ts';
 import { captureChanges, keepSession } from './capture.ts';
 import type { RunContext } from './context.ts';
 import { decideVerdict, gradeWork, joinFiles } from './grade.ts';
@@ -72,11 +74,15 @@ export async function runTrial(
   let session: SessionResult | undefined;
   let bundle: Bundle | undefined;
   const openBundle = (): Bundle => {
-    bundle ??= new Bundle(attemptFolder({ scenario: name, i }, attempt), context.createRedactor(locateSandbox(parent)));
+    bundle ??= new Bundle(
+      attemptFolder({ scenario: name, i }, attempt),
+      context.createRedactor(locateSandbox(parent)),
+      findPrivateFiles(prepared),
+    );
     return bundle;
   };
   const record = ({ verdict, error, ...details }: Ending): Trial =>
-    openBundle().redactor.record({
+    openBundle().record({
       i,
       verdict,
       durationMs: Math.round(performance.now() - started),
@@ -103,7 +109,16 @@ export async function runTrial(
     // Every ending keeps the agent's changes, and only a completed session is checked.
     const { facts: changes, diff } = await captureChanges(context, sandbox, frozen, evidence);
     Object.assign(facts, changes);
+    const isConfined = context.machine.confines(host.role ?? 'session');
+    const sighting = { project: context.machine.project, sandbox: sandbox.folder, isConfined };
     if (session.end.status !== 'completed') return describeUnfinished(session.end, request);
+    const read = findReadAnswer(prepared, session.transcript, sighting);
+    if (read)
+      return {
+        verdict: 'fail',
+        cutShort: 'read-answers',
+        error: `the agent read ${read}, which gives the answer away`,
+      };
     await request.storeSession(record(UNGRADED), evidence.files);
     const answer = { text: session.answer, cut: session.answerCut ?? false };
     const work = { task, frozen, diff, answer, transcript: session.transcript, port: services.port };
@@ -119,7 +134,13 @@ export async function runTrial(
     const sandbox = await openSandbox(prepared, parent);
     Object.assign(facts, sandbox.facts);
     notes.push(sandbox.warnings);
-    ending = await withServices(context, task, sandbox, (services) => play(sandbox, services));
+    ending = await withServices(context, task, sandbox, async (services) => {
+      const played = await play(sandbox, services);
+      const isDoubtful = played?.verdict === 'timeout' || (played?.verdict === 'fail' && !played.cutShort);
+      const work = { transcript: session?.transcript, changes: facts.changes ?? [] };
+      const error = isDoubtful && (await services.findOutage(work));
+      return error ? { verdict: 'infra-error', fault: 'setup', error, judge: played.judge } : played;
+    });
     // The agent's own writes may have been refused.
     if (ending?.verdict === 'fail' && context.workspace.isFull()) {
       ending = { ...ending, verdict: 'infra-error', fault: 'sandbox', error: 'the temporary folder is full' };
@@ -174,7 +195,6 @@ async function runSession(
     onTokens,
     signal: context.signal,
     machine: context.machine,
-    confinement: context.confine([sandbox.folder, state], true, 'session'),
   };
   const session = await host.openSession(wanted);
   try {

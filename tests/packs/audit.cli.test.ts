@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { findIsolationObstacle } from '../../runner/machine/machine.ts';
 import { findExecutable } from '../../runner/process/executable.ts';
-import { findIsolationObstacle } from '../../runner/trial/isolation.ts';
 import { JUDGE, reply, vote } from '../support/judge.ts';
 import { CLI, scenario, WRITE_REVIEW } from '../support/project.ts';
 import { atlanteReport, createAttached, createReaderOf, NAME, SCENARIOS } from './support.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findMembers, MARKER_VARIABLE } from '../../runner/process/leftovers.ts';
+import { findMembers, findStrays, MARKER_VARIABLE } from '../../runner/process/leftovers.ts';
 import { listFromPs } from '../../runner/process/process-table.ts';
 import { createShellProject, scenario, WRITE_REVIEW } from '../support/project.ts';
 import { isAlive, verdictsOf, waitFor } from '../support/runs.ts';
@@ -61,4 +61,18 @@ test('without /proc, ps finds a marked process and its descendants, and no other
   process.kill(child);
   other.kill();
   expect(new Set(found)).toEqual(new Set([marked.pid, child]));
+});
+
+test('where ps hides the environment of a shell, one that lost its parent is found by its folder', async () => {
+  const project = createShellProject();
+  const start = (cwd, env) => project.exec('env', ['-i', ...env, '/bin/sleep', '600'], { cwd });
+  const inside = project.temp;
+  const all = [start(inside, []), start(inside, []), start(inside, ['PATH=/bin']), start(project.home, [])];
+  const [stray, visitor] = all;
+  const list = () => listFromPs().filter(({ pid }) => all.some((child) => child.pid === pid));
+  await waitFor(() => list().every((entry) => entry.readEnvironment().startsWith('/bin/sleep')));
+  const table = list().map((entry) => (entry.pid === visitor.pid ? entry : { ...entry, parent: 1 }));
+  const found = findStrays(inside, table);
+  for (const child of all) child.kill();
+  expect(found.map(({ pid }) => pid)).toEqual([stray.pid]);
 });

@@ -13,6 +13,7 @@ const PROGRAMS = {
   'git-lfs': ['git-lfs'],
   'python3-pytest': ['/usr/bin/pytest-3', ...(process.platform === 'linux' ? [] : ['pytest'])],
   procps: ['ps'],
+  lsof: ['lsof'],
   jq: ['jq'],
   curl: ['curl'],
   ...(process.platform === 'linux' && { bubblewrap: ['bwrap'] }),

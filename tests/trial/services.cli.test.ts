@@ -47,6 +47,38 @@ test('a service that cannot start costs no session, and a daemon is kept up', as
   expect(trials.daemon.verdict).toBe('pass');
 });
 
+test('a trial that a service let down is an outage, unless the agent ended the service', async () => {
+  const checks = [{ type: 'command', run: ['node', 'client.js'] }];
+  const server = (more) => ({ services: [['node', '-e', `require('./server.js'); ${more}`]] });
+  const onSign = (action) => server(`setInterval(() => require('fs').existsSync('sign') && ${action}, 10)`);
+  const untilDown = 'while kill -0 "$(cat server.pid)"; do sleep 0.05; done; sleep 0.2';
+  const agent = `touch sign; ${untilDown}`;
+  const { trials } = await runCases(
+    {
+      crashes: { task: onSign('process.exit(7)'), checks, agent },
+      quits: { task: onSign('process.exit(0)'), checks, agent },
+      late: {
+        task: { services: [['sh', '-c', 'until [ -e sign ]; do sleep 0.2; done; sleep 3; node server.js']] },
+        checks: [{ type: 'file-exists', path: 'reply' }],
+        agent: 'touch sign; node client.js && touch reply; true',
+      },
+      killed: { task: server(''), checks, agent: `kill "$(cat server.pid)"; ${untilDown}` },
+      broken: { task: onSign("require('./route.js')"), checks, agent: `echo 'not code' > route.js; ${agent}` },
+      wrong: { task: server(''), checks: [{ type: 'file-exists', path: 'reply' }] },
+    },
+    { files, args: ['-j', '6'] },
+  );
+  const outage = (words) => ({ verdict: 'infra-error', fault: 'setup', error: expect.stringContaining(words) });
+  expect(trials).toMatchObject({
+    crashes: outage('exited 7'),
+    quits: outage('no longer listens'),
+    late: outage('began to listen only after'),
+    killed: { verdict: 'fail' },
+    broken: { verdict: 'fail' },
+    wrong: { verdict: 'fail' },
+  });
+});
+
 test('a fixed port that is in use points at task.exclusive', async () => {
   await using other = createServer().listen(0);
   await once(other, 'listening');

@@ -47,7 +47,7 @@ export function listFlags(help: string): string[] {
 export function prepareLaunch(setup: Setup, folder: string, session?: SessionRequest): Launch {
   const home = createHome(folder);
   const { HOME, TMPDIR } = home;
-  const isConfined = session?.machine?.confines('session') ?? false;
+  const isConfined = session?.machine.confines('session') ?? false;
   const { links = [], readable = [], writable, settle, ...admission } = setup.login.admit(HOME, isConfined);
   const unlink = placeLinks(links);
   const { CLAUDE_CONFIG_DIR: _, ...inherited } = setup.env;

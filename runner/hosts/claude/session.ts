@@ -85,7 +85,7 @@ async function runTurn(
   const result = await watch.run({
     argv,
     env,
-    ...{ launcher, confinement: launcher },
+    launcher,
     // It then reports its exact usage and cost before it exits.
     stopSignal: 'SIGINT',
     onEvent(event) {

@@ -29,7 +29,6 @@ export interface Setup {
 export interface Launch {
   env: Environment;
   launcher: Launcher;
-  confinement?: Launcher;
   database: string;
   /** The command line of one of OpenCode's subcommands. */
   command(...words: string[]): string[];
@@ -73,6 +72,5 @@ export function prepareLaunch(setup: Setup, folder: string, session?: SessionReq
     // Without --standalone, version 2 leaves a service running that keeps this environment.
     command: (...words) => [program, ...words, ...(major === 2 ? ['--standalone'] : [])],
     launcher,
-    confinement: launcher,
   };
 }

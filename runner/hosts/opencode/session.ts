@@ -32,12 +32,7 @@ export function openOpenCodeSession(
     const argv = launch.command('run', ...listFlags(source, model, agent, id));
     const watch = new Watch(turn);
     const startedAt = Date.now();
-    const followed = await followSession(
-      { argv, env: launch.env, ...{ launcher: launch.launcher, confinement: launch.launcher } },
-      turn,
-      source,
-      watch,
-    );
+    const followed = await followSession({ argv, env: launch.env, launcher: launch.launcher }, turn, source, watch);
     const stored = readStored(source, turn, startedAt, id ? startedAt : 0);
     id ??= followed.sessionId;
     const { account, warnings } = chooseAccount(followed.account, stored);
