@@ -4,7 +4,10 @@ import { error, InputError } from '../common/diagnostic.ts';
 import type { CompareOptions } from '../stats/compare.ts';
 import type { AblationOptions, EvalOptions } from './options.ts';
 
-const text = z.string().regex(/\S/, 'It must not be empty');
+const text = z
+  .string()
+  .regex(/\S/, 'It must not be empty')
+  .refine((value) => !value.includes('\0'), 'It must not hold a NUL character');
 const count = z.int().min(1);
 
 const margin = z.number().gt(0).lt(1);

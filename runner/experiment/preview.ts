@@ -56,6 +56,11 @@ export async function previewRun(
   const diagnostics = [...experiment.warnings];
   const hosts: Host[] = [];
   try {
+    for (const { harness, inputs } of arms)
+      context.learnSecrets({
+        harness: harness.files,
+        scenarios: inputs.map(({ scenario: { task, checks } }) => [task, checks]),
+      });
     await connectHosts(experiment, hosts).catch((thrown) => {
       if (!(thrown instanceof EnvironmentError)) throw thrown;
       diagnostics.push(...thrown.diagnostics.map((item): Diagnostic => ({ ...item, severity: 'warning' })));

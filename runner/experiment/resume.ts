@@ -46,12 +46,12 @@ export function findResumed(location: RunLocation, reference: string, wantsAblat
   return findExperiment(run.plan)?.arms.map(readArm) ?? [run];
 }
 
-/** The latest attempts whose session ended, and that lack only their checks or their judge. */
+/** The latest attempts whose session ended, and that lack only their checks, a check's program or their judge. */
 export function listStoredSessions({ attempts, ungraded }: { attempts: Attempt[]; ungraded: Attempt[] }): Attempt[] {
   const latest = new Set(listEarlier([attempts]).map(({ trial }) => trial));
-  const isUnjudged = ({ fault, checks }: Trial): boolean =>
-    fault === 'check' && Boolean(checks?.some(({ evidence }) => evidence.unjudged));
-  return attempts.filter((one) => latest.has(one.trial) && (ungraded.includes(one) || isUnjudged(one.trial)));
+  const isUnchecked = ({ fault, checks }: Trial): boolean =>
+    fault === 'check' && Boolean(checks?.some(({ evidence }) => evidence.unjudged || evidence.missingProgram));
+  return attempts.filter((one) => latest.has(one.trial) && (ungraded.includes(one) || isUnchecked(one.trial)));
 }
 
 /** Trials that were run under different conditions must not be counted as one run. */

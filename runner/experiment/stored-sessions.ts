@@ -20,7 +20,7 @@ export async function gradeStoredSessions(context: RunContext, runs: ArmRun[]): 
   for (const [arm, run] of runs.entries()) {
     for (const attempt of listStoredSessions(run.writer)) {
       const trial = context.signal.aborted ? undefined : await gradeSession(context, run, attempt);
-      if (trial && lacksJudge(trial)) waiting.set(nameJob({ arm, scenario: attempt.scenario, i: trial.i }), trial);
+      if (trial && isWaiting(trial)) waiting.set(nameJob({ arm, scenario: attempt.scenario, i: trial.i }), trial);
     }
   }
   // From the writers, since another process may have added trials before they took the locks.
@@ -28,7 +28,7 @@ export async function gradeStoredSessions(context: RunContext, runs: ArmRun[]): 
   return {
     // Those that still wait have had their turn in this command, and so get no new session.
     earlier: results.map((result) => (waiting.has(nameJob(result.job)) ? { ...result, isEarlier: false } : result)),
-    outage: context.judge?.isDown ? waiting.values().next().value : undefined,
+    outage: context.judge?.isDown ? [...waiting.values()].find(lacksJudge) : undefined,
   };
 }
 
@@ -43,12 +43,20 @@ async function gradeSession(
   const next = (trial.attempt ?? 1) + 1;
   if (!prepared || writer.nextAttempt({ scenario, i: trial.i }) !== next) return undefined;
   const run = { folder: writer.folder, report: deriveReport(writer.plan, []) };
-  // An attempt is never rewritten, so one that only lacked its judge is graded as the next.
+  // An attempt is never rewritten, so one that only lacked its judge or a program is graded as the next.
   const isStored = !writer.ungraded.includes(attempt);
   const replay = await replayTrial(context, prepared, run, isStored ? { ...trial, attempt: next } : trial);
   // A verdict that rests on part of the work is worse than a new session.
   if (replay.obstacle || replay.trial.warnings?.some(({ code }) => code === INCOMPLETE)) return undefined;
-  const isUnchanged = isStored && lacksJudge(replay.trial) && !replay.trial.judge;
+  const isUnchanged = isStored && isWaiting(replay.trial) && !replay.trial.judge;
   if (!isUnchanged && !context.signal.aborted) await writer.addAttempt(scenario, replay.trial, replay.evidence);
   return replay.trial;
+}
+
+/** A new session would lack the same. */
+function isWaiting(trial: Trial): boolean {
+  return (
+    lacksJudge(trial) ||
+    (trial.fault === 'check' && Boolean(trial.checks?.some(({ evidence }) => evidence.missingProgram)))
+  );
 }

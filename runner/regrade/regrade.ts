@@ -3,12 +3,11 @@ import { dirname, join } from 'node:path';
 import type { Check } from '../checks/registry.ts';
 import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
-import { loadHarness } from '../harness/load.ts';
+import { recallHarness } from '../harness/stored.ts';
 import { findTraps } from '../harness/traps.ts';
 import { nameKind } from '../project/host.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project } from '../project/types.ts';
-import type { FileContent } from '../schema/files.ts';
 import { canonicalJson } from '../schema/fingerprint.ts';
 import { hasOwnHarness, isAblation, isAdaptive } from '../schema/membership.ts';
 import { type Plan, planSchema } from '../schema/plan.ts';
@@ -27,7 +26,7 @@ import { addJudge, canonicalCheck } from '../trial/fingerprints.ts';
 import { readInputs } from '../trial/inputs.ts';
 import { appointJudge, checkJudgeStop, identifyJudge, recallJudge } from '../trial/judge.ts';
 import { checkUnchangedPaths, type PreparedScenario, prepareScenarios } from '../trial/prepare.ts';
-import { copyEvidence, keepResults, readStoredHarness, replayTrial, wasChecked } from '../trial/rebuild.ts';
+import { copyEvidence, keepResults, replayTrial, wasChecked } from '../trial/rebuild.ts';
 
 const NO_HARNESS = 'its harness was not stored in full';
 
@@ -145,7 +144,7 @@ async function regradeRun(
   });
   try {
     context.learnSecrets({ names: project.eval.env });
-    const harness = readStoredHarness(original) ?? (await findSameHarness(project, earlier));
+    const harness = await recallHarness(project, original);
     const inputs = await readInputs(context.workspace, project, scenarios, earlier.meta.host, earlier.scenarios);
     const traps = findTraps(scenarios, harness ?? [], nameKind(project, earlier.meta.host));
     throwIfErrors(traps.filter(({ severity }) => severity === 'error'));
@@ -254,10 +253,4 @@ function planRegrade(
     derivedFrom: { kind: 'regrade', runs: [earlier.runId] },
     scenarios: Object.fromEntries(scenarios),
   });
-}
-
-/** A harness that was stored redacted may still be in the working tree. */
-async function findSameHarness(project: Project, { meta, harness }: Plan): Promise<FileContent[] | undefined> {
-  const loaded = await loadHarness(project, meta.host).catch(() => undefined);
-  return loaded?.harness.fingerprint === harness.fingerprint ? loaded.harness.files : undefined;
 }

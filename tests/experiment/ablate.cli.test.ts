@@ -40,7 +40,7 @@ test('it recovers the planted truth from a noisy host, and the command that it p
 test('the command that it prints keeps to the same tags', async () => {
   const tagged = scenario({ name: 'tagged', tags: ['quick'], checks: [{ type: 'file-exists', path: 'out.txt' }] });
   const project = createPlanted(['other'], { files: { 'eval/tagged.eval.json': tagged } });
-  const { stdout } = await project.run(['ablate', '--tag', 'quick', '--max-sessions', '2', '--write', 'slim']);
+  const { stdout } = await project.run(['ablate', '--tag', 'quick', ...CAP, '--write', 'slim']);
   expect(stdout).toMatch(/trialbook eval --until-settled .* --tag quick$/m);
 });
 

@@ -100,7 +100,7 @@ test("a file that an arm is without is not supplied by the fixture's", async () 
 test('arms are capped, resumed, regraded and pruned together', async () => {
   const project = createPlanted();
   const capped = await project.json(['eval', ...THREE, '--max-cost', '0.1', '-j', '1']);
-  expect(capped.json.experiment).toMatchObject({ stoppedBecause: 'cap', sessions: 5 });
+  expect(capped.json.experiment).toMatchObject({ stoppedBecause: 'cap', sessions: 4 });
   const [base] = capped.json.experiment.arms;
   const changed = await project.run(['eval', '--resume', base.runId, ...THREE.slice(0, 4)]);
   expect([changed.exitCode, changed.stderr]).toEqual([2, expect.stringContaining('the list of arms')]);

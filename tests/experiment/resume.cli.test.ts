@@ -101,7 +101,8 @@ test('a run killed at 20 seeded points loses no trial and records none twice', a
     const stored = new Map(readTrials().map((trial) => [trial.i, trial]));
     for (const [, i] of progress.matchAll(/trial (\d+): pass/g)) expect(stored.has(Number(i))).toBe(true);
     for (const [i, trial] of seen) expect(stored.get(i)).toEqual(trial);
-    for (const [i, trial] of stored) seen.set(i, trial);
+    // A session that was stored just before the kill is graded by the next round, as its first attempt.
+    for (const [i, trial] of stored) if (trial.checks) seen.set(i, trial);
   }
 
   project.write({ allowance: '130' });
@@ -113,6 +114,19 @@ test('a run killed at 20 seeded points loses no trial and records none twice', a
   for (const [i, trial] of seen) expect(trials[i]).toEqual(trial);
   expect(readdirSync(join(runs, report.runId, 'trials/review'))).toHaveLength(130);
   expect(listFiles(runs).filter((file) => /\.draft|\.lock/.test(file))).toEqual([]);
+});
+
+test('a kill during file checks does not cost the session', async () => {
+  // The pattern takes this file a long time, until the check's own limit.
+  const checks = [{ type: 'file-contains', path: 'slow.txt', pattern: '^(a+)+b', regex: true }];
+  const agent = `echo ${'a'.repeat(60)} > slow.txt`;
+  const project = createShellProject({ agent, scenarios: [scenario({ checks })] });
+  const running = project.run(['eval']);
+  const session = () => listFiles(project.root).some((file) => /trials.*session\.json$/.test(file));
+  await waitFor(session);
+  process.kill(running.pid, 'SIGKILL');
+  await running;
+  expect((await project.json(['eval', '--resume', 'latest', '--dry-run'])).json.sessions).toBe(0);
 });
 
 test('only skipped trials and outages run again, and earlier attempts stay on record', async () => {
@@ -167,7 +181,7 @@ test('a full disk stops the run, and what was stored can be resumed', async () =
 
   const folder = join(project.root, 'saved', readdirSync(join(project.root, 'saved'))[0]);
   const stored = verdictsOf(readRun(folder).report);
-  expect(stored).toEqual(stderr.match(/(?<=trial \d+: )pass/g));
+  expect(stored.filter((verdict) => verdict !== 'infra-error')).toEqual(stderr.match(/(?<=trial \d+: )pass/g));
   const resumed = await project.json(['eval', '--resume', folder]);
   expect(verdictsOf(resumed.json)).toEqual(Array(12).fill('pass'));
 });

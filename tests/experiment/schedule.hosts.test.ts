@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { CLAUDE_CODE, createHostProject } from '../support/hosts.ts';
-import { play, RATE_LIMITED, say, startModel, UNAUTHORIZED, write } from '../support/model.ts';
+import { play, RATE_LIMITED, refuse, say, startModel, UNAUTHORIZED, write } from '../support/model.ts';
 import { listFiles, verdictsOf } from '../support/runs.ts';
 
 const review = play(write('review.md', 'invoiceTotal ignores quantity.'));
@@ -25,6 +25,14 @@ test('an outage outranks a gate, and says how to go on', async () => {
   expect(exitCode).toBe(3);
   expect(report.scenarios.review.trials.length).toBeLessThanOrEqual(4);
   expect(stderr).toContain(`replace the API key. Then: trialbook eval --resume ${report.runId}`);
+});
+
+test("a provider's message that nothing knows stops the run after three sessions", async () => {
+  await using model = await startModel(refuse(400, 'invalid_request_error', 'The moon is in the wrong phase.'));
+  const project = createHostProject(CLAUDE_CODE, model);
+  const { json: report, exitCode, stderr } = await project.json(['eval', '--trials', '9', '-j', '1']);
+  expect([exitCode, report.status, report.scenarios.review.trials.length]).toEqual([3, 'stopped', 3]);
+  expect(stderr).toMatch(/The run stopped because.*wrong phase/);
 });
 
 test('--max-cost stops scheduling, and --dry-run then estimates the cost', async () => {

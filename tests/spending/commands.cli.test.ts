@@ -1,8 +1,9 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createShellProject, scenario } from '../support/project.ts';
-import { verdictsOf } from '../support/runs.ts';
+import { createAttached, createReaderOf, NAME } from '../packs/support.ts';
+import { createFolder, createShellProject, scenario, WRITE_REVIEW, writeFiles } from '../support/project.ts';
+import { listFiles, verdictsOf } from '../support/runs.ts';
 
 /** Each notes its call in `bill`, and reports the price that its file holds. No two answers are alike, so no vote is cached. */
 const pay = (who) => `here=$(dirname "$0"); echo ${who} >> "$here/bill"
@@ -81,6 +82,41 @@ test.concurrent('a cap on sessions that the user wrote holds beside a cost cap, 
   expect((await project.bill(`eval ${arms} --until-settled --max-cost 20`)).paid.sessions).toBe(4);
   expect((await project.bill('eval --trials 9 --max-sessions 2')).paid.sessions).toBe(2);
   expect((await project.bill('eval --resume latest')).paid.sessions).toBe(2);
+});
+
+test.concurrent("a session whose check's program was missing is graded on --resume, and not bought again", async () => {
+  const project = create({ scenarios: [scenario({ checks: [{ type: 'command', run: ['late-tool'] }] })] });
+  expect((await project.bill('eval')).paid.sessions).toBe(1);
+  expect((await project.bill('eval --resume latest')).paid.sessions).toBe(0);
+  const tools = createFolder();
+  writeFiles(tools, { 'late-tool': '#!/bin/sh\n' });
+  project.env.PATH += `:${tools}`;
+  expect((await project.bill('eval --resume latest')).paid).toEqual({ status: 0, sessions: 0, calls: 0 });
+});
+
+test.concurrent("an audit stops at the reader's cap, and stores nothing until it is whole", async () => {
+  const judging = { eval: { judge: { host: 'judge' } }, hosts: { judge: { command: ['sh', '{root}/judge.sh'] } } };
+  const files = { 'judge.sh': JUDGE, 'judge.price': '1' };
+  const author = await createAttached({
+    ...files,
+    'trialbook.jsonc': {
+      eval: { host: 'shell', budget: { trials: 2 }, ...judging.eval },
+      hosts: { shell: { command: ['sh', '{root}/agent.sh'] }, ...judging.hosts },
+      harness: { files: ['.opencode/agents/*.md'] },
+    },
+    'agent.sh': `${WRITE_REVIEW}; echo "Trial $TRIALBOOK_TRIAL." >> review.md`,
+    'eval/strict.eval.json': { ...judged(), name: 'strict' },
+  });
+  const reader = createReaderOf(author);
+  reader.write({ ...files, 'trialbook.jsonc': { ...JSON.parse(reader.read('trialbook.jsonc')), ...judging } });
+  await reader.sync();
+  expect((await reader.json(['packs', 'audit', NAME, '--dry-run'])).json.judge.calls).toBe(4);
+  const capped = await reader.run(['packs', 'audit', NAME, '--max-cost', '2']);
+  expect([capped.exitCode, reader.read('bill')]).toEqual([3, 'judge\n'.repeat(2)]);
+  expect(listFiles(reader.root).filter((file) => file.endsWith('audit.json'))).toEqual([]);
+  const whole = await reader.run(['packs', 'audit', NAME, '--max-cost', '2']);
+  expect([whole.exitCode, reader.read('bill')]).toEqual([0, 'judge\n'.repeat(4)]);
+  expect(listFiles(reader.root).filter((file) => file.endsWith('audit.json'))).toHaveLength(1);
 });
 
 test.concurrent('a shard gets its share of the cost cap', async () => {

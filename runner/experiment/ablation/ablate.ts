@@ -31,6 +31,9 @@ export async function ablate(options: AblationOptions = {}): Promise<Ablation> {
   const written = resolve(options.write);
   const dropped = result.sections.flatMap((section, index) => (isKept(section) ? [] : index));
   const files = cutSections(harnesses[0]?.files ?? [], result.sections, dropped);
+  // A copy of an ignored file must not land where git would commit it.
+  const ignored = files.filter((file) => file.private).map(({ path }) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}\n`);
+  if (ignored.length > 0) files.push({ path: '.gitignore', content: Buffer.from(ignored.join('')), executable: false });
   changeFiles(
     written,
     files.map(({ path, content, executable }) => ({ path, content, mode: executable ? 0o755 : 0o644 })),
