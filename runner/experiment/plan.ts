@@ -1,7 +1,9 @@
+import { throwIfErrors } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
 import { compareText } from '../common/text.ts';
 import { VERSION } from '../common/version.ts';
 import { hasAgent } from '../harness/agents.ts';
+import { checkShadows } from '../harness/baseline.ts';
 import type { Host } from '../hosts/host.ts';
 import { isScripted } from '../hosts/scripted/name.ts';
 import type { Machine } from '../machine/machine.ts';
@@ -49,6 +51,7 @@ export function planArms(
   const id = stored.at(-1)?.runId;
   return arms.map((arm, index) => {
     const { spec, host, harness, warnings } = arm;
+    if (settings.isGated) requireSeenHarness(arm, nameKind(project, host.name));
     const role = nameRole(index, arms.length);
     const { entry, files } = planHarness(harness, redactor);
     const fixtures = new Bundle('fixtures', redactor);
@@ -75,6 +78,7 @@ export function planArms(
         id === undefined
           ? undefined
           : { id, arm: index, arms: stored, margin: settings.margin, sections, files: settings.files },
+      gate: settings.isGated ? 'open' : undefined,
       policy: { kind: settings.policy, seed: settings.policy === 'fixed' ? undefined : seed },
       warnings: warnings.length > 0 ? warnings.map(({ code, message }) => ({ code, message })) : undefined,
       meta: {
@@ -87,6 +91,22 @@ export function planArms(
     if (arm.earlier) requireSamePlan(arm.earlier, plan);
     return { plan, files: new Map([...files, ...fixtures.files]) };
   });
+}
+
+/** A gate would pass any edit to instructions that its trials do not get. Elsewhere these are warnings. */
+function requireSeenHarness({ harness, inputs, warnings }: Arm, host: string): void {
+  const paths = harness.files.map(({ path }) => path);
+  const unseen = [
+    ...warnings.filter(({ code }) => code === 'stale-harness'),
+    ...inputs.flatMap(({ scenario, fixture }) => checkShadows(scenario, host, [...fixture.tree.keys()], paths)),
+  ];
+  throwIfErrors(
+    unseen.map((fault) => ({
+      ...fault,
+      severity: 'error',
+      message: `The gate cannot see your edit. ${fault.message}`,
+    })),
+  );
 }
 
 function planMeta(settings: Settings, machine: Machine, arm: Arm, host: HostFacts): Plan['meta'] {

@@ -44,7 +44,8 @@ function checkClashes({ fixtureFiles, locate }: Scenario, harness: string[], bui
   });
 }
 
-function checkShadows({ locate }: Scenario, host: string, fixture: string[], harness: string[]): Diagnostic[] {
+/** Warns of each of the harness's instructions that a file of the fixture keeps the host from reading. */
+export function checkShadows({ locate }: Scenario, host: string, fixture: string[], harness: string[]): Diagnostic[] {
   const own = new Set(fixture.filter((path) => path.endsWith('.md') && !harness.includes(path)));
   return harness.flatMap((path) => {
     const where = findPlace(path, findHostFiles(host).fallbacks);

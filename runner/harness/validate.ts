@@ -15,6 +15,7 @@ import { checkAgents } from './agents.ts';
 import type { LoadedHarness } from './assemble.ts';
 import { checkBaselines } from './baseline.ts';
 import { previewHarness } from './load.ts';
+import { checkHooks } from './plugins/hooks.ts';
 import { findTraps } from './traps.ts';
 
 /** After a mistake under one of these keys, comparing scenarios with the harness would only repeat it. */
@@ -57,6 +58,7 @@ export function checkScenarios(
   return [
     ...checkAgents(scenarios, loaded, host),
     ...checkBaselines(project, scenarios, loaded, host),
+    ...dropRepeats(checkHooks(scenarios, loaded.harness.files, host)),
     ...findTraps(scenarios, loaded.harness.files, host),
   ];
 }
