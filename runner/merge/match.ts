@@ -1,8 +1,15 @@
 import { type Diagnostic, error } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
 import { spellArm } from '../schema/membership.ts';
+import { isRouted } from '../schema/models.ts';
 import type { Report } from '../schema/report.ts';
-import { checkComparable, hasHarnessChanged, listUnreachedBudgets, matchFingerprints } from '../stats/comparability.ts';
+import {
+  alignBase,
+  checkComparable,
+  hasHarnessChanged,
+  listUnreachedBudgets,
+  matchFingerprints,
+} from '../stats/comparability.ts';
 import { summarizeRun } from '../stats/summarize.ts';
 import { DEFAULT_EFFORT, type RunSummary } from '../stats/summary.ts';
 import type { StoredRun } from '../store/runs.ts';
@@ -22,7 +29,9 @@ export function findMismatches(shards: StoredRun[]): Diagnostic[] {
 }
 
 function listDifferences(first: RunSummary, other: RunSummary): string[] {
-  const { comparable, differences } = checkComparable(first, other);
+  // A host that routes each request may have been answered by other models in each shard.
+  const isFree = isRouted(first.requestedModel) && first.requestedModel === other.requestedModel;
+  const { comparable, differences } = checkComparable(isFree ? alignBase(first, other, ['model']) : first, other);
   const settings: Record<string, (run: RunSummary) => string | number | undefined> = {
     'the number of shards': ({ shard }) => shard?.count,
     'the number of trials': ({ budget }) => budget.trials,

@@ -73,6 +73,7 @@ export function summarizeRun(report: Source): RunSummary {
 
 function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, planned: number): ScenarioSummary {
   const { trials = [], fingerprints, timeoutMs, maxTurns, defaultAgent } = scenario;
+  const fixture = scenario.task?.fixture;
   const counts = tally(trials, Math.max(0, planned - trials.length));
   const verdicts = new Set(trials.map(({ verdict, limit }) => limit ?? verdict));
   const reached = {
@@ -88,6 +89,9 @@ function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, plan
     checks: countChecks(scenario),
     variance,
     fingerprints,
+    ...(typeof fixture === 'object' && {
+      commit: { hash: fixture.commit, raw: trials.some(({ baseline }) => baseline?.startsWith('v1:')) },
+    }),
     timeoutMs,
     maxTurns,
     reached,

@@ -43,6 +43,8 @@ export interface ScenarioSummary extends Tally {
   /** The sample variance of a graded trial's figures. */
   variance?: Spending;
   fingerprints?: PlannedScenario['fingerprints'];
+  /** The commit that was its fixture. The first release took a commit `raw`: as git stores it, with skills' evals. */
+  commit?: { hash: string; raw: boolean };
   timeoutMs?: number;
   /** Whether each budget stopped a trial. */
   reached: { time: boolean; tokens: boolean; turns?: boolean };

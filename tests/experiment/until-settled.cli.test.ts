@@ -48,7 +48,7 @@ test('at a cap it says what is known and what more would cost, and --resume take
   ]);
   expect((await project.run(['eval', '--resume', 'latest', '--margin', '0.3'])).stderr).toContain('the margin changed');
 
-  const { stdout, exitCode } = await project.run(['eval', '--resume', 'latest', '--max-cost', '5']);
+  const { stdout, exitCode } = await project.run(['eval', '--resume', 'latest', '--max-sessions', '100']);
   expect([exitCode, stdout.split('\n')[0]]).toEqual([
     0,
     'No worse (within 10 points), and 41% cheaper, after 84 sessions',
