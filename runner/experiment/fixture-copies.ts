@@ -18,6 +18,6 @@ export function copyFixtureText({ scenario, fixture }: ScenarioInputs, bundle: B
     .sort(([a], [b]) => compareText(a, b))
     .flatMap(([path]) => {
       const content = readFileSync(join(fixture.folder, path));
-      return isBinary(content) ? [] : bundle.addCopy({ path, content });
+      return isBinary(content) ? [] : bundle.addCopy({ path, content, private: fixture.private?.has(path) });
     });
 }

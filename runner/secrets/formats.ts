@@ -1,8 +1,6 @@
 import { createRequire } from 'node:module';
 import { looksGenerated } from './signs.ts';
-
-/** The start and the end of a secret in a text. */
-export type Span = [start: number, end: number];
+import { findAll, type Span, toSpan } from './spans.ts';
 
 /** As much of secretlint's interface as its rules for keys use. Its own engine is asynchronous, and redaction is not. */
 interface Rule {
@@ -38,10 +36,10 @@ let lint: ((content: string) => Span[]) | undefined;
 
 /** Finds the keys that their own format gives away. */
 export function locateKeys(text: string): Span[] {
-  const spans = text.includes('PRIVATE KEY') ? [...text.matchAll(PRIVATE_KEY)].map(toSpan) : [];
+  const spans = text.includes('PRIVATE KEY') ? findAll(text, PRIVATE_KEY).map(toSpan) : [];
   const words: { at: number; word: string }[] = [];
-  for (const { 0: whole, index } of text.matchAll(LONG_WORD)) {
-    if (!/\d.*\d|[A-Za-z\d]{20}/.test(whole)) continue;
+  for (const { 0: whole, index } of findAll(text, LONG_WORD)) {
+    if (!/[\w+-]{20}/.test(whole) || !/[A-Z\d]/.test(whole)) continue;
     ESCAPE.lastIndex = index;
     const skipped = ESCAPE.exec(text)?.[0].length ?? 0;
     words.push({ at: index + skipped, word: whole.slice(skipped) });
@@ -49,7 +47,7 @@ export function locateKeys(text: string): Span[] {
   if (words.length === 0) return spans;
 
   const joined = words.map(({ word }) => word).join('\n');
-  const more = [...joined.matchAll(MORE_FORMATS)].filter(([, rest]) => rest === undefined || looksGenerated(rest));
+  const more = findAll(joined, MORE_FORMATS).filter(([, rest]) => rest === undefined || looksGenerated(rest));
   lint ??= loadRules();
   let [next, offset] = [0, 0];
   for (const [start, end] of [...lint(joined), ...more.map(toSpan)].sort(([a], [b]) => a - b)) {
@@ -59,10 +57,6 @@ export function locateKeys(text: string): Span[] {
     if (!/[xX0]{16}|EXAMPLE|^[a-z_-]+$/.test(joined.slice(start, end))) spans.push([start + shift, end + shift]);
   }
   return spans;
-}
-
-function toSpan({ 0: match, index }: RegExpExecArray): Span {
-  return [index, index + match.length];
 }
 
 function loadRules(): (content: string) => Span[] {

@@ -1,8 +1,8 @@
 import { escapePattern } from '../common/pattern.ts';
 import { compareText } from '../common/text.ts';
-import type { Span } from './formats.ts';
 import { locateSecrets } from './locate.ts';
 import { isCommon } from './signs.ts';
+import type { Span } from './spans.ts';
 
 export const REDACTED = '[redacted]';
 

@@ -1,6 +1,7 @@
-import { locateKeys, type Span } from './formats.ts';
+import { locateKeys } from './formats.ts';
 import { locateNamed, type Origin } from './named.ts';
 import { isOrdinary, isStock, looksGenerated, readName } from './signs.ts';
+import { findAll, type Span } from './spans.ts';
 
 /** Passwords that their place gives away, each as the last group that matches. */
 const PLACED = new RegExp(
@@ -34,7 +35,7 @@ export function locateSecrets(text: string, origin: Origin, known?: ReadonlySet<
 }
 
 function locatePlaced(text: string): Span[] {
-  return [...text.matchAll(PLACED)].flatMap(({ indices = [] }) => {
+  return findAll(text, PLACED).flatMap(({ indices = [] }) => {
     const span = indices.findLast(Boolean) as Span;
     return isPassword(text.slice(...span)) ? [span] : [];
   });
@@ -42,7 +43,7 @@ function locatePlaced(text: string): Span[] {
 
 /** The password, a key in the user's place as in a Sentry DSN, or a key in the path as in a webhook. */
 function locateInAddresses(text: string, origin: Origin): Span[] {
-  return [...text.matchAll(ADDRESS)].flatMap(({ 1: user = '', 2: password, 3: host, 4: path = '', indices = [] }) => {
+  return findAll(text, ADDRESS).flatMap(({ 1: user = '', 2: password, 3: host, 4: path = '', indices = [] }) => {
     const spans: Span[] = [];
     if (looksGenerated(user) && !isOrdinary(user)) spans.push(indices[1] as Span);
     if (password && password !== user && isPassword(password)) spans.push(indices[2] as Span);

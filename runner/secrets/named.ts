@@ -1,5 +1,5 @@
-import type { Span } from './formats.ts';
 import { isCommon, isDescription, isOrdinary, isStock, looksChosen, looksGenerated, readName } from './signs.ts';
+import { findAll, type Span } from './spans.ts';
 
 /**
  * What kind of text it is. The less likely it is to hold credentials, the more a name and a value must show.
@@ -51,7 +51,7 @@ const BRACKET = /[(){}[\]<>|]/;
 export function locateNamed(text: string, origin: Origin, known?: ReadonlySet<string>): Span[] {
   const spans: Span[] = [];
   let searched = 0;
-  for (const { index } of text.matchAll(KEYWORD)) {
+  for (const { index } of findAll(text, KEYWORD)) {
     if (index < searched) continue;
     PAIR.lastIndex = index;
     const match = PAIR.exec(text);

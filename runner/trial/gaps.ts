@@ -4,6 +4,7 @@ import type { Check } from '../checks/registry.ts';
 import { listNeeds, listSaid } from '../checks/registry.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { formatList } from '../common/units.ts';
+import { listUnseenChanges } from '../sandbox/private.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Task } from '../schema/scenario.ts';
@@ -54,6 +55,9 @@ export function findGap(check: Check, rebuilt: Rebuilt): Gap | undefined {
   if (said.includes('answer') && !isWhole) return certain('its final answer was not stored in full');
   if (said.includes('transcript') && !rebuilt.transcript)
     return { ...certain('its transcript was not stored'), isError: true };
+  const unseen = listUnseenChanges(check, trial);
+  if (unseen.length > 0)
+    return certain(`a check reads the agent's changes to ${formatList(unseen)}, which git ignores and no run stores`);
   const redacted = findRedacted(check, rebuilt);
   if (redacted) return certain(redacted);
 

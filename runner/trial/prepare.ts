@@ -12,6 +12,7 @@ import { locateSandbox } from '../sandbox/workspace.ts';
 import type { Section } from '../schema/experiment.ts';
 import type { FileContent } from '../schema/files.ts';
 import { sha256 } from '../schema/fingerprint.ts';
+import type { Tree } from '../schema/tree.ts';
 import type { Trial } from '../schema/trial.ts';
 import type { RunContext } from './context.ts';
 import type { ScenarioInputs } from './inputs.ts';
@@ -26,7 +27,7 @@ export interface PreparedScenario extends ScenarioInputs {
   /** The harness is not the working tree's, and may lack files that the checks name. */
   harnessMayLack: boolean;
   harness: readonly FileContent[];
-  /** Learns the secrets in the settings that setup has written. */
+  /** Learns the secrets in the settings that setup has written, the first time that it runs. */
   searchSetup(folder: string, baseline: Baseline): void;
   /** Turns the template's harness into `harness`, before the sandbox's commit is made. */
   vary?(folder: string): void;
@@ -40,6 +41,9 @@ export interface Sandbox extends SetupResult {
   folder: string;
 }
 
+/** The arms of a run have the same fixtures, which are searched for secrets once. */
+const searchedFiles = new WeakMap<RunContext, Tree>();
+
 export async function prepareScenarios(
   context: RunContext,
   inputs: ScenarioInputs[],
@@ -47,9 +51,12 @@ export async function prepareScenarios(
   use: HarnessUse = 'own',
 ): Promise<PreparedScenario[]> {
   const names = inputs.flatMap(({ scenario }) => scenario.checks.flatMap((check) => listNeeds(check).variables ?? []));
-  context.learnSecrets({ harness, names, ...listSources(inputs) });
+  const searched = searchedFiles.get(context) ?? new Map();
+  searchedFiles.set(context, searched);
+  context.learnSecrets({ harness, names, ...listSources(inputs, searched) });
   const templates = new Map<string, Template>();
   const setups = new Map<string, Setup>();
+  const searchedSetups = new Set<Setup | undefined>();
   const preparedScenarios: PreparedScenario[] = [];
   for (const input of inputs) {
     const { fixture, scenario } = input;
@@ -77,8 +84,11 @@ export async function prepareScenarios(
       setup,
       harnessMayLack: use === 'other',
       harness,
-      searchSetup: (folder, { tree }) =>
-        context.learnSecrets({ files: readLikelyFiles(folder, tree, template.baseline.tree) }),
+      searchSetup(folder, { tree }) {
+        if (searchedSetups.has(setup)) return;
+        searchedSetups.add(setup);
+        context.learnSecrets({ files: readLikelyFiles(folder, tree, template.baseline.tree) });
+      },
     });
   }
   return preparedScenarios;

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import type { Check } from '../checks/registry.ts';
 import { listNeeds } from '../checks/registry.ts';
 import { findPathFault, isWithin } from '../common/safe-path.ts';
+import { addPrivateChanges, findPrivateFiles, openUnmask } from '../sandbox/private.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
 import type { FileContent } from '../schema/files.ts';
@@ -59,6 +60,7 @@ export async function replayTrial(
   const prepared = varyScenario(whole, run.report.experiment?.sections, trial.round);
   const patch = readPatch(run.folder, trial);
   if ('reason' in patch) return { obstacle: patch };
+  patch.content = openUnmask(prepared).bytes(patch.content);
   const { task } = prepared.scenario;
   return withSandbox(context, prepared, async (sandbox): Promise<Replay> => {
     if (!hasSameBaseline(sandbox, trial)) {
@@ -69,7 +71,15 @@ export async function replayTrial(
       const restored = await restoreWork(context, sandbox, { trial, patch }, isOwn);
       if ('reason' in restored)
         return (patch.isRedacted && keepResults(context, prepared, run, trial)) || { obstacle: restored };
-      return gradeAgain(context, prepared, sandbox, { run, trial, ...restored, port, scrubbed: patch.scrubbed });
+      const frozen = addPrivateChanges(restored.frozen, trial);
+      return gradeAgain(context, prepared, sandbox, {
+        run,
+        trial,
+        ...restored,
+        frozen,
+        port,
+        scrubbed: patch.scrubbed,
+      });
     });
   }).catch((thrown) => {
     if (thrown instanceof SetupFailure) return { obstacle: { reason: `the setup command failed: ${thrown.message}` } };
@@ -124,10 +134,12 @@ async function gradeAgain(
 ): Promise<Replay> {
   const { name, task, checks } = prepared.scenario;
   const answer = trial.answer ? trial.answer.state !== 'cut' && readEvidence(run.folder, trial.answer) : '';
-  const transcript = readTranscript(run.folder, trial);
+  const unmask = openUnmask(prepared);
+  const transcript = unmask.transcript(readTranscript(run.folder, trial));
   const bundle = new Bundle(
     attemptFolder({ scenario: name, i: trial.i }, trial.attempt ?? 1),
     context.createRedactor(sandbox.folder),
+    findPrivateFiles(prepared),
   );
   const { facts: captured, diff } = await captureChanges(context, sandbox, frozen, bundle);
   const work = {
@@ -135,7 +147,7 @@ async function gradeAgain(
     frozen,
     diff,
     port,
-    answer: { text: String(answer || ''), cut: answer === false || answer === undefined },
+    answer: { text: answer ? unmask.bytes(answer).toString() : '', cut: answer === false || answer === undefined },
     transcript,
     // A stranger's votes are what an audit is there to test.
     earlier: context.untrusted ? undefined : trial.checks,
@@ -210,7 +222,7 @@ async function gradeAgain(
       graded[key] = { ...stored, ...bundle.addRedacted(basename(stored.file), content, stored.state, stored.bytes) };
   }
   return {
-    trial: bundle.redactor.record(graded),
+    trial: bundle.record(graded),
     evidence: bundle.files,
     keptChecks: kept.map(({ index }) => index),
   };

@@ -40,10 +40,9 @@ export function findSecrets({ harness = [], files = [], scenarios, names = [] }:
   ];
 }
 
-/** The commits of one repository share most of their files, which are searched once. */
-export function listSources(inputs: readonly ScenarioInputs[]): SecretSources {
+/** The commits of one repository share most of their files, so `searched` keeps those that were seen. */
+export function listSources(inputs: readonly ScenarioInputs[], searched: Tree): SecretSources {
   const fixtures = new Map(inputs.map(({ fixture }) => [fixture.fingerprint, fixture]));
-  const searched: Tree = new Map();
   const files = [...fixtures.values()].flatMap(({ folder, tree }) => {
     const unseen = new Map([...tree].filter(([path, { hash }]) => searched.get(path)?.hash !== hash));
     for (const [path, entry] of unseen) searched.set(path, entry);
@@ -69,7 +68,7 @@ export function readLikelyFiles(folder: string, tree: Tree, searched?: Tree): Fi
   return candidates
     .sort((a, b) => a.depth - b.depth || a.bytes - b.bytes)
     .flatMap(({ path, bytes }) => {
-      // What setup makes is searched for each trial, and is mostly built from code that was searched already.
+      // What else setup makes is built from code that was searched already.
       const kind = isSettingsFile(path) ? 'settings' : searched ? undefined : 'other';
       // Opening a file costs about as much as searching a kilobyte.
       if (!kind || room[kind] < bytes + 1024) return [];

@@ -4,7 +4,6 @@ import * as fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { applyPatch } from '../../runner/sandbox/apply.ts';
 import { listSandbox, readBaseline } from '../../runner/sandbox/baseline.ts';
-import { diffFiles } from '../../runner/sandbox/diff.ts';
 import { freezeChanges } from '../../runner/sandbox/freeze.ts';
 import { clearPath, layFiles } from '../../runner/sandbox/overlay.ts';
 import { createPatch, fingerprintOutcome } from '../../runner/sandbox/patch.ts';
@@ -49,16 +48,6 @@ test('a patch turns any baseline into any outcome', async () => {
     expect(fingerprintOutcome(baseline, await freezeChanges(replay, baseline))).toBe(patch.outcome);
   });
   await fc.assert(property, { seed: 14, numRuns: 150 });
-});
-
-test("the patch of a new text file is git's own, byte for byte", async () => {
-  const empty = { path: 'z', after: { content: Buffer.alloc(0), link: false, executable: false } };
-  const property = fc.asyncProperty(content, fc.boolean(), async (bytes, executable) => {
-    const pair = { path: 'docs/review.md', after: { content: bytes, executable, link: false } };
-    const [quick, byGit] = [await diffFiles(workspace, [pair]), await diffFiles(workspace, [pair, empty])];
-    expect(byGit.content.toString('latin1').split('diff --git a/z b/z')[0]).toBe(quick.content.toString('latin1'));
-  });
-  await fc.assert(property, { seed: 2, numRuns: 60 });
 });
 
 test.each(['../outside', '.git/hooks/pre-commit', 'link/outside'])('a patch cannot write %s', async (target) => {

@@ -1,4 +1,7 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { createAttached, createReader, NAME } from '../packs/support.ts';
 import { createShellProject, scenario } from '../support/project.ts';
 import { FIXTURE, SECRETS } from './table.ts';
 
@@ -87,4 +90,42 @@ test('an unchanged check keeps its result, and a changed one is never graded on 
   // The harness was stored redacted, and is now gone from the working tree too.
   project.write({ ...writeScenarios(1), 'AGENTS.md': 'Edited.\n' });
   expect(await grade('regrade', runId)).toEqual(pick(2));
+});
+
+test('a resumed run keeps what its checks found before the judge was down', async () => {
+  const checks = [uses('ghp_', false), has('out.txt', 'ghp_'), { type: 'judge', criterion: 'It wrote a key.' }];
+  const project = createShellProject({
+    agent: `${USE}; ${WRITE}; echo session >> "$(dirname "$0")/sessions"`,
+    scenarios: [scenario({ checks })],
+    files: {
+      down: '',
+      'judge.sh': `test -e "$(dirname "$0")/down" || echo '{"verdicts":[{"reason":"Yes.","quotes":[],"verdict":"pass"}]}'`,
+    },
+    settings: { judge: { host: 'rule', votes: 1 } },
+  });
+  const config = JSON.parse(project.read('trialbook.jsonc'));
+  config.hosts.rule = { command: ['sh', '{root}/judge.sh'] };
+  project.write({ 'trialbook.jsonc': config });
+  const grade = async (...args) =>
+    (await project.json(['eval', ...args])).json.scenarios.review.trials[0].checks.map(({ verdict }) => verdict);
+
+  expect(await grade()).toEqual(['pass', 'pass', 'error']);
+  rmSync(join(project.root, 'down'));
+  expect(await grade('--resume', 'latest')).toEqual(['pass', 'pass', 'pass']);
+  expect(project.read('sessions')).toBe('session\n');
+});
+
+test('an audit holds nothing against an honest report whose evidence was redacted', async () => {
+  const author = await createAttached({
+    'agent.sh': `${USE}; case "$TRIALBOOK_SCENARIO" in review) ${WRITE};; *) echo "  pool: 5" >> database.yml;; esac`,
+    'eval/fixture/database.yml': FIXTURE['config/database.yml'],
+    'eval/review.eval.json': scenario({ checks: [has('out.txt', 'ghp_', true)] }),
+    'eval/strict.eval.json': scenario({ name: 'strict', checks: [has('database.yml', PASSWORD), uses('ghp_', false)] }),
+  });
+  const reader = createReader([author.root]);
+  await reader.run(['packs', 'sync'], { reject: true });
+  const { all } = await reader.run(['packs', 'audit', NAME], { all: true });
+  expect(all).toMatch(/consistent +holds/);
+  expect(all).toContain('2 of 4 trials were replayed');
+  expect(all).not.toContain('replays as');
 });

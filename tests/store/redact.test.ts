@@ -91,8 +91,9 @@ test("a record's own keys and words survive a password that spells one", () => {
 
 test('a cut never leaves half of a secret', () => {
   const bundle = new Bundle('folder', redactor);
-  expect(bundle.add('file', Buffer.from(`12345 ${SECRET} and more`), undefined, 18)).toMatchObject({ state: 'cut' });
-  expect(String(bundle.files.get('folder/file'))).toBe('12345 [redacted] a');
+  const copy = bundle.addCopy({ path: 'file', content: Buffer.from(`12345 ${SECRET} and more`) }, 18);
+  expect(copy).toMatchObject({ state: 'cut' });
+  expect(String(bundle.files.get(copy.file))).toBe('12345 [redacted] a');
 });
 
 test('a key is hidden in a file that mixes encodings, and every other byte stays', () => {

@@ -1,1 +1,0 @@
-export { addSecrets, findSecretFields, findSecretVariables } from '../secrets/find.ts';
