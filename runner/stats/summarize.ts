@@ -54,6 +54,7 @@ export function summarizeRun(report: Source): RunSummary {
     modelUnconfirmed:
       meta.requestedModel !== undefined && !trials.some((trial) => trial.model && isGraded(trial)) ? true : undefined,
     requestedModel: meta.requestedModel,
+    confinement: meta.confinement,
     // The releases that record an effort level are those that write `excludesCacheReads`.
     effort: meta.effort ?? (excludesCacheReads === undefined ? undefined : DEFAULT_EFFORT),
     scripted: meta.scripted === true,

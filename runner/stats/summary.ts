@@ -79,6 +79,7 @@ export interface RunSummary
   /** Set while no graded trial has reported a model, when `model` may be an alias of the one that would answer. */
   modelUnconfirmed?: boolean;
   requestedModel?: string;
+  confinement?: Plan['meta']['confinement'];
   /** `DEFAULT_EFFORT` if the user set none. Undefined if the run's release did not record it. */
   effort?: string;
   scripted: boolean;
