@@ -33,7 +33,7 @@ export function planMerge(given: StoredRun[], label?: string, isGated = false): 
   const runs = arms.map((shards, arm) =>
     planMergedRun(shards, identities, arm, arm === arms.length - 1 ? label : undefined),
   );
-  for (const { plan, shards } of runs) {
+  for (const { plan, shards } of runs.slice(Number(runs.length > 1))) {
     // Shards that passed one by one have not been weighed as a whole.
     plan.gate = isGated || shards.some((shard) => shard.plan.gate) ? 'open' : undefined;
   }
