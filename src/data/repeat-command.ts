@@ -4,14 +4,14 @@ import { areSiblings, findExperiment, isAblation, isAdaptive, spellArm } from '.
 import type { Report } from '../../runner/schema/report.ts';
 import type { RunSummary } from '../../runner/stats/summary.ts';
 
-/** The host and model that one arm ran with. */
-export type ArmChoice = Pick<StoredArm, 'host' | 'model'>;
+/** What one arm ran with. */
+export type ArmChoice = Pick<StoredArm, 'host' | 'model'> & Pick<RunSummary, 'confinement'>;
 
 /** By arm, for the other arms of a run's experiment that are among `runs`. No run records the flags that they went by. */
 export function listArmChoices(run: RunSummary, runs: RunSummary[]): (ArmChoice | undefined)[] {
   return (run.experiment?.arms ?? []).map((_, arm) => {
     const other = runs.find((each) => each.experiment?.arm === arm && areSiblings(each, run));
-    return other && { host: other.host, model: other.requestedModel };
+    return other && { host: other.host, model: other.requestedModel, confinement: other.confinement };
   });
 }
 
@@ -19,7 +19,7 @@ export function listArmChoices(run: RunSummary, runs: RunSummary[]): (ArmChoice 
 export function formatRepeatCommand(report: Report, others: (ArmChoice | undefined)[], spent = 0): string {
   const { meta, scenarios, shard, derivedFrom, experiment } = report;
   if (derivedFrom?.kind === 'regrade')
-    return formatCommand(['trialbook', 'regrade', ...derivedFrom.runs, ...listSwitches(report)]);
+    return formatCommand(['trialbook', 'regrade', ...derivedFrom.runs, ...listSwitches(report, others)]);
   const names = Object.keys(scenarios);
   const isFixed = !isAdaptive(report);
   const sessions = isFixed ? names.length * meta.config.trials * (findExperiment(report)?.arms.length ?? 1) : spent;
@@ -36,7 +36,7 @@ export function formatRepeatCommand(report: Report, others: (ArmChoice | undefin
   const gate = report.gate ? ['--fail-on-regression'] : [];
   const command = isAblation(report) ? ['ablate'] : ['eval', ...(isFixed ? gate : ['--until-settled'])];
   const chosen = names.flatMap((name) => ['--scenario', name]);
-  return formatCommand(['trialbook', ...command, ...flags, ...listSwitches(report), ...chosen]);
+  return formatCommand(['trialbook', ...command, ...flags, ...listSwitches(report, others), ...chosen]);
 }
 
 /** What the arms left open is one flag if they all ran with the same, and is otherwise written into each of them. */
@@ -63,12 +63,14 @@ function spellArms(report: Report, others: (ArmChoice | undefined)[]): Record<st
   return { '--host': host, '--model': model, ...(isAgainst ? { '--against': pair.against } : { '--arm': spelt }) };
 }
 
-function listSwitches({ meta, derivedFrom }: Report): string[] {
+function listSwitches({ meta, derivedFrom }: Report, others: (ArmChoice | undefined)[]): string[] {
   const confinement = meta.confinement ?? (meta.isolated ? 'all' : undefined);
+  // An arm on a command host is not confined, though the arm beside it may be.
+  const isUnconfined = confinement === 'none' && !others.some((other) => other?.confinement === 'sessions');
   const asksJudge = meta.scripted && meta.judge && derivedFrom?.kind !== 'regrade';
   return [
     ...(confinement === 'all' ? ['--isolate'] : []),
-    ...(confinement === 'none' ? ['--no-isolate'] : []),
+    ...(isUnconfined ? ['--no-isolate'] : []),
     ...(asksJudge ? ['--judge'] : []),
   ];
 }

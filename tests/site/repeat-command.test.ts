@@ -3,9 +3,10 @@ import { formatRepeatCommand, listArmChoices } from '../../src/data/repeat-comma
 
 const CONFIG = { trials: 3, maxSessions: 15 };
 
-/** The command on the page of the last arm. Each arm is `[its spec, the host and the model that it ran with]`. */
+/** The command on the page of the last arm. Each arm is `[its spec, the host, the model and the confinement that it ran with]`. */
 function repeat(arms, { meta, ...more } = {}) {
-  const runs = arms.map(([, host, requestedModel], arm) => ({
+  const runs = arms.map(([, host, requestedModel, confinement], arm) => ({
+    confinement,
     host,
     requestedModel,
     experiment: arms.length > 1 ? { id: 'e', arm, arms: arms.map(([spec]) => spec) } : undefined,
@@ -60,4 +61,14 @@ test.each([
   [{ shard: { index: 2, count: 3 } }, 'eval --host b --shard 2/3'],
 ])('a run with %j is repeated by %s', (facts, command) => {
   expect(repeat([[{}, 'b']], facts)).toBe(command);
+});
+
+test('an arm on a command host does not turn off the confinement of the arm beside it', () => {
+  const arms = [
+    [one, 'codex', undefined, 'sessions'],
+    [{ ...two, host: 'script' }, 'script', undefined, 'none'],
+  ];
+  expect(repeat(arms, { meta: { confinement: 'none' } })).toBe(
+    'eval --host codex --arm name=one --arm name=two,host=script',
+  );
 });
