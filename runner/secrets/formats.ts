@@ -60,7 +60,9 @@ export function locateKeys(text: string): Span[] {
 }
 
 function loadRules(): (content: string) => Span[] {
-  const { rules } = createRequire(import.meta.url)('@secretlint/secretlint-rule-preset-recommend') as { rules: Rule[] };
+  // Loaded only when a text has a word that could be a key.
+  const require = createRequire(import.meta.url);
+  const { rules } = require('@secretlint/secretlint-rule-preset-recommend') as { rules: Rule[] };
   let found: Span[] = [];
   const context = { createTranslator: () => () => '', report: ({ range }: { range: Span }) => found.push(range) };
   // Its one filter would let a comment in the text turn the rules off.

@@ -11,6 +11,9 @@ const PLACED = new RegExp(
     String.raw`\b(?:(?:sshpass|docker login|mongosh)\b[^\n|;]{0,100}? -p|redis-cli\b[^\n|;]{0,100}? -a) ["']?([^\s"'\x60\\]+)`,
     String.raw`\b(?:machine\s{1,9}\S{1,200}|default)\s{1,20}login\s{1,9}\S{1,200}\s{1,20}password[ \t]{1,9}([^\s"'\x60\\]+)`,
     String.raw`\b(?:IDENTIFIED BY|(?:WITH|LOGIN|ENCRYPTED) PASSWORD) '([^'\n]+)'`,
+    String.raw`\b(?:auth=|BasicAuth)\(["'][^"'\n]{1,100}["'], ?["']([^"'\n]+)["']\)`,
+    // Go's address of a database.
+    String.raw`@(?=(?:tcp|unix)\()(?<=\w:([^\s:"'\x60]{4,200})@)`,
     // A line of .pgpass.
     String.raw`:(?<=(?:^|\s)(?:\*|[a-z][\w.-]{0,99}):)(?:\d{4,5}|\*):[a-z*][\w-]{0,63}:[a-z*][\w-]{0,63}:(\S+)$`,
   ].join('|'),

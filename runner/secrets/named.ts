@@ -25,21 +25,29 @@ const QUOTE = String.raw`(?:\\?["'\x60])`;
 /** What can stand between a name and its value, in any format. */
 const SEPARATORS = [
   // `name: PASSWORD` above `value: …`, and `key="Password" value="…"`.
-  String.raw`${QUOTE}?,?\s{1,40}"?value"?[:=] ?`,
+  String.raw`(?:${QUOTE},?\s{0,40}|\s{1,40})"?value"?[:=] ?`,
+  // A property list, and a variable of Terraform's.
+  String.raw`</key>\s{0,40}<string>|" \{[^{}]{0,200}?\bdefault {0,20}= `,
+  // A value alone on the next line.
+  String.raw`"?: ?(?:[>|]-?)?\r?\n[ \t]{1,40}(?=[^\s:=(]{8,4000}={0,2},?\r?(?:\n|$))`,
+  // The default for a variable.
+  String.raw`(?:${QUOTE}\])? (?:\|\||\?\?) (?=${QUOTE})`,
   String.raw`(?:: ?(?:str|string|String))?${QUOTE}?[\]*]{0,2}[ \t]{0,40}(?:=>|[:?]=|:-|=(?!=)|:(?!:))\*{0,2}[ \t]{0,40}`,
   String.raw`${QUOTE},\s{0,40}(?=${QUOTE})`,
   String.raw`\n[ \t]{0,40}- `,
   '>',
+  // A cell of a table.
+  String.raw`\x60? {1,40}\| `,
   String.raw`[ \t]{1,40}(?:is )?`,
 ];
 
 /** From a keyword to the end of its name, the separator, and a value in quotes or without. */
 const PAIR = new RegExp(
-  String.raw`([\w.-]{1,60})(?![\w.-])(${SEPARATORS.join('|')})(?:(${QUOTE})((?:(?!\3).){1,4000})\3|((?:(?:Bearer|Basic|[Tt]oken) )?[^\s"'\x60\\]{1,4000}))`,
+  String.raw`([\w.-]{1,60})(?![\w.-])(${SEPARATORS.join('|')})(?:(\x22{3}|'{3}|${QUOTE})((?:(?!\3).){1,4000})\3|((?:(?:Bearer|Basic|[Tt]oken) )?[^\s"'\x60\\]{1,4000}))`,
   'dy',
 );
 
-const SCHEME = /^(Bearer|Basic|[Tt]oken) +/;
+const SCHEME = /^((Bearer|Basic|[Tt]oken) +|base64:)/;
 
 const VARIABLE = /^[A-Z][A-Z\d_]+$/;
 const CONSTANT = /^[A-Z]+(_[A-Z]+)+$/;
@@ -61,7 +69,9 @@ export function locateNamed(text: string, origin: Origin, known?: ReadonlySet<st
     let nameStart = index;
     while (nameStart > index - 100 && /[\w.$-]/.test(text[nameStart - 1] ?? '')) nameStart--;
     const before = text.slice(Math.max(0, nameStart - 50), nameStart);
-    const pair = { before, name: text.slice(nameStart, searched), separator, isQuoted: quote !== undefined };
+    // As in "API key".
+    const name = (/\b(api|access|secret) $/i.test(before) ? 'api_' : '') + text.slice(nameStart, searched);
+    const pair = { before, name, separator, isQuoted: quote !== undefined };
     let start = match.indices?.[quote ? 4 : 5]?.[0] ?? 0;
     let value = quoted ?? endValue(pair, bare, origin === 'text' ? '' : text.slice(start, start + 200));
     const scheme = SCHEME.exec(value)?.[0] ?? '';
@@ -78,7 +88,7 @@ export function locateNamed(text: string, origin: Origin, known?: ReadonlySet<st
 
 /** A setting on a line of its own ends with the line. Any other value ends before the address, list or sentence goes on. */
 function endValue({ before, separator }: Pair, word: string, rest: string): string {
-  if (separator === '>') return word.replace(/<.*/, '');
+  if (/^>$|<string>$/.test(separator)) return word.replace(/<.*/, '');
   if (!/(^|\n|\\n)[\s\d→+-]*(export )?$/.test(before)) return word.replace(/[&;,<].*|[)\]}.:]+([&;,<].*)?$/, '');
   const line = separator === '=' ? undefined : /^[\w -]+?(?= *(\r?\n| #|$))/.exec(rest)?.[0];
   return line ?? word.replace(/[;,]$|;[A-Za-z ]+=.*/, '');
@@ -99,7 +109,8 @@ function isSecretPair(pair: Pair, value: string, origin: Origin, hasScheme: bool
   if (!isPassword && sign !== 'certain') {
     // In code, a `key` or a `signature` is mostly something else.
     const isTelling = isSetting || VARIABLE.test(name) || /secret|password|^x-|(^|\.)auth$/i.test(name);
-    return isTelling && form !== 'spoken' && !isMember && looksGenerated(value);
+    const isOdd = origin === 'given' && sign === 'likely' && VARIABLE.test(name) && looksChosen(value);
+    return isTelling && form !== 'spoken' && !isMember && (isOdd || looksGenerated(value));
   }
   // A test passes too.
   if (/^pass(wd)?$/i.test(name) && !isSetting && (!isQuoted || form === 'spoken') && !/auth\W*$/i.test(before)) {
@@ -119,11 +130,13 @@ function readForm({ before, name, separator }: Pair, origin: Origin): Form | und
   const isFlag = /^--?[a-z]/i.test(name) && /(^|[\s"'`[(=])$/.test(before);
   const isVariable = VARIABLE.test(name);
   if (separator === '>' && !before.endsWith('<')) return undefined;
-  if (/,\s*$|- $/.test(separator)) return isFlag ? 'assigned' : isVariable ? 'code' : undefined;
+  if (/,\s*$|- $/.test(separator))
+    return isFlag ? 'assigned' : isVariable || /\.\w*password$/i.test(name) ? 'code' : undefined;
   // With `.npmrc`, a query and a connection string.
   if (separator === '=' && (isFlag || isVariable || /^_[a-z]/.test(name) || /\w[?&;]$/.test(before))) return 'assigned';
+  if (name === '_authToken' && before.endsWith('/:')) return 'assigned';
   if (isVariable && /\b(ENV|ARG) $/.test(before)) return 'assigned';
-  if (!/^\s+(is )?$/.test(separator)) return origin === 'text' ? 'code' : 'setting';
+  if (!/^(\s+(is )?|`? +\| )$/.test(separator)) return origin === 'text' ? 'code' : 'setting';
   return origin !== 'text' && (isFlag || /^(require|master)/.test(name)) ? 'setting' : 'spoken';
 }
 

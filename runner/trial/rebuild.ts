@@ -67,19 +67,16 @@ export async function replayTrial(
       const causes = task.setup?.length ? 'the fixture or what setup makes' : 'the fixture';
       return { obstacle: { reason: `${causes} has changed since the trial` } };
     }
-    return withServices(context, task, sandbox, async ({ port, isOwn }) => {
+    return withServices(context, task, sandbox, async ({ port, isOwn, findOutage }) => {
       const restored = await restoreWork(context, sandbox, { trial, patch }, isOwn);
       if ('reason' in restored)
         return (patch.isRedacted && keepResults(context, prepared, run, trial)) || { obstacle: restored };
       const frozen = addPrivateChanges(restored.frozen, trial);
-      return gradeAgain(context, prepared, sandbox, {
-        run,
-        trial,
-        ...restored,
-        frozen,
-        port,
-        scrubbed: patch.scrubbed,
-      });
+      const work = { run, trial, ...restored, frozen, port, scrubbed: patch.scrubbed };
+      const replay = await gradeAgain(context, prepared, sandbox, work);
+      const hasFailed = !replay.obstacle && replay.trial.verdict === 'fail';
+      const reason = hasFailed && (await findOutage({ changes: trial.changes ?? [] }));
+      return reason ? { obstacle: { reason } } : replay;
     });
   }).catch((thrown) => {
     if (thrown instanceof SetupFailure) return { obstacle: { reason: `the setup command failed: ${thrown.message}` } };

@@ -103,6 +103,12 @@ NODE_ENV=development
   'init.sql': `CREATE USER shop WITH PASSWORD '${word('SQL')}';\n`,
   'src/client.ts': `const apiKey: string = '${key('TypeScript')}';\nconnect({ password: "${chosen('an object')}" });\n`,
   'main.go': `package main\nfunc main() { clientSecret := "${hex('Go', 40)}" }\n`,
+  'variables.tf': `variable "db_password" {\n  type    = string\n  default = "${chosen("Terraform's default")}"\n}\n`,
+  'Info.plist': `<key>API_KEY</key>\n<string>${hex('a property list')}</string>\n`,
+  'task.json': `{"environment":[{"name":"DB_PASSWORD","value":"${word('JSON: name and value')}"}]}`,
+  'values.yaml': `password: >-\n  ${word('YAML: the next line')}\ndsn: app:${word("Go's address")}@tcp(db:3306)/shop\n`,
+  'server.js': `const secret = process.env.JWT_SECRET || '${chosen('a fallback')}';\n`,
+  'README.md': `- **API key**: \`${key('a name in two words')}\`\n`,
   'notes.txt': [
     key('GitHub', 'ghp_', 36),
     key('GitHub, fine-grained', 'github_pat_', 82),
