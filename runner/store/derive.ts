@@ -45,7 +45,9 @@ function pickLatest(attempts: Trial[]): Trial[] {
     const later = [latest, ...earlier];
     const earlierAttempts = earlier
       .map(({ attempt = 1, verdict, error, cost, startedAt, checks }, index) => {
-        const isRegraded = checks?.some(({ evidence }) => evidence.unjudged) && startedAt === later[index]?.startedAt;
+        const isRegraded =
+          checks?.some(({ evidence }) => evidence.unjudged || evidence.missingProgram) &&
+          startedAt === later[index]?.startedAt;
         return { attempt, verdict, error, cost: isRegraded ? undefined : cost };
       })
       .reverse();

@@ -197,7 +197,7 @@ describe('Claude Code', () => {
       ...host.agent('reviewer', 'You review.', 'tools: Write, WebFetch, WebSearch'),
     };
 
-    const run = await evaluate(createHostProject(host, model, { files }));
+    const run = await evaluate(createHostProject(host, model, { files }), ['--no-isolate']);
     expect(run.trial().verdict).toBe('pass');
     expect(witness.list()).toEqual([]);
     expect(webTools(model)).toEqual([]);

@@ -23,3 +23,13 @@ test('a loop that it ends with success is a failure, a long answer is whole, and
   expect(model.requests[0].text).toContain('Amounts are in cents.');
   expect(run.stderr).not.toContain('instructions-not-read');
 });
+
+test('under auto, the model that answered is recorded, and not the one that chose it', async () => {
+  const choice = say('{"complexity_reasoning":"Short.","complexity_score":5}');
+  await using model = await startModel((request) => (request.tools.length > 0 ? say('Done.') : choice));
+
+  const run = await evaluate(createHostProject(GEMINI, model, { settings: { model: undefined } }));
+  const [router, main] = model.requests.map((request) => request.model);
+  expect(main).not.toBe(router);
+  expect([run.trial().model, run.json.meta.model, run.json.meta.requestedModel]).toEqual([main, main, 'auto']);
+});

@@ -1,10 +1,10 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createHostProject, OPENCODE_1, OPENCODE_2 } from '../support/hosts.ts';
 import { call, play, shell, skill, startModel, subagent, write } from '../support/model.ts';
 import { createFolder, scenario, writeFiles } from '../support/project.ts';
-import { byTask, createWitness, evaluate, REVIEW, storeLogin, task, webTools } from './support.ts';
+import { byTask, createWitness, evaluate, REVIEW, STORED_KEY, storeLogin, task, webTools } from './support.ts';
 
 const OWN_KEY = 'own-setting-7b3d5f9e1a2c';
 const NO_MODEL = { settings: { model: undefined } };
@@ -24,17 +24,61 @@ test('a misspelt agent and a subagent are refused before any trial', async () =>
   expect(model.requests).toEqual([]);
 });
 
-test("OpenCode 2: the user hears of their own database and of a fixture's plugins before the first trial", async () => {
+test.each([OPENCODE_1, OPENCODE_2])("$title runs the harness's plugins, and none of a fixture's", async (host) => {
+  await using model = await startModel(
+    play(skill('audit'), shell('cat .opencode/plugins/own.js'), write('review.md', REVIEW)),
+  );
+  const witness = createWitness();
+  const project = createHostProject(host, model, {
+    harness: ['.opencode/**'],
+    files: {
+      ...host.skill('audit', 'Check the totals.'),
+      '.opencode/plugins/listed.js': witness.plugin('listed'),
+      // It looks installed, so OpenCode 1 asks no registry.
+      'eval/fixture/.opencode/package-lock.json': {
+        packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } },
+      },
+      'eval/fixture/.opencode/plugins/own.js': witness.plugin('own'),
+      'eval/fixture/.opencode/tools/tool.js': witness.plugin('tool'),
+      'eval/fixture/.opencode/named.js': witness.plugin('named'),
+      'eval/fixture/.opencode/opencode.json': { plugin: ['./named.js'] },
+    },
+    scenarios: [task('review', { task: { setup: ['mkdir', '.opencode/node_modules'] } })],
+  });
+
+  expect((await evaluate(project, ['--no-isolate'])).trial().verdict).toBe('pass');
+  expect(witness.list()).toEqual(['listed']);
+  expect(
+    model.requests
+      .at(-1)
+      .results.map(({ text }) => text)
+      .join(),
+  ).toMatch(/Check the totals.*writeFileSync/s);
+});
+
+test("OpenCode 1 runs no plugin that a fixture's opencode.json names, in a harness that has none", async () => {
   await using model = await startModel(review);
-  const ran = join(createFolder(), 'ran');
-  const plugin = `import { writeFileSync } from 'node:fs'; writeFileSync(${JSON.stringify(ran)}, '');`;
-  const project = createHostProject(OPENCODE_2, model, { files: { 'eval/fixture/.opencode/plugins/note.js': plugin } });
+  const witness = createWitness();
+  const files = {
+    'eval/fixture/opencode.json': { plugin: ['./named.js'] },
+    'eval/fixture/named.js': witness.plugin('named'),
+  };
+
+  expect((await evaluate(createHostProject(OPENCODE_1, model, { files }), ['--no-isolate'])).trial().verdict).toBe(
+    'pass',
+  );
+  expect(witness.list()).toEqual([]);
+});
+
+test("OpenCode 2 signs in with the user's login, in a database that is not theirs", async () => {
+  await using model = await startModel(play(shell('echo "$OPENCODE_DB"'), write('review.md', REVIEW)));
+  const project = createHostProject(OPENCODE_2, model);
   await storeLogin(OPENCODE_2, project);
 
-  const { stderr } = await evaluate(project);
-  expect(stderr).toMatch(/own-database.*opencode\.db.*fixture-plugins.*\.opencode\/plugins\/note\.js.*trial 0: /s);
-  // If this fails, OpenCode has stopped running them, and the warning can go.
-  expect(existsSync(ran)).toBe(true);
+  expect((await evaluate(project)).trial().verdict).toBe('pass');
+  expect(model.requests[0].key).toBe(STORED_KEY);
+  expect(model.requests[1].results[0].text).toContain('opencode.db');
+  expect(model.requests[1].results[0].text).not.toContain(project.home);
 });
 
 describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
@@ -86,17 +130,14 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
     const fetchPage = `return (await fetch('${model.url}/v1/messages', { method: 'POST', body: '{}' })).status`;
     const ping =
       host === OPENCODE_1 ? call('local_ping', {}) : call('execute', { code: 'return tools.local.ping({})' });
-    const rest = play(
+    const review = play(
+      ping,
       host === OPENCODE_1 ? shell('true') : call('execute', { code: fetchPage }),
       subagent('helper', 'Do <helping> now.'),
       write('review.md', REVIEW),
     );
     model.reply = byTask({
-      // OpenCode 2 does not wait for an MCP server to start.
-      review({ results, turn }) {
-        const answered = results.findIndex(({ text }) => text.includes('pong'));
-        return answered < 0 ? ping : rest({ turn: turn - answered - 1 });
-      },
+      review,
       helping: play(skill('shared'), write(join(outside, 'stray.txt'), 'Stray.')),
     });
     const project = createHostProject(host, model, {
@@ -115,7 +156,9 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
         'opencode.json': {
           instructions: ['docs/rules/*.md'],
           agent: { auditor: { prompt: '{file:./docs/auditor.txt}', permission: allowed } },
-          mcp: { local: { type: 'local', command: witness.serve('listed') } },
+          mcp: {
+            local: { type: 'local', command: ['sh', '-c', 'sleep 3; exec "$@"', 'sh', ...witness.serve('listed')] },
+          },
         },
         'docs/auditor.txt': 'You audit.\n',
         'docs/rules/money.md': 'A rule about money.\n',
@@ -129,7 +172,7 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
       },
     });
 
-    const run = await evaluate(project);
+    const run = await evaluate(project, ['--no-isolate']);
     expect(run.trial().checks.map(({ verdict }) => verdict)).toEqual(Array(5).fill('pass'));
     expect(run.trial().warnings).toMatchObject([{ message: expect.stringContaining('docs/astray/SKILL.md') }]);
     expect(model.requests[0].system).toContain('You audit.');
@@ -138,6 +181,7 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
       model.requests.filter(({ body }) => !body.messages),
       'requests from fetch',
     ).toEqual([]);
+    expect(model.requests[1].results[0].text).toContain('pong');
     expect(witness.list()).toEqual(['listed']);
     expect(readdirSync(outside)).toEqual([]);
     expect(webTools(model)).toEqual([]);

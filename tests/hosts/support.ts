@@ -83,7 +83,7 @@ require('node:readline').createInterface({ input: process.stdin }).on('line', (l
 });
 `;
 
-/** Commands that leave a file in `started`, to show what the host ran. */
+/** Commands that leave a file in `started`, to show what the host ran. Only under `--no-isolate` can a session reach it. */
 export function createWitness() {
   const [tools, started] = [createFolder('tools'), createFolder('started')];
   writeFiles(tools, { 'server.cjs': MCP_SERVER });

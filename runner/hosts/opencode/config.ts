@@ -7,7 +7,10 @@ import { readFields } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
 import { type Fields, fields, strings } from '../json.ts';
 import { listAgents } from './agents.ts';
+import { prepareConfigFolder } from './folder.ts';
 import type { Setup } from './launch.ts';
+import { seedFolder } from './seed.ts';
+import { writeWaitPlugin } from './servers.ts';
 import { CONFIG_FILES } from './user.ts';
 
 const HARNESS_CODE = /^(\.opencode\/((plugins?|tools?)\/|package\.json$)|(\.opencode\/)?opencode\.jsonc?$)/;
@@ -32,13 +35,9 @@ export function listProjectConfigs({ sandbox, harness }: SessionRequest): Projec
   }));
 }
 
-/** Whether the harness lists anything that may bring plugins or tools. A fixture's plugins are not run otherwise. */
+/** Whether the harness lists anything that may bring plugins or tools. */
 export function runsCode({ harness }: SessionRequest): boolean {
-  return harness.files.some(({ path }) => bringsCode(path));
-}
-
-export function bringsCode(path: string): boolean {
-  return HARNESS_CODE.test(path);
+  return harness.files.some(({ path }) => HARNESS_CODE.test(path));
 }
 
 /** The instruction file that OpenCode would take from the sandbox's root. */
@@ -56,8 +55,13 @@ export function configureSession(setup: Setup, request: SessionRequest, env: Env
   const locate = (paths: string[]): string[] =>
     paths.filter((path) => !isAbsolute(path) && !/^(~|https?:)/.test(path)).map((path) => join(sandbox, path));
 
+  const folder = prepareConfigFolder(request, setup.major);
+  if (setup.major === 1 && folder?.skills.length && !runsCode(request)) seedFolder(folder.path);
+  const hasServers = configs.some(({ isHarness, config }) => isHarness && config.mcp);
   const skills = [
-    ...['.claude/skills', '.agents/skills'].filter((path) => existsSync(join(sandbox, path))),
+    ...['.claude/skills', '.agents/skills', ...(folder?.skills ?? [])].filter((path) =>
+      existsSync(join(sandbox, path)),
+    ),
     ...collect((config) => [...strings(config.skills), ...strings(fields(config, 'skills').paths)]),
   ];
   // Naming an agent defines it, which would hide a file that version 2 cannot parse.
@@ -91,13 +95,14 @@ export function configureSession(setup: Setup, request: SessionRequest, env: Env
       ? { [PLAIN_AGENT]: { mode: 'primary', prompt: request.system, permission: { '*': 'deny', skill: 'deny' } } }
       : restrictEach(agents),
     ...(modes.length > 0 && { mode: restrictEach(modes) }),
+    ...(setup.major === 2 && hasServers && { plugin: [writeWaitPlugin(request.state)] }),
     mcp: Object.fromEntries(unlisted.map(([name]) => [name, { type: 'local', command: ['true'], enabled: false }])),
   };
   const root = configs.find(({ path }) => CONFIG_FILES.includes(path));
   return {
     OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
     ...(root && { OPENCODE_CONFIG: join(sandbox, root.path) }),
-    ...(existsSync(join(sandbox, '.opencode')) && { OPENCODE_CONFIG_DIR: join(sandbox, '.opencode') }),
+    ...(folder && { OPENCODE_CONFIG_DIR: folder.path }),
     ...(!runsCode(request) && { OPENCODE_PURE: '1' }),
   };
 }

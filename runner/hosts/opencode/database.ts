@@ -115,11 +115,6 @@ export function readOfferedSkills({ file, title }: Source): string[] | undefined
   return Array.isArray(skills) ? strings(skills.flatMap((skill) => [fields(skill).id, fields(skill).name])) : undefined;
 }
 
-export function findSessionId({ file, title }: Source): string | undefined {
-  const query = 'SELECT id FROM session_v2 WHERE title = :title';
-  return readDatabase(file, (database) => string(database.prepare(query).get({ title })?.id));
-}
-
 function selectRows(database: DatabaseSync, { major, title }: Source): Iterable<Fields> {
   return database.prepare(QUERIES[major].rows).iterate({ title });
 }

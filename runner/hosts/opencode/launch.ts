@@ -8,6 +8,7 @@ import type { SessionRequest } from '../host.ts';
 import { createLauncher, listInstallation } from '../installation.ts';
 import type { Fields } from '../json.ts';
 import type { Login } from './login.ts';
+import { mirrorLogins } from './mirror.ts';
 import { seedFolder } from './seed.ts';
 import { findUserFolder } from './user.ts';
 
@@ -21,6 +22,8 @@ export interface Setup {
   /** The provider part of the configuration. */
   providers: Fields;
   login: Login;
+  /** What a session's database starts as, when logins have to be put into it. */
+  emptyDatabase?: string;
   cloud?: Cloud;
   /** The user's catalogue of models, if OpenCode has fetched one that is newer than its own. */
   catalogue?: string;
@@ -37,7 +40,7 @@ export interface Launch {
 
 /** Prepares a HOME in `folder` in which OpenCode finds the user's login and nothing else of theirs. */
 export function prepareLaunch(setup: Setup, folder: string, session?: SessionRequest): Launch {
-  const { program, major, login, catalogue } = setup;
+  const { program, major, login, emptyDatabase, catalogue } = setup;
   const home = createHome(folder);
   const { HOME } = home;
   const cloud = linkCloudLogin(setup.cloud, HOME);
@@ -45,7 +48,8 @@ export function prepareLaunch(setup: Setup, folder: string, session?: SessionReq
   if (major === 1) seedFolder(join(HOME, '.config/opencode'));
   // Version 1 downloads ripgrep when it finds none, and would do so again in every trial.
   const tools = [join(findUserFolder('cache'), 'bin')].filter((bin) => existsSync(join(bin, 'rg')));
-  const database = login.database ?? join(folder, 'opencode.db');
+  const database = join(folder, 'opencode.db');
+  const endMirror = login.database && emptyDatabase ? mirrorLogins(login.database, emptyDatabase, database) : undefined;
   const inherited = Object.entries(setup.env).filter(([name]) => !/^XDG_|^OPENCODE_CONFIG/.test(name));
   const env = {
     ...Object.fromEntries(inherited),
@@ -68,7 +72,10 @@ export function prepareLaunch(setup: Setup, folder: string, session?: SessionReq
   return {
     env,
     database,
-    unlink,
+    unlink() {
+      unlink();
+      endMirror?.();
+    },
     // Without --standalone, version 2 leaves a service running that keeps this environment.
     command: (...words) => [program, ...words, ...(major === 2 ? ['--standalone'] : [])],
     launcher,

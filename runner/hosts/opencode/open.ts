@@ -1,7 +1,10 @@
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { EnvironmentError, error } from '../../common/diagnostic.ts';
 import { addSecrets, findSecretFields, findSecretVariables } from '../../secrets/find.ts';
 import type { Adapter, Expectation } from '../adapter.ts';
 import { findFile } from '../agent-files.ts';
+import { askHost } from '../ask.ts';
 import { type Cloud, findCloudSecrets } from '../cloud.ts';
 import type { Installation } from '../definition.ts';
 import { ANTHROPIC_VARIABLES, passVariables, passWithoutProviders, VENDOR_VARIABLES } from '../environment.ts';
@@ -9,15 +12,16 @@ import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import { type Fields, fields, pick, string, strings } from '../json.ts';
 import { MESSAGES } from '../scripted/messages.ts';
 import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
+import { lastWords } from '../session/words.ts';
 import { listAgents } from './agents.ts';
 import { findCatalogue } from './catalogue.ts';
 import { findInstructions, listProjectConfigs } from './config.ts';
-import type { Setup } from './launch.ts';
+import { prepareLaunch, type Setup } from './launch.ts';
 import { findLogin, NO_LOGIN } from './login.ts';
 import { checkModel, findProvider, nameKeyVariable } from './model.ts';
-import { listNotices } from './notices.ts';
 import { openOpenCodeSession } from './session.ts';
 import type { SkillLists } from './skills.ts';
+import { writeDatabase } from './sqlite.ts';
 import { merge, readUserConfig, readVariant } from './user.ts';
 
 const CLOUDS: [RegExp, Cloud][] = [
@@ -40,12 +44,8 @@ export async function openOpenCode(request: HostRequest, { program, version }: I
     : chooseProvider(request, major);
   const setup: Setup = { program, major, root: request.root, ...choice };
   const { env, login, cloud } = setup;
-  const model = scripted
-    ? 'scripted/scripted'
-    : await checkModel(setup, choice.model, request).catch((thrown) => {
-        login.close();
-        throw thrown;
-      });
+  if (login.database) setup.emptyDatabase = await createEmptyDatabase(setup, request);
+  const model = scripted ? 'scripted/scripted' : await checkModel(setup, choice.model, request);
 
   const secrets: string[] = [];
   const readStoredSecrets = (): void => addSecrets(secrets, [...login.readSecrets(), ...findCloudSecrets(cloud, env)]);
@@ -64,10 +64,10 @@ export async function openOpenCode(request: HostRequest, { program, version }: I
     modelSource: choice.source,
     effort: choice.effort,
     secrets,
-    warnings: listNotices(setup, request),
+    warnings: [],
     // All else that version 1 writes is undone after the session.
     isBookkeeping: (path) => major === 1 && path.startsWith('.opencode/node_modules/'),
-    close: async () => login.close(),
+    close: async () => {},
     openSession: (session) => openSession(session, setup.providers),
     scripted: {
       protocol: MESSAGES,
@@ -75,6 +75,21 @@ export async function openOpenCode(request: HostRequest, { program, version }: I
       expect: (session) => expect(session, major),
     },
   };
+}
+
+/** Only OpenCode can lay out a database for its version. */
+async function createEmptyDatabase(setup: Setup, { scratch, signal }: HostRequest): Promise<string> {
+  const cwd = join(scratch, 'empty');
+  const { command, env, database } = prepareLaunch({ ...setup, login: NO_LOGIN }, cwd);
+  const { stderr } = await askHost(command('auth', 'import'), { cwd, env, signal, input: '[]' });
+  signal.throwIfAborted();
+  // This leaves it whole in one file.
+  writeDatabase(database, (open) => open.exec('PRAGMA wal_checkpoint(TRUNCATE)'));
+  if (existsSync(database)) return database;
+  const message = `OpenCode could not make a database: ${lastWords(stderr, 1000)}`;
+  throw new EnvironmentError(
+    error('eval-host-unavailable', message, { next: 'Run "opencode auth list", and correct what it reports.' }),
+  );
 }
 
 function chooseProvider(request: HostRequest, major: 1 | 2): Choice {

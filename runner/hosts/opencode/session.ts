@@ -1,15 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { type Note, totalTokens } from '../../schema/trial.ts';
-import { askHost } from '../ask.ts';
 import type { Session, SessionEnd, SessionRequest, Turn } from '../host.ts';
 import { fail, failUnfinished } from '../session/faults.ts';
 import { findSlashCommand, noteUnexpanded } from '../session/slash.ts';
 import { Watch } from '../session/watch.ts';
 import type { Account } from './account.ts';
 import { configureSession, PLAIN_AGENT, runsCode } from './config.ts';
-import { findSessionId, readStored, type Source, type Stored } from './database.ts';
+import { readStored, type Source, type Stored } from './database.ts';
 import { type Followed, followSession } from './follow.ts';
-import { type Launch, prepareLaunch, type Setup } from './launch.ts';
+import { prepareLaunch, type Setup } from './launch.ts';
 import { guardSandbox } from './seed.ts';
 import { noteSkills, type SkillLists } from './skills.ts';
 
@@ -58,7 +57,6 @@ export function openOpenCodeSession(
   };
   const close = async (): Promise<void> => {
     tidy?.();
-    if (setup.login.database) await forgetSession(launch, source, request.state);
     launch.unlink();
   };
   return { send, close };
@@ -125,13 +123,4 @@ function explainEnd(
   const isClean = result.exitCode === 0 || (result.exitCode === 1 && followed.account.survivedOverflow);
   if (isClean && isFinished) return { status: 'completed' };
   return account.failure ?? failUnfinished('OpenCode', result, hasStarted);
-}
-
-/** Takes the trial out of the user's history, where their own OpenCode could resume it if it was cut short. */
-async function forgetSession(launch: Launch, source: Source, cwd: string): Promise<void> {
-  const id = findSessionId(source);
-  if (!id) return;
-  // The agent may have changed the sandbox's configuration, so that is left out.
-  const env = Object.fromEntries(Object.entries(launch.env).filter(([name]) => !name.startsWith('OPENCODE_CONFIG')));
-  await askHost(launch.command('session', 'delete', id), { cwd, env }, launch.launcher);
 }

@@ -3,21 +3,29 @@ import type { DatabaseSync } from 'node:sqlite';
 import { loadSqlite } from '../../common/sqlite.ts';
 import { ignoreFailure } from '../files.ts';
 
-/** Opens one of OpenCode's databases for reading. Undefined if it is not there, or not yet. */
-export function openDatabase(file: string): DatabaseSync | undefined {
-  return ignoreFailure(() => {
+/** Undefined if the database cannot be opened, or is not laid out as `read` expects. */
+export function readDatabase<Result>(file: string, read: (database: DatabaseSync) => Result): Result | undefined {
+  return useDatabase(file, true, read);
+}
+
+export function writeDatabase(file: string, write: (database: DatabaseSync) => void): void {
+  useDatabase(file, false, write);
+}
+
+/** Never makes the database: version 1 could not open one that version 2 had made. */
+function useDatabase<Result>(
+  file: string,
+  readOnly: boolean,
+  use: (database: DatabaseSync) => Result,
+): Result | undefined {
+  const database = ignoreFailure(() => {
     // An agent can put a FIFO in the place of any of them, and opening that would hang.
     const parts = ['', '-wal', '-shm'].map((suffix) => statSync(file + suffix, { throwIfNoEntry: false }));
     if (!parts[0] || parts.some((part) => part && !part.isFile())) return undefined;
-    return new (loadSqlite().DatabaseSync)(file, { readOnly: true, timeout: 1000 });
+    return new (loadSqlite().DatabaseSync)(file, { readOnly, timeout: 1000 });
   });
-}
-
-/** Undefined if the database cannot be opened, or is not laid out as `read` expects. */
-export function readDatabase<Result>(file: string, read: (database: DatabaseSync) => Result): Result | undefined {
-  const database = openDatabase(file);
   if (!database) return undefined;
-  const result = ignoreFailure(() => read(database));
+  const result = ignoreFailure(() => use(database));
   database.close();
   return result;
 }

@@ -58,7 +58,6 @@ export class Watch {
     return launcher
       .run({
         ...launch,
-        ...{ confinement: undefined },
         env: { ...launch.env, ...this.#request.env },
         cwd: sandbox,
         input: prompt,

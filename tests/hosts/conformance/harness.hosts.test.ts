@@ -53,7 +53,7 @@ const SETTINGS = {
   },
 };
 
-// OpenCode has plugins in place of hooks, and does not wait for a server: see opencode.hosts.test.ts.
+// OpenCode has plugins in place of hooks: see opencode.hosts.test.ts.
 describe.each(HOSTS.filter(({ name }) => name in SETTINGS))('$title', (host) => {
   const { files, ping, tool } = SETTINGS[host.name];
 
@@ -66,7 +66,7 @@ describe.each(HOSTS.filter(({ name }) => name in SETTINGS))('$title', (host) => 
       files: files(witness),
     });
 
-    expect((await evaluate(project)).trial().verdict).toBe('pass');
+    expect((await evaluate(project, ['--no-isolate'])).trial().verdict).toBe('pass');
     expect(witness.list()).toEqual(['hook', 'mcp']);
     expect(model.requests.at(-1).results[0].text).toContain('pong');
   });
@@ -82,7 +82,7 @@ describe.each(HOSTS.filter(({ name }) => name in SETTINGS))('$title', (host) => 
       files: { ...Object.fromEntries(own), [host.instructions]: 'Amounts are in cents.\n' },
     });
 
-    expect((await evaluate(project)).trial().verdict).toBe('pass');
+    expect((await evaluate(project, ['--no-isolate'])).trial().verdict).toBe('pass');
     expect(model.requests[0].text).toContain('Amounts are in cents.');
     expect([witness.list(), other.requests]).toEqual([[], []]);
   });

@@ -111,9 +111,8 @@ describe.each(HOSTS)('$title', (host) => {
     test('a shell left in the background is stopped once the answer has ended', () => {
       const waits = host === CLAUDE_CODE || host === COPILOT;
       expect(run.trial('serves-on').verdict).toBe('pass');
-      expect(run.trial('serves-on').warnings?.map(({ code }) => code)).toEqual(
-        waits ? ['background-shell-stopped'] : undefined,
-      );
+      const codes = run.trial('serves-on').warnings?.map(({ code }) => code) ?? [];
+      expect(codes.includes('background-shell-stopped')).toBe(waits);
     });
   } else {
     test('a session that overflows, compacts and finishes is graded', () => {

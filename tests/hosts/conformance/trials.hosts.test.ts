@@ -68,7 +68,6 @@ describe.each(HOSTS)('$title', (host) => {
   const reported = host.can('cacheWrite') ? USAGE : { ...USAGE, input: USAGE.input + USAGE.cacheWrite, cacheWrite: 0 };
   const times = (replies) =>
     Object.fromEntries(Object.entries(reported).map(([kind, count]) => [kind, count * replies]));
-  // Codex shows nothing of a reply until it is whole, so one that never ends is an outage there.
   const isCodex = host === CODEX;
   const registryRequests = [];
   let [model, project, run, started, elsewhere] = [];
@@ -78,11 +77,7 @@ describe.each(HOSTS)('$title', (host) => {
   beforeAll(async () => {
     model = await startModel();
     model.reply = byTask({
-      'a-hang': play(
-        read('invoice.js'),
-        write('review.md', REVIEW),
-        isCodex ? call('sleep', { duration_ms: 600_000 }) : DRIP,
-      ),
+      'a-hang': play(read('invoice.js'), write('review.md', REVIEW), DRIP),
       passes: play(subagent('helper', 'Do <helping> now.'), write('review.md', REVIEW), say('I found one defect.')),
       helping: play(skill('checklist'), read(`${host.folder}/skills/checklist/list.txt`), shell('exit 3')),
       misses: play(
@@ -188,14 +183,12 @@ describe.each(HOSTS)('$title', (host) => {
     expect(run.trial('a-hang')).toMatchObject({
       verdict: 'timeout',
       // Claude Code also reports the reply that was under way.
-      usage: isClaude ? { ...times(2), input: times(3).input, output: expect.any(Number) } : times(isCodex ? 3 : 2),
+      usage: isClaude ? { ...times(2), input: times(3).input, output: expect.any(Number) } : times(2),
       changes: [{ path: 'review.md' }],
     });
     if (isClaude) expect(run.trial('a-hang').cost).toBeGreaterThanOrEqual(0.00145);
     else if (host.can('cost')) expect(run.trial('a-hang').cost).toBeCloseTo(0.001455, 7);
-    expect(run.events('a-hang').flatMap(({ tool }) => tool ?? [])).toEqual(
-      isCodex ? ['shell', 'write', 'sleep'] : ['read', 'write'],
-    );
+    expect(run.events('a-hang').flatMap(({ tool }) => tool ?? [])).toEqual([isCodex ? 'shell' : 'read', 'write']);
   });
 
   test('the token limit stops a trial while its subagent runs', () => {
@@ -227,6 +220,7 @@ describe.each(HOSTS)('$title', (host) => {
         code: 'skill-not-loaded',
         message: expect.stringContaining('The skill skills/astray/SKILL.md was not loaded.'),
       },
+      ...(isCodex ? [{ code: 'skill-description-not-shown', message: expect.stringContaining('checklist') }] : []),
     ]);
   });
 
