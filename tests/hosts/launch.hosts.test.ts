@@ -110,7 +110,7 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
       write('.npmrc', 'x'),
     );
 
-    const run = await evaluate(project);
+    const run = await evaluate(project, ['--no-isolate']);
     expect(readdirSync(scratch).sort()).toEqual(['copied', 'written']);
     expect(existsSync(join(project.root, 'stray'))).toBe(false);
     expect(run.trial().changes).toMatchObject([{ path: '.npmrc' }]);

@@ -1,8 +1,9 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CLAUDE_CODE, createHostProject, KEY, OPENCODE_1, OPENCODE_2 } from '../support/hosts.ts';
 import { createFolder, createProject, REPOSITORY, writeFiles } from '../support/project.ts';
+import { waitFor } from '../support/runs.ts';
 import { evaluate, storeLogin, task } from './support.ts';
 
 // The real hosts cannot be made to misbehave on demand, so a script takes the host's place here.
@@ -113,6 +114,25 @@ test.runIf(process.platform === 'linux')('a token that a confined host refreshes
   const run = await evaluate(project, ['--isolate']);
   expect(run.trial().diff).toContain('"accessToken":"[redacted]"');
   expect(readFileSync(join(project.home, '.claude/.credentials.json'), 'utf8')).toBe(`${refreshed}\n`);
+});
+
+test.runIf(process.platform === 'linux')('confined sessions share a lock and each refresh, with the user too', async () => {
+  const token = (name, expiresAt) => JSON.stringify({ claudeAiOauth: { accessToken: `${name}-0a1b2c3d`, expiresAt } });
+  // As in Claude Code, whoever gets the lock refreshes.
+  const session = `cd "$CLAUDE_SECURESTORAGE_CONFIG_DIR"
+    if mkdir .oauth_refresh.lock; then echo '${token('ours', 8e12)}' > new; mv new .credentials.json; touch "$OLDPWD/review.md"; fi
+    until grep -q theirs .credentials.json; do sleep 0.05; done`;
+  const project = createStandIn(CLAUDE_CODE, { events: [reply([]), done], session });
+  await storeLogin(CLAUDE_CODE, project);
+  const file = '.claude/.credentials.json';
+
+  const running = evaluate(project, ['--trials', '2']);
+  await waitFor(() => readFileSync(join(project.home, file), 'utf8').includes('ours'));
+  writeFiles(project.home, { [file]: token('theirs', 9e12) });
+  const { trials } = (await running).json.scenarios.review;
+  expect(trials.map(({ verdict, changes }) => `${verdict} ${changes.length}`).sort()).toEqual(['pass 0', 'pass 1']);
+  expect(readdirSync(join(project.home, '.claude'))).toEqual(['.credentials.json']);
+  expect(readFileSync(join(project.home, file), 'utf8')).toBe(token('theirs', 9e12));
 });
 
 test("without OpenCode's database the stream is used, and a subagent leaves it incomplete", async () => {

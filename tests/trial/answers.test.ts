@@ -86,8 +86,9 @@ test.each([
   expect(find(events)).toBeUndefined();
 });
 
-test('a confined session is blamed only for what it was shown', () => {
+test('a confined session is blamed only for what it was shown, or left a link to', () => {
   const command = `cat '${root}/${HIDDEN}/total.test.js'`;
   expect(find([shell(command)], true)).toBeUndefined();
+  expect(find([shell(command.replace('cat', 'ln -s'))], true)).toBe(HIDDEN);
   expect(find([shell(command, TEST)], true)).toBe(`${HIDDEN}/total.test.js`);
 });

@@ -74,3 +74,16 @@ test("a check whose program isolation hides is an error, whatever bubblewrap's o
   expect(trial.checks.map(({ verdict }) => verdict)).toEqual(['error', 'fail']);
   expect(trial.checks[0].evidence.cause).toContain('could not start in isolation');
 });
+
+test('a regrade is confined as its run was, and says so only if it is', async () => {
+  const project = createShellProject();
+  const check = { type: 'command', run: ['test', '!', '-e', join(project.root, 'AGENTS.md')] };
+  project.write({ 'eval/review.eval.json': scenario({ checks: [...scenario().checks, check] }) });
+  const observe = async (...args) => {
+    const { meta, scenarios } = (await project.json(args)).json;
+    return [meta.confinement, meta.isolated, scenarios.review.trials[0].verdict];
+  };
+  expect(await observe('eval', '--isolate')).toEqual(['all', true, 'pass']);
+  expect(await observe('regrade', 'latest')).toEqual(['all', true, 'pass']);
+  expect(await observe('regrade', 'latest', '--no-isolate')).toEqual(['sessions', undefined, 'fail']);
+});

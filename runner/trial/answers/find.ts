@@ -62,7 +62,9 @@ export function findReadAnswer(
     if (touches.every(({ use }) => use === 'run') && !knowsWay) continue;
     const answers = known.get(prepared) ?? listAnswers(prepared);
     known.set(prepared, answers);
-    const named = isConfined ? undefined : touches.map((touch) => findNamed(answers, touch, event)).find(Boolean);
+    // A check may follow a link that led nowhere for the session.
+    const effective = touches.filter(({ use }) => !isConfined || use === 'link');
+    const named = effective.map((touch) => findNamed(answers, touch, event)).find(Boolean);
     const found = named ?? findShown(answers, event.output ?? '', written);
     if (found) return found;
   }

@@ -10,7 +10,7 @@ export interface Touch {
   /** Absent when only a shell could tell, or the word is a program's text with a path in it. */
   path?: string;
   /** `copy`, `search` and `walk` take in all that lies below the path, and `history` all that git knows there. */
-  use: 'read' | 'copy' | 'search' | 'walk' | 'history' | 'list' | 'enter' | 'run';
+  use: 'read' | 'link' | 'copy' | 'search' | 'walk' | 'history' | 'list' | 'enter' | 'run';
 }
 
 interface Shell {
@@ -23,6 +23,7 @@ const USES: [RegExp, Touch['use']][] = [
   [/^(grep|egrep|rg|ag)$/, 'search'],
   [/^(find|fd)$/, 'walk'],
   [/^(ls|list|glob|tree|stat|file|du|wc|test|\[|echo|printf|realpath|readlink|dirname|basename|which)$/, 'list'],
+  [/^ln$/, 'link'],
   [/^(cp|rsync|tar|zip)$/, 'copy'],
 ];
 
