@@ -219,7 +219,7 @@ export function listJobs(experiment: Experiment): Job[] {
 function allotCost({ maxCostUsd, maxUnpriced, shard, trials }: Settings, scenarios: string[]): Caps {
   if (!shard || maxCostUsd === undefined) return { maxCostUsd, maxUnpriced };
   const share = dealSlots(scenarios, trials, shard).length / (scenarios.length * trials);
-  return { maxCostUsd: maxCostUsd * share, maxUnpriced: Math.ceil(maxUnpriced * share) };
+  return { maxCostUsd: maxCostUsd * share, maxUnpriced: Math.ceil(maxUnpriced * share), isShare: true };
 }
 
 function warnOfTwins(arms: Arm[]): Diagnostic[] {

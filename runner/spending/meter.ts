@@ -8,6 +8,8 @@ export interface Caps {
   maxCostUsd?: number;
   /** How many sessions, and how many calls of the judge, may report no cost. */
   maxUnpriced?: number;
+  /** These are one shard's part of the run's caps. */
+  isShare?: boolean;
 }
 
 /** Counts all that one command pays for, and decides whether more may start. */
@@ -20,13 +22,14 @@ export class Meter {
   readonly #isCapped: boolean;
   #reached?: string;
 
-  constructor({ maxCostUsd, maxUnpriced = Number.POSITIVE_INFINITY }: Caps = {}) {
+  constructor({ maxCostUsd, maxUnpriced = Number.POSITIVE_INFINITY, isShare }: Caps = {}) {
     const limits =
       maxCostUsd === undefined ? undefined : { usd: maxCostUsd, sessions: maxUnpriced, calls: maxUnpriced };
+    const whose = isShare ? "the shard's" : 'the';
     const words = {
-      usd: `the cost cap of ${formatCost(maxCostUsd ?? 0)} was reached`,
-      sessions: `the cap of ${plural(maxUnpriced, 'session')} with no reported cost was reached`,
-      calls: `the cap of ${plural(maxUnpriced, 'call')} of the judge with no reported cost was reached`,
+      usd: `${whose} cost cap of ${formatCost(maxCostUsd ?? 0)} was reached`,
+      sessions: `${whose} cap of ${plural(maxUnpriced, 'session')} with no reported cost was reached`,
+      calls: `${whose} cap of ${plural(maxUnpriced, 'call')} of the judge with no reported cost was reached`,
     };
     // Once one piece of work is refused, all are: to go on with the cheap ones would skew the results.
     const refuse = (over: keyof Spending | undefined): string | undefined => {

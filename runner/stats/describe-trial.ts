@@ -4,6 +4,12 @@ import type { CheckResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
 import type { Fault, Trial } from '../schema/trial.ts';
 
+/** By why the judge was not asked. */
+const JUDGE_ADVICE = new Map([
+  ['absent', 'Name a judge in eval.judge, then use trialbook regrade on this run. A scripted run also needs --judge.'],
+  ['refused', 'Use trialbook regrade on this run. It pays only for the votes that are missing.'],
+]);
+
 const FAULTS: Record<Fault, { what: string; advice: string }> = {
   startup: { what: 'the host did not start', advice: 'Run the host by hand to see that it starts.' },
   auth: { what: 'the provider rejected the sign-in', advice: 'Sign in to the host again, or replace the API key.' },
@@ -124,10 +130,7 @@ function adviseOnTrial(trial: Trial): string[] {
       return ['Raise the cap with --max-sessions or --max-cost, and finish the run with --resume.'];
     case 'infra-error': {
       const unjudged = listUnpassed(trial).find(({ evidence }) => evidence.unjudged)?.evidence.unjudged;
-      if (unjudged)
-        return [
-          `${unjudged === 'absent' ? 'Name a judge in eval.judge' : 'Check that the judge can answer'}, then use trialbook regrade on this run.`,
-        ];
+      if (unjudged) return [JUDGE_ADVICE.get(unjudged) ?? 'Check that the judge can answer, then use trialbook regrade on this run.'];
       const advice = adviseOnFault(trial.fault ?? 'host');
       // With these the agent did finish.
       return [trial.fault === 'check' || trial.fault === 'rebuild' ? advice : `${unfinished} ${advice}`];

@@ -96,7 +96,7 @@ test.concurrent("a session whose check's program was missing is graded on --resu
 
 test.concurrent("an audit stops at the reader's cap, and stores nothing until it is whole", async () => {
   const judging = { eval: { judge: { host: 'judge' } }, hosts: { judge: { command: ['sh', '{root}/judge.sh'] } } };
-  const files = { 'judge.sh': JUDGE, 'judge.price': '1' };
+  const files = { 'judge.sh': `${JUDGE}; echo '{"type":"usage","cost":1}' > "$TRIALBOOK_TRANSCRIPT"` };
   const author = await createAttached({
     ...files,
     'trialbook.jsonc': {
@@ -111,11 +111,13 @@ test.concurrent("an audit stops at the reader's cap, and stores nothing until it
   reader.write({ ...files, 'trialbook.jsonc': { ...JSON.parse(reader.read('trialbook.jsonc')), ...judging } });
   await reader.sync();
   expect((await reader.json(['packs', 'audit', NAME, '--dry-run'])).json.judge.calls).toBe(4);
+  // An isolated judge cannot write the bill, but each trial that it judged leaves its votes.
+  const countJudged = () => listFiles(join(reader.root, '.trialbook')).filter((file) => /cache\/judge\/.*json$/.test(file)).length;
   const capped = await reader.run(['packs', 'audit', NAME, '--max-cost', '2']);
-  expect([capped.exitCode, reader.read('bill')]).toEqual([3, 'judge\n'.repeat(2)]);
+  expect([capped.exitCode, countJudged()]).toEqual([3, 1]);
   expect(listFiles(reader.root).filter((file) => file.endsWith('audit.json'))).toEqual([]);
   const whole = await reader.run(['packs', 'audit', NAME, '--max-cost', '2']);
-  expect([whole.exitCode, reader.read('bill')]).toEqual([0, 'judge\n'.repeat(4)]);
+  expect([whole.exitCode, countJudged()]).toEqual([0, 2]);
   expect(listFiles(reader.root).filter((file) => file.endsWith('audit.json'))).toHaveLength(1);
 });
 

@@ -53,14 +53,14 @@ function toEntry(scenario: Verification): [string, unknown] {
   return [scenario.name, { sound: isSound(scenario), probes: scenario.probes, judge: scenario.judge, findings }];
 }
 
-function formatScenario({ name, probes, judge }: Verification): Line[] {
+function formatScenario({ name, probes, judge, isUnfinished }: Verification): Line[] {
   const words = { pass: 'passes', fail: 'fails', error: 'error', unknown: 'passes' };
   const rows = probes.map((probe): Line[] => {
     const [first, ...others] = probe.reasons;
     const more = others.length > 0 ? ` (and ${others.length} more)` : '';
     const remark =
       probe.verdict === 'unknown'
-        ? 'not counting checks that a sample cannot test'
+        ? `not counting ${isUnfinished ? 'the judge, which was not asked' : 'checks that a sample cannot test'}`
         : `${clip(first ?? '', 100)}${more}`;
     return [
       ['  ', isExpected(probe) ? styled('green', '✓') : styled('yellow', '!'), ` ${probe.name}`],

@@ -3,7 +3,6 @@ import { formatCommand } from '../../common/units.ts';
 import type { EvalOptions } from '../../experiment/options.ts';
 import { MOST_LOST } from '../../experiment/policies/rounds.ts';
 import { isAdaptive, listResumeWords } from '../../schema/membership.ts';
-import { listTrials } from '../../schema/report.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { adviseOnFault } from '../../stats/describe-trial.ts';
 import type { StoredRun } from '../../store/runs.ts';
@@ -30,11 +29,7 @@ export function explainEnding(runs: StoredRun[], outage: Trial | undefined, { pa
         next: `See the errors with trialbook show, fix their cause, then run: ${resume}`,
       }),
     ]);
-  } else if (cause === 'cap' || runs.some((run) => listTrials(run.report).some(isLeftOver))) {
+  } else if (cause === 'cap') {
     inform(`To continue, with the same caps counted from zero: ${resume}`);
   }
-}
-
-function isLeftOver(trial: Trial): boolean {
-  return trial.verdict === 'skipped-budget' || lacksJudge(trial);
 }
