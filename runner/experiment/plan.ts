@@ -78,7 +78,7 @@ export function planArms(
         id === undefined
           ? undefined
           : { id, arm: index, arms: stored, margin: settings.margin, sections, files: settings.files },
-      gate: settings.isGated ? 'open' : undefined,
+      gate: settings.isGated && role !== 'base' ? 'open' : undefined,
       policy: { kind: settings.policy, seed: settings.policy === 'fixed' ? undefined : seed },
       warnings: warnings.length > 0 ? warnings.map(({ code, message }) => ({ code, message })) : undefined,
       meta: {

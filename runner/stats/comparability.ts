@@ -39,7 +39,7 @@ export function checkScenario(base: ScenarioSummary, candidate: ScenarioSummary)
     comparable: matchFingerprints(base.fingerprints?.[part], candidate.fingerprints?.[part]),
   }));
   const differences = [
-    ...parts.flatMap(({ part, comparable }) => (comparable === false ? [PARTS[part]] : [])),
+    ...parts.flatMap(({ part, comparable }) => (comparable === false ? [(part === 'fixture' && explainSameCommit(base, candidate)) || PARTS[part]] : [])),
     ...(base.reached.time || candidate.reached.time ? compareScenarioTime(base, candidate) : []),
     ...(base.reached.turns || candidate.reached.turns
       ? differ('the limit on model calls', base.maxTurns ?? 'none', candidate.maxTurns ?? 'none')
@@ -103,6 +103,14 @@ export function matchFingerprints(a: string | undefined, b: string | undefined):
 export function hasHarnessChanged(base: RunSummary, candidate: RunSummary): boolean | null {
   const same = matchFingerprints(base.harness?.fingerprint, candidate.harness?.fingerprint);
   return same === null ? null : !same;
+}
+
+/** Why one commit gave two runs different files, though nobody edited the fixture. */
+function explainSameCommit({ commit: a }: ScenarioSummary, { commit: b }: ScenarioSummary): string | undefined {
+  if (!a || !b || !(a.hash.startsWith(b.hash) || b.hash.startsWith(a.hash))) return undefined;
+  return a.raw === b.raw
+    ? 'the commit is the same, but other files were left out of it as the harness or as answers'
+    : "the commit is the same, but an earlier Trialbook gave its trials skills' evals, and no converted line ends, submodules or LFS files";
 }
 
 function compareScenarioTime(base: ScenarioSummary, candidate: ScenarioSummary): string[] {
