@@ -1,4 +1,6 @@
 // Plays the product's own policies against hosts whose chances are known, and reads the verdicts that they end with.
+import type { CheckResult } from '../runner/schema/check-result.ts';
+import type { MarkedScenario } from '../runner/stats/marks.ts';
 import { createRandom } from '../runner/common/random.ts';
 import { randomHalves } from '../runner/experiment/policies/halves.ts';
 import type { Job, JobResult, Policy } from '../runner/experiment/policies/policy.ts';
@@ -12,6 +14,10 @@ export interface Conditions {
   seed: number;
   /** A failure then takes a tenth of the time of a pass. */
   failsSooner?: boolean;
+  /** The chance that a trial's checks all go by one draw, and so fail together. */
+  related?: number;
+  /** The chance that each check but the first applies. */
+  applies?: number;
 }
 
 export interface Played {
@@ -26,16 +32,30 @@ export interface Played {
 /** The chance that a scenario passes, given which sections it has. */
 export type Chance = (has: (section: number) => boolean) => number;
 
+/** The true pass rate of each arm, the base first: of a scenario's only check, or of each of several. */
+export type Truth = number[] | number[][];
+
 const AT_ONCE = 4;
 
-/** `scenarios` holds the true pass rate of each arm, the base first. */
-export function simulateArms(scenarios: number[][], conditions: Conditions, margin = 0.1): Played[] {
-  const design = { scenarios: [...scenarios.keys()].map(String), arms: scenarios[0]?.length ?? 2, margin };
-  return playMany(
-    conditions,
-    (seed) => untilSettled({ ...design, seed }),
-    ({ scenario, arm }) => scenarios[Number(scenario)]?.[arm] ?? 0,
-  );
+export function simulateArms(scenarios: Truth[], conditions: Conditions, margin = 0.1): Played[] {
+  const design = { scenarios: nameChecks(scenarios), arms: listRates(scenarios[0] ?? [])[0]?.length ?? 2, margin };
+  return playMany(conditions, (seed) => untilSettled({ ...design, seed }), readChances(scenarios));
+}
+
+/** The n-th check of every scenario is one rule. */
+export function nameChecks(scenarios: Truth[]): MarkedScenario[] {
+  return scenarios.map((truth, at) => ({
+    name: String(at),
+    checks: listRates(truth).map((_, index) => ({ index, name: `rule ${index}`, named: true })),
+  }));
+}
+
+export function readChances(scenarios: Truth[]): (job: Job) => number[] {
+  return ({ scenario, arm }) => listRates(scenarios[Number(scenario)] ?? []).map((rates) => rates[arm] ?? 0);
+}
+
+function listRates(truth: Truth): number[][] {
+  return (Array.isArray(truth[0]) ? truth : [truth]) as number[][];
 }
 
 export function simulateAblation(sections: number, scenarios: Chance[], conditions: Conditions): Played[] {
@@ -43,14 +63,14 @@ export function simulateAblation(sections: number, scenarios: Chance[], conditio
   return playMany(
     conditions,
     (seed) => randomHalves({ ...design, seed }),
-    ({ scenario, round }) => scenarios[Number(scenario)]?.((section) => !round?.without?.includes(section)) ?? 0,
+    ({ scenario, round }) => [scenarios[Number(scenario)]?.((section) => !round?.without?.includes(section)) ?? 0],
   );
 }
 
 export function playMany(
   conditions: Conditions,
   create: (seed: number) => Policy,
-  chance: (job: Job) => number,
+  chance: (job: Job) => number[],
 ): Played[] {
   const random = createRandom(conditions.seed);
   return Array.from({ length: conditions.runs }, () =>
@@ -61,8 +81,8 @@ export function playMany(
 /** As the scheduler does: a free place asks the policy, a round starts only if the cap has room for all of it. */
 function play(
   policy: Policy,
-  chance: (job: Job) => number,
-  { cap, failsSooner }: Conditions,
+  chance: (job: Job) => number[],
+  { cap, failsSooner, related = 0, applies = 1 }: Conditions,
   random: () => number,
 ): Played {
   const results: JobResult[] = [];
@@ -82,8 +102,14 @@ function play(
       if (sessions + queue.length > cap) queue = [];
       const job = queue.shift();
       if (!job) break;
-      const passes = random() < chance(job);
-      const trial: Trial = { i: job.i, verdict: passes ? 'pass' : 'fail', durationMs: 0, round: job.round };
+      const shared = related > 0 && random() < related ? random() : undefined;
+      const checks = chance(job).flatMap((rate, index): CheckResult[] =>
+        index > 0 && applies < 1 && random() >= applies
+          ? []
+          : [{ index, type: 'command', verdict: (shared ?? random()) < rate ? 'pass' : 'fail', evidence: {} }],
+      );
+      const passes = checks.every(({ verdict }) => verdict === 'pass');
+      const trial: Trial = { i: job.i, verdict: passes ? 'pass' : 'fail', durationMs: 0, round: job.round, checks };
       running.push({ job, trial, endsAt: clock + (0.5 + random()) * (failsSooner && !passes ? 0.1 : 1) });
       sessions++;
     }

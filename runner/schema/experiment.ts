@@ -41,6 +41,10 @@ export const experimentSchema = z.object({
   arms: z.array(armSchema).min(1),
   /** The fall in the mean pass rate that the user would accept. */
   margin: z.number().gt(0).lt(1).optional(),
+  /** Its verdicts weigh each check and the score. Without this, they weigh whole trials alone. */
+  weighsRules: z.boolean().optional(),
+  /** The one rule that it is about. */
+  rule: z.string().optional(),
   /** Of an ablation, which has one arm. `files` are those that `--file` named. */
   sections: z.array(sectionSchema).optional(),
   files: z.array(z.string()).optional(),

@@ -6,6 +6,7 @@ interface OtherCheck {
   type: '<other>';
   name?: string;
   scored?: boolean;
+  weight?: number;
 }
 
 /** `checks/registry.ts` adds its types here, so that the package's exported types narrow by `type`. */

@@ -53,6 +53,8 @@ const roundSchema = z.object({
   index: z.int().min(0),
   /** The arms that have a trial in this round. */
   arms: z.array(z.int().min(0)).optional(),
+  /** The base had a trial only if a candidate failed. */
+  rests: z.boolean().optional(),
   /** In an ablation: the sections that this trial lacked, and those that only one trial of the round had. */
   without: z.array(z.int().min(0)).optional(),
   tossed: z.array(z.int().min(0)).optional(),

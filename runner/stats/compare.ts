@@ -11,8 +11,10 @@ import {
   matchFingerprints,
 } from './comparability.ts';
 import { type DetectableDrop, findDetectableDrop } from './detectable.ts';
-import { isWithinMargin } from './experiments/margin.ts';
-import type { Sequential, StoredPair } from './experiments/pairs.ts';
+import { type FixedDesign, testFixed } from './fixed-verdict.ts';
+import { narrowToRule } from './pool.ts';
+import { averageScores } from './scores.ts';
+import type { Sequential } from './experiments/pairs.ts';
 import { DEFAULT_MARGIN, judgePairs, judgePart, listPairs } from './experiments/pairs.ts';
 import type { SpendingChange } from './experiments/spending.ts';
 import { compareSpending } from './experiments/spending.ts';
@@ -23,7 +25,7 @@ import { passHatK } from './pass-k.ts';
 import type { PooledComparison } from './pool.ts';
 import { comparePooled } from './pool.ts';
 import { estimateSuiteTrials, estimateTrials } from './sample-size.ts';
-import { isTestable, type Pair, type PValues, testSuite } from './suite.ts';
+import { isTestable, type Pair, type PValues } from './suite.ts';
 import { matchScenarios, type RunSummary, type ScenarioSummary, type Spending } from './summary.ts';
 
 export type ComparisonVerdict = 'improved' | 'regressed' | 'no-worse' | 'inconclusive' | 'not-comparable';
@@ -48,6 +50,8 @@ export interface Shift {
 }
 
 export interface ScenarioComparison extends CountComparison, Record<keyof Spending, Shift | null> {
+  /** The mean score, when it has several scored checks. */
+  score: Shift | null;
   /** Empty when the checks differ. */
   checks: (CountComparison & { index: number; name: string; named?: boolean; scored?: boolean })[];
 }
@@ -59,6 +63,10 @@ export interface Comparison extends Comparability {
   scenarios: Record<string, ScenarioComparison>;
   /** The checks that several of them have under one name. */
   pooled: PooledComparison[];
+  /** The mean of the scenarios' scores, when some have several scored checks. */
+  score: Shift | null;
+  /** The one rule that it is about. Each scenario's counts are then that rule's. */
+  rule: string | null;
   /** What passed every trial of the base and none of the candidate, however few they were. */
   breaks: Break[];
   base: string;
@@ -82,9 +90,12 @@ export interface CompareOptions {
   /** From 0 to 1. By default, that of the runs' experiment. */
   margin?: number;
   across?: Across[];
+  /** Compare this rule alone. By default, that of the runs' experiment, if it has one. */
+  rule?: string;
 }
 
 type Named = [name: string, ScenarioComparison];
+type Judge = (parts: { scenario: string; check?: number }[]) => 'regressed' | 'improved' | 'inconclusive';
 type SuiteFigures = Pick<Comparison, 'verdict' | 'pValues' | 'trialsNeeded' | 'detectableDrop' | 'sequential'>;
 
 const UNJUDGED: SuiteFigures = {
@@ -100,13 +111,18 @@ export function compareRuns(original: RunSummary, candidate: RunSummary, options
   const base = alignBase(original, candidate, options.across);
   const { comparable, differences } = checkComparable(base, candidate);
   const alike = listRunDifferences(base, candidate).length === 0;
-  const matched = matchScenarios(base, candidate);
+  const whole = matchScenarios(base, candidate);
   const experiment = areSiblings(base, candidate) ? candidate.experiment : undefined;
   const margin = options.margin ?? experiment?.margin;
   const paired = listPairs(base, candidate);
+  // The trials of an open-ended experiment were chosen for its own question.
+  const rule = paired ? experiment?.rule : (options.rule ?? experiment?.rule);
+  const matched = rule === undefined ? whole : narrowToRule(whole, rule);
+  const byScenario = paired && Map.groupBy(paired, ({ scenario }) => scenario);
+  const judge: Judge | undefined = byScenario && ((parts) => judgePart(candidate, byScenario, parts));
   const scenarios = matched.map(([before, after]): Named => {
     const scenario = compareScenario(before, after, alike);
-    return [after.name, paired ? judgeByPairs(paired, after.name, scenario) : scenario];
+    return [after.name, judge ? judgeByPairs(judge, after.name, scenario) : scenario];
   });
   const named = scenarios.flatMap(([scenario, { checks }]) =>
     checks.flatMap((check) => (check.named ? { ...check, scenario, check: check.index } : [])),
@@ -116,9 +132,13 @@ export function compareRuns(original: RunSummary, candidate: RunSummary, options
     ...(comparable !== false &&
       (paired
         ? judgePairs([base, candidate], paired, margin ?? DEFAULT_MARGIN)
-        : judgeCounts(scenarios, margin, (experiment?.arms.length ?? 2) - 1))),
+        : judgeCounts(scenarios, matched, {
+            margin,
+            candidates: (experiment?.arms.length ?? 2) - 1,
+            trialsOnly: experiment !== undefined && !experiment.weighsRules,
+          }))),
   };
-  const unevenOutages = comparable === false ? null : findUnevenOutages(matched);
+  const unevenOutages = comparable === false ? null : findUnevenOutages(whole);
   // The trials that a side lost may be the very ones that it would have failed, or for the base, passed.
   const isFlattered =
     (verdict === 'improved' && unevenOutages?.side === 'candidate') || (verdict === 'no-worse' && unevenOutages);
@@ -128,7 +148,9 @@ export function compareRuns(original: RunSummary, candidate: RunSummary, options
     differences,
     verdict: isFlattered ? 'inconclusive' : verdict,
     scenarios: Object.fromEntries(scenarios),
-    pooled: comparePooled(named, comparable !== false, paired && ((items) => judgePart(paired, items))),
+    pooled: comparePooled(named, comparable !== false, judge),
+    score: shift(...([0, 1].map((side) => averageScores(matched.filter((pair) => pair.every(({ graded }) => graded > 0)).map((pair) => pair[side] as ScenarioSummary))) as [number?, number?])),
+    rule: rule ?? null,
     breaks: comparable === false ? [] : findBreaks(scenarios.map(([name, scenario]) => ({ name, ...scenario }))),
     base: base.runId,
     candidate: candidate.runId,
@@ -138,32 +160,32 @@ export function compareRuns(original: RunSummary, candidate: RunSummary, options
     ...figures,
     unevenOutages,
     margin: margin ?? null,
-    spending: compareSpending(matched),
+    spending: compareSpending(whole, paired !== undefined),
   };
 }
 
 /** The suite's verdict from a fixed number of trials. */
-function judgeCounts(scenarios: Named[], margin: number | undefined, candidates: number): Partial<SuiteFigures> {
+function judgeCounts(scenarios: Named[], matched: [ScenarioSummary, ScenarioSummary][], design: FixedDesign): Partial<SuiteFigures> {
   const pairs = scenarios.map(([, pair]) => pair);
-  const suite = testSuite(pairs, candidates);
-  // A scenario that looks broken is no detail of a mean.
-  const mayBeNoWorse =
-    suite.verdict === 'inconclusive' && margin !== undefined && pairs.every(({ verdict }) => verdict !== 'regressed');
-  const verdict = mayBeNoWorse && isWithinMargin(pairs, margin, candidates) ? 'no-worse' : suite.verdict;
+  const suite = testFixed(
+    scenarios.map(([name, scenario], at) => ({ ...scenario, name, scores: [matched[at]?.[0].score, matched[at]?.[1].score] })),
+    design,
+  );
+  const { verdict } = suite;
   const sizings = scenarios.map(([name, pair]) => ({ name, base: pair.base, graded: pair.candidate.graded }));
   return {
     verdict,
     pValues: { drop: suite.drop, rise: suite.rise },
     trialsNeeded: verdict === 'inconclusive' ? estimateSuiteTrials(pairs) : null,
-    detectableDrop: findDetectableDrop(sizings, candidates),
+    detectableDrop: findDetectableDrop(sizings, design.candidates),
   };
 }
 
 /** An interval does not allow for trials that were chosen by the results, so each row goes by its own evidence. */
-function judgeByPairs(pairs: StoredPair[], scenario: string, figures: ScenarioComparison): ScenarioComparison {
+function judgeByPairs(judgeParts: Judge, scenario: string, figures: ScenarioComparison): ScenarioComparison {
   if (figures.verdict === 'not-comparable') return figures;
   const judge = (check?: number): Pick<CountComparison, 'verdict' | 'trialsNeeded'> => ({
-    verdict: judgePart(pairs, [{ scenario, check }]),
+    verdict: judgeParts([{ scenario, check }]),
     trialsNeeded: null,
   });
   return { ...figures, ...judge(), checks: figures.checks.map((check) => ({ ...check, ...judge(check.index) })) };
@@ -210,6 +232,7 @@ function compareScenario(base: ScenarioSummary, candidate: ScenarioSummary, alik
   });
   return {
     ...compareCounts(base, candidate, comparable),
+    score: sameChecks ? shift(base.score?.mean, candidate.score?.mean) : null,
     tokens: shift(base.mean.tokens, candidate.mean.tokens),
     cost: shift(base.mean.cost, candidate.mean.cost),
     durationMs: shift(base.mean.durationMs, candidate.mean.durationMs),
@@ -217,7 +240,7 @@ function compareScenario(base: ScenarioSummary, candidate: ScenarioSummary, alik
   };
 }
 
-function shift(base: number | undefined, candidate: number | undefined): Shift | null {
+function shift(base?: number, candidate?: number): Shift | null {
   if (base === undefined || candidate === undefined) return null;
   return { base, candidate, change: base === 0 ? null : round(candidate / base - 1) };
 }

@@ -1,3 +1,4 @@
+import { describeCause } from './experiments/describe-cause.ts';
 import { capitalize } from '../common/text.ts';
 import {
   formatCost,
@@ -116,6 +117,8 @@ function describeVerdict(comparison: Comparison): string {
   const names = Object.keys(scenarios).filter((name) => scenarios[name]?.verdict === verdict);
   const where = names.length > 0 ? `in ${formatList(names)}` : 'across the suite';
   const [word, often] = verdict === 'improved' ? ['Improved', 'more'] : ['Regressed', 'less'];
+  const cause = describeCause(comparison);
+  if (cause) return `${word}: ${cause}, beyond what chance explains${end}`;
   return `${word}: the candidate passes ${often} often ${where}, beyond what chance explains${end}`;
 }
 

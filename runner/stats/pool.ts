@@ -3,7 +3,7 @@ import type { Count } from './interval.ts';
 import { sum } from './interval.ts';
 import type { Pair } from './suite.ts';
 import { testSuite } from './suite.ts';
-import type { RunSummary } from './summary.ts';
+import type { RunSummary, ScenarioSummary } from './summary.ts';
 
 /** The checks that several scenarios have under one name. */
 export interface PooledCheck extends Count {
@@ -45,6 +45,18 @@ export function comparePooled<Item extends Pair & { name: string; scenario: stri
       ? 'not-comparable'
       : (items.length === group.scenarios.length && judge(items)) || 'inconclusive',
   }));
+}
+
+/** The scenarios that have the rule, as if it were all that they asked for. Of two checks with its name, the one that did worse stands for it. */
+export function narrowToRule(matched: [ScenarioSummary, ScenarioSummary][], rule: string): [ScenarioSummary, ScenarioSummary][] {
+  return matched.flatMap((pair) => {
+    const [before, after] = pair.map((scenario): ScenarioSummary | undefined => {
+      const checks = scenario.checks.filter(({ name, named }) => named && name === rule).map((check) => ({ ...check, scored: undefined }));
+      const [worst] = checks.toSorted((a, b) => b.graded - b.passed - (a.graded - a.passed));
+      return worst && { ...scenario, passed: worst.passed, graded: worst.graded, checks, score: undefined };
+    });
+    return before && after ? [[before, after]] : [];
+  });
 }
 
 function groupByName<Item extends { name: string; scenario: string }>(

@@ -7,7 +7,10 @@ import { type Report, type ScenarioReport, startOf } from '../schema/report.ts';
 import { isGraded, type Trial } from '../schema/trial.ts';
 import { findVariance } from './experiments/spending.ts';
 import { sum } from './interval.ts';
-import { readHalf } from './sequential/section-evidence.ts';
+import { average } from './sequential/evidence.ts';
+import { readMarks, spellMarks } from './marks.ts';
+import { averageScores } from './scores.ts';
+import { isDecided, scoreTrial } from '../schema/score.ts';
 import type { RoundSummary } from './summary.ts';
 import {
   type CheckSummary,
@@ -47,6 +50,7 @@ export function summarizeRun(report: Source): RunSummary {
     gate: report.gate,
     experiment: experiment && { ...experiment, sections: undefined },
     sessions: sum(trials.map(countSessions)),
+    score: averageScores(scenarios),
     rounds: isAdaptive(report) && !isAblation(report) ? listRounds(report) : undefined,
     host: meta.host,
     hostVersion: meta.hostVersion,
@@ -82,12 +86,18 @@ function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, plan
     tokens: verdicts.has('budget-exceeded'),
     turns: verdicts.has('turns') || undefined,
   };
-  const variance = spend(trials.filter(isGraded), findVariance);
+  const graded = trials.filter(isGraded);
+  const variance = spend(graded, findVariance);
+  const checks = countChecks(scenario);
+  const scores = checks.filter(isScored).length > 1 ? graded.map(scoreTrial) : [];
+  const paired = graded.filter(({ round }) => !round?.rests);
   return {
     name,
     ...counts,
     model: joinModels(trials.filter(isGraded).map(({ model }) => model)),
-    checks: countChecks(scenario),
+    checks,
+    score: scores.length > 0 ? { mean: average(scores), variance: findVariance(scores) } : undefined,
+    paired: paired.length < graded.length ? { graded: paired.length, mean: spend(paired, average) } : undefined,
     variance,
     fingerprints,
     ...(typeof fixture === 'object' && {
@@ -101,12 +111,13 @@ function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, plan
 }
 
 function listRounds({ scenarios }: Source): RoundSummary[] {
-  const mark = (passed: boolean | undefined): string => (passed === undefined ? '-' : String(Number(passed)));
   return Object.entries(scenarios).flatMap(([scenario, { trials = [] }]) =>
-    trials.flatMap((trial) => {
-      const { passed, checks } = readHalf(trial);
-      const marks = isGraded(trial) ? [passed, ...checks].map(mark).join('') : '-';
-      return trial.round ? { index: trial.round.index, arms: trial.round.arms ?? [], scenario, marks } : [];
+    trials.flatMap((trial): RoundSummary[] => {
+      if (!trial.round) return [];
+      const { index, arms = [], rests } = trial.round;
+      const marks = readMarks(trial);
+      const score = Number.isInteger(marks.score) ? undefined : marks.score;
+      return [{ index, arms, scenario, marks: isGraded(trial) ? spellMarks(marks) : '-', score, rests }];
     }),
   );
 }
@@ -129,7 +140,7 @@ function tally(trials: Trial[], missing: number): Tally {
     missing,
     total: spend([...run, ...trials.flatMap(({ earlierAttempts = [] }) => earlierAttempts)], sum),
     judge: judged.length > 0 ? { ...spend(judged, sum), calls: sum(judged.map(({ calls }) => calls)) } : undefined,
-    mean: spend(graded, (values) => sum(values) / values.length),
+    mean: spend(graded, average),
   };
 }
 
@@ -164,7 +175,7 @@ export function countChecks({ checks = [], trials = [] }: Partial<ScenarioReport
       .join(' ');
     if (!checks[index] && name.length > count.name.length) count.name = clip(name, 120);
     counts.set(index, count);
-    if (verdict !== 'error') count.graded++;
+    if (isDecided({ verdict })) count.graded++;
     if (verdict === 'pass') count.passed++;
   }
   return [...counts.values()].sort((a, b) => a.index - b.index);

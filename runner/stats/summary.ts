@@ -24,7 +24,7 @@ export interface Tally extends Count {
   mean: Spending;
 }
 
-/** `graded` counts the graded trials in which the check gave an answer, which a timeout's do not. */
+/** `graded` counts the graded trials in which the check applied and gave an answer, which a timeout's do not. */
 export interface CheckSummary extends Count {
   index: number;
   type: string;
@@ -40,6 +40,10 @@ export interface ScenarioSummary extends Tally {
   /** The models that answered in its graded trials, as `joinModels` names them. */
   model?: string;
   checks: CheckSummary[];
+  /** The mean and sample variance of a graded trial's score. Set when it has several scored checks. */
+  score?: { mean: number; variance: number };
+  /** Set where the base rested: the number and means of the graded trials that were run beside one of the other arm. */
+  paired?: Pick<Tally, 'graded' | 'mean'>;
   /** The sample variance of a graded trial's figures. */
   variance?: Spending;
   fingerprints?: PlannedScenario['fingerprints'];
@@ -57,8 +61,12 @@ export interface RoundSummary {
   index: number;
   arms: number[];
   scenario: string;
-  /** A character for the trial, then one for each check: `1` passed, `0` failed, `-` was not graded. */
+  /** A character for the trial, then one for each check: `1` passed, `0` failed, `-` has no answer. */
   marks: string;
+  /** Set when it is neither 0 nor 1. */
+  score?: number;
+  /** The base had a trial only if a candidate failed. */
+  rests?: boolean;
 }
 
 /** All that comparisons and histories need of a run: small, plain JSON. */
@@ -70,6 +78,8 @@ export interface RunSummary
     > {
   /** The hosts' sessions, retries among them. */
   sessions: number;
+  /** The mean of the scenarios' scores, when some scenario has several scored checks. */
+  score?: number;
   /** Set for an arm that ran until settled. */
   rounds?: RoundSummary[];
   startedAt: string;

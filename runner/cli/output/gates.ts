@@ -3,7 +3,8 @@ import { formatList, formatNumber } from '../../common/units.ts';
 import type { Gate, RateGate, RegressionGate, Shortfall } from '../../experiment/gates.ts';
 import { describeDetectable, describeOutages } from '../../stats/describe-comparison.ts';
 import { describeUngraded, formatCount } from '../../stats/describe-run.ts';
-import { describeAnswer, describeFall } from '../../stats/experiments/describe-answer.ts';
+import { describeAnswer } from '../../stats/experiments/describe-answer.ts';
+import { describeFall } from '../../stats/experiments/describe-cause.ts';
 import { isTestable } from '../../stats/suite.ts';
 import type { GateText } from './outcome.ts';
 
@@ -45,7 +46,7 @@ function describeRegression({ status, comparison, breaks, untested }: Regression
     untested ? 'No scenario has graded trials in both runs, so there is nothing to compare.' : '',
     verdict === 'regressed' ? 'The suite regressed.' : '',
     breaks.length > 0
-      ? `From always passing to never passing: ${formatList(breaks.map(describeFall), MOST_NAMED)}.`
+      ? `From always passing to never passing: ${formatList(breaks.map((one) => describeFall(one)), MOST_NAMED)}.`
       : '',
     verdict === 'regressed' && detectableDrop ? describeDetectable(detectableDrop) : '',
     unevenOutages ? describeOutages(unevenOutages) : '',

@@ -57,7 +57,7 @@ export function randomHalves({ scenarios, sections: count, seed }: Design): Poli
   const rounds = new Rounds(listPair, ({ scenario, results }) => {
     const state = states.find(({ name }) => name === scenario);
     if (!state || !losses.note(scenario, results)) return;
-    const halves = results.map((result) => readHalf(result?.trial as Trial)) as [Half, Half];
+    const halves = results.map((result) => readHalf(result.trial as Trial)) as [Half, Half];
     const named = countNamed();
     addHalves(sections, scenario, halves);
     state.pairs++;

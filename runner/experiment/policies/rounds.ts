@@ -6,9 +6,12 @@ export interface Round {
   index: number;
   scenario: string;
   jobs: Job[];
-  /** In the order of `jobs`. */
-  results: (JobResult | undefined)[];
+  /** Of the jobs that are over. */
+  results: JobResult[];
 }
+
+/** Gives a round's jobs from any one of them, which is how a resumed run finishes its last rounds. Its results may add one. */
+type ListJobs = (member: Job, results: JobResult[]) => Job[];
 
 /** A scenario is given up when this many of its pairs in a row are lost to outages. */
 export const MOST_LOST = 5;
@@ -25,13 +28,12 @@ export class Rounds {
   open: Round[] = [];
   /** The index of the next one. */
   count = 0;
-  readonly #listJobs: (member: Job) => Job[];
+  readonly #listJobs: ListJobs;
   readonly #onWhole: (round: Round) => void;
   readonly #trials = new Map<string, number>();
   #read = 0;
 
-  /** `listJobs` gives a round's jobs from any one of them, which is how a resumed run finishes its last rounds. */
-  constructor(listJobs: (member: Job) => Job[], onWhole: (round: Round) => void) {
+  constructor(listJobs: ListJobs, onWhole: (round: Round) => void) {
     this.#listJobs = listJobs;
     this.#onWhole = onWhole;
   }
@@ -41,17 +43,18 @@ export class Rounds {
     for (const job of running) this.#find(job);
     for (const result of results.slice(this.#read)) {
       const round = this.#find(result.job);
-      round.results[round.jobs.map(nameJob).indexOf(nameJob(result.job))] = result;
+      round.results = [...round.results.filter(({ job }) => nameJob(job) !== nameJob(result.job)), result];
+      round.jobs = this.#listJobs(result.job, round.results);
     }
     this.#read = results.length;
     this.open.sort((a, b) => a.index - b.index);
-    while (this.open[0]?.jobs.every((_, at) => this.open[0]?.results[at])) this.#onWhole(this.open.shift() as Round);
+    while (this.open[0] && listUnfinished(this.open[0]).length === 0) this.#onWhole(this.open.shift() as Round);
   }
 
   /** The jobs of open rounds that are neither over nor in flight. */
   listOwed(running: readonly Job[]): Job[] {
     const taken = new Set(running.map(nameJob));
-    return this.open.flatMap(({ jobs, results }) => jobs.filter((job, at) => !results[at] && !taken.has(nameJob(job))));
+    return this.open.flatMap(listUnfinished).filter((job) => !taken.has(nameJob(job)));
   }
 
   /** The first number that no trial of the scenario has. */
@@ -63,7 +66,7 @@ export class Rounds {
     const { scenario, round: { index = 0 } = {} } = job;
     const known = this.open.find((round) => round.index === index);
     if (known) return known;
-    const round: Round = { index, scenario, jobs: this.#listJobs(job), results: [] };
+    const round: Round = { index, scenario, jobs: this.#listJobs(job, []), results: [] };
     this.open.push(round);
     this.count = Math.max(this.count, index + 1);
     this.#trials.set(scenario, Math.max(this.nextTrial(scenario), ...round.jobs.map(({ i }) => i + 1)));
@@ -71,14 +74,18 @@ export class Rounds {
   }
 }
 
+function listUnfinished({ jobs, results }: Round): Job[] {
+  return jobs.filter((job) => !results.some((result) => nameJob(result.job) === nameJob(job)));
+}
+
 /** Counts each scenario's pairs in a row that an outage spoilt. A resumed run starts afresh, as the cause may be gone. */
 export class Losses {
   readonly #streaks = new Map<string, number>();
 
   /** Returns whether the pair counts. */
-  note(scenario: string, pair: (JobResult | undefined)[]): boolean {
-    const isSound = pair.every((result) => result?.trial && isGraded(result.trial));
-    const isNews = !isSound && !pair.every((result) => result?.isEarlier);
+  note(scenario: string, pair: JobResult[]): boolean {
+    const isSound = pair.every(({ trial }) => trial && isGraded(trial));
+    const isNews = !isSound && !pair.every(({ isEarlier }) => isEarlier);
     this.#streaks.set(scenario, isNews ? (this.#streaks.get(scenario) ?? 0) + 1 : 0);
     return isSound;
   }

@@ -1,13 +1,14 @@
 import { createRandom, shuffle } from '../../common/random.ts';
-import { ArmEvidence, LEAST_SWEEPS } from '../../stats/sequential/arm-evidence.ts';
-import { countPairs, LEAD } from '../../stats/sequential/evidence.ts';
-import { type Job, nameRole, type Policy, type Standing } from './policy.ts';
+import { isGraded } from '../../schema/trial.ts';
+import { type MarkedScenario, narrowMarks, readMarks } from '../../stats/marks.ts';
+import { ArmEvidence, LEAST_SWEEPS, type MarkedPair, type StoppingRule } from '../../stats/sequential/arm-evidence.ts';
+import { LEAD } from '../../stats/sequential/evidence.ts';
+import { type Job, type JobResult, nameRole, type Policy, type Standing } from './policy.ts';
 import { Losses, PENDING_DISCOUNT, pickBest, Rounds } from './rounds.ts';
 
-interface Design {
-  scenarios: string[];
+interface Design extends Omit<StoppingRule, 'candidates'> {
+  scenarios: MarkedScenario[];
   arms: number;
-  margin: number;
   seed: number;
 }
 
@@ -16,80 +17,107 @@ interface Candidate {
   evidence: ArmEvidence;
   losses: Losses;
   /** The pairs that count. */
-  pairs: [scenario: string, base: boolean, candidate: boolean][];
+  pairs: MarkedPair[];
+}
+
+/** A candidate's wish for one more pair of a scenario. */
+interface Wish {
+  arm: number;
+  scenario: string;
+  lead: number;
+  /** Those that it has, with those in flight. */
+  pairs: number;
+  /** It looks broken, in too few pairs for a gate to pass or fail. */
+  isOpen: boolean;
+  mayRest: boolean;
 }
 
 /** A rise must look this many times likelier than a drop would have to. */
 const RISE_DISCOUNT = 3;
 
+/** The base rests in a scenario that has never failed, while more than this share of the scenarios never has. */
+const CLEAN_SHARE = 0.8;
+
 /** Sweeps the scenarios, follows up any that looks changed, and stops each candidate when its verdict is settled. */
-export function untilSettled({ scenarios, arms, margin, seed }: Design): Policy {
-  const rule = { margin, candidates: arms - 1 };
-  const order = shuffle(scenarios, createRandom(seed));
+export function untilSettled({ scenarios, arms, seed, ...design }: Design): Policy {
+  const rule = { ...design, candidates: arms - 1 };
+  const order = shuffle(scenarios, createRandom(seed)).map(({ name }) => name);
+  const byName = new Map(scenarios.map((scenario) => [scenario.name, scenario]));
   const candidates = Array.from(
     { length: arms - 1 },
-    (_, at): Candidate => ({
-      arm: at + 1,
-      evidence: new ArmEvidence(scenarios, rule),
-      losses: new Losses(),
-      pairs: [],
-    }),
+    (_, at): Candidate => ({ arm: at + 1, evidence: new ArmEvidence(scenarios, rule), losses: new Losses(), pairs: [] }),
   );
 
+  const hasFailed = ({ job, trial }: JobResult): boolean => {
+    if (!trial || !isGraded(trial)) return false;
+    const marks = readMarks(trial);
+    return (rule.rule === undefined ? marks : narrowMarks(marks, byName.get(job.scenario) as MarkedScenario, rule.rule)).passed === false;
+  };
+
   // Who goes first is tossed for, since turns could fall in step with the sweeps.
-  const listJobs = ({ scenario, i, round }: Omit<Job, 'arm'>): Job[] =>
-    shuffle(round?.arms ?? [], createRandom(seed, round?.index ?? 0)).map((arm) => ({
-      scenario,
-      i,
-      arm,
-      role: nameRole(arm, arms),
-      round,
-    }));
+  const listJobs = ({ scenario, i, round }: Omit<Job, 'arm'>, results: JobResult[] = []): Job[] =>
+    shuffle(round?.arms ?? [], createRandom(seed, round?.index ?? 0))
+      .filter((arm) => arm > 0 || !round?.rests || results.some((result) => result.job.arm === 0 || hasFailed(result)))
+      .map((arm) => ({ scenario, i, arm, role: nameRole(arm, arms), round }));
 
   const rounds = new Rounds(listJobs, ({ scenario, results }) => {
-    const find = (arm: number): (typeof results)[number] => results.find((result) => result?.job.arm === arm);
+    const find = (arm: number): JobResult | undefined => results.find((result) => result.job.arm === arm);
     for (const { arm, evidence, losses, pairs } of candidates) {
-      if (!find(arm) || !losses.note(scenario, [find(0), find(arm)])) continue;
-      const pair: Candidate['pairs'][number] = [
-        scenario,
-        find(0)?.trial?.verdict === 'pass',
-        find(arm)?.trial?.verdict === 'pass',
-      ];
+      const own = find(arm);
+      if (!own) continue;
+      const rests = own.job.round?.rests;
+      const base = rests && !hasFailed(own) ? undefined : find(0);
+      if (!losses.note(scenario, base ? [base, own] : [own]) || !own.trial) continue;
+      const pair = { scenario, base: base?.trial && readMarks(base.trial), candidate: readMarks(own.trial), rests };
       pairs.push(pair);
-      evidence.add(...pair);
+      evidence.add(pair);
     }
   });
 
   /** Without a scenario that was given up there is no good news to be had, but the others may still show a drop. */
   const readRest = ({ evidence, losses, pairs }: Candidate): ArmEvidence | undefined => {
-    const rest = scenarios.filter((name) => !losses.isGivenUp(name));
+    const rest = scenarios.filter(({ name }) => !losses.isGivenUp(name));
     if (evidence.isSettled || rest.length === 0) return undefined;
     if (rest.length === scenarios.length) return evidence;
     const narrowed = new ArmEvidence(rest, rule);
-    for (const pair of pairs) narrowed.add(...pair);
+    for (const pair of pairs) narrowed.add(pair);
     return narrowed.isSettled && narrowed.verdict !== 'regressed' ? undefined : narrowed;
   };
 
-  const listWishes = (candidate: Candidate): { arm: number; scenario: string; lead: number; pairs: number }[] => {
+  const listWishes = (candidate: Candidate): Wish[] => {
     const { arm } = candidate;
     const evidence = readRest(candidate);
     if (!evidence) return [];
-    const open = rounds.open.filter(({ jobs }) => jobs.some((job) => job.arm === arm));
+    const open = rounds.open.filter(({ jobs }) => jobs.some((job) => job.arm === arm)).map(({ scenario }) => scenario);
     // The pairs in flight may well be the last that are needed.
-    if (open.length > 0 && evidence.wouldRegress(open.map(({ scenario }) => scenario))) return [];
+    if (open.length > 0 && evidence.wouldSettle(open)) return [];
     // A rise is followed up only once a drop has had its chance to show, and until it is proved.
     const seeksRise = evidence.sweeps >= LEAST_SWEEPS && evidence.verdict !== 'improved';
-    const suspects = evidence.hasGoodNews ? evidence.listSuspects() : [];
+    const { hasGoodNews } = evidence;
+    const clean = [...evidence.leads.values()].filter(({ isClean }) => isClean).length;
+    const mayRest = !rule.trialsOnly && clean > CLEAN_SHARE * evidence.leads.size;
     return order.flatMap((scenario) => {
-      const counts = evidence.counts.get(scenario);
       const leads = evidence.leads.get(scenario);
-      if (!counts || !leads) return [];
-      const pending = open.filter((round) => round.scenario === scenario).length;
+      if (!leads) return [];
+      const pending = open.filter((name) => name === scenario).length;
       const rise = seeksRise ? leads.second / RISE_DISCOUNT : 0;
-      const lead =
-        Math.max(leads.first, rise, suspects.includes(scenario) ? 2 * LEAD : 0) * PENDING_DISCOUNT ** pending;
-      return { arm, scenario, lead, pairs: countPairs(counts) + pending };
+      const lead = Math.max(leads.first, rise, hasGoodNews && leads.isSuspect ? 2 * LEAD : 0) * PENDING_DISCOUNT ** pending;
+      const isOpen = leads.brokenFor > 0 && leads.brokenFor + pending < LEAST_SWEEPS;
+      return { arm, scenario, lead, pairs: leads.pairs + pending, isOpen, mayRest: mayRest && leads.isClean };
     });
+  };
+
+  /** Near the cap, the sessions go first to what would otherwise keep a gate from passing. */
+  const listUrgent = (all: Wish[], sessionsLeft: number): Wish[] | undefined => {
+    // A trial may cost up to twice the mean.
+    const fits = (wishes: Wish[], more = 0): boolean =>
+      sessionsLeft >= arms * (2 * (new Set(wishes.map(({ scenario }) => scenario)).size + more) + 1);
+    const untried = all.filter(({ pairs }) => pairs === 0);
+    if (untried.length > 0 && !fits(untried)) return untried;
+    const open = all.filter(({ isOpen }) => isOpen);
+    // A first pair that is still in flight may turn up one more.
+    const first = rounds.open.filter(({ jobs }) => (jobs[0]?.i ?? 0) < LEAST_SWEEPS - 1).length;
+    return open.length + first > 0 && !fits([...untried, ...open], first) ? [...untried, ...open] : undefined;
   };
 
   return {
@@ -98,21 +126,17 @@ export function untilSettled({ scenarios, arms, margin, seed }: Design): Policy 
       const owed = rounds.listOwed(running);
       if (owed.length > 0) return owed;
       const all = candidates.flatMap(listWishes);
-      // A scenario with no pair fails a gate, so leads must leave room for those, at up to twice the mean cost.
-      const untried = all.filter(({ pairs }) => pairs === 0);
-      const reserve = arms * (2 * new Set(untried.map(({ scenario }) => scenario)).size + 1);
-      const wishes = untried.length > 0 && sessionsLeft < reserve ? untried : all;
+      const wishes = listUrgent(all, sessionsLeft) ?? all;
       const leads = wishes.filter(({ lead }) => lead > LEAD);
-      // Near the cap, a pair in flight may turn up the suspect that the last sessions are needed for.
-      const isTight = sessionsLeft < arms * (LEAST_SWEEPS * rounds.open.length + 1);
-      if (leads.length === 0 && untried.length === 0 && rounds.open.length > 0 && isTight) return [];
       const best = pickBest(leads, ({ lead }) => lead) ?? pickBest(wishes, ({ pairs }) => -pairs);
       if (!best) return [];
       // One trial of the base serves every candidate that wants this scenario now.
       const sharers = (leads.length > 0 ? leads : wishes.filter(({ pairs }) => pairs <= best.pairs)).filter(
         ({ scenario }) => scenario === best.scenario,
       );
-      const round = { index: rounds.count, arms: [0, ...sharers.map(({ arm }) => arm)] };
+      // The base must have room to answer a failure.
+      const rests = (sharers.every(({ mayRest }) => mayRest) && sessionsLeft > sharers.length) || undefined;
+      const round = { index: rounds.count, arms: [0, ...sharers.map(({ arm }) => arm)], rests };
       return listJobs({ scenario: best.scenario, i: rounds.nextTrial(best.scenario), round });
     },
     measure(results) {

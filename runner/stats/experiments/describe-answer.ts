@@ -1,6 +1,6 @@
-import { clip } from '../../common/text.ts';
+import { describeCause, describeFall, quoteRule } from './describe-cause.ts';
 import { formatCost, formatList, formatNumber, formatPoints, plural, signOf } from '../../common/units.ts';
-import { type Break, isClearBreak, listParts } from '../breaks.ts';
+import { isClearBreak, listParts } from '../breaks.ts';
 import type { Comparison } from '../compare.ts';
 import { formatCount, NO_FIGURE } from '../describe-run.ts';
 import type { Change, SpendingChange } from './spending.ts';
@@ -39,14 +39,7 @@ export function describeHarm({ verdict, breaks, scenarios }: Comparison): string
     return listParts([{ name, ...scenario, checks }]).slice(Number(scenario.verdict !== 'regressed'));
   });
   const all = [...breaks.filter((one) => isGood || isClearBreak(one)), ...fallen];
-  return all.length > 0 ? `but ${formatList(all.map(describeFall), 3)}` : '';
-}
-
-/** "'runs the tests' in review fell from 3/3 to 0/3". */
-export function describeFall({ scenarios, check, base, candidate }: Break): string {
-  const where = scenarios.length === 1 ? scenarios.join() : plural(scenarios.length, 'scenario');
-  const what = check === undefined ? where : `'${clip(check, 80)}' in ${where}`;
-  return `${what} fell from ${formatCount(base)} to ${formatCount(candidate)}`;
+  return all.length > 0 ? `but ${formatList(all.map((one) => describeFall(one)), 3)}` : '';
 }
 
 /** What is known so far, and what the verdict does not say. */
@@ -78,14 +71,17 @@ export function isClear({ interval }: Change): boolean {
   return interval !== null && (interval[0] > 0.005 || interval[1] < -0.005);
 }
 
-function describeFinding({ verdict, margin, scenarios, sequential, unevenOutages }: Comparison): string {
+function describeFinding(comparison: Comparison): string {
+  const { verdict, margin, sequential, unevenOutages, rule } = comparison;
   if (verdict === 'not-comparable') return 'not comparable';
-  if (verdict === 'no-worse') return `no worse (within ${formatPoints(margin ?? 0)})`;
+  if (verdict === 'no-worse') return `no worse${rule === null ? '' : ` in ${quoteRule(rule)}`} (within ${formatPoints(margin ?? 0)})`;
   if (verdict === 'inconclusive') {
     if (unevenOutages) return `inconclusive, because the ${unevenOutages.side} had too many outages`;
     return sequential ? 'not settled' : 'inconclusive';
   }
-  const moved = Object.entries(scenarios).filter(([, scenario]) => scenario.verdict === verdict);
+  const cause = describeCause(comparison);
+  if (cause) return `${verdict}: ${cause}`;
+  const moved = Object.entries(comparison.scenarios).filter(([, scenario]) => scenario.verdict === verdict);
   const places = moved.map(
     ([name, { base, candidate }]) => `${name} (${formatCount(base)} to ${formatCount(candidate)})`,
   );

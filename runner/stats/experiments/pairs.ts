@@ -1,16 +1,9 @@
 import { areSiblings } from '../../schema/membership.ts';
-import { ArmEvidence, type Evidence, type SequentialVerdict } from '../sequential/arm-evidence.ts';
-import { countPair, createCounts, THRESHOLD, weighSuite } from '../sequential/evidence.ts';
-import type { RunSummary } from '../summary.ts';
-
-/** The same scenario on two arms, with the marks of `RoundSummary`. */
-export interface StoredPair {
-  /** Its round. */
-  index: number;
-  scenario: string;
-  base: string;
-  candidate: string;
-}
+import { type Marks, narrowMarks, parseMarks } from '../marks.ts';
+import { ArmEvidence, type Evidence, type MarkedPair, type SequentialVerdict } from '../sequential/arm-evidence.ts';
+import { THRESHOLD } from '../sequential/evidence.ts';
+import { Stakes } from '../sequential/stakes.ts';
+import type { RoundSummary, RunSummary } from '../summary.ts';
 
 /** What the stopping rule made of two arms. */
 export interface Sequential {
@@ -32,35 +25,43 @@ export interface Sequential {
 export const DEFAULT_MARGIN = 0.1;
 
 /** The pairs that count, in the order in which they started. Undefined unless the runs were arms that ran until settled. */
-export function listPairs(base: RunSummary, candidate: RunSummary): StoredPair[] | undefined {
+export function listPairs(base: RunSummary, candidate: RunSummary): MarkedPair[] | undefined {
   if (!areSiblings(base, candidate) || !base.rounds || !candidate.rounds) return undefined;
-  const isShared = ({ arms }: { arms: number[] }): boolean =>
+  const isShared = ({ arms }: RoundSummary): boolean =>
     [base, candidate].every(({ experiment }) => arms.includes(experiment?.arm ?? -1));
-  const rounds = Map.groupBy([...base.rounds, ...candidate.rounds].filter(isShared), ({ index }) => index);
-  const pairs: StoredPair[] = [];
-  for (const [index, [one, other]] of [...rounds].sort(([a], [b]) => a - b)) {
+  const [before, after] = [base, candidate].map(
+    ({ rounds = [] }) => new Map(rounds.filter(isShared).map((round) => [round.index, round])),
+  ) as [Map<number, RoundSummary>, Map<number, RoundSummary>];
+  const read = ({ marks, score }: RoundSummary): Marks => parseMarks(marks, score);
+  const pairs: MarkedPair[] = [];
+  for (const index of [...new Set([...before.keys(), ...after.keys()])].sort((a, b) => a - b)) {
+    const [one, other] = [before.get(index), after.get(index)];
+    const isSolo = other?.rests && focus(candidate, other.scenario, read(other)).passed !== false;
     // What started after an unfinished pair must wait for it.
-    if (!one || !other) break;
-    if (one.marks !== '-' && other.marks !== '-')
-      pairs.push({ index, scenario: one.scenario, base: one.marks, candidate: other.marks });
+    if (!other || (!one && !isSolo)) break;
+    const own = isSolo ? undefined : one;
+    if (other.marks !== '-' && own?.marks !== '-')
+      pairs.push({ scenario: other.scenario, base: own && read(own), candidate: read(other), rests: other.rests });
   }
   return pairs;
+}
+
+function focus({ experiment, scenarios }: RunSummary, name: string, marks: Marks): Marks {
+  const scenario = experiment?.rule === undefined ? undefined : scenarios.find((one) => one.name === name);
+  return scenario ? narrowMarks(marks, scenario, experiment?.rule ?? '') : marks;
 }
 
 /** `onPair` sees the evidence after each pair. */
 export function replayPairs(
   run: RunSummary,
-  pairs: StoredPair[],
+  pairs: MarkedPair[],
   margin: number,
-  onPair?: (evidence: ArmEvidence, pair: StoredPair) => void,
+  onPair?: (evidence: ArmEvidence, pair: MarkedPair) => void,
 ): ArmEvidence {
-  const candidates = (run.experiment?.arms.length ?? 2) - 1;
-  const evidence = new ArmEvidence(
-    run.scenarios.map(({ name }) => name),
-    { margin, candidates },
-  );
+  const { arms, rule, weighsRules } = run.experiment ?? {};
+  const evidence = new ArmEvidence(run.scenarios, { margin, candidates: (arms?.length ?? 2) - 1, rule, trialsOnly: !weighsRules });
   for (const pair of pairs) {
-    evidence.add(pair.scenario, pair.base[0] === '1', pair.candidate[0] === '1');
+    evidence.add(pair);
     onPair?.(evidence, pair);
   }
   return evidence;
@@ -68,7 +69,7 @@ export function replayPairs(
 
 export function judgePairs(
   runs: [RunSummary, RunSummary],
-  pairs: StoredPair[],
+  pairs: MarkedPair[],
   margin: number,
 ): { verdict: SequentialVerdict; sequential: Sequential } {
   const evidence = replayPairs(runs[1], pairs, margin);
@@ -90,17 +91,18 @@ export function judgePairs(
 
 /** The verdict of one scenario or check, or of several pooled, by its own evidence. A check counts from 0. */
 export function judgePart(
-  pairs: StoredPair[],
+  run: RunSummary,
+  pairs: Map<string, MarkedPair[]>,
   parts: { scenario: string; check?: number }[],
 ): 'regressed' | 'improved' | 'inconclusive' {
-  const all = parts.map(({ scenario, check = -1 }) => {
-    const counts = createCounts();
-    for (const pair of pairs.filter((other) => other.scenario === scenario)) {
-      const marks = [pair.base[check + 1] ?? '-', pair.candidate[check + 1] ?? '-'];
-      if (!marks.includes('-')) countPair(counts, marks[0] === '1', marks[1] === '1');
-    }
-    return counts;
-  });
-  if (weighSuite(all, 'first') >= THRESHOLD) return 'regressed';
-  return weighSuite(all, 'second') >= THRESHOLD ? 'improved' : 'inconclusive';
+  const stakes = new Stakes(
+    parts.map(({ scenario }) => ({ name: scenario, checks: [] })),
+    !run.experiment?.weighsRules,
+  );
+  for (const { scenario, check } of parts) {
+    const pick = (marks: Marks): Marks => (check === undefined ? focus(run, scenario, marks) : { ...marks, passed: marks.checks[check] });
+    for (const { base, candidate, rests } of pairs.get(scenario) ?? []) if (base && !rests) stakes.add(scenario, pick(base), pick(candidate));
+  }
+  if (stakes.weigh('first') >= THRESHOLD) return 'regressed';
+  return stakes.weigh('second') >= THRESHOLD ? 'improved' : 'inconclusive';
 }

@@ -13,13 +13,16 @@ export type SpendingChange = Record<keyof Spending, Change | null>;
 /** With fewer degrees of freedom, an interval is too wide to tell anything, and `findQuantile` is off. */
 const LEAST_FREEDOM = 4;
 
-export function compareSpending(scenarios: [ScenarioSummary, ScenarioSummary][]): SpendingChange {
+/** `isOpenEnded` widens the intervals, so that they hold although the results decided when to stop. */
+export function compareSpending(scenarios: [ScenarioSummary, ScenarioSummary][], isOpenEnded = false): SpendingChange {
   const compare = (key: keyof Spending): Change | null => {
-    const known = scenarios.filter((pair) => pair.every(({ mean }) => mean[key] !== undefined));
+    const known = scenarios.filter((pair) => pair.every((side) => (side.paired ?? side).mean[key] !== undefined));
+    const usual = findUsualSpread(known.flat(), key);
     const [base, candidate] = [0, 1].map((side) =>
       addUp(
         known.map((pair) => pair[side] as ScenarioSummary),
         key,
+        usual,
       ),
     ) as [Total, Total];
     if (!(base.total > 0)) return null;
@@ -29,10 +32,11 @@ export function compareSpending(scenarios: [ScenarioSummary, ScenarioSummary][])
     const variance = sum(parts.map((part) => part.variance));
     const freedom =
       variance === 0
-        ? base.freedom + candidate.freedom
+        ? usual.freedom
         : variance ** 2 / sum(parts.map((part) => part.variance ** 2 / part.freedom));
     if (!(freedom >= LEAST_FREEDOM)) return { change: ratio - 1, interval: null };
-    const reach = Math.exp(findQuantile(freedom) * Math.sqrt(variance));
+    const pairs = sum(known.map(([side]) => (side.paired ?? side).graded));
+    const reach = Math.exp(findQuantile(freedom) * (isOpenEnded ? findWidening(pairs) : 1) * Math.sqrt(variance));
     return { change: ratio - 1, interval: [ratio / reach - 1, ratio * reach - 1] };
   };
   return { cost: compare('cost'), tokens: compare('tokens'), durationMs: compare('durationMs') };
@@ -74,28 +78,43 @@ export function findVariance(values: number[]): number {
 
 interface Total {
   total: number;
-  freedom: number;
   /** What each scenario adds to the variance of the total's logarithm. */
   parts: { variance: number; freedom: number }[];
 }
 
-/** A scenario with one trial is taken to vary, for its size, as the others do. */
-function addUp(scenarios: ScenarioSummary[], key: keyof Spending): Total {
-  const rows = scenarios.map(({ mean, variance, graded }) => ({
-    mean: mean[key] ?? 0,
-    variance: variance?.[key] ?? 0,
-    graded,
-  }));
-  const total = sum(rows.map(({ mean }) => mean));
-  const freedom = sum(rows.map(({ graded }) => graded - 1));
-  const usual =
-    sum(rows.map(({ mean, variance, graded }) => (mean > 0 ? ((graded - 1) * variance) / mean ** 2 : 0))) / freedom;
-  const parts = rows.map(({ mean, variance, graded }) =>
-    graded > 1
-      ? { variance: variance / graded / total ** 2, freedom: graded - 1 }
-      : { variance: (usual * mean ** 2) / total ** 2, freedom: freedom / rows.length },
-  );
-  return { total, freedom, parts };
+/** The variance of a trial's figure relative to its square, pooled over scenarios and sides. */
+interface Spread {
+  variance: number;
+  freedom: number;
+  /** How many scenarios and sides it is pooled over. */
+  rows: number;
+}
+
+function findUsualSpread(scenarios: ScenarioSummary[], key: keyof Spending): Spread {
+  const freedom = sum(scenarios.map(({ graded }) => graded - 1));
+  const squares = scenarios.map(({ mean, variance, graded }) => (mean[key] ? ((graded - 1) * (variance?.[key] ?? 0)) / mean[key] ** 2 : 0));
+  return { variance: sum(squares) / freedom, freedom, rows: scenarios.length };
+}
+
+/**
+ * The means are of whole pairs, since a later trial finds the provider's cache warm. A scenario with one trial is taken to
+ * vary, for its size, as the others do.
+ */
+function addUp(scenarios: ScenarioSummary[], key: keyof Spending, usual: Spread): Total {
+  const total = sum(scenarios.map((scenario) => (scenario.paired ?? scenario).mean[key] ?? 0));
+  const parts = scenarios.map((scenario) => {
+    const { mean, graded } = scenario.paired ?? scenario;
+    return scenario.graded > 1
+      ? { variance: (scenario.variance?.[key] ?? 0) / graded / total ** 2, freedom: scenario.graded - 1 }
+      : { variance: (usual.variance * (mean[key] ?? 0) ** 2) / total ** 2, freedom: usual.freedom / usual.rows };
+  });
+  return { total, parts };
+}
+
+/** Robbins's normal mixture boundary, which holds at every number of pairs at once, against the usual 1.96. It is tightest near 40. */
+function findWidening(pairs: number): number {
+  const scale = 1 + pairs / 5;
+  return Math.sqrt((scale / (scale - 1)) * Math.log(scale / 0.05 ** 2)) / 1.96;
 }
 
 /** Student's t for a two-sided 95% interval, from the first terms of its series. */

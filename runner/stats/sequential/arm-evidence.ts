@@ -1,18 +1,9 @@
 import { sum } from '../interval.ts';
-import type { Side } from './evidence.ts';
-import {
-  addCounts,
-  average,
-  countPair,
-  countPairs,
-  createCounts,
-  grow,
-  LEAD,
-  type PairCounts,
-  rateLead,
-  THRESHOLD,
-  weighSuite,
-} from './evidence.ts';
+import { type MarkedScenario, type Marks, narrowMarks } from '../marks.ts';
+import { addCounts, LEAD, rateLead, THRESHOLD } from './evidence.ts';
+import { Leads } from './leads.ts';
+import { countDifference, type Differences, MARGIN_BETS, weighMargin } from './margin-bets.ts';
+import { type Growth, Stakes } from './stakes.ts';
 
 export type SequentialVerdict = 'regressed' | 'improved' | 'no-worse' | 'inconclusive';
 
@@ -27,16 +18,24 @@ export interface StoppingRule {
   margin: number;
   /** How many arms are set against the base. Each raises the threshold. */
   candidates: number;
+  /** The one rule that the comparison is about. */
+  rule?: string;
+  /** For an experiment that began before checks and scores were weighed. */
+  trialsOnly?: boolean;
+}
+
+/** A trial of the base and one of the candidate. */
+export interface MarkedPair {
+  scenario: string;
+  /** Absent when the base rested, and the candidate passed. */
+  base?: Marks;
+  candidate: Marks;
+  /** The base ran only if the candidate failed, so the pair counts toward "no worse" alone. */
+  rests?: boolean;
 }
 
 /** Good news waits for this many pairs of every scenario, since a regression would outrank it. */
 export const LEAST_SWEEPS = 3;
-
-/** Shares of the largest bet that one lost pair could not wipe out. */
-const BETS = [0.18, 0.36, 0.54, 0.765, 0.945];
-
-/** A scenario that lost more pairs than it won is cleared once its lead has faded to this. */
-const CLEARED = 0.2;
 
 /** The evidence of a rise that is worth going on for. */
 const HOPE = 2;
@@ -44,41 +43,52 @@ const HOPE = 2;
 /** What the pairs of a base (the first side) and a candidate show. They must be added in the order in which they started. */
 export class ArmEvidence {
   readonly threshold: number;
-  readonly counts: Map<string, PairCounts>;
   /** The most that each claim has had. One that reached the threshold stands, though its evidence may fall again. */
   readonly peak: Evidence = { drop: 1, rise: 1, noWorse: 1 };
   readonly now: Evidence = { drop: 1, rise: 1, noWorse: 1 };
   /** The n-th sweep is the n-th pair of every scenario, so a scenario that is followed up weighs no more for it. */
   sweeps = 0;
-  /** From `rateLead`, by scenario. */
-  readonly leads: Map<string, Record<Side, number>>;
-  readonly #margin: number;
-  readonly #outcomes: Map<string, [boolean, boolean][]>;
-  readonly #swept = createCounts();
+  readonly leads: Map<string, Leads>;
+  readonly #rule: StoppingRule;
+  readonly #scenarios: Map<string, MarkedScenario>;
+  readonly #stakes: Stakes;
+  /** Each pair's difference in passing, then in score. Empty where the rule of the comparison did not apply. */
+  readonly #outcomes: Map<string, number[][]>;
+  /** Those of whole sweeps. "No worse" must hold for each. */
+  readonly #swept: Differences[];
 
-  constructor(scenarios: readonly string[], { margin, candidates }: StoppingRule) {
-    this.threshold = THRESHOLD * candidates;
-    this.counts = new Map(scenarios.map((name) => [name, createCounts()]));
-    this.#outcomes = new Map(scenarios.map((name) => [name, []]));
-    this.leads = new Map(scenarios.map((name) => [name, { first: 1, second: 1 }]));
-    this.#margin = margin;
+  constructor(scenarios: readonly MarkedScenario[], rule: StoppingRule) {
+    const weighed = scenarios.map(({ name, checks }) => ({ name, checks: rule.trialsOnly || rule.rule ? [] : checks }));
+    this.threshold = THRESHOLD * rule.candidates;
+    this.leads = new Map(weighed.map(({ name, checks }) => [name, new Leads(checks)]));
+    this.#rule = rule;
+    this.#scenarios = new Map(scenarios.map((scenario) => [scenario.name, scenario]));
+    this.#stakes = new Stakes(weighed, rule.trialsOnly);
+    this.#outcomes = new Map(scenarios.map(({ name }) => [name, []]));
+    this.#swept = this.#stakes.hasScores ? [new Map(), new Map()] : [new Map()];
   }
 
-  add(scenario: string, base: boolean, candidate: boolean): void {
-    const counts = this.counts.get(scenario);
-    if (!counts) return;
-    countPair(counts, base, candidate);
-    this.leads.set(scenario, { first: rateLead(counts, 'first'), second: rateLead(counts, 'second') });
-    if (base !== candidate) {
-      this.#note('drop', weighSuite([...this.counts.values()], 'first'));
-      this.#note('rise', weighSuite([...this.counts.values()], 'second'));
+  add(pair: MarkedPair): void {
+    const scenario = this.#scenarios.get(pair.scenario);
+    if (!scenario) return;
+    const { rule } = this.#rule;
+    // A base that rested could at best have done as well as the candidate that passed.
+    const [base, candidate] = [pair.base ?? pair.candidate, pair.candidate].map((marks) =>
+      rule === undefined ? marks : narrowMarks(marks, scenario, rule),
+    ) as [Marks, Marks];
+    this.leads.get(scenario.name)?.add(base, candidate);
+    if (!pair.rests) {
+      this.#stakes.add(scenario.name, base, candidate);
+      this.#note('drop', this.#stakes.weigh('first'));
+      this.#note('rise', this.#stakes.weigh('second'));
     }
-    this.#outcomes.get(scenario)?.push([base, candidate]);
+    const applies = base.passed !== undefined && candidate.passed !== undefined;
+    const differences = [Number(candidate.passed) - Number(base.passed), candidate.score - base.score];
+    this.#outcomes.get(scenario.name)?.push(applies ? differences : []);
     if (this.#outcomes.values().some(({ length }) => length === this.sweeps)) return;
-    for (const outcomes of this.#outcomes.values())
-      countPair(this.#swept, ...(outcomes[this.sweeps] as [boolean, boolean]));
+    for (const outcomes of this.#outcomes.values()) this.#count(this.#swept, outcomes[this.sweeps] ?? []);
     this.sweeps++;
-    this.#note('noWorse', weighMargin(this.#swept, this.#margin));
+    this.#note('noWorse', this.#weighMargin(this.#swept));
   }
 
   /** Whether only the suspects stand in the way of a good verdict. */
@@ -98,52 +108,74 @@ export class ArmEvidence {
     const { verdict } = this;
     if (verdict === 'improved') return this.hasGoodNews && this.listSuspects().length === 0;
     if (verdict !== 'no-worse') return verdict === 'regressed';
-    const all = [...this.counts.values()];
-    return this.now.rise < HOPE || [...all, addCounts(all)].every((counts) => rateLead(counts, 'second') <= LEAD);
+    const all = [...this.leads.values()];
+    const pooled = rateLead(addCounts(all.map(({ trials }) => trials)), 'second');
+    return this.now.rise < HOPE || Math.max(pooled, ...all.map(({ second }) => second)) <= LEAD;
   }
 
   /** The scenarios that may have dropped, and so hold up good news. */
   listSuspects(): string[] {
-    return [...this.counts].flatMap(([name, counts]) =>
-      counts.first > counts.second && (this.leads.get(name)?.first ?? 0) > CLEARED ? name : [],
-    );
+    return [...this.leads].flatMap(([name, { isSuspect }]) => (isSuspect ? name : []));
   }
 
-  /** Whether it would have regressed if only the base passed one more pair of each of these scenarios. */
-  wouldRegress(pending: readonly string[]): boolean {
-    // No pair more than doubles the evidence.
-    if (this.now.drop * 2 ** pending.length < this.threshold) return false;
-    const later = [...this.counts].map(([name, counts]) => ({
-      ...counts,
-      first: counts.first + pending.filter((other) => other === name).length,
-    }));
-    return weighSuite(later, 'first') >= this.threshold;
+  /** Whether it would have its verdict if one more pair of each of these scenarios ended like those so far. */
+  wouldSettle(pending: readonly string[]): boolean {
+    const more = Map.groupBy(pending, (name) => name);
+    const done = this.#countPairs();
+    const growth: Growth = (name) =>
+      name === undefined
+        ? 1 + pending.length / Math.max(1, done)
+        : 1 + (more.get(name)?.length ?? 0) / Math.max(1, this.leads.get(name)?.pairs ?? 0);
+    // No pair does more than quadruple the evidence.
+    const reaches = (claim: 'drop' | 'rise'): boolean =>
+      this.now[claim] > 1 &&
+      this.now[claim] * 4 ** pending.length >= this.threshold &&
+      this.#stakes.weigh(claim === 'drop' ? 'first' : 'second', growth) >= this.threshold;
+    if (reaches('drop')) return true;
+    const sweeps = Math.min(...[...this.leads].map(([name, { pairs }]) => pairs + (more.get(name)?.length ?? 0)));
+    if (sweeps < LEAST_SWEEPS || this.hasGoodNews || this.listSuspects().length > 0) return false;
+    return reaches('rise') || (this.sweeps > 0 && this.#weighMargin(this.#swept, sweeps / this.sweeps) >= this.threshold);
   }
 
   /** The least fall of the suite's mean rate, in whole points, that the sweeps rule out. */
   findRuledOut(): number | undefined {
     const margins = Array.from({ length: 99 }, (_, points) => (points + 1) / 100);
-    return margins.find((margin) => weighMargin(this.#swept, margin) >= this.threshold);
+    return margins.find((margin) => this.#weighMargin(this.#swept, 1, margin) >= this.threshold);
   }
 
   /** Roughly how many more pairs would settle it, if they ended like those so far. Undefined beyond 100 times as many. */
   estimatePairs(): number | undefined {
-    const all = [...this.counts.values()];
-    const done = sum(all.map(countPairs));
+    const done = this.#countPairs();
     if (done === 0) return undefined;
-    const owed = sum(all.map((counts) => Math.max(0, LEAST_SWEEPS - countPairs(counts))));
-    const swept = this.sweeps > 0 ? this.#swept : addCounts(all);
-    for (let more = 1; more <= 100 * Math.max(done, all.length); more = Math.ceil(more * 1.1)) {
-      const later = all.map((counts) => scale(counts, 1 + more / done));
+    const owed = sum([...this.leads.values()].map(({ pairs }) => Math.max(0, LEAST_SWEEPS - pairs)));
+    const swept = this.sweeps > 0 ? this.#swept : this.#swept.map((): Differences => new Map());
+    if (this.sweeps === 0) for (const outcome of [...this.#outcomes.values()].flat()) this.#count(swept, outcome);
+    const counted = this.sweeps * this.leads.size || done;
+    for (let more = 1; more <= 100 * Math.max(done, this.leads.size); more = Math.ceil(more * 1.1)) {
+      const growth = (): number => 1 + more / done;
       const good = Math.max(
         this.peak.rise,
         this.peak.noWorse,
-        weighSuite(later, 'second'),
-        weighMargin(scale(swept, 1 + more / countPairs(swept)), this.#margin),
+        this.#stakes.weigh('second', growth),
+        this.#weighMargin(swept, 1 + more / counted),
       );
-      if (Math.max(weighSuite(later, 'first'), more >= owed ? good : 0) >= this.threshold) return more;
+      if (Math.max(this.#stakes.weigh('first', growth), more >= owed ? good : 0) >= this.threshold) return more;
     }
     return undefined;
+  }
+
+  #countPairs(): number {
+    return sum([...this.leads.values()].map(({ pairs }) => pairs));
+  }
+
+  #count(swept: Differences[], outcome: number[]): void {
+    for (const [at, differences] of swept.entries()) if (outcome[at] !== undefined) countDifference(differences, outcome[at]);
+  }
+
+  /** Against "one of the two fell by the margin", the lesser evidence is enough, and needs no higher threshold. */
+  #weighMargin(swept: Differences[], times = 1, margin = this.#rule.margin): number {
+    const bets = MARGIN_BETS[this.#rule.trialsOnly ? 'trialsOnly' : 'rules'];
+    return Math.min(...swept.map((differences) => weighMargin(differences, margin, bets, times)));
   }
 
   #note(claim: keyof Evidence, value: number): void {
@@ -155,20 +187,12 @@ export class ArmEvidence {
 /** The pairs that "no worse" takes if the two sides always agree. */
 export function countLeastPairs(scenarios: number, { margin, candidates }: StoppingRule): number {
   let sweeps = LEAST_SWEEPS;
-  while (weighMargin({ ...createCounts(), both: sweeps * scenarios }, margin) < THRESHOLD * candidates)
+  while (weighMargin(new Map([[0, sweeps * scenarios]]), margin, MARGIN_BETS.rules) < THRESHOLD * candidates)
     sweeps = Math.ceil(sweeps * 1.01);
   return sweeps * scenarios;
 }
 
-/** The e-value for "the mean rate fell by less than `margin`": the wealth of betting on that in every pair of whole sweeps. */
-function weighMargin({ both, neither, first, second }: PairCounts, margin: number): number {
-  const wealth = BETS.map((share) => {
-    const gain = (change: number): number => Math.log(1 + (share / (1 - margin)) * (change + margin));
-    return grow((both + neither) * gain(0) + first * gain(-1) + second * gain(1));
-  });
-  return average(wealth);
-}
-
-function scale({ both, neither, first, second }: PairCounts, times: number): PairCounts {
-  return { both: both * times, neither: neither * times, first: first * times, second: second * times };
+/** The sessions that it then takes if every trial passes, so that the base rests after its first of each scenario. */
+export function countLeastSessions(scenarios: number, rule: StoppingRule): number {
+  return scenarios + rule.candidates * countLeastPairs(scenarios, rule);
 }

@@ -1,3 +1,4 @@
+import { readMarks } from '../marks.ts';
 import type { Trial } from '../../schema/trial.ts';
 import {
   addCounts,
@@ -172,8 +173,6 @@ export function addHalves(sections: readonly SectionEvidence[], scenario: string
   }
 }
 
-export function readHalf({ verdict, checks = [], round }: Trial): Half {
-  const answers: Half['checks'] = [];
-  for (const check of checks) if (check.verdict !== 'error') answers[check.index] = check.verdict === 'pass';
-  return { passed: verdict === 'pass', checks: answers, without: round?.without ?? [] };
+export function readHalf(trial: Trial): Half {
+  return { passed: trial.verdict === 'pass', checks: readMarks(trial).checks, without: trial.round?.without ?? [] };
 }
