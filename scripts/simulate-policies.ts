@@ -136,3 +136,7 @@ export function findSessionsForPower(played: Played[], isFound: (run: Played) =>
 export function shareOf(played: Played[], holds: (run: Played) => boolean): number {
   return played.filter(holds).length / played.length;
 }
+
+export function findMedianSessions(played: Played[]): number {
+  return played.map(({ sessions }) => sessions).sort((a, b) => a - b)[played.length >> 1] ?? 0;
+}
