@@ -10,7 +10,16 @@ import { type Comparison, compareRuns } from '../runner/stats/compare.ts';
 import { summarizeRun } from '../runner/stats/summarize.ts';
 import { deriveReport } from '../runner/store/derive.ts';
 import { dealSlots } from '../runner/store/slots.ts';
-import { type Conditions, nameChecks, type Played, playMany, readChances, shareOf, type Truth, simulateArms } from './simulate-policies.ts';
+import {
+  type Conditions,
+  nameChecks,
+  type Played,
+  playMany,
+  readChances,
+  shareOf,
+  simulateArms,
+  type Truth,
+} from './simulate-policies.ts';
 
 const [TRIALS, CAP] = [3, 15];
 const SAME = 'v1:0';
@@ -19,12 +28,16 @@ type FixedConditions = Omit<Conditions, 'cap'> & { cap?: number; trials?: number
 
 /** The share of `--against` runs that do not exit 0. A suite that needs more than the default cap gets no session to spare. */
 export function simulateFixedGate(scenarios: Truth[], conditions: FixedConditions): number {
-  return shareOf(playFixed(scenarios, conditions, true), ({ results }) => isStopped(compare(scenarios, results, 'fixed')));
+  return shareOf(playFixed(scenarios, conditions, true), ({ results }) =>
+    isStopped(compare(scenarios, results, 'fixed')),
+  );
 }
 
 /** The same for `--until-settled`. */
 export function simulateSettledGate(scenarios: Truth[], conditions: Conditions): number {
-  return shareOf(simulateArms(scenarios, conditions), ({ results }) => isStopped(compare(scenarios, results, 'until-settled')));
+  return shareOf(simulateArms(scenarios, conditions), ({ results }) =>
+    isStopped(compare(scenarios, results, 'until-settled')),
+  );
 }
 
 /** The share of comparisons of fixed trials that are called regressed. */
@@ -36,14 +49,26 @@ export function simulateFixedVerdict(scenarios: Truth[], conditions: FixedCondit
 }
 
 /** What the product makes of a simulated experiment, once it is stored. */
-export function compare(scenarios: Truth[], results: JobResult[], kind: string): { base: Report; candidate: Report; comparison: Comparison } {
+export function compare(
+  scenarios: Truth[],
+  results: JobResult[],
+  kind: string,
+): { base: Report; candidate: Report; comparison: Comparison } {
   const [base, candidate] = [0, 1].map((arm) => storeArm(scenarios, results, kind, arm)) as [Report, Report];
   return { base, candidate, comparison: compareRuns(summarizeRun(base), summarizeRun(candidate)) };
 }
 
-function playFixed(truths: Truth[], { cap, trials = TRIALS, ...conditions }: FixedConditions, isGated: boolean): Played[] {
+function playFixed(
+  truths: Truth[],
+  { cap, trials = TRIALS, ...conditions }: FixedConditions,
+  isGated: boolean,
+): Played[] {
   const scenarios = defineScenarios(truths);
-  const slots = dealSlots(scenarios.map(({ name }) => name), trials, undefined);
+  const slots = dealSlots(
+    scenarios.map(({ name }) => name),
+    trials,
+    undefined,
+  );
   return playMany(
     { ...conditions, cap: cap ?? Math.max(CAP, 2 * slots.length) },
     () => (isGated ? settleBreaks(fixedTrials(slots, 2), { scenarios, arms: 2, trials }) : fixedTrials(slots, 2)),

@@ -1,11 +1,12 @@
 // Plays the product's own policies against hosts whose chances are known, and reads the verdicts that they end with.
-import type { CheckResult } from '../runner/schema/check-result.ts';
-import type { MarkedScenario } from '../runner/stats/marks.ts';
+
 import { createRandom } from '../runner/common/random.ts';
 import { randomHalves } from '../runner/experiment/policies/halves.ts';
 import type { Job, JobResult, Policy } from '../runner/experiment/policies/policy.ts';
 import { untilSettled } from '../runner/experiment/policies/until-settled.ts';
+import type { CheckResult } from '../runner/schema/check-result.ts';
 import type { Trial } from '../runner/schema/trial.ts';
+import type { MarkedScenario } from '../runner/stats/marks.ts';
 
 export interface Conditions {
   /** In sessions. */

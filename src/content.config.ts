@@ -1,7 +1,7 @@
 import { defineCollection } from 'astro:content';
 import settings from 'virtual:trialbook/settings';
-import { runEntrySchema } from './data/run-entry.ts';
-import { createRunsLoader } from './data/runs-loader.ts';
+import { runEntrySchema } from './data/collection/run-entry.ts';
+import { createRunsLoader } from './data/collection/runs-loader.ts';
 import { createPacksLoader, packEntrySchema } from './packs/loader.ts';
 
 export const collections = {

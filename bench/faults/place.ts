@@ -2,8 +2,8 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync,
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { succeeds } from '../../runner/common/disk.ts';
 import { isWithin } from '../../runner/common/safe-path.ts';
+import { succeeds } from '../../runner/disk/disk.ts';
 import { listNames } from '../../runner/store/layout.ts';
 
 export interface Ending {

@@ -1,7 +1,7 @@
 import { type Diagnostic, warning } from '../common/diagnostic.ts';
 import { isGlob } from '../common/glob.ts';
-import { findNode, findText, itemsOf, type JsonNode, membersOf } from '../common/json-node.ts';
 import { findPathFault } from '../common/safe-path.ts';
+import { findNode, findText, itemsOf, type JsonNode, membersOf } from '../document/json-node.ts';
 import { ATLANTE_SCENARIO_SCHEMA } from '../schema/scenario.ts';
 
 const SCENARIO_SCHEMA_FILE = 'trialbook/public/schema/scenario.json';

@@ -1,6 +1,6 @@
 import { attempt } from '../common/attempt.ts';
-import type { JsonNode } from '../common/json-node.ts';
-import { findNode, findText, membersOf, omitKeys } from '../common/json-node.ts';
+import type { JsonNode } from '../document/json-node.ts';
+import { findNode, findText, membersOf, omitKeys } from '../document/json-node.ts';
 import { fingerprint } from '../schema/fingerprint.ts';
 import { FIRST_PARTY } from './sources/packages.ts';
 import { Resolver } from './sources/resolver.ts';

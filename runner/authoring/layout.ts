@@ -2,11 +2,11 @@ import { dirname, join, posix, relative } from 'node:path';
 import { listAncestors } from '../atlante/sources/packages.ts';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { error, InputError, warning } from '../common/diagnostic.ts';
-import { findLink, inspect, listPrefixes } from '../common/disk.ts';
-import { changeFiles } from '../common/draft.ts';
 import { isGlob, matchesGlob } from '../common/glob.ts';
-import { findText, locate } from '../common/json-node.ts';
 import { findPathFault, normalizePath } from '../common/safe-path.ts';
+import { findLink, inspect, listPrefixes } from '../disk/disk.ts';
+import { changeFiles } from '../disk/draft.ts';
+import { findText, locate } from '../document/json-node.ts';
 import type { Project } from '../project/types.ts';
 
 /** Where a project's new scenarios and fixtures go. Paths are from its root. */

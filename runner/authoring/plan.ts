@@ -1,8 +1,8 @@
 import { join, posix, relative } from 'node:path';
 import type { Diagnostic } from '../common/diagnostic.ts';
-import { inspect } from '../common/disk.ts';
-import { findText } from '../common/json-node.ts';
 import { isWithin } from '../common/safe-path.ts';
+import { inspect } from '../disk/disk.ts';
+import { findText } from '../document/json-node.ts';
 import { CONFIG_NAMES } from '../project/load.ts';
 import { listReadableScenarios } from '../project/scenarios.ts';
 import type { Project, Scenario } from '../project/types.ts';

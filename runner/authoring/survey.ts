@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { compile } from '../atlante/render/compile.ts';
 import { type Diagnostic, warning } from '../common/diagnostic.ts';
-import { splitFrontMatter } from '../common/front-matter.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
+import { splitFrontMatter } from '../document/front-matter.ts';
 import { listAgents } from '../harness/agents.ts';
 import { previewHarness } from '../harness/load.ts';
 import { findHost, findHostFiles, HOST_NAMES } from '../hosts/registry.ts';

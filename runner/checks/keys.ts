@@ -10,6 +10,7 @@ export const common = {
     .optional()
     .describe('What reports call this check. Checks with the same name are also counted together'),
   scored: z.boolean().optional().describe('If false, its pass rate is shown, but it cannot fail a trial'),
+  weight: z.number().positive().max(1000).optional().describe("Its share of the trial's score. The default is 1"),
 };
 export const globs = z.array(sandboxPathSchema).min(1);
 export const flags = z

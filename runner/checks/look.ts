@@ -1,10 +1,10 @@
 import { lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf } from '../common/diagnostic.ts';
-import { findRealPath } from '../common/disk.ts';
 import { LIMITS } from '../common/limits.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { formatBytes } from '../common/units.ts';
+import { findRealPath } from '../disk/disk.ts';
 import { readStart } from '../process/open-file.ts';
 import type { Evidence } from '../schema/check-result.ts';
 import type { CheckContext } from './context.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { findPatternSlip } from '../common/pattern.ts';
-import { findPathSlip, reportSlip } from '../common/slips.ts';
+import { findPathSlip, reportSlip } from '../document/typos.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
 import type { FileContent } from '../schema/files.ts';

@@ -1,5 +1,5 @@
 import { codeOf, error, InputError, messageOf, Refusal } from '../common/diagnostic.ts';
-import { findFullFolder, refuseFullDisk } from '../common/space.ts';
+import { findFullFolder, refuseFullDisk } from '../disk/space.ts';
 import { printDiagnostics } from './terminal.ts';
 
 const REMEDIES = new Map([

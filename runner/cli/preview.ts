@@ -6,7 +6,7 @@ import { previewRun } from '../experiment/preview.ts';
 import type { ExperimentRequest } from '../experiment/settings.ts';
 import { SCRIPTED_NOTICE } from '../schema/verdict-words.ts';
 import { describeHarness } from '../stats/experiments/arms.ts';
-import { nameSection } from '../stats/experiments/describe-ablation.ts';
+import { nameSection } from '../wording/ablation.ts';
 import { describeEstimate } from './output/estimate.ts';
 import { formatTable, type Line, print, printDiagnostics, printJson, styled } from './terminal.ts';
 

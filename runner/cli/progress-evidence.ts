@@ -2,7 +2,7 @@ import { clip } from '../common/text.ts';
 import { formatNumber } from '../common/units.ts';
 import type { Standing } from '../experiment/policies/policy.ts';
 import type { Plan } from '../schema/plan.ts';
-import { nameSection } from '../stats/experiments/describe-ablation.ts';
+import { nameSection } from '../wording/ablation.ts';
 import type { Line, Style } from './terminal.ts';
 import { formatTable, styled } from './terminal.ts';
 

@@ -8,7 +8,7 @@ import { isAblation, isAdaptive } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { Trial } from '../schema/trial.ts';
 import { SCRIPTED_NOTICE } from '../schema/verdict-words.ts';
-import { listReasons } from '../stats/describe-trial.ts';
+import { listReasons } from '../wording/trial.ts';
 import { describeEstimate } from './output/estimate.ts';
 import { formatEvidence } from './progress-evidence.ts';
 import { createLiveArea } from './progress-live.ts';

@@ -1,4 +1,4 @@
-import { takeTurn } from '../common/turn.ts';
+import { takeTurn } from '../disk/wait-for-lock.ts';
 import { sweepTemporaryFolders } from '../process/temporary.ts';
 import { runsFolder, type StoredRun } from '../store/runs.ts';
 import { sweepProject } from '../store/sweep.ts';

@@ -1,15 +1,15 @@
 import { dropRepeats } from '../common/attempt.ts';
 import { type Diagnostic, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { formatCost, plural } from '../common/units.ts';
+import { lacksJudge } from '../grading/judge/open.ts';
 import type { Host } from '../hosts/host.ts';
 import type { Harness } from '../schema/files.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { Trial } from '../schema/trial.ts';
-import { describeFault } from '../stats/describe-trial.ts';
 import type { RunLocation, StoredRun } from '../store/runs.ts';
 import { sweepProject } from '../store/sweep.ts';
 import type { RunWriter } from '../store/writer.ts';
-import { lacksJudge } from '../trial/judge.ts';
+import { describeFault } from '../wording/trial.ts';
 import type { ArmRun, ArmScenarios } from './arms/runs.ts';
 import { openWriters, prepareArm } from './arms/runs.ts';
 import type { Arms } from './comparison.ts';

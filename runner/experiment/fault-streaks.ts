@@ -1,5 +1,5 @@
+import { FAULTS_IN_A_ROW, lacksJudge } from '../grading/judge/open.ts';
 import { isGraded, type Trial } from '../schema/trial.ts';
-import { FAULTS_IN_A_ROW, lacksJudge } from '../trial/judge.ts';
 
 /** What a job's session runs on. */
 export interface Provider {

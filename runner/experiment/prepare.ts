@@ -5,6 +5,7 @@ import type { Diagnostic } from '../common/diagnostic.ts';
 import { throwIfErrors, warning } from '../common/diagnostic.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { compareText } from '../common/text.ts';
+import { appointJudge, recallJudge, warnOfUnjudged } from '../grading/judge/open.ts';
 import type { LoadedHarness } from '../harness/assemble.ts';
 import { loadHarness } from '../harness/load.ts';
 import { checkScenarios } from '../harness/validate.ts';
@@ -20,13 +21,13 @@ import { findArm } from '../schema/membership.ts';
 import { type Caps, Meter } from '../spending/meter.ts';
 import { listMeasured } from '../stats/experiments/ablation.ts';
 import { DEFAULT_MARGIN } from '../stats/experiments/pairs.ts';
+import { countChecks } from '../stats/summarize.ts';
 import { runsFolder } from '../store/runs.ts';
 import { dealSlots } from '../store/slots.ts';
 import type { RunContext } from '../trial/context.ts';
 import { openRunContext } from '../trial/context.ts';
 import type { ScenarioInputs } from '../trial/inputs.ts';
 import { readInputs } from '../trial/inputs.ts';
-import { appointJudge, recallJudge, warnOfUnjudged } from '../trial/judge.ts';
 import { pickSamples } from '../trial/scripts.ts';
 import type { ArmHarness } from './arms/harness.ts';
 import { cutArmHarness, leaveOutFolders, loadArmHarness } from './arms/harness.ts';
@@ -202,7 +203,10 @@ export function createPolicy({ settings, arms, sections, seed }: Experiment): Po
     const settles = settings.isGated && arms.length > 1 && !settings.shard;
     return settles ? settleBreaks(planned, { scenarios, arms: arms.length, trials: settings.trials }) : planned;
   }
-  return untilSettled({ scenarios: names, arms: arms.length, margin: settings.margin ?? DEFAULT_MARGIN, seed });
+  const marked = scenarios
+    .map(({ name, checks }) => ({ name, checks: countChecks({ checks }) }))
+    .sort((a, b) => compareText(a.name, b.name));
+  return untilSettled({ scenarios: marked, arms: arms.length, margin: settings.margin ?? DEFAULT_MARGIN, seed });
 }
 
 /** What the policy asks for first, which for fixed trials is all that is planned. A stored session is only graded. */

@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { error, InputError } from '../common/diagnostic.ts';
-import { sweepDrafts } from '../common/draft.ts';
 import { formatCommand, formatList } from '../common/units.ts';
+import { sweepDrafts } from '../disk/draft.ts';
 import type { StoredArm } from '../schema/experiment.ts';
 import { findExperiment, isAblation, isAdaptive, listResumeWords, spellArm } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { Attempt, Trial } from '../schema/trial.ts';
-import { nameSection } from '../stats/experiments/describe-ablation.ts';
 import { type Records, readRecords } from '../store/attempts.ts';
 import { findRun } from '../store/find.ts';
 import { PLAN_FILE } from '../store/layout.ts';
 import { type RunLocation, runsFolder } from '../store/runs.ts';
+import { nameSection } from '../wording/ablation.ts';
 import { listEarlier } from './policies/policy.ts';
 
 export interface Earlier extends Records {

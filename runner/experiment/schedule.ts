@@ -1,12 +1,12 @@
 import { LIMITS } from '../common/limits.ts';
 import { plural } from '../common/units.ts';
+import { lacksJudge } from '../grading/judge/open.ts';
 import { isTemporary } from '../hosts/session/faults.ts';
 import type { StopCause } from '../schema/experiment.ts';
 import type { Fault, Trial } from '../schema/trial.ts';
 import { isGraded } from '../schema/trial.ts';
 import { Meter } from '../spending/meter.ts';
 import { measureTrial, type Purchase } from '../spending/queue.ts';
-import { lacksJudge } from '../trial/judge.ts';
 import type { TrialResult } from '../trial/trial.ts';
 import { FaultStreaks, type Provider } from './fault-streaks.ts';
 import type { Job, JobResult, Policy, Standing } from './policies/policy.ts';

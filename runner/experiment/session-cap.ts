@@ -1,8 +1,8 @@
 import { type Diagnostic, error, warning } from '../common/diagnostic.ts';
 import { formatNumber, plural } from '../common/units.ts';
-import { estimateSessions } from '../stats/experiments/describe-ablation.ts';
 import { DEFAULT_MARGIN } from '../stats/experiments/pairs.ts';
 import { countLeastPairs } from '../stats/sequential/arm-evidence.ts';
+import { estimateSessions } from '../wording/ablation.ts';
 import type { Experiment } from './prepare.ts';
 import { listJobs } from './prepare.ts';
 import type { Settings } from './settings.ts';

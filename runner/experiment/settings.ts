@@ -1,8 +1,8 @@
 import { relative, resolve } from 'node:path';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { error, throwIfErrors, warning } from '../common/diagnostic.ts';
-import { findNode } from '../common/json-node.ts';
 import { isWithin, normalizePath } from '../common/safe-path.ts';
+import { findNode } from '../document/json-node.ts';
 import { findHost } from '../hosts/registry.ts';
 import { isScripted } from '../hosts/scripted/name.ts';
 import { resolveHost } from '../project/host.ts';

@@ -1,7 +1,7 @@
+import { lacksJudge } from '../grading/judge/open.ts';
 import type { Attempt, Trial } from '../schema/trial.ts';
 import { deriveReport } from '../store/derive.ts';
 import type { RunContext } from '../trial/context.ts';
-import { lacksJudge } from '../trial/judge.ts';
 import { INCOMPLETE, replayTrial } from '../trial/rebuild.ts';
 import type { ArmRun } from './arms/runs.ts';
 import { type JobResult, listEarlier, nameJob } from './policies/policy.ts';

@@ -1,7 +1,7 @@
 import { join, posix, resolve } from 'node:path';
 import { error, InputError, type Place } from '../common/diagnostic.ts';
-import { inspect, listPrefixes } from '../common/disk.ts';
 import { isWithin } from '../common/safe-path.ts';
+import { inspect, listPrefixes } from '../disk/disk.ts';
 import { readGit } from './read.ts';
 import { askRepository, openRepository, type Repository } from './repository.ts';
 import { GitFailure, splitItems } from './run.ts';

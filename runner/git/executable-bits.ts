@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { findRealPath, inspect } from '../common/disk.ts';
+import { findRealPath, inspect } from '../disk/disk.ts';
 import { askGitSync, splitItems } from './run.ts';
 
 /**

@@ -1,5 +1,5 @@
 import { dirname, join, relative } from 'node:path';
-import { findRealPath, inspect, listPrefixes } from '../common/disk.ts';
+import { findRealPath, inspect, listPrefixes } from '../disk/disk.ts';
 import { plainGitEnvironment } from '../process/environment.ts';
 import { listTemporaryFolders, openTemporaryFolder } from '../process/temporary.ts';
 import { createBlindRepository } from './blind.ts';

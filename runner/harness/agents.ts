@@ -1,12 +1,12 @@
 import { join, posix } from 'node:path';
 import { attempt, dropRepeats } from '../common/attempt.ts';
 import { type Diagnostic, error, suggest } from '../common/diagnostic.ts';
-import { splitFrontMatter } from '../common/front-matter.ts';
-import { membersOf, toPlain } from '../common/json-node.ts';
 import { LIMITS } from '../common/limits.ts';
-import { readBoundedFile } from '../common/read-file.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
+import { splitFrontMatter } from '../document/front-matter.ts';
+import { membersOf, toPlain } from '../document/json-node.ts';
+import { readBoundedFile } from '../document/read-file.ts';
 import type { AgentFiles } from '../hosts/definition.ts';
 import { findHost, findHostFiles } from '../hosts/registry.ts';
 import type { Scenario } from '../project/types.ts';

@@ -1,7 +1,7 @@
 import { type Diagnostic, error, warning } from '../common/diagnostic.ts';
-import { listPrefixes } from '../common/disk.ts';
-import { suggestNear } from '../common/near.ts';
 import { isWithin } from '../common/safe-path.ts';
+import { listPrefixes } from '../disk/disk.ts';
+import { suggestNear } from '../document/near.ts';
 import { findHostFiles } from '../hosts/registry.ts';
 import { listComparedPaths } from '../project/scenario.ts';
 import type { Project, Scenario } from '../project/types.ts';

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { attempt } from '../common/attempt.ts';
-import { parseDocument } from '../common/document.ts';
-import { toPlain } from '../common/json-node.ts';
 import { decodeText, detectEncoding, isBinary } from '../common/text.ts';
+import { parseDocument } from '../document/document.ts';
+import { toPlain } from '../document/json-node.ts';
 import type { FileContent } from '../schema/files.ts';
 import { fingerprint, sha256 } from '../schema/fingerprint.ts';
 

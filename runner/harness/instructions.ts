@@ -1,7 +1,7 @@
 import { join, posix } from 'node:path';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { warning } from '../common/diagnostic.ts';
-import { inspect } from '../common/disk.ts';
+import { inspect } from '../disk/disk.ts';
 import { findHostFiles, HOST_NAMES } from '../hosts/registry.ts';
 import type { Match } from '../project/walk.ts';
 import type { FileContent } from '../schema/files.ts';

@@ -13,7 +13,7 @@ import { Resolver } from '../atlante/sources/resolver.ts';
 import type { Sources } from '../atlante/sources/sources.ts';
 import { attempt, dropRepeats } from '../common/attempt.ts';
 import { type Diagnostic, InputError, throwIfErrors } from '../common/diagnostic.ts';
-import { findRealPath } from '../common/disk.ts';
+import { findRealPath } from '../disk/disk.ts';
 import { findHost } from '../hosts/registry.ts';
 import { nameKind, resolveHost } from '../project/host.ts';
 import { CONFIG_NAMES, inspectProject } from '../project/load.ts';

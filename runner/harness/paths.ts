@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { listPrefixes } from '../common/disk.ts';
 import { matchesGlob } from '../common/glob.ts';
-import { findNode, itemsOf } from '../common/json-node.ts';
 import { isWithin, normalizePath } from '../common/safe-path.ts';
+import { listPrefixes } from '../disk/disk.ts';
+import { findNode, itemsOf } from '../document/json-node.ts';
 import { findHostFiles, HOST_NAMES } from '../hosts/registry.ts';
 import { nameKind } from '../project/host.ts';
 import type { Project } from '../project/types.ts';

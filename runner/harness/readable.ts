@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
 import { type Diagnostic, warning } from '../common/diagnostic.ts';
-import { findFrontMatterSlip } from '../common/front-matter.ts';
 import { decodeText } from '../common/text.ts';
+import { findFrontMatterSlip } from '../document/front-matter.ts';
 import type { FileContent } from '../schema/files.ts';
 
 const HAS_FRONT_MATTER = /(^|\/)(SKILL|agents?\/[^/]+)\.md$/;

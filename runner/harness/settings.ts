@@ -1,9 +1,9 @@
 import { join, posix } from 'node:path';
 import { attempt } from '../common/attempt.ts';
-import { parseDocument } from '../common/document.ts';
-import { findNode, itemsOf, type JsonNode, membersOf, toPlain } from '../common/json-node.ts';
 import { findPathFault, normalizePath } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
+import { parseDocument } from '../document/document.ts';
+import { findNode, itemsOf, type JsonNode, membersOf, toPlain } from '../document/json-node.ts';
 import type { SettingsFiles } from '../hosts/definition.ts';
 import { findHostFiles } from '../hosts/registry.ts';
 import type { FileContent } from '../schema/files.ts';

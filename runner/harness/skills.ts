@@ -1,7 +1,7 @@
 import { join, posix } from 'node:path';
 import { type Diagnostic, warning } from '../common/diagnostic.ts';
-import { listPrefixes } from '../common/disk.ts';
 import { isWithin } from '../common/safe-path.ts';
+import { listPrefixes } from '../disk/disk.ts';
 import { findHostFiles, HOST_NAMES } from '../hosts/registry.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Collector } from './collector.ts';

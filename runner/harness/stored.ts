@@ -1,8 +1,8 @@
 import { join, resolve } from 'node:path';
 import { attempt } from '../common/attempt.ts';
 import { LIMITS } from '../common/limits.ts';
-import { readBoundedFile } from '../common/read-file.ts';
 import { findPathFault } from '../common/safe-path.ts';
+import { readBoundedFile } from '../document/read-file.ts';
 import type { Project } from '../project/types.ts';
 import type { FileContent } from '../schema/files.ts';
 import { sha256 } from '../schema/fingerprint.ts';

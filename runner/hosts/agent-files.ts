@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
-import { splitFrontMatter } from '../common/front-matter.ts';
 import { decodeText } from '../common/text.ts';
+import { splitFrontMatter } from '../document/front-matter.ts';
 import type { Harness } from '../schema/files.ts';
 import type { Note } from '../schema/trial.ts';
 import { type Fields, string } from './json.ts';

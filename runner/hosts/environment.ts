@@ -40,8 +40,6 @@ export function createHome(folder: string): Environment & { HOME: string; TMPDIR
   return { ...trustFolder(dirname(folder)), ...folders };
 }
 
-export { listNamedFiles } from '../process/environment.ts';
-
 /** What a host receives under the scripted model: nothing of any provider, and no proxy between it and loopback. */
 export function passWithoutProviders(names: string[]): Environment {
   const isProvider = (name: string): boolean => ANTHROPIC_VARIABLES.test(name) || VENDOR_VARIABLES.test(name);

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
-import { inspect, resolveAll } from '../common/disk.ts';
+import { inspect, resolveAll } from '../disk/disk.ts';
 import { findExecutable } from '../process/executable.ts';
 import { runProcess } from '../process/run.ts';
 import type { Launcher } from './launcher.ts';

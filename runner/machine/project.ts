@@ -1,8 +1,8 @@
 import { copyFileSync, existsSync, mkdtempSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from 'node:path';
-import { findRealPath, inspect, listFolder, resolveAll } from '../common/disk.ts';
 import { isWithin } from '../common/safe-path.ts';
+import { findRealPath, inspect, listFolder, resolveAll } from '../disk/disk.ts';
 import { listNamedFiles } from '../process/environment.ts';
 import { readStartOrNothing } from '../process/open-file.ts';
 

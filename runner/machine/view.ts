@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
-import { findRealPath, inspect, resolveAll, succeeds } from '../common/disk.ts';
 import { isWithin } from '../common/safe-path.ts';
+import { findRealPath, inspect, resolveAll, succeeds } from '../disk/disk.ts';
 import { listNamedFiles } from '../process/environment.ts';
 import { listTemporaryFolders } from '../process/temporary.ts';
 import { type Cache, listCaches, listToolchainFolders } from '../process/toolchains.ts';

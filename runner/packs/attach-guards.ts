@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { error, InputError } from '../common/diagnostic.ts';
-import { findLink, inspect, listFolder } from '../common/disk.ts';
 import { matchesGlob } from '../common/glob.ts';
-import { findText } from '../common/json-node.ts';
 import { isWithin, normalizePath } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
 import { formatList, plural } from '../common/units.ts';
+import { findLink, inspect, listFolder } from '../disk/disk.ts';
+import { findText } from '../document/json-node.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import { hasOwnHarness, isAdaptive } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';

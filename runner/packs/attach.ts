@@ -1,9 +1,9 @@
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
 import { attempt } from '../common/attempt.ts';
-import { parseDocument } from '../common/document.ts';
-import { type Content, withDraft } from '../common/draft.ts';
-import { dropNulls, mergeNodes } from '../common/json-node.ts';
+import { type Content, withDraft } from '../disk/draft.ts';
+import { parseDocument } from '../document/document.ts';
+import { dropNulls, mergeNodes } from '../document/json-node.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import { findExperiment, isAdaptive } from '../schema/membership.ts';

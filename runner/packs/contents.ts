@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { listPrefixes } from '../common/disk.ts';
 import { findPathFault, normalizePath } from '../common/safe-path.ts';
 import { clip, compareText } from '../common/text.ts';
 import { formatBytes, formatList, plural } from '../common/units.ts';
+import { listPrefixes } from '../disk/disk.ts';
 import type { FileContent } from '../schema/files.ts';
 import { refuseExcess } from './failure.ts';
 import type { PackLimits } from './limits.ts';

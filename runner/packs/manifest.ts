@@ -1,8 +1,8 @@
 import semver from 'semver';
 import { z } from 'zod';
-import { findSyntaxFault } from '../common/document.ts';
 import { LIMITS } from '../common/limits.ts';
 import { clip, decodeText } from '../common/text.ts';
+import { findSyntaxFault } from '../document/document.ts';
 import { PLUGIN_MANIFESTS } from '../harness/plugins/find.ts';
 import { packNameSchema, packVersionSchema } from '../schema/pack.ts';
 import { PackFailure } from './failure.ts';

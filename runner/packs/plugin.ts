@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
 import { Resolver } from '../atlante/sources/resolver.ts';
 import { attempt } from '../common/attempt.ts';
-import { parseDocument } from '../common/document.ts';
-import { splitFrontMatter } from '../common/front-matter.ts';
-import { findNode, findText, itemsOf, toPlain } from '../common/json-node.ts';
 import { normalizePath } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
+import { parseDocument } from '../document/document.ts';
+import { splitFrontMatter } from '../document/front-matter.ts';
+import { findNode, findText, itemsOf, toPlain } from '../document/json-node.ts';
 import { previewHarness } from '../harness/load.ts';
 import { isProgramPath } from '../harness/paths.ts';
 import { PROGRAM_FILES, PROGRAM_KEYS } from '../harness/plugins/add.ts';

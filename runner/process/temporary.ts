@@ -2,9 +2,9 @@ import { spawn } from 'node:child_process';
 import { accessSync, constants, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, extname, join } from 'node:path';
-import { inspect, listFolder } from '../common/disk.ts';
-import { LOCK_FILE } from '../common/lock.ts';
-import { listContents, openScratch, sweepScratch } from '../common/scratch.ts';
+import { inspect, listFolder } from '../disk/disk.ts';
+import { LOCK_FILE } from '../disk/lock.ts';
+import { listContents, openScratch, sweepScratch } from '../disk/scratch.ts';
 import { endStrays, killAllOf, OWNER } from './leftovers.ts';
 
 export interface TemporaryFolder {

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
-import { listFolder } from '../common/disk.ts';
+import { listFolder } from '../disk/disk.ts';
 import { findExecutable } from './executable.ts';
 
 /**

@@ -1,10 +1,10 @@
 import { join, posix } from 'node:path';
 import { attempt } from '../common/attempt.ts';
-import { listFolder, listPrefixes } from '../common/disk.ts';
-import { readDocument } from '../common/document.ts';
 import { matchesGlob } from '../common/glob.ts';
-import { findText } from '../common/json-node.ts';
 import { normalizePath } from '../common/safe-path.ts';
+import { listFolder, listPrefixes } from '../disk/disk.ts';
+import { readDocument } from '../document/document.ts';
+import { findText } from '../document/json-node.ts';
 import { scenarioNameSchema } from '../schema/scenario.ts';
 import type { Project } from './types.ts';
 import { isAnswerFolder } from './walk.ts';

@@ -1,10 +1,10 @@
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { error } from '../common/diagnostic.ts';
-import type { JsonNode } from '../common/json-node.ts';
-import { findNode, itemsOf, membersOf, omitKeys } from '../common/json-node.ts';
 import { LIMITS } from '../common/limits.ts';
-import { checkNode } from '../common/problems.ts';
 import { formatNumber, plural } from '../common/units.ts';
+import type { JsonNode } from '../document/json-node.ts';
+import { findNode, itemsOf, membersOf, omitKeys } from '../document/json-node.ts';
+import { checkNode } from '../document/problems.ts';
 import { casesSchema } from './scenario-schema.ts';
 
 /** The scenario documents that a file stands for: itself, or one for each of its `cases`. Values keep their places. */

@@ -3,7 +3,7 @@ import { isNativeHost } from '../atlante/hosts.ts';
 import { budgetSchema, includeSchema } from '../atlante/schema.ts';
 import { checkSchema } from '../checks/registry.ts';
 import { safePathSchema } from '../common/safe-path.ts';
-import { refusePathSlips } from '../common/slips.ts';
+import { refusePathSlips } from '../document/typos.ts';
 import { HOST_NAMES } from '../hosts/registry.ts';
 import { commandSchema, programTextSchema as text, variableNameSchema } from '../schema/command.ts';
 import { maxTurnsSchema } from '../schema/scenario.ts';

@@ -1,5 +1,5 @@
 import { type Diagnostic, error, InputError, type Place, suggest, throwIfErrors } from '../common/diagnostic.ts';
-import { locate } from '../common/json-node.ts';
+import { locate } from '../document/json-node.ts';
 import { findHost, HOST_NAMES } from '../hosts/registry.ts';
 import { findExecutable } from '../process/executable.ts';
 import type { Project } from './types.ts';

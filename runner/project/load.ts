@@ -6,8 +6,9 @@ import { Resolver } from '../atlante/sources/resolver.ts';
 import { readSources } from '../atlante/sources/sources.ts';
 import { attempt, dropRepeats } from '../common/attempt.ts';
 import { type Diagnostic, error, InputError, throwIfErrors } from '../common/diagnostic.ts';
-import { findRealPath, inspect } from '../common/disk.ts';
-import { readDocument } from '../common/document.ts';
+import { isWithin, normalizePath } from '../common/safe-path.ts';
+import { findRealPath, inspect } from '../disk/disk.ts';
+import { readDocument } from '../document/document.ts';
 import {
   findNode,
   itemsOf,
@@ -17,10 +18,9 @@ import {
   mergeNodes,
   omitKeys,
   toPlain,
-} from '../common/json-node.ts';
-import { checkNode } from '../common/problems.ts';
-import { isWithin, normalizePath } from '../common/safe-path.ts';
-import { salvage } from '../common/salvage.ts';
+} from '../document/json-node.ts';
+import { checkNode } from '../document/problems.ts';
+import { salvage } from '../document/salvage.ts';
 import { configSchema } from './config-schema.ts';
 import { checkHostName } from './host.ts';
 import type { Project } from './types.ts';

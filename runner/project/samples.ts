@@ -1,9 +1,9 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { type Diagnostic, error, warning } from '../common/diagnostic.ts';
-import { inspect, listFolder } from '../common/disk.ts';
 import { LIMITS } from '../common/limits.ts';
 import { compareText } from '../common/text.ts';
 import { formatBytes } from '../common/units.ts';
+import { inspect, listFolder } from '../disk/disk.ts';
 import { stemOf } from './answers.ts';
 import { readSteps } from './steps.ts';
 import { listTree } from './tree.ts';

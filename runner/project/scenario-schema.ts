@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { checkSchema } from '../checks/registry.ts';
-import { reportSlip } from '../common/slips.ts';
+import { reportSlip } from '../document/typos.ts';
 import { isScored } from '../schema/check-result.ts';
 import { timeoutSchema } from '../schema/command.ts';
 import { maxTurnsSchema, scenarioNameSchema, taskSchema } from '../schema/scenario.ts';

@@ -1,11 +1,11 @@
 import { dirname, join, relative } from 'node:path';
 import { dropRepeats } from '../common/attempt.ts';
 import { type Diagnostic, error, InputError, suggest, throwIfErrors, warning } from '../common/diagnostic.ts';
-import { findLink } from '../common/disk.ts';
 import { isGlob, matchesText } from '../common/glob.ts';
-import type { JsonNode } from '../common/json-node.ts';
 import { findPathFault, normalizePath } from '../common/safe-path.ts';
 import { compareText } from '../common/text.ts';
+import { findLink } from '../disk/disk.ts';
+import type { JsonNode } from '../document/json-node.ts';
 import { findUnusedFolders } from './samples.ts';
 import { readScenarios } from './scenario.ts';
 import { listSuites, type Suite } from './suites.ts';

@@ -6,9 +6,9 @@ import { PRESET_NAMES, readPreset } from '../atlante/sources/presets.ts';
 import { type Folder, Resolver } from '../atlante/sources/resolver.ts';
 import { attempt } from '../common/attempt.ts';
 import { type Diagnostic, error, InputError, type Place } from '../common/diagnostic.ts';
-import { findNode, findText, itemsOf, type JsonNode } from '../common/json-node.ts';
-import { suggestNear } from '../common/near.ts';
-import { checkNode } from '../common/problems.ts';
+import { findNode, findText, itemsOf, type JsonNode } from '../document/json-node.ts';
+import { suggestNear } from '../document/near.ts';
+import { checkNode } from '../document/problems.ts';
 import type { Project } from './types.ts';
 
 /** A glob of scenarios, and the root that it and their fixtures must stay in. */

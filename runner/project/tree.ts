@@ -1,9 +1,9 @@
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
 import { type Diagnostic, error, type Place } from '../common/diagnostic.ts';
-import { findLink, inspect, listAlternatives, listFolder } from '../common/disk.ts';
 import { LIMITS } from '../common/limits.ts';
-import { suggestNear } from '../common/near.ts';
+import { findLink, inspect, listAlternatives, listFolder } from '../disk/disk.ts';
+import { suggestNear } from '../document/near.ts';
 
 export interface TreeRequest {
   root: string;

@@ -1,6 +1,6 @@
 import type { Sources } from '../atlante/sources/sources.ts';
 import type { Diagnostic, Place } from '../common/diagnostic.ts';
-import type { JsonNode } from '../common/json-node.ts';
+import type { JsonNode } from '../document/json-node.ts';
 import type { ScenarioDocument } from './scenario-schema.ts';
 
 export interface Budget {

@@ -1,9 +1,9 @@
 import type { Dirent } from 'node:fs';
 import { join } from 'node:path';
-import { findRealPath, inspect, listFolder } from '../common/disk.ts';
 import { isGlob, matchesGlob } from '../common/glob.ts';
 import { LIMITS } from '../common/limits.ts';
 import { isWithin } from '../common/safe-path.ts';
+import { findRealPath, inspect, listFolder } from '../disk/disk.ts';
 
 export interface Match {
   /** From the root. */

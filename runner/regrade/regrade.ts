@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import type { Check } from '../checks/registry.ts';
 import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
+import { appointJudge, checkJudgeStop, identifyJudge, recallJudge } from '../grading/judge/open.ts';
 import { recallHarness } from '../harness/stored.ts';
 import { findTraps } from '../harness/traps.ts';
 import { nameKind } from '../project/host.ts';
@@ -24,7 +25,6 @@ import { createRun, deriveRuns } from '../store/writer.ts';
 import { openRunContext, type RunContext } from '../trial/context.ts';
 import { addJudge, canonicalCheck } from '../trial/fingerprints.ts';
 import { readInputs } from '../trial/inputs.ts';
-import { appointJudge, checkJudgeStop, identifyJudge, recallJudge } from '../trial/judge.ts';
 import { checkUnchangedPaths, type PreparedScenario, prepareScenarios } from '../trial/prepare.ts';
 import { copyEvidence, keepResults, replayTrial, wasChecked } from '../trial/rebuild.ts';
 

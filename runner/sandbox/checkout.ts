@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import { inspect } from '../common/disk.ts';
+import { inspect } from '../disk/disk.ts';
 import type { CommitFile, Gap, Listing } from '../git/commit.ts';
 import type { Repository } from '../git/repository.ts';
 import { runGit, splitItems } from '../git/run.ts';

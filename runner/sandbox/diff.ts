@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { removePath } from '../common/disk.ts';
 import { LIMITS } from '../common/limits.ts';
+import { removePath } from '../disk/disk.ts';
 import { runBlindGit } from '../git/blind.ts';
 import { clearPath, layFiles } from './overlay.ts';
 import type { Workspace } from './workspace.ts';

@@ -1,12 +1,12 @@
 import { join, posix, relative } from 'node:path';
 import { listAncestors } from '../atlante/sources/packages.ts';
 import { attempt } from '../common/attempt.ts';
-import { inspect } from '../common/disk.ts';
 import { matchesGlob } from '../common/glob.ts';
 import { LIMITS } from '../common/limits.ts';
-import { readBoundedFile } from '../common/read-file.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
+import { inspect } from '../disk/disk.ts';
+import { readBoundedFile } from '../document/read-file.ts';
 
 /**
  * The rules of the `.gitignore` files from `top` down to the parent of `folder`, as lines of one in `folder`. A rule

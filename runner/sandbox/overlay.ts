@@ -1,6 +1,6 @@
 import { chmodSync, lstatSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { removePath } from '../common/disk.ts';
+import { removePath } from '../disk/disk.ts';
 import type { FileContent } from '../schema/files.ts';
 
 /** Writes files below `root`, in place of whatever is there. No link that lies in the way is followed. */

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { execa } from 'execa';
-import { removePath } from '../common/disk.ts';
-import { noteIfFull } from '../common/space.ts';
+import { removePath } from '../disk/disk.ts';
+import { noteIfFull } from '../disk/space.ts';
 import { walkFolder } from './scan.ts';
 
 /** Up to this many files go sooner than a process would start. */

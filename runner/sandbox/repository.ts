@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { removePath } from '../common/disk.ts';
 import { LIMITS } from '../common/limits.ts';
+import { removePath } from '../disk/disk.ts';
 import { runBlindGit } from '../git/blind.ts';
 import { type Launcher, LOCAL } from '../machine/launcher.ts';
 import { plainGitEnvironment } from '../process/environment.ts';

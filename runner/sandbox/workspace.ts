@@ -2,9 +2,9 @@ import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { EnvironmentError, error } from '../common/diagnostic.ts';
-import { findRealPath } from '../common/disk.ts';
 import { isWithin } from '../common/safe-path.ts';
-import { isFull, noteIfFull, refuseFullDisk, wasFull } from '../common/space.ts';
+import { findRealPath } from '../disk/disk.ts';
+import { isFull, noteIfFull, refuseFullDisk, wasFull } from '../disk/space.ts';
 import { listTemporaryFolders, openTemporaryFolder, type TemporaryFolder } from '../process/temporary.ts';
 
 /** A run's temporary folder, outside the project and HOME, so that a host finds nothing of theirs above a sandbox. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { refuseCommandSlips, reportSlip } from '../common/slips.ts';
+import { refuseCommandSlips, reportSlip } from '../document/typos.ts';
 
 export const CHECK_TIMEOUT_MS = 120_000;
 

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, wri
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { codeOf, error, InputError } from '../common/diagnostic.ts';
-import { replaceFile, sweepDrafts } from '../common/draft.ts';
+import { replaceFile, sweepDrafts } from '../disk/draft.ts';
 import { SITE_MANIFEST } from '../project/walk.ts';
 import { copyToNew } from '../sandbox/copy.ts';
 import { removeFile } from './files.ts';

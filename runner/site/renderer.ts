@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { listFolder } from '../common/disk.ts';
-import { withDraft } from '../common/draft.ts';
-import { takeTurn } from '../common/turn.ts';
 import { PACKAGE_ROOT } from '../common/version.ts';
+import { listFolder } from '../disk/disk.ts';
+import { withDraft } from '../disk/draft.ts';
+import { takeTurn } from '../disk/wait-for-lock.ts';
 import { fingerprint, sha256, shortHash } from '../schema/fingerprint.ts';
 import { listFiles } from './files.ts';
 import { cacheFolder } from './workspace.ts';

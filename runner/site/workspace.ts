@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf } from '../common/diagnostic.ts';
-import { holds } from '../common/disk.ts';
-import { changeFiles } from '../common/draft.ts';
-import { waitForTurn } from '../common/turn.ts';
+import { holds } from '../disk/disk.ts';
+import { changeFiles } from '../disk/draft.ts';
+import { waitForTurn } from '../disk/wait-for-lock.ts';
 
 /** What a project keeps between builds of its site: the entries of the content collections. */
 export interface Workspace {

@@ -39,7 +39,9 @@ export function checkScenario(base: ScenarioSummary, candidate: ScenarioSummary)
     comparable: matchFingerprints(base.fingerprints?.[part], candidate.fingerprints?.[part]),
   }));
   const differences = [
-    ...parts.flatMap(({ part, comparable }) => (comparable === false ? [(part === 'fixture' && explainSameCommit(base, candidate)) || PARTS[part]] : [])),
+    ...parts.flatMap(({ part, comparable }) =>
+      comparable === false ? [(part === 'fixture' && explainSameCommit(base, candidate)) || PARTS[part]] : [],
+    ),
     ...(base.reached.time || candidate.reached.time ? compareScenarioTime(base, candidate) : []),
     ...(base.reached.turns || candidate.reached.turns
       ? differ('the limit on model calls', base.maxTurns ?? 'none', candidate.maxTurns ?? 'none')

@@ -1,4 +1,5 @@
 import { areSiblings } from '../schema/membership.ts';
+import { listNotes } from '../wording/notes.ts';
 import { type Break, findBreaks } from './breaks.ts';
 import type { Across } from './comparability.ts';
 import {
@@ -10,21 +11,19 @@ import {
   listRunDifferences,
   matchFingerprints,
 } from './comparability.ts';
-import { type DetectableDrop, findDetectableDrop } from './detectable.ts';
-import { type FixedDesign, testFixed } from './fixed-verdict.ts';
-import { narrowToRule } from './pool.ts';
-import { averageScores } from './scores.ts';
 import type { Sequential } from './experiments/pairs.ts';
 import { DEFAULT_MARGIN, judgePairs, judgePart, listPairs } from './experiments/pairs.ts';
 import type { SpendingChange } from './experiments/spending.ts';
 import { compareSpending } from './experiments/spending.ts';
+import { type DetectableDrop, findDetectableDrop } from './fixed/detectable.ts';
+import { estimateSuiteTrials, estimateTrials } from './fixed/sample-size.ts';
+import { type FixedDesign, testFixed } from './fixed/verdict.ts';
 import { type Count, type Interval, newcombe, rateOf } from './interval.ts';
-import { listNotes } from './notes.ts';
 import { findUnevenOutages, type UnevenOutages } from './outages.ts';
 import { passHatK } from './pass-k.ts';
 import type { PooledComparison } from './pool.ts';
-import { comparePooled } from './pool.ts';
-import { estimateSuiteTrials, estimateTrials } from './sample-size.ts';
+import { comparePooled, narrowToRule } from './pool.ts';
+import { averageScores } from './scores.ts';
 import { isTestable, type Pair, type PValues } from './suite.ts';
 import { matchScenarios, type RunSummary, type ScenarioSummary, type Spending } from './summary.ts';
 
@@ -149,7 +148,13 @@ export function compareRuns(original: RunSummary, candidate: RunSummary, options
     verdict: isFlattered ? 'inconclusive' : verdict,
     scenarios: Object.fromEntries(scenarios),
     pooled: comparePooled(named, comparable !== false, judge),
-    score: shift(...([0, 1].map((side) => averageScores(matched.filter((pair) => pair.every(({ graded }) => graded > 0)).map((pair) => pair[side] as ScenarioSummary))) as [number?, number?])),
+    score: shift(
+      ...([0, 1].map((side) =>
+        averageScores(
+          matched.filter((pair) => pair.every(({ graded }) => graded > 0)).map((pair) => pair[side] as ScenarioSummary),
+        ),
+      ) as [number?, number?]),
+    ),
     rule: rule ?? null,
     breaks: comparable === false ? [] : findBreaks(scenarios.map(([name, scenario]) => ({ name, ...scenario }))),
     base: base.runId,
@@ -165,10 +170,18 @@ export function compareRuns(original: RunSummary, candidate: RunSummary, options
 }
 
 /** The suite's verdict from a fixed number of trials. */
-function judgeCounts(scenarios: Named[], matched: [ScenarioSummary, ScenarioSummary][], design: FixedDesign): Partial<SuiteFigures> {
+function judgeCounts(
+  scenarios: Named[],
+  matched: [ScenarioSummary, ScenarioSummary][],
+  design: FixedDesign,
+): Partial<SuiteFigures> {
   const pairs = scenarios.map(([, pair]) => pair);
   const suite = testFixed(
-    scenarios.map(([name, scenario], at) => ({ ...scenario, name, scores: [matched[at]?.[0].score, matched[at]?.[1].score] })),
+    scenarios.map(([name, scenario], at) => ({
+      ...scenario,
+      name,
+      scores: [matched[at]?.[0].score, matched[at]?.[1].score],
+    })),
     design,
   );
   const { verdict } = suite;

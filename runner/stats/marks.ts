@@ -24,7 +24,9 @@ export function readMarks(trial: Trial): Marks {
 
 /** The marks that the trial would have if the rule were all that it asked for. */
 export function narrowMarks({ checks }: Marks, scenario: MarkedScenario, rule: string): Marks {
-  const answers = scenario.checks.flatMap(({ index, name, named }) => (named && name === rule ? (checks[index] ?? []) : []));
+  const answers = scenario.checks.flatMap(({ index, name, named }) =>
+    named && name === rule ? (checks[index] ?? []) : [],
+  );
   const passed = answers.length > 0 ? answers.every(Boolean) : undefined;
   return { passed, score: Number(passed ?? 0), checks };
 }

@@ -48,10 +48,15 @@ export function comparePooled<Item extends Pair & { name: string; scenario: stri
 }
 
 /** The scenarios that have the rule, as if it were all that they asked for. Of two checks with its name, the one that did worse stands for it. */
-export function narrowToRule(matched: [ScenarioSummary, ScenarioSummary][], rule: string): [ScenarioSummary, ScenarioSummary][] {
+export function narrowToRule(
+  matched: [ScenarioSummary, ScenarioSummary][],
+  rule: string,
+): [ScenarioSummary, ScenarioSummary][] {
   return matched.flatMap((pair) => {
     const [before, after] = pair.map((scenario): ScenarioSummary | undefined => {
-      const checks = scenario.checks.filter(({ name, named }) => named && name === rule).map((check) => ({ ...check, scored: undefined }));
+      const checks = scenario.checks
+        .filter(({ name, named }) => named && name === rule)
+        .map((check) => ({ ...check, scored: undefined }));
       const [worst] = checks.toSorted((a, b) => b.graded - b.passed - (a.graded - a.passed));
       return worst && { ...scenario, passed: worst.passed, graded: worst.graded, checks, score: undefined };
     });

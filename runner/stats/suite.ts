@@ -1,4 +1,4 @@
-import { chanceOfAtMost, convolve, type Distribution, hypergeometric, ZERO } from './distribution.ts';
+import { chanceOfAtMost, convolve, type Distribution, hypergeometric, ZERO } from './fixed/distribution.ts';
 import { type Count, sum } from './interval.ts';
 
 /** One scenario's counts in two runs. */

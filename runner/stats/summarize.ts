@@ -4,13 +4,13 @@ import { isScored } from '../schema/check-result.ts';
 import { findExperiment, isAblation, isAdaptive } from '../schema/membership.ts';
 import { joinModels } from '../schema/models.ts';
 import { type Report, type ScenarioReport, startOf } from '../schema/report.ts';
+import { isDecided, scoreTrial } from '../schema/score.ts';
 import { isGraded, type Trial } from '../schema/trial.ts';
 import { findVariance } from './experiments/spending.ts';
 import { sum } from './interval.ts';
-import { average } from './sequential/evidence.ts';
 import { readMarks, spellMarks } from './marks.ts';
 import { averageScores } from './scores.ts';
-import { isDecided, scoreTrial } from '../schema/score.ts';
+import { average } from './sequential/evidence.ts';
 import type { RoundSummary } from './summary.ts';
 import {
   type CheckSummary,

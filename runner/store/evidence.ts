@@ -1,9 +1,9 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { isTooDeep } from '../common/document.ts';
 import { LIMITS } from '../common/limits.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
+import { isTooDeep } from '../document/document.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { StoredFile } from '../schema/stored-file.ts';
 import { type Transcript, type TranscriptEvent, transcriptEventSchema } from '../schema/transcript.ts';

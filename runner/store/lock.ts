@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { error, InputError } from '../common/diagnostic.ts';
-import { sweepDrafts } from '../common/draft.ts';
-import { isHeld, LOCK_FILE, type Lock, sweepLock, tryLock } from '../common/lock.ts';
+import { sweepDrafts } from '../disk/draft.ts';
+import { isHeld, LOCK_FILE, type Lock, sweepLock, tryLock } from '../disk/lock.ts';
 
 /** A sweep holds a dead run's lock for a moment. */
 const PATIENCE_MS = 500;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { holds } from '../common/disk.ts';
-import { changeFiles, withDraft } from '../common/draft.ts';
+import { holds } from '../disk/disk.ts';
+import { changeFiles, withDraft } from '../disk/draft.ts';
 import type { Audit, PackRecord, Snapshot } from '../schema/pack.ts';
 import { formatJson } from './format-json.ts';
 import { AUDIT_FILE, RECORD_FILE, readSnapshot, SNAPSHOT_FILE, tryReading } from './packs.ts';

@@ -1,9 +1,9 @@
 import { realpathSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { inspect } from '../common/disk.ts';
-import { discardFolder } from '../common/draft.ts';
 import { isWithin } from '../common/safe-path.ts';
-import { seize } from '../common/scratch.ts';
+import { inspect } from '../disk/disk.ts';
+import { discardFolder } from '../disk/draft.ts';
+import { seize } from '../disk/scratch.ts';
 import { findExperiment } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
 import { isLocked, refuseRunning } from './lock.ts';

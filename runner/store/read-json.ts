@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from 'node:fs';
 import type { z } from 'zod';
 import { codeOf, error, InputError, messageOf, type Place } from '../common/diagnostic.ts';
-import { findSyntaxFault, isTooDeep } from '../common/document.ts';
 import { LIMITS } from '../common/limits.ts';
 import { clip, decodeText } from '../common/text.ts';
 import { formatBytes } from '../common/units.ts';
+import { findSyntaxFault, isTooDeep } from '../document/document.ts';
 
 const RESTORE = 'Restore the file from a backup or from version control, or remove its folder.';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { sweepFolder } from '../common/turn.ts';
+import { sweepFolder } from '../disk/wait-for-lock.ts';
 import { sweepTemporaryFolders } from '../process/temporary.ts';
 import { listNames, packsFolder } from './layout.ts';
 import { sweepRun } from './lock.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { holds } from '../common/disk.ts';
-import { type Content, Draft, sweepDrafts, withDraft } from '../common/draft.ts';
-import { LOCK_FILE, type Lock } from '../common/lock.ts';
+import { holds } from '../disk/disk.ts';
+import { type Content, Draft, sweepDrafts, withDraft } from '../disk/draft.ts';
+import { LOCK_FILE, type Lock } from '../disk/lock.ts';
 import type { StopCause } from '../schema/experiment.ts';
 import type { Plan } from '../schema/plan.ts';
 import { type Attempt, FORMAT_VERSION, type Trial } from '../schema/trial.ts';

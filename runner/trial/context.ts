@@ -2,11 +2,11 @@ import { homedir, tmpdir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { PACKAGE_ROOT } from '../common/version.ts';
 import { requireGit } from '../git/require.ts';
+import type { Judge } from '../grading/judge/open.ts';
 import { type Machine, type MachineOptions, openMachine } from '../machine/machine.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import { createRedactor, type Redactor } from '../store/redact.ts';
 import { type Purpose, scriptEnvironment } from './environment.ts';
-import type { Judge } from './judge.ts';
 import { findSecrets, listOwnSecrets, type SecretSources } from './secrets.ts';
 
 export interface RunContextOptions extends Pick<MachineOptions, 'root' | 'isolate' | 'earlier' | 'hidden'> {

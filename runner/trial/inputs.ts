@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
 import { type Diagnostic, error, InputError } from '../common/diagnostic.ts';
-import { findNode } from '../common/json-node.ts';
 import { isWithin } from '../common/safe-path.ts';
+import { findNode } from '../document/json-node.ts';
 import { createIgnoreTest, findRepositoryRoot, type IgnoreTest } from '../git/ignored.ts';
 import { createAnswerTest, createScenarioTest } from '../project/answers.ts';
 import { readChanges } from '../project/scenario.ts';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { error, InputError } from '../common/diagnostic.ts';
-import { suggestNear } from '../common/near.ts';
-import { decodeTyped } from '../common/read-file.ts';
+import { suggestNear } from '../document/near.ts';
+import { decodeTyped } from '../document/read-file.ts';
 import type { Sample } from '../project/types.ts';
 import { isLeftover } from '../project/walk.ts';
 import { applySavedPatch } from '../sandbox/apply.ts';

@@ -1,4 +1,5 @@
 import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
+import { appointJudge, checkJudgeStop, type Fallback, identifyJudge, warnOfUnjudged } from '../grading/judge/open.ts';
 import { renderHarnessAt } from '../harness/load.ts';
 import { findTraps } from '../harness/traps.ts';
 import { nameKind } from '../project/host.ts';
@@ -13,7 +14,6 @@ import { sum } from '../stats/interval.ts';
 import { sweepProject } from '../store/sweep.ts';
 import { openRunContext } from '../trial/context.ts';
 import { readInputs } from '../trial/inputs.ts';
-import { appointJudge, checkJudgeStop, type Fallback, identifyJudge, warnOfUnjudged } from '../trial/judge.ts';
 import { checkUnchangedPaths, prepareScenarios } from '../trial/prepare.ts';
 import { SetupFailure } from '../trial/setup.ts';
 import type { Agreement } from './agreement.ts';

@@ -1,7 +1,7 @@
 import { clip } from '../../runner/common/text.ts';
 import { formatCost, formatDuration, formatNumber } from '../../runner/common/units.ts';
-import { NO_FIGURE } from '../../runner/stats/describe-run.ts';
 import type { RunSummary, Spending } from '../../runner/stats/summary.ts';
+import { NO_FIGURE } from '../../runner/wording/run.ts';
 
 const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
 

@@ -1,7 +1,7 @@
 import type { Report } from '../../runner/schema/report.ts';
 import type { StoredFile } from '../../runner/schema/stored-file.ts';
 import { readRun, type StoredRun } from '../../runner/store/runs.ts';
-import type { Evidence, Outline } from './run-entry.ts';
+import type { Evidence, Outline } from './collection/run-entry.ts';
 import { slugOf } from './slug.ts';
 
 export interface Crumb {

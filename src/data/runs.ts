@@ -4,9 +4,9 @@ import settings from 'virtual:trialbook/settings';
 import { type Diagnostic, error } from '../../runner/common/diagnostic.ts';
 import type { RunSummary } from '../../runner/stats/summary.ts';
 import { latestFirst } from '../../runner/store/runs.ts';
+import type { Outline, RunEntry } from './collection/run-entry.ts';
 import { nameRun } from './format.ts';
 import { runRoute } from './links.ts';
-import type { Outline, RunEntry } from './run-entry.ts';
 import type { RunSource } from './run-source.ts';
 
 /** A run as lists know it. The helpers of stats/ take it as a summary. */

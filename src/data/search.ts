@@ -1,6 +1,6 @@
 import { plural } from '../../runner/common/units.ts';
 import { isGraded } from '../../runner/schema/trial.ts';
-import { formatCount } from '../../runner/stats/describe-run.ts';
+import { formatCount } from '../../runner/wording/run.ts';
 import { getPacks } from '../packs/packs.ts';
 import { describeForSearch } from '../packs/words.ts';
 import { listExperiments } from './experiments.ts';

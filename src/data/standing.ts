@@ -1,7 +1,7 @@
 import { plural } from '../../runner/common/units.ts';
-import { describeUngraded, formatCount, listTraits } from '../../runner/stats/describe-run.ts';
 import { type Standing, standingOf } from '../../runner/stats/history.ts';
 import type { RunSummary } from '../../runner/stats/summary.ts';
+import { describeUngraded, formatCount, listTraits } from '../../runner/wording/run.ts';
 import type { Badge } from '../render/badge.ts';
 
 /** Whether a run's scenarios pass, in a few words. One scenario that always fails makes the whole run failing. */

@@ -6,9 +6,9 @@ import { hasReport, packRecordSchema, snapshotSchema } from '../../runner/schema
 import { packsFolder } from '../../runner/store/layout.ts';
 import { listPackFolders, listVersions, readPackRecord, readSnapshot, tryReading } from '../../runner/store/packs.ts';
 import { readRun } from '../../runner/store/runs.ts';
-import { describeRun, evidenceSchema, outlineSchema } from '../data/run-entry.ts';
-import { watchFolders } from '../data/runs-loader.ts';
-import { stampFolder } from '../data/stamp.ts';
+import { describeRun, evidenceSchema, outlineSchema } from '../data/collection/run-entry.ts';
+import { watchFolders } from '../data/collection/runs-loader.ts';
+import { stampFolder } from '../data/collection/stamp.ts';
 
 /** What lists need of a snapshot. Its own pages read the rest when they render. */
 const versionSchema = snapshotSchema

@@ -2,7 +2,7 @@ import { decodeText, isBinary } from '../../runner/common/text.ts';
 import type { PackFile } from '../../runner/schema/pack.ts';
 import { readPackFile } from '../../runner/store/packs.ts';
 import { href } from '../data/links.ts';
-import { cutText, type ShownFile } from '../data/shown-files.ts';
+import { cutText, type ShownFile } from '../data/trial/shown-files.ts';
 import { openSnapshot, type SiteVersion } from './packs.ts';
 import { fileRoute, rawRoute } from './routes.ts';
 

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { listReasons } from '../../runner/stats/describe-trial.ts';
+import { listReasons } from '../../runner/wording/trial.ts';
 import { byTask, evaluate, task } from '../hosts/support.ts';
 import { CLAUDE_CODE, createHostProject } from '../support/hosts.ts';
 import { play, say, shell, skill, startModel, subagent, write } from '../support/model.ts';

@@ -6,7 +6,8 @@ import { createProject, createShellProject, scenario } from '../support/project.
 import { load } from './support.ts';
 
 const SKILL = '---\nname: tax\ndescription: Works out tax.\n---\nUse the table.\n';
-const NOTES = '# Zebulon launch\n\nShip to Zebulon Holdings first.\n\n# Zebulon pricing\n\nZebulon pays half of list.\n';
+const NOTES =
+  '# Zebulon launch\n\nShip to Zebulon Holdings first.\n\n# Zebulon pricing\n\nZebulon pays half of list.\n';
 const CUSTOMERS = 'name,plan\nZebulon Quist,gold\nZebulon,no\n';
 
 async function commitAll(project) {

@@ -116,24 +116,28 @@ test.runIf(process.platform === 'linux')('a token that a confined host refreshes
   expect(readFileSync(join(project.home, '.claude/.credentials.json'), 'utf8')).toBe(`${refreshed}\n`);
 });
 
-test.runIf(process.platform === 'linux')('confined sessions share a lock and each refresh, with the user too', async () => {
-  const token = (name, expiresAt) => JSON.stringify({ claudeAiOauth: { accessToken: `${name}-0a1b2c3d`, expiresAt } });
-  // As in Claude Code, whoever gets the lock refreshes.
-  const session = `cd "$CLAUDE_SECURESTORAGE_CONFIG_DIR"
+test.runIf(process.platform === 'linux')(
+  'confined sessions share a lock and each refresh, with the user too',
+  async () => {
+    const token = (name, expiresAt) =>
+      JSON.stringify({ claudeAiOauth: { accessToken: `${name}-0a1b2c3d`, expiresAt } });
+    // As in Claude Code, whoever gets the lock refreshes.
+    const session = `cd "$CLAUDE_SECURESTORAGE_CONFIG_DIR"
     if mkdir .oauth_refresh.lock; then echo '${token('ours', 8e12)}' > new; mv new .credentials.json; touch "$OLDPWD/review.md"; fi
     until grep -q theirs .credentials.json; do sleep 0.05; done`;
-  const project = createStandIn(CLAUDE_CODE, { events: [reply([]), done], session });
-  await storeLogin(CLAUDE_CODE, project);
-  const file = '.claude/.credentials.json';
+    const project = createStandIn(CLAUDE_CODE, { events: [reply([]), done], session });
+    await storeLogin(CLAUDE_CODE, project);
+    const file = '.claude/.credentials.json';
 
-  const running = evaluate(project, ['--trials', '2']);
-  await waitFor(() => readFileSync(join(project.home, file), 'utf8').includes('ours'));
-  writeFiles(project.home, { [file]: token('theirs', 9e12) });
-  const { trials } = (await running).json.scenarios.review;
-  expect(trials.map(({ verdict, changes }) => `${verdict} ${changes.length}`).sort()).toEqual(['pass 0', 'pass 1']);
-  expect(readdirSync(join(project.home, '.claude'))).toEqual(['.credentials.json']);
-  expect(readFileSync(join(project.home, file), 'utf8')).toBe(token('theirs', 9e12));
-});
+    const running = evaluate(project, ['--trials', '2']);
+    await waitFor(() => readFileSync(join(project.home, file), 'utf8').includes('ours'));
+    writeFiles(project.home, { [file]: token('theirs', 9e12) });
+    const { trials } = (await running).json.scenarios.review;
+    expect(trials.map(({ verdict, changes }) => `${verdict} ${changes.length}`).sort()).toEqual(['pass 0', 'pass 1']);
+    expect(readdirSync(join(project.home, '.claude'))).toEqual(['.credentials.json']);
+    expect(readFileSync(join(project.home, file), 'utf8')).toBe(token('theirs', 9e12));
+  },
+);
 
 test("without OpenCode's database the stream is used, and a subagent leaves it incomplete", async () => {
   const state = { status: 'completed', input: { subagent_type: 'helper' }, output: 'Helped.' };

@@ -77,12 +77,18 @@ describe.runIf(process.platform === 'linux')('a confined session', () => {
 
   test('sees no other worktree, and keeps the tools of a HOME that is a repository', async () => {
     const project = createProject({ answer: 'PRIVATE' });
-    for (const args of [['init'], ['add', '.'], ['commit', '-m', 'x'], ['worktree', 'add', join(project.home, 'other')]]) {
+    for (const args of [
+      ['init'],
+      ['add', '.'],
+      ['commit', '-m', 'x'],
+      ['worktree', 'add', join(project.home, 'other')],
+    ]) {
       await project.git(...args);
     }
     writeFiles(project.home, { 'bin/tool': '#!/bin/sh\necho ran', '.git/HEAD': 'PRIVATE', 'app/answer': 'PRIVATE' });
     project.env.PATH = `${project.home}/bin:${project.env.PATH}`;
-    const look = async (root, paths) => (await (await open(project, { root })).run('session', `tool; cd ${project.home}; cat ${paths}`)).stdout;
+    const look = async (root, paths) =>
+      (await (await open(project, { root })).run('session', `tool; cd ${project.home}; cat ${paths}`)).stdout;
     expect(await look(project.root, 'other/answer')).toBe('ran\n');
     expect(await look(join(project.home, 'app'), 'app/answer .git/HEAD')).toBe('ran\n');
   });
@@ -94,7 +100,11 @@ describe.runIf(process.platform === 'linux')('a confined session', () => {
     const { run, cwd } = await open(project);
     const library = (name) => ({ [`${name}/package.json`]: { name, version: '1.0.0' } });
     writeFiles(cwd, { 'package.json': { dependencies: { a: 'file:a' } }, ...library('a'), ...library('b') });
-    const steps = [await run('script', 'pnpm install --offline'), await run('session', 'pnpm add --offline ./b'), await run('script', 'pnpm remove a')];
+    const steps = [
+      await run('script', 'pnpm install --offline'),
+      await run('session', 'pnpm add --offline ./b'),
+      await run('script', 'pnpm remove a'),
+    ];
     expect(steps).toMatchObject(Array(3).fill({ exitCode: 0 }));
     expect(existsSync(join(cwd, '.pnpm-store'))).toBe(false);
   });
@@ -103,7 +113,8 @@ describe.runIf(process.platform === 'linux')('a confined session', () => {
     const project = createProject();
     writeFiles(project.home, { '.local/share/uv/python/cpython-3.13/bin/python': '#!/bin/sh\necho 3.13' });
     const { run } = await open(project, { isolate });
-    const script = 'cd "$UV_PYTHON_INSTALL_DIR"; */bin/python; mkdir cpython-3.14 && echo added; touch cpython-3.13/x || echo kept';
+    const script =
+      'cd "$UV_PYTHON_INSTALL_DIR"; */bin/python; mkdir cpython-3.14 && echo added; touch cpython-3.13/x || echo kept';
     expect((await run('session', script)).stdout).toBe('3.13\nadded\nkept\n');
   });
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { describeTrial, listAdvice, listReasons } from '../../runner/stats/describe-trial.ts';
+import { describeTrial, listAdvice, listReasons } from '../../runner/wording/trial.ts';
 
 test('checks that fail for one cause give one reason, and are all counted', () => {
   const missing = { type: 'file-contains', verdict: 'fail', evidence: { path: 'review.md', exists: false } };

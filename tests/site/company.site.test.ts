@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { inspectSite } from '../../bench/faults/inspect.ts';
-import { waitForTurn } from '../../runner/common/turn.ts';
+import { waitForTurn } from '../../runner/disk/wait-for-lock.ts';
 import { exportRun } from '../../runner/site/export.ts';
 import { listNames } from '../../runner/store/layout.ts';
 import { readRun } from '../../runner/store/runs.ts';

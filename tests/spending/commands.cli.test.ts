@@ -112,7 +112,8 @@ test.concurrent("an audit stops at the reader's cap, and stores nothing until it
   await reader.sync();
   expect((await reader.json(['packs', 'audit', NAME, '--dry-run'])).json.judge.calls).toBe(4);
   // An isolated judge cannot write the bill, but each trial that it judged leaves its votes.
-  const countJudged = () => listFiles(join(reader.root, '.trialbook')).filter((file) => /cache\/judge\/.*json$/.test(file)).length;
+  const countJudged = () =>
+    listFiles(join(reader.root, '.trialbook')).filter((file) => /cache\/judge\/.*json$/.test(file)).length;
   const capped = await reader.run(['packs', 'audit', NAME, '--max-cost', '2']);
   expect([capped.exitCode, countJudged()]).toEqual([3, 1]);
   expect(listFiles(reader.root).filter((file) => file.endsWith('audit.json'))).toEqual([]);

@@ -5,9 +5,9 @@ import { fixedTrials } from '../../runner/experiment/policies/fixed.ts';
 import { randomHalves } from '../../runner/experiment/policies/halves.ts';
 import { untilSettled } from '../../runner/experiment/policies/until-settled.ts';
 import { runSchedule } from '../../runner/experiment/schedule.ts';
+import { Judge } from '../../runner/grading/judge/open.ts';
 import { Meter } from '../../runner/spending/meter.ts';
 import { dealSlots } from '../../runner/store/slots.ts';
-import { Judge } from '../../runner/trial/judge.ts';
 
 const NAMES = ['a', 'b', 'c'];
 const VOTES = 2;

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { findDetectableDrop } from '../../runner/stats/detectable.ts';
-import { estimateSuiteTrials, estimateTrials } from '../../runner/stats/sample-size.ts';
+import { findDetectableDrop } from '../../runner/stats/fixed/detectable.ts';
+import { estimateSuiteTrials, estimateTrials } from '../../runner/stats/fixed/sample-size.ts';
 import { testSuite } from '../../runner/stats/suite.ts';
 import { simulateGate, simulateIntervals } from '../../scripts/simulate.ts';
 import { anyCount, count, pair, SEEDED } from './counts.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { waitForTurn } from '../../runner/common/turn.ts';
+import { waitForTurn } from '../../runner/disk/wait-for-lock.ts';
 import { CLI, createFolder, createProject, createShellProject, scenario, writeFiles } from '../support/project.ts';
 import { verdictsOf, waitFor } from '../support/runs.ts';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { attempt } from '../../common/attempt.ts';
 import { type Diagnostic, error, InputError, throwIfErrors } from '../../common/diagnostic.ts';
-import { locate } from '../../common/json-node.ts';
+import { locate } from '../../document/json-node.ts';
 import type { NativeHost } from '../hosts.ts';
 import type { Compiled } from '../render/compile.ts';
 import type { Sources } from '../sources/sources.ts';

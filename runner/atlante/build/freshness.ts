@@ -1,6 +1,6 @@
 import { attempt } from '../../common/attempt.ts';
-import { splitFrontMatter } from '../../common/front-matter.ts';
 import { decodeText } from '../../common/text.ts';
+import { splitFrontMatter } from '../../document/front-matter.ts';
 import { fingerprintSources } from '../fingerprints.ts';
 import type { NativeHost } from '../hosts.ts';
 import { type Compiled, compile } from '../render/compile.ts';

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { attempt } from '../../common/attempt.ts';
 import { error, InputError } from '../../common/diagnostic.ts';
-import { findLink, inspect } from '../../common/disk.ts';
-import { readDocument } from '../../common/document.ts';
-import { toPlain } from '../../common/json-node.ts';
 import { LIMITS } from '../../common/limits.ts';
-import { checkNode } from '../../common/problems.ts';
-import { readBoundedFile } from '../../common/read-file.ts';
 import { compareText, decodeText } from '../../common/text.ts';
+import { findLink, inspect } from '../../disk/disk.ts';
+import { readDocument } from '../../document/document.ts';
+import { toPlain } from '../../document/json-node.ts';
+import { checkNode } from '../../document/problems.ts';
+import { readBoundedFile } from '../../document/read-file.ts';
 import { fingerprint, sha256 } from '../../schema/fingerprint.ts';
 import type { NativeHost } from '../hosts.ts';
 import { type BuildRecord, buildRecordSchema, type ManifestEntry, manifestSchema } from './manifest-schema.ts';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { attempt, dropRepeats } from '../../common/attempt.ts';
 import { type Diagnostic, error, throwIfErrors } from '../../common/diagnostic.ts';
-import { inspect, listPrefixes } from '../../common/disk.ts';
 import { compareText, decodeText } from '../../common/text.ts';
+import { inspect, listPrefixes } from '../../disk/disk.ts';
 import { sha256 } from '../../schema/fingerprint.ts';
 import { fingerprintSources } from '../fingerprints.ts';
 import type { NativeHost } from '../hosts.ts';

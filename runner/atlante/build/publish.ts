@@ -1,8 +1,8 @@
 import { rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { EnvironmentError, error, messageOf } from '../../common/diagnostic.ts';
-import { succeeds } from '../../common/disk.ts';
-import { changeFiles } from '../../common/draft.ts';
+import { succeeds } from '../../disk/disk.ts';
+import { changeFiles } from '../../disk/draft.ts';
 import type { Change } from './plan.ts';
 
 /** Makes all of the changes, or none. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stampPath } from '../../common/disk.ts';
+import { stampPath } from '../../disk/disk.ts';
 
 const INTERVAL_MS = 200;
 

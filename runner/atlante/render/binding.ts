@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { error, InputError, type Place, suggest } from '../../common/diagnostic.ts';
-import { dropNulls, type JsonNode, membersOf, mergeNodes, omitKeys } from '../../common/json-node.ts';
+import { dropNulls, type JsonNode, membersOf, mergeNodes, omitKeys } from '../../document/json-node.ts';
 import { extendChain } from '../sources/chain.ts';
 import { FIRST_PARTY } from '../sources/packages.ts';
 import { INSTALL_FIRST_PARTY } from '../sources/presets.ts';

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import { attempt, dropRepeats } from '../../common/attempt.ts';
 import { type Diagnostic, error, InputError, warning } from '../../common/diagnostic.ts';
-import { findNode, type JsonNode, membersOf } from '../../common/json-node.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { compareText } from '../../common/text.ts';
+import { findNode, type JsonNode, membersOf } from '../../document/json-node.ts';
 import { INSTALL_FIRST_PARTY, READY_MADE } from '../sources/presets.ts';
 import type { Sources } from '../sources/sources.ts';
 import { startDeadline } from '../templates/deadline.ts';

@@ -1,7 +1,15 @@
 import { attempt } from '../../common/attempt.ts';
 import { type Diagnostic, error, InputError, throwIfErrors } from '../../common/diagnostic.ts';
-import { dropNulls, findNode, findText, type JsonNode, membersOf, omitKeys, toPlain } from '../../common/json-node.ts';
-import { checkNode, describeProblems } from '../../common/problems.ts';
+import {
+  dropNulls,
+  findNode,
+  findText,
+  type JsonNode,
+  membersOf,
+  omitKeys,
+  toPlain,
+} from '../../document/json-node.ts';
+import { checkNode, describeProblems } from '../../document/problems.ts';
 import { nativeIdSchema } from '../build/manifest-schema.ts';
 import { valuesSchema } from '../schema.ts';
 import { FIRST_PARTY } from '../sources/packages.ts';

@@ -1,7 +1,7 @@
 import { type Diagnostic, error, InputError, type Place, suggest } from '../../common/diagnostic.ts';
-import { type JsonNode, membersOf } from '../../common/json-node.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { clip } from '../../common/text.ts';
+import { type JsonNode, membersOf } from '../../document/json-node.ts';
 
 const REFERENCE = /\{\{\s*(values(?![\w$-])[^{}]*)\}\}/g;
 const NAME = /^values\.([A-Za-z_$][\w$-]*)\s*$/;

@@ -1,6 +1,6 @@
 import { error, InputError } from '../../common/diagnostic.ts';
-import { type JsonNode, toPlain } from '../../common/json-node.ts';
 import { clip } from '../../common/text.ts';
+import { type JsonNode, toPlain } from '../../document/json-node.ts';
 
 /** A folder: `path` from the root of the package `name`, or without one, from the file that names it. */
 export interface Locator {

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { attempt } from '../../common/attempt.ts';
 import { type Diagnostic, error, InputError, type Place, warning } from '../../common/diagnostic.ts';
-import { parseDocument } from '../../common/document.ts';
-import { dropNulls, findNode, itemsOf, type JsonNode, mergeNodes, omitKeys } from '../../common/json-node.ts';
-import { checkNode } from '../../common/problems.ts';
+import { parseDocument } from '../../document/document.ts';
+import { dropNulls, findNode, itemsOf, type JsonNode, mergeNodes, omitKeys } from '../../document/json-node.ts';
+import { checkNode } from '../../document/problems.ts';
 import { ATLANTE_SCHEMAS, atlanteSchema } from '../schema.ts';
 import { extendChain } from './chain.ts';
 import { FIRST_PARTY, identifyPack } from './packages.ts';

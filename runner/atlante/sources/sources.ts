@@ -1,7 +1,7 @@
 import { attempt } from '../../common/attempt.ts';
 import { type Diagnostic, error, warning } from '../../common/diagnostic.ts';
-import { dropNulls, findNode, findText, itemsOf, type JsonNode, toPlain } from '../../common/json-node.ts';
-import { salvage } from '../../common/salvage.ts';
+import { dropNulls, findNode, findText, itemsOf, type JsonNode, toPlain } from '../../document/json-node.ts';
+import { salvage } from '../../document/salvage.ts';
 import type { NativeHost } from '../hosts.ts';
 import { NATIVE_HOSTS } from '../hosts.ts';
 import { ATLANTE_SCHEMAS, atlanteSchema } from '../schema.ts';

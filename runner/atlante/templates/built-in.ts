@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { findProblems } from '../../common/problems.ts';
+import { findProblems } from '../../document/problems.ts';
 import { FIRST_PARTY } from '../sources/packages.ts';
 import { renderMarkdown } from './markdown.ts';
 import { markdownSchema } from './markdown-schema.ts';

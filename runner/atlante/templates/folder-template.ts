@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { error, InputError, messageOf, type Place } from '../../common/diagnostic.ts';
-import type { JsonNode } from '../../common/json-node.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { clip } from '../../common/text.ts';
+import type { JsonNode } from '../../document/json-node.ts';
 import { HELPERS } from './helpers.ts';
 import { compileInputSchema, SLOT_KEYWORD } from './input-schema.ts';
 import { findSlotSites, findSlotValues, namePartial, replaceSlots } from './slots.ts';

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type { ErrorObject, SchemaValidateFunction } from 'ajv';
-import type { JsonPath } from '../../common/json-node.ts';
-import { describeType, type Problem } from '../../common/problems.ts';
+import type { JsonPath } from '../../document/json-node.ts';
+import { describeType, type Problem } from '../../document/problems.ts';
 import { splitPointer } from './slots.ts';
 import type { Template } from './template.ts';
 

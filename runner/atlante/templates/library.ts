@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { type Diagnostic, error, InputError, type Place, suggest } from '../../common/diagnostic.ts';
-import { findNode, type JsonNode } from '../../common/json-node.ts';
+import { findNode, type JsonNode } from '../../document/json-node.ts';
 import { extendChain } from '../sources/chain.ts';
 import { FIRST_PARTY } from '../sources/packages.ts';
 import type { Folder, Resolver } from '../sources/resolver.ts';

@@ -1,4 +1,4 @@
-import { findNode, findText, itemsOf, type JsonNode, membersOf } from '../../common/json-node.ts';
+import { findNode, findText, itemsOf, type JsonNode, membersOf } from '../../document/json-node.ts';
 import type { Slot } from './template.ts';
 
 /** A subschema that is exactly `{ "template": "<locator>" }`, and where in the input it applies. */

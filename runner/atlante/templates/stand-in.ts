@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
 import { type Diagnostic, error, InputError, warning } from '../../common/diagnostic.ts';
-import { findText } from '../../common/json-node.ts';
 import { formatList } from '../../common/units.ts';
+import { findText } from '../../document/json-node.ts';
 import { FIRST_PARTY, readPackage } from '../sources/packages.ts';
 import type { Folder } from '../sources/resolver.ts';
 import { BUILT_IN_TEMPLATES } from './built-in.ts';

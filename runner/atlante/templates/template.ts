@@ -1,4 +1,4 @@
-import type { Problem } from '../../common/problems.ts';
+import type { Problem } from '../../document/problems.ts';
 
 /** Turns input into a prompt: one of the built-in templates, or a folder with a schema and Handlebars source. */
 export interface Template {

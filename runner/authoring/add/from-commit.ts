@@ -1,8 +1,8 @@
 import { join, relative } from 'node:path';
 import type { Diagnostic } from '../../common/diagnostic.ts';
 import { InputError, throwIfErrors } from '../../common/diagnostic.ts';
-import { inspect } from '../../common/disk.ts';
-import { Draft } from '../../common/draft.ts';
+import { inspect } from '../../disk/disk.ts';
+import { Draft } from '../../disk/draft.ts';
 import { readGitBytes } from '../../git/read.ts';
 import { isHarnessPath } from '../../harness/paths.ts';
 import { createAnswerTest, createScenarioTest } from '../../project/answers.ts';

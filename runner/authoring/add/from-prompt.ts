@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Diagnostic } from '../../common/diagnostic.ts';
 import { error, InputError, warning } from '../../common/diagnostic.ts';
-import { inspect } from '../../common/disk.ts';
 import { formatList } from '../../common/units.ts';
+import { inspect } from '../../disk/disk.ts';
 import { readGit } from '../../git/read.ts';
 import { splitItems } from '../../git/run.ts';
 import { isHarnessPath } from '../../harness/paths.ts';

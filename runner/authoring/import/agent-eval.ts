@@ -1,8 +1,8 @@
 import { isBuiltin } from 'node:module';
 import { basename, join } from 'node:path';
-import { inspect } from '../../common/disk.ts';
-import { readDocument } from '../../common/document.ts';
-import { findNode, membersOf } from '../../common/json-node.ts';
+import { inspect } from '../../disk/disk.ts';
+import { readDocument } from '../../document/document.ts';
+import { findNode, membersOf } from '../../document/json-node.ts';
 import { toSlug } from '../layout.ts';
 import { type CheckInput, type ImportOptions, readText, type Source } from './source.ts';
 

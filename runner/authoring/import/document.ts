@@ -1,8 +1,8 @@
 import type { Diagnostic } from '../../common/diagnostic.ts';
-import { parseDocument } from '../../common/document.ts';
 import { LIMITS } from '../../common/limits.ts';
-import { checkNode } from '../../common/problems.ts';
 import { formatBytes } from '../../common/units.ts';
+import { parseDocument } from '../../document/document.ts';
+import { checkNode } from '../../document/problems.ts';
 import { expandCases } from '../../project/cases.ts';
 import { scenarioSchema } from '../../project/scenario-schema.ts';
 import type { Case, Draft, Source } from './source.ts';

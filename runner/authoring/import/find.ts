@@ -1,9 +1,9 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { attempt } from '../../common/attempt.ts';
 import { error, InputError } from '../../common/diagnostic.ts';
-import { inspect, listFolder } from '../../common/disk.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { formatBytes, plural } from '../../common/units.ts';
+import { inspect, listFolder } from '../../disk/disk.ts';
 import { isLeftover } from '../../project/walk.ts';
 import { readAgentCase } from './agent-eval.ts';
 import { dropInvalid } from './document.ts';

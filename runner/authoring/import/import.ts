@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
 import type { Diagnostic } from '../../common/diagnostic.ts';
 import { error, InputError } from '../../common/diagnostic.ts';
-import { findRealPath, inspect } from '../../common/disk.ts';
+import { findRealPath, inspect } from '../../disk/disk.ts';
 import { listReadableScenarios } from '../../project/scenarios.ts';
 import type { Project } from '../../project/types.ts';
 import { Layout, writeFiles } from '../layout.ts';

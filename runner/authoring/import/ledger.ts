@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { throwIfErrors } from '../../common/diagnostic.ts';
-import { findLink, inspect } from '../../common/disk.ts';
-import { readDocument } from '../../common/document.ts';
 import { LIMITS } from '../../common/limits.ts';
-import { checkNode } from '../../common/problems.ts';
-import { readBoundedFile } from '../../common/read-file.ts';
 import { compareText } from '../../common/text.ts';
+import { findLink, inspect } from '../../disk/disk.ts';
+import { readDocument } from '../../document/document.ts';
+import { checkNode } from '../../document/problems.ts';
+import { readBoundedFile } from '../../document/read-file.ts';
 import { fingerprintFiles } from '../../harness/fingerprints.ts';
 
 const ledgerSchema = z.object({

@@ -1,12 +1,12 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { attempt } from '../../common/attempt.ts';
-import { inspect } from '../../common/disk.ts';
-import { readDocument } from '../../common/document.ts';
-import { splitFrontMatter } from '../../common/front-matter.ts';
-import type { JsonNode } from '../../common/json-node.ts';
-import { findNode, findText, itemsOf, membersOf, toPlain } from '../../common/json-node.ts';
 import { findPathFault, normalizePath } from '../../common/safe-path.ts';
 import { plural } from '../../common/units.ts';
+import { inspect } from '../../disk/disk.ts';
+import { readDocument } from '../../document/document.ts';
+import { splitFrontMatter } from '../../document/front-matter.ts';
+import type { JsonNode } from '../../document/json-node.ts';
+import { findNode, findText, itemsOf, membersOf, toPlain } from '../../document/json-node.ts';
 import { toSlug } from '../layout.ts';
 import { readBoolean } from './graders.ts';
 import { type Case, type CheckInput, PARTIAL, readText, type Source } from './source.ts';

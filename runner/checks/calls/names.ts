@@ -1,4 +1,4 @@
-import { suggestNear } from '../../common/near.ts';
+import { suggestNear } from '../../document/near.ts';
 import type { Trap, TrialOutline } from '../definition.ts';
 import { readRule, suggestMatches } from './rules.ts';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { matchesGlob } from '../../common/glob.ts';
 import { sandboxPathSchema } from '../../common/safe-path.ts';
-import { findPathSlip } from '../../common/slips.ts';
 import { formatList } from '../../common/units.ts';
+import { findPathSlip } from '../../document/typos.ts';
 import type { Evidence } from '../../schema/check-result.ts';
 import { type CheckContext, type Finding, LISTED, passIf } from '../context.ts';
 import type { Trap } from '../definition.ts';

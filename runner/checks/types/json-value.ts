@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { isTooDeep, parseDocument } from '../../common/document.ts';
-import { toPlain } from '../../common/json-node.ts';
 import { clip, decodeText } from '../../common/text.ts';
+import { isTooDeep, parseDocument } from '../../document/document.ts';
+import { toPlain } from '../../document/json-node.ts';
 import { type CheckContext, type Finding, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
 import { common, path } from '../keys.ts';

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import { inspect } from '../../common/disk.ts';
-import { replaceFile } from '../../common/draft.ts';
 import { formatBytes } from '../../common/units.ts';
+import { inspect } from '../../disk/disk.ts';
+import { replaceFile } from '../../disk/draft.ts';
 import { exportRun } from '../../site/export.ts';
 import { writeOutput } from '../output/files.ts';
 import { inform, print, shortenPath, styled } from '../terminal.ts';

@@ -1,9 +1,9 @@
 import { clip } from '../../common/text.ts';
 import { formatList, plural } from '../../common/units.ts';
-import { describeJudging, formatRate, nameJudge } from '../../stats/describe-run.ts';
 import type { Agreement } from '../../verify/agreement.ts';
 import type { Probe } from '../../verify/probes.ts';
 import { previewVerify, type Verification, type VerifyOptions, verifyScenarios } from '../../verify/verify.ts';
+import { describeJudging, formatRate, nameJudge } from '../../wording/run.ts';
 import { printJudgePreview } from '../output/estimate.ts';
 import { withSignals } from '../signals.ts';
 import { formatTable, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';

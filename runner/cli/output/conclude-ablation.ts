@@ -1,10 +1,10 @@
 import { formatList } from '../../common/units.ts';
 import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
-import { describeAblation, nameSection } from '../../stats/experiments/describe-ablation.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import type { Slot } from '../../store/slots.ts';
+import { describeAblation, nameSection } from '../../wording/ablation.ts';
 import type { Line } from '../terminal.ts';
 import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 import { tabulateSections } from './experiment-tables.ts';

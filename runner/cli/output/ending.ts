@@ -2,11 +2,11 @@ import { error, warning } from '../../common/diagnostic.ts';
 import { formatCommand } from '../../common/units.ts';
 import type { EvalOptions } from '../../experiment/options.ts';
 import { MOST_LOST } from '../../experiment/policies/rounds.ts';
+import { lacksJudge } from '../../grading/judge/open.ts';
 import { isAdaptive, listResumeWords } from '../../schema/membership.ts';
 import type { Trial } from '../../schema/trial.ts';
-import { adviseOnFault } from '../../stats/describe-trial.ts';
 import type { StoredRun } from '../../store/runs.ts';
-import { lacksJudge } from '../../trial/judge.ts';
+import { adviseOnFault } from '../../wording/trial.ts';
 import { inform, printDiagnostics, shortenPath } from '../terminal.ts';
 
 /** What `eval` and `ablate` say last: why they stopped early, and how to go on. */

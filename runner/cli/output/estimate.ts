@@ -1,7 +1,7 @@
 import { formatCost, formatDuration, formatList, plural } from '../../common/units.ts';
 import type { Estimate } from '../../experiment/estimate.ts';
 import type { JudgeEstimate, JudgePreview } from '../../spending/judge-estimate.ts';
-import { nameJudge } from '../../stats/describe-run.ts';
+import { nameJudge } from '../../wording/run.ts';
 import { print, printJson, styled } from '../terminal.ts';
 
 export function describeEstimate({ estimate, judge }: { estimate?: Estimate; judge?: JudgeEstimate }): string[] {

@@ -1,19 +1,19 @@
 import { clip } from '../../common/text.ts';
 import { formatList, formatNumber } from '../../common/units.ts';
 import type { Arms } from '../../experiment/comparison.ts';
-import { COMPARISON_WORDS } from '../../stats/describe-comparison.ts';
-import { formatCount } from '../../stats/describe-run.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
 import { describeHarness } from '../../stats/experiments/arms.ts';
+import type { RunSummary } from '../../stats/summary.ts';
 import {
   describeEffect,
   formatTokenChange,
   listMainEffects,
   nameSection,
   SECTION_WORDS,
-} from '../../stats/experiments/describe-ablation.ts';
-import { formatChange } from '../../stats/experiments/describe-answer.ts';
-import type { RunSummary } from '../../stats/summary.ts';
+} from '../../wording/ablation.ts';
+import { formatChange } from '../../wording/answer.ts';
+import { COMPARISON_WORDS } from '../../wording/comparison.ts';
+import { formatCount } from '../../wording/run.ts';
 import type { ArmOutcome } from './outcome.ts';
 import { dropEmptyColumns, formatSpending, type Table, VERDICT_STYLES } from './tables.ts';
 

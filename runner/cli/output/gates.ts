@@ -1,11 +1,11 @@
 import { type Diagnostic, warning } from '../../common/diagnostic.ts';
 import { formatList, formatNumber } from '../../common/units.ts';
 import type { Gate, RateGate, RegressionGate, Shortfall } from '../../experiment/gates.ts';
-import { describeDetectable, describeOutages } from '../../stats/describe-comparison.ts';
-import { describeUngraded, formatCount } from '../../stats/describe-run.ts';
-import { describeAnswer } from '../../stats/experiments/describe-answer.ts';
-import { describeFall } from '../../stats/experiments/describe-cause.ts';
 import { isTestable } from '../../stats/suite.ts';
+import { describeAnswer } from '../../wording/answer.ts';
+import { describeFall } from '../../wording/cause.ts';
+import { describeDetectable, describeOutages } from '../../wording/comparison.ts';
+import { describeUngraded, formatCount } from '../../wording/run.ts';
 import type { GateText } from './outcome.ts';
 
 const MOST_NAMED = 20;
@@ -46,7 +46,10 @@ function describeRegression({ status, comparison, breaks, untested }: Regression
     untested ? 'No scenario has graded trials in both runs, so there is nothing to compare.' : '',
     verdict === 'regressed' ? 'The suite regressed.' : '',
     breaks.length > 0
-      ? `From always passing to never passing: ${formatList(breaks.map((one) => describeFall(one)), MOST_NAMED)}.`
+      ? `From always passing to never passing: ${formatList(
+          breaks.map((one) => describeFall(one)),
+          MOST_NAMED,
+        )}.`
       : '',
     verdict === 'regressed' && detectableDrop ? describeDetectable(detectableDrop) : '',
     unevenOutages ? describeOutages(unevenOutages) : '',

@@ -3,18 +3,13 @@ import type { Report } from '../../schema/report.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import { isClearBreak } from '../../stats/breaks.ts';
-import { describeOutages } from '../../stats/describe-comparison.ts';
-import { describeTrial, listAdvice, listReasons } from '../../stats/describe-trial.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
-import {
-  describeEffect,
-  listMainEffects,
-  nameSection,
-  SECTION_WORDS,
-} from '../../stats/experiments/describe-ablation.ts';
-import { describeAnswer } from '../../stats/experiments/describe-answer.ts';
 import { sum } from '../../stats/interval.ts';
 import { listSlots } from '../../store/slots.ts';
+import { describeEffect, listMainEffects, nameSection, SECTION_WORDS } from '../../wording/ablation.ts';
+import { describeAnswer } from '../../wording/answer.ts';
+import { describeOutages } from '../../wording/comparison.ts';
+import { describeTrial, listAdvice, listReasons } from '../../wording/trial.ts';
 import { renderLine } from '../terminal.ts';
 import { GATE_WORDS, type Outcome } from './outcome.ts';
 

@@ -1,7 +1,7 @@
 import { clip } from '../../common/text.ts';
 import { explainMissingDiff, listPatchLines, type StoredComparison } from '../../experiment/comparison.ts';
-import { describeComparison } from '../../stats/describe-comparison.ts';
 import type { RunSummary } from '../../stats/summary.ts';
+import { describeComparison } from '../../wording/comparison.ts';
 import { formatTable, type Line, type Style, styled } from '../terminal.ts';
 import { nameRun } from './headings.ts';
 import { GATE_WORDS, type GateText } from './outcome.ts';

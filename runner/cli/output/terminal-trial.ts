@@ -7,9 +7,9 @@ import type { TranscriptEvent } from '../../schema/transcript.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { isGraded } from '../../schema/trial.ts';
 import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
-import { describeTrial, listAdvice } from '../../stats/describe-trial.ts';
 import { readEvidence, readTranscript } from '../../store/evidence.ts';
 import type { StoredRun } from '../../store/runs.ts';
+import { describeTrial, listAdvice } from '../../wording/trial.ts';
 import { formatTable, type Line, styled } from '../terminal.ts';
 import { joinSections } from './terminal-run.ts';
 

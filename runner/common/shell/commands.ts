@@ -1,6 +1,6 @@
 import { type Command, forEachChild, parse, type SyntaxNode } from 'unbash';
 
-export const SHELL = /^(ba|da|z|k)?sh$/;
+const SHELL = /^(ba|da|z|k)?sh$/;
 
 /** One simple command of a script. */
 export interface ShellCommand {

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { error, InputError } from '../../common/diagnostic.ts';
-import { changeFiles, sweepDrafts } from '../../common/draft.ts';
+import { changeFiles, sweepDrafts } from '../../disk/draft.ts';
 import { cutSections } from '../../harness/sections/cut.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
 import { readAblation } from '../../stats/experiments/ablation.ts';
-import { isKept } from '../../stats/experiments/describe-ablation.ts';
 import type { StoredRun } from '../../store/runs.ts';
+import { isKept } from '../../wording/ablation.ts';
 import type { Evaluation } from '../evaluate.ts';
 import { runExperiment } from '../evaluate.ts';
 import type { AblationOptions } from '../options.ts';

@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { PRESET_NAMES } from '../../atlante/sources/presets.ts';
-import { inspect, listPrefixes } from '../../common/disk.ts';
+import { inspect, listPrefixes } from '../../disk/disk.ts';
 import type { Listing } from '../../git/commit.ts';
 import { followPath } from '../../git/ignored.ts';
 import { type LoadedHarness, renderHarnessAt } from '../../harness/load.ts';

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { Diagnostic } from '../../common/diagnostic.ts';
 import { throwIfErrors, warning } from '../../common/diagnostic.ts';
-import { takeTurn } from '../../common/turn.ts';
+import { takeTurn } from '../../disk/wait-for-lock.ts';
 import type { Host } from '../../hosts/host.ts';
 import { isVariant } from '../../schema/membership.ts';
 import type { Plan } from '../../schema/plan.ts';

@@ -45,13 +45,21 @@ export function untilSettled({ scenarios, arms, seed, ...design }: Design): Poli
   const byName = new Map(scenarios.map((scenario) => [scenario.name, scenario]));
   const candidates = Array.from(
     { length: arms - 1 },
-    (_, at): Candidate => ({ arm: at + 1, evidence: new ArmEvidence(scenarios, rule), losses: new Losses(), pairs: [] }),
+    (_, at): Candidate => ({
+      arm: at + 1,
+      evidence: new ArmEvidence(scenarios, rule),
+      losses: new Losses(),
+      pairs: [],
+    }),
   );
 
   const hasFailed = ({ job, trial }: JobResult): boolean => {
     if (!trial || !isGraded(trial)) return false;
     const marks = readMarks(trial);
-    return (rule.rule === undefined ? marks : narrowMarks(marks, byName.get(job.scenario) as MarkedScenario, rule.rule)).passed === false;
+    return (
+      (rule.rule === undefined ? marks : narrowMarks(marks, byName.get(job.scenario) as MarkedScenario, rule.rule))
+        .passed === false
+    );
   };
 
   // Who goes first is tossed for, since turns could fall in step with the sweeps.
@@ -101,7 +109,8 @@ export function untilSettled({ scenarios, arms, seed, ...design }: Design): Poli
       if (!leads) return [];
       const pending = open.filter((name) => name === scenario).length;
       const rise = seeksRise ? leads.second / RISE_DISCOUNT : 0;
-      const lead = Math.max(leads.first, rise, hasGoodNews && leads.isSuspect ? 2 * LEAD : 0) * PENDING_DISCOUNT ** pending;
+      const lead =
+        Math.max(leads.first, rise, hasGoodNews && leads.isSuspect ? 2 * LEAD : 0) * PENDING_DISCOUNT ** pending;
       const isOpen = leads.brokenFor > 0 && leads.brokenFor + pending < LEAST_SWEEPS;
       return { arm, scenario, lead, pairs: leads.pairs + pending, isOpen, mayRest: mayRest && leads.isClean };
     });

@@ -1,9 +1,9 @@
 import { join, posix } from 'node:path';
 import { error, warning } from '../../common/diagnostic.ts';
-import { inspect, listAlternatives } from '../../common/disk.ts';
-import { findNode, itemsOf } from '../../common/json-node.ts';
-import { suggestNear } from '../../common/near.ts';
 import { isWithin } from '../../common/safe-path.ts';
+import { inspect, listAlternatives } from '../../disk/disk.ts';
+import { findNode, itemsOf } from '../../document/json-node.ts';
+import { suggestNear } from '../../document/near.ts';
 import { followPath } from '../../git/ignored.ts';
 import { findHostFiles } from '../../hosts/registry.ts';
 import type { Project } from '../../project/types.ts';

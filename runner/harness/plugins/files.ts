@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { listFolder } from '../../common/disk.ts';
 import { escapePattern } from '../../common/pattern.ts';
 import { isBinary } from '../../common/text.ts';
+import { listFolder } from '../../disk/disk.ts';
 import type { FileContent } from '../../schema/files.ts';
 import type { Collector } from '../collector.ts';
 import { joinPath } from './find.ts';

@@ -1,14 +1,14 @@
 import { join, posix } from 'node:path';
 import { attempt } from '../../common/attempt.ts';
 import { warning } from '../../common/diagnostic.ts';
-import { inspect, listPrefixes } from '../../common/disk.ts';
-import { parseDocument } from '../../common/document.ts';
-import { splitFrontMatter } from '../../common/front-matter.ts';
-import type { JsonNode } from '../../common/json-node.ts';
-import { findNode, findText, itemsOf, membersOf, toPlain } from '../../common/json-node.ts';
-import { decodeTyped } from '../../common/read-file.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import { decodeText } from '../../common/text.ts';
+import { inspect, listPrefixes } from '../../disk/disk.ts';
+import { parseDocument } from '../../document/document.ts';
+import { splitFrontMatter } from '../../document/front-matter.ts';
+import type { JsonNode } from '../../document/json-node.ts';
+import { findNode, findText, itemsOf, membersOf, toPlain } from '../../document/json-node.ts';
+import { decodeTyped } from '../../document/read-file.ts';
 import type { Collector } from '../collector.ts';
 import { isForeign } from '../paths.ts';
 

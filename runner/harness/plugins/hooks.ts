@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { attempt } from '../../common/attempt.ts';
 import { type Diagnostic, error } from '../../common/diagnostic.ts';
-import { readDocument } from '../../common/document.ts';
-import { findNode } from '../../common/json-node.ts';
 import { isWithin } from '../../common/safe-path.ts';
+import { readDocument } from '../../document/document.ts';
+import { findNode } from '../../document/json-node.ts';
 import { parseFields } from '../../hosts/files.ts';
 import { findHostFiles } from '../../hosts/registry.ts';
 import type { Scenario } from '../../project/types.ts';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { listPrefixes } from '../../common/disk.ts';
 import { decodeText, unifyLineEnds } from '../../common/text.ts';
+import { listPrefixes } from '../../disk/disk.ts';
 import type { Lines, Section } from '../../schema/experiment.ts';
 import type { FileContent } from '../../schema/files.ts';
 

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { listPrefixes } from '../../common/disk.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import { clip, decodeText, isBinary, unifyLineEnds } from '../../common/text.ts';
+import { listPrefixes } from '../../disk/disk.ts';
 import { findHostFiles, HOST_NAMES } from '../../hosts/registry.ts';
 import type { Lines, Section } from '../../schema/experiment.ts';
 import type { FileContent } from '../../schema/files.ts';

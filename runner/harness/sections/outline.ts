@@ -1,5 +1,5 @@
 import MarkdownIt from 'markdown-it';
-import { splitFrontMatter } from '../../common/front-matter.ts';
+import { splitFrontMatter } from '../../document/front-matter.ts';
 import type { Lines } from '../../schema/experiment.ts';
 
 /** A top-level paragraph, list item, table or the like. */

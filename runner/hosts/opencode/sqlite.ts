@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import type { DatabaseSync } from 'node:sqlite';
-import { loadSqlite } from '../../common/sqlite.ts';
+import { loadSqlite } from '../../disk/sqlite.ts';
 import { ignoreFailure } from '../files.ts';
 
 /** Undefined if the database cannot be opened, or is not laid out as `read` expects. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { inspect } from '../../common/disk.ts';
 import { LIMITS } from '../../common/limits.ts';
+import { inspect } from '../../disk/disk.ts';
 import { readStartOrNothing } from '../../process/open-file.ts';
 import type { Transcript } from '../../schema/transcript.ts';
 import type { Note, Usage } from '../../schema/trial.ts';

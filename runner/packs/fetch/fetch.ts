@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { basename, relative } from 'node:path';
-import { findRealPath, inspect } from '../../common/disk.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import { formatBytes, formatDuration } from '../../common/units.ts';
+import { findRealPath, inspect } from '../../disk/disk.ts';
 import { PackFailure, refuseExcess } from '../failure.ts';
 import type { Source } from '../source.ts';
 import type { FetchContext, Fetched } from './context.ts';

@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import semver from 'semver';
-import { inspect } from '../../common/disk.ts';
 import { formatBytes } from '../../common/units.ts';
+import { inspect } from '../../disk/disk.ts';
 import { startGit } from '../../git/run.ts';
 import { createMarker, MARKER_VARIABLE } from '../../process/leftovers.ts';
 import { exportCommit } from '../../sandbox/commit.ts';

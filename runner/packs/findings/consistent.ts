@@ -1,5 +1,6 @@
 import { normalizePath } from '../../common/safe-path.ts';
 import { formatList, plural } from '../../common/units.ts';
+import { decideVerdict } from '../../grading/grade.ts';
 import type { CheckResult } from '../../schema/check-result.ts';
 import { isScored } from '../../schema/check-result.ts';
 import { canonicalJson } from '../../schema/fingerprint.ts';
@@ -10,7 +11,6 @@ import type { Trial } from '../../schema/trial.ts';
 import { fitsRedacted } from '../../secrets/hide.ts';
 import { measureTrials } from '../../store/derive.ts';
 import { canonicalCheck } from '../../trial/fingerprints.ts';
-import { decideVerdict } from '../../trial/grade.ts';
 import { conclude, createFinding, nameTrial, type Objections } from './finding.ts';
 
 /** A tool may write its rates to three decimals. */

@@ -3,19 +3,19 @@ import { readFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import { type FileDiff, findHostFolder, isAtlanteCheck, readReportDiff } from '../../atlante/report-diff.ts';
 import type { Check } from '../../checks/registry.ts';
-import { stampPath } from '../../common/disk.ts';
 import { formatList } from '../../common/units.ts';
+import { stampPath } from '../../disk/disk.ts';
+import { decideVerdict, gradeWork } from '../../grading/grade.ts';
 import { applyPatch } from '../../sandbox/apply.ts';
 import { freezeChanges } from '../../sandbox/freeze.ts';
 import type { CheckResult } from '../../schema/check-result.ts';
 import type { Trial } from '../../schema/trial.ts';
-import { listReasons } from '../../stats/describe-trial.ts';
 import { Bundle } from '../../store/bundle.ts';
 import type { RunContext } from '../../trial/context.ts';
-import { decideVerdict, gradeWork } from '../../trial/grade.ts';
 import { type PreparedScenario, type Sandbox, withSandbox } from '../../trial/prepare.ts';
 import { withServices } from '../../trial/services.ts';
 import { SetupFailure } from '../../trial/setup.ts';
+import { listReasons } from '../../wording/trial.ts';
 import { type Comparison, describeDifference } from './comparison.ts';
 
 interface Play extends Pick<Trial, 'verdict' | 'fault' | 'error'> {

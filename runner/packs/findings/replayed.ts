@@ -2,12 +2,12 @@ import { findDefinition } from '../../checks/registry.ts';
 import { isByAtlante } from '../../schema/report.ts';
 import { hasJudged } from '../../schema/stored-scenario.ts';
 import type { Trial, Verdict } from '../../schema/trial.ts';
-import { listReasons } from '../../stats/describe-trial.ts';
 import { readEvidence } from '../../store/evidence.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import type { RunContext } from '../../trial/context.ts';
 import type { PreparedScenario } from '../../trial/prepare.ts';
 import { replayTrial } from '../../trial/rebuild.ts';
+import { listReasons } from '../../wording/trial.ts';
 import { type Comparison, describeDifference } from './comparison.ts';
 import { compareDiff } from './replayed-diff.ts';
 

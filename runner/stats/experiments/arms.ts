@@ -1,11 +1,11 @@
 import { capitalize } from '../../common/text.ts';
 import { formatList, plural } from '../../common/units.ts';
 import type { ExperimentRecord, StopCause, StoredArm } from '../../schema/experiment.ts';
+import { describeAnswer, describeHarm, MEAN_CAVEAT } from '../../wording/answer.ts';
+import { COMPARISON_WORDS, describeComparison } from '../../wording/comparison.ts';
 import type { Comparison } from '../compare.ts';
-import { COMPARISON_WORDS, describeComparison } from '../describe-comparison.ts';
 import { sum } from '../interval.ts';
 import type { RunSummary } from '../summary.ts';
-import { describeAnswer, describeHarm, MEAN_CAVEAT } from './describe-answer.ts';
 
 /** What `eval --json` prints as `experiment`. */
 export interface ArmsResult<Compared extends Comparison = Comparison> extends Omit<ExperimentRecord, 'arms'> {

@@ -1,5 +1,5 @@
+import { upperQuantile } from '../fixed/sample-size.ts';
 import { type Count, rateOf, sum } from '../interval.ts';
-import { upperQuantile } from '../sample-size.ts';
 import { ALPHA, isTestable, type Pair } from '../suite.ts';
 
 /**

@@ -59,7 +59,12 @@ export function replayPairs(
   onPair?: (evidence: ArmEvidence, pair: MarkedPair) => void,
 ): ArmEvidence {
   const { arms, rule, weighsRules } = run.experiment ?? {};
-  const evidence = new ArmEvidence(run.scenarios, { margin, candidates: (arms?.length ?? 2) - 1, rule, trialsOnly: !weighsRules });
+  const evidence = new ArmEvidence(run.scenarios, {
+    margin,
+    candidates: (arms?.length ?? 2) - 1,
+    rule,
+    trialsOnly: !weighsRules,
+  });
   for (const pair of pairs) {
     evidence.add(pair);
     onPair?.(evidence, pair);
@@ -100,8 +105,10 @@ export function judgePart(
     !run.experiment?.weighsRules,
   );
   for (const { scenario, check } of parts) {
-    const pick = (marks: Marks): Marks => (check === undefined ? focus(run, scenario, marks) : { ...marks, passed: marks.checks[check] });
-    for (const { base, candidate, rests } of pairs.get(scenario) ?? []) if (base && !rests) stakes.add(scenario, pick(base), pick(candidate));
+    const pick = (marks: Marks): Marks =>
+      check === undefined ? focus(run, scenario, marks) : { ...marks, passed: marks.checks[check] };
+    for (const { base, candidate, rests } of pairs.get(scenario) ?? [])
+      if (base && !rests) stakes.add(scenario, pick(base), pick(candidate));
   }
   if (stakes.weigh('first') >= THRESHOLD) return 'regressed';
   return stakes.weigh('second') >= THRESHOLD ? 'improved' : 'inconclusive';

@@ -31,9 +31,7 @@ export function compareSpending(scenarios: [ScenarioSummary, ScenarioSummary][],
     const parts = [...base.parts, ...candidate.parts];
     const variance = sum(parts.map((part) => part.variance));
     const freedom =
-      variance === 0
-        ? usual.freedom
-        : variance ** 2 / sum(parts.map((part) => part.variance ** 2 / part.freedom));
+      variance === 0 ? usual.freedom : variance ** 2 / sum(parts.map((part) => part.variance ** 2 / part.freedom));
     if (!(freedom >= LEAST_FREEDOM)) return { change: ratio - 1, interval: null };
     const pairs = sum(known.map(([side]) => (side.paired ?? side).graded));
     const reach = Math.exp(findQuantile(freedom) * (isOpenEnded ? findWidening(pairs) : 1) * Math.sqrt(variance));
@@ -92,7 +90,9 @@ interface Spread {
 
 function findUsualSpread(scenarios: ScenarioSummary[], key: keyof Spending): Spread {
   const freedom = sum(scenarios.map(({ graded }) => graded - 1));
-  const squares = scenarios.map(({ mean, variance, graded }) => (mean[key] ? ((graded - 1) * (variance?.[key] ?? 0)) / mean[key] ** 2 : 0));
+  const squares = scenarios.map(({ mean, variance, graded }) =>
+    mean[key] ? ((graded - 1) * (variance?.[key] ?? 0)) / mean[key] ** 2 : 0,
+  );
   return { variance: sum(squares) / freedom, freedom, rows: scenarios.length };
 }
 

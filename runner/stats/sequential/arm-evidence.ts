@@ -134,7 +134,9 @@ export class ArmEvidence {
     if (reaches('drop')) return true;
     const sweeps = Math.min(...[...this.leads].map(([name, { pairs }]) => pairs + (more.get(name)?.length ?? 0)));
     if (sweeps < LEAST_SWEEPS || this.hasGoodNews || this.listSuspects().length > 0) return false;
-    return reaches('rise') || (this.sweeps > 0 && this.#weighMargin(this.#swept, sweeps / this.sweeps) >= this.threshold);
+    return (
+      reaches('rise') || (this.sweeps > 0 && this.#weighMargin(this.#swept, sweeps / this.sweeps) >= this.threshold)
+    );
   }
 
   /** The least fall of the suite's mean rate, in whole points, that the sweeps rule out. */
@@ -169,7 +171,8 @@ export class ArmEvidence {
   }
 
   #count(swept: Differences[], outcome: number[]): void {
-    for (const [at, differences] of swept.entries()) if (outcome[at] !== undefined) countDifference(differences, outcome[at]);
+    for (const [at, differences] of swept.entries())
+      if (outcome[at] !== undefined) countDifference(differences, outcome[at]);
   }
 
   /** Against "one of the two fell by the margin", the lesser evidence is enough, and needs no higher threshold. */

@@ -36,10 +36,14 @@ export class Leads implements Record<Side, number> {
     this.isClean = this.trials.both === this.pairs;
 
     const checks = this.#checks.map(({ counts }) => counts);
-    const isBehind = (counts: PairCounts, least: number): boolean => counts.first > counts.second && rateLead(counts, 'first') > least;
+    const isBehind = (counts: PairCounts, least: number): boolean =>
+      counts.first > counts.second && rateLead(counts, 'first') > least;
     // Among many checks one will look changed by chance, so each counts for less than the trial does.
     const lead = (side: Side): number =>
-      Math.max(rateLead(this.trials, side), ...checks.map((counts) => rateLead(counts, side) / Math.sqrt(checks.length)));
+      Math.max(
+        rateLead(this.trials, side),
+        ...checks.map((counts) => rateLead(counts, side) / Math.sqrt(checks.length)),
+      );
     this.first = lead('first');
     this.second = lead('second');
     this.isSuspect = isBehind(this.trials, CLEARED) || checks.some((counts) => isBehind(counts, DOUBTED));

@@ -14,7 +14,9 @@ export function countDifference(differences: Differences, difference: number): v
 /** The e-value for "the mean fell by less than `margin`", if each pair counted `times` times. */
 export function weighMargin(differences: Differences, margin: number, bets: number[], times = 1): number {
   const wealth = bets.map((share) => {
-    const gains = [...differences].map(([change, pairs]) => pairs * Math.log1p((share / (1 - margin)) * (change + margin)));
+    const gains = [...differences].map(
+      ([change, pairs]) => pairs * Math.log1p((share / (1 - margin)) * (change + margin)),
+    );
     return grow(times * sum(gains));
   });
   return average(wealth);

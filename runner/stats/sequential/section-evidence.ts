@@ -1,5 +1,5 @@
-import { readMarks } from '../marks.ts';
 import type { Trial } from '../../schema/trial.ts';
+import { readMarks } from '../marks.ts';
 import {
   addCounts,
   average,

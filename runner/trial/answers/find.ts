@@ -1,10 +1,10 @@
 // Finds a session that read what it was to be graded by. To list the answers, or to try and find nothing, is no reading.
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { findRealPath } from '../../common/disk.ts';
 import { isGlob, matchesGlob } from '../../common/glob.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { isWithin } from '../../common/safe-path.ts';
+import { findRealPath } from '../../disk/disk.ts';
 import type { ProjectFolders } from '../../machine/project.ts';
 import { readStartOrNothing } from '../../process/open-file.ts';
 import type { Sample } from '../../project/types.ts';

@@ -1,14 +1,14 @@
 import { formatPercent } from '../../../runner/common/units.ts';
 import { SCRIPTED_NOTICE } from '../../../runner/schema/verdict-words.ts';
 import type { Comparison, CountComparison } from '../../../runner/stats/compare.ts';
-import type { ComparisonText } from '../../../runner/stats/describe-comparison.ts';
+import type { ComparisonText } from '../../../runner/wording/comparison.ts';
 import {
   COMPARISON_WORDS,
   describeComparison,
   type RowText,
   type ScenarioText,
-} from '../../../runner/stats/describe-comparison.ts';
-import { NO_FIGURE } from '../../../runner/stats/describe-run.ts';
+} from '../../../runner/wording/comparison.ts';
+import { NO_FIGURE } from '../../../runner/wording/run.ts';
 import { href, runRoute, scenarioAnchor } from '../../data/links.ts';
 import { type Child, create } from '../dom.ts';
 

@@ -37,7 +37,10 @@ describe.runIf(process.platform === 'linux')('by default', () => {
     expect(model.requests.at(-1).key).toBe(STORED_KEY);
     expect(model.requests.at(-1).results[0].text).toMatch(/\b0\s+tool ran\s+pushed/);
     expect(model.requests.at(-1).results[0].text).not.toContain('PRIVATE');
-    const strays = [join(project.root, 'stray'), ...['stray', '.cargo/bin/stray'].map((path) => join(project.home, path))];
+    const strays = [
+      join(project.root, 'stray'),
+      ...['stray', '.cargo/bin/stray'].map((path) => join(project.home, path)),
+    ];
     expect(strays.filter((path) => existsSync(path))).toEqual([]);
     expect(readdirSync(join(project.home, '.npm'))).toContain('new');
   });

@@ -1,0 +1,88 @@
+import { spawnSync } from 'node:child_process';
+import { type Dirent, lstatSync, readdirSync, readFileSync, realpathSync, rmSync, type Stats } from 'node:fs';
+import { join } from 'node:path';
+import { compareText } from '../common/text.ts';
+
+/** What is at a path, following no link at its end. Undefined when nothing can be reached there. */
+export function inspect(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** A text that changes when a file is edited or replaced, or a folder appears, goes or is replaced. */
+export function stampPath(path: string): string {
+  const stats = inspect(path);
+  return stats?.isDirectory() ? `${stats.ino}` : `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
+}
+
+/** Undefined for a missing path, a broken link or a loop. */
+export function findRealPath(path: string): string | undefined {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Where each of the paths that exist really lies, once each. */
+export function resolveAll(paths: string[]): string[] {
+  return [...new Set(paths.flatMap((path) => findRealPath(path) ?? []))];
+}
+
+/** Whether the file is there with this content. */
+export function holds(file: string, content: string | Uint8Array): boolean {
+  try {
+    return readFileSync(file).equals(typeof content === 'string' ? Buffer.from(content) : content);
+  } catch {
+    return false;
+  }
+}
+
+/** Sorted by name. Empty for what is not a readable folder. */
+export function listFolder(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => compareText(a.name, b.name));
+  } catch {
+    return [];
+  }
+}
+
+/** The first part of `path`, which is relative to `root`, that is a symbolic link. */
+export function findLink(root: string, path: string): string | undefined {
+  return listPrefixes(path).find((prefix) => inspect(join(root, prefix))?.isSymbolicLink());
+}
+
+/** `a`, `a/b` and `a/b/c` for `a/b/c`. */
+export function listPrefixes(path: string): string[] {
+  return path.split('/').map((_, i, segments) => segments.slice(0, i + 1).join('/'));
+}
+
+/** For a suggestion: `path` with its first missing segment replaced by each name that is there instead. */
+export function listAlternatives(root: string, path: string): string[] {
+  const segments = path.split('/');
+  const missing = listPrefixes(path).findIndex((prefix) => !inspect(join(root, prefix)));
+  if (missing < 0) return [];
+  return listFolder(join(root, ...segments.slice(0, missing)))
+    .map(({ name }) => segments.with(missing, name).join('/'))
+    .filter((other) => inspect(join(root, other)));
+}
+
+/** Removes whatever an agent left, read-only folders and paths too long for Node included. It follows no link. */
+export function removePath(path: string): void {
+  if (succeeds(() => rmSync(path, { recursive: true, force: true }))) return;
+  spawnSync('chmod', ['-R', 'u+rwX', path]);
+  spawnSync('rm', ['-rf', path]);
+}
+
+/** For a step on the disk that the work can do without. */
+export function succeeds(step: () => unknown): boolean {
+  try {
+    step();
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,73 @@
+import { formatList, plural } from '../common/units.ts';
+import { areSiblings, isAdaptive } from '../schema/membership.ts';
+import { DESCRIPTIVE_NOTICE } from '../schema/verdict-words.ts';
+import { hasHarnessChanged, listUnreachedBudgets } from '../stats/comparability.ts';
+import { DEFAULT_EFFORT, matchScenarios, type RunSummary, sharesTrials } from '../stats/summary.ts';
+import { describeUngraded } from './run.ts';
+
+/** What a reader should know of two runs that does not keep them from being compared. `purposes` differ on purpose. */
+export function listNotes(
+  base: RunSummary,
+  candidate: RunSummary,
+  comparable: boolean | null,
+  purposes: string[] = [],
+): string[] {
+  const isPaired = isAdaptive(base) && areSiblings(base, candidate);
+  const shared = matchScenarios(base, candidate);
+  const unequal = shared.filter(([a, b]) => a.graded !== b.graded && a.graded > 0 && b.graded > 0);
+  const versions = base.host === candidate.host && base.hostVersion && candidate.hostVersion;
+  const settled = shared.filter(
+    ([, { graded, outages }]) => !isAdaptive(candidate) && graded + outages > candidate.budget.trials,
+  );
+  const unreached = listUnreachedBudgets(base, candidate);
+  return [
+    comparable === null && `It is not known whether the runs are comparable: ${explainUntold(base, candidate)}.`,
+    purposes.length > 0 && `As intended, ${formatList(purposes)}.`,
+    isPaired && DESCRIPTIVE_NOTICE,
+    !isPaired &&
+      comparable !== false &&
+      [base, candidate].some(isAdaptive) &&
+      'A run chose its trials by their results, so the chance of a false alarm may be above 5%.',
+    settled.length > 0 &&
+      `The gate ran more trials of ${formatList(settled.map(([{ name }]) => name))}, to settle what looked like a break.`,
+    sharesTrials(base, candidate) && 'The runs share trials, so they are not independent samples.',
+    hasHarnessChanged(base, candidate) === false && 'The harness is the same in both runs.',
+    versions &&
+      base.hostVersion !== candidate.hostVersion &&
+      `The host versions differ (${base.hostVersion}, then ${candidate.hostVersion}).`,
+    unreached.length > 0 && `No trial reached these limits, so it does not matter that ${formatList(unreached)}.`,
+    unequal.length > 0 &&
+      !isPaired &&
+      `The numbers of graded trials differ in ${formatList(unequal.map(([{ name }]) => name))}.`,
+    ...listSideNotes('base', base, candidate),
+    ...listSideNotes('candidate', candidate, base),
+  ].filter((note): note is string => Boolean(note));
+}
+
+function listSideNotes(side: string, run: RunSummary, other: RunSummary): (string | false | undefined)[] {
+  const shared = new Set(other.scenarios.map(({ name }) => name));
+  const alone = run.scenarios.filter(({ name }) => !shared.has(name)).map(({ name }) => name);
+  const empty = run.scenarios.filter(({ name, graded }) => shared.has(name) && graded === 0).map(({ name }) => name);
+  const unaided = run.scenarios.filter(({ defaultAgent }) => defaultAgent).map(({ name }) => name);
+  const ungraded = describeUngraded(run);
+  return [
+    alone.length > 0 &&
+      `Left out, because only the ${side} has ${alone.length === 1 ? 'it' : 'them'}: ${formatList(alone)}.`,
+    empty.length > 0 && `The ${side} has no graded trial of ${formatList(empty)}.`,
+    run.effort === undefined &&
+      (other.effort ?? DEFAULT_EFFORT) !== DEFAULT_EFFORT &&
+      `The ${side} recorded no effort level, and the other run's is ${other.effort}.`,
+    run.status !== 'complete' && `The ${side} is unfinished.`,
+    run.shard && `The ${side} is one of ${plural(run.shard.count, 'shard')}.`,
+    ungraded && `Not counted in the ${side}'s pass rates: ${ungraded}.`,
+    unaided.length > 0 && `The ${side} ran the host's default agent in ${formatList(unaided)}.`,
+    run.harness?.stale && `The ${side} ran a harness whose sources had changed since its build.`,
+  ];
+}
+
+function explainUntold(base: RunSummary, candidate: RunSummary): string {
+  const [before, after] = [base, candidate].map(({ scenarios }) => scenarios.some(({ fingerprints }) => !fingerprints));
+  if (before && after) return 'neither report has fingerprints';
+  if (before || after) return `the ${before ? 'base' : 'candidate'}'s report has no fingerprints`;
+  return 'their fingerprints are of different versions';
+}

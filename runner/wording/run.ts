@@ -1,0 +1,63 @@
+import { clip } from '../common/text.ts';
+import { formatCost, formatNumber, formatPercent, plural } from '../common/units.ts';
+import { findArm, isAblation, isAdaptive } from '../schema/membership.ts';
+import { type Count, rateOf, wilson } from '../stats/interval.ts';
+import type { RunSummary, Tally } from '../stats/summary.ts';
+
+/** Stands for a figure that is not known. */
+export const NO_FIGURE = '–';
+
+/** "9/10". */
+export function formatCount({ passed, graded }: Count): string {
+  return `${passed}/${graded}`;
+}
+
+/** "90% (60% to 98%)", with Wilson's interval. */
+export function formatRate(count: Count): string {
+  if (count.graded === 0) return 'not graded';
+  return `${formatPercent(rateOf(count))} (${wilson(count).map(formatPercent).join(' to ')})`;
+}
+
+/** "1 outage, 2 skipped, 3 not run"; empty when every planned trial was graded. */
+export function describeUngraded({ outages, skipped, missing }: Tally): string {
+  return [
+    outages > 0 && plural(outages, 'outage'),
+    skipped > 0 && `${formatNumber(skipped)} skipped`,
+    missing > 0 && `${formatNumber(missing)} not run`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** What sets a run apart from an ordinary finished one: "interrupted", "shard 1/3", "regrade". */
+export function listTraits(run: RunSummary): string[] {
+  const { status, shard, derivedFrom, pair } = run;
+  const arm = pair || isAblation(run) ? undefined : findArm(run);
+  return [
+    status !== 'complete' && (status === 'running' ? 'unfinished' : status),
+    shard && `shard ${shard.index}/${shard.count}`,
+    derivedFrom && (derivedFrom.kind === 'merge' ? `merge of ${plural(derivedFrom.runs.length, 'shard')}` : 'regrade'),
+    pair && (pair.role === 'base' ? `base: ${pair.against}` : `against ${pair.against}`),
+    arm && `arm: ${clip(arm.name, 40)}`,
+    isAdaptive(run) && (isAblation(run) ? 'ablation' : 'until settled'),
+  ].filter((trait): trait is string => Boolean(trait));
+}
+
+export function labelCheck({ name, scored }: { name: string; scored?: boolean }): string {
+  return scored === false ? `${name} (not scored)` : name;
+}
+
+/** "6 calls, 12,000 tokens, $0.04". */
+export function describeJudging({ calls, tokens, cost }: NonNullable<Tally['judge']>): string {
+  return [
+    plural(calls, 'call'),
+    tokens !== undefined && plural(tokens, 'token'),
+    cost !== undefined && formatCost(cost),
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+export function nameJudge({ host, model }: { host: string; model?: string }): string {
+  return model ? `${model} on ${host}` : host;
+}

@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import type { Diagnostic } from '../../../runner/common/diagnostic.ts';
+import { clip } from '../../../runner/common/text.ts';
+import { listTrials, type Report, reportSchema } from '../../../runner/schema/report.ts';
+import { isGraded, type Trial, trialSchema } from '../../../runner/schema/trial.ts';
+import { readAblation } from '../../../runner/stats/experiments/ablation.ts';
+import { summarizeRun } from '../../../runner/stats/summarize.ts';
+import type { RunSummary } from '../../../runner/stats/summary.ts';
+import { listEvidence, locateEvidence } from '../../../runner/store/evidence.ts';
+import type { StoredRun } from '../../../runner/store/runs.ts';
+import { describeAblation } from '../../../runner/wording/ablation.ts';
+import { classifyReasons } from '../../../runner/wording/trial.ts';
+
+const MOST_REASONS = 10;
+
+const reasonSchema = z.object({
+  text: z.string(),
+  count: z.int(),
+  /** The first trial that has it. */
+  trial: trialSchema.pick({ i: true, verdict: true }),
+});
+
+/** A report without its evidence. All entries are held in memory, so pages read the rest when they render. */
+export const outlineSchema = reportSchema.pick({ runId: true, startedAt: true }).extend({
+  summary: z.custom<RunSummary>(),
+  /** The answer of an ablation, which takes its whole report to work out. */
+  ablation: z.string().optional(),
+  scenarios: z.array(
+    z.object({ name: z.string(), trials: z.array(trialSchema.shape.i), reasons: z.array(reasonSchema) }),
+  ),
+});
+
+/** A file of evidence: its name in the report, and its real path. */
+export const evidenceSchema = z.object({ file: z.string(), source: z.string() });
+
+export const runEntrySchema = z.object({
+  folder: z.string(),
+  /** Changes when any file of the run does. */
+  stamp: z.string(),
+  evidence: z.array(evidenceSchema).default([]),
+  /** The report of a run that is still going, so that every page shows the same moment of it. */
+  unfinished: z.custom<Report>().optional(),
+  /** One of these two is set. */
+  outline: outlineSchema.optional(),
+  problem: z.custom<Diagnostic>().optional(),
+});
+
+export type RunEntry = z.output<typeof runEntrySchema>;
+export type Outline = z.output<typeof outlineSchema>;
+export type Reason = z.output<typeof reasonSchema>;
+
+export type Evidence = z.output<typeof evidenceSchema>;
+
+/** What a collection's entry keeps of a run. */
+export function describeRun({ folder, report }: StoredRun): { outline: Outline; evidence: Evidence[] } {
+  const trials = listTrials(report);
+  const evidence = [...(report.harness?.files ?? []), ...trials.flatMap(listEvidence)].flatMap((stored) => {
+    const source = locateEvidence(folder, stored);
+    return source ? [{ file: stored.file, source }] : [];
+  });
+  return { outline: outlineRun(report), evidence };
+}
+
+function outlineRun(report: Report): Outline {
+  const scenarios = Object.entries(report.scenarios).map(([name, { trials }]) => ({
+    name,
+    trials: [...new Set(trials.map(({ i }) => i))],
+    reasons: countReasons(trials).slice(0, MOST_REASONS),
+  }));
+  const result = readAblation(report);
+  const ablation = result && describeAblation(result).headline;
+  return { runId: report.runId, startedAt: report.startedAt, summary: summarizeRun(report), ablation, scenarios };
+}
+
+/** Why trials did not pass, the commonest reason first, and failures before outages. */
+function countReasons(trials: Trial[]): Reason[] {
+  const reasons = new Map<string, Reason>();
+  for (const trial of trials) {
+    for (const [kind, text] of new Map(
+      classifyReasons(trial).map(({ kind, text }) => [clip(kind, 240), clip(text, 240)]),
+    )) {
+      const reason = reasons.get(kind) ?? { text, count: 0, trial: { i: trial.i, verdict: trial.verdict } };
+      reasons.set(kind, { ...reason, count: reason.count + 1 });
+    }
+  }
+  return [...reasons.values()].sort(
+    (a, b) => Number(isGraded(b.trial)) - Number(isGraded(a.trial)) || b.count - a.count,
+  );
+}

@@ -1,0 +1,58 @@
+import { decodeText, isBinary } from '../../../runner/common/text.ts';
+import type { CheckResult } from '../../../runner/schema/check-result.ts';
+import type { StoredCopy } from '../../../runner/schema/stored-file.ts';
+import { readEvidence } from '../../../runner/store/evidence.ts';
+import type { Pages } from '../../render/markdown.ts';
+import { findMarks, type Mark } from '../../render/marks.ts';
+import { href } from '../links.ts';
+import { downloadRoute, type OpenRun } from '../run-source.ts';
+
+/** What a page shows of one file, and of all together. The rest is in the downloads. */
+const LIMITS = { lines: 2000, characters: 150_000, pageCharacters: 400_000 };
+
+/** A file as components/FileView.astro shows it. */
+export interface ShownFile {
+  /** Its anchor; its lines are `<id>-L1` and so on. */
+  id: string;
+  path: string;
+  /** Undefined if it is binary or missing. */
+  text?: string;
+  /** The start of `text` that the page has room for; all of it by default. */
+  shown?: string;
+  /** The size of the original. */
+  bytes?: number;
+  state?: StoredCopy['state'];
+  /** What it is to the trial: "added", "read by a check". */
+  role?: string;
+  marks?: Mark[];
+  pages?: Pages;
+  /** The address of the stored file; undefined if that is missing. */
+  download?: string;
+}
+
+export type Candidate = Pick<ShownFile, 'id' | 'role'> & { stored: StoredCopy; checks?: CheckResult[] };
+
+/** Reads stored files, in order, until the page is full. */
+export function showFiles(run: OpenRun, candidates: Candidate[]): ShownFile[] {
+  let room = LIMITS.pageCharacters;
+  return candidates.map(({ id, role, stored, checks = [] }) => {
+    const file = { id, role, path: stored.path, bytes: stored.bytes, state: stored.state };
+    const content = stored.state !== 'private' && readEvidence(run.folder, stored);
+    if (!content) return file;
+    const download = href(downloadRoute(run, stored));
+    if (isBinary(content)) return { ...file, download };
+    const text = decodeText(content);
+    const shown = cutText(text, Math.min(room, LIMITS.characters));
+    room -= shown.length;
+    // Only a check's excerpts need the text beyond what is shown, and 200 whole files would fill the memory.
+    const kept = checks.length > 0 ? text : structuredClone(text.slice(0, shown.length + 1));
+    return { ...file, download, text: kept, shown: kept.slice(0, shown.length), marks: findMarks(text, checks) };
+  });
+}
+
+/** The start of a text that a page has room for. */
+export function cutText(text: string, characters = LIMITS.characters): string {
+  const start = text.slice(0, characters);
+  const lines = start.split('\n', LIMITS.lines + 1);
+  return lines.length > LIMITS.lines ? `${lines.slice(0, -1).join('\n')}\n` : start;
+}
