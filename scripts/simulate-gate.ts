@@ -6,10 +6,10 @@ import { settleBreaks } from '../runner/experiment/policies/settle-breaks.ts';
 import type { Plan } from '../runner/schema/plan.ts';
 import type { Report } from '../runner/schema/report.ts';
 import type { StoredCheck } from '../runner/schema/stored-scenario.ts';
-import { type Comparison, compareRuns } from '../runner/stats/compare.ts';
 import { summarizeRun } from '../runner/stats/summarize.ts';
 import { deriveReport } from '../runner/store/derive.ts';
 import { dealSlots } from '../runner/store/slots.ts';
+import { compareRuns, type NotedComparison } from '../runner/wording/notes.ts';
 import {
   type Conditions,
   nameChecks,
@@ -53,7 +53,7 @@ export function compare(
   scenarios: Truth[],
   results: JobResult[],
   kind: string,
-): { base: Report; candidate: Report; comparison: Comparison } {
+): { base: Report; candidate: Report; comparison: NotedComparison } {
   const [base, candidate] = [0, 1].map((arm) => storeArm(scenarios, results, kind, arm)) as [Report, Report];
   return { base, candidate, comparison: compareRuns(summarizeRun(base), summarizeRun(candidate)) };
 }

@@ -5,8 +5,8 @@ import type { Preview } from '../experiment/preview.ts';
 import { previewRun } from '../experiment/preview.ts';
 import type { ExperimentRequest } from '../experiment/settings.ts';
 import { SCRIPTED_NOTICE } from '../schema/verdict-words.ts';
-import { describeHarness } from '../stats/experiments/arms.ts';
 import { nameSection } from '../wording/ablation.ts';
+import { describeHarness } from '../wording/arms.ts';
 import { describeEstimate } from './output/estimate.ts';
 import { formatTable, type Line, print, printDiagnostics, printJson, styled } from './terminal.ts';
 

@@ -2,16 +2,16 @@ import { decodeText } from '../common/text.ts';
 import { sha256 } from '../schema/fingerprint.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
 import type { CompareOptions } from '../stats/compare.ts';
-import { type Comparison, compareRuns } from '../stats/compare.ts';
 import type { ArmsResult } from '../stats/experiments/arms.ts';
 import { joinArms } from '../stats/experiments/arms.ts';
-import type { HarnessChange, HarnessFile } from '../stats/harness-diff.ts';
 import { summarizeRun } from '../stats/summarize.ts';
 import { readEvidence } from '../store/evidence.ts';
 import { createRedactor } from '../store/redact.ts';
 import type { StoredRun } from '../store/runs.ts';
+import type { HarnessChange, HarnessFile } from '../wording/harness-diff.ts';
+import { compareRuns, type NotedComparison } from '../wording/notes.ts';
 
-export interface StoredComparison extends Comparison {
+export interface StoredComparison extends NotedComparison {
   /** Null when a report does not record its harness. */
   harnessDiff: HarnessChange[] | null;
 }
@@ -29,7 +29,7 @@ export async function compareStored(
   const comparison = compareRuns(summarizeRun(base.report), summarizeRun(candidate.report), options);
   if (!base.report.harness || !candidate.report.harness) return { ...comparison, harnessDiff: null };
   if (comparison.harnessChanged === false) return { ...comparison, harnessDiff: [] };
-  const { diffHarness } = await import('../stats/harness-diff.ts');
+  const { diffHarness } = await import('../wording/harness-diff.ts');
   const { findSecrets } = await import('../trial/secrets.ts');
   const [before, after] = [readHarness(base), readHarness(candidate)];
   // An earlier release may have stored a credential that this one knows.

@@ -2,11 +2,11 @@ import { isAdaptive } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
 import { isGraded } from '../schema/trial.ts';
 import { type Break, isClearBreak, LEAST_TRIALS } from '../stats/breaks.ts';
-import type { Comparison } from '../stats/compare.ts';
 import { isTestable } from '../stats/suite.ts';
 import { summarizeRun } from '../stats/summarize.ts';
 import type { ScenarioSummary } from '../stats/summary.ts';
 import { listSlots } from '../store/slots.ts';
+import type { NotedComparison } from '../wording/notes.ts';
 
 export interface GateOptions {
   minPassRate?: number;
@@ -42,7 +42,7 @@ export interface RegressionGate {
   status: GateStatus;
   /** The scenarios of which under half of the planned trials were graded. */
   shortfalls: Shortfall[];
-  comparison?: Comparison;
+  comparison?: NotedComparison;
   /** What went from always passing to never passing, and keeps the gate from passing. */
   breaks: Break[];
   /** No scenario has graded trials in both runs. */
@@ -54,7 +54,7 @@ export type Gate = RateGate | RegressionGate;
 /** The gates that the options ask for, on a run and on its comparison with a base. */
 export function applyGates(
   report: Report,
-  against: { base: Report; comparison: Comparison } | undefined,
+  against: { base: Report; comparison: NotedComparison } | undefined,
   { minPassRate, failOnRegression }: GateOptions,
 ): Gate[] {
   const rate = gateOnRate(report, minPassRate);
@@ -113,7 +113,7 @@ function gateOnRate(report: Report, least?: number): RateGate {
   };
 }
 
-function gateOnRegression(report: Report, against?: { base: Report; comparison: Comparison }): RegressionGate {
+function gateOnRegression(report: Report, against?: { base: Report; comparison: NotedComparison }): RegressionGate {
   const flag = '--fail-on-regression';
   if (!against || against.comparison.comparable === false) {
     return { flag, status: 2, shortfalls: [], breaks: [], comparison: against?.comparison, untested: false };

@@ -13,6 +13,7 @@ import {
 import { summarizeRun } from '../stats/summarize.ts';
 import { DEFAULT_EFFORT, type RunSummary } from '../stats/summary.ts';
 import type { StoredRun } from '../store/runs.ts';
+import { describeDifference } from '../wording/differences.ts';
 
 /** Shards must be more than comparable: they are one run, with one harness and one plan of trials. */
 export function findMismatches(shards: StoredRun[]): Diagnostic[] {
@@ -48,8 +49,8 @@ function listDifferences(first: RunSummary, other: RunSummary): string[] {
       : [`${what} differs (${read(first) ?? 'not set'}, then ${read(other) ?? 'not set'})`],
   );
   if (comparable === null) return [...unequal, 'their fingerprints are of different versions'];
-  const budgets = listUnreachedBudgets(first, other);
-  return [...new Set([...unequal, ...differences, ...budgets, ...listHarnessDifferences(first, other)])];
+  const others = [...differences, ...listUnreachedBudgets(first, other)].map(describeDifference);
+  return [...new Set([...unequal, ...others, ...listHarnessDifferences(first, other)])];
 }
 
 /** What the host was given must agree. Equal sources do not prove it, but they point to the cause. */

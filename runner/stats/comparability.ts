@@ -1,4 +1,3 @@
-import { formatNumber } from '../common/units.ts';
 import { areSiblings, isAblation } from '../schema/membership.ts';
 import { isRouted } from '../schema/models.ts';
 import { matchScenarios, type RunSummary, type ScenarioSummary } from './summary.ts';
@@ -6,14 +5,19 @@ import { matchScenarios, type RunSummary, type ScenarioSummary } from './summary
 export interface Comparability {
   /** Null when nothing is known to differ but fingerprints are missing or of different versions. */
   comparable: boolean | null;
-  /** What differs, in words. */
-  differences: string[];
+  differences: Difference[];
 }
+
+type Setting = 'host' | 'model' | 'effort' | 'time' | 'turns' | 'tokens';
+
+/** One thing that sets two runs apart, in every scenario or in one. */
+export type Difference = { scenario?: string } & (
+  | { kind: 'ablation' | 'scenarios' | 'fixture' | 'left-out' | 'raw-commit' | 'task' | 'checks' }
+  | { kind: Setting; values: (string | number)[]; excludesCacheReads?: boolean[] }
+);
 
 /** What two runs may differ in on purpose. */
 export type Across = 'host' | 'model';
-
-const PARTS = { fixture: 'the fixture differs', task: 'the task differs', checks: 'the checks differ' } as const;
 
 /**
  * Runs are comparable when host, model and effort agree, and so does every scenario that both of them have. Budgets may
@@ -26,8 +30,8 @@ export function checkComparable(base: RunSummary, candidate: RunSummary): Compar
   }));
   const differences = [
     ...listRunDifferences(base, candidate),
-    ...(shared.length === 0 ? ['the runs have no scenario in common'] : []),
-    ...shared.flatMap(({ name, differences }) => differences.map((difference) => `${name}: ${difference}`)),
+    ...(shared.length === 0 ? [{ kind: 'scenarios' as const }] : []),
+    ...shared.flatMap(({ name, differences }) => differences.map((difference) => ({ ...difference, scenario: name }))),
   ];
   return conclude(differences, shared);
 }
@@ -40,24 +44,24 @@ export function checkScenario(base: ScenarioSummary, candidate: ScenarioSummary)
   }));
   const differences = [
     ...parts.flatMap(({ part, comparable }) =>
-      comparable === false ? [(part === 'fixture' && explainSameCommit(base, candidate)) || PARTS[part]] : [],
+      comparable === false ? [{ kind: (part === 'fixture' && explainSameCommit(base, candidate)) || part }] : [],
     ),
     ...(base.reached.time || candidate.reached.time ? compareScenarioTime(base, candidate) : []),
     ...(base.reached.turns || candidate.reached.turns
-      ? differ('the limit on model calls', base.maxTurns ?? 'none', candidate.maxTurns ?? 'none')
+      ? differ('turns', base.maxTurns ?? 'none', candidate.maxTurns ?? 'none')
       : []),
   ];
   return conclude(differences, parts);
 }
 
 /** What sets every scenario of two runs apart. */
-export function listRunDifferences(base: RunSummary, candidate: RunSummary): string[] {
+export function listRunDifferences(base: RunSummary, candidate: RunSummary): Difference[] {
   const reached = matchScenarios(base, candidate).flatMap((pair) => pair.map((scenario) => scenario.reached));
   return [
-    ...([base, candidate].some(isAblation) ? ['each trial of an ablation had a harness of its own'] : []),
-    ...differ('the host', base.host, candidate.host),
+    ...([base, candidate].some(isAblation) ? [{ kind: 'ablation' as const }] : []),
+    ...differ('host', base.host, candidate.host),
     ...compareModels(base, candidate),
-    ...differ('the effort level', base.effort, candidate.effort),
+    ...differ('effort', base.effort, candidate.effort),
     ...(reached.some(({ time }) => time) ? compareRunTime(base, candidate) : []),
     ...(reached.some(({ tokens }) => tokens) ? compareTokens(base, candidate) : []),
   ];
@@ -85,15 +89,18 @@ export function alignBase(base: RunSummary, candidate: RunSummary, across: reado
 }
 
 /** The budgets that differ but stopped no trial, and so leave the runs comparable. */
-export function listUnreachedBudgets(base: RunSummary, candidate: RunSummary): string[] {
-  const { differences } = checkComparable(base, candidate);
+export function listUnreachedBudgets(base: RunSummary, candidate: RunSummary): Difference[] {
+  const shared = matchScenarios(base, candidate);
+  const reached = shared.flat().map((scenario) => scenario.reached);
   return [
-    ...compareRunTime(base, candidate),
-    ...compareTokens(base, candidate),
-    ...matchScenarios(base, candidate).flatMap(([before, after]) =>
-      compareScenarioTime(before, after).map((difference) => `${after.name}: ${difference}`),
-    ),
-  ].filter((difference) => !differences.includes(difference));
+    ...(reached.some(({ time }) => time) ? [] : compareRunTime(base, candidate)),
+    ...(reached.some(({ tokens }) => tokens) ? [] : compareTokens(base, candidate)),
+    ...shared
+      .filter((pair) => !pair.some(({ reached }) => reached.time))
+      .flatMap(([before, after]) =>
+        compareScenarioTime(before, after).map((difference) => ({ ...difference, scenario: after.name })),
+      ),
+  ];
 }
 
 /** Null, for "cannot be told", when one is missing or their versions differ. */
@@ -108,36 +115,38 @@ export function hasHarnessChanged(base: RunSummary, candidate: RunSummary): bool
 }
 
 /** Why one commit gave two runs different files, though nobody edited the fixture. */
-function explainSameCommit({ commit: a }: ScenarioSummary, { commit: b }: ScenarioSummary): string | undefined {
+function explainSameCommit(
+  { commit: a }: ScenarioSummary,
+  { commit: b }: ScenarioSummary,
+): 'left-out' | 'raw-commit' | undefined {
   if (!a || !b || !(a.hash.startsWith(b.hash) || b.hash.startsWith(a.hash))) return undefined;
-  return a.raw === b.raw
-    ? 'the commit is the same, but other files were left out of it as the harness or as answers'
-    : "the commit is the same, but an earlier Trialbook gave its trials skills' evals, and no converted line ends, submodules or LFS files";
+  return a.raw === b.raw ? 'left-out' : 'raw-commit';
 }
 
-function compareScenarioTime(base: ScenarioSummary, candidate: ScenarioSummary): string[] {
-  return differ('the time budget', base.timeoutMs, candidate.timeoutMs, ' ms');
+function compareScenarioTime(base: ScenarioSummary, candidate: ScenarioSummary): Difference[] {
+  return differ('time', base.timeoutMs, candidate.timeoutMs);
 }
 
 /** A scenario's own time limit is the one that applied. Atlante records only the project's. */
-function compareRunTime(base: RunSummary, candidate: RunSummary): string[] {
+function compareRunTime(base: RunSummary, candidate: RunSummary): Difference[] {
   const timed = [...base.scenarios, ...candidate.scenarios].every(({ timeoutMs }) => timeoutMs !== undefined);
-  return timed ? [] : differ('the time budget', base.budget.timeoutMs, candidate.budget.timeoutMs, ' ms');
+  return timed ? [] : differ('time', base.budget.timeoutMs, candidate.budget.timeoutMs);
 }
 
-function compareTokens(base: RunSummary, candidate: RunSummary): string[] {
-  const spell = ({ budget }: RunSummary): string =>
-    `${formatNumber(budget.maxTokens)}${budget.excludesCacheReads ? ' without cache reads' : ''}`;
-  return differ('the token budget', spell(base), spell(candidate));
+function compareTokens(base: RunSummary, candidate: RunSummary): Difference[] {
+  const values = [base, candidate].map(({ budget }) => budget.maxTokens);
+  const excludesCacheReads = [base, candidate].map(({ budget }) => Boolean(budget.excludesCacheReads));
+  const isSame = values[0] === values[1] && excludesCacheReads[0] === excludesCacheReads[1];
+  return isSame ? [] : [{ kind: 'tokens', values, excludesCacheReads }];
 }
 
 /** Where the host chooses its models, each scenario must have had the same ones. */
-function compareModels(base: RunSummary, candidate: RunSummary): string[] {
+function compareModels(base: RunSummary, candidate: RunSummary): Difference[] {
   if (isSameRequest(base, candidate)) return [];
   if (!isRouted(base.requestedModel) || base.requestedModel !== candidate.requestedModel)
-    return differ('the model', knownModel(base), knownModel(candidate));
+    return differ('model', knownModel(base), knownModel(candidate));
   return matchScenarios(base, candidate).flatMap(([before, after]) =>
-    differ(`the model in ${after.name}`, before.model, after.model),
+    differ('model', before.model, after.model).map((difference) => ({ ...difference, scenario: after.name })),
   );
 }
 
@@ -153,13 +162,13 @@ function knownModel({ model, harness }: RunSummary): string | undefined {
   return model === 'unknown' && !harness ? undefined : model;
 }
 
-function differ<Value extends string | number>(what: string, base?: Value, candidate?: Value, unit = ''): string[] {
-  if (base === undefined || candidate === undefined || base === candidate) return [];
-  const show = (value: Value): string => (typeof value === 'number' ? `${formatNumber(value)}${unit}` : value);
-  return [`${what} differs (${show(base)}, then ${show(candidate)})`];
+function differ(kind: Setting, base?: string | number, candidate?: string | number): Difference[] {
+  return base === undefined || candidate === undefined || base === candidate
+    ? []
+    : [{ kind, values: [base, candidate] }];
 }
 
-function conclude(differences: string[], parts: { comparable: boolean | null }[]): Comparability {
+function conclude(differences: Difference[], parts: { comparable: boolean | null }[]): Comparability {
   if (differences.length > 0) return { comparable: false, differences };
   return { comparable: parts.some(({ comparable }) => comparable === null) ? null : true, differences };
 }

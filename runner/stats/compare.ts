@@ -1,5 +1,4 @@
 import { areSiblings } from '../schema/membership.ts';
-import { listNotes } from '../wording/notes.ts';
 import { type Break, findBreaks } from './breaks.ts';
 import type { Across } from './comparability.ts';
 import {
@@ -12,7 +11,7 @@ import {
   matchFingerprints,
 } from './comparability.ts';
 import type { Sequential } from './experiments/pairs.ts';
-import { DEFAULT_MARGIN, judgePairs, judgePart, listPairs } from './experiments/pairs.ts';
+import { DEFAULT_MARGIN, listPairs, weighPairs, weighPart } from './experiments/pairs.ts';
 import type { SpendingChange } from './experiments/spending.ts';
 import { compareSpending } from './experiments/spending.ts';
 import { type DetectableDrop, findDetectableDrop } from './fixed/detectable.ts';
@@ -55,8 +54,7 @@ export interface ScenarioComparison extends CountComparison, Record<keyof Spendi
   checks: (CountComparison & { index: number; name: string; named?: boolean; scored?: boolean })[];
 }
 
-/** What `compare --json` prints. */
-export interface Comparison extends Comparability {
+export interface Comparison extends Pick<Comparability, 'comparable'> {
   verdict: ComparisonVerdict;
   /** Those that both runs have. */
   scenarios: Record<string, ScenarioComparison>;
@@ -72,8 +70,6 @@ export interface Comparison extends Comparability {
   candidate: string;
   scripted: boolean;
   harnessChanged: boolean | null;
-  /** What a reader should know that does not keep the runs from being compared. */
-  notes: string[];
   pValues: { drop: PValues; rise: PValues } | null;
   trialsNeeded: number | null;
   detectableDrop: DetectableDrop | null;
@@ -94,10 +90,10 @@ export interface CompareOptions {
 }
 
 type Named = [name: string, ScenarioComparison];
-type Judge = (parts: { scenario: string; check?: number }[]) => 'regressed' | 'improved' | 'inconclusive';
+type Weigh = (parts: { scenario: string; check?: number }[]) => 'regressed' | 'improved' | 'inconclusive';
 type SuiteFigures = Pick<Comparison, 'verdict' | 'pValues' | 'trialsNeeded' | 'detectableDrop' | 'sequential'>;
 
-const UNJUDGED: SuiteFigures = {
+const UNWEIGHED: SuiteFigures = {
   verdict: 'not-comparable',
   pValues: null,
   trialsNeeded: null,
@@ -106,9 +102,10 @@ const UNJUDGED: SuiteFigures = {
 };
 const STREAK = 3;
 
-export function compareRuns(original: RunSummary, candidate: RunSummary, options: CompareOptions = {}): Comparison {
+/** The figures of a comparison. `compareRuns` in wording/ adds its notes. */
+export function weighRuns(original: RunSummary, candidate: RunSummary, options: CompareOptions = {}): Comparison {
   const base = alignBase(original, candidate, options.across);
-  const { comparable, differences } = checkComparable(base, candidate);
+  const { comparable } = checkComparable(base, candidate);
   const alike = listRunDifferences(base, candidate).length === 0;
   const whole = matchScenarios(base, candidate);
   const experiment = areSiblings(base, candidate) ? candidate.experiment : undefined;
@@ -118,20 +115,20 @@ export function compareRuns(original: RunSummary, candidate: RunSummary, options
   const rule = paired ? experiment?.rule : (options.rule ?? experiment?.rule);
   const matched = rule === undefined ? whole : narrowToRule(whole, rule);
   const byScenario = paired && Map.groupBy(paired, ({ scenario }) => scenario);
-  const judge: Judge | undefined = byScenario && ((parts) => judgePart(candidate, byScenario, parts));
+  const weigh: Weigh | undefined = byScenario && ((parts) => weighPart(candidate, byScenario, parts));
   const scenarios = matched.map(([before, after]): Named => {
     const scenario = compareScenario(before, after, alike);
-    return [after.name, judge ? judgeByPairs(judge, after.name, scenario) : scenario];
+    return [after.name, weigh ? weighRows(weigh, after.name, scenario) : scenario];
   });
   const named = scenarios.flatMap(([scenario, { checks }]) =>
     checks.flatMap((check) => (check.named ? { ...check, scenario, check: check.index } : [])),
   );
   const { verdict, ...figures }: SuiteFigures = {
-    ...UNJUDGED,
+    ...UNWEIGHED,
     ...(comparable !== false &&
       (paired
-        ? judgePairs([base, candidate], paired, margin ?? DEFAULT_MARGIN)
-        : judgeCounts(scenarios, matched, {
+        ? weighPairs([base, candidate], paired, margin ?? DEFAULT_MARGIN)
+        : weighCounts(scenarios, matched, {
             margin,
             candidates: (experiment?.arms.length ?? 2) - 1,
             trialsOnly: experiment !== undefined && !experiment.weighsRules,
@@ -141,13 +138,11 @@ export function compareRuns(original: RunSummary, candidate: RunSummary, options
   // The trials that a side lost may be the very ones that it would have failed, or for the base, passed.
   const isFlattered =
     (verdict === 'improved' && unevenOutages?.side === 'candidate') || (verdict === 'no-worse' && unevenOutages);
-  const purposes = listRunDifferences(original, candidate).filter((item) => !differences.includes(item));
   return {
     comparable,
-    differences,
     verdict: isFlattered ? 'inconclusive' : verdict,
     scenarios: Object.fromEntries(scenarios),
-    pooled: comparePooled(named, comparable !== false, judge),
+    pooled: comparePooled(named, comparable !== false, weigh),
     score: shift(
       ...([0, 1].map((side) =>
         averageScores(
@@ -161,7 +156,6 @@ export function compareRuns(original: RunSummary, candidate: RunSummary, options
     candidate: candidate.runId,
     scripted: base.scripted || candidate.scripted,
     harnessChanged: hasHarnessChanged(base, candidate),
-    notes: listNotes(original, candidate, comparable, purposes),
     ...figures,
     unevenOutages,
     margin: margin ?? null,
@@ -170,7 +164,7 @@ export function compareRuns(original: RunSummary, candidate: RunSummary, options
 }
 
 /** The suite's verdict from a fixed number of trials. */
-function judgeCounts(
+function weighCounts(
   scenarios: Named[],
   matched: [ScenarioSummary, ScenarioSummary][],
   design: FixedDesign,
@@ -195,13 +189,13 @@ function judgeCounts(
 }
 
 /** An interval does not allow for trials that were chosen by the results, so each row goes by its own evidence. */
-function judgeByPairs(judgeParts: Judge, scenario: string, figures: ScenarioComparison): ScenarioComparison {
+function weighRows(weighParts: Weigh, scenario: string, figures: ScenarioComparison): ScenarioComparison {
   if (figures.verdict === 'not-comparable') return figures;
-  const judge = (check?: number): Pick<CountComparison, 'verdict' | 'trialsNeeded'> => ({
-    verdict: judgeParts([{ scenario, check }]),
+  const weigh = (check?: number): Pick<CountComparison, 'verdict' | 'trialsNeeded'> => ({
+    verdict: weighParts([{ scenario, check }]),
     trialsNeeded: null,
   });
-  return { ...figures, ...judge(), checks: figures.checks.map((check) => ({ ...check, ...judge(check.index) })) };
+  return { ...figures, ...weigh(), checks: figures.checks.map((check) => ({ ...check, ...weigh(check.index) })) };
 }
 
 /** The verdict comes from the interval alone. */

@@ -34,7 +34,7 @@ export function poolChecks({ scenarios }: Pick<RunSummary, 'scenarios'>): Pooled
 export function comparePooled<Item extends Pair & { name: string; scenario: string }>(
   pairs: Item[],
   comparable: boolean,
-  judge: (items: Item[]) => PooledComparison['verdict'] = (items) => testSuite(items).verdict,
+  weigh: (items: Item[]) => PooledComparison['verdict'] = (items) => testSuite(items).verdict,
 ): PooledComparison[] {
   return groupByName(pairs).map(({ items, ...group }) => ({
     ...group,
@@ -43,7 +43,7 @@ export function comparePooled<Item extends Pair & { name: string; scenario: stri
     // Two checks in one scenario share their trials, and are no two pieces of evidence.
     verdict: !comparable
       ? 'not-comparable'
-      : (items.length === group.scenarios.length && judge(items)) || 'inconclusive',
+      : (items.length === group.scenarios.length && weigh(items)) || 'inconclusive',
   }));
 }
 

@@ -1,5 +1,4 @@
 import { compareText } from '../common/text.ts';
-import { formatList } from '../common/units.ts';
 import type { ScenarioReport } from '../schema/report.ts';
 import { isGraded } from '../schema/trial.ts';
 import type { Count } from './interval.ts';
@@ -43,8 +42,4 @@ export function listTriggers(scenarios: Partial<ScenarioReport>[]): Trigger[] {
   const countMistakes = ({ recall, falseAlarms }: Trigger): number =>
     recall.graded - recall.passed + falseAlarms.passed;
   return triggers.sort((a, b) => countMistakes(b) - countMistakes(a) || compareText(a.skill, b.skill));
-}
-
-export function describeInstead({ instead }: Trigger): string {
-  return formatList(instead.map(({ skill, trials }) => `${skill} (${trials})`));
 }

@@ -2,11 +2,11 @@ import { clip } from '../common/text.ts';
 import { formatCost, formatList, formatNumber, formatPercent, plural, signOf } from '../common/units.ts';
 import type { Section } from '../schema/experiment.ts';
 import type { AblationResult, Effect, SectionResult } from '../stats/experiments/ablation.ts';
-import type { ExperimentText } from '../stats/experiments/arms.ts';
-import { describeStop } from '../stats/experiments/arms.ts';
 import { sum } from '../stats/interval.ts';
 import type { SectionVerdict } from '../stats/sequential/section-evidence.ts';
 import { formatChange } from './answer.ts';
+import type { ExperimentText } from './arms.ts';
+import { describeStop } from './arms.ts';
 import { formatCount } from './run.ts';
 
 export const SECTION_WORDS: Record<SectionVerdict, string> = {

@@ -16,6 +16,7 @@ import type { UnevenOutages } from '../stats/outages.ts';
 import { isTestable } from '../stats/suite.ts';
 import { describeAnswer, describeHarm, listCaveats } from './answer.ts';
 import { describeCause } from './cause.ts';
+import type { NotedComparison } from './notes.ts';
 import { formatCount, labelCheck, NO_FIGURE } from './run.ts';
 
 /** A scenario or a check, as the cells of a table. */
@@ -64,7 +65,7 @@ export const COMPARISON_WORDS: Record<ComparisonVerdict, string> = {
 };
 
 /** The one wording of a comparison, for the terminal, Markdown and the browser. */
-export function describeComparison(comparison: Comparison): ComparisonText {
+export function describeComparison(comparison: NotedComparison): ComparisonText {
   return {
     headline: describeVerdict(comparison),
     details: listDetails(comparison),
@@ -122,7 +123,7 @@ function describeVerdict(comparison: Comparison): string {
   return `${word}: the candidate passes ${often} often ${where}, beyond what chance explains${end}`;
 }
 
-function listDetails(comparison: Comparison): string[] {
+function listDetails(comparison: NotedComparison): string[] {
   const { verdict, differences, scenarios, trialsNeeded, unevenOutages, sequential } = comparison;
   if (unevenOutages) {
     return [

@@ -1,17 +1,38 @@
 import { formatList, plural } from '../common/units.ts';
 import { areSiblings, isAdaptive } from '../schema/membership.ts';
 import { DESCRIPTIVE_NOTICE } from '../schema/verdict-words.ts';
-import { hasHarnessChanged, listUnreachedBudgets } from '../stats/comparability.ts';
+import {
+  alignBase,
+  checkComparable,
+  hasHarnessChanged,
+  listRunDifferences,
+  listUnreachedBudgets,
+} from '../stats/comparability.ts';
+import { type CompareOptions, type Comparison, weighRuns } from '../stats/compare.ts';
 import { DEFAULT_EFFORT, matchScenarios, type RunSummary, sharesTrials } from '../stats/summary.ts';
+import { describeDifference } from './differences.ts';
 import { describeUngraded } from './run.ts';
 
-/** What a reader should know of two runs that does not keep them from being compared. `purposes` differ on purpose. */
-export function listNotes(
-  base: RunSummary,
-  candidate: RunSummary,
-  comparable: boolean | null,
-  purposes: string[] = [],
-): string[] {
+/** What `compare --json` prints. */
+export interface NotedComparison extends Comparison {
+  /** What keeps the runs from being compared. */
+  differences: string[];
+  /** What a reader should know that does not. */
+  notes: string[];
+}
+
+export function compareRuns(base: RunSummary, candidate: RunSummary, options: CompareOptions = {}): NotedComparison {
+  const figures = weighRuns(base, candidate, options);
+  const aligned = alignBase(base, candidate, options.across);
+  const differences = checkComparable(aligned, candidate).differences.map(describeDifference);
+  const purposes = listRunDifferences(base, candidate)
+    .map(describeDifference)
+    .filter((item) => !differences.includes(item));
+  return { ...figures, differences, notes: listNotes(base, candidate, figures.comparable, purposes) };
+}
+
+/** `purposes` differ on purpose. */
+function listNotes(base: RunSummary, candidate: RunSummary, comparable: boolean | null, purposes: string[]): string[] {
   const isPaired = isAdaptive(base) && areSiblings(base, candidate);
   const shared = matchScenarios(base, candidate);
   const unequal = shared.filter(([a, b]) => a.graded !== b.graded && a.graded > 0 && b.graded > 0);
@@ -19,7 +40,7 @@ export function listNotes(
   const settled = shared.filter(
     ([, { graded, outages }]) => !isAdaptive(candidate) && graded + outages > candidate.budget.trials,
   );
-  const unreached = listUnreachedBudgets(base, candidate);
+  const unreached = listUnreachedBudgets(base, candidate).map(describeDifference);
   return [
     comparable === null && `It is not known whether the runs are comparable: ${explainUntold(base, candidate)}.`,
     purposes.length > 0 && `As intended, ${formatList(purposes)}.`,

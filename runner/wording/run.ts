@@ -1,8 +1,9 @@
 import { clip } from '../common/text.ts';
-import { formatCost, formatNumber, formatPercent, plural } from '../common/units.ts';
+import { formatCost, formatList, formatNumber, formatPercent, plural } from '../common/units.ts';
 import { findArm, isAblation, isAdaptive } from '../schema/membership.ts';
 import { type Count, rateOf, wilson } from '../stats/interval.ts';
 import type { RunSummary, Tally } from '../stats/summary.ts';
+import type { Trigger } from '../stats/triggers.ts';
 
 /** Stands for a figure that is not known. */
 export const NO_FIGURE = '–';
@@ -60,4 +61,8 @@ export function describeJudging({ calls, tokens, cost }: NonNullable<Tally['judg
 
 export function nameJudge({ host, model }: { host: string; model?: string }): string {
   return model ? `${model} on ${host}` : host;
+}
+
+export function describeInstead({ instead }: Trigger): string {
+  return formatList(instead.map(({ skill, trials }) => `${skill} (${trials})`));
 }

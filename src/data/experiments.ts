@@ -1,10 +1,11 @@
 import { clip } from '../../runner/common/text.ts';
 import { formatList } from '../../runner/common/units.ts';
 import { areSiblings } from '../../runner/schema/membership.ts';
-import { compareRuns } from '../../runner/stats/compare.ts';
-import { type ArmsResult, describeArms, joinArms } from '../../runner/stats/experiments/arms.ts';
+import { type ArmsResult, joinArms } from '../../runner/stats/experiments/arms.ts';
 import { listCountedRuns } from '../../runner/stats/history.ts';
 import { matchScenarios } from '../../runner/stats/summary.ts';
+import { describeArms } from '../../runner/wording/arms.ts';
+import { compareRuns, type NotedComparison } from '../../runner/wording/notes.ts';
 import type { SiteRun } from './runs.ts';
 
 export interface SiteExperiment {
@@ -19,7 +20,7 @@ export interface SiteExperiment {
   /** The verdict that colours it. */
   tone: string;
   /** Absent for an ablation. */
-  result?: ArmsResult;
+  result?: ArmsResult<NotedComparison>;
   /** A shard that a merge stands for. */
   isMerged: boolean;
 }

@@ -1,6 +1,7 @@
 import { checkScenario, hasHarnessChanged, listRunDifferences } from '../../runner/stats/comparability.ts';
 import type { CountedRun } from '../../runner/stats/history.ts';
 import type { ScenarioSummary } from '../../runner/stats/summary.ts';
+import { describeDifference } from '../../runner/wording/differences.ts';
 import type { SiteRun } from './runs.ts';
 
 /** A scenario in one run. */
@@ -31,7 +32,7 @@ export function traceScenario(name: string, history: CountedRun<SiteRun>[]): Poi
       ? [
           ...checkScenario(before.scenario, scenario).differences,
           ...listRunDifferences({ ...before.run, scenarios: [before.scenario] }, { ...run, scenarios: [scenario] }),
-        ]
+        ].map(describeDifference)
       : [];
     const point = { run, scenario, series, differences, harnessChangedSince: changes.get(run.runId) };
     const joined: Point = differences.length === 0 ? { ...point, joinedTo: before } : point;

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { alignBase, checkComparable } from '../../runner/stats/comparability.ts';
 import { summarizeRun } from '../../runner/stats/summarize.ts';
 import { deriveReport } from '../../runner/store/derive.ts';
+import { describeDifference } from '../../runner/wording/differences.ts';
 
 /** A run that asked for `auto`, from the model of each trial in each scenario. */
 function summarize(models) {
@@ -25,7 +26,7 @@ test('runs that left the choice to the host are comparable where the same models
   const base = summarize({ a: ['pro'], b: ['flash'] });
   const swapped = summarize({ a: ['flash'], b: ['pro'] });
   expect(checkComparable(base, summarize({ a: ['pro'] })).comparable).toBe(true);
-  expect(checkComparable(base, swapped).differences).toEqual([
+  expect(checkComparable(base, swapped).differences.map(describeDifference)).toEqual([
     'the model in a differs (pro, then flash)',
     'the model in b differs (flash, then pro)',
   ]);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { compareRuns } from '../../runner/stats/compare.ts';
 import { summarizeRun } from '../../runner/stats/summarize.ts';
 import { describeComparison } from '../../runner/wording/comparison.ts';
+import { compareRuns } from '../../runner/wording/notes.ts';
 import { asAtlante, makeReport, makeSummary, trialsOf } from './reports.ts';
 
 const compare = (base, candidate, changes) => compareRuns(makeSummary(base), makeSummary(candidate, changes));

@@ -9,6 +9,7 @@ import { findCurrentRun } from '../../stats/history.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 import { listEarlierFolders, type RunLocation, readRun, type StoredRun } from '../../store/runs.ts';
+import { describeDifference } from '../../wording/differences.ts';
 import { summarizeStoredRuns } from './stored-runs.ts';
 
 /** What `--fail-on-regression` compares with when there is no `--against`. */
@@ -35,7 +36,8 @@ function explain(run: RunSummary, latest: RunSummary | undefined): string {
   if (!latest) return '';
   if (!mayBeBaseline(latest)) return `: ${latest.runId} did not pass the gate itself`;
   const { comparable, differences } = checkComparable(latest, run);
-  if (comparable === false) return `: ${latest.runId} is not comparable, as ${formatList(differences)}`;
+  if (comparable === false)
+    return `: ${latest.runId} is not comparable, as ${formatList(differences.map(describeDifference))}`;
   if (comparable === null)
     return `: whether ${latest.runId} is comparable is unknown, because its fingerprints are missing or of another version`;
   return `: ${latest.runId} is ${isAdaptive(latest) ? 'of trials that were chosen by their results' : 'unfinished, a shard, ungraded or later than this run'}`;

@@ -2,7 +2,6 @@ import { clip } from '../../common/text.ts';
 import { formatList, formatNumber } from '../../common/units.ts';
 import type { Arms } from '../../experiment/comparison.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
-import { describeHarness } from '../../stats/experiments/arms.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 import {
   describeEffect,
@@ -12,6 +11,7 @@ import {
   SECTION_WORDS,
 } from '../../wording/ablation.ts';
 import { formatChange } from '../../wording/answer.ts';
+import { describeHarness } from '../../wording/arms.ts';
 import { COMPARISON_WORDS } from '../../wording/comparison.ts';
 import { formatCount } from '../../wording/run.ts';
 import type { ArmOutcome } from './outcome.ts';

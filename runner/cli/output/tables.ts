@@ -6,9 +6,16 @@ import type { Count } from '../../stats/interval.ts';
 import { rateOf } from '../../stats/interval.ts';
 import { poolChecks } from '../../stats/pool.ts';
 import type { RunSummary, Spending, Tally } from '../../stats/summary.ts';
-import { describeInstead } from '../../stats/triggers.ts';
 import { COMPARISON_WORDS, type ComparisonText, type RowText } from '../../wording/comparison.ts';
-import { describeUngraded, formatCount, formatRate, labelCheck, listTraits, NO_FIGURE } from '../../wording/run.ts';
+import {
+  describeInstead,
+  describeUngraded,
+  formatCount,
+  formatRate,
+  labelCheck,
+  listTraits,
+  NO_FIGURE,
+} from '../../wording/run.ts';
 import type { Style } from '../terminal.ts';
 
 /** A table that the terminal and Markdown each draw in their own way. `right` lists the columns of figures. */

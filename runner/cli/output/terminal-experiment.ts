@@ -1,7 +1,7 @@
 import { formatCommand } from '../../common/units.ts';
 import { isAdaptive } from '../../schema/membership.ts';
 import { DESCRIPTIVE_NOTICE, SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
-import type { ExperimentText } from '../../stats/experiments/arms.ts';
+import type { ExperimentText } from '../../wording/arms.ts';
 import type { Line } from '../terminal.ts';
 import { formatTable, styled } from '../terminal.ts';
 import { tabulateScenarios } from './experiment-tables.ts';

@@ -92,7 +92,7 @@ export function readAblation(
     threshold: evidence[0]?.threshold ?? 0,
     sections: sections.map((section, index) => ({
       ...section,
-      ...judgeSection(index, evidence[index] as SectionEvidence, pairs),
+      ...weighSection(index, evidence[index] as SectionEvidence, pairs),
       tokenChange: tokenChanges[index] ?? null,
     })),
     scenarios: scenarios.length,
@@ -119,7 +119,7 @@ function listHalves({ scenarios }: Report): Halves[] {
   return pairs;
 }
 
-function judgeSection(
+function weighSection(
   index: number,
   evidence: SectionEvidence,
   all: Halves[],

@@ -72,7 +72,7 @@ export function replayPairs(
   return evidence;
 }
 
-export function judgePairs(
+export function weighPairs(
   runs: [RunSummary, RunSummary],
   pairs: MarkedPair[],
   margin: number,
@@ -95,7 +95,7 @@ export function judgePairs(
 }
 
 /** The verdict of one scenario or check, or of several pooled, by its own evidence. A check counts from 0. */
-export function judgePart(
+export function weighPart(
   run: RunSummary,
   pairs: Map<string, MarkedPair[]>,
   parts: { scenario: string; check?: number }[],

@@ -1,6 +1,6 @@
 import { diffWordsWithSpace, parsePatch, type StructuredPatchHunk } from 'diff';
 import { plural } from '../../../runner/common/units.ts';
-import { diffHarness, type HarnessChange } from '../../../runner/stats/harness-diff.ts';
+import { diffHarness, type HarnessChange } from '../../../runner/wording/harness-diff.ts';
 import { renderHunkHeader, renderRow } from '../../render/diff-row.ts';
 import { escapeHtml } from '../../render/html.ts';
 import { create } from '../dom.ts';

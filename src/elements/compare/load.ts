@@ -1,6 +1,6 @@
 import { decodeText } from '../../../runner/common/text.ts';
-import type { HarnessFile } from '../../../runner/stats/harness-diff.ts';
 import type { RunSummary } from '../../../runner/stats/summary.ts';
+import type { HarnessFile } from '../../../runner/wording/harness-diff.ts';
 import { href, runRoute } from '../../data/links.ts';
 import { fetchOk } from '../dom.ts';
 

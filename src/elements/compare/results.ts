@@ -1,6 +1,6 @@
 import { formatPercent } from '../../../runner/common/units.ts';
 import { SCRIPTED_NOTICE } from '../../../runner/schema/verdict-words.ts';
-import type { Comparison, CountComparison } from '../../../runner/stats/compare.ts';
+import type { CountComparison } from '../../../runner/stats/compare.ts';
 import type { ComparisonText } from '../../../runner/wording/comparison.ts';
 import {
   COMPARISON_WORDS,
@@ -8,6 +8,7 @@ import {
   type RowText,
   type ScenarioText,
 } from '../../../runner/wording/comparison.ts';
+import type { NotedComparison as Comparison } from '../../../runner/wording/notes.ts';
 import { NO_FIGURE } from '../../../runner/wording/run.ts';
 import { href, runRoute, scenarioAnchor } from '../../data/links.ts';
 import { type Child, create } from '../dom.ts';

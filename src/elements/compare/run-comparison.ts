@@ -1,5 +1,5 @@
 import { messageOf } from '../../../runner/common/diagnostic.ts';
-import { compareRuns } from '../../../runner/stats/compare.ts';
+import { compareRuns } from '../../../runner/wording/notes.ts';
 import '../diff-view.ts';
 import type { DiffView } from '../diff-view.ts';
 import { create, find } from '../dom.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { diffHarness } from '../../runner/stats/harness-diff.ts';
+import { diffHarness } from '../../runner/wording/harness-diff.ts';
 
 test('added, changed and deleted files get a patch each, and the rest nothing', () => {
   const same = { path: 'same.md', text: 'x\n' };
