@@ -12,11 +12,15 @@ export function describeCheck(check: StoredCheck): string {
 
 export function describeExpectation(stored: StoredCheck): string {
   const check = readCheck(stored);
-  return (check && findDefinition(check)?.describe(check)) ?? `a ${clip(stored.type, 60)} check passes`;
+  const own = (check && findDefinition(check)?.describe(check)) ?? `a ${clip(stored.type, 60)} check passes`;
+  return stored.when ? `${own}, when ${describeCheck(stored.when)}` : own;
 }
 
 /** What a check found: "review.md never mentions "quantity"". Atlante's results, with less evidence, say less. */
-export function describeResult({ type, verdict, evidence }: CheckResult): string {
+export function describeResult({ type, verdict, evidence, conditions }: Omit<CheckResult, 'index'>): string {
+  const unmet = conditions?.find((condition) => condition.verdict !== 'pass');
+  if (verdict === 'not-applicable') return `does not apply${unmet ? `, since ${describeResult(unmet)}` : ''}`;
+  if (unmet) return `whether it applies is not known, since ${describeResult(unmet)}`;
   const passed = verdict === 'pass';
   if (evidence.uncheckable) {
     const subject = evidence.criterion ? `"${clip(evidence.criterion, 120)}"` : `the ${type} check`;

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { sandboxPathSchema } from '../common/safe-path.ts';
+import { exampleSchema, ruleSourceSchema } from '../schema/rule.ts';
 
-// The keys that several types of check have.
+// The keys that several types of check have. `registry.ts` adds `when`, which may be a check of any type.
 
 export const common = {
   name: z
@@ -11,6 +12,8 @@ export const common = {
     .describe('What reports call this check. Checks with the same name are also counted together'),
   scored: z.boolean().optional().describe('If false, its pass rate is shown, but it cannot fail a trial'),
   weight: z.number().positive().max(1000).optional().describe("Its share of the trial's score. The default is 1"),
+  source: ruleSourceSchema.optional().describe('The words in the instructions that it tests'),
+  examples: z.array(exampleSchema).max(100).optional().describe('Small cases, which verify grades with no fixture'),
 };
 export const globs = z.array(sandboxPathSchema).min(1);
 export const flags = z

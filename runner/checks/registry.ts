@@ -40,7 +40,9 @@ const CHECKS = [
 
 type CheckSchema = (typeof CHECKS)[number]['schema'];
 
-export type Check = z.output<CheckSchema>;
+export type Check = z.output<CheckSchema> & { when?: Check };
+
+type WrittenCheck = z.input<CheckSchema> & { when?: WrittenCheck };
 
 declare module '../schema/stored-scenario.ts' {
   interface KnownChecks {
@@ -52,16 +54,25 @@ const BY_TYPE = new Map<string, CheckDefinition>(
   CHECKS.map((definition) => [definition.schema.shape.type.value, definition]),
 );
 
+const when = z
+  .lazy(() => checkSchema)
+  .optional()
+  .describe('Another check. Unless that passes, this one is not applicable and decides nothing');
+
 /** A check as people write it. */
-export const checkSchema = z
-  .discriminatedUnion('type', CHECKS.map(({ schema }) => schema) as [CheckSchema, ...CheckSchema[]])
+export const checkSchema: z.ZodType<Check, WrittenCheck> = z
+  .discriminatedUnion(
+    'type',
+    CHECKS.map(({ schema }): unknown => (schema as z.ZodObject).extend({ when })) as [CheckSchema, ...CheckSchema[]],
+  )
   .superRefine((check, context) => {
     if ('path' in check && check.path) reportSlip(context, ['path'], findPathSlip(check.path));
     for (const [keys, glob] of listGlobs(check)) reportSlip(context, keys, findPathSlip(glob));
     if ('pattern' in check) reportSlip(context, ['flags'], findFlagSlip(check));
     if ('pattern' in check) reportSlip(context, ['pattern'], findPatternSlip(check.pattern, check.regex));
     for (const [keys, slip] of findDefinition(check)?.findSlips?.(check) ?? []) reportSlip(context, keys, slip);
-  });
+  })
+  .meta({ id: 'check' });
 
 /** Undefined for a type that a later release stored. */
 export function findDefinition({ type }: { type: string }): CheckDefinition | undefined {

@@ -6,7 +6,7 @@ import { LARGE_RUN } from '../experiment/options.ts';
 import type { Job, Standing } from '../experiment/policies/policy.ts';
 import { isAblation, isAdaptive } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
-import type { Trial } from '../schema/trial.ts';
+import { isGraded, type Trial } from '../schema/trial.ts';
 import { SCRIPTED_NOTICE } from '../schema/verdict-words.ts';
 import { listReasons } from '../wording/trial.ts';
 import { describeEstimate } from './output/estimate.ts';
@@ -101,8 +101,7 @@ function formatStart({ plan, trials, modelSource, estimate, judge }: Extract<Eva
 
 function formatEnd(name: string, trial: Trial, retryInMs: number | undefined): Line {
   const { verdict, durationMs, cost, tokens, setupMs, sharedSetup } = trial;
-  const style =
-    verdict === 'pass' ? 'green' : verdict === 'infra-error' || verdict === 'skipped-budget' ? 'yellow' : 'red';
+  const style = verdict === 'pass' ? 'green' : isGraded({ verdict }) ? 'red' : 'yellow';
   const setup = setupMs && `${sharedSetup ? 'shared setup' : 'setup'} ${formatDuration(setupMs)}`;
   const figures = [
     formatDuration(durationMs),

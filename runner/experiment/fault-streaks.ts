@@ -1,5 +1,5 @@
 import { FAULTS_IN_A_ROW, lacksJudge } from '../grading/judge/open.ts';
-import { isGraded, type Trial } from '../schema/trial.ts';
+import { hasResult, type Trial } from '../schema/trial.ts';
 
 /** What a job's session runs on. */
 export interface Provider {
@@ -26,7 +26,7 @@ export class FaultStreaks {
     const hasAnswered = isCommand ? Boolean(trial.tokens) : trial.model !== undefined;
     const isSilent = (trial.fault === 'host' || trial.fault === 'sandbox') && !hasAnswered;
     if (isSilent) this.#silent.set(model, [...(this.#silent.get(model) ?? []), { scenario, trial }]);
-    else if (isGraded(trial) || hasAnswered || trial.fault === 'check') {
+    else if (hasResult(trial) || hasAnswered || trial.fault === 'check') {
       this.#silent.delete(model);
       this.#answered.add(scenario);
     }

@@ -1,6 +1,6 @@
 import { isAdaptive } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
-import { isGraded } from '../schema/trial.ts';
+import { hasResult } from '../schema/trial.ts';
 import { type Break, isClearBreak, LEAST_TRIALS } from '../stats/breaks.ts';
 import { isTestable } from '../stats/suite.ts';
 import { summarizeRun } from '../stats/summarize.ts';
@@ -69,10 +69,12 @@ export function decideStatus(report: Report, gates: Gate[]): number {
   const status = joinStatuses(gates.map((gate) => gate.status));
   if (gates.some(({ flag }) => flag !== 'minPassRate')) return status;
   const slots = Map.groupBy(listSlots(report), ({ scenario }) => scenario);
-  const isPassed = ({ name, passed, graded }: ScenarioSummary): boolean =>
+  const isPassed = ({ name, passed, graded, notApplicable = 0 }: ScenarioSummary): boolean =>
     report.scenarios[name]?.minPassRate !== undefined ||
     // A pair that was lost to an outage was run again.
-    (passed === graded && graded >= (isAdaptive(report) ? 1 : (slots.get(name)?.length ?? 0)));
+    (passed === graded &&
+      (graded > 0 || notApplicable === 0) &&
+      graded + notApplicable >= (isAdaptive(report) ? 1 : (slots.get(name)?.length ?? 0)));
   return summarizeRun(report).scenarios.every(isPassed) ? status : 1;
 }
 
@@ -98,7 +100,8 @@ function gateOnRate(report: Report, least?: number): RateGate {
     return rate === undefined || one.planned === 0 ? [] : { ...one, rate };
   });
   const below = gated.filter(
-    ({ scenario, ungraded, planned, rate }) => (scenario.passed + ungraded.length) / planned < rate,
+    ({ scenario, ungraded, planned, rate }) =>
+      scenario.graded > 0 && (scenario.passed + ungraded.length) / planned < rate,
   );
   const shortfalls = gated.filter(
     (one) => !below.includes(one) && (one.scenario.graded === 0 || one.scenario.passed / one.planned < one.rate),
@@ -149,8 +152,10 @@ function listPlanned(report: Report, inBase: boolean): Shortfall[] {
   const slots = Map.groupBy(listSlots(report), ({ scenario }) => scenario);
   return summarizeRun(report).scenarios.map((scenario) => {
     const planned = slots.get(scenario.name) ?? [];
-    const graded = new Set(report.scenarios[scenario.name]?.trials.filter(isGraded).map(({ i }) => i));
+    const graded = new Set(report.scenarios[scenario.name]?.trials.filter(hasResult).map(({ i }) => i));
     const ungraded = planned.map(({ i }) => i).filter((i) => !graded.has(i));
-    return { scenario, planned: planned.length, ungraded, inBase };
+    // A trial to which no check applied is not owed, unless the gate would then pass a scenario that it never saw.
+    const excused = scenario.graded > 0 ? (scenario.notApplicable ?? 0) : 0;
+    return { scenario, planned: planned.length - excused, ungraded, inBase };
   });
 }

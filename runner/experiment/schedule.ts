@@ -4,7 +4,7 @@ import { lacksJudge } from '../grading/judge/open.ts';
 import { isTemporary } from '../hosts/session/faults.ts';
 import type { StopCause } from '../schema/experiment.ts';
 import type { Fault, Trial } from '../schema/trial.ts';
-import { isGraded } from '../schema/trial.ts';
+import { hasResult } from '../schema/trial.ts';
 import { Meter } from '../spending/meter.ts';
 import { measureTrial, type Purchase } from '../spending/queue.ts';
 import type { TrialResult } from '../trial/trial.ts';
@@ -205,7 +205,7 @@ export async function runSchedule(schedule: Schedule): Promise<Ending> {
 
 /** Whether the next trial is likely to cost the same. A host that is stopped early may never get to name its price. */
 function showsCost(trial: Trial): boolean {
-  if (!isGraded(trial)) return trial.fault === 'check' && trial.checks !== undefined && !lacksJudge(trial);
+  if (!hasResult(trial)) return trial.fault === 'check' && trial.checks !== undefined && !lacksJudge(trial);
   return Boolean(trial.cost) || (['pass', 'fail'].includes(trial.verdict) && !trial.cutShort);
 }
 

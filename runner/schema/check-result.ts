@@ -37,6 +37,8 @@ const evidenceSchema = z
     cause: z.string(),
     /** It failed without deciding, because the agent's own work was beyond a limit. */
     uncheckable: z.boolean(),
+    /** What it reads, and the work lacks, as a past session lacks its files. The verdict is then `error`. */
+    lacks: z.string(),
     /** The text that was searched, or the command's whole output. */
     stored: storedFileSchema,
 
@@ -116,19 +118,27 @@ const evidenceSchema = z
   })
   .partial();
 
+const resultSchema = z.object({
+  type: z.string(),
+  /** `not-applicable`: its `when` did not pass, so it decides nothing and counts in no rate. */
+  verdict: z.enum(['pass', 'fail', 'error', 'not-applicable']),
+  evidence: (evidenceSchema.loose() as z.ZodType<Evidence>).default({}),
+});
+
 export const checkResultSchema = z.object({
   index: z.int().min(0),
-  type: z.string(),
-  verdict: z.enum(['pass', 'fail', 'error']),
+  ...resultSchema.shape,
   /** False for a check that decides nothing. */
   scored: z.boolean().optional(),
-  evidence: (evidenceSchema.loose() as z.ZodType<Evidence>).default({}),
+  /** What its `when` found, after any `when` of that. The list ends at the first that did not pass. */
+  conditions: z.array(resultSchema).optional(),
   definition: storedCheckSchema.optional(),
 });
 
 export type Match = z.output<typeof matchSchema>;
 export type Quote = z.output<typeof quoteSchema>;
 export type Evidence = z.output<typeof evidenceSchema>;
+export type ConditionResult = z.output<typeof resultSchema>;
 export type CheckResult = z.output<typeof checkResultSchema>;
 
 /** Whether a check, or its result, has a say in the trial's verdict. */

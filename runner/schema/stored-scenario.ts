@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Example, RuleSource } from './rule.ts';
 import type { Task } from './scenario.ts';
 
 /** A check of a type that this release does not have. `<other>` stands for its name, so that the union narrows. */
@@ -7,6 +8,9 @@ interface OtherCheck {
   name?: string;
   scored?: boolean;
   weight?: number;
+  source?: RuleSource;
+  when?: StoredCheck;
+  examples?: Example[];
 }
 
 /** `checks/registry.ts` adds its types here, so that the package's exported types narrow by `type`. */
@@ -14,14 +18,17 @@ export interface KnownChecks {
   other: OtherCheck;
 }
 
-/** A check as some release stored it. Only `type`, `name` and `scored` are certain: pass it to `readCheck` for the rest. */
+/** A check as some release stored it. Only the keys that any check has are certain: pass it to `readCheck` for the rest. */
 export type StoredCheck = KnownChecks[keyof KnownChecks];
 
 /** Stored records keep every key, and follow none of the rules for input, which may change. */
-export const storedCheckSchema = z.looseObject({
+export const storedCheckSchema: z.ZodType<StoredCheck> = z.looseObject({
   type: z.string(),
   name: z.string().optional(),
   scored: z.boolean().optional(),
+  weight: z.number().positive().optional(),
+  source: z.looseObject({ file: z.string(), quote: z.string() }).optional(),
+  when: z.lazy(() => storedCheckSchema).optional(),
 }) as z.ZodType as z.ZodType<StoredCheck>;
 
 export const storedTaskSchema = z.looseObject({
@@ -37,6 +44,11 @@ export const storedTaskSchema = z.looseObject({
   stopAtSkill: z.boolean().optional(),
 }) as z.ZodType<Task>;
 
-export function hasJudged(checks: readonly { type: string }[]): boolean {
-  return checks.some(({ type }) => type === 'judge');
+/** A check's conditions, in the order in which they are graded, and then the check itself. */
+export function listParts<Part extends { when?: Part }>(check: Part): Part[] {
+  return check.when ? [...listParts(check.when), check] : [check];
+}
+
+export function hasJudged(checks: readonly StoredCheck[]): boolean {
+  return checks.flatMap(listParts).some(({ type }) => type === 'judge');
 }

@@ -4,7 +4,16 @@ import { storedCopySchema, storedFileSchema } from './stored-file.ts';
 
 export const FORMAT_VERSION = 1;
 
-export const verdictSchema = z.enum(['pass', 'fail', 'timeout', 'budget-exceeded', 'infra-error', 'skipped-budget']);
+/** `not-applicable`: the agent finished, and none of the scored checks applied to its work. */
+export const verdictSchema = z.enum([
+  'pass',
+  'fail',
+  'timeout',
+  'budget-exceeded',
+  'infra-error',
+  'skipped-budget',
+  'not-applicable',
+]);
 
 /** Why a trial is an `infra-error`. */
 export const faultSchema = z.enum([
@@ -148,7 +157,12 @@ export type Attempt = z.output<typeof attemptSchema>;
 
 /** Rates, intervals and comparisons count graded trials alone. */
 export function isGraded({ verdict }: { verdict: Verdict }): boolean {
-  return verdict !== 'infra-error' && verdict !== 'skipped-budget';
+  return verdict !== 'infra-error' && verdict !== 'skipped-budget' && verdict !== 'not-applicable';
+}
+
+/** Whether a trial has its result, so that it is neither owed nor run again. */
+export function hasResult(trial: { verdict: Verdict }): boolean {
+  return isGraded(trial) || trial.verdict === 'not-applicable';
 }
 
 export function totalTokens(usage: Usage): number {

@@ -1,3 +1,4 @@
+import type { CheckResult } from './check-result.ts';
 import type { Verdict } from './trial.ts';
 
 /** Said wherever the counts of a scripted run appear. */
@@ -15,4 +16,19 @@ export const VERDICT_WORDS: Record<Verdict, string> = {
   'budget-exceeded': 'over budget',
   'infra-error': 'outage',
   'skipped-budget': 'skipped',
+  'not-applicable': 'n/a',
+};
+
+export const CHECK_VERDICT_WORDS: Record<CheckResult['verdict'], string> = {
+  pass: 'pass',
+  fail: 'fail',
+  error: 'error',
+  'not-applicable': 'n/a',
+};
+
+export const CHECK_VERDICT_MARKS: Record<CheckResult['verdict'], string> = {
+  pass: '✓',
+  fail: '✗',
+  error: '!',
+  'not-applicable': '–',
 };

@@ -131,11 +131,13 @@ function countSessions({ verdict, fault, earlierAttempts = [] }: Trial): number 
 function tally(trials: Trial[], missing: number): Tally {
   const graded = trials.filter(isGraded);
   const run = trials.filter(({ verdict }) => verdict !== 'skipped-budget');
+  const notApplicable = trials.filter(({ verdict }) => verdict === 'not-applicable').length;
   const judged = trials.flatMap(({ judge }) => judge ?? []);
   return {
     passed: graded.filter(({ verdict }) => verdict === 'pass').length,
     graded: graded.length,
-    outages: run.length - graded.length,
+    outages: run.length - graded.length - notApplicable,
+    ...(notApplicable > 0 && { notApplicable }),
     skipped: trials.length - run.length,
     missing,
     total: spend([...run, ...trials.flatMap(({ earlierAttempts = [] }) => earlierAttempts)], sum),

@@ -13,6 +13,8 @@ export interface Spending {
 
 export interface Tally extends Count {
   outages: number;
+  /** The trials to which none of the scored checks applied. Absent when there are none. */
+  notApplicable?: number;
   skipped: number;
   /** Planned for this run and never recorded. Always 0 in a shard, whose share is not known here. */
   missing: number;

@@ -136,9 +136,11 @@ function canDecide(
 
 function describeProbe({ kind, name }: MadeUp, decided: CheckResult[], total: number): Probe {
   const faulty = ['error', 'fail'].flatMap((verdict) => decided.filter((check) => check.verdict === verdict));
-  const verdict = faulty[0]?.verdict ?? (decided.length < total ? 'unknown' : 'pass');
+  const verdict = (faulty[0]?.verdict as 'fail' | 'error' | undefined) ?? (decided.length < total ? 'unknown' : 'pass');
   const judged = decided.flatMap(({ verdict, evidence: { criterion = '', votes } }) =>
-    votes && verdict !== 'error' ? { criterion, verdict, isSplit: votes.some((vote) => vote.verdict !== verdict) } : [],
+    votes && (verdict === 'pass' || verdict === 'fail')
+      ? { criterion, verdict, isSplit: votes.some((vote) => vote.verdict !== verdict) }
+      : [],
   );
   const failsFixed = faulty.some(({ type }) => type !== 'judge');
   return { kind, name, verdict, reasons: faulty.map(describeResult), ...(judged.length > 0 && { judged, failsFixed }) };

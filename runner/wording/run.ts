@@ -20,9 +20,10 @@ export function formatRate(count: Count): string {
 }
 
 /** "1 outage, 2 skipped, 3 not run"; empty when every planned trial was graded. */
-export function describeUngraded({ outages, skipped, missing }: Tally): string {
+export function describeUngraded({ outages, skipped, missing, notApplicable = 0 }: Tally): string {
   return [
     outages > 0 && plural(outages, 'outage'),
+    notApplicable > 0 && `${notApplicable} not applicable`,
     skipped > 0 && `${formatNumber(skipped)} skipped`,
     missing > 0 && `${formatNumber(missing)} not run`,
   ]

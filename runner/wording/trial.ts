@@ -53,6 +53,8 @@ export function listReasons(trial: Trial): string[] {
       return [`the host was stopped over its token limit${describeTokens(trial)}`];
     case 'skipped-budget':
       return [trial.error ?? 'the session cap was reached before this trial'];
+    case 'not-applicable':
+      return ['none of its scored checks applied'];
     case 'infra-error':
       return trial.error ? [describeFault(trial.fault, trial.error)] : checks;
   }
@@ -76,7 +78,7 @@ function describeTokens({ tokens, usage }: Trial): string {
 }
 
 function listUnpassed({ checks = [] }: Trial): CheckResult[] {
-  return checks.filter((check) => isScored(check) && check.verdict !== 'pass');
+  return checks.filter((check) => isScored(check) && (check.verdict === 'fail' || check.verdict === 'error'));
 }
 
 export function describeFault(fault: Fault | undefined, message: string): string {
@@ -85,7 +87,7 @@ export function describeFault(fault: Fault | undefined, message: string): string
 
 /** The verdict in a sentence. */
 export function describeTrial(trial: Trial): string {
-  const count = trial.checks?.filter(isScored).length ?? 0;
+  const count = trial.checks?.filter((check) => isScored(check) && check.verdict !== 'not-applicable').length ?? 0;
   if (trial.verdict === 'pass')
     return count > 1
       ? `Passed all ${plural(count, count === trial.checks?.length ? 'check' : 'scored check')}.`
@@ -128,6 +130,8 @@ function adviseOnTrial(trial: Trial): string[] {
     case 'skipped-budget':
       if (trial.error?.startsWith('a check needs')) return ['Install the program, and finish the run with --resume.'];
       return ['Raise the cap with --max-sessions or --max-cost, and finish the run with --resume.'];
+    case 'not-applicable':
+      return ['Change the task so that it calls for what the checks test, or add a check with no "when".'];
     case 'infra-error': {
       const unjudged = listUnpassed(trial).find(({ evidence }) => evidence.unjudged)?.evidence.unjudged;
       if (unjudged)

@@ -26,6 +26,7 @@ const ELEMENTS = {
   'budget-exceeded': 'failure',
   'infra-error': 'error',
   'skipped-budget': 'skipped',
+  'not-applicable': 'skipped',
 } as const;
 
 interface Suite {

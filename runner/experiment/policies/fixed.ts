@@ -1,4 +1,4 @@
-import { isGraded } from '../../schema/trial.ts';
+import { hasResult } from '../../schema/trial.ts';
 import type { Slot } from '../../store/slots.ts';
 import { type Job, nameJob, nameRole, type Policy } from './policy.ts';
 
@@ -13,7 +13,7 @@ export function fixedTrials(slots: Slot[], arms: number): Policy {
   return {
     next(results, running) {
       // A resumed run tries again what was not graded.
-      const over = results.filter(({ trial, isEarlier }) => !isEarlier || (trial && isGraded(trial)));
+      const over = results.filter(({ trial, isEarlier }) => !isEarlier || (trial && hasResult(trial)));
       const taken = new Set([...over.map(({ job }) => job), ...running].map(nameJob));
       return jobs.filter((job) => !taken.has(nameJob(job)));
     },
