@@ -2,7 +2,7 @@ import type { Diagnostic } from '../common/diagnostic.ts';
 
 // What `trialbook site` and the threads of its renderer say to each other.
 
-export interface SiteOutcome {
+export interface SiteSummary {
   runs: number;
   trials: number;
   packs: number;
@@ -10,7 +10,7 @@ export interface SiteOutcome {
 }
 
 export interface SiteListing {
-  outcome: SiteOutcome;
+  summary: SiteSummary;
   /** The entries of the content collections, serialised. */
   entries: Uint8Array;
   /** A page stays the same while its `cacheKey` does. One without a key is rendered by every build. */
@@ -19,9 +19,10 @@ export interface SiteListing {
   downloads: { path: string; source: string; stamp: string }[];
 }
 
-export interface RendererCalls {
+/** `Styles` is a record of Astro's, which the command passes on unread. */
+export interface RendererCalls<Styles = unknown> {
   /** Comes first. Takes the entries of an earlier build or of another thread, if there are any. */
-  open(styles: [string, { styles: unknown[] }][], entries: Uint8Array | undefined): Promise<void>;
+  open(styles: Styles, entries: Uint8Array | undefined): Promise<void>;
   /** Brings the entries up to date with the content folder. */
   list(): Promise<SiteListing>;
   render(paths: string[]): Promise<Uint8Array[]>;

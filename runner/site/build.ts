@@ -3,15 +3,15 @@ import { error, InputError } from '../common/diagnostic.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { compareText } from '../common/text.ts';
 import { fingerprint, sha256, shortHash } from '../schema/fingerprint.ts';
-import type { SiteListing, SiteOutcome } from '../schema/site.ts';
+import type { SiteListing, SiteSummary } from '../schema/site.ts';
 import { packsFolder } from '../store/layout.ts';
 import { runsFolder } from '../store/runs.ts';
 import { listFiles } from './files.ts';
 import { checkDestination, publish } from './publish.ts';
-import { renderPages } from './render.ts';
 import { findRenderer, type Renderer } from './renderer.ts';
 import type { SiteSettings } from './settings.ts';
-import { startThread, type Thread } from './threads.ts';
+import { startThread, type Thread } from './thread.ts';
+import { renderPages } from './thread-pool.ts';
 import { cacheFolder, openWorkspace, type Workspace } from './workspace.ts';
 
 /** A file is written again when its `stamp` changes. `content` is its bytes or the file to copy; a page has none yet. */
@@ -21,7 +21,7 @@ interface SiteFile {
 }
 
 /** Builds the site into `out`, an absolute path. `onWait` is called if another build of the project goes first. */
-export async function buildSite(settings: SiteSettings, out: string, onWait: () => void): Promise<SiteOutcome> {
+export async function buildSite(settings: SiteSettings, out: string, onWait: () => void): Promise<SiteSummary> {
   const inputs = [runsFolder({ content: settings.content }), packsFolder(settings.content), cacheFolder(settings.root)];
   if (inputs.some((own) => isWithin(own, out) || isWithin(out, own))) {
     const next = 'Give --out a folder of its own, such as dist.';
@@ -37,7 +37,7 @@ export async function buildSite(settings: SiteSettings, out: string, onWait: () 
   }
 }
 
-async function writeSite(settings: SiteSettings, out: string, workspace: Workspace): Promise<SiteOutcome> {
+async function writeSite(settings: SiteSettings, out: string, workspace: Workspace): Promise<SiteSummary> {
   const renderer = await findRenderer();
   const key = sha256(fingerprint({ renderer: renderer.id, settings, node: process.version }));
   const thread = await startThread(renderer, settings, workspace.readEntries(key));
@@ -53,7 +53,7 @@ async function writeSite(settings: SiteSettings, out: string, workspace: Workspa
         if (content !== undefined) put(path, content);
       }
     });
-    return listing.outcome;
+    return listing.summary;
   } finally {
     await thread.stop();
   }

@@ -1,7 +1,7 @@
 import type { Report } from '../../runner/schema/report.ts';
 import type { StoredFile } from '../../runner/schema/stored-file.ts';
 import { readRun, type StoredRun } from '../../runner/store/runs.ts';
-import type { Evidence, Outline } from './collection/run-entry.ts';
+import type { EvidenceFile, Outline } from './collection/run-entry.ts';
 import { slugOf } from './slug.ts';
 
 export interface Crumb {
@@ -16,7 +16,7 @@ export interface RunSource {
   /** From `stampFolder`. */
   stamp: string;
   /** Its files of evidence that exist. */
-  evidence: Evidence[];
+  evidence: EvidenceFile[];
   /** Its report when the build began, if it was still going. */
   unfinished?: Report;
   /** The route that its trials lie under, with a slash at the end. */
@@ -32,7 +32,8 @@ export type OpenRun = RunSource & StoredRun;
 export type TrialProps = {
   source: RunSource;
   scenario: string;
-  i: number /** What was found against it. */;
+  i: number;
+  /** What an audit found against it. */
   objections?: string[];
 };
 

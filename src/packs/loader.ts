@@ -1,13 +1,12 @@
-import { basename, join } from 'node:path';
-import type { Loader, LoaderContext } from 'astro/loaders';
+import { join } from 'node:path';
 import { z } from 'zod';
-import type { Diagnostic } from '../../runner/common/diagnostic.ts';
 import { hasReport, packRecordSchema, snapshotSchema } from '../../runner/schema/pack.ts';
 import { packsFolder } from '../../runner/store/layout.ts';
 import { listPackFolders, listVersions, readPackRecord, readSnapshot, tryReading } from '../../runner/store/packs.ts';
 import { readRun } from '../../runner/store/runs.ts';
-import { describeRun, evidenceSchema, outlineSchema } from '../data/collection/run-entry.ts';
-import { watchFolders } from '../data/collection/runs-loader.ts';
+import { createFolderLoader, type FolderLoader } from '../data/collection/folder-loader.ts';
+import { problemSchema } from '../data/collection/problem.ts';
+import { describeRun, evidenceFileSchema, outlineSchema } from '../data/collection/run-entry.ts';
 import { stampFolder } from '../data/collection/stamp.ts';
 
 /** What lists need of a snapshot. Its own pages read the rest when they render. */
@@ -31,7 +30,7 @@ const versionSchema = snapshotSchema
     commands: z.array(z.string()),
     scenarios: z.array(z.string()),
     outline: outlineSchema.optional(),
-    evidence: z.array(evidenceSchema),
+    evidence: z.array(evidenceFileSchema),
   });
 
 export const packEntrySchema = z.object({
@@ -39,41 +38,27 @@ export const packEntrySchema = z.object({
   record: packRecordSchema.optional(),
   /** The readable ones, the highest first. */
   versions: z.array(versionSchema),
-  problems: z.array(z.custom<Diagnostic>()),
+  problems: z.array(problemSchema),
 });
 
 export type VersionEntry = z.output<typeof versionSchema>;
 
-/** An entry for each pack's folder, read again only when that has changed. */
-export function createPacksLoader(content: string): Loader {
-  return {
-    name: 'packs',
-    async load(context) {
-      if (context.watcher) context.store.clear();
-      await loadPacks(content, context);
-      watchFolders(context, [packsFolder(content)], () => loadPacks(content, context));
-    },
-  };
+/** An entry for each pack's folder. */
+export function createPacksLoader(content: string): FolderLoader {
+  return createFolderLoader('packs', [packsFolder(content)], () => listPackFolders(content), readPack);
 }
 
-async function loadPacks(content: string, { store, parseData }: LoaderContext): Promise<void> {
-  const folders = new Map(listPackFolders(content).map((folder) => [basename(folder), folder]));
-  for (const id of store.keys()) if (!folders.has(id)) store.delete(id);
-  for (const [id, folder] of folders) {
-    const stamp = stampFolder(folder);
-    if (store.get(id)?.digest === stamp) continue;
-    const record = tryReading(() => readPackRecord(folder));
-    const versions = record.value
-      ? listVersions(folder).map((name) => tryReading(() => readVersion(join(folder, name))))
-      : [];
-    const data = {
-      stamp,
-      record: record.value,
-      versions: versions.flatMap(({ value }) => value ?? []),
-      problems: [record, ...versions].flatMap(({ problem }) => problem ?? []),
-    };
-    store.set({ id, digest: stamp, data: await parseData({ id, data }) });
-  }
+function readPack(folder: string, stamp: string): z.input<typeof packEntrySchema> {
+  const record = tryReading(() => readPackRecord(folder));
+  const versions = record.value
+    ? listVersions(folder).map((name) => tryReading(() => readVersion(join(folder, name))))
+    : [];
+  return {
+    stamp,
+    record: record.value,
+    versions: versions.flatMap(({ value }) => value ?? []),
+    problems: [record, ...versions].flatMap(({ problem }) => problem ?? []),
+  };
 }
 
 function readVersion(folder: string): VersionEntry {

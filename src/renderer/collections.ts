@@ -1,17 +1,14 @@
 import { deserialize, serialize } from 'node:v8';
-import type { Loader, LoaderContext } from 'astro/loaders';
-import type { ZodType } from 'zod';
-import { collections } from '../content.config.ts';
+import { DEFINITIONS } from '../data/collection/definitions.ts';
 import entries, { type Entry } from './entries.ts';
 
 export function restoreEntries(serialised: Uint8Array): void {
   for (const [name, stored] of deserialize(serialised) as typeof entries) entries.set(name, stored);
 }
 
-/** Runs the loaders of content.config.ts, with as much of Astro's context as they use. Returns the entries, serialised. */
+/** Runs the collections' loaders, with as much of Astro's context as they use. Returns the entries, serialised. */
 export async function loadCollections(): Promise<Uint8Array> {
-  for (const [name, collection] of Object.entries(collections)) {
-    const { loader, schema } = collection as { loader: Loader; schema: ZodType };
+  for (const [name, { loader, schema }] of Object.entries(DEFINITIONS)) {
     const stored = entries.get(name) ?? new Map<string, Entry>();
     entries.set(name, stored);
     const store = {
@@ -20,8 +17,7 @@ export async function loadCollections(): Promise<Uint8Array> {
       set: (entry: Entry) => Boolean(stored.set(entry.id, entry)),
       delete: (id: string) => stored.delete(id),
     };
-    const parseData = async ({ data }: { data: unknown }): Promise<unknown> => schema.parse(data);
-    await loader.load({ store, parseData } as unknown as LoaderContext);
+    await loader.load({ store, parseData: async ({ data }) => schema.parse(data) });
   }
   return serialize(entries);
 }

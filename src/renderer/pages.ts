@@ -3,15 +3,21 @@ import settings from 'virtual:trialbook/settings';
 import type { PathWithRoute } from 'astro';
 import { app } from 'astro/entrypoints/prerender';
 import { StaticPaths } from 'astro/runtime/prerender/static-paths.js';
-import type { RendererCalls } from '../../runner/schema/site.ts';
+
+/** The stylesheets of each route, as the bundler recorded them from Astro's build. */
+export type RouteStyles =
+  Parameters<typeof app.setInternals>[0]['pagesByKeys'] extends Map<string, infer Page> ? [string, Page][] : never;
 
 let pages: Promise<Map<string, PathWithRoute>> | undefined;
 
 /** Gives Astro's app what its own build would. Routes stay at the root, and only links carry the base. */
-export function openApp(styles: Parameters<RendererCalls['open']>[0]): void {
+export function openApp(styles: RouteStyles): void {
   app.manifest.assetsPrefix = settings.base;
-  app.setInternals({ pagesByKeys: new Map(styles) } as never);
-  app.setOptions({ settings: { scripts: [] }, logger: { options: { destination: { write() {} } } } } as never);
+  app.setInternals({ pagesByKeys: new Map(styles), entrySpecifierToBundleMap: new Map() });
+  app.setOptions({
+    settings: { scripts: [], redirectPage: false },
+    logger: { options: { destination: { write() {} } } },
+  });
 }
 
 /** Every page and endpoint, by the path of its file. */

@@ -1,12 +1,12 @@
-// The renderer's entry. runner/site/threads.ts starts it, and makes one call at a time.
+// The renderer's entry. runner/site/thread.ts starts it, and makes one call at a time.
 import { parentPort } from 'node:worker_threads';
 import type { RendererCalls } from '../../runner/schema/site.ts';
-import { listAllDownloads } from '../data/sources.ts';
+import { listAllDownloads } from '../data/downloads.ts';
 import { loadCollections, restoreEntries } from './collections.ts';
-import { describeSite } from './outcome.ts';
-import { listPages, openApp, renderPage } from './pages.ts';
+import { listPages, openApp, type RouteStyles, renderPage } from './pages.ts';
+import { describeSite } from './site-summary.ts';
 
-const calls: RendererCalls = {
+const calls: RendererCalls<RouteStyles> = {
   async open(styles, entries) {
     openApp(styles);
     if (entries) restoreEntries(entries);
@@ -14,7 +14,7 @@ const calls: RendererCalls = {
   async list() {
     const entries = await loadCollections();
     const pages = [...(await listPages())].map(([path, { cacheKey }]) => ({ path, cacheKey }));
-    return { entries, pages, downloads: await listAllDownloads(), outcome: await describeSite() };
+    return { entries, pages, downloads: await listAllDownloads(), summary: await describeSite() };
   },
   async render(paths) {
     const pages: Uint8Array<ArrayBuffer>[] = [];

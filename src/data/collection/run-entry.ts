@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { Diagnostic } from '../../../runner/common/diagnostic.ts';
 import { clip } from '../../../runner/common/text.ts';
 import { listTrials, type Report, reportSchema } from '../../../runner/schema/report.ts';
 import { isGraded, type Trial, trialSchema } from '../../../runner/schema/trial.ts';
@@ -10,6 +9,7 @@ import { listEvidence, locateEvidence } from '../../../runner/store/evidence.ts'
 import type { StoredRun } from '../../../runner/store/runs.ts';
 import { describeAblation } from '../../../runner/wording/ablation.ts';
 import { classifyReasons } from '../../../runner/wording/trial.ts';
+import { problemSchema } from './problem.ts';
 
 const MOST_REASONS = 10;
 
@@ -31,28 +31,28 @@ export const outlineSchema = reportSchema.pick({ runId: true, startedAt: true })
 });
 
 /** A file of evidence: its name in the report, and its real path. */
-export const evidenceSchema = z.object({ file: z.string(), source: z.string() });
+export const evidenceFileSchema = z.object({ file: z.string(), source: z.string() });
 
 export const runEntrySchema = z.object({
   folder: z.string(),
   /** Changes when any file of the run does. */
   stamp: z.string(),
-  evidence: z.array(evidenceSchema).default([]),
+  evidence: z.array(evidenceFileSchema),
   /** The report of a run that is still going, so that every page shows the same moment of it. */
-  unfinished: z.custom<Report>().optional(),
+  unfinished: reportSchema.optional(),
   /** One of these two is set. */
   outline: outlineSchema.optional(),
-  problem: z.custom<Diagnostic>().optional(),
+  problem: problemSchema.optional(),
 });
 
 export type RunEntry = z.output<typeof runEntrySchema>;
 export type Outline = z.output<typeof outlineSchema>;
 export type Reason = z.output<typeof reasonSchema>;
 
-export type Evidence = z.output<typeof evidenceSchema>;
+export type EvidenceFile = z.output<typeof evidenceFileSchema>;
 
 /** What a collection's entry keeps of a run. */
-export function describeRun({ folder, report }: StoredRun): { outline: Outline; evidence: Evidence[] } {
+export function describeRun({ folder, report }: StoredRun): { outline: Outline; evidence: EvidenceFile[] } {
   const trials = listTrials(report);
   const evidence = [...(report.harness?.files ?? []), ...trials.flatMap(listEvidence)].flatMap((stored) => {
     const source = locateEvidence(folder, stored);

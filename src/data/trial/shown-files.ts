@@ -30,12 +30,12 @@ export interface ShownFile {
   download?: string;
 }
 
-export type Candidate = Pick<ShownFile, 'id' | 'role'> & { stored: StoredCopy; checks?: CheckResult[] };
+export type FileToShow = Pick<ShownFile, 'id' | 'role'> & { stored: StoredCopy; checks?: CheckResult[] };
 
 /** Reads stored files, in order, until the page is full. */
-export function showFiles(run: OpenRun, candidates: Candidate[]): ShownFile[] {
+export function showFiles(run: OpenRun, toShow: FileToShow[]): ShownFile[] {
   let room = LIMITS.pageCharacters;
-  return candidates.map(({ id, role, stored, checks = [] }) => {
+  return toShow.map(({ id, role, stored, checks = [] }) => {
     const file = { id, role, path: stored.path, bytes: stored.bytes, state: stored.state };
     const content = stored.state !== 'private' && readEvidence(run.folder, stored);
     if (!content) return file;

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { APIContext, GetStaticPathsResult } from 'astro';
-import { listAllDownloads } from '../../data/sources.ts';
+import { listAllDownloads } from '../../data/downloads.ts';
 
 /** The development server sends each file. A build copies them instead. */
 export async function getStaticPaths(): Promise<GetStaticPathsResult> {

@@ -1,11 +1,11 @@
 import { warning } from '../../runner/common/diagnostic.ts';
-import type { SiteOutcome } from '../../runner/schema/site.ts';
+import type { SiteSummary } from '../../runner/schema/site.ts';
 import { sum } from '../../runner/stats/interval.ts';
 import { getRuns } from '../data/runs.ts';
 import { getPacks } from '../packs/packs.ts';
 
 /** What `trialbook site` prints. */
-export async function describeSite(): Promise<SiteOutcome> {
+export async function describeSite(): Promise<SiteSummary> {
   const { runs, unreadable } = await getRuns();
   const { packs, unreadable: snapshots } = await getPacks();
   const leftOut = Object.entries({ run: unreadable, "pack's snapshot": snapshots });

@@ -20,7 +20,7 @@ export interface Trace {
 }
 
 /** How an answer came about, pair by pair. */
-export interface Growth {
+export interface EvidenceChartData {
   title: string;
   traces: Trace[];
   /** From the bottom of the chart to its top. */
@@ -39,7 +39,7 @@ const CLAIMS = [
 export function traceArms(
   [base, ...candidates]: [SiteRun, ...SiteRun[]],
   { arms, margin = DEFAULT_MARGIN }: ArmsResult,
-): Growth {
+): EvidenceChartData {
   const threshold = arms[1]?.comparison?.sequential?.threshold;
   if (threshold === undefined) return traceLead(base, candidates, arms);
   const traces = candidates.flatMap((run, at): Trace[] => {
@@ -61,7 +61,7 @@ export function traceArms(
   return scaleEvidence(traces, threshold);
 }
 
-export function traceSections(report: Report): Growth {
+export function traceSections(report: Report): EvidenceChartData {
   const steps: { first: number; second: number }[][] = [];
   const result = readAblation(report, (sections) => steps.push(sections.map(({ now }) => ({ ...now }))));
   const traces = (result?.sections ?? []).map(({ heading, verdict, evidence }, index): Trace => {
@@ -78,7 +78,7 @@ export function traceSections(report: Report): Growth {
   return scaleEvidence(traces, result?.threshold ?? 1);
 }
 
-function scaleEvidence(traces: Trace[], threshold: number): Growth {
+function scaleEvidence(traces: Trace[], threshold: number): EvidenceChartData {
   const top = Math.ceil(Math.log10(threshold) + 0.3);
   const ticks = Array.from({ length: top + 2 }, (_, step) => ({
     value: step - 1,
@@ -93,7 +93,7 @@ function scaleEvidence(traces: Trace[], threshold: number): Growth {
 }
 
 /** Fixed trials are tested once, at the end, so what grows is each candidate's lead in passes. */
-function traceLead(base: SiteRun, candidates: SiteRun[], arms: ArmsResult['arms']): Growth {
+function traceLead(base: SiteRun, candidates: SiteRun[], arms: ArmsResult['arms']): EvidenceChartData {
   const readPasses = ({ source }: SiteRun): (number | undefined)[] => {
     const { report } = openRun(source);
     return listSlots(report).map(({ scenario, i }) => {

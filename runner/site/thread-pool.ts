@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import type { Thread } from './threads.ts';
+import type { Thread } from './thread.ts';
 
 /** A thread takes about as long to start and warm up as this many pages take to render. */
 const PAGES_OF_THREAD = 400;
