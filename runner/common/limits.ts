@@ -8,6 +8,8 @@ export const LIMITS = {
   reportBytes: 256 * MiB,
   /** Of one scenario file. */
   cases: 5000,
+  /** Of `eval.checks`, with those in its files. */
+  sharedChecks: 1000,
   /** Of one sample. */
   steps: 1000,
   arms: 20,

@@ -11,7 +11,7 @@ import { findText } from '../document/json-node.ts';
 import { readBoundedFile } from '../document/read-file.ts';
 import { createExecutableTest } from '../git/executable-bits.ts';
 import { createIgnoreTest, followPath, type IgnoreTest } from '../git/ignored.ts';
-import { createAnswerTest, createCompanionTest, createScenarioTest } from '../project/answers.ts';
+import { createAnswerTest, createChecksFileTest, createCompanionTest, createScenarioTest } from '../project/answers.ts';
 import type { Project } from '../project/types.ts';
 import { findMatches, type Match, SITE_MANIFEST } from '../project/walk.ts';
 import type { FileContent } from '../schema/files.ts';
@@ -51,6 +51,7 @@ export class Collector {
   readonly #reading: Reading;
   readonly #isCompanion: (path: string) => boolean;
   readonly #holdsAnswers: (path: string) => boolean;
+  readonly #holdsChecks: (path: string) => boolean;
   readonly #isExecutable: (path: string) => boolean;
   readonly #listings = new Map();
   #bytes = 0;
@@ -61,6 +62,7 @@ export class Collector {
     this.#reading = reading;
     this.#isCompanion = createCompanionTest(project.root, createScenarioTest(project));
     this.#holdsAnswers = createAnswerTest(project.root, createScenarioTest(project));
+    this.#holdsChecks = createChecksFileTest(project);
     this.#isExecutable = createExecutableTest(project.root);
   }
 
@@ -103,7 +105,7 @@ export class Collector {
     return this.find(path).flatMap((match) => (match.path === path && this.take(match)) || [])[0]?.content;
   }
 
-  /** Whether a path is one of the project's scenarios, runs or built sites, or holds its answers. */
+  /** Whether a path is one of the project's scenarios, files of checks, runs or built sites, or holds its answers. */
   isEvidence(path: string): boolean {
     const { content, settings } = this.#project;
     const glob = normalizePath(findText(settings, ['eval', 'scenarios']) ?? '');
@@ -115,6 +117,7 @@ export class Collector {
       path.endsWith('.evidence') ||
       whole === content ||
       matchesGlob(glob, path) ||
+      this.#holdsChecks(path) ||
       inspect(join(whole, SITE_MANIFEST)) !== undefined
     );
   }

@@ -7,6 +7,7 @@ import { decodeText } from '../common/text.ts';
 import { formatList, plural } from '../common/units.ts';
 import { findLink, inspect, listFolder } from '../disk/disk.ts';
 import { findText } from '../document/json-node.ts';
+import { createChecksFileTest } from '../project/answers.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import { hasOwnHarness, isAdaptive } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
@@ -44,6 +45,7 @@ export function checkDestination(
   if (matchesGlob(normalizePath(findText(settings, ['eval', 'scenarios']) ?? ''), path)) {
     refuse(path, 'matches eval.scenarios, and would be read as a scenario');
   }
+  if (createChecksFileTest({ settings })(path)) refuse(path, 'matches eval.checks, and would be read as checks');
   const folders = scenarios.flatMap(({ task, hidden }) => [task.fixture, hidden && relative(root, hidden)]);
   if (folders.some((folder) => typeof folder === 'string' && isWithin(folder, path))) {
     refuse(path, "is among a scenario's files, where an agent or a check would find it");

@@ -5,7 +5,7 @@ import { normalizePath } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
 import { parseDocument } from '../document/document.ts';
 import { splitFrontMatter } from '../document/front-matter.ts';
-import { findNode, findText, itemsOf, toPlain } from '../document/json-node.ts';
+import { findNode, findText, toPlain } from '../document/json-node.ts';
 import { previewHarness } from '../harness/load.ts';
 import { isProgramPath } from '../harness/paths.ts';
 import { PROGRAM_FILES, PROGRAM_KEYS } from '../harness/plugins/add.ts';
@@ -15,6 +15,7 @@ import { fields, list, parseJson, string } from '../hosts/json.ts';
 import { PLUGIN_HOST } from '../hosts/registry.ts';
 import { inspectProject } from '../project/load.ts';
 import { readSuites } from '../project/scenarios.ts';
+import { readSharedChecks } from '../project/shared-checks.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Fetched } from './fetch/context.ts';
 import type { Manifest } from './manifest.ts';
@@ -76,8 +77,8 @@ export async function readPluginPack(root: string, name: string): Promise<PackCo
   const { project, diagnostics } = inspectProject(new Resolver(root, { sealed: true }));
   const { settings } = project;
   const glob = findNode(settings, ['eval', 'scenarios']);
-  const rules = itemsOf(findNode(settings, ['eval', 'checks']));
-  const scenarios = glob ? await readSuites([{ root, glob, pack: name, rules }], diagnostics) : [];
+  const shared = readSharedChecks(project, diagnostics);
+  const scenarios = glob ? await readSuites([{ root, glob, pack: name, shared }], diagnostics) : [];
   const { harness, warnings } = previewHarness(project, PLUGIN_HOST);
   const report = findText(settings, ['eval', 'report']);
   return {

@@ -1,6 +1,7 @@
 import { relative } from 'node:path';
 import { type Diagnostic, warning } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
+import { listDocuments } from '../project/scenario.ts';
 import type { Project } from '../project/types.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import type { FileContent } from '../schema/files.ts';
@@ -42,8 +43,8 @@ export async function previewShipping(
       .map((scenario) => describeScenario(readPackInputs(scenario)))
       .flatMap(({ path, task, fixture, hidden }) => [path, task.changes ?? [], fixture, hidden].flat());
     const next = 'Check "files" in package.json. npm never ships a .gitignore or an .npmrc: have task.setup write it.';
-    const settings = (sources ? [sources.own.at.file] : project.configFiles).map((file) => relative(root, file));
-    warn([...settings, ...suite], 'part of what was run', next);
+    const documents = [...(sources ? [sources.own.at.file] : project.configFiles), ...scenarios.flatMap(listDocuments)];
+    warn([...documents.map((file) => relative(root, file)), ...suite], 'part of what was run', next);
     const { snapshot } = await examinePack(
       { ...fetched, source: { kind: 'folder', location: root } },
       workspace.createFolder(),

@@ -4,7 +4,7 @@ import { matchesGlob } from '../common/glob.ts';
 import { normalizePath } from '../common/safe-path.ts';
 import { listFolder, listPrefixes } from '../disk/disk.ts';
 import { readDocument } from '../document/document.ts';
-import { findText } from '../document/json-node.ts';
+import { findNode, findText, itemsOf } from '../document/json-node.ts';
 import { scenarioNameSchema } from '../schema/scenario.ts';
 import type { Project } from './types.ts';
 import { isAnswerFolder } from './walk.ts';
@@ -57,6 +57,14 @@ export function createCompanionTest(root: string, isScenario: PathTest, past: re
 export function createScenarioTest({ settings }: Project): PathTest {
   const glob = normalizePath(findText(settings, ['eval', 'scenarios']) ?? '');
   return (path) => matchesGlob(glob, path);
+}
+
+/** Whether a glob of `eval.checks` matches a path. */
+export function createChecksFileTest({ settings }: Pick<Project, 'settings'>): PathTest {
+  const globs = itemsOf(findNode(settings, ['eval', 'checks'])).flatMap(({ value }) =>
+    typeof value === 'string' ? normalizePath(value) : [],
+  );
+  return (path) => globs.some((glob) => matchesGlob(glob, path));
 }
 
 /** A scenario's file name without its ending. */

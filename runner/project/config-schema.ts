@@ -19,7 +19,10 @@ const evalSchema = z.strictObject({
   model: text.optional().describe("The host's name for a model, or scripted; your default for the host when absent"),
   concurrency: z.int().min(1).max(256).optional().describe('Trials at once; 4 by default'),
   env: z.array(variableNameSchema).optional().describe('The names of more environment variables for the host'),
-  checks: z.array(checkSchema).optional().describe('Checks that every scenario gets, after its own'),
+  checks: z
+    .array(z.union([text, checkSchema]))
+    .optional()
+    .describe('Checks that every scenario gets, after its own, and globs of files that each hold a list of them'),
   judge: z
     .strictObject({
       host: text.optional().describe('A built-in host or a key of "hosts"; the run\'s own when absent'),

@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import { configSchema } from './config-schema.ts';
 import { casesSchema, scenarioSchema } from './scenario-schema.ts';
+import { checksFileSchema } from './shared-checks.ts';
 
 /** The JSON Schemas of the files that people write, by their names in public/schema/. */
 export function generateJsonSchemas(): Record<string, object> {
   return {
     'trialbook.json': convert(configSchema, 'Trialbook configuration'),
     'scenario.json': convert(z.union([scenarioSchema, casesSchema]), 'Trialbook scenario'),
+    'checks.json': convert(checksFileSchema, 'Trialbook checks'),
   };
 }
 

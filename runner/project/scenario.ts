@@ -52,7 +52,7 @@ async function readScenario(
   once: Once,
 ): Promise<ScenarioFile> {
   const { file } = written.at;
-  const document = addRules(own, suite.rules ?? []);
+  const document = addRules(own, suite.shared?.checks ?? []);
   const name = findNode(document, ['name']);
   const { data, diagnostics: faults } = checkNode(scenarioSchema, document, 'invalid-eval-scenario');
   diagnostics.push(...checkDeclaredSchema(document), ...faults);
@@ -162,6 +162,11 @@ export function listComparedPaths({ checks, locate }: Scenario): { path: string;
       path === '.' ? [] : { path, at: locate(['checks', index, 'path']) },
     ),
   );
+}
+
+/** The absolute paths of the files in which a scenario and its checks are written. */
+export function listDocuments({ file, checks, locate }: Scenario): string[] {
+  return [...new Set([file, ...checks.map((_, index) => locate(['checks', index]).file)])];
 }
 
 /** Every program that a scenario runs. */

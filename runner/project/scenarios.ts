@@ -1,16 +1,14 @@
-import { dirname, join, relative } from 'node:path';
+import { relative } from 'node:path';
 import { dropRepeats } from '../common/attempt.ts';
-import { type Diagnostic, error, InputError, suggest, throwIfErrors, warning } from '../common/diagnostic.ts';
+import { type Diagnostic, error, InputError, suggest, throwIfErrors } from '../common/diagnostic.ts';
 import { isGlob, matchesText } from '../common/glob.ts';
-import { findPathFault, normalizePath } from '../common/safe-path.ts';
 import { compareText } from '../common/text.ts';
-import { findLink } from '../disk/disk.ts';
 import type { JsonNode } from '../document/json-node.ts';
+import { findDocuments } from './documents.ts';
 import { findUnusedFolders } from './samples.ts';
 import { readScenarios } from './scenario.ts';
 import { listSuites, type Suite } from './suites.ts';
 import type { Project, Scenario } from './types.ts';
-import { findMatches, isAnswerFolder, isLeftover, type Match } from './walk.ts';
 
 /** The project's scenarios and those that it includes, sorted, and narrowed to `names` or globs, and to those with one of `tags`. Throws every mistake. */
 export async function loadScenarios(
@@ -65,7 +63,9 @@ export async function readSuites(suites: Suite[], diagnostics: Diagnostic[], con
   const scenarios: Scenario[] = [];
   const names = new Map<unknown, JsonNode>();
   for (const suite of suites) {
-    const files = findScenarioFiles(suite, found, content);
+    const files = findDocuments('scenario', { ...suite, content }, found).filter(
+      (file) => !suite.shared?.files.includes(file),
+    );
     for (const file of files) {
       for (const { name, scenario } of await readScenarios(file, suite, found)) {
         const earlier = names.get(name?.value);
@@ -83,45 +83,6 @@ export async function readSuites(suites: Suite[], diagnostics: Diagnostic[], con
 /** For a command that only needs to know what is there: a file with faults is left out in silence. */
 export function listReadableScenarios(project: Project): Promise<Scenario[]> {
   return readSuites(listSuites(project, []), [], project.content);
-}
-
-function findScenarioFiles({ root, glob }: Suite, diagnostics: Diagnostic[], content?: string): string[] {
-  const { at } = glob;
-  const typed = String(glob.value);
-  const fault = findPathFault(typed);
-  if (fault) {
-    diagnostics.push(
-      error('invalid-scenario-glob', `"${typed}" ${fault}.`, { at, next: `Write it relative to ${root}.` }),
-    );
-    return [];
-  }
-  const skip = (path: string): boolean =>
-    isAnswerFolder(path) || path === '.trialbook' || path === '.atlante' || join(root, path) === content;
-  const find = (pattern: string): Match[] =>
-    findMatches(root, pattern, { follow: false, skip }).filter(({ path }) => !isLeftover(path));
-  const matches = find(normalizePath(typed));
-  if (matches.length === 0) {
-    const other = find('**/*.eval.json*')[0]?.path;
-    const next = other
-      ? `Did you mean "${join(dirname(other), '*.eval.json*')}"?`
-      : `The glob is relative to ${root}, and only *, ** and ? are special.`;
-    diagnostics.push(error('empty-scenario-glob', `No file matches "${typed}".`, { at, next }));
-  }
-  return matches.flatMap(({ path, kind }) => {
-    if (kind === 'file') return [join(root, path)];
-    const next = 'Replace it with a regular file or folder.';
-    if (kind === 'escape')
-      diagnostics.push(error('unsafe-path', `${path} is a link that leaves ${root}.`, { at, next }));
-    else {
-      // Atlante skips links, so a project that has one beside its real scenarios must still run.
-      const isSkipped = findLink(root, path) && matches.some((match) => match.kind === 'file');
-      const report = isSkipped ? warning : error;
-      diagnostics.push(
-        report('scenario-unreadable', `${path} is not a regular file, so it is not read.`, { at, next }),
-      );
-    }
-    return [];
-  });
 }
 
 function describeClash(name: JsonNode, earlier: JsonNode, root: string): Diagnostic {

@@ -9,6 +9,7 @@ import { type Diagnostic, error, InputError, type Place } from '../common/diagno
 import { findNode, findText, itemsOf, type JsonNode } from '../document/json-node.ts';
 import { suggestNear } from '../document/near.ts';
 import { checkNode } from '../document/problems.ts';
+import { readSharedChecks, type SharedChecks } from './shared-checks.ts';
 import type { Project } from './types.ts';
 
 /** A glob of scenarios, and the root that it and their fixtures must stay in. */
@@ -16,7 +17,7 @@ export interface Suite {
   root: string;
   glob: JsonNode;
   /** The project's `eval.checks`. */
-  rules?: JsonNode[];
+  shared?: SharedChecks;
   pack?: string;
   host?: { name: string; at: Place };
 }
@@ -31,8 +32,8 @@ export function listSuites(project: Project, diagnostics: Diagnostic[]): Suite[]
   }
   // A local pack that is extended as well as included hands down a glob that is meant for its own root.
   if (glob && dirname(glob.at.file) !== project.root && suites.has(dirname(glob.at.file))) suites.delete(project.root);
-  const rules = itemsOf(findNode(project.settings, ['eval', 'checks']));
-  return [...suites.values()].map((suite) => ({ ...suite, rules }));
+  const shared = readSharedChecks(project, diagnostics);
+  return [...suites.values()].map((suite) => ({ ...suite, shared }));
 }
 
 /** The `eval` of a pack's root preset, if it has one. */

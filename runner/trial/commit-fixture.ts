@@ -4,7 +4,7 @@ import { isWithin } from '../common/safe-path.ts';
 import { formatList } from '../common/units.ts';
 import { listCommit } from '../git/commit.ts';
 import { findEvalsFolder, isHarnessPath, wasHarnessPath } from '../harness/paths.ts';
-import { createAnswerTest, createScenarioTest } from '../project/answers.ts';
+import { createAnswerTest, createChecksFileTest, createScenarioTest } from '../project/answers.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import { exportCommit } from '../sandbox/commit.ts';
 import { type Fixture, readFixture } from '../sandbox/fixture.ts';
@@ -51,9 +51,10 @@ export async function readCommitFixture(
     (path) => documents.has(path) || isListed(path),
     files.map(({ path }) => path),
   );
+  const holdsChecks = createChecksFileTest(project);
   const kept = ['runs', 'packs'].map((name) => relative(project.root, join(project.content, name)));
   const isAnswer = (path: string): boolean =>
-    holdsAnswers(path) || documents.has(path) || kept.some((folder) => isWithin(folder, path));
+    holdsAnswers(path) || holdsChecks(path) || documents.has(path) || kept.some((folder) => isWithin(folder, path));
   const skills = new Set(files.flatMap(({ path }) => (basename(path) === 'SKILL.md' ? [dirname(path)] : [])));
   const skip = (path: string): boolean =>
     isAnswer(path) ||

@@ -4,7 +4,7 @@ import { isWithin } from '../common/safe-path.ts';
 import { findNode } from '../document/json-node.ts';
 import { createIgnoreTest, findRepositoryRoot, type IgnoreTest } from '../git/ignored.ts';
 import { createAnswerTest, createScenarioTest } from '../project/answers.ts';
-import { readChanges } from '../project/scenario.ts';
+import { listDocuments, readChanges } from '../project/scenario.ts';
 import { listReadableScenarios } from '../project/scenarios.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import { type Fixture, NO_FIXTURE, readFixture, readOverlay } from '../sandbox/fixture.ts';
@@ -105,9 +105,10 @@ function readFolderFixture(scenario: Scenario, path: string | undefined, project
     folder,
     (item) => join(folder, item) === scenario.file || Boolean(isListed?.(`${path}/${item}`)),
   );
+  const documents = listDocuments(scenario);
   const fixture = readFixture(folder, (item) => {
     const absolute = join(folder, item);
-    return absolute === project?.content || absolute === scenario.file || (holdsScenario && holdsAnswers(item));
+    return absolute === project?.content || documents.includes(absolute) || (holdsScenario && holdsAnswers(item));
   });
   // A pack's scenario must grade alike wherever the pack lies.
   if (!project || project.pack || scenario.pack || findNode(project.settings, ['eval', 'report'])) return fixture;

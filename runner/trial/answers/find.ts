@@ -7,6 +7,7 @@ import { isWithin } from '../../common/safe-path.ts';
 import { findRealPath } from '../../disk/disk.ts';
 import type { ProjectFolders } from '../../machine/project.ts';
 import { readStartOrNothing } from '../../process/open-file.ts';
+import { listDocuments } from '../../project/scenario.ts';
 import type { Sample } from '../../project/types.ts';
 import { scanFolder } from '../../sandbox/scan.ts';
 import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
@@ -25,7 +26,7 @@ interface Answers {
   folders: string[];
   /** The project's own files that hold the fix of an earlier commit. */
   fixed: string[];
-  /** Those two, and the scenario's document. */
+  /** Those two, and the files that hold the scenario and its checks. */
   places: string[];
   /** Each file's lines that the agent was not given. */
   lines: Map<string, string[]>;
@@ -104,7 +105,7 @@ function findShown({ lines }: Answers, output: string, written: string[]): strin
 }
 
 function listAnswers({ scenario, fixture, harness }: PreparedScenario): Answers {
-  const { root, file, task, samples, hidden } = scenario;
+  const { root, task, samples, hidden } = scenario;
   const folders = [...new Set([...(hidden ? [hidden] : []), ...samples.map(({ path }) => dirname(path))])];
   const isPast = typeof task.fixture === 'object';
   const fixed = [
@@ -122,7 +123,7 @@ function listAnswers({ scenario, fixture, harness }: PreparedScenario): Answers 
     const text = path.endsWith('.patch') ? (read(path).match(/(?<=^\+(?!\+\+ )).*/gm) ?? []).join('\n') : read(path);
     return [path, [...new Set(splitLines(text))].filter((line) => !given.has(line)).slice(0, MOST_LINES)];
   });
-  return { folders, fixed, places: [...folders, ...fixed, file], lines: new Map(lines) };
+  return { folders, fixed, places: [...folders, ...fixed, ...listDocuments(scenario)], lines: new Map(lines) };
 }
 
 function listChanged({ kind, path }: Sample): string[] {
