@@ -3,7 +3,7 @@
 import { createRandom } from '../runner/common/random.ts';
 import { randomHalves } from '../runner/experiment/policies/halves.ts';
 import type { Job, JobResult, Policy } from '../runner/experiment/policies/policy.ts';
-import { untilSettled } from '../runner/experiment/policies/until-settled.ts';
+import { sweepUntilSettled } from '../runner/experiment/policies/sweeps.ts';
 import type { CheckResult } from '../runner/schema/check-result.ts';
 import type { Trial } from '../runner/schema/trial.ts';
 import type { MarkedScenario } from '../runner/stats/marks.ts';
@@ -40,7 +40,7 @@ const AT_ONCE = 4;
 
 export function simulateArms(scenarios: Truth[], conditions: Conditions, margin = 0.1): Played[] {
   const design = { scenarios: nameChecks(scenarios), arms: listRates(scenarios[0] ?? [])[0]?.length ?? 2, margin };
-  return playMany(conditions, (seed) => untilSettled({ ...design, seed }), readChances(scenarios));
+  return playMany(conditions, (seed) => sweepUntilSettled({ ...design, seed }), readChances(scenarios));
 }
 
 /** The n-th check of every scenario is one rule. */

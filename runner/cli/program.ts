@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../common/version.ts';
+import { POLICY_OPTIONS } from '../experiment/policies/registry.ts';
 import { HOST_NAMES } from '../hosts/registry.ts';
 import {
   collect,
@@ -84,12 +85,9 @@ export async function runProgram(argv: string[]): Promise<number> {
   addLimitFlags(evaluate)
     .optionsGroup('Comparing:')
     .option('--against <ref>', 'compare with the harness at this git ref; "none" compares with no harness', parseText)
-    .option('--arm <spec>', ARM, parseArm)
-    .option(
-      '--until-settled',
-      'run trials until the comparison has a verdict, and fail on a regression; needs --max-cost or --max-sessions',
-    )
-    .option(...margin('(default with --until-settled: 0.1)'));
+    .option('--arm <spec>', ARM, parseArm);
+  for (const { kind, help } of POLICY_OPTIONS.values()) evaluate.option(`--${kind}`, help);
+  evaluate.option(...margin('(default with --until-settled: 0.1)'));
   addGateFlags(addOutputFlags(evaluate));
 
   const ablate = add(program, 'ablate', () => import('./commands/ablate.ts'));

@@ -4,7 +4,7 @@ import { formatCost, formatDuration, formatList, formatNumber, plural } from '..
 import type { EvalEvent } from '../experiment/options.ts';
 import { LARGE_RUN } from '../experiment/options.ts';
 import type { Job, Standing } from '../experiment/policies/policy.ts';
-import { isAblation, isAdaptive } from '../schema/membership.ts';
+import { findAgainst, isAblation, isAdaptive } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
 import { isGraded, type Trial } from '../schema/trial.ts';
 import { SCRIPTED_NOTICE } from '../schema/verdict-words.ts';
@@ -83,7 +83,8 @@ const SMALLER = 'To spend less, stop with Ctrl-C and add --max-cost, --tag or --
 function formatStart({ plan, trials, modelSource, estimate, judge }: Extract<EvalEvent, { type: 'start' }>): Line[] {
   const { host, hostVersion, requestedModel, scripted, isolated } = plan.meta;
   const model = requestedModel ? [`model ${requestedModel}${modelSource ? ` (${modelSource})` : ''}`] : [];
-  const names = plan.pair ? [] : (plan.experiment?.arms ?? []).map(({ name }) => name);
+  const arms = plan.experiment?.arms ?? [];
+  const names = findAgainst(arms) === undefined ? arms.map(({ name }) => name) : [];
   const subject =
     names.length > 1 ? [`arms ${formatList(names, 6)}`] : [[host, hostVersion].filter(Boolean).join(' '), ...model];
   const isLarge = trials >= LARGE_RUN && !scripted && !isAdaptive(plan);

@@ -20,6 +20,7 @@ const evalSchema = z
     path: z.string(),
     scenario: z.array(z.string()).min(1),
     tag: z.array(z.string()).min(1),
+    rule: text,
     trials: count.max(1000),
     host: text,
     model: text,

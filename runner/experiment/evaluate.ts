@@ -20,7 +20,7 @@ import type { EvalEvent, EvalOptions } from './options.ts';
 import { LARGE_RUN } from './options.ts';
 import type { ArmPlan } from './plan.ts';
 import { planArms } from './plan.ts';
-import { closeHosts, connectHosts, createPolicy, prepareExperiment } from './prepare.ts';
+import { closeHosts, connectHosts, prepareExperiment } from './prepare.ts';
 import { allotSessions, checkSessionCap } from './session-cap.ts';
 import type { ExperimentRequest } from './settings.ts';
 import { resolveOptions } from './settings.ts';
@@ -37,6 +37,8 @@ export interface Evaluation {
   experiment?: Arms;
   /** The trial whose fault stopped the run. */
   outage?: Trial;
+  /** The regression gate decides the exit status. */
+  isGated: boolean;
   /** Under `keep`. */
   sandboxes: KeptSandbox[];
 }
@@ -46,13 +48,15 @@ export type Approver = (plan: Plan, location: RunLocation) => Diagnostic[];
 
 /** Runs an eval and stores it. Throws `InputError` or `EnvironmentError` when it cannot go ahead. */
 export async function evaluate(options: EvalOptions = {}, approve?: Approver): Promise<Evaluation> {
-  const { runs, outage, sandboxes } = await runExperiment(await resolveOptions(options), options.onEvent, approve);
+  const request = await resolveOptions(options);
+  const { runs, outage, sandboxes } = await runExperiment(request, options.onEvent, approve);
   const experiment = await compareArms(runs);
   return {
     run: runs.at(-1) as StoredRun,
     base: runs.length > 1 ? runs[0] : undefined,
     runs,
     experiment,
+    isGated: request.settings.isGated,
     outage,
     sandboxes,
   };
@@ -68,7 +72,7 @@ export async function runExperiment(
   const message = `Ended ${plural(ended, 'process', 'processes')} that an earlier run left running`;
   if (ended > 0) onEvent({ type: 'warnings', warnings: [warning('leftovers-ended', message)] });
   const experiment = await prepareExperiment(request);
-  const { location, settings, context, meter, arms } = experiment;
+  const { location, settings, context, meter, arms, policy } = experiment;
   const hosts: Host[] = [];
   const runs: ArmRun[] = [];
   try {
@@ -97,7 +101,7 @@ export async function runExperiment(
     const { earlier, outage: judgeOutage } = await gradeStoredSessions(context, runs);
     const last = runs.at(-1) as ArmRun;
     const jobs =
-      settings.policy === 'fixed' ? createPolicy(experiment).next(earlier, [], settings.maxSessions) : undefined;
+      policy.usual ? undefined : policy.start().next(earlier, [], settings.maxSessions);
     onEvent({
       type: 'start',
       plan: last.writer.plan,
@@ -111,13 +115,13 @@ export async function runExperiment(
         )),
       modelSource: last.host.modelSource,
     });
-    const { cause, outage, sandboxes } = judgeOutage
-      ? { cause: 'outage' as const, outage: judgeOutage, sandboxes: [] }
+    const { cause, outage, verdicts, sandboxes } = judgeOutage
+      ? { cause: 'outage' as const, outage: judgeOutage, verdicts: undefined, sandboxes: [] }
       : await executeJobs(experiment, runs, earlier, onEvent);
     const unpriced = arms.every(({ samples }) => samples) && meter.spent.calls === 0 ? [] : meter.warnOfUnpriced();
     const limited = cause === 'cap' && meter.reached ? [warnOfCap(meter.reached, meter.spent.usd)] : [];
     if (unpriced.length + limited.length > 0) onEvent({ type: 'warnings', warnings: [...unpriced, ...limited] });
-    for (const { writer } of runs) writer.noteStop(cause);
+    for (const { writer } of runs) writer.noteStop(cause, verdicts);
 
     const status = outage ? 'stopped' : context.signal.aborted ? 'interrupted' : 'complete';
     const reason = outage && describeOutage(outage);

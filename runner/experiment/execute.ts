@@ -12,8 +12,7 @@ import type { ArmRun, ArmScenario } from './arms/runs.ts';
 import type { EvalEvent } from './options.ts';
 import type { Job, JobResult } from './policies/policy.ts';
 import type { Experiment } from './prepare.ts';
-import { createPolicy } from './prepare.ts';
-import type { Ending } from './schedule.ts';
+import type { Stop } from './schedule.ts';
 import { runSchedule } from './schedule.ts';
 import { allotSessions } from './session-cap.ts';
 
@@ -30,8 +29,8 @@ export async function executeJobs(
   runs: ArmRun[],
   earlier: JobResult[],
   onEvent: (event: EvalEvent) => void,
-): Promise<Ending & { sandboxes: KeptSandbox[] }> {
-  const { context, settings, sections, meter } = experiment;
+): Promise<Stop & { sandboxes: KeptSandbox[] }> {
+  const { context, settings, policy, meter } = experiment;
   const kept = new Map<Job, KeptSandbox>();
   const started = new Set<string>();
   const proof = Promise.withResolvers<void>();
@@ -41,8 +40,8 @@ export async function executeJobs(
     return { ...run, ...(run.scenarios.get(scenario) as ArmScenario) };
   };
 
-  const ending = await runSchedule({
-    policy: createPolicy(experiment),
+  const stop = await runSchedule({
+    policy: policy.start(),
     earlier,
     concurrency: settings.concurrency,
     sessions: allotSessions(settings),
@@ -70,7 +69,7 @@ export async function executeJobs(
     async attempt(job) {
       const { scenario, i, round } = job;
       const { arm, host, prepared: whole, scripts, writer } = locate(job);
-      const prepared = varyScenario(whole, sections, round);
+      const prepared = varyScenario(whole, policy.sections, round);
       const parent = context.workspace.createFolder();
       onEvent({ type: 'trial-start', job });
       const result = await runTrial(context, host, {
@@ -125,5 +124,5 @@ export async function executeJobs(
       return trial;
     },
   }).finally(() => clearTimeout(timer));
-  return { ...ending, sandboxes: [...kept.values()] };
+  return { ...stop, sandboxes: [...kept.values()] };
 }

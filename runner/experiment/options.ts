@@ -24,6 +24,8 @@ export interface EvalOptions {
   scenario?: string[];
   /** Run only the scenarios with one of these tags. */
   tag?: string[];
+  /** Run only the scenarios that have a check of this name. A comparison is then about that rule alone. */
+  rule?: string;
   trials?: number;
   host?: string;
   model?: string;

@@ -20,7 +20,6 @@ import { createIdentities } from '../store/identity.ts';
 import type { Redactor } from '../store/redact.ts';
 import { addJudge } from '../trial/fingerprints.ts';
 import type { ScenarioInputs } from '../trial/inputs.ts';
-import { findAgainst } from './arms/specs.ts';
 import { copyFixtureText } from './fixture-copies.ts';
 import { nameRole } from './policies/policy.ts';
 import type { Arm, Experiment } from './prepare.ts';
@@ -40,15 +39,17 @@ export interface ArmPlan {
 
 /** Plans each arm's run. It refuses to resume a run whose plan would now differ. */
 export function planArms(
-  { project, settings, context, arms, sections, seed }: Experiment,
+  { project, settings, context, arms, policy, seed }: Experiment,
   hosts: HostFacts[],
 ): ArmPlan[] {
   const redactor = context.createRedactor();
   const identities = createIdentities(arms.length);
   const specs = arms.flatMap(({ spec }) => spec ?? []);
-  const against = findAgainst(specs);
   const stored = specs.map((spec, index) => ({ ...spec, runId: identities[index]?.runId ?? '' }));
   const id = stored.at(-1)?.runId;
+  const { margin, rule, files: only, trialsOnly } = settings;
+  const weighsRules = (arms.length > 1 && !trialsOnly) || undefined;
+  const question = { margin, weighsRules, rule, sections: policy.sections, files: only };
   return arms.map((arm, index) => {
     const { spec, host, harness, warnings } = arm;
     if (settings.isGated) requireSeenHarness(arm, nameKind(project, host.name));
@@ -66,20 +67,15 @@ export function planArms(
         { ...planScenario(input, fixtures, settings, context.judge?.identity), defaultAgent: lacksAgent || undefined },
       ];
     });
-    const partner = identities[1 - index]?.runId;
     const plan = redactor.record<Plan>({
       ...(identities[index] as Pick<Plan, 'runId' | 'startedAt'>),
       formatVersion: FORMAT_VERSION,
       status: 'running',
       shard: settings.shard,
       label: arm.label,
-      pair: role && partner && against !== undefined ? { role, against, runId: partner } : undefined,
-      experiment:
-        id === undefined
-          ? undefined
-          : { id, arm: index, arms: stored, margin: settings.margin, sections, files: settings.files },
+      experiment: id === undefined ? undefined : { id, arm: index, arms: stored, ...question },
       gate: settings.isGated && role !== 'base' ? 'open' : undefined,
-      policy: { kind: settings.policy, seed: settings.policy === 'fixed' ? undefined : seed },
+      policy: { kind: settings.policy.kind, seed: policy.usual && seed },
       warnings: warnings.length > 0 ? warnings.map(({ code, message }) => ({ code, message })) : undefined,
       meta: {
         ...planMeta(settings, context.machine, arm, hosts[index] ?? { model: arm.model }),

@@ -15,13 +15,9 @@ import { isScripted } from '../hosts/scripted/name.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Sample, Scenario } from '../project/types.ts';
 import { readProjectState } from '../sandbox/commit.ts';
-import type { Section } from '../schema/experiment.ts';
 import { sha256 } from '../schema/fingerprint.ts';
 import { findArm } from '../schema/membership.ts';
 import { type Caps, Meter } from '../spending/meter.ts';
-import { listMeasured } from '../stats/experiments/ablation.ts';
-import { DEFAULT_MARGIN } from '../stats/experiments/pairs.ts';
-import { countChecks } from '../stats/summarize.ts';
 import { runsFolder } from '../store/runs.ts';
 import { dealSlots } from '../store/slots.ts';
 import type { RunContext } from '../trial/context.ts';
@@ -31,12 +27,9 @@ import { readInputs } from '../trial/inputs.ts';
 import { pickSamples } from '../trial/scripts.ts';
 import type { ArmHarness } from './arms/harness.ts';
 import { cutArmHarness, leaveOutFolders, loadArmHarness } from './arms/harness.ts';
-import { fixedTrials } from './policies/fixed.ts';
-import { randomHalves } from './policies/halves.ts';
-import type { Job, Policy } from './policies/policy.ts';
+import type { OpenPolicy } from './policies/definition.ts';
+import type { Job } from './policies/policy.ts';
 import { listEarlier } from './policies/policy.ts';
-import { settleBreaks } from './policies/settle-breaks.ts';
-import { untilSettled } from './policies/until-settled.ts';
 import { type Earlier, listStoredSessions } from './resume.ts';
 import type { ArmSettings, ExperimentRequest, Settings } from './settings.ts';
 
@@ -52,8 +45,7 @@ export interface Arm extends ArmSettings, ArmHarness {
 }
 
 export interface Experiment extends Omit<ExperimentRequest, 'signal'> {
-  /** Of an ablation. */
-  sections?: Section[];
+  policy: OpenPolicy;
   context: RunContext;
   meter: Meter;
   arms: Arm[];
@@ -136,20 +128,22 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
       });
       diagnostics.push(...caveats, ...(scripted?.warnings ?? []));
     }
-    const sections =
-      settings.policy === 'ablation'
-        ? (await import('./ablation/sections.ts')).chooseSections(arms[0]?.harness.files ?? [], settings.files)
-        : undefined;
     // The same harnesses get the same tosses, so that a host with no chance in it gives the same experiment again.
     const seed =
       resumed[0]?.plan.policy?.seed ??
       Number.parseInt(sha256(arms.map(({ harness }) => harness.fingerprint).join()).slice(0, 7), 16);
+    const policy = await settings.policy.open({
+      settings,
+      scenarios: scenarios.toSorted((a, b) => compareText(a.name, b.name)),
+      harness: arms[0]?.harness.files ?? [],
+      seed,
+    });
     return {
       ...request,
       context,
       meter,
       arms,
-      sections,
+      policy,
       seed,
       warnings: dropRepeats([...diagnostics, ...warnOfTwins(arms)]),
     };
@@ -188,27 +182,6 @@ export async function closeHosts(hosts: Host[]): Promise<void> {
   for (const host of new Set(hosts)) await host.close();
 }
 
-/** A policy must be given the same list of results each time, from its start. */
-export function createPolicy({ settings, arms, sections, seed }: Experiment): Policy {
-  const scenarios = (arms[0]?.inputs ?? []).map(({ scenario }) => scenario);
-  const names = scenarios.map(({ name }) => name).sort(compareText);
-  if (sections)
-    return randomHalves({
-      scenarios: listMeasured(Object.fromEntries(scenarios.map((one) => [one.name, one]))),
-      sections: sections.length,
-      seed,
-    });
-  if (settings.policy === 'fixed') {
-    const planned = fixedTrials(dealSlots(names, settings.trials, settings.shard), arms.length);
-    const settles = settings.isGated && arms.length > 1 && !settings.shard;
-    return settles ? settleBreaks(planned, { scenarios, arms: arms.length, trials: settings.trials }) : planned;
-  }
-  const marked = scenarios
-    .map(({ name, checks }) => ({ name, checks: countChecks({ checks }) }))
-    .sort((a, b) => compareText(a.name, b.name));
-  return untilSettled({ scenarios: marked, arms: arms.length, margin: settings.margin ?? DEFAULT_MARGIN, seed });
-}
-
 /** What the policy asks for first, which for fixed trials is all that is planned. A stored session is only graded. */
 export function listJobs(experiment: Experiment): Job[] {
   const records = experiment.arms.map(({ earlier }) => earlier ?? { attempts: [], ungraded: [] });
@@ -216,7 +189,7 @@ export function listJobs(experiment: Experiment): Job[] {
   const results = listEarlier(records.map(({ attempts }) => attempts)).map((result) =>
     result.trial && stored.has(result.trial) ? { ...result, isEarlier: false } : result,
   );
-  return createPolicy(experiment).next(results, [], experiment.settings.maxSessions);
+  return experiment.policy.start().next(results, [], experiment.settings.maxSessions);
 }
 
 /** A shard gets the share of the cost cap that it has of the trials. */

@@ -3,6 +3,7 @@ import { type Diagnostic, EnvironmentError } from '../common/diagnostic.ts';
 import type { Host } from '../hosts/host.ts';
 import { listCommands } from '../project/scenario.ts';
 import type { Section } from '../schema/experiment.ts';
+import { findAgainst } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { JudgeEstimate } from '../spending/judge-estimate.ts';
 import { dealSlots } from '../store/slots.ts';
@@ -15,7 +16,7 @@ import type { Job } from './policies/policy.ts';
 import type { Arm, Experiment } from './prepare.ts';
 import { closeHosts, connectHosts, listJobs, prepareExperiment } from './prepare.ts';
 import { listStoredSessions } from './resume.ts';
-import { allotSessions, checkSessionCap, estimateOpenSessions } from './session-cap.ts';
+import { allotSessions, checkSessionCap } from './session-cap.ts';
 import type { ExperimentRequest } from './settings.ts';
 
 /** What `eval --dry-run` prints. */
@@ -52,7 +53,7 @@ export async function previewRun(
   approve: Approver = () => [],
 ): Promise<{ preview: Preview; diagnostics: Diagnostic[] }> {
   const experiment = await prepareExperiment(request);
-  const { context, settings, arms, sections, location } = experiment;
+  const { context, settings, arms, policy, location } = experiment;
   const diagnostics = [...experiment.warnings];
   const hosts: Host[] = [];
   try {
@@ -71,8 +72,8 @@ export async function previewRun(
     // Without its host, the plan's model may not be the one that the run would have.
     if (hosts.length === arms.length) diagnostics.push(...approve(earlier?.plan ?? plan, location));
     diagnostics.push(...hosts.flatMap((host) => host.warnings), ...checkSessionCap(experiment));
-    const isFixed = settings.policy === 'fixed';
-    const jobs = (isFixed ? listJobs(experiment) : listLikelyJobs(experiment)).slice(0, allotSessions(settings));
+    const { usual, sections } = policy;
+    const jobs = (usual ? listLikelyJobs(experiment, usual.sessions) : listJobs(experiment)).slice(0, allotSessions(settings));
     const scenarios = inputs.map(({ scenario }) => ({
       name: scenario.name,
       pack: scenario.pack,
@@ -87,7 +88,7 @@ export async function previewRun(
       dryRun: true,
       meta: plan.meta,
       shard: plan.shard,
-      against: plan.pair?.against,
+      against: findAgainst(plan.experiment?.arms),
       arms: sections
         ? undefined
         : plan.experiment?.arms.map(({ runId: _runId, ...spec }, index) => {
@@ -101,8 +102,8 @@ export async function previewRun(
           }),
       sections: plan.experiment?.sections,
       margin: settings.margin,
-      sessions: isFixed ? jobs.length : settings.maxSessions,
-      likelySessions: isFixed ? undefined : jobs.length,
+      sessions: usual ? settings.maxSessions : jobs.length,
+      likelySessions: usual && jobs.length,
       harness: { files: plan.harness.files.map(({ path }) => path), leftOut },
       scenarios: context.createRedactor().record(scenarios),
       ...estimateArms(experiment, plans, jobs, stored),
@@ -115,10 +116,8 @@ export async function previewRun(
 }
 
 /** As if the scenarios took turns. */
-function listLikelyJobs(experiment: Experiment): Job[] {
-  const { arms } = experiment;
+function listLikelyJobs({ arms }: Experiment, sessions: number): Job[] {
   const names = (arms[0]?.inputs ?? []).map(({ scenario }) => scenario.name);
-  const sessions = estimateOpenSessions(experiment);
   return fixedTrials(dealSlots(names, Math.ceil(sessions / names.length / arms.length), undefined), arms.length)
     .next([], [])
     .slice(0, sessions);

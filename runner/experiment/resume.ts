@@ -4,7 +4,7 @@ import { error, InputError } from '../common/diagnostic.ts';
 import { formatCommand, formatList } from '../common/units.ts';
 import { sweepDrafts } from '../disk/draft.ts';
 import type { StoredArm } from '../schema/experiment.ts';
-import { findExperiment, isAblation, isAdaptive, listResumeWords, spellArm } from '../schema/membership.ts';
+import { isAblation, isAdaptive, listResumeWords, spellArm } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { Attempt, Trial } from '../schema/trial.ts';
 import { type Records, readRecords } from '../store/attempts.ts';
@@ -43,7 +43,7 @@ export function findResumed(location: RunLocation, reference: string, wantsAblat
           join(dirname(folder), runId),
           `Run ${report.runId} is paired with ${runId}, which no longer exists`,
         );
-  return findExperiment(run.plan)?.arms.map(readArm) ?? [run];
+  return run.plan.experiment?.arms.map(readArm) ?? [run];
 }
 
 /** The latest attempts whose session ended, and that lack only their checks, a check's program or their judge. */
@@ -66,8 +66,8 @@ export function requireSamePlan({ plan: earlier }: Earlier, today: Plan): void {
 }
 
 function listConditions(plan: Plan): Map<string, unknown> {
-  const { meta, harness, scenarios, shard, pair, policy } = plan;
-  const { arms, margin, sections } = findExperiment(plan) ?? {};
+  const { meta, harness, scenarios, shard, policy } = plan;
+  const { arms, margin, rule, sections } = plan.experiment ?? {};
   return new Map<string, unknown>([
     ['the host', meta.host],
     ['the model', meta.requestedModel],
@@ -78,9 +78,9 @@ function listConditions(plan: Plan): Map<string, unknown> {
     ['the judge', JSON.stringify(meta.judge)],
     ['the confinement', meta.confinement ?? (meta.isolated ? 'all' : 'none')],
     ['the shard', shard && `${shard.index}/${shard.count}`],
-    ['--against', pair?.against],
-    ['the list of arms', pair ? undefined : arms?.map(spellArm).join(' ')],
-    ['--until-settled', policy?.kind ?? 'fixed'],
+    ['the list of arms', arms?.map((arm) => spellArm({ ...arm, name: undefined })).join(' ')],
+    ['the way of choosing trials', policy?.kind ?? 'fixed'],
+    ['--rule', rule],
     // A margin that is widened until it is met proves nothing.
     ['the margin', isAdaptive(plan) && margin],
     ['the set of sections', sections?.map(nameSection).join()],

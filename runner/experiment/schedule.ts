@@ -46,8 +46,10 @@ export interface Schedule {
   onEvidence?(standings: Standing[]): void;
 }
 
-export interface Ending {
+export interface Stop {
   cause: StopCause;
+  /** Of a policy that stops when it knows: its answer to each question. */
+  verdicts?: string[];
   /** The trial whose fault stopped the run. */
   outage?: Trial;
 }
@@ -56,7 +58,7 @@ export interface Ending {
  * Runs what the policy asks for, in order and some at once, and asks again whenever a place is free. A fault or a failure
  * to store stops new trials, while those in flight finish, since they are paid for.
  */
-export async function runSchedule(schedule: Schedule): Promise<Ending> {
+export async function runSchedule(schedule: Schedule): Promise<Stop> {
   const { policy, meter = new Meter(), describe = () => ({ model: '', isCommand: true, isJudged: false }) } = schedule;
   const stop = new AbortController();
   const signal = AbortSignal.any([schedule.signal, stop.signal]);
@@ -196,11 +198,12 @@ export async function runSchedule(schedule: Schedule): Promise<Ending> {
   }
   await Promise.all(running.values());
   if (failures.length > 0) throw failures[0];
-  if (outage || schedule.signal.aborted) return { cause: outage ? 'outage' : 'interrupted', outage };
-  if (!policy.measure) return { cause: isCapped || meter.reached ? 'cap' : 'complete' };
-  if (isCapped) return { cause: 'cap' };
-  // A policy ends unsettled only when it has given a scenario up.
-  return { cause: policy.measure(results).every(({ isSettled }) => isSettled) ? 'settled' : 'outage' };
+  const standings = policy.measure?.(results);
+  const verdicts = standings?.map(({ verdict, isReached }) => (isReached ? verdict : 'inconclusive'));
+  if (outage || schedule.signal.aborted) return { cause: outage ? 'outage' : 'interrupted', outage, verdicts };
+  if (!standings) return { cause: isCapped || meter.reached ? 'cap' : 'complete' };
+  // Short of a cap, a policy ends unsettled only when it has given a scenario up.
+  return { cause: isCapped ? 'cap' : standings.every(({ isSettled }) => isSettled) ? 'settled' : 'outage', verdicts };
 }
 
 /** Whether the next trial is likely to cost the same. A host that is stopped early may never get to name its price. */

@@ -1,8 +1,6 @@
 import { type Diagnostic, error, warning } from '../common/diagnostic.ts';
 import { formatNumber, plural } from '../common/units.ts';
-import { DEFAULT_MARGIN } from '../stats/experiments/pairs.ts';
-import { countLeastPairs } from '../stats/sequential/arm-evidence.ts';
-import { estimateSessions } from '../wording/ablation.ts';
+import type { Usual } from './policies/definition.ts';
 import type { Experiment } from './prepare.ts';
 import { listJobs } from './prepare.ts';
 import type { Settings } from './settings.ts';
@@ -16,9 +14,9 @@ export function allotSessions({ maxSessions, shard, arms }: Settings): number {
 
 /** Announces a cap that will bite. It is an error for a comparison, which half an arm would spoil. */
 export function checkSessionCap(experiment: Experiment): Diagnostic[] {
-  const { settings } = experiment;
+  const { settings, policy } = experiment;
   const scenarios = experiment.arms[0]?.inputs.length ?? 0;
-  if (settings.policy !== 'fixed') return checkOpenCap(experiment, scenarios);
+  if (policy.usual) return checkOpenCap(experiment, policy.usual);
   const jobs = listJobs(experiment).length;
   const over = jobs - allotSessions(settings);
   if (over <= 0) return [];
@@ -30,26 +28,12 @@ export function checkSessionCap(experiment: Experiment): Diagnostic[] {
   return [warning('session-cap', `${lead}: ${plural(over, 'trial')} will be skipped`, { next })];
 }
 
-/** About how many sessions an open-ended experiment takes if it finds that nothing has changed. */
-export function estimateOpenSessions({ settings, sections, arms }: Experiment): number {
-  const scenarios = arms[0]?.inputs.length ?? 0;
-  if (sections) return estimateSessions(sections.length, scenarios);
-  return (
-    arms.length * countLeastPairs(scenarios, { margin: settings.margin ?? DEFAULT_MARGIN, candidates: arms.length - 1 })
-  );
-}
-
-function checkOpenCap(experiment: Experiment, scenarios: number): Diagnostic[] {
-  const { settings, sections, resumed } = experiment;
+function checkOpenCap({ settings, resumed }: Experiment, { sessions: usual, words: need }: Usual): Diagnostic[] {
   const { maxSessions: cap, arms } = settings;
-  const usual = estimateOpenSessions(experiment);
   const next = `Add --max-sessions ${2 * usual}, or continue later with --resume. It stops early if it has an answer.`;
   const round = Math.max(2, arms.length);
   if (cap < round) return [error('session-cap', `One round takes ${round} sessions, and the cap is ${cap}`, { next })];
   if (cap >= usual || resumed.length > 0) return [];
-  const need = sections
-    ? `${plural(sections.length, 'section')} and ${plural(scenarios, 'scenario')} usually take about ${formatNumber(usual)}`
-    : `showing "no worse" takes ${formatNumber(usual)} even if every trial passes`;
   if (settings.needsAnswer) {
     const message = `--write needs a settled ablation, and the default cap of ${plural(cap, 'session')} is too low for one: ${need}`;
     return [error('session-cap', message, { next: `Add --max-sessions ${2 * usual}, or --max-cost.` })];

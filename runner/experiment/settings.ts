@@ -8,9 +8,10 @@ import { isScripted } from '../hosts/scripted/name.ts';
 import { resolveHost } from '../project/host.ts';
 import { loadProject } from '../project/load.ts';
 import type { Budget, Project } from '../project/types.ts';
-import { findExperiment, isAdaptive } from '../schema/membership.ts';
+import { isAdaptive } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
-import { DEFAULT_MARGIN } from '../stats/experiments/pairs.ts';
+import type { PolicyDefinition, PolicySettings } from './policies/definition.ts';
+import { choosePolicy } from './policies/registry.ts';
 import type { RunLocation } from '../store/runs.ts';
 import type { ArmSpec } from './arms/specs.ts';
 import { isFolder, listArmSpecs, spellFolder } from './arms/specs.ts';
@@ -27,26 +28,20 @@ export interface ArmSettings {
 }
 
 /** What an experiment will use, once options, configuration and the runs being resumed are weighed. */
-export interface Settings extends Budget {
+export interface Settings extends Budget, PolicySettings {
   /** One for a plain run. With more, the first is the base. */
   arms: ArmSettings[];
-  policy: 'fixed' | 'until-settled' | 'ablation';
-  margin?: number;
-  /** The files that an ablation keeps to. */
-  files?: string[];
+  policy: PolicyDefinition;
   /** Folders, from the root, that hold other harnesses and so are no part of the working tree's. */
   folders: string[];
   /** Under a cost cap: how many sessions, and how many calls of the judge, may report no cost. */
   maxUnpriced: number;
   /** A scripted run may ask a judge on a built-in host. */
   judge?: boolean;
-  /** The regression gate will decide the exit status. */
-  isGated: boolean;
   /** The command is of no use unless it settles, and the user has chosen no cap. */
   needsAnswer: boolean;
   scenario?: string[];
   tag?: string[];
-  shard?: Plan['shard'];
   concurrency: number;
   isolate?: boolean;
   keep?: boolean;
@@ -68,35 +63,36 @@ type Options = EvalOptions & AblationOptions & { failOnRegression?: boolean };
 /** The cap on sessions of an open-ended run that was given only one on cost. */
 const MOST_SESSIONS = 10_000;
 
-export async function resolveOptions(options: Options, isAblation = false): Promise<ExperimentRequest> {
+/** A command that is not `eval` names its own policy. */
+export async function resolveOptions(options: Options, own?: PolicyDefinition): Promise<ExperimentRequest> {
   const project = await loadProject(options.path);
   const location = { root: project.root, content: project.content, runs: options.out && resolve(options.out) };
-  const resumed = options.resume === undefined ? [] : findResumed(location, options.resume, isAblation);
+  const resumed = options.resume === undefined ? [] : findResumed(location, options.resume, own !== undefined);
   const plans = resumed.map(({ plan }) => plan);
-  const settings = resolveSettings(project, options, plans, isAblation);
-  const faults = [...checkSettings(settings, options), ...checkCostCap(settings, options)];
+  const policy = own ?? choosePolicy(options, plans[0]?.policy?.kind);
+  const settings = resolveSettings(project, options, plans, policy);
+  const hasCap = (options.maxSessions ?? options.maxCost ?? options.resume) !== undefined;
+  const faults = [
+    ...(policy.check?.(settings, { trials: options.trials, hasCap }) ?? []),
+    ...checkCostCap(settings, options),
+  ];
   throwIfErrors(faults);
   return { project, location, settings, resumed, warnings: faults, signal: options.signal };
 }
 
 /** A resumed run keeps what its flags chose. That includes its caps, which count from zero again so that what they skipped can run. */
-function resolveSettings(project: Project, options: Options, plans: Plan[], isAblation: boolean): Settings {
+function resolveSettings(project: Project, options: Options, plans: Plan[], policy: PolicyDefinition): Settings {
   const { budget, concurrency } = project.eval;
   const resumed = plans.at(-1);
   const earlier = resumed?.meta;
-  const stored = resumed && findExperiment(resumed);
-  const specs: (ArmSpec | undefined)[] = isAblation
-    ? [{ name: 'halves' }]
+  const stored = resumed?.experiment;
+  const specs: (ArmSpec | undefined)[] = policy.arm
+    ? [{ name: policy.arm }]
     : (listArmSpecs(options, project.root) ?? stored?.arms ?? [undefined]);
-  const policy = isAblation
-    ? 'ablation'
-    : options.untilSettled || (resumed && isAdaptive(resumed))
-      ? 'until-settled'
-      : 'fixed';
   const isWritten = findNode(project.settings, ['eval', 'budget', 'maxSessions']) !== undefined;
   const chosen = options.maxSessions ?? earlier?.config.maxSessions ?? (isWritten ? budget.maxSessions : undefined);
   // The default cap is sized for fixed trials.
-  const maxSessions = chosen ?? (policy !== 'fixed' && options.maxCost ? MOST_SESSIONS : budget.maxSessions);
+  const maxSessions = chosen ?? (isAdaptive({ policy }) && options.maxCost ? MOST_SESSIONS : budget.maxSessions);
   return {
     ...budget,
     arms: specs.map((spec, index): ArmSettings => {
@@ -109,7 +105,9 @@ function resolveSettings(project: Project, options: Options, plans: Plan[], isAb
       };
     }),
     policy,
-    margin: options.margin ?? stored?.margin ?? (policy === 'until-settled' ? DEFAULT_MARGIN : undefined),
+    margin: options.margin ?? stored?.margin ?? policy.margin,
+    rule: options.rule ?? stored?.rule,
+    trialsOnly: stored !== undefined && !stored.weighsRules,
     files: options.file?.map((path) => locateFile(project.root, path)) ?? stored?.files,
     folders: [...specs.map((spec) => spec?.harness), options.write && spellFolder(project.root, options.write)]
       .filter(isFolder)
@@ -122,7 +120,7 @@ function resolveSettings(project: Project, options: Options, plans: Plan[], isAb
     maxSessions,
     maxUnpriced: maxSessions === MOST_SESSIONS ? budget.maxSessions : maxSessions,
     judge: options.judge,
-    isGated: policy === 'until-settled' || (policy === 'fixed' && options.failOnRegression === true),
+    isGated: policy.isGated(options.failOnRegression === true),
     needsAnswer: options.write !== undefined && (chosen ?? options.maxCost) === undefined,
     maxCostUsd: options.maxCost ?? earlier?.config.maxCostUsd ?? budget.maxCostUsd,
     concurrency: options.concurrency ?? earlier?.config.concurrency ?? concurrency,
@@ -146,22 +144,4 @@ function checkCostCap({ arms, maxCostUsd }: Settings, { maxCost }: Options): Dia
     const [report, cap] = maxCost === undefined ? [warning, 'budget.maxCostUsd'] : [error, '--max-cost'];
     return report('host-cannot', `${title} does not report a cost, so ${cap} cannot limit it`, { next: lacks.cost });
   });
-}
-
-function checkSettings({ policy, arms, shard }: Settings, options: Options): Diagnostic[] {
-  if (policy !== 'until-settled') return [];
-  const refuse = (message: string, next: string): Diagnostic =>
-    error('invalid-experiment', `--until-settled ${message}`, { next });
-  return [
-    arms.length < 2 && refuse('needs two or more arms', 'Add --against <ref>, or an --arm for each.'),
-    (options.maxSessions ?? options.maxCost ?? options.resume) === undefined &&
-      refuse('needs a cap', 'Add --max-sessions or --max-cost. It stops early if it has an answer.'),
-    shard &&
-      refuse(
-        'chooses each trial by all the results so far, so it cannot be sharded',
-        'Leave out --shard, and raise --concurrency.',
-      ),
-    options.trials !== undefined &&
-      warning('trials-ignored', '--until-settled chooses the trials, so --trials has no effect'),
-  ].filter((fault): fault is Diagnostic => Boolean(fault));
 }

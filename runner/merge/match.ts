@@ -1,6 +1,6 @@
 import { type Diagnostic, error } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
-import { spellArm } from '../schema/membership.ts';
+import { findArm, spellArm } from '../schema/membership.ts';
 import { isRouted } from '../schema/models.ts';
 import type { Report } from '../schema/report.ts';
 import {
@@ -38,8 +38,8 @@ function listDifferences(first: RunSummary, other: RunSummary): string[] {
     'the number of trials': ({ budget }) => budget.trials,
     'the set of scenarios': ({ scenarios }) => scenarios.map(({ name }) => name).join(' '),
     'the effort level': ({ effort }) => effort ?? DEFAULT_EFFORT,
-    '--against': ({ pair }) => pair?.against,
-    '--arm': ({ pair, experiment }) => (pair ? undefined : experiment?.arms.map(spellArm).join(' ')),
+    'the list of arms': ({ experiment }) => experiment?.arms.map(spellArm).join(' '),
+    '--rule': ({ experiment }) => experiment?.rule,
     '--margin': ({ experiment }) => experiment?.margin,
     ...(first.scripted && other.scripted && { 'the scripted sample': ({ requestedModel }) => requestedModel }),
   };
@@ -58,7 +58,8 @@ function listHarnessDifferences(first: RunSummary, other: RunSummary): string[] 
   if (hasHarnessChanged(first, other) === false) return [];
   const sameSources = matchFingerprints(first.harness?.sourceFingerprint, other.harness?.sourceFingerprint);
   const cause = " though its sources agree (a built file was edited, or holds the name of the project's folder)";
-  if (first.pair?.role === 'base') return ["the base's harness differs, so --against named another commit"];
+  const ref = findArm(first)?.harness;
+  if (ref !== undefined) return [`the harness of ${ref} differs, so that was not the same on each machine`];
   return [`the harness differs${sameSources ? cause : ''}`];
 }
 

@@ -73,7 +73,6 @@ function planMergedRun(
     status: 'running',
     label: label ?? (plans.every((other) => other.label === first.label) ? first.label : undefined),
     derivedFrom: { kind: 'merge', runs: plans.map(({ runId }) => runId) },
-    pair: first.pair && { ...first.pair, runId: idOf(1 - arm) },
     experiment: first.experiment && {
       ...first.experiment,
       id: idOf(-1),

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Diagnostic, error, InputError, throwIfErrors } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
-import { findExperiment } from '../schema/membership.ts';
 import { type Plan, planSchema } from '../schema/plan.ts';
 import type { Report } from '../schema/report.ts';
 import type { Attempt } from '../schema/trial.ts';
@@ -26,17 +25,12 @@ export type Shards = [Shard, ...Shard[]];
 /** Sorts runs into the shards of each arm, the base first. Throws all that is wrong. */
 export function gatherShards(runs: StoredRun[]): Shards[] {
   const all = [...runs, ...findPartners(runs)].map(readShard).sort((a, b) => a.index - b.index);
-  const [specs = []] = all.map(({ plan }) => findExperiment(plan)?.arms ?? []).sort((a, b) => b.length - a.length);
+  const [specs = []] = all.map(({ plan }) => plan.experiment?.arms ?? []).sort((a, b) => b.length - a.length);
   const last = Math.max(0, specs.length - 1);
   const arms = Array.from({ length: last + 1 }, (_, arm) =>
-    all.filter(({ plan }) => (findExperiment(plan)?.arm ?? last) === arm),
+    all.filter(({ plan }) => (plan.experiment?.arm ?? last) === arm),
   );
-  const whose = (arm: number): string =>
-    last === 0
-      ? ''
-      : all.some(({ plan }) => plan.pair)
-        ? `the ${arm === 0 ? 'base' : 'candidate'}'s `
-        : `arm ${specs[arm]?.name}'s `;
+  const whose = (arm: number): string => (last === 0 ? '' : `arm ${specs[arm]?.name}'s `);
   throwIfErrors(arms.toReversed().flatMap(findMismatches));
   throwIfErrors(
     [...arms.entries()].reverse().flatMap(([arm, shards]) => checkCover(shards, all[0]?.count ?? 0, whose(arm))),
@@ -49,7 +43,7 @@ export function gatherShards(runs: StoredRun[]): Shards[] {
 function findPartners(runs: StoredRun[]): StoredRun[] {
   const given = new Set(runs.map(({ report }) => report.runId));
   const folders = runs.flatMap(({ folder, report }) => {
-    const { arms = [], arm } = (report.shard && findExperiment(report)) || {};
+    const { arms = [], arm } = (report.shard && report.experiment) || {};
     return arms.flatMap(({ runId }, index) => (index === arm || given.has(runId) ? [] : join(dirname(folder), runId)));
   });
   return [...new Set(folders)].filter((folder) => existsSync(folder)).map(readRun);
@@ -106,7 +100,7 @@ function checkCover(shards: Shard[], count: number, whose: string): Diagnostic[]
 function checkPairs(candidates: Shard[], bases: Shard[]): Diagnostic[] {
   return candidates.flatMap(({ plan, index, count }, position) => {
     const base = bases[position]?.plan.runId;
-    const beside = findExperiment(plan)?.arms[0]?.runId;
+    const beside = plan.experiment?.arms[0]?.runId;
     const message = `Shard ${index}/${count} (${plan.runId}) ran beside ${beside}, not beside ${base}`;
     const next = 'Give the runs that each eval stored together.';
     return beside === base ? [] : [error('shard-mismatch', message, { next })];

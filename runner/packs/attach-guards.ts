@@ -9,7 +9,7 @@ import { findLink, inspect, listFolder } from '../disk/disk.ts';
 import { findText } from '../document/json-node.ts';
 import { createChecksFileTest } from '../project/answers.ts';
 import type { Project, Scenario } from '../project/types.ts';
-import { hasOwnHarness, isAdaptive } from '../schema/membership.ts';
+import { hasOwnHarness, isAdaptive, isVariant } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
 import { summarizeRun } from '../stats/summarize.ts';
 import { KEEP_BYTES } from '../store/pack-writer.ts';
@@ -62,7 +62,8 @@ export function checkDestination(
 }
 
 export function checkRun(report: Report, scenarios: Scenario[], force = false): void {
-  const { runId, pair } = report;
+  const { runId, experiment } = report;
+  const own = experiment?.arms.find((arm) => !isVariant(arm) && arm.runId !== runId);
   const summary = summarizeRun(report);
   if (summary.scenarios.length === 0) {
     throw new InputError(error('empty-run', `Run ${runId} has no scenario`, { next: 'Run: trialbook eval' }));
@@ -84,14 +85,9 @@ export function checkRun(report: Report, scenarios: Scenario[], force = false): 
       }),
     gaps.length > 0 &&
       error('partial-run', `Run ${runId} is partial. ${gaps.join(' ')}`, { next: `Run the whole suite. ${anyway}` }),
-    pair?.role === 'base' &&
-      error('base-run', `Run ${runId} tested the harness of ${pair.against}`, {
-        next: `Attach ${pair.runId}. ${anyway}`,
-      }),
-    pair?.role !== 'base' &&
-      !hasOwnHarness(report) &&
-      error('base-run', `Run ${runId} did not test the pack's whole harness`, {
-        next: `Attach a run of trialbook eval without --arm. ${anyway}`,
+    !hasOwnHarness(report) &&
+      error('base-run', `Run ${runId} did not test the pack's own harness, whole`, {
+        next: `Attach ${own?.runId ?? 'a run of trialbook eval without --arm'}. ${anyway}`,
       }),
     (isAdaptive(report) || listSettlingSlots(report).length > 0) &&
       hasOwnHarness(report) &&

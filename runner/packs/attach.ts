@@ -6,7 +6,7 @@ import { parseDocument } from '../document/document.ts';
 import { dropNulls, mergeNodes } from '../document/json-node.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project, Scenario } from '../project/types.ts';
-import { findExperiment, isAdaptive } from '../schema/membership.ts';
+import { isAdaptive } from '../schema/membership.ts';
 import { listTrials, type Report } from '../schema/report.ts';
 import { checkComparable } from '../stats/comparability.ts';
 import { summarizeRun } from '../stats/summarize.ts';
@@ -69,7 +69,7 @@ export async function attachRun(project: Project, reference: string, options: At
 
 /** The result of the arm with no harness that ran beside it, on the same host and model. */
 function measureWithout(project: Project, { report }: StoredRun): Report['without'] {
-  const arm = findExperiment(report)?.arms.find(({ harness, runId }) => harness === 'none' && runId !== report.runId);
+  const arm = report.experiment?.arms.find(({ harness, runId }) => harness === 'none' && runId !== report.runId);
   const base = arm && attempt([], () => summarizeRun(findRun(project, arm.runId).report));
   const isSkewed = isAdaptive(report) || listSettlingSlots(report).length > 0;
   if (!base || isSkewed || !checkComparable(base, summarizeRun(report)).comparable) return undefined;

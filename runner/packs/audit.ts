@@ -11,12 +11,13 @@ import type { Project } from '../project/types.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import type { FileContent } from '../schema/files.ts';
 import { type Audit, type Finding, hasReport, PACK_FORMAT, type PackScenario } from '../schema/pack.ts';
-import { isByAtlante, reportSchema } from '../schema/report.ts';
+import { isByAtlante } from '../schema/report.ts';
 import { FORMAT_VERSION } from '../schema/trial.ts';
 import { type JudgePreview, previewJudge } from '../spending/judge-estimate.ts';
 import { type Meter, meterJudge } from '../spending/meter.ts';
 import { writeAudit } from '../store/pack-writer.ts';
 import type { StoredSnapshot } from '../store/packs.ts';
+import { storedReportSchema } from '../store/versions/pairs.ts';
 import { readStored } from '../store/read-json.ts';
 import type { StoredRun } from '../store/runs.ts';
 import { openRunContext, type RunContext } from '../trial/context.ts';
@@ -54,7 +55,7 @@ export async function auditPack(project: Project, stored: StoredSnapshot, option
     const folder = context.workspace.createFolder();
     restorePack(stored, folder);
     const file = join(folder, report.path ?? '');
-    const run = { folder: dirname(file), report: readStored(file, reportSchema, FORMAT_VERSION) };
+    const run = { folder: dirname(file), report: readStored(file, storedReportSchema, FORMAT_VERSION) };
     const results = await replayRun(context, project, run, { folder, name }, { ...options, obstacle, meter });
     // An audit that the judge did not finish would be stored as if the report could not be replayed.
     const stop = checkJudgeStop(context);
@@ -95,7 +96,7 @@ export async function previewAudit(project: Project, stored: StoredSnapshot, max
   try {
     const folder = workspace.createFolder();
     restorePack(stored, folder);
-    const reported = readStored(join(folder, report.path ?? ''), reportSchema, FORMAT_VERSION).scenarios;
+    const reported = readStored(join(folder, report.path ?? ''), storedReportSchema, FORMAT_VERSION).scenarios;
     const scenarios = (await readShipped(folder, name)).inputs.map(({ scenario }) => scenario);
     const works = scenarios.flatMap(({ name, checks }) =>
       (reported[name]?.trials ?? []).filter(wasChecked).map(() => checks),

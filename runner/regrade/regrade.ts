@@ -10,7 +10,7 @@ import { nameKind } from '../project/host.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project } from '../project/types.ts';
 import { canonicalJson } from '../schema/fingerprint.ts';
-import { hasOwnHarness, isAblation, isAdaptive } from '../schema/membership.ts';
+import { hasOwnHarness, isAblation } from '../schema/membership.ts';
 import { type Plan, planSchema } from '../schema/plan.ts';
 import type { StoredCheck } from '../schema/stored-scenario.ts';
 import type { Trial, Verdict } from '../schema/trial.ts';
@@ -51,7 +51,7 @@ export interface Regrading {
 
 /**
  * Grades a run's trials with today's checks, into a new run. The original is only read. The other arms of its experiment
- * are regraded with it, in their order, but for the fixed pair of `--against`, whose runs are regraded one by one.
+ * are regraded with it, in their order.
  * Nothing is stored unless all of it is done.
  */
 export async function regradeRuns(
@@ -105,8 +105,8 @@ function hasRuling({ checks = [] }: Trial, check: Check): boolean {
 }
 
 function listOriginals(named: StoredRun): StoredRun[] {
-  const { pair, experiment } = named.report;
-  if (!experiment || (pair && !isAdaptive(named.report))) return [named];
+  const { experiment } = named.report;
+  if (!experiment) return [named];
   return experiment.arms.flatMap(({ runId }, arm) => {
     const folder = join(dirname(named.folder), runId);
     return arm === experiment.arm ? named : existsSync(folder) ? readRun(folder) : [];

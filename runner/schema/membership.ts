@@ -1,31 +1,30 @@
 // What a run is to the experiment that it belongs to. The browser loads this, so it imports only types.
-import type { ExperimentRecord, StoredArm } from './experiment.ts';
+import type { StoredArm } from './experiment.ts';
 import type { Plan } from './plan.ts';
 
-type Member = Pick<Plan, 'runId' | 'pair' | 'experiment' | 'derivedFrom' | 'policy'>;
+type Member = Pick<Plan, 'experiment' | 'policy'>;
 
-/** The first release recorded only the pair of `--against`, which is an experiment of two arms. */
-export function findExperiment({ runId, pair, experiment, derivedFrom }: Member): ExperimentRecord | undefined {
-  if (experiment || !pair) return experiment;
-  const own = (derivedFrom?.kind === 'regrade' && derivedFrom.runs[0]) || runId;
-  const [base, candidate] = pair.role === 'base' ? [own, pair.runId] : [pair.runId, own];
-  const arms = [
-    { name: 'base', runId: base, harness: pair.against },
-    { name: 'candidate', runId: candidate },
-  ];
-  return { id: candidate, arm: Number(pair.role === 'candidate'), arms };
-}
-
-export function findArm(run: Member): StoredArm | undefined {
-  const experiment = findExperiment(run);
+export function findArm({ experiment }: Member): StoredArm | undefined {
   return experiment?.arms[experiment.arm];
 }
 
+/** The arms that `--against` stands for. */
+export function listArmsAgainst(ref: string): Omit<StoredArm, 'runId'>[] {
+  return [{ name: 'base', harness: ref }, { name: 'candidate' }];
+}
+
+/** The ref with which `--against` spells exactly these arms, if there is one. */
+export function findAgainst(arms: Omit<StoredArm, 'runId'>[] = []): string | undefined {
+  const ref = arms[0]?.harness;
+  return ref !== undefined && arms.map(spellArm).join() === listArmsAgainst(ref).map(spellArm).join() ? ref : undefined;
+}
+
 /** Its trials were chosen by the results, so its rates only describe them. */
-export function isAdaptive({ policy }: Pick<Member, 'policy'>): boolean {
+export function isAdaptive({ policy }: { policy?: { kind: string } }): boolean {
   return policy !== undefined && policy.kind !== 'fixed';
 }
 
+/** Each of its trials had only some parts of the harness. */
 export function isAblation({ policy }: Pick<Member, 'policy'>): boolean {
   return policy?.kind === 'ablation';
 }
@@ -41,8 +40,7 @@ export function hasOwnHarness(run: Member): boolean {
 }
 
 /** Whether the runs are two arms of one experiment, or regrades of them. */
-export function areSiblings(one: Member, other: Member): boolean {
-  const [a, b] = [findExperiment(one), findExperiment(other)];
+export function areSiblings({ experiment: a }: Member, { experiment: b }: Member): boolean {
   return a !== undefined && a.id === b?.id && a.arm !== b.arm;
 }
 

@@ -91,11 +91,16 @@ export const planSchema = z.object({
   /** `index` counts from 1. */
   shard: z.object({ index: z.int().min(1), count: z.int().min(1) }).optional(),
   derivedFrom: z.object({ kind: z.enum(['regrade', 'merge']), runs: z.array(runIdSchema) }).optional(),
-  /** The two runs of `eval --against`; `runId` is the other one. */
-  pair: z.object({ role: z.enum(['base', 'candidate']), against: z.string(), runId: runIdSchema }).optional(),
   experiment: experimentSchema.optional(),
-  /** What chose the trials: `until-settled`, `ablation`, or `fixed`, which is every trial of every scenario and the default. */
-  policy: z.looseObject({ kind: z.string(), seed: z.int().optional() }).optional(),
+  policy: z
+    .looseObject({
+      /** What chose the trials: `until-settled`, `ablation`, or `fixed`, which is every trial of every scenario and the default. */
+      kind: z.string(),
+      seed: z.int().optional(),
+      /** The answer to each of its questions when it stopped. */
+      verdicts: z.array(z.string()).optional(),
+    })
+    .optional(),
   /** Set under the regression gate, and `open` until it has decided. Only a run that passed can be a later gate's base. */
   gate: z.enum(['open', 'passed', 'failed']).optional(),
   warnings: z.array(noteSchema).optional(),

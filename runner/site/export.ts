@@ -7,7 +7,6 @@ import { error, InputError } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
 import { formatNumber, plural } from '../common/units.ts';
 import { openTemporaryFolder } from '../process/temporary.ts';
-import { findExperiment } from '../schema/membership.ts';
 import { listTrials } from '../schema/report.ts';
 import { listNames } from '../store/layout.ts';
 import type { StoredRun } from '../store/runs.ts';
@@ -37,7 +36,7 @@ export async function exportRun(run: StoredRun): Promise<string> {
     const routes = globSync('{runs,experiments}/*/**/index.html', { cwd: out })
       .map((path) => `${dirname(path)}/`)
       .sort();
-    const first = [`experiments/${findExperiment(run.report)?.id}/`, `runs/${run.report.runId}/`].find((route) =>
+    const first = [`experiments/${run.report.experiment?.id}/`, `runs/${run.report.runId}/`].find((route) =>
       routes.includes(route),
     );
     if (!first)
@@ -72,11 +71,11 @@ export async function exportRun(run: StoredRun): Promise<string> {
 
 /** The run, and those beside it that belong to its experiment. */
 function listMembers(run: StoredRun): StoredRun[] {
-  const id = findExperiment(run.report)?.id;
+  const id = run.report.experiment?.id;
   const others =
     id === undefined ? [] : listNames(dirname(run.folder)).map((name) => tryReadRun(join(dirname(run.folder), name)));
   const members = others.flatMap((other) =>
-    'report' in other && findExperiment(other.report)?.id === id ? other : [],
+    'report' in other && other.report.experiment?.id === id ? other : [],
   );
   return [...new Map([...members, run].map((member) => [member.report.runId, member])).values()];
 }

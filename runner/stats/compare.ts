@@ -11,7 +11,8 @@ import {
   matchFingerprints,
 } from './comparability.ts';
 import type { Sequential } from './experiments/pairs.ts';
-import { DEFAULT_MARGIN, listPairs, weighPairs, weighPart } from './experiments/pairs.ts';
+import { DEFAULT_MARGIN } from './experiments/default-margin.ts';
+import { listPairs, weighPairs, weighPart } from './experiments/pairs.ts';
 import type { SpendingChange } from './experiments/spending.ts';
 import { compareSpending } from './experiments/spending.ts';
 import { type DetectableDrop, findDetectableDrop } from './fixed/detectable.ts';

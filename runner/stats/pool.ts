@@ -48,12 +48,12 @@ export function comparePooled<Item extends Pair & { name: string; scenario: stri
 }
 
 /** The scenarios that have the rule, as if it were all that they asked for. Of two checks with its name, the one that did worse stands for it. */
-export function narrowToRule(
-  matched: [ScenarioSummary, ScenarioSummary][],
+export function narrowToRule<Scenario extends Pick<ScenarioSummary, 'passed' | 'graded' | 'checks'>>(
+  matched: [Scenario, Scenario][],
   rule: string,
-): [ScenarioSummary, ScenarioSummary][] {
+): [Scenario, Scenario][] {
   return matched.flatMap((pair) => {
-    const [before, after] = pair.map((scenario): ScenarioSummary | undefined => {
+    const [before, after] = pair.map((scenario): Scenario | undefined => {
       const checks = scenario.checks
         .filter(({ name, named }) => named && name === rule)
         .map((check) => ({ ...check, scored: undefined }));

@@ -1,7 +1,7 @@
 import { describeCheck } from '../checks/describe.ts';
 import { clip, compareText } from '../common/text.ts';
 import { isScored } from '../schema/check-result.ts';
-import { findExperiment, isAblation, isAdaptive } from '../schema/membership.ts';
+import { isAblation, isAdaptive } from '../schema/membership.ts';
 import { joinModels } from '../schema/models.ts';
 import { type Report, type ScenarioReport, startOf } from '../schema/report.ts';
 import { isDecided, scoreTrial } from '../schema/score.ts';
@@ -27,10 +27,9 @@ type Source = Omit<Report, 'scenarios'> & { scenarios: Record<string, Partial<Sc
 
 /** The one file of this folder that loads zod. A browser is given its result. */
 export function summarizeRun(report: Source): RunSummary {
-  const { meta, harness } = report;
+  const { meta, harness, experiment } = report;
   const { timeoutMs, maxTokens, excludesCacheReads } = meta.config;
   const planned = report.shard || isAdaptive(report) ? 0 : meta.config.trials;
-  const experiment = findExperiment(report);
   const scenarios = Object.entries(report.scenarios)
     .sort(([a], [b]) => compareText(a, b))
     .map(([name, scenario]) => summarizeScenario(name, scenario, planned));
@@ -45,7 +44,6 @@ export function summarizeRun(report: Source): RunSummary {
     wholeSuite: meta.wholeSuite,
     without: report.without,
     derivedFrom: report.derivedFrom,
-    pair: report.pair,
     policy: report.policy,
     gate: report.gate,
     experiment: experiment && { ...experiment, sections: undefined },

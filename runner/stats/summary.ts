@@ -76,7 +76,7 @@ export interface RunSummary
   extends Tally,
     Pick<
       Plan,
-      'runId' | 'status' | 'label' | 'shard' | 'derivedFrom' | 'pair' | 'policy' | 'gate' | 'experiment' | 'gate'
+      'runId' | 'status' | 'label' | 'shard' | 'derivedFrom' | 'policy' | 'gate' | 'experiment'
     > {
   /** The hosts' sessions, retries among them. */
   sessions: number;

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../common/diagnostic.ts';
-import { type Plan, planSchema } from '../schema/plan.ts';
+import type { Plan } from '../schema/plan.ts';
 import { type Attempt, attemptSchema, FORMAT_VERSION, type Note } from '../schema/trial.ts';
 import { ATTEMPT_FILE, listNames, PLAN_FILE, SESSION_FILE, TRIALS_FOLDER } from './layout.ts';
 import { readStored } from './read-json.ts';
+import { storedPlanSchema } from './versions/pairs.ts';
 
 export interface Records {
   plan: Plan;
@@ -44,5 +45,5 @@ export function readRecords(folder: string, isLive = false): Records {
 }
 
 export function readPlan(folder: string): Plan {
-  return readStored(join(folder, PLAN_FILE), planSchema, FORMAT_VERSION);
+  return readStored(join(folder, PLAN_FILE), storedPlanSchema, FORMAT_VERSION);
 }

@@ -4,7 +4,6 @@ import { isWithin } from '../common/safe-path.ts';
 import { inspect } from '../disk/disk.ts';
 import { discardFolder } from '../disk/draft.ts';
 import { seize } from '../disk/scratch.ts';
-import { findExperiment } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
 import { isLocked, refuseRunning } from './lock.ts';
 import { latestFirst, type RunLocation } from './runs.ts';
@@ -17,7 +16,7 @@ export interface PruneRules {
   olderThan?: number;
 }
 
-type Entry = Pick<Report, 'runId' | 'label' | 'pair' | 'experiment' | 'derivedFrom'> & {
+type Entry = Pick<Report, 'runId' | 'label' | 'experiment' | 'derivedFrom'> & {
   folder: string;
   startedAt: string;
 };
@@ -46,11 +45,11 @@ export function planPrune<Run extends Entry>(
   };
   const fates = sorted.map((run) => ({ run, kept: findReason(run) }));
   // One arm compares with nothing. A regrade belongs to its original's experiment.
-  const experiments = fates.flatMap(({ run, kept }) => (kept && findExperiment(run)) || []);
+  const experiments = fates.flatMap(({ run, kept }) => (kept && run.experiment) || []);
   const wanted = new Set(experiments.flatMap(({ id, arms }) => [id, ...arms.map(({ runId }) => runId)]));
   return fates.map(({ run, kept }) => ({
     run,
-    kept: kept ?? (wanted.has(run.runId) || wanted.has(findExperiment(run)?.id ?? '') ? 'paired' : undefined),
+    kept: kept ?? (wanted.has(run.runId) || wanted.has(run.experiment?.id ?? '') ? 'paired' : undefined),
   }));
 }
 

@@ -2,13 +2,14 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { type Diagnostic, InputError } from '../common/diagnostic.ts';
 import { compareText } from '../common/text.ts';
-import { type Report, reportSchema, startOf } from '../schema/report.ts';
+import { type Report, startOf } from '../schema/report.ts';
 import { FORMAT_VERSION } from '../schema/trial.ts';
 import { readPlan, readRecords } from './attempts.ts';
 import { deriveReport } from './derive.ts';
 import { listNames, PLAN_FILE, REPORT_FILE } from './layout.ts';
 import { isLocked } from './lock.ts';
 import { readStored } from './read-json.ts';
+import { storedReportSchema } from './versions/pairs.ts';
 
 /** Where a project's runs lie. Both paths are absolute. */
 export interface RunLocation {
@@ -75,7 +76,7 @@ export function readRun(path: string): StoredRun {
   const [folder, file] = isFolder ? [path, join(path, REPORT_FILE)] : [dirname(path), path];
   const hasPlan = basename(file) === REPORT_FILE && existsSync(join(folder, PLAN_FILE));
   if (!hasPlan || (readPlan(folder).status !== 'running' && existsSync(file))) {
-    return { folder, report: readStored(file, reportSchema, FORMAT_VERSION, hasPlan ? DERIVE : undefined) };
+    return { folder, report: readStored(file, storedReportSchema, FORMAT_VERSION, hasPlan ? DERIVE : undefined) };
   }
   const { plan, attempts } = readRecords(folder, isLocked(folder));
   return { folder, report: deriveReport(plan, attempts) };

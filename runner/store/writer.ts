@@ -158,8 +158,9 @@ export class RunWriter {
   }
 
   /** Why the run's experiment ended, which `finish` then stores. */
-  noteStop(stoppedBecause: StopCause): void {
-    const { experiment } = this.plan;
+  noteStop(stoppedBecause: StopCause, verdicts?: string[]): void {
+    const { experiment, policy } = this.plan;
+    if (policy) this.plan = { ...this.plan, policy: { ...policy, verdicts } };
     if (experiment) this.plan = { ...this.plan, experiment: { ...experiment, stoppedBecause } };
   }
 

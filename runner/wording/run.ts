@@ -1,6 +1,6 @@
 import { clip } from '../common/text.ts';
 import { formatCost, formatList, formatNumber, formatPercent, plural } from '../common/units.ts';
-import { findArm, isAblation, isAdaptive } from '../schema/membership.ts';
+import { findAgainst, findArm, isAblation, isAdaptive } from '../schema/membership.ts';
 import { type Count, rateOf, wilson } from '../stats/interval.ts';
 import type { RunSummary, Tally } from '../stats/summary.ts';
 import type { Trigger } from '../stats/triggers.ts';
@@ -33,15 +33,18 @@ export function describeUngraded({ outages, skipped, missing, notApplicable = 0 
 
 /** What sets a run apart from an ordinary finished one: "interrupted", "shard 1/3", "regrade". */
 export function listTraits(run: RunSummary): string[] {
-  const { status, shard, derivedFrom, pair } = run;
-  const arm = pair || isAblation(run) ? undefined : findArm(run);
+  const { status, shard, derivedFrom, experiment, policy } = run;
+  const ref = findAgainst(experiment?.arms);
+  const arm = ref !== undefined || isAblation(run) ? undefined : findArm(run);
+  // An experiment has a report of its own, which gives its answers.
+  const answers = !experiment && policy?.verdicts ? `: ${clip(policy.verdicts.join(', '), 40)}` : '';
   return [
     status !== 'complete' && (status === 'running' ? 'unfinished' : status),
     shard && `shard ${shard.index}/${shard.count}`,
     derivedFrom && (derivedFrom.kind === 'merge' ? `merge of ${plural(derivedFrom.runs.length, 'shard')}` : 'regrade'),
-    pair && (pair.role === 'base' ? `base: ${pair.against}` : `against ${pair.against}`),
+    ref !== undefined && (experiment?.arm === 0 ? `base: ${ref}` : `against ${ref}`),
     arm && `arm: ${clip(arm.name, 40)}`,
-    isAdaptive(run) && (isAblation(run) ? 'ablation' : 'until settled'),
+    isAdaptive(run) && `${clip(policy?.kind.replaceAll('-', ' ') ?? '', 40)}${answers}`,
   ].filter((trait): trait is string => Boolean(trait));
 }
 

@@ -1,6 +1,6 @@
 import { formatCommand } from '../../runner/common/units.ts';
 import type { StoredArm } from '../../runner/schema/experiment.ts';
-import { areSiblings, findExperiment, isAblation, isAdaptive, spellArm } from '../../runner/schema/membership.ts';
+import { areSiblings, findAgainst, isAblation, isAdaptive, spellArm } from '../../runner/schema/membership.ts';
 import type { Report } from '../../runner/schema/report.ts';
 import type { RunSummary } from '../../runner/stats/summary.ts';
 
@@ -22,45 +22,44 @@ export function formatRepeatCommand(report: Report, others: (ArmChoice | undefin
     return formatCommand(['trialbook', 'regrade', ...derivedFrom.runs, ...listSwitches(report, others)]);
   const names = Object.keys(scenarios);
   const isFixed = !isAdaptive(report);
-  const sessions = isFixed ? names.length * meta.config.trials * (findExperiment(report)?.arms.length ?? 1) : spent;
+  const sessions = isFixed ? names.length * meta.config.trials * (report.experiment?.arms.length ?? 1) : spent;
   const flags = Object.entries({
     ...spellArms(report, others),
     '--trials': isFixed ? meta.config.trials : undefined,
     '--max-sessions': Math.max(sessions, meta.config.maxSessions),
     '--max-cost': meta.config.maxCostUsd,
     '--concurrency': meta.config.concurrency,
+    '--rule': experiment?.rule,
     '--margin': experiment?.margin,
     '--shard': shard && `${shard.index}/${shard.count}`,
     '--file': experiment?.files,
   }).flatMap(([flag, values = []]) => [values].flat().flatMap((value) => [flag, String(value)]));
   const gate = report.gate ? ['--fail-on-regression'] : [];
-  const command = isAblation(report) ? ['ablate'] : ['eval', ...(isFixed ? gate : ['--until-settled'])];
+  const command = isAblation(report) ? ['ablate'] : ['eval', ...(isFixed ? gate : [`--${report.policy?.kind}`])];
   const chosen = names.flatMap((name) => ['--scenario', name]);
   return formatCommand(['trialbook', ...command, ...flags, ...listSwitches(report, others), ...chosen]);
 }
 
 /** What the arms left open is one flag if they all ran with the same, and is otherwise written into each of them. */
 function spellArms(report: Report, others: (ArmChoice | undefined)[]): Record<string, string | string[] | undefined> {
-  const { meta, pair, formatVersion, experiment } = report;
+  const { meta, formatVersion, experiment } = report;
   const isModelKnown = formatVersion === undefined && meta.model !== 'unknown';
   const own = { host: meta.host, model: meta.requestedModel ?? (isModelKnown ? meta.model : undefined) };
   const arms = isAblation(report) ? [] : (experiment?.arms ?? []);
-  if (arms.length === 0) return { '--host': own.host, '--model': own.model, '--against': pair?.against };
+  if (arms.length === 0) return { '--host': own.host, '--model': own.model };
 
   const choices = arms.map((_, arm) => (arm === experiment?.arm ? own : others[arm]));
   const [host, model] = (['host', 'model'] as const).map((key) => {
     const values = new Set(choices.flatMap((choice, arm) => (choice && !arms[arm]?.[key] ? [choice[key]] : [])));
     return values.size === 1 ? [...values][0] : undefined;
   });
-  const spelt = arms.map((spec, arm) =>
-    spellArm({
-      ...spec,
-      host: spec.host ?? (host ? undefined : choices[arm]?.host),
-      model: spec.model ?? (model ? undefined : choices[arm]?.model),
-    }),
-  );
-  const isAgainst = pair && spelt.join(' ') === `name=base,harness=${pair.against} name=candidate`;
-  return { '--host': host, '--model': model, ...(isAgainst ? { '--against': pair.against } : { '--arm': spelt }) };
+  const specs = arms.map((spec, arm) => ({
+    ...spec,
+    host: spec.host ?? (host ? undefined : choices[arm]?.host),
+    model: spec.model ?? (model ? undefined : choices[arm]?.model),
+  }));
+  const ref = findAgainst(specs);
+  return { '--host': host, '--model': model, '--against': ref, '--arm': ref === undefined ? specs.map(spellArm) : [] };
 }
 
 function listSwitches({ meta, derivedFrom }: Report, others: (ArmChoice | undefined)[]): string[] {

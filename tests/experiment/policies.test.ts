@@ -3,12 +3,12 @@ import { describe, expect, test } from 'vitest';
 import { fixedTrials } from '../../runner/experiment/policies/fixed.ts';
 import { randomHalves } from '../../runner/experiment/policies/halves.ts';
 import { nameJob } from '../../runner/experiment/policies/policy.ts';
-import { untilSettled } from '../../runner/experiment/policies/until-settled.ts';
+import { sweepUntilSettled } from '../../runner/experiment/policies/sweeps.ts';
 import { runSchedule } from '../../runner/experiment/schedule.ts';
 import { Meter } from '../../runner/spending/meter.ts';
 import { dealSlots } from '../../runner/store/slots.ts';
 
-const settle = (scenarios = ['a'], arms = 2) => untilSettled({ scenarios, arms, margin: 0.1, seed: 1 });
+const settle = (scenarios = ['a'], arms = 2) => sweepUntilSettled({ scenarios, arms, margin: 0.1, seed: 1 });
 const halve = (scenarios = ['a'], sections = 4) =>
   randomHalves({ scenarios: scenarios.map((name) => ({ name, checks: [] })), sections, seed: 1 });
 

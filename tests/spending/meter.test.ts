@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { createRandom } from '../../runner/common/random.ts';
 import { fixedTrials } from '../../runner/experiment/policies/fixed.ts';
 import { randomHalves } from '../../runner/experiment/policies/halves.ts';
-import { untilSettled } from '../../runner/experiment/policies/until-settled.ts';
+import { sweepUntilSettled } from '../../runner/experiment/policies/sweeps.ts';
 import { runSchedule } from '../../runner/experiment/schedule.ts';
 import { Judge } from '../../runner/grading/judge/open.ts';
 import { Meter } from '../../runner/spending/meter.ts';
@@ -17,7 +17,7 @@ const fixed = (arms = 1, names = NAMES) => fixedTrials(dealSlots(names, 20), arm
 const COMMANDS = {
   eval: { policy: () => fixed() },
   'eval --arm': { policy: () => fixed(3) },
-  'eval --until-settled': { policy: () => untilSettled({ scenarios: NAMES, arms: 2, margin: 0.1, seed: 1 }) },
+  'eval --until-settled': { policy: () => sweepUntilSettled({ scenarios: NAMES, arms: 2, margin: 0.1, seed: 1 }) },
   'eval --resume': { stored: 12, policy: () => fixed() },
   ablate: {
     policy: () => randomHalves({ scenarios: NAMES.map((name) => ({ name, checks: [] })), sections: 4, seed: 1 }),

@@ -3,9 +3,10 @@ import type { Ablation } from '../../experiment/ablation/ablate.ts';
 import { ablate } from '../../experiment/ablation/ablate.ts';
 import { spellFolder } from '../../experiment/arms/specs.ts';
 import type { AblationOptions } from '../../experiment/options.ts';
+import { ablation as policy } from '../../experiment/policies/kinds/ablation.ts';
 import { resolveOptions } from '../../experiment/settings.ts';
 import { spellArm } from '../../schema/membership.ts';
-import { DEFAULT_MARGIN } from '../../stats/experiments/pairs.ts';
+import { DEFAULT_MARGIN } from '../../stats/experiments/default-margin.ts';
 import { countLeastPairs } from '../../stats/sequential/arm-evidence.ts';
 import { countTokensOf, isKept } from '../../wording/ablation.ts';
 import { concludeAblation } from '../output/conclude-ablation.ts';
@@ -25,7 +26,7 @@ export function run(path: string | undefined, flags: Flags): Promise<number> {
     const options = { ...flags, path, signal };
     checkOutcomeFlags(flags);
     if (flags.dryRun)
-      return (await import('../preview.ts')).runPreview(await resolveOptions(options, true), flags.json);
+      return (await import('../preview.ts')).runPreview(await resolveOptions(options, policy), flags.json);
 
     const progress = await createProgress();
     const ablation = await ablate({ ...options, onEvent: progress.onEvent }).finally(progress.stop);

@@ -2,7 +2,6 @@ import { error, InputError } from '../../common/diagnostic.ts';
 import { type Approver, evaluate } from '../../experiment/evaluate.ts';
 import type { ArmOptions, EvalOptions } from '../../experiment/options.ts';
 import { resolveOptions } from '../../experiment/settings.ts';
-import { findExperiment, isAdaptive } from '../../schema/membership.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import { findBaseline } from '../output/baseline.ts';
 import { concludeRuns } from '../output/conclude.ts';
@@ -21,7 +20,7 @@ export function run(path: string | undefined, flags: Flags): Promise<number> {
     checkOutcomeFlags(flags);
     let baseline: StoredRun | undefined;
     const approve: Approver = (plan, location) => {
-      const hasBase = (findExperiment(plan)?.arms.length ?? 0) > 1;
+      const hasBase = (plan.experiment?.arms.length ?? 0) > 1;
       if (flags.failOnRegression && !hasBase) baseline = findBaseline(location, plan);
       if (hasBase || baseline || flags.margin === undefined) return [];
       const next = 'Add --against <ref>, two or more --arm, or --fail-on-regression.';
@@ -38,13 +37,11 @@ export function run(path: string | undefined, flags: Flags): Promise<number> {
       ({ arm }) => `${arm === runs.length - 1}` as const,
     );
     if (!flags.json) inform('');
-    // Trials of a candidate are bound to fail while it is being weighed, so only the gate can give the answer.
-    const failOnRegression = flags.failOnRegression || isAdaptive(evaluation.run.report);
     const status = await concludeRuns({
       runs,
       experiment,
       baseline,
-      flags: { ...flags, path, failOnRegression },
+      flags: { ...flags, path, failOnRegression: evaluation.isGated },
       sandboxes,
     });
     for (const { arm, scenario, i, path: sandbox } of others) {

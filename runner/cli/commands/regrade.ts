@@ -1,5 +1,5 @@
 import { dropRepeats } from '../../common/attempt.ts';
-import { formatCommand, plural } from '../../common/units.ts';
+import { plural } from '../../common/units.ts';
 import { compareArms } from '../../experiment/comparison.ts';
 import { loadProject } from '../../project/load.ts';
 import { previewRegrade, type RegradeOptions, type Regrading, regradeRuns } from '../../regrade/regrade.ts';
@@ -32,7 +32,7 @@ export function run(reference: string, flags: RegradeOptions & { json?: boolean;
       printJson({ ...named.run.report, experiment, comparison: experiment.arms[all.indexOf(named)]?.comparison });
     else await concludeRuns({ runs: experiment ? runs : [named.run], experiment, flags });
     const changes = all.flatMap((regrading) => [...formatFlips(regrading), ...formatLost(listLost(regrading))]);
-    (flags.json ? inform : print)('', ...changes, ...(experiment ? [] : formatPartner(named)));
+    (flags.json ? inform : print)('', ...changes);
     const errors = dropRepeats(all.flatMap((regrading) => regrading.errors));
     printDiagnostics([...unpriced, ...errors]);
     if (errors.length > 0) return 3;
@@ -68,14 +68,5 @@ function formatLost(lost: Regrading['trials']): Line[] {
       `${plural(lost.length, 'trial')} cannot be rebuilt, and ${lost.length === 1 ? 'is' : 'are'} left ungraded:`,
     ),
     ...lost.map(({ scenario, i, after }) => `  ${scenario} trial ${i}: ${after.error}`),
-  ];
-}
-
-/** Runs with different checks are not comparable, so half of a pair is of little use. */
-function formatPartner({ original: { report } }: Regrading): Line[] {
-  if (!report.pair) return [];
-  const other = report.pair.role === 'base' ? 'candidate' : 'base';
-  return [
-    `To compare with its ${other}, regrade that too: ${formatCommand(['trialbook', 'regrade', report.pair.runId])}`,
   ];
 }

@@ -1,4 +1,3 @@
-import { isAdaptive } from '../../schema/membership.ts';
 import type { Report } from '../../schema/report.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
@@ -54,7 +53,7 @@ interface Finding {
 
 /**
  * JUnit XML: a test suite for each scenario, and a test case for each trial. With several candidates, each has its own
- * suites. Any experiment but the fixed pair of `--against` gets one more, with a case for each candidate's verdict.
+ * suites. An experiment gets one more, with a case for each candidate's verdict.
  */
 export function formatJunit(outcome: Outcome): string {
   const { report, summary, experiment } = outcome;
@@ -87,7 +86,7 @@ export function formatJunit(outcome: Outcome): string {
         ]
       : [],
   );
-  const hasFindings = experiment && (!report.pair || isAdaptive(report));
+  const hasFindings = experiment !== undefined;
   return formatDocument(report.runId, [...(hasFindings ? [listFindings('experiment', findings)] : []), ...suites]);
 }
 

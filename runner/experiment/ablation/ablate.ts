@@ -10,6 +10,7 @@ import { isKept } from '../../wording/ablation.ts';
 import type { Evaluation } from '../evaluate.ts';
 import { runExperiment } from '../evaluate.ts';
 import type { AblationOptions } from '../options.ts';
+import { ablation } from '../policies/kinds/ablation.ts';
 import { resolveOptions } from '../settings.ts';
 
 export interface Ablation extends Pick<Evaluation, 'run' | 'outage' | 'sandboxes'> {
@@ -22,7 +23,7 @@ export interface Ablation extends Pick<Evaluation, 'run' | 'outage' | 'sandboxes
 export async function ablate(options: AblationOptions = {}): Promise<Ablation> {
   if (options.write !== undefined) requireEmpty(options.write);
   const { runs, harnesses, outage, sandboxes } = await runExperiment(
-    await resolveOptions(options, true),
+    await resolveOptions(options, ablation),
     options.onEvent,
   );
   const run = runs[0] as StoredRun;

@@ -33,7 +33,7 @@ export interface ArmRun {
 
 /** Assembles the templates of an arm's sandboxes, and refuses checks that could not fail. */
 export async function prepareArm(
-  { context, sections }: Experiment,
+  { context, policy }: Experiment,
   { inputs, harness, spec, samples }: Arm,
 ): Promise<ArmScenarios> {
   const scenarios: ArmScenarios = new Map();
@@ -42,7 +42,7 @@ export async function prepareArm(
     context,
     inputs,
     harness.files,
-    sections ? 'varied' : isVariant(spec) ? 'other' : 'own',
+    policy.sections ? 'varied' : isVariant(spec) ? 'other' : 'own',
   )) {
     const { name } = prepared.scenario;
     // After a setup command, only a sandbox shows whether the patch applies.

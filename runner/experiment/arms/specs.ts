@@ -4,6 +4,7 @@ import { LIMITS } from '../../common/limits.ts';
 import { clip } from '../../common/text.ts';
 import { formatCommand } from '../../common/units.ts';
 import type { StoredArm } from '../../schema/experiment.ts';
+import { listArmsAgainst } from '../../schema/membership.ts';
 import type { ArmOptions, EvalOptions } from '../options.ts';
 
 export type ArmSpec = Omit<StoredArm, 'runId'>;
@@ -14,7 +15,7 @@ export function listArmSpecs({ arms, against }: EvalOptions, root: string): ArmS
     const next = `Write it as arms: ${formatCommand(['--arm', `harness=${against}`])} --arm harness=.`;
     throw new InputError(error('invalid-arm', '--against and --arm cannot be given together', { next }));
   }
-  const specs = (against === undefined ? arms : [{ harness: against }, {}])?.map((arm) => normalize(arm, root));
+  const specs = (against === undefined ? arms : listArmsAgainst(against))?.map((arm) => normalize(arm, root));
   if (!specs) return undefined;
   if (specs.length > LIMITS.arms) {
     const message = `There are ${specs.length} arms, and an experiment takes at most ${LIMITS.arms}`;
@@ -26,20 +27,14 @@ export function listArmSpecs({ arms, against }: EvalOptions, root: string): ArmS
     throw new InputError(
       error('invalid-arm', `Two arms are named "${repeated}"`, { next: 'Give each a different name.' }),
     );
-  return specs.map((spec, at) => {
+  return specs.map((spec) => {
     if (spec.name !== undefined) return { ...spec, name: spec.name };
-    const stem = findAgainst(specs) === undefined ? describe(spec, specs) : ['base', 'candidate'][at];
-    let name = `${stem}`;
+    const stem = describe(spec, specs);
+    let name = stem;
     for (let copy = 2; taken.includes(name); copy++) name = `${stem} ${copy}`;
     taken.push(name);
     return { ...spec, name };
   });
-}
-
-/** The ref, if these are the two arms of `--against`. */
-export function findAgainst(specs: readonly ArmOptions[]): string | undefined {
-  const isPlain = specs.length === 2 && specs.every(({ without, host, model }) => !without && !host && !model);
-  return isPlain && specs[1]?.harness === undefined ? specs[0]?.harness : undefined;
 }
 
 /** No git ref starts with a dot or a slash. */

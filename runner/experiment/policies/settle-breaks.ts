@@ -1,9 +1,11 @@
 import type { StoredCheck } from '../../schema/stored-scenario.ts';
-import { isGraded, type Trial } from '../../schema/trial.ts';
+import { isGraded } from '../../schema/trial.ts';
 import { type Break, isBroken, LEAST_TRIALS, listParts, type ScenarioPair } from '../../stats/breaks.ts';
-import { type Count, rateOf } from '../../stats/interval.ts';
+import { rateOf } from '../../stats/interval.ts';
+import { narrowToRule } from '../../stats/pool.ts';
 import { ALPHA, fisher } from '../../stats/suite.ts';
 import { countChecks } from '../../stats/summarize.ts';
+import type { ScenarioSummary } from '../../stats/summary.ts';
 import { type Job, type JobResult, nameJob, nameRole, type Policy } from './policy.ts';
 
 interface Design {
@@ -11,7 +13,11 @@ interface Design {
   arms: number;
   /** The planned trials of each scenario in each arm. */
   trials: number;
+  /** The one rule that the comparison is about. */
+  rule?: string;
 }
+
+type Counted = Pick<ScenarioSummary, 'name' | 'passed' | 'graded' | 'checks'>;
 
 /** Enough to prove a break in a suite of thousands. */
 export const MOST_FRESH_TRIALS = 8;
@@ -23,10 +29,10 @@ const STILL_DOWN = 0.5;
  * After a fixed comparison's own trials, runs fresh pairs of each scenario that looks broken, until the break is proved
  * or has faded. Only a break that would have failed the gate starts this, so it adds no false alarm.
  */
-export function settleBreaks(planned: Policy, { scenarios, arms, trials }: Design): Policy {
+export function settleBreaks(planned: Policy, { scenarios, arms, trials, rule }: Design): Policy {
   const listSuspects = (results: JobResult[], arm: number): string[] => {
     const own = results.filter(({ job }) => job.i < trials);
-    const [first, now] = [own, results].map((some) => listParts(pairScenarios(scenarios, some, arm))) as [
+    const [first, now] = [own, results].map((some) => listParts(pairScenarios(scenarios, some, arm, rule))) as [
       Break[],
       Break[],
     ];
@@ -65,26 +71,25 @@ export function settleBreaks(planned: Policy, { scenarios, arms, trials }: Desig
   };
 }
 
-function pairScenarios(scenarios: Design['scenarios'], results: JobResult[], candidate: number): ScenarioPair[] {
+function pairScenarios(
+  scenarios: Design['scenarios'],
+  results: JobResult[],
+  candidate: number,
+  rule?: string,
+): ScenarioPair[] {
   const groups = Map.groupBy(results, ({ job }) => `${job.arm}/${job.scenario}`);
-  return scenarios.map(({ name, checks }) => {
-    const [before, after] = [0, candidate].map((arm) =>
-      (groups.get(`${arm}/${name}`) ?? []).flatMap(({ trial }) => trial ?? []),
-    ) as [Trial[], Trial[]];
-    const bases = countChecks({ checks, trials: before });
-    return {
-      name,
-      base: countPasses(before),
-      candidate: countPasses(after),
-      checks: countChecks({ checks, trials: after }).map((check, index) => ({
-        ...check,
-        base: bases[index] ?? check,
-        candidate: check,
-      })),
+  const whole = scenarios.map(({ name, checks }) => {
+    const count = (arm: number): Counted => {
+      const trials = (groups.get(`${arm}/${name}`) ?? []).flatMap(({ trial }) => trial ?? []);
+      const passed = trials.filter(({ verdict }) => verdict === 'pass').length;
+      return { name, passed, graded: trials.filter(isGraded).length, checks: countChecks({ checks, trials }) };
     };
+    return [count(0), count(candidate)] as [Counted, Counted];
   });
-}
-
-function countPasses(trials: Trial[]): Count {
-  return { passed: trials.filter(({ verdict }) => verdict === 'pass').length, graded: trials.filter(isGraded).length };
+  return (rule === undefined ? whole : narrowToRule(whole, rule)).map(([base, after]) => ({
+    name: after.name,
+    base,
+    candidate: after,
+    checks: after.checks.map((check, index) => ({ ...check, base: base.checks[index] ?? check, candidate: check })),
+  }));
 }

@@ -22,8 +22,6 @@ export interface Sequential {
   toSettle: { sessions: number; cost: number | null } | null;
 }
 
-export const DEFAULT_MARGIN = 0.1;
-
 /** The pairs that count, in the order in which they started. Undefined unless the runs were arms that ran until settled. */
 export function listPairs(base: RunSummary, candidate: RunSummary): MarkedPair[] | undefined {
   if (!areSiblings(base, candidate) || !base.rounds || !candidate.rounds) return undefined;

@@ -39,7 +39,7 @@ const RISE_DISCOUNT = 3;
 const CLEAN_SHARE = 0.8;
 
 /** Sweeps the scenarios, follows up any that looks changed, and stops each candidate when its verdict is settled. */
-export function untilSettled({ scenarios, arms, seed, ...design }: Design): Policy {
+export function sweepUntilSettled({ scenarios, arms, seed, ...design }: Design): Policy {
   const rule = { ...design, candidates: arms - 1 };
   const order = shuffle(scenarios, createRandom(seed)).map(({ name }) => name);
   const byName = new Map(scenarios.map((scenario) => [scenario.name, scenario]));
