@@ -8,6 +8,11 @@ export function findArm({ experiment }: Member): StoredArm | undefined {
   return experiment?.arms[experiment.arm];
 }
 
+/** The run that it is first compared with: its base, or for a base, the last arm's. */
+export function findPartner({ experiment }: Member): string | undefined {
+  return experiment && experiment.arms.length > 1 ? experiment.arms.at(experiment.arm > 0 ? 0 : -1)?.runId : undefined;
+}
+
 /** The arms that `--against` stands for. */
 export function listArmsAgainst(ref: string): Omit<StoredArm, 'runId'>[] {
   return [{ name: 'base', harness: ref }, { name: 'candidate' }];

@@ -1,9 +1,9 @@
 import { isDecided, scoreTrial } from '../schema/score.ts';
-import type { Trial } from '../schema/trial.ts';
+import { isGraded, type Trial } from '../schema/trial.ts';
 
 /** All that the statistics need of one graded trial. */
 export interface Marks {
-  /** Undefined only in a comparison about one rule, when that rule did not apply. */
+  /** Undefined when no scored check applied, or in a comparison about one rule, when that rule did not. */
   passed: boolean | undefined;
   score: number;
   /** In the scenario's order. Undefined for a check that did not apply, or gave no answer. */
@@ -19,7 +19,7 @@ export interface MarkedScenario {
 export function readMarks(trial: Trial): Marks {
   const checks: Marks['checks'] = [];
   for (const check of trial.checks ?? []) if (isDecided(check)) checks[check.index] = check.verdict === 'pass';
-  return { passed: trial.verdict === 'pass', score: scoreTrial(trial), checks };
+  return { passed: isGraded(trial) ? trial.verdict === 'pass' : undefined, score: scoreTrial(trial), checks };
 }
 
 /** The marks that the trial would have if the rule were all that it asked for. */

@@ -5,7 +5,7 @@ import { isAblation, isAdaptive } from '../schema/membership.ts';
 import { joinModels } from '../schema/models.ts';
 import { type Report, type ScenarioReport, startOf } from '../schema/report.ts';
 import { isDecided, scoreTrial } from '../schema/score.ts';
-import { isGraded, type Trial } from '../schema/trial.ts';
+import { hasResult, isGraded, type Trial } from '../schema/trial.ts';
 import { findVariance } from './experiments/spending.ts';
 import { sum } from './interval.ts';
 import { readMarks, spellMarks } from './marks.ts';
@@ -115,7 +115,7 @@ function listRounds({ scenarios }: Source): RoundSummary[] {
       const { index, arms = [], rests } = trial.round;
       const marks = readMarks(trial);
       const score = Number.isInteger(marks.score) ? undefined : marks.score;
-      return [{ index, arms, scenario, marks: isGraded(trial) ? spellMarks(marks) : '-', score, rests }];
+      return [{ index, arms, scenario, marks: hasResult(trial) ? spellMarks(marks) : '-', score, rests }];
     }),
   );
 }
@@ -167,7 +167,7 @@ export function countChecks({ checks = [], trials = [] }: Partial<ScenarioReport
       },
     ]),
   );
-  for (const { index, type, verdict, evidence } of trials.filter(isGraded).flatMap((trial) => trial.checks ?? [])) {
+  for (const { index, type, verdict, evidence } of trials.filter(hasResult).flatMap((trial) => trial.checks ?? [])) {
     const count = counts.get(index) ?? { index, type, name: '', passed: 0, graded: 0 };
     // Atlante's reports have no definitions, so a check goes by its number and the most that its evidence mentions.
     const name = [`${index + 1}.`, type, evidence.path, evidence.pattern, evidence.run?.join(' ')]

@@ -1,4 +1,4 @@
-import { isGraded } from '../../schema/trial.ts';
+import { hasResult } from '../../schema/trial.ts';
 import { type Job, type JobResult, nameJob } from './policy.ts';
 
 /** The trials of one scenario that are started together, to be set against each other. */
@@ -84,7 +84,7 @@ export class Losses {
 
   /** Returns whether the pair counts. */
   note(scenario: string, pair: JobResult[]): boolean {
-    const isSound = pair.every(({ trial }) => trial && isGraded(trial));
+    const isSound = pair.every(({ trial }) => trial && hasResult(trial));
     const isNews = !isSound && !pair.every(({ isEarlier }) => isEarlier);
     this.#streaks.set(scenario, isNews ? (this.#streaks.get(scenario) ?? 0) + 1 : 0);
     return isSound;

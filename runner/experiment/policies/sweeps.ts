@@ -1,5 +1,5 @@
 import { createRandom, shuffle } from '../../common/random.ts';
-import { isGraded } from '../../schema/trial.ts';
+import { hasResult } from '../../schema/trial.ts';
 import { type MarkedScenario, narrowMarks, readMarks } from '../../stats/marks.ts';
 import { ArmEvidence, LEAST_SWEEPS, type MarkedPair, type StoppingRule } from '../../stats/sequential/arm-evidence.ts';
 import { LEAD } from '../../stats/sequential/evidence.ts';
@@ -54,7 +54,7 @@ export function sweepUntilSettled({ scenarios, arms, seed, ...design }: Design):
   );
 
   const hasFailed = ({ job, trial }: JobResult): boolean => {
-    if (!trial || !isGraded(trial)) return false;
+    if (!trial || !hasResult(trial)) return false;
     const marks = readMarks(trial);
     return (
       (rule.rule === undefined ? marks : narrowMarks(marks, byName.get(job.scenario) as MarkedScenario, rule.rule))
@@ -95,7 +95,7 @@ export function sweepUntilSettled({ scenarios, arms, seed, ...design }: Design):
   const listWishes = (candidate: Candidate): Wish[] => {
     const { arm } = candidate;
     const evidence = readRest(candidate);
-    if (!evidence) return [];
+    if (!evidence || evidence.isSilent) return [];
     const open = rounds.open.filter(({ jobs }) => jobs.some((job) => job.arm === arm)).map(({ scenario }) => scenario);
     // The pairs in flight may well be the last that are needed.
     if (open.length > 0 && evidence.wouldSettle(open)) return [];

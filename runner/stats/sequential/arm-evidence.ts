@@ -37,6 +37,9 @@ export interface MarkedPair {
 /** Good news waits for this many pairs of every scenario, since a regression would outrank it. */
 export const LEAST_SWEEPS = 3;
 
+/** A rule that applies in half of the trials misses this many pairs in a row once in 5,000 experiments. */
+const MOST_SILENT = 30;
+
 /** The evidence of a rise that is worth going on for. */
 const HOPE = 2;
 
@@ -94,6 +97,12 @@ export class ArmEvidence {
   /** Whether only the suspects stand in the way of a good verdict. */
   get hasGoodNews(): boolean {
     return Math.max(this.peak.rise, this.peak.noWorse) >= this.threshold && this.sweeps >= LEAST_SWEEPS;
+  }
+
+  /** Whether nothing has applied on both sides for so long that more pairs would be wasted. */
+  get isSilent(): boolean {
+    if (this.sweeps < LEAST_SWEEPS || this.#countPairs() < MOST_SILENT) return false;
+    return this.#outcomes.values().every((outcomes) => outcomes.every(({ length }) => length === 0));
   }
 
   get verdict(): SequentialVerdict {
