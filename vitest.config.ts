@@ -26,7 +26,7 @@ export default defineConfig({
         test: {
           name,
           include: [`tests/**/*.${name}.test.ts`],
-          globalSetup: ['tests/support/scratch.ts', 'tests/support/tools.ts'],
+          globalSetup: ['tests/support/scratch.ts', 'tests/support/tools.ts', 'tests/support/bundle.ts'],
         },
       })),
     ],

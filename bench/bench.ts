@@ -30,10 +30,10 @@ export async function openBench(options: BenchOptions): Promise<Bench> {
   inform('Compiling.');
   copyFromCheckout(['package.json', 'bin', 'public'], installed);
   symlinkSync(join(PACKAGE_ROOT, 'node_modules'), join(installed, 'node_modules'));
-  const compile = ['--project', 'tsconfig.build.json', '--noCheck', '--outDir', join(installed, 'lib')];
-  await execa('tsc', compile, { cwd: PACKAGE_ROOT, preferLocal: true, cancelSignal: options.signal });
-  const bundle = [join(PACKAGE_ROOT, 'scripts/bundle-renderer.ts'), join(installed, 'lib/renderer')];
-  await execa(process.execPath, bundle, { cancelSignal: options.signal });
+  for (const part of ['runner', 'renderer']) {
+    const bundle = [join(PACKAGE_ROOT, `scripts/bundle-${part}.ts`), join(installed, 'lib', part)];
+    await execa(process.execPath, bundle, { cancelSignal: options.signal });
+  }
   return {
     ...options,
     gnuTime,

@@ -3,4 +3,4 @@ import module from 'node:module';
 import { launch } from './launch.js';
 
 module.enableCompileCache?.();
-await launch(() => import(new URL('../lib/cli/main.js', import.meta.url).href));
+await launch(() => import(new URL('../lib/runner/main.js', import.meta.url).href));

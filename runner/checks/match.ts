@@ -22,7 +22,7 @@ export async function matchBounded(expression: RegExp, text: string, limitMs: nu
   if (!quick.timedOut) return quick;
   const search = [expression, text, limitMs];
   const [matches] = await once(
-    new Worker(new URL(import.meta.url), { workerData: { search }, execArgv: [] }),
+    new Worker(new URL('./match.ts', import.meta.url), { workerData: { search }, execArgv: [] }),
     'message',
   );
   return matches;

@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
 import { accessSync, constants, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, extname, join } from 'node:path';
+import { basename, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { inspect, listFolder } from '../disk/disk.ts';
 import { LOCK_FILE } from '../disk/lock.ts';
 import { listContents, openScratch, sweepScratch } from '../disk/scratch.ts';
@@ -73,7 +74,7 @@ function mayBeLeftOver(folder: string): boolean {
  * starts Node only then. Returns what dismisses it.
  */
 function startWatchdog(): () => void {
-  const reaper = join(import.meta.dirname, `reaper${extname(import.meta.filename)}`);
+  const reaper = fileURLToPath(new URL('./reaper.ts', import.meta.url));
   const watchdog = spawn('/bin/sh', ['-c', 'read -r _; exec "$@"', 'sh', process.execPath, reaper, OWNER], {
     cwd: '/',
     env: { PATH: process.env.PATH, TMPDIR: listTemporaryFolders()[0] },

@@ -29,9 +29,8 @@ const BUNDLER = 'scripts/bundle-renderer.ts';
 
 /** A package has its renderer in lib/. A checkout that is run from source compiles one whenever the source has changed. */
 export async function findRenderer(): Promise<Renderer> {
-  const folder = import.meta.filename.endsWith('.ts')
-    ? await compileRenderer()
-    : join(import.meta.dirname, '../renderer');
+  const shipped = join(import.meta.dirname, '../renderer');
+  const folder = existsSync(shipped) ? shipped : await compileRenderer();
   return { folder, ...JSON.parse(readFileSync(join(folder, 'renderer.json'), 'utf8')) };
 }
 

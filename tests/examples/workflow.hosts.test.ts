@@ -7,7 +7,7 @@ import { findHostFiles, HOST_NAMES } from '../../runner/hosts/registry.ts';
 import { findActionlint } from '../support/actionlint.ts';
 import { CLAUDE_CODE, createHostProject, KEY } from '../support/hosts.ts';
 import { play, startModel, write } from '../support/model.ts';
-import { createFolder, createProject, REPOSITORY, scenario, writeFiles } from '../support/project.ts';
+import { CLI, createFolder, createProject, REPOSITORY, scenario, writeFiles } from '../support/project.ts';
 import { playWorkflow } from './actions.ts';
 import { startApi, TOKEN } from './api.ts';
 
@@ -27,7 +27,7 @@ async function createRepository(model, api, { isQuick = false } = {}) {
   const [origin, shim] = [createFolder('origin'), createFolder('trialbook')];
   writeFiles(shim, {
     'package.json': { name: 'trialbook', version: '0.0.0', bin: 'run.sh' },
-    'run.sh': `#!/bin/sh\nexec node '${join(REPOSITORY, 'runner/cli/main.ts')}' "$@"\n`,
+    'run.sh': `#!/bin/sh\nexec node '${CLI}' "$@"\n`,
     'bin/npx': '#!/bin/sh\nshift 3\nexec node_modules/.bin/trialbook "$@"\n',
   });
   chmodSync(join(shim, 'bin/npx'), 0o755);

@@ -5,7 +5,10 @@ import { inject } from 'vitest';
 
 export const REPOSITORY = join(import.meta.dirname, '..', '..');
 
-export const CLI = join(REPOSITORY, 'runner/cli/main.ts');
+/** The bundle that tests/support/bundle.ts makes of today's sources. Unit tests have none. */
+const BUNDLE = inject('bundle') ?? join(REPOSITORY, 'no bundle: name this file *.cli.test.ts');
+
+export const CLI = join(BUNDLE, 'main.js');
 
 /** A new folder that is removed when the tests end. */
 export function createFolder(name = 'folder') {
@@ -35,7 +38,7 @@ export function createProject(files = {}) {
     HOME: home,
     TMPDIR: temp,
     LANG: 'C.UTF-8',
-    NODE_COMPILE_CACHE: join(REPOSITORY, 'node_modules/.cache/tests'),
+    NODE_COMPILE_CACHE: join(BUNDLE, 'cache'),
   };
   const exec = (program, args, options = {}) =>
     execa(program, args, { cwd: root, reject: false, extendEnv: false, ...options, env: { ...env, ...options.env } });

@@ -17,7 +17,7 @@ export interface Download {
 
 /** Downloads a tarball with the user's npm settings. A package's is checked against the registry's hash. */
 export function download(request: Request, signal: AbortSignal): Promise<Download> {
-  return callInThread(import.meta.url, askPacote, request, signal);
+  return callInThread(new URL('./download.ts', import.meta.url), askPacote, request, signal);
 }
 
 /** @public The thread calls it by name. */

@@ -62,7 +62,7 @@ export function listPacked(
   };
   // All that the walker needs of an Arborist tree. Bundled dependencies are no part of a pack.
   const tree = { path: folder, package: manifest, isProjectRoot: true, edgesOut: new Map() };
-  return callInThread(import.meta.url, walkTree, tree, signal);
+  return callInThread(new URL('./folder.ts', import.meta.url), walkTree, tree, signal);
 }
 
 /** @public The thread calls it by name. */

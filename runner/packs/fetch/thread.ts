@@ -7,13 +7,13 @@ import { codeOf, messageOf } from '../../common/diagnostic.ts';
  * patterns, and throw where nothing can catch it when a download is cut off. A thread can be ended, and dies alone.
  */
 export async function callInThread<Input, Result>(
-  url: string,
+  url: URL,
   work: (input: Input) => Promise<Result>,
   input: Input,
   signal?: AbortSignal,
 ): Promise<Result> {
-  const call = { url, name: work.name, input };
-  const worker = new Worker(new URL(import.meta.url), { workerData: { call }, execArgv: [] });
+  const call = { url: url.href, name: work.name, input };
+  const worker = new Worker(new URL('./thread.ts', import.meta.url), { workerData: { call }, execArgv: [] });
   const ended = once(worker, 'exit').then(() => Promise.reject(new Error('It ended with no result.')));
   try {
     const [{ result, failure }] = await Promise.race([once(worker, 'message', { signal }), ended]);
