@@ -6,7 +6,7 @@ import { findHostFiles, HOST_NAMES } from '../../hosts/registry.ts';
 import type { Lines, Section } from '../../schema/experiment.ts';
 import type { FileContent } from '../../schema/files.ts';
 import { findPlace } from '../paths.ts';
-import { type Block, type Part, readOutline } from './outline.ts';
+import { type Block, type Part, readOutline } from '../../rules/outline.ts';
 
 /** The names of files that hold instructions: Markdown, plain text, and rules with no extension. */
 const PROSE = /(\.(md|mdc|mdx|markdown|txt)|(^|\/)\.?[^./]+)$/i;
@@ -68,7 +68,7 @@ function splitText(file: string, text: string, isFine: boolean): Section[] {
       head[1] > head[0] ? [[head[0], blocks[0]?.lines[0] ?? end] as Lines] : [],
     ),
   });
-  const label = ({ start }: Block): string => clip(start, LONGEST_LABEL);
+  const label = ({ text }: Block): string => clip(text.split('\n')[0] ?? '', LONGEST_LABEL);
   if (isFine || parts.length === 1) {
     return parts.flatMap((part) =>
       part.blocks.flatMap((block, at) =>

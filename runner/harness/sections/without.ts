@@ -8,7 +8,7 @@ import type { Lines } from '../../schema/experiment.ts';
 import type { FileContent } from '../../schema/files.ts';
 import { findHarnessPath } from '../plugins/add.ts';
 import { cutLines } from './cut.ts';
-import { type Part, readOutline } from './outline.ts';
+import { type Part, readOutline } from '../../rules/outline.ts';
 
 /**
  * The files without each of `specs`: a file, a folder, or `file#Heading` with its subsections. A skill's `SKILL.md`

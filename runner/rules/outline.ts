@@ -1,12 +1,13 @@
 import MarkdownIt from 'markdown-it';
-import { splitFrontMatter } from '../../document/front-matter.ts';
-import type { Lines } from '../../schema/experiment.ts';
+import { splitFrontMatter } from '../document/front-matter.ts';
+import type { Lines } from '../schema/experiment.ts';
 
 /** A top-level paragraph, list item, table or the like. */
 export interface Block {
   lines: Lines;
-  /** Its first line of text. */
-  start: string;
+  /** Without the marker of a list item. */
+  text: string;
+  form: 'paragraph' | 'bullet' | 'step' | 'other';
   /** `import` holds only `@path`s. `silent` is a comment or a rule, which instructs nobody. */
   kind: 'text' | 'import' | 'silent';
 }
@@ -27,11 +28,14 @@ export interface Part {
 
 const parser = new MarkdownIt({ html: true });
 
+/** People wrap Markdown in tags such as `<rules>`, which would make one block of HTML of all that follows. */
+const LONE_TAG = /^<\/?(?!pre|script|style|textarea)[a-z][\w-]*(\s[^<>]*)?>\s*$/i;
+
 /** The parts of a Markdown text whose lines end in LF. Front matter belongs to none. */
 export function readOutline(text: string): Part[] {
   const lines = text.split('\n');
   const skipped = lines.length - splitFrontMatter(text).body.split('\n').length;
-  const tokens = parser.parse(lines.map((line, at) => (at < skipped ? '' : line)).join('\n'), {});
+  const tokens = parser.parse(lines.map((line, at) => (at < skipped || LONE_TAG.test(line) ? '' : line)).join('\n'), {});
   const create = (heading: string, level: number, head: Lines, parents: Part[]): Part => ({
     heading,
     level,
@@ -42,7 +46,7 @@ export function readOutline(text: string): Part[] {
     parents,
   });
   const parts = [create('', 0, [skipped, skipped], [])];
-  for (const [index, { type, level, map, tag }] of tokens.entries()) {
+  for (const [index, { type, level, map, tag, info }] of tokens.entries()) {
     const last = parts.at(-1) as Part;
     if (!map || type.endsWith('list_open') || level !== Number(type === 'list_item_open')) continue;
     if (type === 'heading_open') {
@@ -59,7 +63,9 @@ export function readOutline(text: string): Part[] {
         .join('\n')
         .replace(type === 'list_item_open' ? /^\s*\S+/ : '', '')
         .trim();
-      last.blocks.push({ lines: map, start: own.split('\n')[0] ?? '', kind: classify(type, own) });
+      const form =
+        type === 'list_item_open' ? (info ? 'step' : 'bullet') : type === 'paragraph_open' ? 'paragraph' : 'other';
+      last.blocks.push({ lines: map, text: own, form, kind: classify(type, own) });
     }
   }
   return parts;
@@ -67,5 +73,6 @@ export function readOutline(text: string): Part[] {
 
 function classify(type: string, text: string): Block['kind'] {
   if (type === 'hr' || (type === 'html_block' && text.replace(/<!--.*?-->/gs, '').trim() === '')) return 'silent';
+  if (text === '') return 'silent';
   return text.split(/\s+/).every((word) => /^@\S/.test(word)) ? 'import' : 'text';
 }
