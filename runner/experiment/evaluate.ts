@@ -100,8 +100,7 @@ export async function runExperiment(
     }
     const { earlier, outage: judgeOutage } = await gradeStoredSessions(context, runs);
     const last = runs.at(-1) as ArmRun;
-    const jobs =
-      policy.usual ? undefined : policy.start().next(earlier, [], settings.maxSessions);
+    const jobs = policy.usual ? undefined : policy.start().next(earlier, [], settings.maxSessions);
     onEvent({
       type: 'start',
       plan: last.writer.plan,

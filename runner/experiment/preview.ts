@@ -73,7 +73,10 @@ export async function previewRun(
     if (hosts.length === arms.length) diagnostics.push(...approve(earlier?.plan ?? plan, location));
     diagnostics.push(...hosts.flatMap((host) => host.warnings), ...checkSessionCap(experiment));
     const { usual, sections } = policy;
-    const jobs = (usual ? listLikelyJobs(experiment, usual.sessions) : listJobs(experiment)).slice(0, allotSessions(settings));
+    const jobs = (usual ? listLikelyJobs(experiment, usual.sessions) : listJobs(experiment)).slice(
+      0,
+      allotSessions(settings),
+    );
     const scenarios = inputs.map(({ scenario }) => ({
       name: scenario.name,
       pack: scenario.pack,

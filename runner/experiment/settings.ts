@@ -10,12 +10,12 @@ import { loadProject } from '../project/load.ts';
 import type { Budget, Project } from '../project/types.ts';
 import { isAdaptive } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
-import type { PolicyDefinition, PolicySettings } from './policies/definition.ts';
-import { choosePolicy } from './policies/registry.ts';
 import type { RunLocation } from '../store/runs.ts';
 import type { ArmSpec } from './arms/specs.ts';
 import { isFolder, listArmSpecs, spellFolder } from './arms/specs.ts';
 import type { AblationOptions, EvalOptions } from './options.ts';
+import type { PolicyDefinition, PolicySettings } from './policies/definition.ts';
+import { choosePolicy } from './policies/registry.ts';
 import { type Earlier, findResumed } from './resume.ts';
 
 /** What one arm tries. */

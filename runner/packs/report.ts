@@ -5,8 +5,8 @@ import type { PackFile, Snapshot } from '../schema/pack.ts';
 import { isFinished, listTrials, type Report } from '../schema/report.ts';
 import { FORMAT_VERSION } from '../schema/trial.ts';
 import { tryReading } from '../store/packs.ts';
-import { storedReportSchema } from '../store/versions/pairs.ts';
 import { readStored } from '../store/read-json.ts';
+import { storedReportSchema } from '../store/versions/pairs.ts';
 import { listMentions } from './evidence-names.ts';
 import { PACK_LIMITS } from './limits.ts';
 
@@ -26,7 +26,9 @@ export function readPackReport(folder: string, path: string | undefined, files: 
   if (path === undefined) return lack('undeclared', 'The pack declares no eval.report.');
   const stored = new Map(files.map((file) => [file.path, file.file]));
   if (!stored.has(path)) return lack('missing', `The pack declares a report at ${path}, and does not ship it.`);
-  const { value: report, problem } = tryReading(() => readStored(join(folder, path), storedReportSchema, FORMAT_VERSION));
+  const { value: report, problem } = tryReading(() =>
+    readStored(join(folder, path), storedReportSchema, FORMAT_VERSION),
+  );
   if (!report) {
     const line = problem?.at?.line ? `, line ${problem.at.line}` : '';
     return lack('malformed', `The report cannot be read (${path}${line}). ${problem?.message}.`);

@@ -35,7 +35,10 @@ const LONE_TAG = /^<\/?(?!pre|script|style|textarea)[a-z][\w-]*(\s[^<>]*)?>\s*$/
 export function readOutline(text: string): Part[] {
   const lines = text.split('\n');
   const skipped = lines.length - splitFrontMatter(text).body.split('\n').length;
-  const tokens = parser.parse(lines.map((line, at) => (at < skipped || LONE_TAG.test(line) ? '' : line)).join('\n'), {});
+  const tokens = parser.parse(
+    lines.map((line, at) => (at < skipped || LONE_TAG.test(line) ? '' : line)).join('\n'),
+    {},
+  );
   const create = (heading: string, level: number, head: Lines, parents: Part[]): Part => ({
     heading,
     level,

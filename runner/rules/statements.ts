@@ -50,7 +50,8 @@ function splitLines(block: Block): Block[] {
   const lines = block.text.split('\n').map((line) => line.trim());
   const standsAlone = (line: string, at: number): boolean =>
     at === 0 ||
-    (/^[*_`]*[\p{Lu}\p{Lo}•]/u.test(line) && (ENDS_SENTENCE.test(lines[at - 1] ?? '') || (lines[at - 1] ?? '').length < 50));
+    (/^[*_`]*[\p{Lu}\p{Lo}•]/u.test(line) &&
+      (ENDS_SENTENCE.test(lines[at - 1] ?? '') || (lines[at - 1] ?? '').length < 50));
   if (K.nolines || block.form !== 'paragraph' || !lines.every(standsAlone)) return [block];
   return lines.map((text, at) => ({ ...block, text, lines: [block.lines[0] + at, block.lines[0] + at + 1] }));
 }
@@ -69,7 +70,12 @@ function groupBlocks(blocks: Block[]): { first: Block; last: Block; lead?: Block
       const end = isItem ? blocks.findIndex(({ form }, other) => other > at && form !== block.form) : at;
       isWhole = isItem && isOneThought(blocks.slice(at, end < 0 ? undefined : end), lead);
     }
-    const trails = K.trail && block.form === 'paragraph' && (before?.form === 'other') && !INTRODUCES.test(block.text) && !DIRECTS.test(block.text);
+    const trails =
+      K.trail &&
+      block.form === 'paragraph' &&
+      before?.form === 'other' &&
+      !INTRODUCES.test(block.text) &&
+      !DIRECTS.test(block.text);
     if (open && (trails || block.form === 'other' || (continuesList ? isWhole : isIntroduced))) {
       open.last = block;
       open.lead ??= isWhole ? undefined : lead;

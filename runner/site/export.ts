@@ -74,9 +74,7 @@ function listMembers(run: StoredRun): StoredRun[] {
   const id = run.report.experiment?.id;
   const others =
     id === undefined ? [] : listNames(dirname(run.folder)).map((name) => tryReadRun(join(dirname(run.folder), name)));
-  const members = others.flatMap((other) =>
-    'report' in other && other.report.experiment?.id === id ? other : [],
-  );
+  const members = others.flatMap((other) => ('report' in other && other.report.experiment?.id === id ? other : []));
   return [...new Map([...members, run].map((member) => [member.report.runId, member])).values()];
 }
 

@@ -10,8 +10,8 @@ import {
   listRunDifferences,
   matchFingerprints,
 } from './comparability.ts';
-import type { Sequential } from './experiments/pairs.ts';
 import { DEFAULT_MARGIN } from './experiments/default-margin.ts';
+import type { Sequential } from './experiments/pairs.ts';
 import { listPairs, weighPairs, weighPart } from './experiments/pairs.ts';
 import type { SpendingChange } from './experiments/spending.ts';
 import { compareSpending } from './experiments/spending.ts';

@@ -74,10 +74,7 @@ export interface RoundSummary {
 /** All that comparisons and histories need of a run: small, plain JSON. */
 export interface RunSummary
   extends Tally,
-    Pick<
-      Plan,
-      'runId' | 'status' | 'label' | 'shard' | 'derivedFrom' | 'policy' | 'gate' | 'experiment'
-    > {
+    Pick<Plan, 'runId' | 'status' | 'label' | 'shard' | 'derivedFrom' | 'policy' | 'gate' | 'experiment'> {
   /** The hosts' sessions, retries among them. */
   sessions: number;
   /** The mean of the scenarios' scores, when some scenario has several scored checks. */

@@ -3,10 +3,10 @@ import { isWithin } from '../../common/safe-path.ts';
 import { clip, decodeText, isBinary, unifyLineEnds } from '../../common/text.ts';
 import { listPrefixes } from '../../disk/disk.ts';
 import { findHostFiles, HOST_NAMES } from '../../hosts/registry.ts';
+import { type Block, type Part, readOutline } from '../../rules/outline.ts';
 import type { Lines, Section } from '../../schema/experiment.ts';
 import type { FileContent } from '../../schema/files.ts';
 import { findPlace } from '../paths.ts';
-import { type Block, type Part, readOutline } from '../../rules/outline.ts';
 
 /** The names of files that hold instructions: Markdown, plain text, and rules with no extension. */
 const PROSE = /(\.(md|mdc|mdx|markdown|txt)|(^|\/)\.?[^./]+)$/i;

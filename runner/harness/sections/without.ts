@@ -4,11 +4,11 @@ import { error, InputError, suggest } from '../../common/diagnostic.ts';
 import { isWithin, normalizePath } from '../../common/safe-path.ts';
 import { decodeText, unifyLineEnds } from '../../common/text.ts';
 import { formatList } from '../../common/units.ts';
+import { type Part, readOutline } from '../../rules/outline.ts';
 import type { Lines } from '../../schema/experiment.ts';
 import type { FileContent } from '../../schema/files.ts';
 import { findHarnessPath } from '../plugins/add.ts';
 import { cutLines } from './cut.ts';
-import { type Part, readOutline } from '../../rules/outline.ts';
 
 /**
  * The files without each of `specs`: a file, a folder, or `file#Heading` with its subsections. A skill's `SKILL.md`

@@ -21,7 +21,8 @@ export const untilSettled: PolicyDefinition = {
           'chooses each trial by all the results so far, so it cannot be sharded',
           'Leave out --shard, and raise --concurrency.',
         ),
-      trials !== undefined && warning('trials-ignored', '--until-settled chooses the trials, so --trials has no effect'),
+      trials !== undefined &&
+        warning('trials-ignored', '--until-settled chooses the trials, so --trials has no effect'),
     ].filter((fault): fault is Diagnostic => Boolean(fault));
   },
 
