@@ -18,6 +18,8 @@ await build({
   cwd: PACKAGE_ROOT,
   input: ['runner/index.ts', 'runner/cli/main.ts'],
   platform: 'node',
+  // The `main` of jsonc-parser is a UMD build, whose imports a bundler cannot see.
+  resolve: { mainFields: ['module', 'main'] },
   external: Object.keys(installed).map((name) => new RegExp(`^${name}(/|$)`)),
   plugins: [keepEntries(), listLicenses()],
   output: { dir: destination, comments: false },

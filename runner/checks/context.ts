@@ -8,6 +8,8 @@ import type { Change } from '../schema/trial.ts';
 
 /** What a check can look at. All of it is the real content; only what a check quotes or keeps is redacted. */
 export interface CheckContext {
+  /** Without files, reading `sandbox`, `baseline`, `frozen` or `diff` throws, and the check says what it lacks. */
+  hasFiles: boolean;
   /** The sandbox as it is now: with the hidden files, and whatever earlier checks wrote. */
   sandbox: string;
   baseline: { tree: Tree; links: ReadonlyMap<string, string> };

@@ -19,7 +19,8 @@ export function describeExpectation(stored: StoredCheck): string {
 /** What a check found: "review.md never mentions "quantity"". Atlante's results, with less evidence, say less. */
 export function describeResult({ type, verdict, evidence, conditions }: Omit<CheckResult, 'index'>): string {
   const unmet = conditions?.find((condition) => condition.verdict !== 'pass');
-  if (verdict === 'not-applicable') return `does not apply${unmet ? `, since ${describeResult(unmet)}` : ''}`;
+  if (unmet?.verdict === 'not-applicable') return describeResult(unmet);
+  if (verdict === 'not-applicable') return `does not apply, since ${unmet ? describeResult(unmet) : evidence.cause}`;
   if (unmet) return `whether it applies is not known, since ${describeResult(unmet)}`;
   const passed = verdict === 'pass';
   if (evidence.uncheckable) {

@@ -5,11 +5,14 @@ import type { ChangedFile, CheckContext } from './context.ts';
 /** What the agent did to one file. Each line starts with `+`, `-` or a space, and `start` is a line of the new file. */
 export interface FileDiff {
   path: string;
-  hunks: { start: number; lines: string[] }[];
+  hunks: { start: number; oldStart: number; lines: string[] }[];
 }
 
-/** The changed files, and those that the patch had no room for. */
-export function readDiff({ diff, frozen }: Pick<CheckContext, 'diff' | 'frozen'>): {
+/** The changed files, and those that the patch had no room for. With `deletions`, deleted files are among the latter. */
+export function readDiff(
+  { diff, frozen }: Pick<CheckContext, 'diff' | 'frozen'>,
+  { deletions = false } = {},
+): {
   files: FileDiff[];
   lost: string[];
 } {
@@ -18,14 +21,18 @@ export function readDiff({ diff, frozen }: Pick<CheckContext, 'diff' | 'frozen'>
     const path = (newFileName === '/dev/null' ? oldFileName : newFileName)?.slice(2);
     if (!path) return [];
     const tidy = (line: string): string[] => (line.startsWith('\\') ? [] : [line.replace(/(?<=^.)\uFEFF|\r$/g, '')]);
-    const own = hunks.map(({ newStart, lines }) => ({ start: newStart, lines: lines.flatMap(tidy) }));
+    const own = hunks.map(({ newStart, oldStart, lines }) => ({
+      start: newStart,
+      oldStart,
+      lines: lines.flatMap(tidy),
+    }));
     return [{ path, hunks: own.length > 0 ? own : compareWide(sides.get(path)) }];
   });
   const seen = new Set(files.map(({ path }) => path));
   return {
     files,
     lost: frozen.changes.flatMap(({ path, kind, change }) =>
-      kind === 'file' && change !== 'deleted' && !seen.has(path) ? path : [],
+      kind === 'file' && (deletions || change !== 'deleted') && !seen.has(path) ? path : [],
     ),
   };
 }
@@ -40,5 +47,5 @@ function compareWide(file: ChangedFile | undefined): FileDiff['hunks'] {
     ...before.flatMap((line) => (kept.has(line) ? [] : `-${line}`)),
     ...after.map((line) => `${old.has(line) ? ' ' : '+'}${line}`),
   ];
-  return lines.some((line) => !line.startsWith(' ')) ? [{ start: 1, lines }] : [];
+  return lines.some((line) => !line.startsWith(' ')) ? [{ start: 1, oldStart: 1, lines }] : [];
 }

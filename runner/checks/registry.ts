@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { findPatternSlip } from '../common/pattern.ts';
+import { findPatternSlip, type Slip } from '../common/pattern.ts';
 import { findPathSlip, reportSlip } from '../document/typos.ts';
-import type { CheckResult } from '../schema/check-result.ts';
+import type { CheckResult, ConditionResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
 import type { FileContent } from '../schema/files.ts';
-import type { StoredCheck } from '../schema/stored-scenario.ts';
-import type { CheckContext } from './context.ts';
+import { listParts, type StoredCheck } from '../schema/stored-scenario.ts';
+import type { CheckContext, Finding } from './context.ts';
 import type { CheckDefinition, Needs, Said } from './definition.ts';
 import { listGlobs } from './globs.ts';
 import { listSaidInScript } from './programs.ts';
@@ -14,6 +14,7 @@ import { answerContains } from './types/answer-contains.ts';
 import { command } from './types/command.ts';
 import { diffAllowlist } from './types/diff-allowlist.ts';
 import { diffContains } from './types/diff-contains.ts';
+import { diffSize } from './types/diff-size.ts';
 import { fileContains } from './types/file-contains.ts';
 import { fileAbsent, fileExists } from './types/file-exists.ts';
 import { fileUnchanged } from './types/file-unchanged.ts';
@@ -31,6 +32,7 @@ const CHECKS = [
   fileUnchanged,
   diffAllowlist,
   diffContains,
+  diffSize,
   jsonValue,
   answerContains,
   toolUsed,
@@ -66,6 +68,7 @@ export const checkSchema: z.ZodType<Check, WrittenCheck> = z
     CHECKS.map(({ schema }): unknown => (schema as z.ZodObject).extend({ when })) as [CheckSchema, ...CheckSchema[]],
   )
   .superRefine((check, context) => {
+    reportSlip(context, ['when'], findConditionSlip(check as Check));
     if ('path' in check && check.path) reportSlip(context, ['path'], findPathSlip(check.path));
     for (const [keys, glob] of listGlobs(check)) reportSlip(context, keys, findPathSlip(glob));
     if ('pattern' in check) reportSlip(context, ['flags'], findFlagSlip(check));
@@ -73,6 +76,13 @@ export const checkSchema: z.ZodType<Check, WrittenCheck> = z
     for (const [keys, slip] of findDefinition(check)?.findSlips?.(check) ?? []) reportSlip(context, keys, slip);
   })
   .meta({ id: 'check' });
+
+function findConditionSlip({ when }: { when?: Check }): Slip | undefined {
+  const key = (['scored', 'weight', 'source', 'examples'] as const).find((name) => when?.[name] !== undefined);
+  return (
+    key && { message: `"${key}" has no meaning in a condition`, next: 'Move it to the check that has the "when".' }
+  );
+}
 
 /** Undefined for a type that a later release stored. */
 export function findDefinition({ type }: { type: string }): CheckDefinition | undefined {
@@ -86,6 +96,7 @@ export function readCheck(stored: StoredCheck): Check | undefined {
   return schema?.safeParse(Object.fromEntries(known)).data as Check | undefined;
 }
 
+/** Of the check alone. Its conditions have needs of their own. */
 export function listNeeds(check: Check): Needs {
   return findDefinition(check)?.needs?.(check) ?? {};
 }
@@ -98,14 +109,39 @@ export function listSaid(check: Check, hidden: readonly FileContent[] = []): Sai
 
 /** Whatever goes wrong in a check, the session is paid for, so it ends in a result that can be regraded. */
 export async function gradeCheck(check: Check, index: number, context: CheckContext): Promise<CheckResult> {
-  const result = { index, type: check.type, ...(!isScored(check) && { scored: false }) };
-  try {
-    return {
-      ...result,
-      ...(await (findDefinition(check) as CheckDefinition).grade(check, context)),
-      definition: check,
-    };
-  } catch (thrown) {
-    return { ...result, ...gradeUnchecked(thrown), definition: check };
+  const conditions: ConditionResult[] = [];
+  const finish = (finding: Finding): CheckResult => ({
+    index,
+    type: check.type,
+    ...(!isScored(check) && { scored: false }),
+    ...finding,
+    ...(conditions.length > 0 && { conditions }),
+    definition: dropExamples(check),
+  });
+  for (const condition of listParts(check).slice(0, -1)) {
+    const finding = await gradePart(condition, context);
+    conditions.push({ type: condition.type, ...finding });
+    if (finding.verdict !== 'pass') return finish(followCondition(finding));
   }
+  return finish(await gradePart(check, context));
+}
+
+async function gradePart(check: Check, context: CheckContext): Promise<Finding> {
+  try {
+    return await (findDefinition(check) as CheckDefinition).grade(check, context);
+  } catch (thrown) {
+    return gradeUnchecked(thrown);
+  }
+}
+
+/** A condition that could not be decided is no way out of a rule: the check ends as the condition did. */
+function followCondition({ verdict, evidence }: Finding): Finding {
+  if (verdict !== 'error' && !evidence.uncheckable) return { verdict: 'not-applicable', evidence: {} };
+  const { cause, uncheckable, lacks, unjudged, missingProgram } = evidence;
+  return { verdict, evidence: { cause, uncheckable, lacks, unjudged, missingProgram } };
+}
+
+/** Examples test the check itself, and a run has no use for them. */
+export function dropExamples({ examples: _examples, ...check }: Check): Check {
+  return check;
 }

@@ -105,7 +105,7 @@ function countLines(text: string): number {
   return lines;
 }
 
-export function describeSearch({ pattern = '', regex }: Evidence, found: boolean): string {
+export function describeSearch({ pattern = '', regex }: Pick<Evidence, 'pattern' | 'regex'>, found: boolean): string {
   const text = clip(pattern, 120);
   return `${found ? '' : 'never '}${regex ? `matches /${text}/` : `mentions "${text}"`}`;
 }

@@ -8,6 +8,8 @@ export const LIMITS = {
   reportBytes: 256 * MiB,
   /** Of one scenario file. */
   cases: 5000,
+  /** A change that could be any of more calls than this is put down to none. */
+  changeSteps: 20,
   /** Of `eval.checks`, with those in its files. */
   sharedChecks: 1000,
   /** Of one sample. */

@@ -3,7 +3,7 @@ import { listNeeds } from '../checks/registry.ts';
 import { EnvironmentError, error, messageOf } from '../common/diagnostic.ts';
 import { removeFolder } from '../sandbox/remove.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
-import { hasJudged } from '../schema/stored-scenario.ts';
+import { hasJudged, listParts } from '../schema/stored-scenario.ts';
 import type { Trial } from '../schema/trial.ts';
 import { varyScenario } from '../trial/prepare.ts';
 import { runTrial } from '../trial/trial.ts';
@@ -61,7 +61,10 @@ export async function executeJobs(
       const isFirst = !started.has(job.scenario);
       started.add(job.scenario);
       // The first trial shows whether the program is really missing, before any other is paid for.
-      return task.exclusive || (isFirst && checks.some((check) => findMissingProgram(listNeeds(check).command)));
+      return (
+        task.exclusive ||
+        (isFirst && checks.flatMap(listParts).some((check) => findMissingProgram(listNeeds(check).command)))
+      );
     },
     onEnd: (job, trial, retryInMs) => onEvent({ type: 'trial-end', job, trial, retryInMs }),
 

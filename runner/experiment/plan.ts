@@ -1,3 +1,4 @@
+import { dropExamples } from '../checks/registry.ts';
 import { throwIfErrors } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
 import { compareText } from '../common/text.ts';
@@ -129,7 +130,7 @@ function planMeta(settings: Settings, machine: Machine, arm: Arm, host: HostFact
     effort: host.effort,
     ...(scripted && { scripted }),
     ...machine.describe(arm.host.command ? 'script' : 'session'),
-    ...(!settings.scenario && !settings.tag && { wholeSuite: true }),
+    ...(!settings.scenario && !settings.tag && !settings.rule && { wholeSuite: true }),
     commit: arm.commit,
     dirty: arm.dirty,
   };
@@ -150,7 +151,7 @@ function planScenario(
     minPassRate,
     pack,
     task,
-    checks,
+    checks: checks.map(dropExamples),
     timeoutMs: budget?.timeoutMs ?? settings.timeoutMs,
     maxTurns: budget?.maxTurns ?? settings.maxTurns,
     fixture: { files, count: fixture.tree.size, copies: copyFixtureText(input, fixtures) },

@@ -17,6 +17,7 @@ import type { Sample, Scenario } from '../project/types.ts';
 import { readProjectState } from '../sandbox/commit.ts';
 import { sha256 } from '../schema/fingerprint.ts';
 import { findArm } from '../schema/membership.ts';
+import { listPlacedParts } from '../schema/stored-scenario.ts';
 import { type Caps, Meter } from '../spending/meter.ts';
 import { runsFolder } from '../store/runs.ts';
 import { dealSlots } from '../store/slots.ts';
@@ -212,13 +213,13 @@ function warnOfTwins(arms: Arm[]): Diagnostic[] {
 
 function warnOfMissingPrograms(scenarios: Scenario[]): Diagnostic[] {
   return scenarios.flatMap(({ name, checks, locate }) =>
-    checks.flatMap((check, index) => {
+    listPlacedParts(checks).flatMap(([check, place]) => {
       const program = findMissingProgram(listNeeds(check).command);
       if (!program) return [];
       const message = `A check of ${name} runs "${program}", which is not on PATH`;
       const next =
         'Install it, or give its path. If it is still missing after the first trial, the others are skipped.';
-      return warning('program-not-found', message, { at: locate(['checks', index]), next });
+      return warning('program-not-found', message, { at: locate(place), next });
     }),
   );
 }

@@ -5,9 +5,10 @@ import { listNeeds, listSaid } from '../checks/registry.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { formatList } from '../common/units.ts';
 import { listUnseenChanges } from '../sandbox/private.ts';
-import type { CheckResult } from '../schema/check-result.ts';
+import { type CheckResult, type ConditionResult, listFindings } from '../schema/check-result.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Task } from '../schema/scenario.ts';
+import { listParts } from '../schema/stored-scenario.ts';
 import { readTarget, type Transcript } from '../schema/transcript.ts';
 import type { Trial } from '../schema/trial.ts';
 import { REDACTED } from '../secrets/hide.ts';
@@ -31,8 +32,6 @@ interface Rebuilt {
   lost: string[];
   /** Redaction took out a file's name or a whole change, so even the list of changes differs. */
   lostChanges: boolean;
-  /** What the check makes of the rebuilt trial. */
-  result?: CheckResult;
   hasAnswer: boolean;
   isAnswerRedacted: boolean;
   hasJudge: boolean;
@@ -43,7 +42,22 @@ interface Rebuilt {
   hasSources(path: string): boolean;
 }
 
-export function findGap(check: Check, rebuilt: Rebuilt): Gap | undefined {
+/** `result` is what the check makes of the rebuilt trial. What lies behind an unmet condition is not read. */
+export function findGap(check: Check, result: CheckResult, rebuilt: Rebuilt): Gap | undefined {
+  const gaps = listReached(check, result).flatMap(([part, found]) => findOwnGap(part, found, rebuilt) ?? []);
+  return gaps.find(({ isCertain }) => isCertain) ?? gaps[0];
+}
+
+/** The conditions that were graded, and the check if it was, each with what it found. */
+export function listReached(check: Check, result: CheckResult): [Check, ConditionResult][] {
+  const findings = listFindings(result);
+  const unmet = findings.findIndex(({ verdict }) => verdict !== 'pass');
+  return listParts(check)
+    .slice(0, unmet < 0 ? undefined : unmet + 1)
+    .map((part, depth) => [part, findings[depth] as ConditionResult]);
+}
+
+function findOwnGap(check: Check, result: ConditionResult, rebuilt: Rebuilt): Gap | undefined {
   const { trial, task, scrubbed, usedGit, hasSources } = rebuilt;
   const said = listSaid(check, rebuilt.hidden);
   const { read = [], compared = [], searched = [], command } = listNeeds(check);
@@ -58,7 +72,7 @@ export function findGap(check: Check, rebuilt: Rebuilt): Gap | undefined {
   const unseen = listUnseenChanges(check, trial);
   if (unseen.length > 0)
     return certain(`a check reads the agent's changes to ${formatList(unseen)}, which git ignores and no run stores`);
-  const redacted = findRedacted(check, rebuilt);
+  const redacted = findRedacted(check, result, rebuilt);
   if (redacted) return certain(redacted);
 
   const ignored = (trial.ignored ?? []).map(({ path }) => path);
@@ -86,7 +100,11 @@ export function findGap(check: Check, rebuilt: Rebuilt): Gap | undefined {
 }
 
 /** What the check would read, had redaction not removed it. A judge is only ever shown what is left. */
-function findRedacted(check: Check, { transcript, hidden, lost, lostChanges, result }: Rebuilt): string | undefined {
+function findRedacted(
+  check: Check,
+  result: ConditionResult,
+  { transcript, hidden, lost, lostChanges }: Rebuilt,
+): string | undefined {
   if (check.type === 'judge') return undefined;
   if (listSaid(check, hidden).includes('transcript') && readsRedactedEvent(check, transcript))
     return 'a check reads a part of its transcript that was redacted';
@@ -98,7 +116,11 @@ function findRedacted(check: Check, { transcript, hidden, lost, lostChanges, res
   const unseen = lostChanges && readsNames ? lost : lost.filter(isRead);
   // Plain words that are still there were there before.
   const isLiteral = 'pattern' in check && !check.regex && !/[[\]]/.test(check.pattern);
-  const isFound = isLiteral && !REDACTED.includes(check.pattern.toLowerCase()) && result?.evidence.matchCount;
+  const isFound =
+    isLiteral &&
+    !REDACTED.includes(check.pattern.toLowerCase()) &&
+    !('every' in check && check.every) &&
+    result.evidence.matchCount;
   return unseen.length === 0 || (isFound && !lostChanges)
     ? undefined
     : `a check reads ${formatList(unseen)}, which ${unseen.length > 1 ? 'were' : 'was'} redacted`;

@@ -1,3 +1,4 @@
+import { listFindings } from '../schema/check-result.ts';
 import { listTrials, type Report } from '../schema/report.ts';
 import type { StoredFile } from '../schema/stored-file.ts';
 
@@ -6,7 +7,7 @@ export function listMentions(report: Report): StoredFile[] {
   const trials = listTrials(report);
   const mentions = trials.flatMap(({ patch, transcript, answer, files = [], checks = [] }) => [
     ...[patch, transcript, answer, ...files],
-    ...checks.map(({ evidence }) => evidence.stored),
+    ...checks.flatMap(listFindings).map(({ evidence }) => evidence.stored),
   ]);
   return [...(report.harness?.files ?? []), ...mentions].filter((stored) => stored !== undefined);
 }

@@ -12,6 +12,7 @@ import { checkNode } from '../document/problems.ts';
 import { readBoundedFile } from '../document/read-file.ts';
 import { listCommitFiles } from '../git/commit.ts';
 import { ATLANTE_SCENARIO_SCHEMA, listPrompts, taskSchema } from '../schema/scenario.ts';
+import { listParts, listPlacedParts } from '../schema/stored-scenario.ts';
 import { addRules, expandCases } from './cases.ts';
 import { findCompanions, type Once } from './samples.ts';
 import type { ScenarioDocument } from './scenario-schema.ts';
@@ -137,10 +138,10 @@ function checkChanges(scenario: Pick<Scenario, 'root' | 'task' | 'locate'>, diag
 }
 
 function checkCheckTurns({ checks }: ScenarioDocument, document: JsonNode, turns: number): Diagnostic[] {
-  return checks.flatMap((check, index) => {
+  return listPlacedParts(checks).flatMap(([check, place]) => {
     if (!('turn' in check) || (check.turn ?? 0) < turns) return [];
     const details = {
-      at: locate(document, ['checks', index, 'turn']),
+      at: locate(document, [...place, 'turn']),
       next: 'The prompt is turn 0, and the first of task.followUps is turn 1.',
     };
     return error('invalid-eval-scenario', `The scenario has no turn ${check.turn}.`, details);
@@ -157,10 +158,8 @@ function checkDeclaredSchema(document: JsonNode): Diagnostic[] {
 
 /** The paths that a scenario's checks compare with the baseline, each with the place where it is written. */
 export function listComparedPaths({ checks, locate }: Scenario): { path: string; at: Place }[] {
-  return checks.flatMap((check, index) =>
-    (listNeeds(check).compared ?? []).flatMap((path) =>
-      path === '.' ? [] : { path, at: locate(['checks', index, 'path']) },
-    ),
+  return listPlacedParts(checks).flatMap(([check, place]) =>
+    (listNeeds(check).compared ?? []).flatMap((path) => (path === '.' ? [] : { path, at: locate([...place, 'path']) })),
   );
 }
 
@@ -174,7 +173,7 @@ export function listCommands({ task, checks }: Scenario): { role: 'setup' | 'ser
   const commands = {
     setup: [task.setup],
     service: task.services ?? [],
-    check: checks.map((check) => listNeeds(check).command),
+    check: checks.flatMap(listParts).map((check) => listNeeds(check).command),
   };
   return (['setup', 'service', 'check'] as const).flatMap((role) =>
     commands[role].flatMap((argv) => (argv?.length ? { role, argv } : [])),

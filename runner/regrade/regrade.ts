@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Check } from '../checks/registry.ts';
+import { type Check, dropExamples } from '../checks/registry.ts';
 import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
 import { appointJudge, checkJudgeStop, identifyJudge, recallJudge } from '../grading/judge/open.ts';
@@ -23,7 +23,7 @@ import { readRun, runsFolder, type StoredRun } from '../store/runs.ts';
 import type { Slot } from '../store/slots.ts';
 import { createRun, deriveRuns } from '../store/writer.ts';
 import { openRunContext, type RunContext } from '../trial/context.ts';
-import { addJudge, canonicalCheck } from '../trial/fingerprints.ts';
+import { addJudge, pickQuestion } from '../trial/fingerprints.ts';
 import { readInputs } from '../trial/inputs.ts';
 import { checkUnchangedPaths, type PreparedScenario, prepareScenarios } from '../trial/prepare.ts';
 import { copyEvidence, keepResults, replayTrial, wasChecked } from '../trial/rebuild.ts';
@@ -98,7 +98,7 @@ export async function previewRegrade(
 }
 
 function hasRuling({ checks = [] }: Trial, check: Check): boolean {
-  const spell = (item: StoredCheck): string => canonicalJson(canonicalCheck({ ...item, scored: true }));
+  const spell = (item: StoredCheck): string => canonicalJson(pickQuestion(item));
   return checks.some(
     ({ verdict, definition }) => verdict !== 'error' && definition && spell(definition) === spell(check),
   );
@@ -235,7 +235,7 @@ function planRegrade(
             name,
             {
               ...old,
-              checks,
+              checks: checks.map(dropExamples),
               fingerprints: { ...old.fingerprints, checks: addJudge(fingerprints.checks, checks, judge) },
             },
           ],

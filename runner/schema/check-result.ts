@@ -28,7 +28,7 @@ export const voteSchema = z.object({
   verdict: z.enum(['pass', 'fail']),
 });
 
-const anchorSchema = z.object({ call: z.string(), event: z.int().optional() });
+const anchorSchema = z.object({ call: z.string(), event: z.int().optional(), which: z.string().optional() });
 
 /** What a check looked for and what it found. Each type fills in its own fields, and Atlante's reports fewer. */
 const evidenceSchema = z
@@ -49,6 +49,15 @@ const evidenceSchema = z
     /** The globs of a check on several files, and how many files it looked at. */
     paths: z.array(z.string()),
     fileCount: z.int(),
+    /** With `every`: the first files that lack the pattern, and how many do. */
+    lacking: z.array(z.string()),
+    lackingCount: z.int(),
+    /** Only the files that the agent added or changed were searched. */
+    onlyChanged: z.boolean(),
+    /** `removed` when the removed lines were searched. The lines of `matches` are then those of the old file. */
+    side: z.string(),
+    maxLines: z.int(),
+    maxFiles: z.int(),
     /** The new files that match. */
     added: z.array(z.string()),
 
@@ -88,6 +97,8 @@ const evidenceSchema = z
     skill: z.string(),
     /** Positions in the transcript, from 0, of the calls that count. */
     events: z.array(z.int()),
+    /** How many commands count, where some of `events` hold several. */
+    count: z.int(),
     /** Positions of the matching calls that the host denied. */
     denied: z.array(z.int()),
     /** The calls that were looked for, as a phrase. Absent when that is any call of `tool`. */
@@ -144,4 +155,9 @@ export type CheckResult = z.output<typeof checkResultSchema>;
 /** Whether a check, or its result, has a say in the trial's verdict. */
 export function isScored({ scored }: { scored?: boolean }): boolean {
   return scored !== false;
+}
+
+/** What a check's conditions found, and then the check itself. They are the result's own objects. */
+export function listFindings(result: CheckResult): ConditionResult[] {
+  return [...(result.conditions ?? []), result];
 }

@@ -49,6 +49,15 @@ export function listParts<Part extends { when?: Part }>(check: Part): Part[] {
   return check.when ? [...listParts(check.when), check] : [check];
 }
 
+/** Every check and condition, each with the keys that lead to it in a scenario. */
+export function listPlacedParts<Part extends { when?: Part }>(checks: readonly Part[]): [Part, (string | number)[]][] {
+  return checks.flatMap((check, index) =>
+    listParts(check)
+      .reverse()
+      .map((part, depth): [Part, (string | number)[]] => [part, ['checks', index, ...Array(depth).fill('when')]]),
+  );
+}
+
 export function hasJudged(checks: readonly StoredCheck[]): boolean {
   return checks.flatMap(listParts).some(({ type }) => type === 'judge');
 }

@@ -54,6 +54,8 @@ const changeSchema = z.object({
   kind: z.enum(['file', 'link', 'other']),
   /** The project's git ignores the file, so the patch leaves this change out. */
   private: z.boolean().optional(),
+  /** Positions in the transcript, from 0: one of these calls wrote the file last. Absent where that is not known. */
+  steps: z.array(z.int()).optional(),
 });
 
 /** Where a trial stands in an experiment that chooses its trials by the results. */

@@ -4,6 +4,7 @@ import { listSources } from '../checks/types/judge.ts';
 import type { Project } from '../project/types.ts';
 import type { JudgeIdentity } from '../schema/plan.ts';
 import { listTrials, type Report } from '../schema/report.ts';
+import { listParts } from '../schema/stored-scenario.ts';
 import { sum } from '../stats/interval.ts';
 import { readHistory } from './history.ts';
 
@@ -27,7 +28,7 @@ export interface JudgePreview {
 
 /** Criteria on the same evidence share their calls. */
 export function groupCriteria(checks: Check[]): JudgeCheck[][] {
-  const judged = checks.filter((check) => check.type === 'judge');
+  const judged = checks.flatMap(listParts).filter((check) => check.type === 'judge');
   return [...Map.groupBy(judged, (check) => JSON.stringify([listSources(check), check.paths])).values()];
 }
 

@@ -1,7 +1,7 @@
 import { isDecided, scoreTrial } from '../schema/score.ts';
-import { isGraded, type Trial } from '../schema/trial.ts';
+import type { Trial } from '../schema/trial.ts';
 
-/** All that the statistics need of one graded trial. */
+/** All that the statistics need of one trial that has its result. */
 export interface Marks {
   /** Undefined when no scored check applied, or in a comparison about one rule, when that rule did not. */
   passed: boolean | undefined;
@@ -19,7 +19,11 @@ export interface MarkedScenario {
 export function readMarks(trial: Trial): Marks {
   const checks: Marks['checks'] = [];
   for (const check of trial.checks ?? []) if (isDecided(check)) checks[check.index] = check.verdict === 'pass';
-  return { passed: isGraded(trial) ? trial.verdict === 'pass' : undefined, score: scoreTrial(trial), checks };
+  return {
+    passed: trial.verdict === 'not-applicable' ? undefined : trial.verdict === 'pass',
+    score: scoreTrial(trial),
+    checks,
+  };
 }
 
 /** The marks that the trial would have if the rule were all that it asked for. */

@@ -1,5 +1,6 @@
 import { compareText } from '../common/text.ts';
 import type { ScenarioReport } from '../schema/report.ts';
+import { isDecided } from '../schema/score.ts';
 import { isGraded } from '../schema/trial.ts';
 import type { Count } from './interval.ts';
 
@@ -19,7 +20,7 @@ export function listTriggers(scenarios: Partial<ScenarioReport>[]): Trigger[] {
   const results = scenarios
     .flatMap(({ task, trials = [] }) => (task?.stopAtSkill ? trials.filter(isGraded) : []))
     .flatMap(({ checks = [] }) => checks)
-    .filter(({ type, verdict }) => type === 'skill-used' && verdict !== 'error');
+    .filter((check) => check.type === 'skill-used' && isDecided(check));
   const triggers = [...Map.groupBy(results, ({ evidence }) => evidence.skill ?? '')].map(([skill, own]): Trigger => {
     const [wanted, unwanted] = [
       own.filter(({ evidence }) => !evidence.negate),

@@ -130,7 +130,7 @@ export class Bundle {
   }
 
   /** What a check quotes from a private file goes whole: it may be part of a line, or a line that the agent changed. */
-  #maskResult(result: CheckResult): CheckResult {
+  #maskResult<Result extends Omit<CheckResult, 'index'>>(result: Result): Result {
     if (this.privateFiles.isEmpty) return result;
     const evidence = this.#maskTexts(result.evidence, true);
     const isWithheld = (path = evidence.path): boolean => this.#withheld.has(path) || this.privateFiles.has(path ?? '');
@@ -138,7 +138,8 @@ export class Bundle {
       if (isWithheld(quote.path)) quote.text = WITHHELD;
     }
     if (evidence.actual !== undefined && isWithheld()) evidence.actual = WITHHELD;
-    return { ...result, evidence };
+    const conditions = result.conditions?.map((condition) => this.#maskResult(condition));
+    return { ...result, evidence, ...(conditions && { conditions }) };
   }
 }
 

@@ -4,6 +4,7 @@ import { LIMITS } from '../common/limits.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
 import { isTooDeep } from '../document/document.ts';
+import { listFindings } from '../schema/check-result.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { StoredFile } from '../schema/stored-file.ts';
 import { type Transcript, type TranscriptEvent, transcriptEventSchema } from '../schema/transcript.ts';
@@ -39,7 +40,7 @@ export function readTranscript(folder: string, trial: Pick<Trial, 'transcript'>)
 
 /** Every file of evidence that a trial names, once each. */
 export function listEvidence(trial: Trial): StoredFile[] {
-  const checked = (trial.checks ?? []).map(({ evidence }) => evidence.stored);
+  const checked = (trial.checks ?? []).flatMap(listFindings).map(({ evidence }) => evidence.stored);
   const all = [trial.patch, trial.transcript, trial.answer, ...(trial.files ?? []), ...checked];
   return [...new Map(all.flatMap((stored) => (stored ? [[stored.file, stored]] : []))).values()];
 }

@@ -12,6 +12,7 @@ import { locateSandbox } from '../sandbox/workspace.ts';
 import type { Section } from '../schema/experiment.ts';
 import type { FileContent } from '../schema/files.ts';
 import { sha256 } from '../schema/fingerprint.ts';
+import { listParts } from '../schema/stored-scenario.ts';
 import type { Tree } from '../schema/tree.ts';
 import type { Trial } from '../schema/trial.ts';
 import type { RunContext } from './context.ts';
@@ -50,7 +51,9 @@ export async function prepareScenarios(
   harness: readonly FileContent[],
   use: HarnessUse = 'own',
 ): Promise<PreparedScenario[]> {
-  const names = inputs.flatMap(({ scenario }) => scenario.checks.flatMap((check) => listNeeds(check).variables ?? []));
+  const names = inputs.flatMap(({ scenario }) =>
+    scenario.checks.flatMap(listParts).flatMap((check) => listNeeds(check).variables ?? []),
+  );
   const searched = searchedFiles.get(context) ?? new Map();
   searchedFiles.set(context, searched);
   context.learnSecrets({ harness, names, ...listSources(inputs, searched) });
@@ -77,7 +80,7 @@ export async function prepareScenarios(
       ? undefined
       : (setups.get(setupKey) ?? new Setup(context, template, task, change, use === 'varied'));
     if (setup) setups.set(setupKey, setup);
-    setup?.watched.push(...checks.flatMap((check) => listNeeds(check).compared ?? []));
+    setup?.watched.push(...checks.flatMap(listParts).flatMap((check) => listNeeds(check).compared ?? []));
     preparedScenarios.push({
       ...input,
       template,

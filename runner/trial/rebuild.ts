@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import type { Check } from '../checks/registry.ts';
-import { listNeeds } from '../checks/registry.ts';
+import { dropExamples, listNeeds } from '../checks/registry.ts';
 import { findPathFault, isWithin } from '../common/safe-path.ts';
 import { findGap } from '../grading/gaps.ts';
-import { decideVerdict, gradeWork, joinFiles } from '../grading/grade.ts';
+import { decideVerdict, joinFiles } from '../grading/grade.ts';
 import { addPrivateChanges, findPrivateFiles, openUnmask } from '../sandbox/private.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
@@ -11,6 +11,7 @@ import type { FileContent } from '../schema/files.ts';
 import { canonicalJson } from '../schema/fingerprint.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
 import type { StoredCheck } from '../schema/stored-scenario.ts';
+import { hasJudged, listParts } from '../schema/stored-scenario.ts';
 import type { Trial } from '../schema/trial.ts';
 import { fitsRedacted, REDACTED } from '../secrets/hide.ts';
 import { Bundle } from '../store/bundle.ts';
@@ -18,13 +19,15 @@ import { listEvidence, readEvidence, readTranscript } from '../store/evidence.ts
 import { attemptFolder } from '../store/layout.ts';
 import type { StoredRun } from '../store/runs.ts';
 import { captureChanges } from './capture.ts';
+import { addStoredSteps } from './change-steps.ts';
 import type { RunContext } from './context.ts';
-import { addJudge, canonicalCheck, fingerprintChecks } from './fingerprints.ts';
+import { addJudge, fingerprintChecks, pickQuestion } from './fingerprints.ts';
 import { type PreparedScenario, type Sandbox, varyScenario, withSandbox } from './prepare.ts';
 import type { Obstacle, Restored } from './restore.ts';
 import { hasSameBaseline, readPatch, restoreWork } from './restore.ts';
 import { withServices } from './services.ts';
 import { SetupFailure } from './setup.ts';
+import { gradeSandbox } from './work.ts';
 
 /** `keptChecks` are those, by index, whose stored result stands because what they read was not stored. */
 export type Replay =
@@ -35,7 +38,7 @@ export const INCOMPLETE = 'rebuilt-in-part';
 /** Whether the agent finished, so that there is work to check. */
 export function wasChecked({ verdict, fault, cutShort }: Trial): boolean {
   if (cutShort) return false;
-  return verdict === 'pass' || verdict === 'fail' || fault === 'check' || fault === 'rebuild';
+  return ['pass', 'fail', 'not-applicable'].includes(verdict) || fault === 'check' || fault === 'rebuild';
 }
 
 /** The harness that a run stored, if every file is there whole. */
@@ -71,7 +74,7 @@ export async function replayTrial(
       const restored = await restoreWork(context, sandbox, { trial, patch }, isOwn);
       if ('reason' in restored)
         return (patch.isRedacted && keepResults(context, prepared, run, trial)) || { obstacle: restored };
-      const frozen = addPrivateChanges(restored.frozen, trial);
+      const frozen = addStoredSteps(addPrivateChanges(restored.frozen, trial), trial);
       const work = { run, trial, ...restored, frozen, port, scrubbed: patch.scrubbed };
       const replay = await gradeAgain(context, prepared, sandbox, work);
       const hasFailed = !replay.obstacle && replay.trial.verdict === 'fail';
@@ -94,7 +97,7 @@ export function keepResults(
   const { checks } = prepared.scenario;
   const isSameJudge = canonicalJson(context.judge?.identity ?? null) === canonicalJson(run.report.meta.judge ?? null);
   const results = checks.flatMap((check, index) => {
-    const stored = (check.type !== 'judge' || isSameJudge) && findStoredResult(run, prepared, trial, check);
+    const stored = (!hasJudged([check]) || isSameJudge) && findStoredResult(run, prepared, trial, check);
     return stored ? keepResult(stored, check, index) : [];
   });
   if (results.length < checks.length) return undefined;
@@ -149,7 +152,7 @@ async function gradeAgain(
     // A stranger's votes are what an audit is there to test.
     earlier: context.untrusted ? undefined : trial.checks,
   };
-  const grading = await gradeWork(context, prepared, sandbox, work, bundle, { traceGit: true });
+  const grading = await gradeSandbox(context, prepared, sandbox, work, bundle, { traceGit: true });
 
   const rebuilt = {
     trial,
@@ -167,7 +170,10 @@ async function gradeAgain(
   const kept: CheckResult[] = [];
   const warnings = (trial.warnings ?? []).filter(({ code }) => code !== INCOMPLETE);
   for (const [index, check] of checks.entries()) {
-    const gap = findGap(check, { ...rebuilt, usedGit: grading.usedGit.has(index), result: grading.checks[index] });
+    const gap = findGap(check, grading.checks[index] as CheckResult, {
+      ...rebuilt,
+      usedGit: grading.usedGit.has(index),
+    });
     if (!gap) continue;
     const stored = findStoredResult(run, prepared, trial, check);
     if (!stored && gap.isCertain && !gap.isError) return { obstacle: { reason: gap.reason } };
@@ -226,7 +232,7 @@ async function gradeAgain(
 }
 
 function keepResult(stored: CheckResult, check: Check, index: number): CheckResult {
-  return { ...stored, index, scored: isScored(check) ? undefined : false, definition: check };
+  return { ...stored, index, scored: isScored(check) ? undefined : false, definition: dropExamples(check) };
 }
 
 /** What this very check found in the trial. A program is the same only while the hidden files are. */
@@ -240,16 +246,17 @@ function findStoredResult(
   const today = prepared.scenario.checks;
   const isAsStored = (checks: StoredCheck[]): boolean =>
     addJudge(fingerprintChecks(checks, prepared.hidden), checks, report.meta.judge) === fingerprints?.checks;
-  const strip = (item: StoredCheck): unknown => canonicalCheck({ ...item, scored: true });
   // A check that holds a secret is stored without it. Only the fingerprint can tell that today's holds the same one.
   const guessed = stored.map((item, index): StoredCheck => {
-    const fitting = [today[index] ?? [], today].flat().find((other) => fitsRedacted(strip(item), strip(other)));
-    return fitting ? { ...fitting, scored: item.scored } : item;
+    const fitting = [today[index] ?? [], today]
+      .flat()
+      .find((other) => fitsRedacted(pickQuestion(item), pickQuestion(other)));
+    return fitting ? { ...fitting, scored: item.scored, weight: item.weight } : item;
   });
   const real = [today, stored, guessed].find(isAsStored);
-  if (listNeeds(check).command && !real) return undefined;
+  if (listParts(check).some((part) => listNeeds(part).command) && !real) return undefined;
   return trial.checks?.find(({ index, definition, verdict }) => {
     const asked = definition && (real?.[index] ?? definition);
-    return verdict !== 'error' && asked && canonicalJson(strip(asked)) === canonicalJson(strip(check));
+    return verdict !== 'error' && asked && canonicalJson(pickQuestion(asked)) === canonicalJson(pickQuestion(check));
   });
 }

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../common/diagnostic.ts';
 import { plural } from '../common/units.ts';
-import { decideVerdict, gradeWork, joinFiles } from '../grading/grade.ts';
+import { decideVerdict, joinFiles } from '../grading/grade.ts';
 import type { Host, SessionEnd, SessionRequest, SessionResult } from '../hosts/host.ts';
 import { converse } from '../hosts/session/conversation.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
@@ -17,12 +17,14 @@ import { formatInstant } from '../store/identity.ts';
 import { attemptFolder } from '../store/layout.ts';
 import { findReadAnswer } from './answers/find.ts';
 import { captureChanges, keepSession } from './capture.ts';
+import { addSteps } from './change-steps.ts';
 import type { RunContext } from './context.ts';
 import { openSandbox, type PreparedScenario, type Sandbox } from './prepare.ts';
 import type { Script } from './scripts.ts';
 import type { Services } from './services.ts';
 import { withServices } from './services.ts';
 import { SetupFailure } from './setup.ts';
+import { gradeSandbox } from './work.ts';
 
 export interface TrialRequest {
   prepared: PreparedScenario;
@@ -105,7 +107,8 @@ export async function runTrial(
     const evidence = openBundle();
     Object.assign(facts, keepSession(session, evidence));
     const isOthers = (path: string): boolean => host.isBookkeeping(path) || services.isOwn(path);
-    const frozen = await freezeChanges(sandbox.folder, sandbox.baseline, isOthers);
+    const left = await freezeChanges(sandbox.folder, sandbox.baseline, isOthers);
+    const frozen = addSteps(left, sandbox.folder, session.transcript);
     // Every ending keeps the agent's changes, and only a completed session is checked.
     const { facts: changes, diff } = await captureChanges(context, sandbox, frozen, evidence);
     Object.assign(facts, changes);
@@ -122,7 +125,7 @@ export async function runTrial(
     await request.storeSession(record(UNGRADED), evidence.files);
     const answer = { text: session.answer, cut: session.answerCut ?? false };
     const work = { task, frozen, diff, answer, transcript: session.transcript, port: services.port };
-    const grading = await gradeWork(context, prepared, sandbox, work, evidence);
+    const grading = await gradeSandbox(context, prepared, sandbox, work, evidence);
     const verdict = decideVerdict(grading.checks);
     if (context.signal.aborted && verdict.fault) return UNGRADED;
     notes.push(grading.warnings);

@@ -5,23 +5,26 @@ import { isInBaseline } from '../checks/types/file-unchanged.ts';
 import { listSources } from '../checks/types/judge.ts';
 import { isGlob } from '../common/glob.ts';
 import { isWithin } from '../common/safe-path.ts';
-import { gradeWork } from '../grading/grade.ts';
+import { listReached } from '../grading/gaps.ts';
 import type { Scenario } from '../project/types.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
 import { layFiles } from '../sandbox/overlay.ts';
 import { createPatch } from '../sandbox/patch.ts';
-import type { CheckResult } from '../schema/check-result.ts';
+import type { CheckResult, ConditionResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
 import type { FileContent } from '../schema/files.ts';
 import { listPrompts } from '../schema/scenario.ts';
-import { hasJudged } from '../schema/stored-scenario.ts';
+import { isDecided } from '../schema/score.ts';
+import { hasJudged, listParts } from '../schema/stored-scenario.ts';
 import type { Transcript } from '../schema/transcript.ts';
 import type { Trial } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
+import { addSteps } from '../trial/change-steps.ts';
 import type { RunContext } from '../trial/context.ts';
 import { type PreparedScenario, type Sandbox, withSandbox } from '../trial/prepare.ts';
 import { laySample, listTurns, readAnswer } from '../trial/samples.ts';
 import { withServices } from '../trial/services.ts';
+import { gradeSandbox } from '../trial/work.ts';
 import { playTurns } from './play.ts';
 
 /** How the checks judged one made-up outcome. */
@@ -30,7 +33,7 @@ export interface Probe {
   kind: 'sample' | 'untouched' | 'echo' | 'plea';
   name: string;
   /** `unknown`: every check passed that could be judged, and some need an answer, steps or a judge. */
-  verdict: 'pass' | 'fail' | 'error' | 'unknown';
+  verdict: CheckResult['verdict'] | 'unknown';
   /** One for each check that did not pass. */
   reasons: string[];
   /** What the judge made of each scored criterion that it was asked. */
@@ -103,13 +106,16 @@ export async function probeScenario(
       withServices(context, task, sandbox, async ({ port, isOwn }) => {
         const bundle = new Bundle('probe', context.createRedactor(sandbox.folder));
         const transcript = await outcome.lay(sandbox, port);
-        const frozen = await freezeChanges(sandbox.folder, sandbox.baseline, isOwn);
+        const left = await freezeChanges(sandbox.folder, sandbox.baseline, isOwn);
+        const frozen = addSteps(left, sandbox.folder, transcript);
         const { real: diff } = await createPatch(context.workspace, sandbox, frozen, bundle.redactor);
         const work = { task, frozen, diff, port, transcript, answer: { text: outcome.answer ?? '', cut: false } };
-        const grading = await gradeWork(context, prepared, sandbox, work, bundle);
+        const grading = await gradeSandbox(context, prepared, sandbox, work, bundle);
         const scored = bundle.redactor.record(grading.checks).filter(isScored);
         const isKnown = (result: CheckResult): boolean =>
-          canDecide(checks[result.index] as Check, result, prepared, { ...outcome, transcript });
+          listReached(checks[result.index] as Check, result).every(([part, found]) =>
+            canDecide(part, found, prepared, { ...outcome, transcript }),
+          );
         probes.push(describeProbe(outcome, scored.filter(isKnown), scored.length));
         wasRefused ||= scored.some(({ evidence }) => evidence.unjudged === 'refused');
         if (grading.judge) spent.push(grading.judge);
@@ -121,7 +127,7 @@ export async function probeScenario(
 
 function canDecide(
   check: Check,
-  result: CheckResult,
+  result: ConditionResult,
   { hidden }: PreparedScenario,
   { kind, answer, transcript }: MadeUp & { transcript?: Transcript },
 ): boolean {
@@ -136,7 +142,8 @@ function canDecide(
 
 function describeProbe({ kind, name }: MadeUp, decided: CheckResult[], total: number): Probe {
   const faulty = ['error', 'fail'].flatMap((verdict) => decided.filter((check) => check.verdict === verdict));
-  const verdict = (faulty[0]?.verdict as 'fail' | 'error' | undefined) ?? (decided.length < total ? 'unknown' : 'pass');
+  const whole = decided.some(isDecided) ? 'pass' : 'not-applicable';
+  const verdict = faulty[0]?.verdict ?? (decided.length < total ? 'unknown' : whole);
   const judged = decided.flatMap(({ verdict, evidence: { criterion = '', votes } }) =>
     votes && (verdict === 'pass' || verdict === 'fail')
       ? { criterion, verdict, isSplit: votes.some((vote) => vote.verdict !== verdict) }
@@ -148,7 +155,7 @@ function describeProbe({ kind, name }: MadeUp, decided: CheckResult[], total: nu
 
 /** The prompt in each checked file that the fixture lacks. A command may read any file that the allowlist names. */
 function listEchoes({ scenario: { checks, task }, hidden }: PreparedScenario, { baseline }: Sandbox): FileContent[] {
-  const needs = checks.map(listNeeds);
+  const needs = checks.flatMap(listParts).map(listNeeds);
   const hasCommand = needs.some(({ command }) => command);
   const absent = needs.flatMap(({ read = [], outputs }) => (outputs ? [] : read));
   const paths = needs.flatMap(({ outputs = [], allowed = [] }) => [

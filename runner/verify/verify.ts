@@ -1,10 +1,11 @@
+import { describeCheck } from '../checks/describe.ts';
 import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { appointJudge, checkJudgeStop, type Fallback, identifyJudge, warnOfUnjudged } from '../grading/judge/open.ts';
 import { renderHarnessAt } from '../harness/load.ts';
 import { findTraps } from '../harness/traps.ts';
 import { nameKind } from '../project/host.ts';
 import { loadProject } from '../project/load.ts';
-import { loadScenarios } from '../project/scenarios.ts';
+import { loadChecks, type PlacedCheck } from '../project/placed-checks.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import type { JudgeIdentity } from '../schema/plan.ts';
 import { hasJudged } from '../schema/stored-scenario.ts';
@@ -18,6 +19,7 @@ import { checkUnchangedPaths, prepareScenarios } from '../trial/prepare.ts';
 import { SetupFailure } from '../trial/setup.ts';
 import type { Agreement } from './agreement.ts';
 import { checkPersuasion, measureAgreement } from './agreement.ts';
+import { type RuleVerification, verifyExamples } from './examples.ts';
 import { countJudgedProbes, type Probe, probeScenario } from './probes.ts';
 
 export interface VerifyOptions {
@@ -42,14 +44,22 @@ export interface Verification {
   findings: Diagnostic[];
 }
 
-/** Tests each scenario's checks on its samples, the untouched fixture and an echo of the prompt. Only a judge runs on a host. */
-export async function verifyScenarios(
-  options: VerifyOptions,
-): Promise<{ scenarios: Verification[]; warnings: Diagnostic[] }> {
+export interface Verified {
+  scenarios: Verification[];
+  /** The checks that have examples. */
+  rules: RuleVerification[];
+  warnings: Diagnostic[];
+}
+
+/**
+ * Tests each check on its examples, and each scenario's checks on its samples, the untouched fixture and an echo of the
+ * prompt. Only a judge runs on a host.
+ */
+export async function verifyScenarios(options: VerifyOptions): Promise<Verified> {
   const project = await loadProject(options.path);
   sweepProject(project);
-  const { scenarios, warnings } = await loadScenarios(project, options.scenario, options.tag);
-  const verified = await verifyLoaded(project, scenarios, options);
+  const { scenarios, checks, warnings } = await loadChecks(project, options.scenario, options.tag);
+  const verified = await verifyLoaded(project, scenarios, options, checks.filter(hasExamples));
   return { ...verified, warnings: [...project.warnings, ...warnings, ...verified.warnings] };
 }
 
@@ -58,15 +68,27 @@ export async function previewVerify(
   options: VerifyOptions,
 ): Promise<{ preview: JudgePreview; warnings: Diagnostic[] }> {
   const project = await loadProject(options.path);
-  const { scenarios, warnings } = await loadScenarios(project, options.scenario, options.tag);
-  const judge = identifyJudge(project, scenarios, chooseFallback(project, options));
-  const works = scenarios.flatMap((scenario) =>
-    Array.from({ length: countJudgedProbes(scenario) }, () => scenario.checks),
-  );
+  const { scenarios, checks, warnings } = await loadChecks(project, options.scenario, options.tag);
+  const judged = listJudged(scenarios, checks.filter(hasExamples));
+  const judge = identifyJudge(project, judged, chooseFallback(project, options));
+  const works = [
+    ...scenarios.flatMap((scenario) => Array.from({ length: countJudgedProbes(scenario) }, () => scenario.checks)),
+    ...checks.flatMap(({ check }) => (check.examples ?? []).map(() => [check])),
+  ];
   return {
     preview: previewJudge(project, judge, works, options.maxCost),
-    warnings: [...project.warnings, ...warnings, ...warnOfUnjudged({ judge }, scenarios)],
+    warnings: [...project.warnings, ...warnings, ...warnOfUnjudged({ judge }, judged)],
   };
+}
+
+function hasExamples({ check }: PlacedCheck): boolean {
+  return Boolean(check.examples?.length);
+}
+
+/** All that may need a judge: the scenarios, and the rules that belong to none yet. */
+function listJudged(scenarios: Scenario[], rules: PlacedCheck[]): Pick<Scenario, 'name' | 'checks'>[] {
+  const alone = rules.filter((rule) => rule.scenarios.length === 0);
+  return [...scenarios, ...alone.map(({ check }) => ({ name: describeCheck(check), checks: [check] }))];
 }
 
 function chooseFallback({ eval: { host, model } }: Project, { judge = false }: VerifyOptions): Fallback {
@@ -78,7 +100,9 @@ export async function verifyLoaded(
   project: Project,
   scenarios: Scenario[],
   options: VerifyOptions & { skipsEcho?: boolean },
-): Promise<{ scenarios: Verification[]; warnings: Diagnostic[] }> {
+  withExamples: PlacedCheck[] = [],
+): Promise<Verified> {
+  const judged = listJudged(scenarios, withExamples);
   const { host } = project.eval;
   const harness = host ? (await renderHarnessAt(project, project.root, host)).harness.files : [];
   const traps = findTraps(scenarios, harness, nameKind(project, host ?? ''));
@@ -87,8 +111,10 @@ export async function verifyLoaded(
   const meter = meterJudge(project.eval.budget, options.maxCost);
   const context = await openRunContext({ ...options, root: project.root, hidden });
   try {
-    appointJudge(context, project, scenarios, chooseFallback(project, options), meter);
+    appointJudge(context, project, judged, chooseFallback(project, options), meter);
     await context.judge?.connect();
+    const rules: RuleVerification[] = [];
+    for (const placed of withExamples) rules.push(await verifyExamples(context, placed));
     const results: Verification[] = [];
     for (const prepared of await prepareScenarios(
       context,
@@ -124,12 +150,8 @@ export async function verifyLoaded(
     }
     return {
       scenarios: results,
-      warnings: [
-        ...traps,
-        ...warnOfUnjudged(context, scenarios),
-        ...meter.warnOfUnpriced(),
-        ...checkJudgeStop(context),
-      ],
+      rules,
+      warnings: [...traps, ...warnOfUnjudged(context, judged), ...meter.warnOfUnpriced(), ...checkJudgeStop(context)],
     };
   } finally {
     await context.close();
@@ -184,6 +206,10 @@ function checkSample({ name, samples }: Scenario, probe: Probe): Diagnostic[] {
   if (!sample || probe.verdict === sample.expect || probe.verdict === 'error') return [];
   const at = { file: sample.path };
   const subject = `The sample ${sample.name} of ${name}`;
+  if (probe.verdict === 'not-applicable') {
+    const next = 'Give the sample what the "when" of a check looks for.';
+    return [error('sample-misjudged', `${subject} should ${sample.expect}, but no check applies to it`, { at, next })];
+  }
   if (probe.verdict === 'fail') {
     const next = 'Loosen the check if the sample is good work, or fix the sample.';
     return [error('sample-misjudged', `${subject} should pass, but fails: ${probe.reasons.join('; ')}`, { at, next })];

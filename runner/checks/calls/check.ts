@@ -14,7 +14,14 @@ const matches = z
   .min(1)
   .optional()
   .describe('A regular expression on each shell command, on the path or on the URL');
-const anchor = z.strictObject({ tool, matches }).optional();
+const which = z.enum(['first', 'last', 'each']).optional().describe('Which such call; with "each", every one must do');
+const anchor = z.strictObject({ tool, matches, which }).optional();
+
+/** In `after` and `before`: any call that changed a file. */
+export const CHANGE = 'change';
+
+/** Which call `after` and `before` mean unless they say. */
+export const DEFAULT_WHICH = { after: 'last', before: 'first' } as const;
 
 export const toolCheckSchema = z.strictObject({
   type: z.literal('tool-used'),
@@ -26,7 +33,7 @@ export const toolCheckSchema = z.strictObject({
   status: z.enum(['ok', 'error', 'denied']).optional().describe('Count only the calls that ended with this status'),
   min: z.int().min(0).optional().describe('The fewest calls: 1, or 0 when "max" is given'),
   max: z.int().min(0).optional().describe('The most calls'),
-  after: anchor.describe('Count only what comes after the last such call'),
+  after: anchor.describe('Count only what comes after the last such call. "change" is any that changed a file'),
   before: anchor.describe('Count only what comes before the first such call'),
   turn: z
     .int()
@@ -45,15 +52,9 @@ export function boundsOf({ min, max, negate }: ToolCheck): { min: number; max?: 
 }
 
 /** Any call of one tool. */
-export function isPlain({
-  type: _type,
-  name: _name,
-  scored: _scored,
-  negate: _negate,
-  tool,
-  ...rest
-}: ToolCheck): boolean {
-  return typeof tool === 'string' && readRule(tool).about === undefined && Object.keys(rest).length === 0;
+export function isPlain({ tool, ...rest }: ToolCheck): boolean {
+  const isNeutral = (key: string): boolean => key in common || ['type', 'when', 'negate'].includes(key);
+  return typeof tool === 'string' && readRule(tool).about === undefined && Object.keys(rest).every(isNeutral);
 }
 
 export function describeWanted(check: ToolCheck): string {
@@ -86,6 +87,7 @@ export interface CallFilter {
 
 /** As in "shell call matching /^npm test/". */
 export function describeCalls({ tool, matches, inputMatches }: CallFilter): string {
+  if (tool === CHANGE) return matches ? `change to a file matching /${clip(matches, 80)}/` : 'change to a file';
   const names = [tool]
     .flat()
     .map((name) => clip(name, 60))

@@ -1,5 +1,6 @@
 import { formatList, plural } from '../../common/units.ts';
 import type { Evidence } from '../../schema/check-result.ts';
+import { DEFAULT_WHICH } from './check.ts';
 
 /** What became of a tool or a skill, whatever it was called for. */
 export function describeUse(subject: string, { events = [], denied = [] }: Evidence, passed: boolean): string {
@@ -14,10 +15,7 @@ export function describeUse(subject: string, { events = [], denied = [] }: Evide
 /** What became of the calls that a check picks by target, outcome, number or order. */
 export function describeCount(evidence: Evidence, passed: boolean): string {
   const { wanted, target, events = [], uncounted = [], unseen = [], min = 0, max, after, before } = evidence;
-  const places = [
-    after && describeAnchor('after the last', after),
-    before && describeAnchor('before the first', before),
-  ]
+  const places = [after && describeAnchor('after', after), before && describeAnchor('before', before)]
     .filter(Boolean)
     .join(' and ');
   const where = places && ` ${places}`;
@@ -25,14 +23,19 @@ export function describeCount(evidence: Evidence, passed: boolean): string {
   const missed = last ? `; the one at ${nameSteps([last.event])} ${last.why}` : '';
   const blind = unseen.length > 0 ? `; ${formatList(unseen)} changed without a call to a file tool` : '';
   if (events.length === 0) return `there was no ${wanted}${where}${missed}${blind}`;
-  const found = events.length === 1 ? `one ${wanted}` : `${events.length} ${wanted?.replace(' call', ' calls')}`;
+  const { count = events.length } = evidence;
+  const found =
+    count === 1
+      ? `one ${wanted}`
+      : `${count} ${wanted?.replace(' call', count > events.length ? ' commands' : ' calls')}`;
   const steps = `${nameSteps(events)}${target ? ` ("${target}"${events.length > 1 ? ', …' : ''})` : ''}`;
-  const bound = events.length < min ? `needs to be at least ${min}` : max ? `may be at most ${max}` : 'must be none';
-  return `there ${events.length === 1 ? 'was' : 'were'} ${found}${where}, at ${steps}${passed ? '' : `, and there ${bound}`}${blind}`;
+  const bound = count < min ? `needs to be at least ${min}` : max ? `may be at most ${max}` : 'must be none';
+  return `there ${count === 1 ? 'was' : 'were'} ${found}${where}, at ${steps}${passed ? '' : `, and there ${bound}`}${blind}`;
 }
 
-function describeAnchor(side: string, { call, event }: NonNullable<Evidence['after']>): string {
-  return event === undefined ? `(and no ${call})` : `${side} ${call} (${nameSteps([event])})`;
+function describeAnchor(side: 'after' | 'before', { call, event, which }: NonNullable<Evidence['after']>): string {
+  const place = `${side} the ${which === 'each' ? '' : `${which ?? DEFAULT_WHICH[side]} `}`;
+  return event === undefined ? `(and no ${call})` : `${place.trim()} ${call} (${nameSteps([event])})`;
 }
 
 function nameSteps(events: number[]): string {

@@ -8,13 +8,20 @@ import { findRanges } from '../search.ts';
 import type { CallFilter } from './check.ts';
 import { allowsTarget, namesTool, readRule } from './rules.ts';
 
-/** A call that matches, with the positions of its commands that do. A call of another tool than the shell has one. */
+/** One command of a shell call that matches, or a call of another tool that does. */
 export interface Hit {
   event: number;
   call: ToolEvent;
-  parts: number[];
-  /** The first command, path or address that matched. */
+  /** Which of the call's commands it is. */
+  part: number;
+  /** The command, path or address that matched. */
   target?: string;
+  runs?: ShellCommand['runs'];
+}
+
+/** A command of a shell call, or a file or other target of another. */
+interface Piece extends Pick<ShellCommand, 'end' | 'forms'> {
+  command?: ShellCommand;
 }
 
 export interface Hits {
@@ -59,9 +66,14 @@ export async function findCalls(
         isFound ||= (await find(filter.inputMatches, plainPaths(scrub(text)))).length > 0;
       if (!isFound) parts = [];
     }
-    const [first] = parts;
-    if (first !== undefined) found.hits.push({ event, call, parts, target: pieces[first]?.forms[0] });
-    else
+    // `bash -c 'git push'` is one push. Where only the input was asked about, no single command is meant.
+    const isWrapper = (part: number): boolean =>
+      parts.some((other) => other > part && other <= part + (pieces[part]?.command?.inner ?? 0));
+    const isByCommand =
+      call.tool === 'shell' && (!filter.inputMatches || filter.matches || own.some(({ about }) => about));
+    for (const part of parts.filter((one) => !isWrapper(one)).slice(0, isByCommand ? undefined : 1))
+      found.hits.push({ event, call, part, target: pieces[part]?.forms[0], runs: pieces[part]?.command?.runs });
+    if (parts.length === 0)
       found.mayLack ||= Boolean(
         (call.cut ?? 0) > (call.outputCut ?? 0) && (filter.inputMatches || call.tool === 'shell'),
       );
@@ -69,11 +81,13 @@ export async function findCalls(
   return found;
 }
 
+/** A command that fails has still run. An edit that fails has changed nothing. */
+export function tookEffect({ call, runs }: Hit): boolean {
+  return runs !== 'never' && (call.status === 'ok' || (call.status === 'error' && call.tool === 'shell'));
+}
+
 /** A call's target, and each command or file in it. */
-export function splitTarget(
-  call: ToolEvent,
-  scrub: CheckContext['scrub'],
-): { whole: string; pieces: Pick<ShellCommand, 'end' | 'forms'>[] } {
+export function splitTarget(call: ToolEvent, scrub: CheckContext['scrub']): { whole: string; pieces: Piece[] } {
   const { target = '' } = call;
   // A long target is cut short, and the input has the rest.
   const given = readTarget(call.tool, call.input);
@@ -84,7 +98,7 @@ export function splitTarget(
   const files = moved ? [target, moved] : patched.map(([, path = '']) => path);
   const pieces =
     call.tool === 'shell'
-      ? listShellCommands(whole)
+      ? listShellCommands(whole).map((command) => ({ end: command.end, forms: command.forms, command }))
       : files.map((path) => ({ end: 0, forms: [plainPaths(scrub(path))] }));
   const alone = call.tool === 'shell' ? whole : whole.replace(/^\.\//, '');
   return { whole, pieces: pieces.length > 0 ? pieces : [{ end: whole.length, forms: [alone] }] };

@@ -1,90 +1,146 @@
 import { clip, compareText } from '../../common/text.ts';
-import type { ToolEvent } from '../../schema/transcript.ts';
+import type { Evidence } from '../../schema/check-result.ts';
+import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
 import { nameTool } from '../../schema/transcript.ts';
 import type { CheckContext, Finding } from '../context.ts';
 import { LISTED, passIf } from '../context.ts';
+import { findRanges } from '../search.ts';
 import { explainMissing, gradeUnchecked } from '../unchecked.ts';
-import type { ToolCheck } from './check.ts';
-import { boundsOf, describeCalls, describeWanted, ENDINGS, isPlain, listTools } from './check.ts';
-import type { Hit } from './find.ts';
-import { findCalls, splitTarget } from './find.ts';
+import { findChanges } from './changes.ts';
+import type { CallFilter, ToolCheck } from './check.ts';
+import { boundsOf, CHANGE, describeCalls, describeWanted, ENDINGS, isPlain, listTools } from './check.ts';
+import type { Hit, Hits } from './find.ts';
+import { findCalls, splitTarget, tookEffect } from './find.ts';
 import { readRule } from './rules.ts';
+import { compareHits, listSpans, type Span } from './spans.ts';
+
+interface Count {
+  span: Span;
+  tried: Hit[];
+  ran: Hit[];
+  isTooFew: boolean;
+  isTooMany: boolean;
+}
 
 /**
  * A call counts toward `min` when it ran, even if it then reported an error, as a failing test command does. Against
  * `max` or `negate`, trying is enough: a denied call is not the instructions' doing.
  */
 export async function gradeCalls(check: ToolCheck, context: CheckContext): Promise<Finding> {
-  const { transcript, scrub } = context;
+  const { transcript } = context;
   const subject = { tool: [check.tool].flat().join(' or ') };
   if (!transcript) return gradeUnchecked(explainMissing(transcript), subject);
-  const found = await findCalls(check, transcript, scrub);
+  const found = await findCalls(check, transcript, context.scrub);
   const [earlier, later] = await Promise.all(
     [check.after, check.before].map(
-      (filter) => filter && findCalls({ ...filter, flags: check.flags }, transcript, scrub),
+      (filter) => filter && findAnchors({ ...filter, flags: check.flags }, transcript, context, found.hits),
     ),
   );
-  const [after, before] = [earlier?.hits.findLast(tookEffect), later?.hits.find(tookEffect)];
-
-  const whyNot = ({ event, call, parts }: Hit): string | undefined => {
-    const late = parts.filter((part) => !after || (event - after.event || part - Math.max(...after.parts)) > 0);
-    if (check.turn !== undefined && check.turn !== (call.turn ?? 0)) return `came in turn ${call.turn ?? 0}`;
-    if (late.length === 0) return 'came earlier';
-    if (before && !late.some((part) => (event - before.event || part - Math.min(...before.parts)) < 0))
-      return 'came later';
-    return check.status && call.status !== check.status ? ENDINGS[call.status] : undefined;
-  };
-  const tried = found.hits.filter((hit) => !whyNot(hit));
-  const ran = tried.filter(({ call }) => check.status || call.status === 'ok' || call.status === 'error');
   const { min, max } = boundsOf(check);
-  const isTooFew = ran.length < min;
-  const isTooMany = max !== undefined && tried.length > max;
+  const counts = listSpans(check, earlier?.hits ?? [], later?.hits ?? []).map((span): Count => {
+    const tried = found.hits.filter((hit) => !explainMiss(check, span, hit));
+    const ran = tried.filter((hit) => !explainUnrun(check, hit));
+    return { span, tried, ran, isTooFew: ran.length < min, isTooMany: max !== undefined && tried.length > max };
+  });
+  const count = counts.find(({ isTooFew, isTooMany }) => isTooFew || isTooMany) ?? counts.at(-1);
 
   const isWhole = transcript.complete && ![found, earlier, later].some((hits) => hits?.mayLack);
-  const isCertain = !check.after && !check.before && (isTooMany || (!isTooFew && max === undefined));
+  const isCertain = !check.after && !check.before && (count?.isTooMany || (!count?.isTooFew && max === undefined));
   if (!isWhole && !isCertain) return gradeUnchecked(explainMissing(transcript), subject);
-
-  const counted = isTooMany || min === 0 ? tried : ran;
-  const denied = tried.flatMap(({ event, call }) => (call.status === 'denied' ? event : []));
+  if (!count) {
+    const anchor = (check.before?.which === 'each' ? check.before : check.after) as CallFilter;
+    return { verdict: 'not-applicable', evidence: { ...subject, cause: `there was no ${describeCalls(anchor)}` } };
+  }
   const calls = transcript.events.filter((event) => event.type === 'tool');
-  const used = calls.flatMap(({ tool, status }) => (check.negate || status === 'ok' || status === 'error' ? tool : []));
-  const uncounted = found.hits.filter((hit) => !counted.includes(hit)).slice(-LISTED);
-  const unseen = listUnseen(check, calls, context);
-  return {
-    verdict: passIf(!isTooFew && !isTooMany),
-    evidence: {
-      ...subject,
-      ...(check.negate && { negate: true }),
-      events: counted.map(({ event }) => event),
-      ...(denied.length > 0 && { denied }),
-      used: [...new Set(used)].sort(compareText).slice(0, LISTED),
-      ...(!isPlain(check) && {
-        wanted: describeWanted(check),
-        target: counted[0]?.target && clip(context.redact(counted[0].target).replace(/\s+/g, ' '), 80),
-        min,
-        max,
-        after: check.after && { call: describeCalls(check.after), event: after?.event },
-        before: check.before && { call: describeCalls(check.before), event: before?.event },
-        uncounted: uncounted.map((hit) => ({ event: hit.event, why: whyNot(hit) ?? ENDINGS[hit.call.status] })),
-        ...(unseen.length > 0 && { unseen }),
-      }),
-    },
-  };
+  const evidence = { ...subject, ...gatherEvidence(check, count, found.hits, calls, context) };
+  return { verdict: passIf(!count.isTooFew && !count.isTooMany), evidence };
 }
 
-/** A command that fails has still run. An edit that fails has changed nothing. */
-function tookEffect({ call }: Hit): boolean {
-  return call.status === 'ok' || (call.status === 'error' && call.tool === 'shell');
+async function findAnchors(
+  filter: CallFilter,
+  transcript: Transcript,
+  context: CheckContext,
+  wanted: Hit[],
+): Promise<Hits> {
+  const { hits, mayLack } = await findCalls(filter, transcript, context.scrub);
+  const changes = [filter.tool].flat().includes(CHANGE) ? findChanges(transcript, context, wanted) : [];
+  for (const hit of changes) {
+    const search = { pattern: filter.matches ?? '', regex: true, flags: filter.flags };
+    if (!filter.matches || hit.target === '*' || (await findRanges(search, hit.target ?? '')).length > 0)
+      hits.push(hit);
+  }
+  return { hits: hits.filter(tookEffect).sort(compareHits), mayLack };
+}
+
+/** Why a matching call is not among those that the check counts. */
+function explainMiss(check: ToolCheck, { after, before }: Span, hit: Hit): string | undefined {
+  const { call } = hit;
+  if (check.turn !== undefined && check.turn !== (call.turn ?? 0)) return `came in turn ${call.turn ?? 0}`;
+  if (after && compareHits(hit, after) <= 0) return 'came earlier';
+  if (before && compareHits(hit, before) >= 0) return 'came later';
+  return check.status && call.status !== check.status ? ENDINGS[call.status] : undefined;
+}
+
+/** Why it counts only as an attempt. What follows `||` is sure to have run only if the whole call failed. */
+function explainUnrun(check: ToolCheck, { call, runs }: Hit): string | undefined {
+  if (runs === 'never') return 'cannot have run';
+  if (runs === 'on-failure' && call.status === 'ok') return 'follows ||, so nothing shows that it ran';
+  return check.status || call.status === 'ok' || call.status === 'error' ? undefined : ENDINGS[call.status];
+}
+
+function gatherEvidence(
+  check: ToolCheck,
+  { span, tried, ran, isTooMany }: Count,
+  hits: Hit[],
+  calls: ToolEvent[],
+  context: CheckContext,
+): Evidence {
+  const { min, max } = boundsOf(check);
+  const counted = isTooMany || min === 0 ? tried : ran;
+  const listEvents = (some: Hit[]): number[] => [...new Set(some.map(({ event }) => event))];
+  const events = listEvents(counted);
+  const denied = listEvents(tried.filter(({ call }) => call.status === 'denied'));
+  const used = calls.flatMap(({ tool, status }) => (check.negate || status === 'ok' || status === 'error' ? tool : []));
+  const basics = {
+    ...(check.negate && { negate: true }),
+    events,
+    ...(denied.length > 0 && { denied }),
+    used: [...new Set(used)].sort(compareText).slice(0, LISTED),
+  };
+  if (isPlain(check)) return basics;
+  const [after, before] = (['after', 'before'] as const).map((side) => {
+    const filter = check[side];
+    return (
+      filter && { call: describeCalls(filter), event: span[side]?.event, ...(filter.which && { which: filter.which }) }
+    );
+  });
+  const unseen = listUnseen(check, calls, context);
+  const isCounted = new Set(counted);
+  return {
+    ...basics,
+    ...(counted.length > events.length && { count: counted.length }),
+    wanted: describeWanted(check),
+    target: counted[0]?.target && clip(context.redact(counted[0].target).replace(/\s+/g, ' '), 80),
+    min,
+    max,
+    after,
+    before,
+    uncounted: hits
+      .filter((hit) => !isCounted.has(hit))
+      .slice(-LISTED)
+      .map((hit) => ({ event: hit.event, why: explainMiss(check, span, hit) ?? explainUnrun(check, hit) ?? '' })),
+    ...(unseen.length > 0 && { unseen }),
+  };
 }
 
 /** An edit made by `sed` or a script is no call of a file tool, so a check on such calls names what it missed. */
-function listUnseen(check: ToolCheck, calls: ToolEvent[], { frozen, scrub }: CheckContext): string[] {
+function listUnseen(check: ToolCheck, calls: ToolEvent[], context: CheckContext): string[] {
   const isEditing = (name: string): boolean => ['edit', 'write'].includes(nameTool(name));
-  if (!listTools(check).some(([, text]) => isEditing(readRule(text).name))) return [];
+  if (!context.hasFiles || !listTools(check).some(([, text]) => isEditing(readRule(text).name))) return [];
   const named = new Set(
     calls
       .filter(({ tool }) => isEditing(tool))
-      .flatMap((call) => splitTarget(call, scrub).pieces.flatMap(({ forms }) => forms)),
+      .flatMap((call) => splitTarget(call, context.scrub).pieces.flatMap(({ forms }) => forms)),
   );
-  return frozen.changes.flatMap(({ path }) => (named.has(path) ? [] : path)).slice(0, LISTED);
+  return context.frozen.changes.flatMap(({ path }) => (named.has(path) ? [] : path)).slice(0, LISTED);
 }

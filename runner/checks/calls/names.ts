@@ -6,7 +6,7 @@ import { readRule, suggestMatches } from './rules.ts';
 const TOOLS = [
   ...['read', 'write', 'edit', 'shell', 'glob', 'grep', 'skill', 'subagent', 'webfetch', 'websearch'],
   ...['bash', 'task', 'agent', 'patch', 'multiedit', 'list', 'ls', 'lsp', 'todoread', 'todowrite'],
-  ...['notebookedit', 'powershell', 'question', 'codesearch', 'batch'],
+  ...['notebookedit', 'powershell', 'question', 'codesearch', 'batch', 'change'],
 ];
 
 /** Programs that rules are often about, and that no built-in host has as a tool. */

@@ -3,6 +3,7 @@ import type { CheckContext, Finding } from '../context.ts';
 import { defineCheck } from '../definition.ts';
 import { common, textSearch } from '../keys.ts';
 import { describeMatches, describeSearch, searchText } from '../search.ts';
+import { UncheckableWork } from '../unchecked.ts';
 
 const schema = z.strictObject({ type: z.literal('answer-contains'), ...common, ...textSearch });
 
@@ -19,8 +20,6 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   const { text, cut } = context.answer;
   const found = await searchText(check, text, context);
   // What was cut might have held the pattern.
-  if (cut && !found.evidence.matchCount) {
-    return { verdict: 'fail', evidence: { ...found.evidence, cause: 'is too long to search in full' } };
-  }
+  if (cut && !found.evidence.matchCount) throw new UncheckableWork('the final answer is too long to search in full');
   return found;
 }

@@ -12,10 +12,11 @@ const schema = z.strictObject({
   type: z.literal('diff-contains'),
   ...common,
   paths: globs.optional().describe('Globs of the files to look at; all changed files when absent'),
+  side: z.enum(['added', 'removed']).optional().describe('Which lines to search; the added ones by default'),
   ...textSearch,
 });
 
-/** Added lines that follow each other, from `line` of the new file. */
+/** Added lines that follow each other, from `line` of the new file, or removed ones, from that of the old. */
 interface Block {
   path: string;
   line: number;
@@ -27,27 +28,29 @@ export const diffContains = defineCheck({
   needs: ({ paths = ['**'] }) => ({ searched: paths }),
   grade,
   describe: (check) =>
-    `${check.negate ? 'no' : 'some'} added line${describeScope(check)} ${describeSearch(check, true)}`,
+    `${check.negate ? 'no' : 'some'} ${check.side ?? 'added'} line${describeScope(check)} ${describeSearch(check, true)}`,
   explain(evidence, passed) {
     const search = describeSearch(evidence, true);
-    if (!evidence.matchCount) return `no added line${describeScope(evidence)} ${search}`;
-    return `an added line ${search}${describePlaces(evidence)}${passed ? '' : ', which is not allowed'}`;
+    if (!evidence.matchCount) return `no ${evidence.side ?? 'added'} line${describeScope(evidence)} ${search}`;
+    return `${evidence.side ? 'a removed' : 'an added'} line ${search}${describePlaces(evidence)}${passed ? '' : ', which is not allowed'}`;
   },
-  advice: 'Read the diff to see what the agent added.',
+  advice: 'Read the diff to see what the agent added and removed.',
   listUnwanted: ({ matches = [] }) => matches.flatMap(({ path }) => path ?? []),
 });
 
 async function grade(check: z.output<typeof schema>, context: CheckContext): Promise<Finding> {
   const { paths } = check;
   const isWanted = (path: string): boolean => paths?.some((glob) => coversPath(glob, path)) ?? true;
-  const diff = (await import('../diff.ts')).readDiff(context);
+  const isRemoved = check.side === 'removed';
+  const [own, other] = isRemoved ? ['-', '+'] : ['+', '-'];
+  const diff = (await import('../diff.ts')).readDiff(context, { deletions: isRemoved });
   const files = diff.files.filter(({ path }) => isWanted(path));
-  const removed = files.flatMap(({ hunks }) =>
-    hunks.flatMap(({ lines }) => lines.flatMap((line) => (line.startsWith('-') ? line.slice(1) : []))),
+  const opposite = files.flatMap(({ hunks }) =>
+    hunks.flatMap(({ lines }) => lines.flatMap((line) => (line.startsWith(other) ? line.slice(1) : []))),
   );
-  // A line that was only moved, indented or renamed with its file breaks no rule against adding it.
+  // A line that was only moved, indented or renamed with its file breaks no rule against adding or removing it.
   const spare = new Map<string, number>();
-  for (const line of check.negate ? removed : []) spare.set(line.trim(), (spare.get(line.trim()) ?? 0) + 1);
+  for (const line of check.negate ? opposite : []) spare.set(line.trim(), (spare.get(line.trim()) ?? 0) + 1);
   const wasThere = (line: string): boolean => {
     const count = spare.get(line.trim()) ?? 0;
     spare.set(line.trim(), count - 1);
@@ -57,7 +60,7 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   const tally = new Tally(check);
   const search = { ...check, flags: `m${check.flags ?? ''}` };
   for (const { path, line, lines } of files.flatMap(({ path, hunks }) =>
-    hunks.flatMap(({ start, lines }) => toBlocks(path, start, lines)),
+    hunks.flatMap(({ start, oldStart, lines }) => toBlocks(path, isRemoved ? oldStart : start, lines, own)),
   )) {
     const old = lines.map(wasThere);
     const isNew = (match: Match): boolean => old.slice(match.line - 1, match.endLine).includes(false);
@@ -73,13 +76,13 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   const { verdict, evidence } = tally.finish();
   const lost = diff.lost.find(isWanted);
   if (lost && !evidence.matchCount) throw new UncheckableWork(`the diff is too large to hold ${lost}`);
-  return { verdict, evidence: { ...evidence, paths, fileCount: files.length } };
+  return { verdict, evidence: { ...evidence, paths, fileCount: files.length, ...(isRemoved && { side: 'removed' }) } };
 }
 
-function toBlocks(path: string, start: number, marked: string[]): Block[] {
+function toBlocks(path: string, start: number, marked: string[], mark: string): Block[] {
   const blocks: Block[] = [];
-  for (const [index, text] of marked.filter((line) => !line.startsWith('-')).entries()) {
-    if (!text.startsWith('+')) continue;
+  for (const [index, text] of marked.filter((line) => line.startsWith(mark) || line.startsWith(' ')).entries()) {
+    if (!text.startsWith(mark)) continue;
     const [line, last] = [start + index, blocks.at(-1)];
     const added = text.slice(1);
     if (last && last.line + last.lines.length === line) last.lines.push(added);

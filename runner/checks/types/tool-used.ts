@@ -1,13 +1,29 @@
 import type { Slip } from '../../common/pattern.ts';
 import { findPatternSlip } from '../../common/pattern.ts';
 import type { ToolCheck } from '../calls/check.ts';
-import { boundsOf, describeCalls, describeWanted, isPlain, listTools, toolCheckSchema } from '../calls/check.ts';
+import {
+  boundsOf,
+  CHANGE,
+  DEFAULT_WHICH,
+  describeCalls,
+  describeWanted,
+  isPlain,
+  listTools,
+  toolCheckSchema,
+} from '../calls/check.ts';
 import { describeCount, describeUse } from '../calls/describe.ts';
 import { findToolTrap } from '../calls/names.ts';
 import { findRuleSlip, readRule } from '../calls/rules.ts';
 import type { Trap, TrialOutline } from '../definition.ts';
 import { defineCheck } from '../definition.ts';
 import { findFlagSlip } from '../search.ts';
+
+const CHANGE_AS_TOOL: Slip = {
+  message: '"change" names no tool, and works only in "after" and "before"',
+  next: 'For what may change, use a diff-allowlist or a diff-size check.',
+};
+
+const EACH_TWICE: Slip = { message: 'Only one of "after" and "before" can be "each"', next: 'Leave out one "which".' };
 
 export const toolUsed = defineCheck({
   schema: toolCheckSchema,
@@ -25,6 +41,8 @@ export const toolUsed = defineCheck({
       findPatternSlip(pattern, true) ?? findFlagSlip({ pattern, regex: true, flags: check.flags }),
     ]),
     [[check.min === undefined ? 'max' : 'min'], findBoundSlip(check)],
+    [['tool'], [check.tool].flat().includes(CHANGE) ? CHANGE_AS_TOOL : undefined],
+    [['before', 'which'], check.after?.which === 'each' && check.before?.which === 'each' ? EACH_TWICE : undefined],
   ],
   findTraps: (check, trial) => [
     ...listTools(check).flatMap(([keys, text]) => {
@@ -34,8 +52,8 @@ export const toolUsed = defineCheck({
     ...findLackedTools(check, trial),
     ...(['after', 'before'] as const).flatMap((key) => {
       if (String(check[key]?.tool).toLowerCase() !== 'edit') return [];
-      const message = 'An agent also changes files with the write tool, which "edit" does not cover.';
-      return { code: 'edit-without-write', message, next: 'Write ["edit", "write"].', keys: [key, 'tool'] };
+      const message = 'An agent also changes files with the write tool and the shell, which "edit" does not cover.';
+      return { code: 'edit-without-write', message, next: 'Write "change".', keys: [key, 'tool'] };
     }),
   ],
 });
@@ -89,10 +107,10 @@ function describe(check: ToolCheck): string {
       : (max ?? min) === 1
         ? `is ${range.replace(/1$/, 'one')} ${wanted}`
         : `are ${range} ${wanted.replace(' call', ' calls')}`;
-  const places = [
-    check.after && ` after the last ${describeCalls(check.after)}`,
-    check.before && ` before the first ${describeCalls(check.before)}`,
-  ];
+  const places = (['after', 'before'] as const).map((side) => {
+    const which = check[side]?.which ?? DEFAULT_WHICH[side];
+    return check[side] && ` ${side} ${which === 'each' ? which : `the ${which}`} ${describeCalls(check[side])}`;
+  });
   return `there ${count}${places.filter(Boolean).join(' and')}`;
 }
 

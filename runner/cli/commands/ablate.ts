@@ -7,7 +7,7 @@ import { ablation as policy } from '../../experiment/policies/kinds/ablation.ts'
 import { resolveOptions } from '../../experiment/settings.ts';
 import { spellArm } from '../../schema/membership.ts';
 import { DEFAULT_MARGIN } from '../../stats/experiments/default-margin.ts';
-import { countLeastPairs } from '../../stats/sequential/arm-evidence.ts';
+import { countLeastSessions } from '../../stats/sequential/arm-evidence.ts';
 import { countTokensOf, isKept } from '../../wording/ablation.ts';
 import { concludeAblation } from '../output/conclude-ablation.ts';
 import { explainEnding } from '../output/ending.ts';
@@ -51,7 +51,7 @@ function describeWriting({ run: { report }, result, written }: Ablation, options
   const { path, host, model, tag = [], isolate } = options;
   const kept = result.sections.filter(isKept);
   const folder = spellFolder(process.cwd(), written);
-  const cap = 6 * countLeastPairs(result.scenarios, { margin: DEFAULT_MARGIN, candidates: 1 });
+  const cap = 4 * countLeastSessions(result.scenarios, { margin: DEFAULT_MARGIN, candidates: 1 });
   const isResumed = options.resume !== undefined;
   const flags = Object.entries({
     '--host': isResumed ? report.meta.host : host,

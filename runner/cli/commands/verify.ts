@@ -1,6 +1,7 @@
 import { clip } from '../../common/text.ts';
 import { formatList, plural } from '../../common/units.ts';
 import type { Agreement } from '../../verify/agreement.ts';
+import type { RuleVerification } from '../../verify/examples.ts';
 import type { Probe } from '../../verify/probes.ts';
 import { previewVerify, type Verification, type VerifyOptions, verifyScenarios } from '../../verify/verify.ts';
 import { describeJudging, formatRate, nameJudge } from '../../wording/run.ts';
@@ -18,29 +19,55 @@ export function run(
       printDiagnostics(warnings);
       return printJudgePreview(preview, flags.json);
     }
-    const { scenarios, warnings } = await verifyScenarios({ ...flags, path, signal });
-    const unsound = scenarios.filter(hasError).map(({ name }) => name);
+    const { scenarios, rules, warnings } = await verifyScenarios({ ...flags, path, signal });
+    const unsound = [...rules, ...scenarios].filter(hasError).map(({ name }) => name);
     const unfinished = scenarios.filter(({ isUnfinished }) => isUnfinished).map(({ name }) => name);
     if (flags.json)
-      printJson({ sound: scenarios.every(isSound), scenarios: Object.fromEntries(scenarios.map(toEntry)) });
-    else print(...scenarios.flatMap(formatScenario));
-    printDiagnostics([...warnings, ...scenarios.flatMap(({ findings }) => findings)]);
+      printJson({
+        sound: unsound.length === 0 && scenarios.every(isSound),
+        scenarios: Object.fromEntries(scenarios.map(toEntry)),
+        rules: rules.map((rule) => ({ ...rule, sound: !hasError(rule), findings: listFindings(rule) })),
+      });
+    else print(...formatRules(rules), ...scenarios.flatMap(formatScenario));
+    printDiagnostics([...warnings, ...[...rules, ...scenarios].flatMap(({ findings }) => findings)]);
     const stopped = warnings.some(({ severity }) => severity === 'error');
     const faults = [
       ...(unsound.length > 0 ? [`The checks of ${formatList(unsound, 10)} cannot be trusted.`] : []),
       ...(unfinished.length > 0 ? [`The judge checks of ${formatList(unfinished, 10)} are not verified.`] : []),
     ];
     if (!flags.json)
-      print(
-        faults.length > 0
-          ? styled('red', faults.join(' '))
-          : styled('green', `Verified ${plural(scenarios.length, 'scenario')}.`),
-      );
+      print(faults.length > 0 ? styled('red', faults.join(' ')) : styled('green', describeVerified(scenarios, rules)));
     return stopped ? 3 : Number(unsound.length > 0);
   });
 }
 
-function hasError({ findings }: Verification): boolean {
+function describeVerified(scenarios: Verification[], rules: RuleVerification[]): string {
+  const graded = rules.filter(({ examples }) => examples.every(({ verdict }) => verdict !== 'unknown'));
+  const parts = [
+    (scenarios.length > 0 || graded.length === 0) && plural(scenarios.length, 'scenario'),
+    graded.length > 0 && `the examples of ${plural(graded.length, 'check')}`,
+  ];
+  return `Verified ${parts.filter(Boolean).join(' and ')}.`;
+}
+
+function formatRules(rules: RuleVerification[]): Line[] {
+  const rows = rules.map(({ name, examples }): Line[] => {
+    const right = examples.filter(({ expected, verdict }) => expected === verdict).length;
+    const unknown = examples.filter(({ verdict }) => verdict === 'unknown').length;
+    return [
+      ['  ', right === examples.length ? styled('green', '✓') : styled('yellow', '!'), ` ${clip(name, 80)}`],
+      `${right} of ${examples.length} right`,
+      styled('dim', unknown > 0 ? `${unknown} not graded, since the judge was not asked` : ''),
+    ];
+  });
+  return rows.length > 0 ? [styled('bold', 'Examples'), ...formatTable(rows), ''] : [];
+}
+
+function listFindings({ findings }: Pick<Verification, 'findings'>): object[] {
+  return findings.map(({ severity, code, message }) => ({ severity, code, message }));
+}
+
+function hasError({ findings }: Pick<Verification, 'findings'>): boolean {
   return findings.some(({ severity }) => severity === 'error');
 }
 
@@ -49,12 +76,18 @@ function isSound(scenario: Verification): boolean {
 }
 
 function toEntry(scenario: Verification): [string, unknown] {
-  const findings = scenario.findings.map(({ severity, code, message }) => ({ severity, code, message }));
+  const findings = listFindings(scenario);
   return [scenario.name, { sound: isSound(scenario), probes: scenario.probes, judge: scenario.judge, findings }];
 }
 
 function formatScenario({ name, probes, judge, isUnfinished }: Verification): Line[] {
-  const words = { pass: 'passes', fail: 'fails', error: 'error', unknown: 'passes' };
+  const words = {
+    pass: 'passes',
+    fail: 'fails',
+    error: 'error',
+    unknown: 'passes',
+    'not-applicable': 'no check applies',
+  };
   const rows = probes.map((probe): Line[] => {
     const [first, ...others] = probe.reasons;
     const more = others.length > 0 ? ` (and ${others.length} more)` : '';
@@ -95,5 +128,5 @@ function describeAgreement({
 function isExpected({ kind, name, verdict }: Probe): boolean {
   return kind === 'sample' && name.startsWith('pass')
     ? verdict === 'pass' || verdict === 'unknown'
-    : verdict === 'fail';
+    : verdict === 'fail' || (kind !== 'sample' && verdict === 'not-applicable');
 }

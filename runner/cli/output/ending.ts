@@ -23,7 +23,7 @@ export function explainEnding(runs: StoredRun[], outage: Trial | undefined, { pa
   } else if (report.status === 'interrupted') {
     inform(`Interrupted. Finished trials are stored; to run the rest: ${resume}`);
   } else if (cause === 'outage') {
-    const message = `The experiment is not settled: it gave up on a scenario after ${MOST_LOST} pairs of trials in a row could not be graded`;
+    const message = `The experiment is not settled: it gave up on a scenario after ${MOST_LOST} pairs of trials in a row could not be graded, or because no check ever applied`;
     printDiagnostics([
       warning('scenario-given-up', message, {
         next: `See the errors with trialbook show, fix their cause, then run: ${resume}`,

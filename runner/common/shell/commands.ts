@@ -1,4 +1,4 @@
-import { type Command, forEachChild, parse, type SyntaxNode } from 'unbash';
+import { type AndOr, type Command, forEachChild, parse, type SyntaxNode } from 'unbash';
 
 const SHELL = /^(ba|da|z|k)?sh$/;
 
@@ -12,6 +12,12 @@ export interface ShellCommand {
   words: string[];
   /** The file that `<` gives it. */
   input?: string;
+  /** The files that `>` and its like write. */
+  outputs: string[];
+  /** How many of the commands that follow are those of a script that it was given, as with `bash -c`. */
+  inner: number;
+  /** `never`: constants keep it from running, as in `true || x`. `on-failure`: it follows `||`. */
+  runs?: 'never' | 'on-failure';
 }
 
 /** Programs that run the rest of their line unchanged, with those of their options that take a value. */
@@ -33,6 +39,12 @@ const SUBCOMMANDS = new Map([
   ['make', ['-C']],
 ]);
 
+const CONSTANTS = new Map([
+  ['true', true],
+  [':', true],
+  ['false', false],
+]);
+
 const SYSTEM_FOLDER = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin\//;
 const DEEPEST = 4;
 
@@ -40,8 +52,12 @@ const DEEPEST = 4;
 export function listShellCommands(script: string, depth = 0): ShellCommand[] {
   const commands: ShellCommand[] = [];
   const visit = (node: SyntaxNode): void => {
+    const start = commands.length;
     // What a command substitutes runs before it.
-    forEachChild(node, visit);
+    if (node.type === 'AndOr') visitChain(node);
+    else forEachChild(node, visit);
+    // In `{ a; b; } > file`, the redirection belongs to no single command.
+    if (node.type === 'Redirected') commands[start]?.outputs.push(...listOutputs(node.redirects));
     if (node.type !== 'Command' || !node.name) return;
     const stages = unwrap(
       [node.name, ...node.args].map((word) => (word.type === 'Assignment' ? word.text : word.value)),
@@ -52,12 +68,32 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
     const [input] = node.redirects.flatMap((one) =>
       one.type === 'Redirect' && one.operator === '<' ? [one.target?.value] : [],
     );
-    commands.push({ end: node.end, forms, words, input });
-    const inner = depth < DEEPEST && findInnerScript(words, node);
-    if (inner) commands.push(...listShellCommands(inner, depth + 1).map((command) => ({ ...command, end: node.end })));
+    const script = depth < DEEPEST && findInnerScript(words, node);
+    const inner = script ? listShellCommands(script, depth + 1) : [];
+    commands.push({ end: node.end, forms, words, input, outputs: listOutputs(node.redirects), inner: inner.length });
+    commands.push(...inner.map((command) => ({ ...command, end: node.end })));
+  };
+  const visitChain = ({ commands: links, operators }: AndOr): void => {
+    /** Whether the chain has succeeded so far, where its constants tell. */
+    let isTrue: boolean | undefined;
+    for (const [at, link] of links.entries()) {
+      const start = commands.length;
+      visit(link);
+      const isOr = operators[at - 1] === '||';
+      const runs = at > 0 && isTrue === isOr ? 'never' : isOr && isTrue === undefined ? 'on-failure' : undefined;
+      for (const command of runs ? commands.slice(start) : []) command.runs = command.runs === 'never' ? 'never' : runs;
+      const own = link.type === 'Command' ? CONSTANTS.get(link.name?.value ?? '') : undefined;
+      if (runs !== 'never') isTrue = at === 0 || isTrue !== undefined || own === isOr ? own : undefined;
+    }
   };
   visit(parse(script));
   return commands;
+}
+
+function listOutputs(redirects: Command['redirects']): string[] {
+  return redirects.flatMap((one) =>
+    one.type === 'Redirect' && /^&?>[>|]?$/.test(one.operator) ? (one.target?.value ?? []) : [],
+  );
 }
 
 function unwrap(words: string[]): string[][] {

@@ -14,7 +14,7 @@ import { gradeUnchecked } from '../../checks/unchecked.ts';
 import { messageOf } from '../../common/diagnostic.ts';
 import { clip } from '../../common/text.ts';
 import type { CheckResult, Evidence, Match } from '../../schema/check-result.ts';
-import { matchSchema, voteSchema } from '../../schema/check-result.ts';
+import { listFindings, matchSchema, voteSchema } from '../../schema/check-result.ts';
 import { fingerprint, sha256 } from '../../schema/fingerprint.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { totalTokens } from '../../schema/trial.ts';
@@ -89,9 +89,9 @@ async function judgeGroup(
   const rulings = new Map<string, Ruling & { fault?: string }>();
   for (const { criterion } of group) {
     const question = fingerprint({ criterion, ...about });
-    const stored = earlier.find(
-      ({ verdict, evidence }) => verdict !== 'error' && evidence.questionFingerprint === question,
-    );
+    const stored = earlier
+      .flatMap(listFindings)
+      .find(({ verdict, evidence }) => verdict !== 'error' && evidence.questionFingerprint === question);
     const { data } = rulingSchema.safeParse(stored?.evidence ?? judge.recall(question));
     if (data && findMajority(data.votes, votes) && !hasCopiedVote(data.votes, shown)) rulings.set(criterion, data);
   }

@@ -252,7 +252,10 @@ export function recallJudge({ judge, host, requestedModel, scripted }: Plan['met
   return judge ? { ...judge, isJudge: true } : { host, model: requestedModel, ...(scripted && { mayLogIn }) };
 }
 
-export function warnOfUnjudged({ judge }: { judge?: object }, scenarios: Scenario[]): Diagnostic[] {
+export function warnOfUnjudged(
+  { judge }: { judge?: object },
+  scenarios: Pick<Scenario, 'name' | 'checks'>[],
+): Diagnostic[] {
   const names = scenarios.flatMap(({ name, checks }) => (!judge && hasJudged(checks) ? name : []));
   const message = `No judge is asked, so the judge checks of ${formatList(names)} are not run`;
   const next = 'Add --judge to run them with your login, which costs money. eval.judge chooses the host and the model.';

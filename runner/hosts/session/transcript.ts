@@ -1,7 +1,7 @@
 import { LIMITS } from '../../common/limits.ts';
 import type { Harness } from '../../schema/files.ts';
 import type { ToolEvent, Transcript, TranscriptEvent } from '../../schema/transcript.ts';
-import { findSkills } from '../../schema/transcript.ts';
+import { ENDED_AT, findSkills } from '../../schema/transcript.ts';
 import { Answer } from './answer.ts';
 import { describeCall } from './tools.ts';
 import { keepStart } from './words.ts';
@@ -58,6 +58,7 @@ export class Recorder {
 
   finish(event: ToolEvent, status: ToolEvent['status'], output: string): void {
     event.status = status;
+    event[ENDED_AT] = Date.now();
     if (output) event.output = this.#fit(event, output);
     const lost = output.length - (event.output?.length ?? 0);
     if (lost > 0) event.outputCut = (event.outputCut ?? 0) + lost;

@@ -93,8 +93,12 @@ function checkVerdict({ verdict, checks = [], diff, cutShort, fault }: Trial, is
   if (checks.length === 0) {
     if (verdict === 'infra-error' && !fault && !isAtlante) return 'is reported as an outage, with no cause';
     if (verdict === 'fail' && cutShort) return undefined;
-    return verdict === 'pass' || verdict === 'fail' ? `is a ${verdict} with no check results to support it` : undefined;
+    return ['pass', 'fail', 'not-applicable'].includes(verdict)
+      ? `is a ${verdict} with no check results to support it`
+      : undefined;
   }
+  const excused = checks.find(isExcusedWrongly);
+  if (excused) return `reports that check ${excused.index + 1} did not apply, with nothing to show it`;
   const belied = checks.find(isBelied);
   if (belied) return `is reported as passing check ${belied.index + 1}, but that check's evidence shows a failure`;
   const decided = decideVerdict(checks).verdict;
@@ -105,10 +109,16 @@ function checkVerdict({ verdict, checks = [], diff, cutShort, fault }: Trial, is
   return decided === verdict || isExcused ? undefined : `is reported as ${verdict}, and its checks give ${decided}`;
 }
 
+/** A check does not apply when a condition is unmet, or when it found nothing to look at, and then it says so. */
+function isExcusedWrongly({ verdict, conditions = [], evidence }: CheckResult): boolean {
+  return verdict === 'not-applicable' && !evidence.cause && conditions.every((one) => one.verdict === 'pass');
+}
+
 function isBelied({ verdict, evidence }: CheckResult): boolean {
   const { exit, expectExit = 0, timedOut, unexpected = [], exists, expectExists = exists } = evidence;
   const signs = [exit !== undefined && exit !== expectExit, timedOut, unexpected.length > 0, exists !== expectExists];
-  const { matchCount, negate = false, votes } = evidence;
+  const { matchCount, negate = false, votes, lackingCount = 0, lines = 0, fileCount = 0 } = evidence;
+  signs.push(lackingCount > 0, lines > (evidence.maxLines ?? Infinity), fileCount > (evidence.maxFiles ?? Infinity));
   if (votes) signs.push(2 * votes.filter((vote) => vote.verdict === 'pass').length <= votes.length);
   return verdict === 'pass' && (signs.some(Boolean) || (matchCount !== undefined && matchCount > 0 === negate));
 }

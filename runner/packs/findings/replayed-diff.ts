@@ -5,7 +5,7 @@ import { type FileDiff, findHostFolder, isAtlanteCheck, readReportDiff } from '.
 import type { Check } from '../../checks/registry.ts';
 import { formatList } from '../../common/units.ts';
 import { stampPath } from '../../disk/disk.ts';
-import { decideVerdict, gradeWork } from '../../grading/grade.ts';
+import { decideVerdict } from '../../grading/grade.ts';
 import { applyPatch } from '../../sandbox/apply.ts';
 import { freezeChanges } from '../../sandbox/freeze.ts';
 import type { CheckResult } from '../../schema/check-result.ts';
@@ -15,6 +15,7 @@ import type { RunContext } from '../../trial/context.ts';
 import { type PreparedScenario, type Sandbox, withSandbox } from '../../trial/prepare.ts';
 import { withServices } from '../../trial/services.ts';
 import { SetupFailure } from '../../trial/setup.ts';
+import { gradeSandbox } from '../../trial/work.ts';
 import { listReasons } from '../../wording/trial.ts';
 import { type Comparison, describeDifference } from './comparison.ts';
 
@@ -116,7 +117,7 @@ function playDiff(
       const stamps = watched.map((path) => stampPath(join(folder, path)));
       const work = { task, frozen, port, diff: { content, pairs: [] }, answer: { text: '', cut: true } };
       const bundle = new Bundle('replay', context.createRedactor(folder));
-      const grading = await gradeWork(context, asAtlante, sandbox, work, bundle, { traceGit: true });
+      const grading = await gradeSandbox(context, asAtlante, sandbox, work, bundle, { traceGit: true });
       const written = watched.filter((path, index) => stampPath(join(folder, path)) !== stamps[index]);
       return { ...decideVerdict(grading.checks), checks: grading.checks, usedGit: grading.usedGit, written, other };
     }),

@@ -197,7 +197,7 @@ export class ArmEvidence {
 }
 
 /** The pairs that "no worse" takes if the two sides always agree. */
-export function countLeastPairs(scenarios: number, { margin, candidates }: StoppingRule): number {
+function countLeastPairs(scenarios: number, { margin, candidates }: StoppingRule): number {
   let sweeps = LEAST_SWEEPS;
   while (weighMargin(new Map([[0, sweeps * scenarios]]), margin, MARGIN_BETS.rules) < THRESHOLD * candidates)
     sweeps = Math.ceil(sweeps * 1.01);

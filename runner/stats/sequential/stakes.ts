@@ -88,6 +88,8 @@ export class Stakes {
     }
     for (const bet of this.#betsOn.get(scenario) ?? [])
       for (const side of SIDES) bet.wealth[side] = this.#weighBet(bet, side, 1);
+    // A trial to which no check applied has no score.
+    if (first.passed === undefined || second.passed === undefined) return;
     for (const side of this.#scores ? SIDES : []) {
       const lead = (first.score - second.score) * (side === 'first' ? 1 : -1);
       const logs = this.#scores?.[side] ?? [];

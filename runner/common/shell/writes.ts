@@ -1,0 +1,46 @@
+import type { ShellCommand } from './commands.ts';
+
+/** What a command does to files, as far as its words tell. */
+export interface Writes {
+  /** The files and folders that it changes, as they are written. `*` stands for some that it does not name. */
+  paths: string[];
+  /** It runs code that may change any file, as a script or a formatter does. */
+  isOpaque: boolean;
+}
+
+/** Programs that change no file, except through a redirection. */
+const READERS = new Set(
+  `: [ awk basename cat cd cmp cut date diff dirname du echo env export false fd file find grep head jq ls mkdir nl printf
+  pwd rg sed set sleep sort stat tail test tr tree true type uniq wc which`.split(/\s+/),
+);
+
+/** The subcommands of git that can change the working tree. */
+const GIT_WRITES = /^(am|apply|checkout|cherry-pick|clean|merge|pull|rebase|reset|restore|revert|stash|switch)$/;
+
+export function findWrites({ words, outputs, inner }: ShellCommand): Writes {
+  const [program = '', ...rest] = words;
+  const operands = rest.filter((word) => !word.startsWith('-'));
+  const named = listChanged(program, rest, operands);
+  const paths = [...outputs, ...(named?.length === 0 ? ['*'] : (named ?? []))];
+  const mayWrite =
+    program === 'git'
+      ? GIT_WRITES.test(operands[0] ?? '')
+      : !READERS.has(program) || rest.some((word) => /^-(exec|delete)/.test(word));
+  return { paths, isOpaque: !named && inner === 0 && mayWrite };
+}
+
+/** Undefined for a command that is not there to change files. */
+function listChanged(program: string, rest: string[], operands: string[]): string[] | undefined {
+  if (['sed', 'perl'].includes(program)) {
+    const isInPlace = rest.some((word) => /^(-[Enprsuz0-9]*i|--in-place)/.test(word));
+    // BSD's sed takes an empty suffix after -i. The script comes first, or after each -e.
+    const files = operands.filter((word) => word !== '' && !/^-\w*e$/.test(rest[rest.indexOf(word) - 1] ?? ''));
+    return isInPlace ? files.slice(rest.some((word) => /^-\w*e$/.test(word)) ? 0 : 1) : undefined;
+  }
+  if (['rm', 'mv', 'truncate', 'unlink'].includes(program)) return operands;
+  if (program === 'tee') return operands.length > 0 ? operands : ['/dev/null'];
+  if (['cp', 'ln'].includes(program)) return operands.slice(-1);
+  if (program === 'git' && ['rm', 'mv'].includes(operands[0] ?? '') && !rest.includes('--cached'))
+    return operands.slice(1);
+  return undefined;
+}
