@@ -1,6 +1,7 @@
 // The package's public API, described in docs/api.md. Whatever is exported here is kept for good.
 
 import { resolve } from 'node:path';
+import { coverProject, listCoverage, type RuleList } from './authoring/rules.ts';
 import type { Ablation } from './experiment/ablation/ablate.ts';
 import { ablate } from './experiment/ablation/ablate.ts';
 import { checkAblationOptions, checkCompareOptions, checkOptions } from './experiment/check-options.ts';
@@ -13,17 +14,20 @@ import type { CompareOptions } from './stats/compare.ts';
 import * as find from './store/find.ts';
 import * as store from './store/runs.ts';
 
+export type { RuleList } from './authoring/rules.ts';
 export { type Check, checkSchema } from './checks/registry.ts';
 export { type Diagnostic, EnvironmentError, InputError } from './common/diagnostic.ts';
 export type { Ablation } from './experiment/ablation/ablate.ts';
 export type { Arms as ExperimentResult, StoredComparison as Comparison } from './experiment/comparison.ts';
 export type { Evaluation } from './experiment/evaluate.ts';
 export type { AblationOptions, ArmOptions, EvalEvent, EvalOptions } from './experiment/options.ts';
+export { NothingToRun } from './experiment/selection/nothing.ts';
 export { configSchema } from './project/config-schema.ts';
 export { type ScenarioDocument, scenarioSchema } from './project/scenario-schema.ts';
 export { type CheckResult, checkResultSchema } from './schema/check-result.ts';
 export { type Plan, planSchema } from './schema/plan.ts';
 export { type Report, reportSchema } from './schema/report.ts';
+export { scoreTrial } from './schema/score.ts';
 export { type Transcript, type TranscriptEvent, transcriptEventSchema } from './schema/transcript.ts';
 export { attemptSchema, type Trial, trialSchema, type Verdict } from './schema/trial.ts';
 export type { CompareOptions } from './stats/compare.ts';
@@ -52,6 +56,11 @@ export async function compareRuns(
   options: CompareOptions = {},
 ): Promise<StoredComparison> {
   return compareStored(base, candidate, checkCompareOptions(options));
+}
+
+/** The rules and the untested statements of a project, as `trialbook rules --json` prints them. */
+export async function listRules(project?: string): Promise<RuleList> {
+  return listCoverage(await coverProject(project));
 }
 
 /** Reads a run's folder or a report file, with no project. */

@@ -98,6 +98,7 @@ const TOPICS = {
         'Compare your harness with the one on main, for about $20 at most',
         'eval --against main --until-settled --max-cost 20',
       ],
+      ['Test an edit only where it can matter', 'eval --against HEAD --affected'],
       ['Compare two models', 'eval --arm model=sonnet --arm model=haiku --max-sessions 100'],
       ['Finish a run that was interrupted', 'eval --resume latest'],
     ],
@@ -125,11 +126,19 @@ const TOPICS = {
     summary: "test the scenarios' checks, without an agent",
     about:
       "Test that each scenario's checks can tell good work from bad. The samples named pass-* must pass, and those named fail-* must fail. " +
+      'A check with "examples" must give each its verdict. ' +
       'It also tries an agent that does nothing, and one that only repeats the prompt. It uses no login: a judge on a built-in host is asked only with --judge.',
     examples: [['Test the checks of one scenario', 'verify --scenario review']],
     notes: [
       "Exit status: 1 if any scenario's checks gave a wrong result, and 3 if a cap or a failing judge stopped the judging.",
     ],
+  },
+  rules: {
+    summary: 'show which statements of the instructions are tested, kept and broken',
+    about:
+      'List each statement of the instructions as untested, never applied, kept or broken. ' +
+      'A check tests the statement that its "source" quotes, and the counts come from the latest run of each scenario. It starts no host.',
+    examples: [['See what is left to test', "rules --json | jq -r '.untested[].text'"]],
   },
   runs: {
     summary: 'list the stored runs',

@@ -8,6 +8,7 @@ import { SCRIPTED_NOTICE } from '../schema/verdict-words.ts';
 import { nameSection } from '../wording/ablation.ts';
 import { describeHarness } from '../wording/arms.ts';
 import { describeEstimate } from './output/estimate.ts';
+import { drawSelection } from './output/selection.ts';
 import { formatTable, type Line, print, printDiagnostics, printJson, styled } from './terminal.ts';
 
 /** `--dry-run`, of `eval` and `ablate`. */
@@ -37,6 +38,7 @@ function printPreview(preview: Preview): void {
     [styled('bold', 'Dry run'), ` · ${facts.filter(Boolean).join(' · ')}`],
     ...(meta.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []),
     '',
+    ...(preview.selection ? [...drawSelection(preview.selection), ''] : []),
     ...formatDesign(preview),
     styled('bold', harness.files.length > 0 ? 'Harness' : 'Harness: no files'),
     ...harness.files.map((path) => `  ${path}`),
@@ -69,6 +71,7 @@ function formatDesign({ arms = [], sections = [] }: Preview): Line[] {
     ...sections.map((section) => [
       `  ${nameSection(section)}`,
       styled('dim', `about ${plural(section.tokens, 'token')}`),
+      styled('yellow', section.unchecked ? 'no check mentions it' : ''),
     ]),
   ];
   const title =

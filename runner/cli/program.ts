@@ -85,13 +85,16 @@ export async function runProgram(argv: string[]): Promise<number> {
   addLimitFlags(evaluate)
     .optionsGroup('Comparing:')
     .option('--against <ref>', 'compare with the harness at this git ref; "none" compares with no harness', parseText)
-    .option('--arm <spec>', ARM, parseArm);
+    .option('--arm <spec>', ARM, parseArm)
+    .option('--affected', 'run only the scenarios that the difference between the harnesses can reach');
   for (const { kind, help } of POLICY_OPTIONS.values()) evaluate.option(`--${kind}`, help);
   evaluate.option(...margin('(default with --until-settled: 0.1)'));
   addGateFlags(addOutputFlags(evaluate));
 
   const ablate = add(program, 'ablate', () => import('./commands/ablate.ts'));
-  addTrialFlags(ablate).option('--file <path>', 'test only the sections of this file (repeatable)', collect);
+  addTrialFlags(ablate)
+    .option('--file <path>', 'test only the sections of this file (repeatable)', collect)
+    .option('--section <file#heading>', "test this section's statements, one by one (repeatable)", collect);
   addOutputFlags(addLimitFlags(ablate))
     .option(
       '--write <dir>',
@@ -110,6 +113,10 @@ export async function runProgram(argv: string[]): Promise<number> {
     .option(...MAX_COST)
     .option(...DRY_RUN)
     .option('--json', 'print the findings as JSON');
+
+  add(program, 'rules', () => import('./commands/rules.ts'))
+    .argument(...PATH)
+    .option('--json', 'print the rules and the untested statements as JSON');
 
   add(program, 'runs', () => import('./commands/runs.ts')).option('--json', 'print a summary of each run as JSON');
 
@@ -132,6 +139,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     .argument('<base>', RUN)
     .argument('<candidate>', 'the run to compare with the base, named in the same way')
     .option(...margin('(default: none)'))
+    .option('--rule <name>', 'compare this rule alone', parseText)
     .option('--across <what>', 'allow the runs to differ in "host", "model" or "host,model"', parseAcross)
     .option('--json', 'print the comparison as JSON')
     .option('--fail-on-regression', 'exit with 1 if the candidate is worse than chance explains');
@@ -189,6 +197,12 @@ function addTrialFlags(command: Command): Command {
     .argument(...PATH)
     .option('--scenario <name>', 'run only the scenarios that match this name or glob (repeatable)', collect)
     .option('--tag <tag>', 'run only the scenarios with this tag (repeatable)', collect)
+    .option(
+      '--rule <name>',
+      'run only the scenarios that have this rule; a comparison is then about it alone',
+      parseText,
+    )
+    .option('--failed [run]', 'run only the scenarios that failed in their latest result, or in this run')
     .option('--host <name>', `${HOST_NAMES.join(', ')}, or a name under "hosts" in the configuration`, parseText)
     .option('--model <name>', MODEL, parseModel)
     .option(...judge('with the scripted model, also run judge checks'))

@@ -10,6 +10,7 @@ import { isGraded, type Trial } from '../schema/trial.ts';
 import { SCRIPTED_NOTICE } from '../schema/verdict-words.ts';
 import { listReasons } from '../wording/trial.ts';
 import { describeEstimate } from './output/estimate.ts';
+import { drawSelection } from './output/selection.ts';
 import { formatEvidence } from './progress-evidence.ts';
 import { createLiveArea } from './progress-live.ts';
 import { inform, type Line, printDiagnostics, styled } from './terminal.ts';
@@ -50,6 +51,8 @@ export async function createProgress(): Promise<Progress> {
   const onEvent = (event: EvalEvent): void => {
     if (event.type === 'warnings') {
       printDiagnostics(event.warnings);
+    } else if (event.type === 'selection') {
+      inform(...drawSelection(event.selection));
     } else if (event.type === 'start') {
       counts.total = event.trials;
       plan = event.plan;

@@ -2,7 +2,7 @@ import { takeTurn } from '../disk/wait-for-lock.ts';
 import { sweepTemporaryFolders } from '../process/temporary.ts';
 import { runsFolder, type StoredRun } from '../store/runs.ts';
 import { sweepProject } from '../store/sweep.ts';
-import { findLocationOf, findRuns } from './output/stored-runs.ts';
+import { findLocationOf, findRuns } from './stored-runs.ts';
 import { inform } from './terminal.ts';
 
 /** Does the work while no other command changes what the folders hold. */

@@ -21,6 +21,8 @@ const evalSchema = z
     scenario: z.array(z.string()).min(1),
     tag: z.array(z.string()).min(1),
     rule: text,
+    failed: z.union([z.boolean(), text]),
+    affected: z.boolean(),
     trials: count.max(1000),
     host: text,
     model: text,
@@ -44,10 +46,10 @@ const evalSchema = z
   .partial();
 
 const ablationSchema = evalSchema
-  .omit({ trials: true, against: true, arms: true, untilSettled: true, margin: true, shard: true })
-  .extend({ file: z.array(text).min(1).optional(), write: text.optional() });
+  .omit({ trials: true, against: true, arms: true, untilSettled: true, margin: true, shard: true, affected: true })
+  .extend({ file: z.array(text).min(1).optional(), section: z.array(text).min(1).optional(), write: text.optional() });
 
-const compareSchema = z.strictObject({ margin, across: z.array(z.enum(['host', 'model'])) }).partial();
+const compareSchema = z.strictObject({ margin, rule: text, across: z.array(z.enum(['host', 'model'])) }).partial();
 
 /** Holds a program's options to the bounds of the CLI's flags. A misspelt cap must not go unnoticed: it costs money. */
 export function checkOptions(options: unknown): EvalOptions {

@@ -1,3 +1,4 @@
+import { error, InputError, suggest } from '../common/diagnostic.ts';
 import { decodeText } from '../common/text.ts';
 import { sha256 } from '../schema/fingerprint.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
@@ -26,6 +27,7 @@ export async function compareStored(
   candidate: StoredRun,
   options?: CompareOptions,
 ): Promise<StoredComparison> {
+  requireRule([base, candidate], options?.rule);
   const comparison = compareRuns(summarizeRun(base.report), summarizeRun(candidate.report), options);
   if (!base.report.harness || !candidate.report.harness) return { ...comparison, harnessDiff: null };
   if (comparison.harnessChanged === false) return { ...comparison, harnessDiff: [] };
@@ -54,21 +56,15 @@ export async function compareArms(runs: StoredRun[], options?: CompareOptions): 
   );
 }
 
-/** Why a comparison shows no diff, unless its notes already say that the harness is the same. */
-export function explainMissingDiff({ harnessDiff, harnessChanged }: StoredComparison): string | undefined {
-  if (!harnessDiff) return 'The harnesses cannot be compared, since a report does not record its own.';
-  if (harnessDiff.length > 0 || harnessChanged === false) return undefined;
-  return harnessChanged
-    ? 'The harnesses differ only in what was redacted or cut from their stored copies.'
-    : 'The stored copies of the harnesses are the same.';
-}
-
-/** A patch without its two lines of file names, cut to `most` lines. */
-export function listPatchLines({ patch }: HarnessChange, most: number): string[] {
-  const lines = patch.split('\n').slice(0, -1);
-  const body = lines.slice(lines.findIndex((line) => line.startsWith('@@')));
-  const rest = `… ${body.length - most} more lines: trialbook compare shows them all`;
-  return body.length > most ? [...body.slice(0, most), rest] : body;
+function requireRule(runs: StoredRun[], rule: string | undefined): void {
+  for (const { report } of rule === undefined ? [] : runs) {
+    const known = Object.values(report.scenarios).flatMap(({ checks = [] }) =>
+      checks.flatMap(({ name }) => name ?? []),
+    );
+    if (known.includes(rule ?? '')) continue;
+    const next = suggest(rule ?? '', [...new Set(known)]) ?? 'Give the check that name, and regrade the run.';
+    throw new InputError(error('unknown-rule', `Run ${report.runId} has no rule named "${rule}".`, { next }));
+  }
 }
 
 function readHarness({ folder, report }: StoredRun): StoredHarnessFile[] {

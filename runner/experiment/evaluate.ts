@@ -91,6 +91,7 @@ export async function runExperiment(
       ...capped,
     ]);
     onEvent({ type: 'warnings', warnings });
+    if (experiment.selection) onEvent({ type: 'selection', selection: experiment.selection });
     context.signal.throwIfAborted();
 
     const writers = await openWriters(experiment, plans, onEvent);

@@ -26,6 +26,10 @@ export interface EvalOptions {
   tag?: string[];
   /** Run only the scenarios that have a check of this name. A comparison is then about that rule alone. */
   rule?: string;
+  /** Run only the scenarios that failed in this run, or with `true`, in their latest result. */
+  failed?: boolean | string;
+  /** In a comparison, run only the scenarios that the difference between the harnesses can reach. */
+  affected?: boolean;
   trials?: number;
   host?: string;
   model?: string;
@@ -59,11 +63,19 @@ export interface EvalOptions {
 
 /** The flags of `trialbook ablate`. */
 export interface AblationOptions
-  extends Omit<EvalOptions, 'trials' | 'against' | 'arms' | 'untilSettled' | 'margin' | 'shard'> {
+  extends Omit<EvalOptions, 'trials' | 'against' | 'arms' | 'untilSettled' | 'margin' | 'shard' | 'affected'> {
   /** Test only the sections of these files. */
   file?: string[];
+  /** Test the statements of these sections, each given as `file#Heading`. */
+  section?: string[];
   /** A new folder for the harness without its harmful and not-shown sections. Only a settled ablation fills it. */
   write?: string;
+}
+
+/** The scenarios that `--affected` runs, each with its reason, and the names of the others. */
+export interface Selection {
+  reached: { scenario: string; why: string }[];
+  leftOut: string[];
 }
 
 /** A run of this many trials says what it may cost before it starts. */
@@ -72,6 +84,7 @@ export const LARGE_RUN = 50;
 /** What happens during a run. All of it is redacted. */
 export type EvalEvent =
   | { type: 'warnings'; warnings: Diagnostic[] }
+  | { type: 'selection'; selection: Selection }
   /** Where trials are chosen by the results, `trials` is the most that may run. */
   | { type: 'start'; plan: Plan; trials: number; modelSource?: string; estimate?: Estimate; judge?: JudgeEstimate }
   | { type: 'trial-start'; job: Job }

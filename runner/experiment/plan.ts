@@ -130,7 +130,9 @@ function planMeta(settings: Settings, machine: Machine, arm: Arm, host: HostFact
     effort: host.effort,
     ...(scripted && { scripted }),
     ...machine.describe(arm.host.command ? 'script' : 'session'),
-    ...(!settings.scenario && !settings.tag && !settings.rule && { wholeSuite: true }),
+    ...(![settings.scenario, settings.tag, settings.rule, settings.failed, settings.affected].some(Boolean) && {
+      wholeSuite: true,
+    }),
     commit: arm.commit,
     dirty: arm.dirty,
   };

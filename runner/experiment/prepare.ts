@@ -28,10 +28,13 @@ import { readInputs } from '../trial/inputs.ts';
 import { pickSamples } from '../trial/scripts.ts';
 import type { ArmHarness } from './arms/harness.ts';
 import { cutArmHarness, leaveOutFolders, loadArmHarness } from './arms/harness.ts';
+import type { Selection } from './options.ts';
 import type { OpenPolicy } from './policies/definition.ts';
 import type { Job } from './policies/policy.ts';
 import { listEarlier } from './policies/policy.ts';
 import { type Earlier, listStoredSessions } from './resume.ts';
+import { selectAffected } from './selection/affected.ts';
+import { narrowScenarios } from './selection/narrow.ts';
 import type { ArmSettings, ExperimentRequest, Settings } from './settings.ts';
 
 /** One harness, host and model, with all that can be known of its trials without starting a program of the user's. */
@@ -52,6 +55,8 @@ export interface Experiment extends Omit<ExperimentRequest, 'signal'> {
   arms: Arm[];
   /** For the policy's tosses. */
   seed: number;
+  /** Under `--affected`. */
+  selection?: Selection;
 }
 
 /** Refuses every mistake in the input before any host starts. The caller closes the context. */
@@ -62,7 +67,8 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
     project.root,
     stored.filter((path) => path !== project.root && isWithin(project.root, path)),
   );
-  const { scenarios, warnings } = await loadScenarios(project, settings.scenario, settings.tag);
+  const { scenarios: named, warnings } = await loadScenarios(project, settings.scenario, settings.tag);
+  const scenarios = narrowScenarios(named, settings, location);
   const diagnostics = [...request.warnings, ...project.warnings, ...warnings, ...warnOfMissingPrograms(scenarios)];
   const workingTree = new Map<string, LoadedHarness>();
   for (const host of new Set(settings.arms.map((arm) => arm.host.name))) {
@@ -72,7 +78,7 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
   }
   throwIfErrors(diagnostics);
 
-  const hidden = [...stored, ...scenarios.map(({ root }) => root)];
+  const hidden = [...stored, ...named.map(({ root }) => root)];
   const context = await openRunContext({
     root: project.root,
     isolate: settings.isolate,
@@ -81,19 +87,6 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
     earlier: resumed.map(({ plan }) => plan.meta),
   });
   try {
-    const [{ host: baseHost, model: baseModel }] = settings.arms as [ArmSettings];
-    const meter = new Meter(
-      allotCost(
-        settings,
-        scenarios.map(({ name }) => name),
-      ),
-    );
-    const isFree = settings.arms.every(({ model }) => isScripted(model));
-    const fallback = resumed[0]
-      ? recallJudge(resumed[0].plan.meta, settings.judge)
-      : { host: baseHost.name, model: baseModel, ...(isFree && { mayLogIn: settings.judge ?? false }) };
-    appointJudge(context, project, scenarios, fallback, meter);
-    diagnostics.push(...warnOfUnjudged(context, scenarios));
     const arms: Arm[] = [];
     for (const [index, wanted] of settings.arms.entries()) {
       const { spec, host, model = '' } = wanted;
@@ -129,13 +122,31 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
       });
       diagnostics.push(...caveats, ...(scripted?.warnings ?? []));
     }
+    const selection = settings.affected ? selectAffected(arms, location) : undefined;
+    const chosen = scenarios.filter(({ name }) => !selection?.leftOut.includes(name));
+    for (const arm of arms)
+      arm.inputs = arm.inputs.filter(({ scenario }) => !selection?.leftOut.includes(scenario.name));
+
+    const [{ host: baseHost, model: baseModel }] = settings.arms as [ArmSettings];
+    const meter = new Meter(
+      allotCost(
+        settings,
+        chosen.map(({ name }) => name),
+      ),
+    );
+    const isFree = settings.arms.every(({ model }) => isScripted(model));
+    const fallback = resumed[0]
+      ? recallJudge(resumed[0].plan.meta, settings.judge)
+      : { host: baseHost.name, model: baseModel, ...(isFree && { mayLogIn: settings.judge ?? false }) };
+    appointJudge(context, project, chosen, fallback, meter);
+    diagnostics.push(...warnOfUnjudged(context, chosen));
     // The same harnesses get the same tosses, so that a host with no chance in it gives the same experiment again.
     const seed =
       resumed[0]?.plan.policy?.seed ??
       Number.parseInt(sha256(arms.map(({ harness }) => harness.fingerprint).join()).slice(0, 7), 16);
     const policy = await settings.policy.open({
       settings,
-      scenarios: scenarios.toSorted((a, b) => compareText(a.name, b.name)),
+      scenarios: chosen.toSorted((a, b) => compareText(a.name, b.name)),
       harness: arms[0]?.harness.files ?? [],
       seed,
     });
@@ -146,7 +157,8 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
       arms,
       policy,
       seed,
-      warnings: dropRepeats([...diagnostics, ...warnOfTwins(arms)]),
+      selection,
+      warnings: dropRepeats([...diagnostics, ...(policy.warnings ?? []), ...warnOfTwins(arms)]),
     };
   } catch (thrown) {
     await context.close();

@@ -10,6 +10,7 @@ import { dealSlots } from '../store/slots.ts';
 import type { ArmSpec } from './arms/specs.ts';
 import { type Estimate, estimateArms } from './estimate.ts';
 import type { Approver } from './evaluate.ts';
+import type { Selection } from './options.ts';
 import { planArms } from './plan.ts';
 import { fixedTrials } from './policies/fixed.ts';
 import type { Job } from './policies/policy.ts';
@@ -28,6 +29,8 @@ export interface Preview extends Pick<Plan, 'meta' | 'shard'> {
   /** Of an ablation. */
   sections?: Section[];
   margin?: number;
+  /** Under `--affected`. */
+  selection?: Selection;
   /** The host sessions that would start, retries aside. Where trials are chosen by the results, the most that could. */
   sessions: number;
   /** Set where they are: about how many it takes to find that nothing has changed, which `estimate` is then for. */
@@ -105,6 +108,7 @@ export async function previewRun(
           }),
       sections: plan.experiment?.sections,
       margin: settings.margin,
+      selection: experiment.selection,
       sessions: usual ? settings.maxSessions : jobs.length,
       likelySessions: usual && jobs.length,
       harness: { files: plan.harness.files.map(({ path }) => path), leftOut },

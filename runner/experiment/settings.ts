@@ -42,6 +42,9 @@ export interface Settings extends Budget, PolicySettings {
   needsAnswer: boolean;
   scenario?: string[];
   tag?: string[];
+  /** A run, or true for each scenario's latest result. */
+  failed?: boolean | string;
+  affected?: boolean;
   concurrency: number;
   isolate?: boolean;
   keep?: boolean;
@@ -108,7 +111,7 @@ function resolveSettings(project: Project, options: Options, plans: Plan[], poli
     margin: options.margin ?? stored?.margin ?? policy.margin,
     rule: options.rule ?? stored?.rule,
     trialsOnly: stored !== undefined && !stored.weighsRules,
-    files: options.file?.map((path) => locateFile(project.root, path)) ?? stored?.files,
+    files: listAblated(project.root, options) ?? stored?.files,
     folders: [...specs.map((spec) => spec?.harness), options.write && spellFolder(project.root, options.write)]
       .filter(isFolder)
       .map(normalizePath),
@@ -116,6 +119,9 @@ function resolveSettings(project: Project, options: Options, plans: Plan[], poli
     excludesCacheReads: earlier ? earlier.config.excludesCacheReads : budget.excludesCacheReads,
     scenario: options.scenario ?? (resumed && Object.keys(resumed.scenarios)),
     tag: options.tag,
+    // A resumed run has made its choice.
+    failed: resumed ? undefined : options.failed,
+    affected: resumed ? undefined : options.affected,
     trials: options.trials ?? earlier?.config.trials ?? budget.trials,
     maxSessions,
     maxUnpriced: maxSessions === MOST_SESSIONS ? budget.maxSessions : maxSessions,
@@ -128,6 +134,16 @@ function resolveSettings(project: Project, options: Options, plans: Plan[], poli
     isolate: options.isolate,
     keep: options.keep,
   };
+}
+
+/** The files, and the sections as `file#heading`. */
+function listAblated(root: string, { file = [], section = [] }: Options): string[] | undefined {
+  const sections = section.map((typed) => {
+    const [path = '', ...headings] = typed.split('#');
+    return `${locateFile(root, path)}#${headings.join('#')}`;
+  });
+  const all = [...file.map((path) => locateFile(root, path)), ...sections];
+  return all.length > 0 ? all : undefined;
 }
 
 /** From the working directory if that leads into the project, and otherwise from the project's root. */

@@ -8,6 +8,7 @@ import { HOST_NAMES } from '../hosts/registry.ts';
 import { nameKind } from '../project/host.ts';
 import { checkIgnoredSamples } from '../project/ignored.ts';
 import { findRoot, inspectProject } from '../project/load.ts';
+import { listPlacedChecks } from '../project/placed-checks.ts';
 import { readSuites } from '../project/scenarios.ts';
 import { listSuites } from '../project/suites.ts';
 import type { Project, Scenario } from '../project/types.ts';
@@ -16,6 +17,7 @@ import type { LoadedHarness } from './assemble.ts';
 import { checkBaselines } from './baseline.ts';
 import { previewHarness } from './load.ts';
 import { checkHooks } from './plugins/hooks.ts';
+import { readRuleSources } from './sources.ts';
 import { findTraps } from './traps.ts';
 
 /** After a mistake under one of these keys, comparing scenarios with the harness would only repeat it. */
@@ -60,5 +62,12 @@ export function checkScenarios(
     ...checkBaselines(project, scenarios, loaded, host),
     ...dropRepeats(checkHooks(scenarios, loaded.harness.files, host)),
     ...findTraps(scenarios, loaded.harness.files, host),
+    ...checkSources(project, scenarios, loaded),
   ];
+}
+
+/** A pack's rules quote the pack's own files. */
+function checkSources({ root }: Project, scenarios: Scenario[], { harness }: LoadedHarness): Diagnostic[] {
+  const checks = listPlacedChecks(scenarios.filter(({ pack }) => !pack)).filter(({ check }) => check.source);
+  return checks.length > 0 ? readRuleSources(root, harness.files, checks).warnings : [];
 }

@@ -14,12 +14,8 @@ export interface Statement {
   lead?: { lines: Lines; text: string };
 }
 
-const K = JSON.parse(process.env.K ?? '{}');
 const INTRODUCES = /[:：][*_]*$|^\*\*[^*\n]+\*\*$/;
 const ENDS_SENTENCE = /[.!?。！？][*_`)"”]*$/;
-/** An entry of a catalogue, such as "`src/`: the code". */
-const ENTRY = /^(\*\*)?(`[^`]+`|\[[^\]]+\]\([^)]*\))(\*\*)?\s*(:|[-–—→=]\s|\()/;
-const ENTRY2 = /^\*\*[^*]+(\*\*\s*(:|[-–—→=]\s|\()|:\*\*)/;
 const DIRECTS = /\b(never|always|must|should|do not|don't|avoid|prefer|only)\b/i;
 
 /** The statements of a Markdown text whose lines end in LF. Headings, front matter, comments and imports are in none. */
@@ -52,7 +48,7 @@ function splitLines(block: Block): Block[] {
     at === 0 ||
     (/^[*_`]*[\p{Lu}\p{Lo}•]/u.test(line) &&
       (ENDS_SENTENCE.test(lines[at - 1] ?? '') || (lines[at - 1] ?? '').length < 50));
-  if (K.nolines || block.form !== 'paragraph' || !lines.every(standsAlone)) return [block];
+  if (block.form !== 'paragraph' || !lines.every(standsAlone)) return [block];
   return lines.map((text, at) => ({ ...block, text, lines: [block.lines[0] + at, block.lines[0] + at + 1] }));
 }
 
@@ -67,16 +63,11 @@ function groupBlocks(blocks: Block[]): { first: Block; last: Block; lead?: Block
     const isIntroduced = before?.form === 'paragraph' && INTRODUCES.test(before.text);
     if (!continuesList) {
       lead = isItem && isIntroduced ? before : undefined;
-      const end = isItem ? blocks.findIndex(({ form }, other) => other > at && form !== block.form) : at;
-      isWhole = isItem && isOneThought(blocks.slice(at, end < 0 ? undefined : end), lead);
+      let end = at;
+      while (block.form === 'step' && blocks[end]?.form === 'step') end++;
+      isWhole = block.form === 'step' && isProcedure(blocks.slice(at, end));
     }
-    const trails =
-      K.trail &&
-      block.form === 'paragraph' &&
-      before?.form === 'other' &&
-      !INTRODUCES.test(block.text) &&
-      !DIRECTS.test(block.text);
-    if (open && (trails || block.form === 'other' || (continuesList ? isWhole : isIntroduced))) {
+    if (open && (block.form === 'other' || (continuesList ? isWhole : isIntroduced))) {
       open.last = block;
       open.lead ??= isWhole ? undefined : lead;
     } else groups.push({ first: block, last: block, lead });
@@ -84,12 +75,7 @@ function groupBlocks(blocks: Block[]): { first: Block; last: Block; lead?: Block
   return groups;
 }
 
-/** The steps of a procedure, or a catalogue, unless the items give orders of their own. */
-function isOneThought(items: Block[], lead?: Block): boolean {
-  const share = (pattern: RegExp): number => items.filter(({ text }) => pattern.test(text)).length / items.length;
-  const mean = items.reduce((n, { text }) => n + text.length, 0) / items.length;
-  if (share(DIRECTS) > (K.d ?? 0.3)) return false;
-  if (items[0]?.form === 'step') return !K.nostep;
-  if (mean > (K.len ?? 1000)) return false;
-  return (!K.noentry && share(ENTRY) + (K.bold ? share(ENTRY2) : 0) > 0.5) || (K.lead && lead !== undefined);
+/** Numbered items are the steps of one thing, unless they give orders of their own. */
+function isProcedure(items: Block[]): boolean {
+  return items.filter(({ text }) => DIRECTS.test(text)).length <= 0.3 * items.length;
 }

@@ -30,6 +30,8 @@ const sectionSchema = z.object({
   lines: z.array(linesSchema).optional(),
   /** The headings above it, which stay as long as it does. */
   under: z.array(linesSchema).optional(),
+  /** No check quotes it or has a word of it, so hardly any could show its effect. */
+  unchecked: z.boolean().optional(),
 });
 
 /** Every run of an experiment has the same record, but for `arm`. A regrade keeps its original's. */
@@ -45,7 +47,7 @@ export const experimentSchema = z.object({
   weighsRules: z.boolean().optional(),
   /** The one rule that it is about. */
   rule: z.string().optional(),
-  /** Of an ablation, which has one arm. `files` are those that `--file` named. */
+  /** Of an ablation, which has one arm. `files` are those that `--file` named, and the sections that `--section` did. */
   sections: z.array(sectionSchema).optional(),
   files: z.array(z.string()).optional(),
   /** Absent while it runs, or if its process died. */

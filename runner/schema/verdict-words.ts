@@ -25,10 +25,3 @@ export const CHECK_VERDICT_WORDS: Record<CheckResult['verdict'], string> = {
   error: 'error',
   'not-applicable': 'n/a',
 };
-
-export const CHECK_VERDICT_MARKS: Record<CheckResult['verdict'], string> = {
-  pass: '✓',
-  fail: '✗',
-  error: '!',
-  'not-applicable': '–',
-};

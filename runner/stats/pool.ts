@@ -20,13 +20,16 @@ export interface PooledComparison extends Pair {
 }
 
 export function poolChecks({ scenarios }: Pick<RunSummary, 'scenarios'>): PooledCheck[] {
-  const named = scenarios.flatMap(({ name: scenario, checks }) =>
-    checks.flatMap((check) => (check.named ? { ...check, scenario } : [])),
+  const named = scenarios.flatMap(({ name: scenario, checks, rules = [] }) =>
+    rules.flatMap((rule) => {
+      const own = checks.filter(({ name, named }) => named && name === rule.name);
+      return own.length > 0 ? { ...rule, scenario, scored: own.some(({ scored }) => scored !== false) } : [];
+    }),
   );
   return groupByName(named).map(({ items, ...group }) => ({
     ...group,
     ...addCounts(items),
-    scored: items.some(({ scored }) => scored !== false),
+    scored: items.some(({ scored }) => scored),
   }));
 }
 
@@ -73,6 +76,6 @@ function groupByName<Item extends { name: string; scenario: string }>(
     .sort((a, b) => compareText(a.name, b.name));
 }
 
-function addCounts(counts: Count[]): Count {
+export function addCounts(counts: Count[]): Count {
   return { passed: sum(counts.map(({ passed }) => passed)), graded: sum(counts.map(({ graded }) => graded)) };
 }

@@ -8,6 +8,7 @@ import {
   type ScenarioChange,
 } from './history.ts';
 import { sum } from './interval.ts';
+import { averageScores } from './scores.ts';
 import type { RunSummary, ScenarioSummary, Spending, Tally } from './summary.ts';
 
 /** A scenario's result, with the run that it is from. */
@@ -48,17 +49,20 @@ function traceSeries<Run extends RunSummary>(runs: CountedRun<Run>[]): State<Run
     // An outage says nothing of a scenario, so its earlier result stands.
     const results = run.scenarios.map((scenario): [string, Latest<Run>] => {
       const earlier = latest.get(scenario.name);
-      return [scenario.name, scenario.graded === 0 && earlier?.graded ? earlier : { ...scenario, run }];
+      return [
+        scenario.name,
+        scenario.graded === 0 && !scenario.notApplicable && earlier?.graded ? earlier : { ...scenario, run },
+      ];
     });
     latest = new Map([...(run.wholeSuite ? [] : latest), ...results]);
     const scenarios = [...latest.values()];
-    return { ...run, ...addTallies(scenarios), scenarios };
+    return { ...run, ...addTallies(scenarios), score: averageScores(scenarios), scenarios };
   });
 }
 
 function addTallies(all: Tally[]): Tally {
-  const add = (key: 'passed' | 'graded' | 'outages' | 'skipped' | 'missing'): number =>
-    sum(all.map((tally) => tally[key]));
+  const add = (key: 'passed' | 'graded' | 'outages' | 'notApplicable' | 'skipped' | 'missing'): number =>
+    sum(all.map((tally) => tally[key] ?? 0));
   const combine = (kind: 'total' | 'mean'): Spending => {
     const figures = (['tokens', 'cost', 'durationMs'] as const).map((key) => {
       const known = all.filter((tally) => tally[kind][key] !== undefined);
@@ -72,6 +76,7 @@ function addTallies(all: Tally[]): Tally {
     passed: add('passed'),
     graded: add('graded'),
     outages: add('outages'),
+    notApplicable: add('notApplicable') || undefined,
     skipped: add('skipped'),
     missing: add('missing'),
     total: combine('total'),

@@ -11,7 +11,7 @@ import { sum } from './interval.ts';
 import { readMarks, spellMarks } from './marks.ts';
 import { averageScores } from './scores.ts';
 import { average } from './sequential/evidence.ts';
-import type { RoundSummary } from './summary.ts';
+import type { RoundSummary, RuleSummary } from './summary.ts';
 import {
   type CheckSummary,
   DEFAULT_EFFORT,
@@ -94,6 +94,7 @@ function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, plan
     ...counts,
     model: joinModels(trials.filter(isGraded).map(({ model }) => model)),
     checks,
+    rules: countRules(scenario),
     score: scores.length > 0 ? { mean: average(scores), variance: findVariance(scores) } : undefined,
     paired: paired.length < graded.length ? { graded: paired.length, mean: spend(paired, average) } : undefined,
     variance,
@@ -106,6 +107,17 @@ function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, plan
     reached,
     defaultAgent,
   };
+}
+
+function countRules({ checks = [], trials = [] }: Partial<ScenarioReport>): RuleSummary[] | undefined {
+  const named = [...checks.entries()].filter(([, { name, source }]) => name ?? source);
+  if (named.length === 0) return undefined;
+  const marked = trials.filter(hasResult).map((trial) => ({ i: trial.i, marks: readMarks(trial).checks }));
+  return [...Map.groupBy(named, ([, check]) => describeCheck(check))].map(([name, group]) => {
+    const applied = marked.filter(({ marks }) => group.some(([index]) => marks[index] !== undefined));
+    const broken = applied.filter(({ marks }) => group.some(([index]) => marks[index] === false)).map(({ i }) => i);
+    return { name, passed: applied.length - broken.length, graded: applied.length, broken };
+  });
 }
 
 function listRounds({ scenarios }: Source): RoundSummary[] {

@@ -37,11 +37,20 @@ export interface CheckSummary extends Count {
   scored?: boolean;
 }
 
+/** The checks of one name. A trial counts once, and keeps the rule if all of them that applied passed. */
+export interface RuleSummary extends Count {
+  name: string;
+  /** The numbers of the trials that broke it. */
+  broken: number[];
+}
+
 export interface ScenarioSummary extends Tally {
   name: string;
   /** The models that answered in its graded trials, as `joinModels` names them. */
   model?: string;
   checks: CheckSummary[];
+  /** Set when some check has a name or a source. */
+  rules?: RuleSummary[];
   /** The mean and sample variance of a graded trial's score. Set when it has several scored checks. */
   score?: { mean: number; variance: number };
   /** Set where the base rested: the number and means of the graded trials that were run beside one of the other arm. */

@@ -17,7 +17,7 @@ import { isTestable } from '../stats/suite.ts';
 import { describeAnswer, describeHarm, listCaveats } from './answer.ts';
 import { describeCause } from './cause.ts';
 import type { NotedComparison } from './notes.ts';
-import { formatCount, labelCheck, NO_FIGURE } from './run.ts';
+import { formatCount, formatScore, labelCheck, NO_FIGURE } from './run.ts';
 
 /** A scenario or a check, as the cells of a table. */
 export interface RowText {
@@ -36,6 +36,8 @@ export interface RowText {
 }
 
 export interface ScenarioText extends RowText {
+  /** "88% → 75%", for the mean score. Empty where trials have one scored check. */
+  score: string;
   /** "1,200 → 900 (−25%)", for the mean of a graded trial. */
   tokens: string;
   cost: string;
@@ -150,6 +152,7 @@ function listDetails(comparison: NotedComparison): string[] {
 function describeScenario(name: string, scenario: ScenarioComparison): ScenarioText {
   return {
     ...describeRow(name, scenario),
+    score: scenario.score ? `${formatScore(scenario.score.base)} → ${formatScore(scenario.score.candidate)}` : '',
     tokens: formatShift(scenario.tokens, formatNumber),
     cost: formatShift(scenario.cost, formatCost),
     time: formatShift(scenario.durationMs, formatDuration),

@@ -19,6 +19,11 @@ export function formatRate(count: Count): string {
   return `${formatPercent(rateOf(count))} (${wilson(count).map(formatPercent).join(' to ')})`;
 }
 
+/** A score, or a mean of scores. Only a perfect one reads "100%". Empty where trials have one check, and so none. */
+export function formatScore(score: number | undefined): string {
+  return score === undefined ? '' : formatPercent(score < 1 ? Math.min(score, 0.99) : 1);
+}
+
 /** "1 outage, 2 skipped, 3 not run"; empty when every planned trial was graded. */
 export function describeUngraded({ outages, skipped, missing, notApplicable = 0 }: Tally): string {
   return [

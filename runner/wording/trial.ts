@@ -2,7 +2,8 @@ import { adviseOnCheck, describeResult } from '../checks/describe.ts';
 import { formatDuration, formatList, formatNumber, plural } from '../common/units.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
-import type { Fault, Trial } from '../schema/trial.ts';
+import { scoreTrial } from '../schema/score.ts';
+import { type Fault, isGraded, type Trial } from '../schema/trial.ts';
 
 /** By why the judge was not asked. */
 const JUDGE_ADVICE = new Map([
@@ -90,13 +91,18 @@ export function describeTrial(trial: Trial): string {
   const count = trial.checks?.filter((check) => isScored(check) && check.verdict !== 'not-applicable').length ?? 0;
   if (trial.verdict === 'pass')
     return count > 1
-      ? `Passed all ${plural(count, count === trial.checks?.length ? 'check' : 'scored check')}.`
+      ? `Passed all ${plural(count, trial.checks?.every(isScored) ? 'check' : 'scored check')}${trial.checks?.some(({ verdict }) => verdict === 'not-applicable') ? ' that applied' : ''}.`
       : 'Passed.';
   const [first = 'no reason was recorded'] = listReasons(trial);
   const others = trial.verdict === 'fail' ? listUnpassed(trial).length - 1 : 0;
   const lead = { fail: 'Failed', timeout: 'Timed out', 'budget-exceeded': 'Over budget' }[trial.verdict as string];
   const more = others > 0 ? ` (and ${plural(others, 'more check')})` : '';
   return `${lead ?? 'Not graded'}: ${first.replace(/\.$/, '')}${more}.`;
+}
+
+/** Its score, if it has several scored checks. */
+export function findScore(trial: Trial): number | undefined {
+  return isGraded(trial) && (trial.checks ?? []).filter(isScored).length > 1 ? scoreTrial(trial) : undefined;
 }
 
 /** What to look at next, for each kind of failure that the trial had. */

@@ -1,5 +1,6 @@
 import { checkScenario, hasHarnessChanged, listRunDifferences } from '../../runner/stats/comparability.ts';
 import type { CountedRun } from '../../runner/stats/history.ts';
+import { addCounts } from '../../runner/stats/pool.ts';
 import type { ScenarioSummary } from '../../runner/stats/summary.ts';
 import { describeDifference } from '../../runner/wording/differences.ts';
 import type { SiteRun } from './runs.ts';
@@ -38,6 +39,37 @@ export function traceScenario(name: string, history: CountedRun<SiteRun>[]): Poi
     const joined: Point = differences.length === 0 ? { ...point, joinedTo: before } : point;
     latest.set(series, joined);
     return joined;
+  });
+}
+
+/** A rule's history, oldest first. Each point is of all the run's scenarios that have it. */
+export function traceRule(name: string, history: CountedRun<SiteRun>[]): Point[] {
+  const latest = new Map<string, { point: Point; scenarios: string }>();
+  const changes = findHarnessChanges(history);
+  return history.toReversed().flatMap((run) => {
+    const own = run.scenarios.filter(({ rules }) => rules?.some((rule) => rule.name === name));
+    const counts = own.flatMap(({ rules = [] }) => rules.filter((rule) => rule.name === name));
+    if (counts.length === 0) return [];
+    const [series, scenarios] = [`${run.host} · ${run.model}`, own.map((scenario) => scenario.name).join()];
+    const before = latest.get(series);
+    const point: Point = {
+      run,
+      scenario: {
+        ...(own[0] as ScenarioSummary),
+        ...addCounts(counts),
+        name: '',
+        mean: {},
+        score: undefined,
+        checks: [],
+        reached: { time: false, tokens: false },
+      },
+      series,
+      joinedTo: before?.scenarios === scenarios ? before.point : undefined,
+      differences: [],
+      harnessChangedSince: changes.get(run.runId),
+    };
+    latest.set(series, { point, scenarios });
+    return point;
   });
 }
 

@@ -21,6 +21,10 @@ export function scenarioRoute(name: string): string {
   return `scenarios/${slugOf(name)}/`;
 }
 
+export function ruleRoute(name: string): string {
+  return `rules/${slugOf(name)}/`;
+}
+
 export function trialRoute(run: { root: string }, scenario: string, i: number): string {
   return `${run.root}${slugOf(scenario)}/${i}/`;
 }

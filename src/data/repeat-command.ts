@@ -23,6 +23,8 @@ export function formatRepeatCommand(report: Report, others: (ArmChoice | undefin
   const names = Object.keys(scenarios);
   const isFixed = !isAdaptive(report);
   const sessions = isFixed ? names.length * meta.config.trials * (report.experiment?.arms.length ?? 1) : spent;
+  const isFile = (name: string): boolean =>
+    !name.includes('#') || Boolean(report.harness?.files.some(({ path }) => path === name));
   const flags = Object.entries({
     ...spellArms(report, others),
     '--trials': isFixed ? meta.config.trials : undefined,
@@ -32,7 +34,8 @@ export function formatRepeatCommand(report: Report, others: (ArmChoice | undefin
     '--rule': experiment?.rule,
     '--margin': experiment?.margin,
     '--shard': shard && `${shard.index}/${shard.count}`,
-    '--file': experiment?.files,
+    '--file': experiment?.files?.filter(isFile),
+    '--section': experiment?.files?.filter((name) => !isFile(name)),
   }).flatMap(([flag, values = []]) => [values].flat().flatMap((value) => [flag, String(value)]));
   const gate = report.gate ? ['--fail-on-regression'] : [];
   const command = isAblation(report) ? ['ablate'] : ['eval', ...(isFixed ? gate : [`--${report.policy?.kind}`])];

@@ -1,11 +1,13 @@
 import { plural } from '../../runner/common/units.ts';
+import { describeRule } from '../../runner/rules/words.ts';
 import { isGraded } from '../../runner/schema/trial.ts';
 import { formatCount } from '../../runner/wording/run.ts';
 import { getPacks } from '../packs/packs.ts';
 import { describeForSearch } from '../packs/words.ts';
 import { listExperiments } from './experiments.ts';
 import { formatTime, nameRun } from './format.ts';
-import { experimentRoute, scenarioRoute, trialRoute } from './links.ts';
+import { experimentRoute, ruleRoute, scenarioRoute, trialRoute } from './links.ts';
+import { getCoverage } from './rules.ts';
 import { openRun } from './run-source.ts';
 import { getRuns, type SiteRun } from './runs.ts';
 import type { SearchDocument } from './search-document.ts';
@@ -19,6 +21,13 @@ export async function listSearchDocuments(): Promise<SearchDocument[]> {
   const packs = (await getPacks()).packs.map(describeForSearch);
   return [
     ...describeScenarios(runs),
+    ...((await getCoverage())?.rules ?? []).map((rule) => ({
+      kind: 'Rule',
+      title: rule.name,
+      detail: describeRule(rule),
+      keywords: rule.source?.quote.slice(0, 500) ?? '',
+      route: ruleRoute(rule.name),
+    })),
     ...packs,
     ...listExperiments(runs).map(({ id, title, headline }) => ({
       kind: 'Experiment',
@@ -67,7 +76,7 @@ function describeReasons(runs: SiteRun[]): SearchDocument[] {
   );
   return [...Map.groupBy(all, ({ name, text }) => `${name}\0${text}`).values()].flatMap((group) =>
     group.slice(0, 1).map(({ run, name, text, trial }) => ({
-      kind: isGraded(trial) ? 'Failure' : trial.verdict === 'infra-error' ? 'Outage' : 'Skipped',
+      kind: isGraded(trial) ? 'Failure' : trial.verdict === 'infra-error' ? 'Outage' : 'Not graded',
       title: text,
       detail: `${name} · in ${plural(group.length, 'run')}, last in ${nameRun(run)}`,
       keywords: trial.verdict === 'timeout' ? 'timed out timeout' : trial.verdict,

@@ -13,6 +13,7 @@ import { concludeAblation } from '../output/conclude-ablation.ts';
 import { explainEnding } from '../output/ending.ts';
 import { checkOutcomeFlags } from '../output/files.ts';
 import type { OutcomeFlags } from '../output/outcome.ts';
+import { concludeNothing } from '../output/selection.ts';
 import { createProgress } from '../progress.ts';
 import { withSignals } from '../signals.ts';
 import type { Line } from '../terminal.ts';
@@ -37,7 +38,7 @@ export function run(path: string | undefined, flags: Flags): Promise<number> {
     explainEnding([stored], outage, options);
     const isUnwritten = flags.write !== undefined && !ablation.written;
     return result.stoppedBecause === 'outage' ? 3 : status || (isUnwritten ? 3 : 0);
-  });
+  }).catch((thrown) => concludeNothing(thrown, flags));
 }
 
 function describeWriting({ run: { report }, result, written }: Ablation, options: Flags): Line[] {
@@ -61,7 +62,7 @@ function describeWriting({ run: { report }, result, written }: Ablation, options
   }).flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]));
   const arms = ['--arm', 'name=full', '--arm', spellArm({ name: 'trimmed', harness: folder })];
   // A resumed ablation does not store how its scenarios were chosen, only which they are.
-  const names = options.scenario ?? (isResumed ? Object.keys(report.scenarios) : []);
+  const names = options.scenario ?? (isResumed || options.failed || options.rule ? Object.keys(report.scenarios) : []);
   const chosen = [...names.flatMap((name) => ['--scenario', name]), ...tag.flatMap((name) => ['--tag', name])];
   const confinement = isolate === false ? ['--no-isolate'] : report.meta.isolated ? ['--isolate'] : [];
   return [

@@ -1,13 +1,12 @@
 import { compareStored } from '../../experiment/comparison.ts';
 import { applyGates } from '../../experiment/gates.ts';
-import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import type { CompareOptions } from '../../stats/compare.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
+import { reportComparison } from '../../wording/report/comparison.ts';
+import { drawComparison, drawGates, drawScripted, joinSections } from '../output/draw.ts';
 import { describeGate } from '../output/gates.ts';
 import { suggestSettling } from '../output/settle.ts';
-import { openRuns } from '../output/stored-runs.ts';
-import { formatComparison, formatGates } from '../output/terminal-comparison.ts';
-import { joinSections } from '../output/terminal-run.ts';
+import { openRuns } from '../stored-runs.ts';
 import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 
 interface Flags extends CompareOptions {
@@ -24,15 +23,16 @@ export async function run(baseName: string, candidateName: string, flags: Flags)
     .map((gate) =>
       describeGate(gate, suggestSettling(gate, candidate.report, base.report, { reference: candidateName })),
     );
-  const notice = comparison.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : [];
+  const notice = drawScripted(comparison);
   printDiagnostics(gates.flatMap(({ warnings }) => warnings));
   if (flags.json) {
     printJson(comparison);
-    inform(...notice, ...formatGates(gates));
+    inform(...notice, ...drawGates(gates));
   } else {
-    const options = { full: true, gated: flags.failOnRegression };
-    const lines = formatComparison(comparison, [summarizeRun(base.report), summarizeRun(candidate.report)], options);
-    for (const line of joinSections([notice, lines, formatGates(gates)])) print(line);
+    const blocks = reportComparison(comparison, { full: true, gated: flags.failOnRegression });
+    const headline = blocks.flatMap((block) => (block.kind === 'answer' ? styled('bold', block.headline) : []));
+    const lines = drawComparison(blocks, [summarizeRun(base.report), summarizeRun(candidate.report)]);
+    for (const line of joinSections([[...headline, ...notice], lines, drawGates(gates)])) print(line);
   }
   return gates[0]?.status ?? 0;
 }

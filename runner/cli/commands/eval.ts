@@ -3,11 +3,12 @@ import { type Approver, evaluate } from '../../experiment/evaluate.ts';
 import type { ArmOptions, EvalOptions } from '../../experiment/options.ts';
 import { resolveOptions } from '../../experiment/settings.ts';
 import type { StoredRun } from '../../store/runs.ts';
-import { findBaseline } from '../output/baseline.ts';
+import { findBaseline } from '../baseline.ts';
 import { concludeRuns } from '../output/conclude.ts';
 import { explainEnding } from '../output/ending.ts';
 import { checkOutcomeFlags } from '../output/files.ts';
 import type { OutcomeFlags } from '../output/outcome.ts';
+import { concludeNothing } from '../output/selection.ts';
 import { createProgress } from '../progress.ts';
 import { withSignals } from '../signals.ts';
 import { inform } from '../terminal.ts';
@@ -50,5 +51,5 @@ export function run(path: string | undefined, flags: Flags): Promise<number> {
     }
     explainEnding(runs, outage, options);
     return outage ? 3 : status;
-  });
+  }).catch((thrown) => concludeNothing(thrown, flags));
 }

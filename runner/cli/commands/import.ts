@@ -5,7 +5,7 @@ import { formatList, formatNumber, plural } from '../../common/units.ts';
 import { loadProject } from '../../project/load.ts';
 import { sum } from '../../stats/interval.ts';
 import { sweepProject } from '../../store/sweep.ts';
-import { joinSections } from '../output/terminal-run.ts';
+import { joinSections } from '../output/draw.ts';
 import { formatTable, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 import { whileChanging } from '../turns.ts';
 

@@ -5,11 +5,11 @@ import { compareArms } from '../../experiment/comparison.ts';
 import { planMerge, writeMerge } from '../../merge/merge.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import { runsFolder } from '../../store/runs.ts';
-import { findBaseline } from '../output/baseline.ts';
+import { findBaseline } from '../baseline.ts';
 import { concludeRuns, referTo } from '../output/conclude.ts';
 import { checkOutcomeFlags } from '../output/files.ts';
 import type { OutcomeFlags } from '../output/outcome.ts';
-import { findRunLocation } from '../output/stored-runs.ts';
+import { findRunLocation } from '../stored-runs.ts';
 import { printDiagnostics } from '../terminal.ts';
 import { withRuns } from '../turns.ts';
 

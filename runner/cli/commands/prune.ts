@@ -1,12 +1,13 @@
 import { error, InputError } from '../../common/diagnostic.ts';
 import { formatList, plural } from '../../common/units.ts';
+import { summarizeStoredRuns } from '../../experiment/summaries.ts';
 import { deleteRun, type KeepReason, planPrune } from '../../store/prune.ts';
 import { runsFolder } from '../../store/runs.ts';
 import { sweepProject } from '../../store/sweep.ts';
+import { tabulateRuns } from '../../wording/report/run-tables.ts';
 import { confirm } from '../confirm.ts';
-import { findRunLocation, summarizeStoredRuns } from '../output/stored-runs.ts';
-import { tabulateRuns } from '../output/tables.ts';
-import { drawTable } from '../output/terminal-run.ts';
+import { drawTable } from '../output/draw.ts';
+import { findRunLocation } from '../stored-runs.ts';
 import { print, printDiagnostics } from '../terminal.ts';
 import { whileChanging, whileReading } from '../turns.ts';
 

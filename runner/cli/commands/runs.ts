@@ -1,7 +1,8 @@
+import { summarizeStoredRuns } from '../../experiment/summaries.ts';
 import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
-import { findRunLocation, summarizeStoredRuns } from '../output/stored-runs.ts';
-import { tabulateRuns } from '../output/tables.ts';
-import { drawTable } from '../output/terminal-run.ts';
+import { tabulateRuns } from '../../wording/report/run-tables.ts';
+import { drawTable } from '../output/draw.ts';
+import { findRunLocation } from '../stored-runs.ts';
 import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 
 /** A damaged run is named in a warning, and the others are still listed. */

@@ -1,18 +1,21 @@
 import { error, InputError, suggest } from '../../common/diagnostic.ts';
 import type { Report } from '../../schema/report.ts';
 import type { Trial } from '../../schema/trial.ts';
+import { isGraded } from '../../schema/trial.ts';
 import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/verdict-words.ts';
 import { readAblation } from '../../stats/experiments/ablation.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 import { findRunPath } from '../../store/find.ts';
-import { formatCount } from '../../wording/run.ts';
-import { formatAblation } from '../output/conclude-ablation.ts';
-import { openRuns } from '../output/stored-runs.ts';
-import { dropEmptyColumns, formatSpending, type Table } from '../output/tables.ts';
-import { drawTable, formatPaths, formatRun, joinSections } from '../output/terminal-run.ts';
+import { dropEmptyColumns, type Table } from '../../wording/report/blocks.ts';
+import { reportAblation } from '../../wording/report/run.ts';
+import { formatSpending } from '../../wording/report/run-tables.ts';
+import { formatCount, formatScore } from '../../wording/run.ts';
+import { findScore } from '../../wording/trial.ts';
+import { drawBlocks, drawPaths, drawRun, drawTable, joinSections } from '../output/draw.ts';
 import { formatTrial } from '../output/terminal-trial.ts';
 import { listWarnings } from '../output/warnings.ts';
+import { openRuns } from '../stored-runs.ts';
 import { formatTable, inform, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 
 /** Exits 0 whatever the run's verdicts: it explains, and does not judge. */
@@ -33,12 +36,12 @@ export async function run(reference: string, slot: string | undefined, flags: { 
   printDiagnostics(listWarnings(report));
   const ablation = readAblation(report);
   const sections = [
-    ...(ablation ? formatAblation(ablation) : []),
-    formatRun(report, summary, { reference: findRunPath(reference) ? reference : report.runId, full: true }),
+    drawBlocks(ablation ? reportAblation(ablation) : []),
+    drawRun(report, summary, { reference: findRunPath(reference) ? reference : report.runId, full: true }),
     drawTable(tabulateChecks(summary)),
     drawTable(tabulateTrials(report)),
     formatOrigins(summary),
-    formatPaths({ report: folder }),
+    drawPaths({ report: folder }),
   ];
   for (const line of joinSections(sections)) print(line);
   return 0;
@@ -70,12 +73,19 @@ function tabulateTrials(report: Report): Table {
   const rows = Object.entries(report.scenarios).flatMap(([name, { trials }]) =>
     trials.map((trial): Table['rows'][number] => {
       const earlier = (trial.earlierAttempts ?? []).map(({ verdict }) => VERDICT_WORDS[verdict]).join(', ');
-      const cells = [name, String(trial.i), VERDICT_WORDS[trial.verdict], ...formatSpending(trial), earlier];
-      return { cells, style: trial.verdict === 'pass' ? 'green' : 'red' };
+      const cells = [
+        name,
+        String(trial.i),
+        VERDICT_WORDS[trial.verdict],
+        formatScore(findScore(trial)),
+        ...formatSpending(trial),
+        earlier,
+      ];
+      return { cells, style: trial.verdict === 'pass' ? 'green' : isGraded(trial) ? 'red' : 'yellow' };
     }),
   );
-  const head = ['Scenario', 'Trial', 'Verdict', 'Tokens', 'Cost', 'Time', 'Earlier attempts'];
-  return dropEmptyColumns({ head, rows, right: [1, 3, 4, 5], accent: 2 });
+  const head = ['Scenario', 'Trial', 'Verdict', 'Score', 'Tokens', 'Cost', 'Time', 'Earlier attempts'];
+  return dropEmptyColumns({ head, rows, right: [1, 3, 4, 5, 6], accent: 2 });
 }
 
 function formatOrigins({ runId, startedAt, derivedFrom, experiment }: RunSummary): Line[] {

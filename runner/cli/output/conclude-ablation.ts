@@ -1,21 +1,17 @@
 import { formatList } from '../../common/units.ts';
-import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import type { Slot } from '../../store/slots.ts';
-import { describeAblation, nameSection } from '../../wording/ablation.ts';
-import type { Line } from '../terminal.ts';
+import { nameSection } from '../../wording/ablation.ts';
+import { describeSetting, nameRun } from '../../wording/report/headings.ts';
+import { reportAblation } from '../../wording/report/run.ts';
 import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
-import { tabulateSections } from './experiment-tables.ts';
+import { drawBlocks, drawGates, drawPaths, drawScripted, joinSections } from './draw.ts';
 import { writeOutput } from './files.ts';
-import { describeSetting, nameRun } from './headings.ts';
 import { formatAblationJunit } from './junit.ts';
 import { formatAblationMarkdown } from './markdown.ts';
 import type { GateText, OutcomeFlags } from './outcome.ts';
-import { formatGates } from './terminal-comparison.ts';
-import { formatAnswer } from './terminal-experiment.ts';
-import { drawTable, formatPaths, joinSections } from './terminal-run.ts';
 import { listWarnings } from './warnings.ts';
 
 /** The end of `ablate`, and of its regrade: prints the result, writes the files that were asked for, and returns 0 or 1. */
@@ -28,29 +24,25 @@ export function concludeAblation(
   const summary = summarizeRun(report);
   const gates = flags.failOnRegression ? [gateOnHarm(result)] : [];
   const warnings = listWarnings(report);
-  const notice = summary.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : [];
+  const notice = drawScripted(summary);
   printDiagnostics(warnings);
   if (flags.json) {
     printJson(result);
-    inform(...notice, ...formatGates(gates), ...formatPaths({}, sandboxes));
+    inform(...notice, ...drawGates(gates), ...drawPaths({}, sandboxes));
   } else {
     const heading = [styled('dim', `Run ${nameRun(summary)} · ${describeSetting(summary)}`)];
     print(
       ...joinSections([
-        ...formatAblation(result),
+        drawBlocks(reportAblation(result)),
         notice,
-        formatGates(gates),
-        [...heading, ...formatPaths({ report: folder }, sandboxes)],
+        drawGates(gates),
+        [...heading, ...drawPaths({ report: folder }, sandboxes)],
       ]),
     );
   }
   if (flags.junit) writeOutput(flags.junit, formatAblationJunit(result));
   if (flags.summary) writeOutput(flags.summary, formatAblationMarkdown(result, { summary, gates, warnings }));
   return gates[0]?.status ?? 0;
-}
-
-export function formatAblation(result: AblationResult): Line[][] {
-  return [formatAnswer(describeAblation(result)), drawTable(tabulateSections(result))];
 }
 
 /** As with any gate, missing evidence does not pass. */

@@ -1,25 +1,33 @@
 import { dropRepeats } from '../../common/attempt.ts';
+import { formatCommand } from '../../common/units.ts';
 import type { Arms } from '../../experiment/comparison.ts';
 import { compareStored } from '../../experiment/comparison.ts';
 import { applyGates, decideStatus, joinStatuses } from '../../experiment/gates.ts';
 import type { Report } from '../../schema/report.ts';
-import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
+import type { RunSummary } from '../../stats/summary.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import type { Slot } from '../../store/slots.ts';
 import { recordGate } from '../../store/writer.ts';
-import { describeArms } from '../../wording/arms.ts';
-import { inform, print, printDiagnostics, printJson, shortenPath, styled } from '../terminal.ts';
-import { tabulateArms } from './experiment-tables.ts';
+import { reportArms, reportCandidates } from '../../wording/report/arms.ts';
+import { reportComparison } from '../../wording/report/comparison.ts';
+import {
+  formatTable,
+  inform,
+  type Line,
+  print,
+  printDiagnostics,
+  printJson,
+  shortenPath,
+  styled,
+} from '../terminal.ts';
+import { drawBlocks, drawComparison, drawGates, drawPaths, drawRun, drawScripted, joinSections } from './draw.ts';
 import { writeOutput } from './files.ts';
 import { describeGate } from './gates.ts';
 import { formatJunit } from './junit.ts';
 import { formatMarkdown } from './markdown.ts';
 import type { ArmOutcome, Outcome, OutcomeFlags } from './outcome.ts';
 import { suggestSettling } from './settle.ts';
-import { formatComparison, formatGates } from './terminal-comparison.ts';
-import { formatAnswer, formatCandidates } from './terminal-experiment.ts';
-import { drawTable, formatPaths, formatRun, joinSections } from './terminal-run.ts';
 import { listWarnings } from './warnings.ts';
 
 export interface Ending {
@@ -81,38 +89,40 @@ export async function concludeRuns({ runs, experiment, baseline, flags, sandboxe
       comparison,
       triggers: summary.triggers,
     });
-    inform(...(summary.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []), ...formatGates(gates));
+    inform(...drawScripted(summary), ...drawGates(gates));
   } else {
-    const references = runs.map((each) => referTo(each, flags));
     const folders =
       runs.length > 2
         ? runs.map(({ folder }, index) => [`report of ${arms[index]?.name}`, folder])
         : [['report', run.folder], ...(experiment ? [['base', base?.folder]] : [])];
-    const details =
-      arms.length > 2
-        ? formatCandidates(arms, references)
-        : [
-            formatRun(report, summary, { reference: referTo(run, flags) }),
-            base && comparison
-              ? formatComparison(comparison, [summarizeRun(base.report), summary], { gated: flags.failOnRegression })
-              : [],
-          ];
-    const answer = experiment ? describeArms(experiment) : undefined;
-    print(
-      ...joinSections([
-        answer ? formatAnswer(answer) : [],
-        experiment ? drawTable(tabulateArms(experiment, arms)) : [],
-        ...details,
-        // A long output ends on the answer too, where a reader at a terminal is left.
-        answer && arms.length > 2 ? [styled('bold', answer.headline)] : [],
-        formatGates(gates),
-        formatPaths(Object.fromEntries(folders), sandboxes),
-      ]),
-    );
+    const references = runs.map((each) => referTo(each, flags));
+    const body = drawOutcome(outcome, references, base && summarizeRun(base.report));
+    print(...joinSections([...body, drawGates(gates), drawPaths(Object.fromEntries(folders), sandboxes)]));
   }
   if (flags.junit) writeOutput(flags.junit, formatJunit(outcome));
   if (flags.summary) writeOutput(flags.summary, formatMarkdown(outcome));
   return joinStatuses(judged.map(({ status }) => status));
+}
+
+function drawOutcome(outcome: Outcome, references: string[], base?: RunSummary): Line[][] {
+  const { report, summary, comparison, experiment, gates } = outcome;
+  const answer = experiment ? reportArms(experiment, experiment.runs) : [];
+  if (experiment && experiment.runs.length > 2) {
+    const more = experiment.runs.slice(1).map(({ name }, at) => {
+      const command = formatCommand(['trialbook', 'compare', references[0] ?? '', references[at + 1] ?? '']);
+      return [styled('dim', `more on ${name}`), command];
+    });
+    const scripted = experiment.runs.some((arm) => arm.summary.scripted);
+    const lines = drawBlocks([...answer, ...reportCandidates(experiment.runs, references)]);
+    // A long output ends on the answer too, where a reader at a terminal is left.
+    return [lines, drawScripted({ scripted }), formatTable(more), lines.slice(0, 1)];
+  }
+  const options = { gated: gates.some(({ flag }) => flag === '--fail-on-regression'), patchLines: 40 };
+  return [
+    drawBlocks(answer),
+    drawRun(report, summary, { reference: references.at(-1) }),
+    base && comparison ? drawComparison(reportComparison(comparison, options), [base, summary]) : [],
+  ];
 }
 
 /** A run that `--out` put elsewhere is not found by its id. */

@@ -8,8 +8,11 @@ import { listSlots } from '../../store/slots.ts';
 import { describeEffect, listMainEffects, nameSection, SECTION_WORDS } from '../../wording/ablation.ts';
 import { describeAnswer } from '../../wording/answer.ts';
 import { describeOutages } from '../../wording/comparison.ts';
-import { describeTrial, listAdvice, listReasons } from '../../wording/trial.ts';
-import { renderLine } from '../terminal.ts';
+import { reportComparison } from '../../wording/report/comparison.ts';
+import { formatScore } from '../../wording/run.ts';
+import { describeTrial, findScore, listAdvice, listReasons } from '../../wording/trial.ts';
+import { type Line, renderLine } from '../terminal.ts';
+import { drawBlocks } from './draw.ts';
 import { GATE_WORDS, type Outcome } from './outcome.ts';
 
 type Attributes = Record<string, string | number | undefined>;
@@ -49,6 +52,8 @@ interface Finding {
   name: string;
   tag?: 'failure' | 'skipped';
   message: string;
+  /** The figures behind it. */
+  report?: Line[];
 }
 
 /**
@@ -82,6 +87,7 @@ export function formatJunit(outcome: Outcome): string {
             name,
             tag: comparison.breaks.some(isClearBreak) ? 'failure' : VERDICT_TAGS[comparison.verdict],
             message: describeAnswer(comparison),
+            report: drawBlocks(reportComparison(comparison, { patchLines: 40 })),
           },
         ]
       : [],
@@ -97,6 +103,11 @@ export function formatAblationJunit({ runId, sections }: AblationResult): string
     return { name: nameSection(section), tag: VERDICT_TAGS[section.verdict], message: words.join('; ') };
   });
   return formatDocument(runId, [listFindings('ablation', findings)]);
+}
+
+/** Tools that read these reports refuse one with no test case. */
+export function formatEmptyJunit(message: string): string {
+  return formatDocument('selection', [listFindings('selection', [{ name: 'scenarios', tag: 'skipped', message }])]);
 }
 
 function formatDocument(runId: string, suites: Suite[]): string {
@@ -118,13 +129,13 @@ function listCases(report: Report): [scenario: string, Case[]][] {
 }
 
 function listFindings(suite: string, findings: Finding[]): Suite {
-  const children = findings.flatMap(({ name, tag, message }) =>
-    element(
-      'testcase',
-      { name, classname: suite, time: '0.000' },
-      tag ? element(tag, { message }) : [`<system-out>${escapeXml(message)}</system-out>`],
-    ),
-  );
+  const children = findings.flatMap(({ name, tag, message, report = [] }) => {
+    const lines = [...(tag ? [] : [message]), ...report].map((line) => escapeXml(renderLine(line, false).trimEnd()));
+    return element('testcase', { name, classname: suite, time: '0.000' }, [
+      ...(tag ? element(tag, { message }) : []),
+      ...(lines.length > 0 ? [`<system-out>${lines.join('\n')}</system-out>`] : []),
+    ]);
+  });
   return { name: suite, cases: findings, children };
 }
 
@@ -135,7 +146,10 @@ function formatCase(scenario: string, item: Case): string[] {
   if (!tag) return element('testcase', attributes);
   const message = describeTrial(item);
   if (tag === 'skipped') return element('testcase', attributes, element(tag, { message }));
-  const body = [...listReasons(item), ...listAdvice(item)].map(escapeXml).join('\n');
+  const score = formatScore(findScore(item));
+  const body = [...listReasons(item), ...(score ? [`Score: ${score}`] : []), ...listAdvice(item)]
+    .map(escapeXml)
+    .join('\n');
   const details = formatAttributes({ message, type: item.verdict });
   return element('testcase', attributes, [`<${tag}${details}>${body}</${tag}>`]);
 }
@@ -148,6 +162,7 @@ function listProperties({ summary, comparison, gates }: Outcome): string[] {
   ]);
   return [
     ...Object.entries({ runId, label, status, host, hostVersion, model, commit, comparison: comparison?.verdict }),
+    ['score', summary.score],
     ['outages', comparison?.unevenOutages ? describeOutages(comparison.unevenOutages) : undefined],
     ...verdicts,
   ]

@@ -1,80 +1,66 @@
 import type { Diagnostic } from '../../common/diagnostic.ts';
 import { clip } from '../../common/text.ts';
 import { plural } from '../../common/units.ts';
-import { explainMissingDiff, listPatchLines, type StoredComparison } from '../../experiment/comparison.ts';
-import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../schema/verdict-words.ts';
+import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
-import { describeAblation } from '../../wording/ablation.ts';
-import { describeArms } from '../../wording/arms.ts';
-import { describeComparison } from '../../wording/comparison.ts';
+import { reportArms, reportCandidates } from '../../wording/report/arms.ts';
+import type { Block, Table } from '../../wording/report/blocks.ts';
+import { reportComparison } from '../../wording/report/comparison.ts';
+import { describeSetting, nameRun } from '../../wording/report/headings.ts';
+import { reportAblation, reportRun } from '../../wording/report/run.ts';
 import { renderLine } from '../terminal.ts';
-import { tabulateArms, tabulateScenarios, tabulateSections } from './experiment-tables.ts';
-import { describeSetting, describeUnfinished, nameRun } from './headings.ts';
-import type { GateText } from './outcome.ts';
-import { GATE_WORDS, type Outcome } from './outcome.ts';
-import { listFailures, listRunAdvice } from './reasons.ts';
-import {
-  type Table,
-  tabulateChecks,
-  tabulateComparison,
-  tabulatePooled,
-  tabulateRun,
-  tabulateShifts,
-  tabulateTriggers,
-} from './tables.ts';
+import { GATE_WORDS, type GateText, type Outcome } from './outcome.ts';
 
 /** GitHub drops a job summary of over 1 MiB. */
 const MOST_BYTES = 900_000;
 
 /** A run in GitHub's Markdown, the verdicts first. */
-export function formatMarkdown({ report, summary, comparison, experiment, gates, warnings }: Outcome): string {
-  const candidates = experiment?.runs.slice(1) ?? [{ name: '', report, summary, comparison }];
+export function formatMarkdown(outcome: Outcome): string {
+  const { report, summary, comparison, experiment, gates } = outcome;
+  const candidates = experiment?.runs.slice(1) ?? [{ name: '', comparison }];
   const isSeveral = candidates.length > 1;
-  const failures = candidates.flatMap((arm) =>
-    listFailures(arm.report, 8).flatMap(({ scenario, reasons, more }) => [
-      `#### ${escapeMarkdown(isSeveral ? `${scenario} (${arm.name})` : scenario)}`,
-      list([
-        ...reasons.map(({ verdict, text, trials }) => `${VERDICT_WORDS[verdict]} in ${trials}: ${text}`),
-        ...(more > 0 ? [`and ${plural(more, 'more reason')}`] : []),
-      ]),
-    ]),
-  );
-  const gated = gates.some(({ flag }) => flag === '--fail-on-regression');
-  const answer = experiment && describeArms(experiment);
+  const headline = `${summary.passed} of ${plural(summary.graded, 'graded trial')} passed`;
+  const options = { gated: gates.some(({ flag }) => flag === '--fail-on-regression'), patchLines: 200 };
   return join([
-    `## Trialbook: ${answer ? escapeMarkdown(answer.headline) : `${summary.passed} of ${plural(summary.graded, 'graded trial')} passed`}`,
-    summary.scripted ? `> ${SCRIPTED_NOTICE}` : '',
-    ...(answer ? [list(answer.details), drawTable(tabulateArms(experiment, experiment.runs))] : []),
-    escapeMarkdown(`Run ${nameRun(summary)} · ${describeSetting(summary)}`),
-    ...gates.map(formatGate),
-    ...describeUnfinished(summary, report.stopReason).map(escapeMarkdown),
-    ...(experiment && isSeveral
-      ? [tabulateScenarios(experiment.runs)]
-      : [tabulateRun(summary), tabulateChecks(summary), tabulateTriggers(summary)]
-    ).map(drawTable),
-    ...formatWarnings(warnings),
-    ...candidates.flatMap((arm) =>
-      arm.comparison ? formatComparison(arm.comparison, gated, isSeveral ? `${arm.name} compared` : 'Compared') : [],
+    ...drawTop(
+      experiment ? reportArms(experiment, experiment.runs) : [{ kind: 'answer', headline, details: [] }],
+      outcome,
     ),
-    ...section('Why trials did not pass', failures),
-    ...section('What to look at', [list([...new Set(candidates.flatMap((arm) => listRunAdvice(arm.report)))])]),
+    ...candidates.flatMap(({ name, comparison: own }) => {
+      const title = `${isSeveral ? `${escapeMarkdown(name)} compared` : 'Compared'} with ${own?.base}`;
+      return section(title, own ? reportComparison(own, options).flatMap(drawBlock) : []);
+    }),
+    ...section(
+      'Trials',
+      (experiment && isSeveral ? reportCandidates(experiment.runs) : reportRun(report, summary)).flatMap(drawBlock),
+    ),
   ]);
 }
 
-export function formatAblationMarkdown(
-  result: AblationResult,
-  { summary, gates, warnings }: Omit<Outcome, 'report'>,
-): string {
-  const { headline, details } = describeAblation(result);
-  return join([
+export function formatAblationMarkdown(result: AblationResult, outcome: Omit<Outcome, 'report'>): string {
+  return join(drawTop(reportAblation(result), outcome));
+}
+
+/** The answer is the title. */
+function drawTop([answer, ...blocks]: Block[], { summary, gates, warnings }: Omit<Outcome, 'report'>): string[] {
+  const { headline = '', details = [] } = answer?.kind === 'answer' ? answer : {};
+  return [
     `## Trialbook: ${escapeMarkdown(headline)}`,
     summary.scripted ? `> ${SCRIPTED_NOTICE}` : '',
     list(details),
     ...gates.map(formatGate),
-    drawTable(tabulateSections(result)),
+    ...blocks.flatMap(drawBlock),
     escapeMarkdown(`Run ${nameRun(summary)} · ${describeSetting(summary)}`),
     ...formatWarnings(warnings),
-  ]);
+  ];
+}
+
+function drawBlock(block: Block): string[] {
+  if (block.kind === 'table') return [drawTable(block)];
+  if (block.kind === 'answer') return [`**${escapeMarkdown(block.headline)}**`, list(block.details)];
+  const title = block.title ? `#### ${escapeMarkdown(block.title)}` : '';
+  if (block.kind === 'patch') return [title, block.lines.length > 0 ? fence(block.lines) : ''];
+  return [title, list(block.lines.map((line) => (block.label ? `${block.label}: ${line}` : line)))];
 }
 
 function formatGate({ flag, status, message }: GateText): string {
@@ -92,25 +78,6 @@ export function escapeMarkdown(text: string): string {
     .trim()
     .replace(/[\\`*_[\]|~#$]|:(?=\/\/)|(?<=www)\.|^[-=]|^\+(?= |$)|(?<=^\d+)[.)](?= |$)/gi, '\\$&')
     .replace(/[&<>@]/g, (character) => entities[character] ?? character);
-}
-
-/** A regression gate has already stated the smallest detectable drop. */
-function formatComparison(comparison: StoredComparison, gated: boolean, lead: string): string[] {
-  const text = describeComparison(comparison);
-  const patches = (comparison.harnessDiff ?? []).flatMap((change) => [
-    escapeMarkdown(`${change.path} ${change.change}${change.note ? ` (${change.note})` : ''}`),
-    change.patch && fence(listPatchLines(change, 200)),
-  ]);
-  return [
-    ...section(`${escapeMarkdown(lead)} with ${comparison.base}`, [
-      `**${escapeMarkdown(text.headline)}**`,
-      list([...text.details, gated ? '' : text.sensitivity, ...text.notes, explainMissingDiff(comparison) ?? '']),
-      drawTable(tabulateComparison(text, (check) => check.base !== check.candidate)),
-      drawTable(tabulatePooled(text)),
-      drawTable(tabulateShifts(text)),
-    ]),
-    ...section('The change in the harness', patches),
-  ];
 }
 
 function section(title: string, blocks: string[]): string[] {

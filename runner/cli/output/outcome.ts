@@ -3,6 +3,7 @@ import type { Arms, StoredComparison } from '../../experiment/comparison.ts';
 import type { Gate, GateOptions } from '../../experiment/gates.ts';
 import type { Report } from '../../schema/report.ts';
 import type { RunSummary } from '../../stats/summary.ts';
+import type { ArmRun } from '../../wording/report/experiment-tables.ts';
 
 /** The flags that `eval` and `merge` share. */
 export interface OutcomeFlags extends GateOptions {
@@ -23,11 +24,7 @@ export interface GateText extends Pick<Gate, 'flag' | 'status'> {
 
 export const GATE_WORDS = ['passed', 'failed', 'could not be applied', 'could not decide'] as const;
 
-export interface ArmOutcome {
-  name: string;
-  report: Report;
-  summary: RunSummary;
-  /** With the base. */
+export interface ArmOutcome extends ArmRun {
   comparison?: StoredComparison;
 }
 

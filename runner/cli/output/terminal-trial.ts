@@ -6,18 +6,20 @@ import type { StoredFile } from '../../schema/stored-file.ts';
 import type { TranscriptEvent } from '../../schema/transcript.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { isGraded } from '../../schema/trial.ts';
-import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
+import { CHECK_VERDICT_WORDS, SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import { readEvidence, readTranscript } from '../../store/evidence.ts';
 import type { StoredRun } from '../../store/runs.ts';
-import { describeTrial, listAdvice } from '../../wording/trial.ts';
+import { formatScore } from '../../wording/run.ts';
+import { describeTrial, findScore, listAdvice } from '../../wording/trial.ts';
 import { formatTable, type Line, styled } from '../terminal.ts';
-import { joinSections } from './terminal-run.ts';
+import { joinSections } from './draw.ts';
 
 const MOST_LINES = 200;
 
 /** One trial: its checks with their evidence, its diff, and its steps. */
 export function formatTrial({ folder, report }: StoredRun, scenario: string, trial: Trial): Line[] {
   const { checks = [], warnings = [] } = trial;
+  const score = formatScore(findScore(trial));
   const patch = trial.patch ? readEvidence(folder, trial.patch)?.toString() : trial.diff;
   const events = readTranscript(folder, trial)?.events ?? [];
   const answer = events.length > 0 ? undefined : readEvidence(folder, trial.answer)?.toString();
@@ -36,7 +38,7 @@ export function formatTrial({ folder, report }: StoredRun, scenario: string, tri
       ...(report.meta.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []),
       ...warnings.map(({ message }) => styled('yellow', message)),
     ],
-    section('Checks', checks.flatMap(formatCheck)),
+    section(score ? `Checks (score ${score})` : 'Checks', checks.flatMap(formatCheck)),
     section(
       'Changes',
       cut(
@@ -58,8 +60,11 @@ function formatCheck(result: CheckResult): Line[] {
   return [
     [
       '  ',
-      styled(verdict === 'pass' ? 'green' : verdict === 'fail' ? 'red' : 'yellow', verdict.padEnd(5)),
-      ` ${describeResult(result)}`,
+      styled(
+        verdict === 'pass' ? 'green' : verdict === 'fail' ? 'red' : 'yellow',
+        CHECK_VERDICT_WORDS[verdict].padEnd(5),
+      ),
+      ` ${result.definition?.name ? `${clip(result.definition.name, 60)}: ` : ''}${describeResult(result)}`,
       styled('dim', scored === false ? ' (not scored)' : ''),
     ],
     ...details.map((line) => styled('dim', `        | ${line}`)),

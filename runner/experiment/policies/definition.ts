@@ -39,6 +39,8 @@ export interface OpenPolicy {
   sections?: Section[];
   /** Set unless every trial is planned. */
   usual?: Usual;
+  /** What the user should know before it starts. */
+  warnings?: Diagnostic[];
 }
 
 /** The sessions that an answer usually takes, as a number and as a clause. */

@@ -1,15 +1,13 @@
 import { posix } from 'node:path';
-import { isWithin } from '../../common/safe-path.ts';
 import { clip, decodeText, isBinary, unifyLineEnds } from '../../common/text.ts';
-import { listPrefixes } from '../../disk/disk.ts';
 import { findHostFiles, HOST_NAMES } from '../../hosts/registry.ts';
+import { createSkillFinder, isInstructions } from '../../rules/instruction-files.ts';
 import { type Block, type Part, readOutline } from '../../rules/outline.ts';
+import { isBare, splitStatements } from '../../rules/statements.ts';
 import type { Lines, Section } from '../../schema/experiment.ts';
 import type { FileContent } from '../../schema/files.ts';
 import { findPlace } from '../paths.ts';
 
-/** The names of files that hold instructions: Markdown, plain text, and rules with no extension. */
-const PROSE = /(\.(md|mdc|mdx|markdown|txt)|(^|\/)\.?[^./]+)$/i;
 const LONGEST_LABEL = 60;
 
 /**
@@ -17,19 +15,15 @@ const LONGEST_LABEL = 60;
  * to take, which are then split whatever they are.
  */
 export function listSections(files: readonly FileContent[], only?: readonly string[]): Section[] {
-  const skills = new Set(files.flatMap(({ path }) => (path.endsWith('/SKILL.md') ? posix.dirname(path) : [])));
+  const findSkill = createSkillFinder(files);
   const rules = HOST_NAMES.flatMap((host) => findHostFiles(host).rules);
-  const plugins = HOST_NAMES.flatMap((host) => findHostFiles(host).plugins ?? []);
   const gather = (isFine: boolean): Section[] =>
-    files.flatMap(({ path, content, executable, private: isPrivate }): Section[] => {
-      // A stray NUL does not keep Markdown from being instructions.
-      if (isBinary(content) && !path.endsWith('.md')) return [];
-      if (only ? !only.includes(path) : executable || !PROSE.test(path)) return [];
-      // A plugin's other text, such as its README, is not given to the model.
-      if (!only && plugins.some((folder) => isWithin(folder, path)) && !/\/(agents|commands)\/|\/SKILL\.md$/.test(path))
+    files.flatMap((file): Section[] => {
+      const { path, content, private: isPrivate } = file;
+      if (only ? !only.includes(path) || (isBinary(content) && !path.endsWith('.md')) : !isInstructions(file))
         return [];
       const text = unifyLineEnds(decodeText(content));
-      const skill = listPrefixes(path).find((folder) => skills.has(folder));
+      const skill = findSkill(path);
       const whole = { file: path, tokens: estimateTokens(text) };
       if (only || (skill === undefined && !findPlace(path, rules))) {
         const parts = splitText(path, text, isFine);
@@ -42,6 +36,31 @@ export function listSections(files: readonly FileContent[], only?: readonly stri
   const sections = gather(false);
   if (sections.length === 1 && gather(true).length > 1) return gather(true);
   return sections.sort((a, b) => Number(b.kind === 'text') - Number(a.kind === 'text'));
+}
+
+/** The statements within some lines, each as a section. The headings and the rest of the file stay. */
+export function listStatementSections(file: FileContent, [from, to]: Lines): Section[] {
+  const statements = splitStatements(unifyLineEnds(decodeText(file.content)));
+  return statements
+    .filter(({ line }) => line > from && line <= to)
+    .map(({ line, endLine, text, lead }): Section => {
+      const own = lead && lead.lines[0] === line - 1 ? text.slice(text.indexOf(lead.text) + lead.text.length) : text;
+      const section: Section = {
+        file: file.path,
+        heading: clip(
+          own
+            .trim()
+            .replace(/^([-*+]|\d+[.)]) /, '')
+            .split('\n')[0] ?? '',
+          LONGEST_LABEL,
+        ),
+        kind: 'text',
+        tokens: estimateTokens(own),
+        lines: [[Math.max(line - 1, lead?.lines[1] ?? 0), endLine]],
+        under: lead ? [lead.lines] : [],
+      };
+      return file.private ? nameByLines(section) : section;
+    });
 }
 
 /** The headings and first words of a private file would be stored with the run. */
@@ -80,9 +99,7 @@ function splitText(file: string, text: string, isFine: boolean): Section[] {
   }
   return parts.flatMap((part) => {
     const first = part.blocks.find(({ kind }) => kind === 'text');
-    // A heading with nothing at all below it must itself be the instruction.
-    const isBare = part.level > 0 && part.blocks.length === 0 && part.end === part.endOfAll;
-    if (!first && !isBare) return [];
+    if (!first && !isBare(part)) return [];
     return create(part.heading || (first ? label(first) : ''), listOwnLines(part), part.parents);
   });
 }

@@ -26,7 +26,7 @@ export function removeParts(files: readonly FileContent[], specs: readonly strin
     if (!found[0] || name === '') throw new InputError(describeUnknownFile(`without=${spec}`, name, files));
     if (split === spec.length) for (const { path } of found) removed.add(path);
     else {
-      const { head, endOfAll } = findPart(spec, found[0], spec.slice(split).replace(/^#+/, '').trim());
+      const { head, endOfAll } = findPart(`without=${spec}`, found[0], spec.slice(split).replace(/^#+/, '').trim());
       cuts.push({ path: name, lines: [head[0], endOfAll] });
     }
   }
@@ -50,7 +50,7 @@ export function describeUnknownFile(flag: string, name: string, files: readonly 
 }
 
 /** A heading may be typed in any case or as its anchor, and with those above it: "Backend > Testing". */
-function findPart(spec: string, { path, content }: FileContent, wanted: string): Part {
+export function findPart(flag: string, { path, content }: FileContent, wanted: string): Part {
   const parts = readOutline(unifyLineEnds(decodeText(content))).filter(({ level }) => level > 0);
   const listTrail = (part: Part): string[] => [...part.parents, part].map(({ heading }) => heading);
   const listNames = (part: Part): string[] => listTrail(part).map((_, at, trail) => trail.slice(at).join(' > '));
@@ -71,10 +71,10 @@ function findPart(spec: string, { path, content }: FileContent, wanted: string):
         wanted,
         parts.map(({ heading }) => heading),
       ) ?? 'It has no headings: name the whole file, or use trialbook ablate.';
-    throw new InputError(error('unknown-section', `without=${spec}: ${path} has no heading "${wanted}"`, { next }));
+    throw new InputError(error('unknown-section', `${flag}: ${path} has no heading "${wanted}"`, { next }));
   }
   const names = new Set(found.map((part) => listTrail(part).slice(-2).join(' > ')));
-  const message = `without=${spec}: ${path} has that heading at lines ${formatList(found.map(({ head }) => String(head[0] + 1)))}`;
+  const message = `${flag}: ${path} has that heading at lines ${formatList(found.map(({ head }) => String(head[0] + 1)))}`;
   const next =
     names.size === found.length
       ? `Add the heading above it, as in "${path}#${[...names].at(-1)}".`

@@ -4,7 +4,7 @@ import type { Section, StopCause } from '../../schema/experiment.ts';
 import type { Report } from '../../schema/report.ts';
 import type { StoredCheck } from '../../schema/stored-scenario.ts';
 import type { Trial } from '../../schema/trial.ts';
-import { isGraded } from '../../schema/trial.ts';
+import { hasResult } from '../../schema/trial.ts';
 import type { Count } from '../interval.ts';
 import { countPairs } from '../sequential/evidence.ts';
 import type { Measured, SectionVerdict } from '../sequential/section-evidence.ts';
@@ -113,7 +113,7 @@ function listHalves({ scenarios }: Report): Halves[] {
     ([a], [b]) => a - b,
   )) {
     if (!one || !other) break;
-    if (isGraded(one.trial) && isGraded(other.trial))
+    if (hasResult(one.trial) && hasResult(other.trial))
       pairs.push({ scenario: one.scenario, trials: [one.trial, other.trial] });
   }
   return pairs;

@@ -24,7 +24,7 @@ export interface Measured {
 
 /** One trial of a pair. `checks` follows the scenario's, with undefined for one that gave no answer. */
 export interface Half {
-  passed: boolean;
+  passed: boolean | undefined;
   checks: (boolean | undefined)[];
   without: readonly number[];
 }
@@ -174,5 +174,6 @@ export function addHalves(sections: readonly SectionEvidence[], scenario: string
 }
 
 export function readHalf(trial: Trial): Half {
-  return { passed: trial.verdict === 'pass', checks: readMarks(trial).checks, without: trial.round?.without ?? [] };
+  const { passed, checks } = readMarks(trial);
+  return { passed, checks, without: trial.round?.without ?? [] };
 }

@@ -30,7 +30,8 @@ export function showTrialFiles(run: OpenRun, trial: Trial): TrialFiles {
   }));
   if (trial.answer) toShow.unshift({ id: ANSWER, stored: { ...trial.answer, path: 'answer.md' } });
   const matchesByFile = (trial.checks ?? []).flatMap(splitByFile);
-  for (const { check, path } of matchesByFile) {
+  // Removed lines are in no file that the agent left.
+  for (const { check, path } of matchesByFile.filter((found) => found.check.evidence.side !== 'removed')) {
     const read = findCheckedFile(check, path, toShow) ?? addCheckedFile(check, toShow);
     if (read) read.checks = [...(read.checks ?? []), check];
   }
@@ -69,7 +70,7 @@ function addCheckedFile({ evidence: { path, stored } }: CheckResult, toShow: Fil
 }
 
 function rankFile({ checks = [] }: FileToShow): number {
-  if (checks.some(({ verdict }) => verdict !== 'pass')) return 3;
+  if (checks.some(({ verdict }) => verdict === 'fail' || verdict === 'error')) return 3;
   if (checks.some(({ evidence }) => evidence.matches)) return 2;
   return checks.length > 0 ? 1 : 0;
 }

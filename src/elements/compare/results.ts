@@ -1,7 +1,6 @@
 import { formatPercent } from '../../../runner/common/units.ts';
 import { SCRIPTED_NOTICE } from '../../../runner/schema/verdict-words.ts';
 import type { CountComparison } from '../../../runner/stats/compare.ts';
-import type { ComparisonText } from '../../../runner/wording/comparison.ts';
 import {
   COMPARISON_WORDS,
   describeComparison,
@@ -9,59 +8,55 @@ import {
   type ScenarioText,
 } from '../../../runner/wording/comparison.ts';
 import type { NotedComparison as Comparison } from '../../../runner/wording/notes.ts';
+import type { Block } from '../../../runner/wording/report/blocks.ts';
+import { reportComparison } from '../../../runner/wording/report/comparison.ts';
 import { NO_FIGURE } from '../../../runner/wording/run.ts';
 import { href, runRoute, scenarioAnchor } from '../../data/links.ts';
 import { type Child, create } from '../dom.ts';
 
 const ORDER = ['regressed', 'improved', 'inconclusive', 'not-comparable'];
 
-export function renderVerdict(comparison: Comparison): HTMLElement[] {
-  const { headline, details, sensitivity, notes } = describeComparison(comparison);
-  const { verdict, unevenOutages } = comparison;
-  // It fails the gate, so it must not look as calm as an ordinary inconclusive result.
-  const tone = unevenOutages && verdict === 'inconclusive' ? 'not-comparable' : verdict;
-  const lines = [...details, sensitivity].filter(Boolean).map((line) => create('p', { class: 'advice' }, line));
-  const others = notes.filter((note) => note !== SCRIPTED_NOTICE);
+/** The answer and the notes, then the tables. The scenarios' rows become panels, which hold their means too. */
+export function renderComparison(comparison: Comparison): { verdict: HTMLElement[]; results: HTMLElement[] } {
+  const notice: Block = { kind: 'lines', lines: comparison.scripted ? [SCRIPTED_NOTICE] : [] };
+  const blocks = reportComparison(comparison).toSpliced(1, 0, notice);
+  const tables = blocks.filter((block) => block.kind === 'table' && !['scenarios', 'shifts'].includes(block.id ?? ''));
+  return {
+    verdict: blocks.filter(({ kind }) => kind !== 'table').flatMap(renderBlock),
+    results: [...tables.flatMap(renderBlock), ...renderScenarios(comparison)],
+  };
+}
+
+function renderBlock(block: Block): HTMLElement[] {
+  if (block.kind === 'table') return [renderTable(block)];
+  if (block.kind !== 'answer') return block.lines.map((line) => create('p', { class: 'notice info' }, line));
+  const { headline, details, verdict } = block;
+  const lines = details.map((line) => create('p', { class: 'advice' }, line));
   return [
-    create('div', { class: `outcome ${tone}` }, create('p', { class: `status ${tone}` }, headline), ...lines),
-    ...[...(comparison.scripted ? [SCRIPTED_NOTICE] : []), ...others].map((note) =>
-      create('p', { class: 'notice info' }, note),
-    ),
+    create('div', { class: `outcome ${verdict}` }, create('p', { class: `status ${verdict}` }, headline), ...lines),
   ];
 }
 
-/** A panel for each scenario, regressions first. Those in which nothing moved start folded, if any did move. */
-export function renderResults(comparison: Comparison): HTMLElement[] {
-  const { scenarios, pooled } = describeComparison(comparison);
-  if (scenarios.length === 0) return [create('p', { class: 'muted' }, 'The runs have no scenario in common.')];
-  const size = ({ name }: ScenarioText): number => Math.abs(comparison.scenarios[name]?.difference ?? 0);
-  const panels = scenarios
-    .sort((a, b) => ORDER.indexOf(a.verdict) - ORDER.indexOf(b.verdict) || size(b) - size(a))
-    .map((text, index) => renderScenario(comparison, text, index === 0 || size(text) > 0));
-  return pooled.length > 0 ? [renderPooled(pooled), ...panels] : panels;
+function renderTable({ id = '', head, rows, accent }: Extract<Block, { kind: 'table' }>): HTMLElement {
+  const renderCell = (text: string, column: number): HTMLElement => {
+    if (column === 0) return create('th', { scope: 'row', class: 'why' }, text);
+    const status = column === accent && create('span', { class: `status ${text.replace(' ', '-')}` }, text);
+    return create('td', head[column] === 'Scenarios' ? { class: 'minor' } : {}, status || text);
+  };
+  const body = rows.map(({ cells }) => create('tr', {}, ...cells.map(renderCell)));
+  const headers = create('thead', {}, create('tr', {}, ...renderHeaders(head, 'Scenarios')));
+  return create('div', { class: 'panel scroll', id }, create('table', {}, headers, create('tbody', {}, ...body)));
 }
 
-function renderPooled(pooled: ComparisonText['pooled']): HTMLElement {
-  const headers = renderHeaders(['Check', 'Scenarios', 'Base', 'Candidate', 'Verdict'], 'Scenarios');
-  const rows = pooled.map(({ name, scenarios, base, candidate, verdict }) =>
-    create(
-      'tr',
-      {},
-      create('th', { scope: 'row', class: 'why' }, name),
-      create('td', { class: 'minor' }, scenarios),
-      ...[base, candidate, create('span', { class: `status ${verdict}` }, COMPARISON_WORDS[verdict])].map((cell) =>
-        create('td', {}, cell),
-      ),
-    ),
-  );
-  const table = create('table', {}, create('thead', {}, create('tr', {}, ...headers)), create('tbody', {}, ...rows));
-  const summary = create('summary', {}, create('span', { class: 'name' }, 'Checks across scenarios'));
-  return create(
-    'details',
-    { class: 'panel', id: 'pooled', open: '' },
-    summary,
-    create('div', { class: 'scroll' }, table),
-  );
+/** A panel for each scenario, regressions first. Those in which nothing moved start folded, if any did move. */
+function renderScenarios(comparison: Comparison): HTMLElement[] {
+  const { scenarios } = describeComparison(comparison);
+  if (scenarios.length === 0) return [create('p', { class: 'muted' }, 'The runs have no scenario in common.')];
+  const size = ({ name }: ScenarioText): number => Math.abs(comparison.scenarios[name]?.difference ?? 0);
+  const hasMoved = ({ checks }: ScenarioText): boolean => checks.some(({ verdict }) => verdict === 'regressed');
+  return scenarios
+    .sort((a, b) => ORDER.indexOf(a.verdict) - ORDER.indexOf(b.verdict) || size(b) - size(a))
+    .map((text, index) => renderScenario(comparison, text, index === 0 || size(text) > 0 || hasMoved(text)));
 }
 
 /** A phone has no room for the `minor` column. */
@@ -89,6 +84,7 @@ function renderScenario(comparison: Comparison, text: ScenarioText, open: boolea
   const table = create('table', {}, create('thead', {}, create('tr', {}, ...headers)), create('tbody', {}, ...rows));
   const passK = figures?.passK;
   const facts = Object.entries({
+    Score: text.score,
     Tokens: (figures?.tokens?.base || figures?.tokens?.candidate) && text.tokens,
     Cost: (figures?.cost?.base || figures?.cost?.candidate) && text.cost,
     Time: text.time,

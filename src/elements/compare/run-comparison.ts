@@ -5,7 +5,7 @@ import type { DiffView } from '../diff-view.ts';
 import { create, find } from '../dom.ts';
 import { renderHarnessDiff } from './harness.ts';
 import { loadSummary } from './load.ts';
-import { renderResults, renderVerdict } from './results.ts';
+import { renderComparison } from './results.ts';
 
 customElements.define(
   'run-comparison',
@@ -45,9 +45,9 @@ customElements.define(
         const [base, candidate] = await Promise.all([loadSummary(baseId), loadSummary(candidateId)]);
         const harness = await renderHarnessDiff(base, candidate);
         if (turn !== this.#turn) return;
-        const comparison = compareRuns(base, candidate);
-        find(this, '#verdict').replaceChildren(...renderVerdict(comparison));
-        find(this, '#results').replaceChildren(...renderResults(comparison));
+        const { verdict, results } = renderComparison(compareRuns(base, candidate));
+        find(this, '#verdict').replaceChildren(...verdict);
+        find(this, '#results').replaceChildren(...results);
         find(this, '#harness').replaceChildren(...harness);
         find<DiffView>(this, 'diff-view').arrange();
         find(this, '.comparison').hidden = false;

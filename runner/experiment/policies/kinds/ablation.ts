@@ -12,13 +12,15 @@ export const ablation: PolicyDefinition = {
     const { estimateSessions } = await import('../../../wording/ablation.ts');
     const { chooseSections } = await import('../../ablation/sections.ts');
     const { randomHalves } = await import('../halves.ts');
-    const sections = chooseSections(harness, settings.files);
+    const { markUnchecked } = await import('../../ablation/unchecked.ts');
+    const { sections, warnings } = markUnchecked(chooseSections(harness, settings.files), harness, scenarios);
     const measured = listMeasured(Object.fromEntries(scenarios.map((one) => [one.name, one])));
     const sessions = estimateSessions(sections.length, scenarios.length);
     const size = `${plural(sections.length, 'section')} and ${plural(scenarios.length, 'scenario')}`;
     return {
       start: () => randomHalves({ scenarios: measured, sections: sections.length, seed }),
       sections,
+      warnings,
       usual: { sessions, words: `${size} usually take about ${formatNumber(sessions)}` },
     };
   },

@@ -1,24 +1,28 @@
 import { clip } from '../../common/text.ts';
 import { formatList, formatNumber } from '../../common/units.ts';
-import type { Arms } from '../../experiment/comparison.ts';
+import type { Report } from '../../schema/report.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
+import type { ArmsResult } from '../../stats/experiments/arms.ts';
 import type { RunSummary } from '../../stats/summary.ts';
-import {
-  describeEffect,
-  formatTokenChange,
-  listMainEffects,
-  nameSection,
-  SECTION_WORDS,
-} from '../../wording/ablation.ts';
-import { formatChange } from '../../wording/answer.ts';
-import { describeHarness } from '../../wording/arms.ts';
-import { COMPARISON_WORDS } from '../../wording/comparison.ts';
-import { formatCount } from '../../wording/run.ts';
-import type { ArmOutcome } from './outcome.ts';
-import { dropEmptyColumns, formatSpending, type Table, VERDICT_STYLES } from './tables.ts';
+import { describeEffect, formatTokenChange, listMainEffects, nameSection, SECTION_WORDS } from '../ablation.ts';
+import { formatChange } from '../answer.ts';
+import { describeHarness } from '../arms.ts';
+import { COMPARISON_WORDS } from '../comparison.ts';
+import type { NotedComparison } from '../notes.ts';
+import { formatCount, formatScore } from '../run.ts';
+import { dropEmptyColumns, type Table, VERDICT_STYLES } from './blocks.ts';
+import { formatSpending } from './run-tables.ts';
+
+export interface ArmRun {
+  name: string;
+  report: Report;
+  summary: RunSummary;
+  /** With the base. */
+  comparison?: NotedComparison;
+}
 
 /** A row for each arm. Its figures are the means of a trial, with each candidate's change from the base. */
-export function tabulateArms({ arms }: Arms, runs: ArmOutcome[]): Table {
+export function tabulateArms({ arms }: ArmsResult, runs: ArmRun[]): Table {
   const varies = (read: (summary: RunSummary) => string): boolean =>
     new Set(runs.map(({ summary }) => read(summary))).size > 1;
   const rows = runs.map(({ name, summary, comparison }, index) => {
@@ -31,6 +35,7 @@ export function tabulateArms({ arms }: Arms, runs: ArmOutcome[]): Table {
         varies(({ host }) => host) ? summary.host : '',
         varies(({ model }) => model) ? summary.model : '',
         formatCount(summary),
+        formatScore(summary.score),
         comparison ? COMPARISON_WORDS[comparison.verdict] : 'base',
         ...[tokens, cost, durationMs].map((change, at) => (change ? formatChange(change) : (means[at] ?? ''))),
       ],
@@ -38,15 +43,15 @@ export function tabulateArms({ arms }: Arms, runs: ArmOutcome[]): Table {
     };
   });
   return dropEmptyColumns({
-    head: ['Arm', 'Harness', 'Host', 'Model', 'Passed', 'Verdict', 'Tokens a trial', 'Cost', 'Time'],
+    head: ['Arm', 'Harness', 'Host', 'Model', 'Passed', 'Score', 'Verdict', 'Tokens a trial', 'Cost', 'Time'],
     rows,
-    right: [4],
-    accent: 5,
+    right: [4, 5],
+    accent: 6,
   });
 }
 
 /** A row for each scenario, and a column for each arm. */
-export function tabulateScenarios(runs: ArmOutcome[]): Table {
+export function tabulateScenarios(runs: ArmRun[]): Table {
   const rows = (runs[0]?.summary.scenarios ?? []).map(({ name }) => ({
     cells: [
       name,
@@ -72,7 +77,8 @@ export function tabulateSections({ sections }: AblationResult): Table {
       formatNumber(section.tokens),
       SECTION_WORDS[section.verdict],
       formatTokenChange(section),
-      formatList(listMainEffects(section).map(describeEffect), 2),
+      formatList(listMainEffects(section).map(describeEffect), 2) ||
+        (section.unchecked ? '(no check mentions it)' : ''),
     ],
     style: styles[section.verdict],
   }));

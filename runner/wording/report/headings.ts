@@ -1,7 +1,7 @@
 import { formatCommand, plural } from '../../common/units.ts';
 import { isAdaptive, listResumeWords } from '../../schema/membership.ts';
 import { DEFAULT_EFFORT, type RunSummary } from '../../stats/summary.ts';
-import { listTraits } from '../../wording/run.ts';
+import { listTraits } from '../run.ts';
 
 /** "2026-09-12T14-16-55-6e98 (baseline, interrupted)". */
 export function nameRun(summary: RunSummary): string {

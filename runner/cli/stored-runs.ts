@@ -1,36 +1,10 @@
-import { InputError } from '../../common/diagnostic.ts';
-import { summarizeRun } from '../../stats/summarize.ts';
-import type { RunSummary } from '../../stats/summary.ts';
-import { findRun, findRunPath } from '../../store/find.ts';
-import {
-  type BrokenRun,
-  latestFirst,
-  listRunFolders,
-  type RunLocation,
-  type StoredRun,
-  tryReadRun,
-} from '../../store/runs.ts';
-
-export type ListedRun = RunSummary & { folder: string };
-
-/** Every run in brief, the latest start first. Only one report at a time is held in memory. */
-export function summarizeStoredRuns(
-  location: RunLocation,
-  list = listRunFolders,
-): { runs: ListedRun[]; broken: BrokenRun[] } {
-  const runs: ListedRun[] = [];
-  const broken: BrokenRun[] = [];
-  for (const folder of list(location)) {
-    const run = tryReadRun(folder);
-    if ('report' in run) runs.push({ ...summarizeRun(run.report), folder });
-    else broken.push(run);
-  }
-  return { runs: runs.sort(latestFirst), broken };
-}
+import { InputError } from '../common/diagnostic.ts';
+import { findRun, findRunPath } from '../store/find.ts';
+import type { RunLocation, StoredRun } from '../store/runs.ts';
 
 /** The project in the working directory. */
 export async function findRunLocation(): Promise<RunLocation> {
-  return (await import('../../project/load.ts')).loadProject();
+  return (await import('../project/load.ts')).loadProject();
 }
 
 /** Finds runs as the user named them. Paths need no project, so reports from other machines can be read anywhere. */

@@ -2,7 +2,7 @@ import { clip } from '../../common/text.ts';
 import { formatList } from '../../common/units.ts';
 import { listTrials, type Report } from '../../schema/report.ts';
 import type { Trial, Verdict } from '../../schema/trial.ts';
-import { classifyReasons, listAdvice } from '../../wording/trial.ts';
+import { classifyReasons, listAdvice } from '../trial.ts';
 
 export interface Reason {
   verdict: Verdict;

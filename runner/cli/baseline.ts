@@ -1,16 +1,16 @@
-import { error, InputError } from '../../common/diagnostic.ts';
-import { formatList } from '../../common/units.ts';
-import { listThinScenarios, mayBeBaseline, pickBaseline } from '../../experiment/baseline.ts';
-import { isAdaptive } from '../../schema/membership.ts';
-import type { Plan } from '../../schema/plan.ts';
-import type { Report } from '../../schema/report.ts';
-import { checkComparable } from '../../stats/comparability.ts';
-import { findCurrentRun } from '../../stats/history.ts';
-import { summarizeRun } from '../../stats/summarize.ts';
-import type { RunSummary } from '../../stats/summary.ts';
-import { listEarlierFolders, type RunLocation, readRun, type StoredRun } from '../../store/runs.ts';
-import { describeDifference } from '../../wording/differences.ts';
-import { summarizeStoredRuns } from './stored-runs.ts';
+import { error, InputError } from '../common/diagnostic.ts';
+import { formatList } from '../common/units.ts';
+import { listThinScenarios, mayBeBaseline, pickBaseline } from '../experiment/baseline.ts';
+import { summarizeStoredRuns } from '../experiment/summaries.ts';
+import { isAdaptive } from '../schema/membership.ts';
+import type { Plan } from '../schema/plan.ts';
+import type { Report } from '../schema/report.ts';
+import { checkComparable } from '../stats/comparability.ts';
+import { findCurrentRun } from '../stats/history.ts';
+import { summarizeRun } from '../stats/summarize.ts';
+import type { RunSummary } from '../stats/summary.ts';
+import { listEarlierFolders, type RunLocation, readRun, type StoredRun } from '../store/runs.ts';
+import { describeDifference } from '../wording/differences.ts';
 
 /** What `--fail-on-regression` compares with when there is no `--against`. */
 export function findBaseline(location: RunLocation, plan: Plan | Report): StoredRun {
