@@ -40,7 +40,7 @@ export const transcriptEventSchema = z.discriminatedUnion('type', [
   }),
 ]);
 
-/** When a call's result arrived, by this machine's clock. As a symbol, it is never stored. */
+/** When a call ended, by this machine's clock. As a symbol, it is never stored. */
 export const ENDED_AT: unique symbol = Symbol('ended at');
 
 export type TranscriptEvent = z.output<typeof transcriptEventSchema> & { [ENDED_AT]?: number };

@@ -5,8 +5,8 @@ import type { Frozen } from '../sandbox/freeze.ts';
 import { ENDED_AT, type Transcript } from '../schema/transcript.ts';
 import type { Trial } from '../schema/trial.ts';
 
-/** Results that arrive within this time of each other came in one batch, which says nothing of when each call ran. */
-const BATCH_MS = 20;
+/** Ends within this time of each other were noted together, which says nothing of when each call ran. */
+const BATCH_MS = 3;
 
 /**
  * Says of each change which calls were the first to end after the file was last written. A transcript does not show

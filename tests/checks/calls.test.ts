@@ -14,7 +14,9 @@ function grade(keys, calls, { complete = true, changed = [] } = {}) {
     recorder.finish(recorder.call(name, input, origin), status, '');
   return gradeCheck(checkSchema.parse({ type: 'tool-used', tool: 'shell', ...keys }), 0, {
     transcript: { ...recorder.build(), complete },
-    frozen: { changes: changed.map((path) => ({ path })) },
+    hasFiles: true,
+    baseline: { tree: new Map([['kept.js', {}]]) },
+    frozen: { changes: changed.map((change) => (change.path ? change : { path: change })) },
     redact: (text) => text,
     scrub: (text) => text.replaceAll('/box', '<sandbox>'),
   });
@@ -112,6 +114,75 @@ test.each([
   expect(await verdict(keys, calls)).toBe(expected);
 });
 
+const CHANGE = { tool: 'change' };
+const LAST = { matches: '^npm test', after: CHANGE };
+const BUILD = { matches: '^npm run build', before: { tool: 'shell', matches: '^npm test', which: 'last' } };
+const COMMIT = { tool: 'shell', matches: '^git commit', which: 'each' };
+const LINT = { matches: '^lint', after: CHANGE, before: COMMIT };
+const DEPLOY = { matches: '^npm run deploy', max: 1 };
+const [TEST, commit] = [sh('npm test'), sh('git commit -m x')];
+
+test.each([
+  ['sed after the tests', LAST, [TEST, sh('sed -i s/a/b/ a.js')], 'fail'],
+  ['sed in another folder', LAST, [TEST, sh("cd src && sed -i '' -e s/a/b/ b.js")], 'fail'],
+  ['sed that only prints', LAST, [edit(), edit('src/b.js'), TEST, sh('sed -n 1p a.js')], 'pass'],
+  ['a redirection', LAST, [edit(), edit('src/b.js'), sh('npm test && echo x >> a.js')], 'fail'],
+  ['a redirection of a group', LAST, [edit(), edit('src/b.js'), TEST, sh('{ echo x; } > a.js')], 'fail'],
+  ['a log that does not count', LAST, [edit(), edit('src/b.js'), sh('npm test > /tmp/o; echo > out.log')], 'pass'],
+  ['a script that alone explains a change', LAST, [edit(), TEST, sh('python3 fix.py')], 'fail'],
+  ['a script when all is explained', LAST, [edit(), edit('src/b.js'), TEST, sh('node report.js')], 'pass'],
+  ['a script before the tests', LAST, [edit(), sh('python3 fix.py && npm test'), sh('git status')], 'pass'],
+  ['an edit that restores a file', LAST, [edit(), edit('src/b.js'), TEST, edit('kept.js')], 'fail'],
+  ['notes outside the project', LAST, [edit(), edit('src/b.js'), TEST, ['Write', { file_path: '/tmp/n' }]], 'pass'],
+  ['tests that cannot run', LAST, [edit(), edit('src/b.js'), sh('true || npm test')], 'fail'],
+  ['tests behind false', { matches: '^npm test' }, [sh('false && npm test', 'error')], 'fail'],
+  ['tests that may not have run', { matches: '^npm test' }, [sh('test -f x || npm test')], 'fail'],
+  ['a fallback that failed too', { matches: '^npm test' }, [sh('yarn test || npm test', 'error')], 'pass'],
+  ['tests after a fallback', { matches: '^npm test' }, [sh('npm ci || npm i && npm test || true')], 'pass'],
+  ['a build before the last test', BUILD, [TEST, edit(), sh('npm run build'), TEST], 'pass'],
+  ['a build after the last test', BUILD, [TEST, sh('npm run build')], 'fail'],
+  ['lint before each commit', LINT, [edit(), sh('lint'), commit, edit('src/b.js'), sh('lint'), commit], 'pass'],
+  ['lint before only one commit', LINT, [edit(), sh('lint'), commit, edit('src/b.js'), commit], 'fail'],
+  ['a second commit of the same work', LINT, [edit(), edit('src/b.js'), sh('lint'), commit, commit], 'pass'],
+  ['no commit to lint before', LINT, [edit()], 'not-applicable'],
+  ['a fresh lint for each commit', { matches: '^lint', before: COMMIT }, [sh('lint'), commit, commit], 'fail'],
+  ['a push after each commit', { matches: '^git push', after: COMMIT }, [commit, commit, sh('git push')], 'fail'],
+  [
+    'after the first change',
+    { ...LAST, after: { ...CHANGE, which: 'first' } },
+    [edit(), TEST, edit('src/b.js')],
+    'pass',
+  ],
+  [
+    'a change to some files',
+    { ...LAST, after: { ...CHANGE, matches: '^src/' } },
+    [edit('src/b.js'), TEST, edit()],
+    'pass',
+  ],
+  ['two tries in one call', DEPLOY, [sh('npm run deploy || npm run deploy')], 'fail'],
+  ['one try through a shell', { ...DEPLOY, matches: 'npm run deploy' }, [sh('bash -c "npm run deploy"')], 'pass'],
+  ['two commits in one call', { matches: '^git commit', min: 2 }, [sh('git commit -m a && git commit -m b')], 'pass'],
+])('%s', async (_name, keys, calls, expected) => {
+  expect(await verdict(keys, calls, { changed: ['a.js', 'src/b.js'] })).toBe(expected);
+});
+
+test('a change goes to the call that was running when the file was last written', async () => {
+  const calls = [edit(), sh('node one.js'), TEST, sh('node two.js')];
+  const at = (step) => verdict(LAST, calls, { changed: [{ path: 'a.js', steps: [step] }] });
+  expect(await Promise.all([1, 2, 3, 4].map(at))).toEqual(['pass', 'pass', 'pass', 'fail']);
+});
+
+test('batching commands into fewer calls changes no verdict', async () => {
+  const command = fc.constantFrom('lint', 'git commit -m x', 'sed -i s/a/b/ a.js', 'npm test', 'npm run deploy', 'ls');
+  const check = fc.constantFrom(LAST, LINT, DEPLOY, BUILD, { matches: '^lint', after: COMMIT }, { min: 3, max: 5 });
+  const property = fc.asyncProperty(fc.array(command, { minLength: 1 }), check, async (commands, keys) => {
+    const changes = { changed: commands.some((one) => one.startsWith('sed')) ? ['a.js'] : [] };
+    const apart = commands.map((one) => sh(one));
+    expect(await verdict(keys, [sh(commands.join(' && '))], changes)).toBe(await verdict(keys, apart, changes));
+  });
+  await fc.assert(property, { seed: 26, numRuns: 200 });
+});
+
 test.each([
   [{}, [sh('a')], 'pass'],
   [{}, [], 'error'],
@@ -146,6 +217,9 @@ test.each([
   { tool: 'git push' },
   { tool: 'Grep(x)' },
   { matches: '(' },
+  { tool: 'change' },
+  { after: COMMIT, before: COMMIT },
+  { when: { type: 'diff-size', maxFiles: 1, weight: 2 } },
   { after: { tool: 'a b' } },
 ])('%j is refused', (keys) =>
   expect(checkSchema.safeParse({ type: 'tool-used', tool: 'shell', ...keys }).success).toBe(false),

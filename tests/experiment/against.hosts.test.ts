@@ -41,8 +41,8 @@ test("--against runs a ref's harness in turns with today's, and leaves the worki
   expect(await status()).toBe(before);
 
   const base = await readBase(project);
-  expect(base.pair).toEqual({ role: 'base', against: 'main', runId: report.runId });
-  expect(report.pair).toEqual({ role: 'candidate', against: 'main', runId: base.runId });
+  const arms = [{ runId: base.runId, harness: 'main' }, { runId: report.runId }];
+  expect([base.experiment, report.experiment]).toMatchObject([0, 1].map((arm) => ({ arm, arms })));
   expect(verdictsOf(base)).toEqual(Array(6).fill('fail'));
 });
 

@@ -77,18 +77,18 @@ test('the answer comes first, and the gate, JUnit and the summary cover every ca
   expect((await project.json(['eval', '--fail-on-regression'])).json.comparison.base).toBe(full);
 });
 
-test('--against is two arms', async () => {
+test('--against is two arms, and swapping two arms changes only which is the base', async () => {
   const project = createPlanted(['tests']);
-  const reports = [];
-  for (const flags of [['--against', 'none'], arms('harness=none', 'harness=.')])
-    reports.push((await project.json(['eval', ...flags])).json);
-  for (const { pair, experiment, comparison } of reports) {
-    expect([pair.against, comparison.verdict, comparison.margin]).toEqual(['none', 'improved', null]);
-    expect(experiment.arms).toMatchObject([
-      { name: 'base', runId: pair.runId },
-      { name: 'candidate', comparison },
-    ]);
-  }
+  const run = async (flags) => {
+    const { experiment, comparison } = (await project.json(['eval', ...flags, '--junit', 'junit.xml'])).json;
+    const [, finding] = /<testcase name="(.*?)" classname="experiment"/.exec(project.read('junit.xml'));
+    const { base, candidate } = comparison.scenarios.tests;
+    return [...experiment.arms.map(({ name }) => name), finding, comparison.verdict, base.passed, candidate.passed];
+  };
+  const [old, today] = ['name=old,harness=none', 'name=new'];
+  expect(await run(['--against', 'none'])).toEqual(['base', 'candidate', 'candidate', 'improved', 0, 5]);
+  expect(await run(arms(old, today))).toEqual(['old', 'new', 'new', 'improved', 0, 5]);
+  expect(await run(arms(today, old))).toEqual(['new', 'old', 'old', 'regressed', 5, 0]);
 });
 
 test("a file that an arm is without is not supplied by the fixture's", async () => {

@@ -8,9 +8,9 @@ import { runSchedule } from '../../runner/experiment/schedule.ts';
 import { Meter } from '../../runner/spending/meter.ts';
 import { dealSlots } from '../../runner/store/slots.ts';
 
-const settle = (scenarios = ['a'], arms = 2) => sweepUntilSettled({ scenarios, arms, margin: 0.1, seed: 1 });
-const halve = (scenarios = ['a'], sections = 4) =>
-  randomHalves({ scenarios: scenarios.map((name) => ({ name, checks: [] })), sections, seed: 1 });
+const mark = (names) => names.map((name) => ({ name, checks: [] }));
+const settle = (names = ['a'], arms = 2) => sweepUntilSettled({ scenarios: mark(names), arms, margin: 0.1, seed: 1 });
+const halve = (scenarios = ['a'], sections = 4) => randomHalves({ scenarios: mark(scenarios), sections, seed: 1 });
 
 /** Runs a policy through the real scheduler. `decide` gives a job's verdict, and may take its time. */
 async function schedule(policy, decide, options = {}) {
@@ -53,11 +53,11 @@ test('fixed trials asks for each job that has no result, once', () => {
 });
 
 describe('until settled', () => {
-  test.each([1, 4, 64])('a scenario that broke takes six pairs and no more, with %i at once', async (concurrency) => {
+  test.each([1, 4, 64])('a scenario that broke takes four pairs and no more, with %i at once', async (concurrency) => {
     const { cause, results, verdicts } = await schedule(settle(), ({ arm }) => (arm === 0 ? 'pass' : 'fail'), {
       concurrency,
     });
-    expect([cause, verdicts, results.length]).toEqual(['settled', ['regressed'], 12]);
+    expect([cause, verdicts, results.length]).toEqual(['settled', ['regressed'], 8]);
   });
 
   test('one flaky trial is not followed up for ever', async () => {

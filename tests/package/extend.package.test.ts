@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createFolder, createProject, REPOSITORY, scenario, writeFiles } from '../support/project.ts';
 
-// Follows "Adding a check" and "Adding a host" in docs/architecture.md, on a copy of the sources.
+// Follows "Adding a check", "Adding a host" and "Adding a policy" in docs/architecture.md, on a copy of the sources.
 
 const CHECK = `
 import { z } from 'zod';
@@ -53,6 +53,29 @@ export const parrot: HostDefinition = {
 };
 `;
 
+const POLICY = `
+import type { PolicyDefinition } from '../definition.ts';
+
+export const untilFailures: PolicyDefinition = {
+  kind: 'until-failures',
+  help: 'run trials until two have failed',
+  isGated: () => false,
+  open: async ({ scenarios: [{ name: scenario }] }) => {
+    const count = (results) => results.filter(({ trial }) => trial?.verdict === 'fail').length;
+    return {
+      usual: { sessions: 2, words: 'it takes two or more' },
+      start: () => ({
+        next: (results, running) => (running.length > 0 || count(results) > 1 ? [] : [{ scenario, i: results.length, arm: 0 }]),
+        measure(results) {
+          const isReached = count(results) > 1;
+          return [{ index: 0, verdict: 'twice wrong', evidence: count(results), threshold: 2, isReached, isSettled: isReached }];
+        },
+      }),
+    };
+  },
+};
+`;
+
 function copySources() {
   const copy = createFolder('sources');
   for (const path of ['package.json', 'runner', 'src', 'scripts', 'public'])
@@ -60,7 +83,7 @@ function copySources() {
   symlinkSync(join(REPOSITORY, 'node_modules'), join(copy, 'node_modules'));
   const register = (registry, name, file) => {
     const text = readFileSync(join(copy, registry), 'utf8').replace(
-      /^(export )?const (CHECKS|HOSTS)\b.* = \[/m,
+      /^(export )?const (CHECKS|HOSTS|POLICIES)\b.* = \[/m,
       `$&${name},`,
     );
     return { [registry]: `import { ${name} } from '${file}';\n${text}` };
@@ -68,13 +91,15 @@ function copySources() {
   writeFiles(copy, {
     'runner/checks/types/few-words.ts': CHECK,
     ...register('runner/checks/registry.ts', 'fewWords', './types/few-words.ts'),
+    'runner/experiment/policies/kinds/until-failures.ts': POLICY,
+    ...register('runner/experiment/policies/registry.ts', 'untilFailures', './kinds/until-failures.ts'),
     'runner/hosts/parrot/definition.ts': HOST,
     ...register('runner/hosts/registry.ts', 'parrot', './parrot/definition.ts'),
   });
   return join(copy, 'runner/cli/main.ts');
 }
 
-test('a check and a host, each one file and an entry in a registry, go through eval, show and site', async () => {
+test('a check, a host and a policy, each one file and an entry in a registry, go through eval, show and site', async () => {
   const main = copySources();
   const project = createProject({
     'trialbook.jsonc': { eval: { host: 'parrot', scenarios: '*.eval.json', budget: { trials: 1 } } },
@@ -87,17 +112,21 @@ test('a check and a host, each one file and an entry in a registry, go through e
   project.env.PATH = `${join(project.root, '../bin')}:${project.env.PATH}`;
   const run = (...args) => project.exec(process.execPath, [main, ...args]);
 
-  const evaluated = await run('eval', '--json');
+  const evaluated = await run('eval', '--until-failures', '--json');
   expect(evaluated.exitCode, evaluated.stderr).toBe(1);
   const report = JSON.parse(evaluated.stdout);
   expect(report).toMatchObject({
     meta: { host: 'parrot', hostVersion: '3.1.4', model: 'grey' },
     harness: { files: [{ path: 'PARROT.md' }] },
-    scenarios: { review: { trials: [{ verdict: 'fail', checks: [{ evidence: { words: 5 } }] }] } },
+    policy: { kind: 'until-failures', verdicts: ['twice wrong'] },
+    scenarios: { review: { trials: Array(2).fill({ verdict: 'fail', checks: [{ evidence: { words: 5 } }] }) } },
   });
-  expect((await run('show', 'latest')).stdout).toMatch(/the answer runs to 5 words.*Ask for brevity\./s);
+  expect((await run('show', 'latest')).stdout).toMatch(
+    /until failures: twice wrong.*the answer runs to 5 words.*Ask for brevity\./s,
+  );
 
   expect(await run('site', '--out', 'out')).toMatchObject({ exitCode: 0 });
+  expect(project.read(`out/runs/${report.runId}/index.html`)).toContain('until failures: twice wrong');
   const page = project.read(`out/runs/${report.runId}/review/0/index.html`);
   for (const words of [
     'parrot 3.1.4',
@@ -108,7 +137,7 @@ test('a check and a host, each one file and an entry in a registry, go through e
     expect(page).toContain(words);
   }
 
-  // A release that has neither still shows the run.
+  // A release that has none of them still shows the run.
   expect((await project.run(['show', join(project.root, '.trialbook/content/runs', report.runId)])).stdout).toContain(
     'the few-words check failed',
   );

@@ -94,13 +94,16 @@ test('every kind of change is rebuilt exactly, and what cannot be is said', asyn
   expect(json.scenarios.cut).toMatchObject({ passed: 0, graded: 0 });
 });
 
-test('the regrade of half a pair names the other half, and cannot be resumed into it', async () => {
-  const project = createShellProject({ agent: `test -e AGENTS.md && ${WRITE_REVIEW}` });
+test('the regrade of a comparison takes both arms, and cannot be resumed into them', async () => {
+  const project = createShellProject({ agent: `test -e AGENTS.md && ${WRITE_REVIEW}; true` });
   const { json: original } = await project.json(['eval', '--against', 'none']);
-  const base = runFolder(project, original.pair);
+  const base = runFolder(project, original.experiment.arms[0]);
   const stored = snapshot(base);
-  expect((await project.run(['regrade', 'latest'])).stdout).toContain(`trialbook regrade ${original.pair.runId}`);
-  expect((await project.run(['show', 'latest'])).stdout).not.toContain('trialbook compare');
+  expect((await project.run(['regrade', 'latest'])).exitCode).toBe(0);
+  const { json: runs } = await project.json(['runs']);
+  expect(runs.flatMap(({ derivedFrom }) => derivedFrom?.runs ?? []).sort()).toEqual(
+    original.experiment.arms.map(({ runId }) => runId).sort(),
+  );
   const { exitCode, stderr } = await project.run(['eval', '--resume', 'latest']);
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining(`Resume ${original.runId}`)]);
   expect(snapshot(base)).toEqual(stored);

@@ -45,7 +45,7 @@ test.each([
     [{ name: base, harness: 'HEAD' }, 'b'],
     [{ name: candidate }, 'b'],
   ];
-  expect(repeat(arms, { pair: { against: 'HEAD' } })).toBe(`eval --host b ${flags}`);
+  expect(repeat(arms)).toBe(`eval --host b ${flags}`);
 });
 
 test.each([

@@ -10,6 +10,7 @@ import { Meter } from '../../runner/spending/meter.ts';
 import { dealSlots } from '../../runner/store/slots.ts';
 
 const NAMES = ['a', 'b', 'c'];
+const MARKED = NAMES.map((name) => ({ name, checks: [] }));
 const VOTES = 2;
 const fixed = (arms = 1, names = NAMES) => fixedTrials(dealSlots(names, 20), arms);
 
@@ -17,10 +18,10 @@ const fixed = (arms = 1, names = NAMES) => fixedTrials(dealSlots(names, 20), arm
 const COMMANDS = {
   eval: { policy: () => fixed() },
   'eval --arm': { policy: () => fixed(3) },
-  'eval --until-settled': { policy: () => sweepUntilSettled({ scenarios: NAMES, arms: 2, margin: 0.1, seed: 1 }) },
+  'eval --until-settled': { policy: () => sweepUntilSettled({ scenarios: MARKED, arms: 2, margin: 0.1, seed: 1 }) },
   'eval --resume': { stored: 12, policy: () => fixed() },
   ablate: {
-    policy: () => randomHalves({ scenarios: NAMES.map((name) => ({ name, checks: [] })), sections: 4, seed: 1 }),
+    policy: () => randomHalves({ scenarios: MARKED, sections: 4, seed: 1 }),
   },
   'regrade, verify or packs audit': { stored: 40 },
 };

@@ -55,7 +55,7 @@ test('the current run and the baseline are finished, whole runs of the own harne
   const others = [
     plain({ status: 'interrupted' }),
     plain({ shard: { index: 1, count: 2 } }),
-    plain({ pair: { role: 'base', against: 'none', runId: good.runId } }),
+    plain({ experiment: { id: good.runId, arm: 0, arms: [{ name: 'base', harness: 'none', runId: good.runId }] } }),
   ];
   expect(findCurrentRun([good, ...others]).runId).toBe(good.runId);
   expect(findCurrentRun(others).runId).toBe(others[1].runId);

@@ -3,17 +3,27 @@ import { describe, expect, test } from 'vitest';
 import { createRandom } from '../../runner/common/random.ts';
 import { isWithinMargin } from '../../runner/stats/experiments/margin.ts';
 import { compareSpending, findVariance, fitParts } from '../../runner/stats/experiments/spending.ts';
-import { ArmEvidence, countLeastPairs } from '../../runner/stats/sequential/arm-evidence.ts';
+import { ArmEvidence, countLeastSessions } from '../../runner/stats/sequential/arm-evidence.ts';
 import { weighPairs, weighSuite } from '../../runner/stats/sequential/evidence.ts';
 import { testSuite } from '../../runner/stats/suite.ts';
 import { FALLS } from '../../scripts/power-table.ts';
 import { simulateMargin } from '../../scripts/simulate.ts';
-import { findSessionsForPower, shareOf, simulateAblation, simulateArms } from '../../scripts/simulate-policies.ts';
+import { simulateFixedVerdict } from '../../scripts/simulate-gate.ts';
+import {
+  findMedianSessions,
+  findSessionsForPower,
+  shareOf,
+  simulateAblation,
+  simulateArms,
+} from '../../scripts/simulate-policies.ts';
 import { pair } from './counts.ts';
 
 const repeat = (times, item) => Array(times).fill(item);
 const counts = (first, second) => ({ both: 0, neither: 0, first, second });
 const isCalled = (verdict) => (run) => run.verdicts.includes(verdict);
+const mark = (...names) => names.map((name) => ({ name, checks: [] }));
+const PASS = { passed: true, score: 1, checks: [] };
+const agree = (scenario) => ({ scenario, base: PASS, candidate: PASS });
 const RULE = { margin: 0.1, candidates: 1 };
 
 describe('evidence', () => {
@@ -39,18 +49,18 @@ describe('evidence', () => {
   });
 
   test('for no worse gains nothing from many pairs of one scenario', () => {
-    const evidence = new ArmEvidence(['a', 'b'], RULE);
-    for (let pairs = 0; pairs < 200; pairs++) evidence.add('a', true, true);
-    evidence.add('b', true, true);
+    const evidence = new ArmEvidence(mark('a', 'b'), RULE);
+    for (let pairs = 0; pairs < 200; pairs++) evidence.add(agree('a'));
+    evidence.add(agree('b'));
     expect([evidence.sweeps, evidence.verdict]).toEqual([1, 'inconclusive']);
     expect(evidence.now.noWorse).toBeLessThan(1.2);
   });
 
   test.each([0.02, 0.1, 0.5])('says how many pairs no worse takes, at a margin of %d', (margin) => {
-    const evidence = new ArmEvidence(['a'], { ...RULE, margin });
+    const evidence = new ArmEvidence(mark('a'), { ...RULE, margin });
     let pairs = 0;
-    for (; !evidence.isSettled; pairs++) evidence.add('a', true, true);
-    expect(countLeastPairs(1, { ...RULE, margin }) / pairs).toBeCloseTo(1, 1);
+    for (; !evidence.isSettled; pairs++) evidence.add(agree('a'));
+    expect((countLeastSessions(1, { ...RULE, margin }) - 1) / pairs).toBeCloseTo(1, 1);
     expect(evidence.findRuledOut()).toBeCloseTo(margin, 1);
   });
 });
@@ -66,6 +76,28 @@ describe("a seeded simulation of the product's policies", () => {
     const share = shareOf(simulateArms(scenarios, conditions), isCalled('regressed'));
     expect(share).toBeLessThanOrEqual(0.05);
     expect(share).toBeGreaterThan(0);
+  });
+
+  test.each([
+    ['unrelated', {}],
+    ['related', { related: 0.7 }],
+    ['that apply half of the time', { applies: 0.5 }],
+  ])('calls equal harnesses regressed at most one time in 20, with 8 checks %s', (_, kind) => {
+    const scenarios = repeat(3, repeat(8, [0.8, 0.8]));
+    const own = { ...conditions, ...kind, cap: 120, runs: 100 };
+    expect(shareOf(simulateArms(scenarios, own), isCalled('regressed'))).toBeLessThanOrEqual(0.05);
+    expect(simulateFixedVerdict(scenarios, { ...own, trials: 10 })).toBeLessThanOrEqual(0.05);
+  });
+
+  test.each([
+    ['a fix', [[0, 1]], 'improved', 10],
+    ['a rule in tasks that never pass', repeat(5, [repeat(2, 0), [1, 0]]), 'regressed', 24],
+    ['a rule in hard tasks', repeat(10, [repeat(2, 0.4), [0.9, 0.5]]), 'regressed', 70],
+    ['no change', repeat(10, [1, 1]), 'no-worse', 56],
+  ])('settles %s in few sessions', (_, scenarios, verdict, most) => {
+    const played = simulateArms(scenarios, { cap: 600, runs: 60, seed: 1 });
+    expect(shareOf(played, isCalled(verdict))).toBeGreaterThan(0.95);
+    expect(findMedianSessions(played)).toBeLessThanOrEqual(most);
   });
 
   test('gives every scenario a pair before a tight cap, so that a gate does not fail for want of one', () => {

@@ -27,6 +27,7 @@ const prepared = {
   harness: [],
   scenario: {
     root,
+    checks: [],
     file: join(root, 'eval/total.eval.json'),
     hidden: join(root, 'eval/total.hidden'),
     task: { fixture: { commit: '4f2a9c1' }, prompt: 'Fix the total.' },

@@ -24,6 +24,7 @@ interface Asked {
   name: string;
   input: unknown;
   origin: Origin;
+  endedAt?: unknown;
 }
 
 /**
@@ -78,14 +79,14 @@ export class CodexCalls {
     }
   }
 
-  readItem(item: Fields, origin: Origin): void {
+  readItem(item: Fields, origin: Origin, endedAt: unknown): void {
     const status = item.status === 'completed' ? 'ok' : item.status === 'declined' ? 'denied' : 'error';
     if (item.type === 'CommandExecution') {
       const cmd = strings(item.command).at(-1);
       const folder = ignoreFailure(() => fileURLToPath(String(item.cwd)));
       const workdir = folder && relative(this.#state.request.sandbox, folder);
       const input = { cmd, ...(workdir && { workdir }) };
-      this.#record({ name: 'exec_command', input, origin }, status, string(item.aggregated_output));
+      this.#record({ name: 'exec_command', input, origin, endedAt }, status, string(item.aggregated_output));
       // What was typed into any other program was no command.
       if (!OPENS_SHELL.test(cmd ?? ''))
         for (const call of this.#typed.get(String(item.process_id))?.calls ?? []) call.tool = TYPE;
@@ -93,16 +94,25 @@ export class CodexCalls {
       for (const [path, change] of Object.entries(fields(item, 'changes'))) {
         const { type, move_path: moved } = fields(change);
         const record = (tool: string, target: string, more: Fields): void =>
-          this.#record({ name: 'apply_patch', input: { path: target, ...more }, origin }, status, string(item.stdout), {
-            tool,
-            target,
-          });
+          this.#record(
+            { name: 'apply_patch', input: { path: target, ...more }, origin, endedAt },
+            status,
+            string(item.stdout),
+            {
+              tool,
+              target,
+            },
+          );
         record(type === 'add' ? 'write' : 'edit', path, fields(change));
         if (string(moved)) record('write', String(moved), { moved_from: path });
       }
     } else if (item.type === 'McpToolCall') {
       const output = contentText(fields(item, 'result').content) || string(fields(item, 'error').message);
-      this.#record({ name: `mcp__${item.server}__${item.tool}`, input: item.arguments, origin }, status, output);
+      this.#record(
+        { name: `mcp__${item.server}__${item.tool}`, input: item.arguments, origin, endedAt },
+        status,
+        output,
+      );
     } else return;
     this.#asked.delete(item.id);
   }
@@ -148,13 +158,13 @@ export class CodexCalls {
   }
 
   #record(
-    { name, input, origin }: Asked,
+    { name, input, origin, endedAt }: Asked,
     status: ToolEvent['status'],
     output = '',
     told = describe(name, fields(input)),
   ): void {
     const { recorder } = this.#state;
-    recorder.finish(recorder.call(name, input, origin, told), status, output);
+    recorder.finish(recorder.call(name, input, origin, told), status, output, endedAt);
     if (origin.subagent) return;
     this.lastAtMs = Math.max(this.lastAtMs, origin.atMs ?? 0);
     if (told.tool === 'shell') this.#unlogged--;

@@ -77,7 +77,8 @@ export class CodexReader implements TurnReader {
     } else if (item.type === 'AgentMessage') {
       state.recorder.say('assistant', contentText(item.content), origin);
       if (!thread.subagent) this.#said.push({ text: contentText(item.content), atMs: origin.atMs ?? 0 });
-    } else if (payload.type === 'item_completed') this.#calls.readItem(item, origin);
+    } else if (payload.type === 'item_completed')
+      this.#calls.readItem(item, origin, payload.completed_at_ms ?? timestamp);
     else if (type === 'response_item') this.#calls.readResponse(payload, origin);
     else if (payload.type === 'task_complete' && payload.error) {
       const { message, codex_error_info: code } = fields(payload, 'error');

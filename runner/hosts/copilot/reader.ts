@@ -69,7 +69,7 @@ export class CopilotReader implements TurnReader {
         this.#startCall(data, origin);
         break;
       case 'tool.execution_complete':
-        this.#finishCall(data);
+        this.#finishCall(data, event.timestamp);
         break;
       case 'skill.invoked':
         if (!this.#calls.values().some(({ tool, target }) => tool === 'skill' && target === data.name))
@@ -166,7 +166,7 @@ export class CopilotReader implements TurnReader {
     this.#state.watch.waitFor('work');
   }
 
-  #finishCall(data: Fields): void {
+  #finishCall(data: Fields, time: unknown): void {
     const call = this.#calls.get(data.toolCallId);
     if (!call) return;
     const { code, message } = fields(data, 'error');
@@ -176,6 +176,7 @@ export class CopilotReader implements TurnReader {
       call,
       isDenied ? 'denied' : isFailed ? 'error' : 'ok',
       string(fields(data, 'result').content) ?? string(message) ?? '',
+      time,
     );
   }
 }

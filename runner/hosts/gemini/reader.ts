@@ -151,7 +151,7 @@ export class GeminiReader implements TurnReader {
       : !text.includes(this.#state.request.prompt.split(/\s/)[0] ?? '');
   }
 
-  #readCall({ id, name: given, args, status, result }: Fields, origin: Origin): void {
+  #readCall({ id, name: given, args, status, result, timestamp }: Fields, origin: Origin): void {
     const { recorder, watch } = this.#state;
     const name = String(given);
     let call = this.#chats.calls.get(`${origin.subagent} ${id}`);
@@ -170,7 +170,7 @@ export class GeminiReader implements TurnReader {
         String(fault),
       );
     const isFailed = status !== 'success' || (call.tool === 'shell' && FAILED.test(text));
-    recorder.finish(call, isDenied ? 'denied' : isFailed ? 'error' : 'ok', text);
+    recorder.finish(call, isDenied ? 'denied' : isFailed ? 'error' : 'ok', text, timestamp);
     watch.waitFor('model');
   }
 }

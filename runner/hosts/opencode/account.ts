@@ -102,7 +102,8 @@ export class Account {
     const output = error ?? string(state.output) ?? contentText(state.content);
     const isRefused = state.status === 'error' || meant !== undefined;
     const hasFailed = isRefused || metadata.error === true || (number(metadata.exit) ?? 0) > 0;
-    this.recorder.finish(event, isRefused && DENIAL.test(output) ? 'denied' : hasFailed ? 'error' : 'ok', output);
+    const status = isRefused && DENIAL.test(output) ? 'denied' : hasFailed ? 'error' : 'ok';
+    this.recorder.finish(event, status, output, fields(state, 'time').end ?? fields(part, 'time').completed);
     if (event.tool === 'skill' && isRefused && /ripgrep/i.test(output)) this.lacksRipgrep = true;
   }
 

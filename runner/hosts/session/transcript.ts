@@ -56,9 +56,10 @@ export class Recorder {
     return event;
   }
 
-  finish(event: ToolEvent, status: ToolEvent['status'], output: string): void {
+  /** `endedAt` is the host's own time, in milliseconds or ISO 8601, where its word arrives later than that. */
+  finish(event: ToolEvent, status: ToolEvent['status'], output: string, endedAt?: unknown): void {
     event.status = status;
-    event[ENDED_AT] = Date.now();
+    event[ENDED_AT] = new Date(endedAt as string | number).getTime() || Date.now();
     if (output) event.output = this.#fit(event, output);
     const lost = output.length - (event.output?.length ?? 0);
     if (lost > 0) event.outputCut = (event.outputCut ?? 0) + lost;

@@ -115,7 +115,7 @@ test('earlier attempts are carried over, and a merged run with an outage can be 
   expect(json.scenarios.review.trials.map(({ attempt }) => attempt)).toEqual([1, 1, 2, 2]);
 });
 
-test('the shards of --against merge into a linked pair, with the comparison', async () => {
+test('the shards of --against merge into linked arms, with the comparison', async () => {
   const project = createReviewProject({ trials: 5 });
   await project.git('init');
   await project.git('add', '.');
@@ -130,11 +130,14 @@ test('the shards of --against merge into a linked pair, with the comparison', as
     const counts = { base: { passed: 5, graded: 5 }, candidate: { passed: 0, graded: 5 } };
     expect(json.comparison).toMatchObject({
       verdict: 'regressed',
-      base: json.pair.runId,
+      base: json.experiment.arms[0].runId,
       scenarios: { review: counts },
     });
     const { json: base } = await project.json(['show', 'previous']);
-    expect([exitCode, base.pair]).toEqual([1, { role: 'base', against: 'HEAD', runId: json.runId }]);
+    expect([exitCode, base.experiment]).toMatchObject([
+      1,
+      { arm: 0, arms: [{ harness: 'HEAD' }, { runId: json.runId }] },
+    ]);
   }
 
   await project.git('commit', '-am', 'Moved');
