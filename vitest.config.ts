@@ -8,6 +8,7 @@ export default defineConfig({
   test: {
     maxWorkers: Math.min(4, availableParallelism()),
     maxConcurrency: 3,
+    chaiConfig: { truncateThreshold: 1000 },
     // These only end a test that hangs. Real hosts and site builds are slow on a busy machine.
     testTimeout: 600_000,
     hookTimeout: 600_000,

@@ -169,12 +169,12 @@ export async function runProgram(argv: string[]): Promise<number> {
     );
 
   const packs = addHelp(program.command('packs'), 'packs');
-  add(packs, 'sync', () => import('./commands/packs-sync.ts'));
-  add(packs, 'attach', () => import('./commands/packs-attach.ts'))
+  add(packs, 'sync', () => import('./commands/packs/sync.ts'));
+  add(packs, 'attach', () => import('./commands/packs/attach.ts'))
     .argument('<run>', RUN)
     .option('--transcripts', "include the agent's transcripts, which are left out by default")
     .option('--force', "attach the run even if it is scripted, partial, or not of this pack's harness");
-  add(packs, 'audit', () => import('./commands/packs-audit.ts'))
+  add(packs, 'audit', () => import('./commands/packs/audit.ts'))
     .argument('<name>', "the pack's name, with @version for an older snapshot")
     .option(...MAX_COST)
     .option(...DRY_RUN)

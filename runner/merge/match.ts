@@ -59,7 +59,7 @@ function listHarnessDifferences(first: RunSummary, other: RunSummary): string[] 
   const sameSources = matchFingerprints(first.harness?.sourceFingerprint, other.harness?.sourceFingerprint);
   const cause = " though its sources agree (a built file was edited, or holds the name of the project's folder)";
   const ref = findArm(first)?.harness;
-  if (ref !== undefined) return [`the harness of ${ref} differs, so that was not the same on each machine`];
+  if (ref !== undefined) return [`the harness of ${ref} differs from one machine to another`];
   return [`the harness differs${sameSources ? cause : ''}`];
 }
 

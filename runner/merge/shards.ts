@@ -30,7 +30,7 @@ export function gatherShards(runs: StoredRun[]): Shards[] {
   const arms = Array.from({ length: last + 1 }, (_, arm) =>
     all.filter(({ plan }) => (plan.experiment?.arm ?? last) === arm),
   );
-  const whose = (arm: number): string => (last === 0 ? '' : `arm ${specs[arm]?.name}'s `);
+  const whose = (arm: number): string => (last === 0 ? '' : arm === 0 ? "the base's " : `arm ${specs[arm]?.name}'s `);
   throwIfErrors(arms.toReversed().flatMap(findMismatches));
   throwIfErrors(
     [...arms.entries()].reverse().flatMap(([arm, shards]) => checkCover(shards, all[0]?.count ?? 0, whose(arm))),

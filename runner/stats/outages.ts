@@ -18,7 +18,10 @@ export interface UnevenOutages extends Record<'base' | 'candidate', OutageCount>
  * often a trial was graded at all.
  */
 export function findUnevenOutages(scenarios: [Tally, Tally][]): UnevenOutages | null {
-  const survive = ({ graded, outages }: Tally): Count => ({ passed: graded, graded: graded + outages });
+  const survive = ({ graded, outages, notApplicable = 0 }: Tally): Count => ({
+    passed: graded + notApplicable,
+    graded: graded + notApplicable + outages,
+  });
   const { verdict } = testSuite(
     scenarios.map(([base, candidate]) => ({ base: survive(base), candidate: survive(candidate) })),
   );
@@ -32,5 +35,5 @@ export function findUnevenOutages(scenarios: [Tally, Tally][]): UnevenOutages | 
 
 function countOutages(tallies: Tally[]): OutageCount {
   const outages = sum(tallies.map((tally) => tally.outages));
-  return { outages, trials: outages + sum(tallies.map(({ graded }) => graded)) };
+  return { outages, trials: outages + sum(tallies.map(({ graded, notApplicable = 0 }) => graded + notApplicable)) };
 }

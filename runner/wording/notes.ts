@@ -1,6 +1,5 @@
 import { formatList, plural } from '../common/units.ts';
 import { areSiblings, isAdaptive } from '../schema/membership.ts';
-import { DESCRIPTIVE_NOTICE } from '../schema/verdict-words.ts';
 import {
   alignBase,
   checkComparable,
@@ -12,6 +11,7 @@ import { type CompareOptions, type Comparison, weighRuns } from '../stats/compar
 import { DEFAULT_EFFORT, matchScenarios, type RunSummary, sharesTrials } from '../stats/summary.ts';
 import { describeDifference } from './differences.ts';
 import { describeUngraded } from './run.ts';
+import { DESCRIPTIVE_NOTICE } from './verdicts.ts';
 
 /** What `compare --json` prints. */
 export interface NotedComparison extends Comparison {

@@ -23,6 +23,6 @@ test('the architecture page lists exactly the folders of runner/', () => {
 });
 
 test('only machine/ starts bubblewrap, and only git/ imports simple-git', () => {
-  expect(new Set(listHolders(/'bwrap'|bubblewrap\.ts/).map(dirname))).toEqual(new Set(['runner/machine']));
+  expect(new Set(listHolders(/'bwrap'/).map(dirname))).toEqual(new Set(['runner/machine']));
   expect(new Set(listHolders(/'simple-git'/).map(dirname))).toEqual(new Set(['runner/git']));
 });

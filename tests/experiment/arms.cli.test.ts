@@ -164,11 +164,11 @@ test('--dry-run lists the arms, and prices an open-ended run from earlier trials
   const { json } = await project.json(flags);
   expect(json).toMatchObject({
     sessions: 500,
-    likelySessions: 150,
+    likelySessions: 98,
     margin: 0.1,
     arms: [{ name: 'full' }, { name: 'cut' }, { name: 'short' }],
   });
-  expect(json.estimate.costUsd).toBeCloseTo(150 * 0.0257, 6);
+  expect(json.estimate.costUsd).toBeCloseTo(98 * 0.0257, 6);
   expect((await project.run(flags)).stdout).toMatch(/cut +the working tree without AGENTS.md#Testing +shell/);
   expect(await listRunIds(project)).toHaveLength(1);
 });

@@ -78,8 +78,8 @@ describe('until settled', () => {
     });
     const counts = [0, 1, 2, 3].map((arm) => results.filter(({ job }) => job.arm === arm).length);
     expect(verdicts).toEqual(['regressed', 'no-worse', 'no-worse']);
-    // Three candidates raise the threshold to 60. The base runs once more for each pair that follows up the first alone.
-    expect(counts).toEqual([53 + 7, 8, 53, 53]);
+    // Three candidates raise the threshold to 60. The base runs until the first is settled, and then rests.
+    expect(counts).toEqual([5, 5, 52, 52]);
   });
 
   test('pairs count in the order in which they started', () => {
@@ -92,7 +92,7 @@ describe('until settled', () => {
     }
     expect(policy.measure(results)[0].evidence).toBe(1);
     results.push({ job: slow, trial: { verdict: 'pass' } });
-    expect(policy.measure(results)[0].evidence).toBeCloseTo(15.69, 2);
+    expect(policy.measure(results)[0].evidence).toBeCloseTo(32.64, 2);
   });
 
   test('a pair with an outage is run again, and a scenario that keeps having them is given up', async () => {
@@ -111,7 +111,7 @@ describe('until settled', () => {
   test.each([
     ['sessions, with no half pair', { sessions: 7 }, 6],
     ['cost, with no half pair', { meter: new Meter({ maxCostUsd: 5 }), price: 1 }, 4],
-    ['sessions that report no cost', { meter: new Meter({ maxCostUsd: 5, maxUnpriced: 8 }) }, 8],
+    ['sessions that report no cost', { meter: new Meter({ maxCostUsd: 5, maxUnpriced: 8 }) }, 7],
   ])('stops at the cap on %s', async (_, caps, sessions) => {
     const { cause, results } = await schedule(settle(), () => 'pass', { concurrency: 1, ...caps });
     expect([cause, results.length]).toEqual(['cap', sessions]);

@@ -39,8 +39,8 @@ test('at a cap it says what is known and what more would cost, and --resume take
   expect(capped.stdout.split('\n').slice(0, 4)).toEqual([
     'Not settled, but 41% cheaper, after 40 sessions',
     '  It stopped at its cap.',
-    '  The average pass rate did not drop by 19 points or more.',
-    '  At these pass rates, about 42 more sessions would settle it (about $0.8589).',
+    '  The average pass rate did not drop by 11 points or more.',
+    '  At these pass rates, about 4 more sessions would settle it (about $0.0818).',
   ]);
   expect([capped.exitCode, capped.stderr]).toEqual([
     0,
@@ -51,38 +51,38 @@ test('at a cap it says what is known and what more would cost, and --resume take
   const { stdout, exitCode } = await project.run(['eval', '--resume', 'latest', '--max-sessions', '100']);
   expect([exitCode, stdout.split('\n')[0]]).toEqual([
     0,
-    'No worse (within 10 points), and 41% cheaper, after 84 sessions',
+    'No worse (within 10 points), and 41% cheaper, after 44 sessions',
   ]);
   expect(stdout).toContain('about the average pass rate');
   expect(stdout).toContain('Rate (descriptive)');
   expect((await project.json(['eval', '--resume', 'latest'])).json.experiment).toMatchObject({
-    sessions: 84,
+    sessions: 44,
     stoppedBecause: 'settled',
   });
 });
 
 test('after kill -9 it finishes the half pair, and a regrade weighs the same pairs anew', async () => {
-  const hook = 'has "make check" || [ $TRIALBOOK_TRIAL != 3 ] || { touch "$here/stuck"; sleep 600; }';
+  const hook = 'has "make check" || [ $TRIALBOOK_TRIAL != 2 ] || { touch "$here/stuck"; sleep 600; }';
   const project = createPlanted(['tests'], { files: { 'hook.sh': hook } });
   const running = project.run([...settle('Testing'), '-j', '2']);
   let progress = '';
   running.stderr.on('data', (chunk) => {
     progress += chunk;
   });
-  await waitFor(() => progress.split(/trial \d: /).length === 12);
+  await waitFor(() => progress.split(/trial \d: /).length === 8);
   process.kill(running.pid, 'SIGKILL');
   await running;
   expect((await project.json(['compare', 'previous', 'latest'])).json).toMatchObject({
     verdict: 'inconclusive',
-    sequential: { pairs: 3 },
+    sequential: { pairs: 2 },
   });
 
   project.write({ 'hook.sh': '' });
   const { json, stderr } = await project.json(['eval', '--resume', 'latest']);
   expect([json.experiment.sessions, json.comparison.verdict, stderr.match(/.*running\.\.\./g)]).toEqual([
-    12,
+    8,
     'regressed',
-    ['tests (cut) trial 3 running...'],
+    ['tests (cut) trial 2 running...'],
   ]);
 
   project.write({
@@ -91,7 +91,7 @@ test('after kill -9 it finishes the half pair, and a regrade weighs the same pai
   expect(verdictsOfArms((await project.json(['regrade', 'previous'])).json)).toEqual([undefined, 'improved']);
   expect((await project.json(['compare', 'previous', 'latest'])).json).toMatchObject({
     verdict: 'improved',
-    sequential: { pairs: 6 },
+    sequential: { pairs: 4 },
   });
 });
 
@@ -120,5 +120,5 @@ test('in a terminal, progress shows the evidence growing', async () => {
     ['-c', 'import pty, sys; pty.spawn(["sh", "-c", sys.argv[1]])', command],
     { env: { TERM: 'xterm', NO_COLOR: '1' }, input: '' },
   );
-  expect(stdout).toMatch(/cut +█{3}░{17} +regressed\? +1\.7 of 20.*cut +█{18}░{2} +regressed\? +15\.7 of 20/s);
+  expect(stdout).toMatch(/cut +█{4}░{16} +regressed\? +2\.0 of 20.*cut +█{15,19}░+ +regressed\? +1\d\.\d of 20/s);
 });

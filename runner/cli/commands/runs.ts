@@ -1,6 +1,6 @@
 import { summarizeStoredRuns } from '../../experiment/summaries.ts';
-import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import { tabulateRuns } from '../../wording/report/run-tables.ts';
+import { SCRIPTED_NOTICE } from '../../wording/verdicts.ts';
 import { drawTable } from '../output/draw.ts';
 import { findRunLocation } from '../stored-runs.ts';
 import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';

@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { clip } from '../../common/text.ts';
 import type { Report } from '../../schema/report.ts';
-import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 import { REPORT_FILE } from '../../store/layout.ts';
 import type { Slot } from '../../store/slots.ts';
 import type { Block, Table } from '../../wording/report/blocks.ts';
 import { describeSetting, nameRun } from '../../wording/report/headings.ts';
 import { type RunOptions, reportRun } from '../../wording/report/run.ts';
+import { SCRIPTED_NOTICE } from '../../wording/verdicts.ts';
 import { formatTable, type Line, type Style, shortenPath, styled } from '../terminal.ts';
 import { GATE_WORDS, type GateText } from './outcome.ts';
 

@@ -1,6 +1,5 @@
 import type { Report } from '../../schema/report.ts';
 import type { Trial } from '../../schema/trial.ts';
-import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import { isClearBreak } from '../../stats/breaks.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
 import { sum } from '../../stats/interval.ts';
@@ -11,6 +10,7 @@ import { describeOutages } from '../../wording/comparison.ts';
 import { reportComparison } from '../../wording/report/comparison.ts';
 import { formatScore } from '../../wording/run.ts';
 import { describeTrial, findScore, listAdvice, listReasons } from '../../wording/trial.ts';
+import { SCRIPTED_NOTICE } from '../../wording/verdicts.ts';
 import { type Line, renderLine } from '../terminal.ts';
 import { drawBlocks } from './draw.ts';
 import { GATE_WORDS, type Outcome } from './outcome.ts';

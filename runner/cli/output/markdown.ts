@@ -1,13 +1,13 @@
 import type { Diagnostic } from '../../common/diagnostic.ts';
 import { clip } from '../../common/text.ts';
 import { plural } from '../../common/units.ts';
-import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
 import { reportArms, reportCandidates } from '../../wording/report/arms.ts';
 import type { Block, Table } from '../../wording/report/blocks.ts';
 import { reportComparison } from '../../wording/report/comparison.ts';
 import { describeSetting, nameRun } from '../../wording/report/headings.ts';
 import { reportAblation, reportRun } from '../../wording/report/run.ts';
+import { SCRIPTED_NOTICE } from '../../wording/verdicts.ts';
 import { renderLine } from '../terminal.ts';
 import { GATE_WORDS, type GateText, type Outcome } from './outcome.ts';
 

@@ -6,11 +6,11 @@ import type { StoredFile } from '../../schema/stored-file.ts';
 import type { TranscriptEvent } from '../../schema/transcript.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { isGraded } from '../../schema/trial.ts';
-import { CHECK_VERDICT_WORDS, SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
 import { readEvidence, readTranscript } from '../../store/evidence.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import { formatScore } from '../../wording/run.ts';
 import { describeTrial, findScore, listAdvice } from '../../wording/trial.ts';
+import { CHECK_VERDICT_WORDS, SCRIPTED_NOTICE } from '../../wording/verdicts.ts';
 import { formatTable, type Line, styled } from '../terminal.ts';
 import { joinSections } from './draw.ts';
 

@@ -80,11 +80,14 @@ function listUnfinished({ jobs, results }: Round): Job[] {
 
 /** Counts each scenario's pairs in a row that an outage spoilt. A resumed run starts afresh, as the cause may be gone. */
 export class Losses {
+  /** Of all scenarios, earlier ones included. */
+  count = 0;
   readonly #streaks = new Map<string, number>();
 
   /** Returns whether the pair counts. */
   note(scenario: string, pair: JobResult[]): boolean {
     const isSound = pair.every(({ trial }) => trial && hasResult(trial));
+    this.count += Number(!isSound);
     const isNews = !isSound && !pair.every(({ isEarlier }) => isEarlier);
     this.#streaks.set(scenario, isNews ? (this.#streaks.get(scenario) ?? 0) + 1 : 0);
     return isSound;

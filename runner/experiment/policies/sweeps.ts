@@ -103,7 +103,8 @@ export function sweepUntilSettled({ scenarios, arms, seed, ...design }: Design):
     const seeksRise = evidence.sweeps >= LEAST_SWEEPS && evidence.verdict !== 'improved';
     const { hasGoodNews } = evidence;
     const clean = [...evidence.leads.values()].filter(({ isClean }) => isClean).length;
-    const mayRest = !rule.trialsOnly && clean > CLEAN_SHARE * evidence.leads.size;
+    // Only whole pairs can show that the outages are the candidate's doing.
+    const mayRest = !rule.trialsOnly && candidate.losses.count === 0 && clean > CLEAN_SHARE * evidence.leads.size;
     return order.flatMap((scenario) => {
       const leads = evidence.leads.get(scenario);
       if (!leads) return [];

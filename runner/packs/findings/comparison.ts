@@ -1,6 +1,6 @@
 import type { Trial } from '../../schema/trial.ts';
-import { VERDICT_WORDS } from '../../schema/verdict-words.ts';
 import { listReasons } from '../../wording/trial.ts';
+import { VERDICT_WORDS } from '../../wording/verdicts.ts';
 
 /** How the replay of a trial stands to its report. */
 export interface Comparison {

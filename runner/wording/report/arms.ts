@@ -1,8 +1,8 @@
 import { isAdaptive } from '../../schema/membership.ts';
-import { DESCRIPTIVE_NOTICE } from '../../schema/verdict-words.ts';
 import type { ArmsResult } from '../../stats/experiments/arms.ts';
 import { describeArms } from '../arms.ts';
 import type { NotedComparison } from '../notes.ts';
+import { DESCRIPTIVE_NOTICE } from '../verdicts.ts';
 import { type Block, dropEmptyBlocks, toBlock } from './blocks.ts';
 import { type ArmRun, tabulateArms, tabulateScenarios } from './experiment-tables.ts';
 import { describeUnfinished } from './headings.ts';

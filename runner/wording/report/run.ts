@@ -1,9 +1,9 @@
 import { formatCommand, plural } from '../../common/units.ts';
 import type { Report } from '../../schema/report.ts';
-import { VERDICT_WORDS } from '../../schema/verdict-words.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 import { describeAblation } from '../ablation.ts';
+import { VERDICT_WORDS } from '../verdicts.ts';
 import { type Block, dropEmptyBlocks, toBlock } from './blocks.ts';
 import { tabulateSections } from './experiment-tables.ts';
 import { describeUnfinished } from './headings.ts';

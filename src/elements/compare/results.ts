@@ -1,5 +1,4 @@
 import { formatPercent } from '../../../runner/common/units.ts';
-import { SCRIPTED_NOTICE } from '../../../runner/schema/verdict-words.ts';
 import type { CountComparison } from '../../../runner/stats/compare.ts';
 import {
   COMPARISON_WORDS,
@@ -11,6 +10,7 @@ import type { NotedComparison as Comparison } from '../../../runner/wording/note
 import type { Block } from '../../../runner/wording/report/blocks.ts';
 import { reportComparison } from '../../../runner/wording/report/comparison.ts';
 import { NO_FIGURE } from '../../../runner/wording/run.ts';
+import { SCRIPTED_NOTICE } from '../../../runner/wording/verdicts.ts';
 import { href, runRoute, scenarioAnchor } from '../../data/links.ts';
 import { type Child, create } from '../dom.ts';
 

@@ -142,7 +142,7 @@ test('the shards of --against merge into linked arms, with the comparison', asyn
 
   await project.git('commit', '-am', 'Moved');
   const late = await runShard(project, '2/2', '--against', 'HEAD');
-  expect((await project.run(['merge', candidates[0], late])).stderr).toContain('--against named another commit');
+  expect((await project.run(['merge', candidates[0], late])).stderr).toContain('the harness of HEAD differs');
 
   for (const base of all.filter((path) => !candidates.includes(path))) rmSync(base, { recursive: true });
   expect((await project.run(['merge', ...candidates])).stderr).toContain("Missing: the base's shards 1/2 and 2/2");

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { SCRIPTED_NOTICE } from '../../../runner/schema/verdict-words.ts';
+import { SCRIPTED_NOTICE } from '../../../runner/wording/verdicts.ts';
 import { CLAUDE_CODE, createHostProject } from '../../support/hosts.ts';
 import { CLI } from '../../support/project.ts';
 import { createReviewProject, listStored, parseJunit } from './projects.ts';

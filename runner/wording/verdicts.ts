@@ -1,5 +1,5 @@
-import type { CheckResult } from './check-result.ts';
-import type { Verdict } from './trial.ts';
+import type { CheckResult } from '../schema/check-result.ts';
+import type { Verdict } from '../schema/trial.ts';
 
 /** Said wherever the counts of a scripted run appear. */
 export const SCRIPTED_NOTICE =

@@ -1,13 +1,13 @@
-import { formatBytes, plural } from '../../common/units.ts';
-import { type AttachOptions, attachRun } from '../../packs/attach.ts';
-import { previewShipping } from '../../packs/shipping.ts';
-import { loadProject } from '../../project/load.ts';
-import { sum } from '../../stats/interval.ts';
-import { runsFolder } from '../../store/runs.ts';
-import { sweepProject } from '../../store/sweep.ts';
-import { formatTable, print, printDiagnostics, styled } from '../terminal.ts';
-import { whileChanging, whileReading } from '../turns.ts';
-import { formatFindings, formatSelfReported } from './packs-output.ts';
+import { formatBytes, plural } from '../../../common/units.ts';
+import { type AttachOptions, attachRun } from '../../../packs/attach.ts';
+import { previewShipping } from '../../../packs/shipping.ts';
+import { loadProject } from '../../../project/load.ts';
+import { sum } from '../../../stats/interval.ts';
+import { runsFolder } from '../../../store/runs.ts';
+import { sweepProject } from '../../../store/sweep.ts';
+import { formatTable, print, printDiagnostics, styled } from '../../terminal.ts';
+import { whileChanging, whileReading } from '../../turns.ts';
+import { formatFindings, formatSelfReported } from './output.ts';
 
 export async function run(reference: string, flags: AttachOptions): Promise<number> {
   const project = await loadProject();

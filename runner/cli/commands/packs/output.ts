@@ -1,11 +1,11 @@
-import { clip } from '../../common/text.ts';
-import type { Findings } from '../../schema/pack.ts';
-import { FINDING_NAMES, STATUS_WORDS } from '../../schema/pack-words.ts';
-import type { Report } from '../../schema/report.ts';
-import { SCRIPTED_NOTICE } from '../../schema/verdict-words.ts';
-import { summarizeRun } from '../../stats/summarize.ts';
-import { describeUngraded, formatCount, formatRate } from '../../wording/run.ts';
-import { type Line, styled } from '../terminal.ts';
+import { clip } from '../../../common/text.ts';
+import type { Findings } from '../../../schema/pack.ts';
+import { FINDING_NAMES, STATUS_WORDS } from '../../../schema/pack-words.ts';
+import type { Report } from '../../../schema/report.ts';
+import { summarizeRun } from '../../../stats/summarize.ts';
+import { describeUngraded, formatCount, formatRate } from '../../../wording/run.ts';
+import { SCRIPTED_NOTICE } from '../../../wording/verdicts.ts';
+import { type Line, styled } from '../../terminal.ts';
 
 const STYLES = { holds: 'green', fails: 'red', unknown: 'yellow' } as const;
 
