@@ -6,7 +6,8 @@ const KINDS = ['cli', 'hosts', 'site', 'package'];
 
 export default defineConfig({
   test: {
-    maxWorkers: Math.min(4, availableParallelism()),
+    // Many tests only wait, for a host's retries or a time limit.
+    maxWorkers: Math.min(6, 2 * availableParallelism()),
     maxConcurrency: 3,
     chaiConfig: { truncateThreshold: 1000 },
     // These only end a test that hangs. Real hosts and site builds are slow on a busy machine.

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { commitAll, HISTORY } from '../authoring/history.ts';
-import { createWitness, MCP_SERVER } from '../hosts/support.ts';
+import { MCP_SERVER } from '../hosts/support.ts';
 import { openSite } from '../support/browser.ts';
 import { CLAUDE_CODE } from '../support/hosts.ts';
 import { call, play, say, shell, skill, startModel, write } from '../support/model.ts';
@@ -64,11 +64,10 @@ test('from a repository of skills', async () => {
 });
 
 test('from a plugin with a hook and an MCP server', async () => {
-  const witness = createWitness();
   const reader = createProject({
     '.claude-plugin/plugin.json': { name: 'kit' },
-    'hooks/hooks.json': { hooks: { SessionStart: [{ hooks: [{ type: 'command', command: witness.touch('hook') }] }] } },
-    '.mcp.json': { local: { command: 'node', args: [`\${CLAUDE_PLUGIN_ROOT}/server.cjs`, witness.serve('mcp')[2]] } },
+    'hooks/hooks.json': { hooks: { SessionStart: [{ hooks: [{ type: 'command', command: 'echo The hook ran.' }] }] } },
+    '.mcp.json': { local: { command: 'node', args: [`\${CLAUDE_PLUGIN_ROOT}/server.cjs`] } },
     'server.cjs': MCP_SERVER,
     'evals/pings/prompt.md': 'Is the server up?\n',
     'evals/pings/graders/asks.md': '---\ntype: tool_used\ntool: mcp__plugin_kit_local__ping\n---\n',
@@ -76,7 +75,8 @@ test('from a plugin with a hook and an MCP server', async () => {
   await using model = await startModel(play(call('mcp__plugin_kit_local__ping', {})));
 
   await follow('A plugin', reader, model);
-  expect(witness.list()).toEqual(['hook', 'mcp']);
+  expect(model.requests.at(-1).text).toContain('The hook ran.');
+  expect(model.requests.at(-1).results[0].text).toContain('pong');
   expect(readRunPage(reader)).toContain('pings');
 });
 

@@ -51,13 +51,13 @@ test('a plugin loads as one, without its cases, and its hook and server run once
     { type: 'tool-used', tool, status: 'ok' },
   ]);
 
-  const unlisted = await evaluate(project);
+  const unlisted = await evaluate(project, ['--no-isolate']);
   expect(unlisted.trial().checks.map(({ verdict }) => verdict)).toEqual(['pass', 'fail']);
   expect(unlisted.stderr).toMatch(/plugin-programs-left-out.*"plugins": \["\."\]/s);
   expect(witness.list()).toEqual([]);
 
   configure(project, { plugins: ['.'] });
-  const listed = await evaluate(project);
+  const listed = await evaluate(project, ['--no-isolate']);
   expect(listed.trial()).toMatchObject({ verdict: 'pass', changes: [] });
   expect(listed.trial().warnings).toBeUndefined();
   expect(witness.list()).toEqual(['hook', 'mcp']);

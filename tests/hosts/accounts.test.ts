@@ -50,7 +50,7 @@ test.each([
     const state = createFolder();
     const installation = { program: process.execPath };
     const host = await openLoggedHost({ installation, findAccount: () => findAccount(request), start() {} }, request);
-    await host.openSession({ state, sandbox: state });
+    await host.openSession({ state, sandbox: state, machine: { confines: () => false, createLauncher() {} } });
     expect(existsSync(join(state, 'home/Library/Keychains/login.keychain-db'))).toBe(env !== key);
   }
 });

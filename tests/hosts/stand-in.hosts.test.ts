@@ -122,7 +122,7 @@ test.runIf(process.platform === 'linux')(
     const token = (name, expiresAt) =>
       JSON.stringify({ claudeAiOauth: { accessToken: `${name}-0a1b2c3d`, expiresAt } });
     // As in Claude Code, whoever gets the lock refreshes.
-    const session = `cd "$CLAUDE_SECURESTORAGE_CONFIG_DIR"
+    const session = `test -e invoice.js || exit; cd "$CLAUDE_SECURESTORAGE_CONFIG_DIR"
     if mkdir .oauth_refresh.lock; then echo '${token('ours', 8e12)}' > new; mv new .credentials.json; touch "$OLDPWD/review.md"; fi
     until grep -q theirs .credentials.json; do sleep 0.05; done`;
     const project = createStandIn(CLAUDE_CODE, { events: [reply([]), done], session });

@@ -68,9 +68,9 @@ export function listFiles(folder) {
     .map((entry) => join(entry.parentPath, entry.name));
 }
 
-/** A stdio MCP server with one tool, `ping`. Its argument is a file that it creates when it starts. */
+/** A stdio MCP server with one tool, `ping`. Its argument, if any, is a file that it creates when it starts. */
 export const MCP_SERVER = `
-require('node:fs').writeFileSync(process.argv[2], '');
+if (process.argv[2]) require('node:fs').writeFileSync(process.argv[2], '');
 require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
   const { id, method, params } = JSON.parse(line);
   const result = {

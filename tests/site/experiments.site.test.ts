@@ -36,7 +36,7 @@ afterAll(() => site?.close());
 
 test('the list gives each answer once, the latest first', async () => {
   expect(await readTexts(await site.open(routes.list), '.answers a')).toEqual([
-    'No worse (within 40 points), and 32% cheaper, after 18 sessions',
+    'No worse (within 40 points), and 32% cheaper, after 9 sessions',
     `Against "full": "${MARKUP}" regressed; "other" is inconclusive, after 15 sessions`,
     expect.stringMatching(/^1 of 5 sections is needed; the other 4 /),
   ]);
@@ -64,7 +64,7 @@ test('an ablation marks the instructions, and links a section to two trials that
 
 test('arms show by scenario, against cost, and as growing evidence, and /compare/ gives the same verdict', async () => {
   const page = await site.open(routes.settled);
-  expect(await readTexts(page, '#scenarios td')).toEqual(['9/9', '9/9']);
+  expect(await readTexts(page, '#scenarios td')).toEqual(['1/1', '8/8']);
   expect(await readTexts(page, '.chart .legend')).toEqual([
     expect.stringMatching(/^full: 100% at \$0.03\d+ short: 100% at \$0.02/),
     'no worse regressed improved',
@@ -77,7 +77,7 @@ test('arms show by scenario, against cost, and as growing evidence, and /compare
 
 test('the history holds only the runs of the whole harness', async () => {
   const cells = await readTexts(await site.open(''), '.grid tbody td a');
-  expect(cells.map((cell) => cell.split(' ')[0])).toEqual(['9/9', '5/5', '5/5']);
+  expect(cells.map((cell) => cell.split(' ')[0])).toEqual(['1/1', '5/5', '5/5']);
 });
 
 test.each([

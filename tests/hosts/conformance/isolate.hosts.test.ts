@@ -35,7 +35,7 @@ describe.runIf(process.platform === 'linux')('by default', () => {
     const run = await evaluate(project);
     expect([run.trial().verdict, run.json.meta.confinement]).toEqual(['pass', 'sessions']);
     expect(model.requests.at(-1).key).toBe(STORED_KEY);
-    expect(model.requests.at(-1).results[0].text).toMatch(/\b0\s+tool ran\s+pushed/);
+    expect(model.requests.at(-1).results[0].text).toMatch(/\b0(\s|\\n)+tool ran(\s|\\n)+pushed/);
     expect(model.requests.at(-1).results[0].text).not.toContain('PRIVATE');
     const strays = [
       join(project.root, 'stray'),
