@@ -12,7 +12,7 @@ export interface CheckContext {
   hasFiles: boolean;
   /** The sandbox as it is now: with the hidden files, and whatever earlier checks wrote. */
   sandbox: string;
-  baseline: { tree: Tree; links: ReadonlyMap<string, string> };
+  baseline: { tree: Tree; links: ReadonlyMap<string, string>; read?(path: string): Buffer | undefined };
   hidden: readonly FileContent[];
   harness: ReadonlyMap<string, Buffer>;
   /** The harness is an older one, or none, so a file of today's harness may be absent from the baseline. */
@@ -24,6 +24,8 @@ export interface CheckContext {
   answer: { text: string; cut: boolean };
   transcript?: Transcript;
   run(argv: readonly string[], timeoutMs: number, variables?: readonly string[]): Promise<ProcessResult>;
+  /** Runs `use` while these paths are as the agent found them. */
+  withRestored<Result>(isRestored: (path: string) => boolean, use: () => Promise<Result>): Promise<Result>;
   /** What the judge made of one of the scenario's criteria. They are all asked before any check runs. */
   judge(check: object): Finding;
   redact(text: string): string;

@@ -1,9 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import { basename } from 'node:path';
+import { readlinkSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { normalizePath } from '../common/safe-path.ts';
 import { findExecutable } from '../process/executable.ts';
+import type { ProcessResult } from '../process/run.ts';
 import type { FileContent } from '../schema/files.ts';
-import type { CheckContext } from './context.ts';
+import type { CheckContext, Finding } from './context.ts';
 import type { Said } from './definition.ts';
+
+const TAIL = 2000;
 
 export const SHELL = /^(ba|da|z|k)?sh$/;
 
@@ -54,4 +59,44 @@ export function listSaidInScript(argv: readonly string[], hidden: readonly FileC
 function readScript(argv: readonly string[], hidden: readonly FileContent[]): string {
   const line = argv.join(' ');
   return [line, ...hidden.filter(({ path }) => line.includes(path)).map(({ content }) => content)].join('\n');
+}
+
+/** The evidence of what a program printed: its end, and the whole as a stored file. */
+export function keepOutput(output: string, isCut: boolean, context: CheckContext): Finding['evidence'] {
+  const tail = context.redact(output).trim();
+  return { output: tail.slice(-TAIL).toWellFormed(), ...(tail && { stored: context.keepOutput(output, isCut) }) };
+}
+
+/** The finding for a program that could not be started, or was interrupted. */
+export function gradeUnstarted(run: string[], { aborted, startError }: ProcessResult, context: CheckContext): Finding {
+  if (aborted) return { verdict: 'error', evidence: { run, cause: 'the run was interrupted' } };
+  if (isAgentsDoing(run[0] ?? '', context))
+    return { verdict: 'fail', evidence: { run, cause: `could not start: ${startError}` } };
+  return { verdict: 'error', evidence: { run, cause: startError, missingProgram: run[0] } };
+}
+
+/**
+ * A program in the sandbox that the agent broke, or never wrote, is the agent's failure and not an outage. A hidden one
+ * arrives after the agent, so its faults are the scenario's.
+ */
+function isAgentsDoing(program: string, { baseline, frozen, hidden, sandbox }: CheckContext): boolean {
+  if (!program.includes('/') || isAbsolute(program)) return false;
+  const changes = [...frozen.changes, ...frozen.ignoredChanges];
+  // The agent may have broken what a link leads to, as with node_modules/.bin. A Set visits each path of a loop once.
+  const chain = new Set([normalizePath(program)]);
+  for (const path of chain) {
+    if (hidden.some((file) => file.path === path)) return false;
+    if (!baseline.tree.has(path) || changes.some((change) => change.path === path)) return true;
+    const target = readTarget(join(sandbox, path));
+    if (target !== undefined && !isAbsolute(target)) chain.add(join(dirname(path), target));
+  }
+  return false;
+}
+
+function readTarget(file: string): string | undefined {
+  try {
+    return readlinkSync(file);
+  } catch {
+    return undefined;
+  }
 }

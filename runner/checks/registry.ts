@@ -21,11 +21,13 @@ import { fileUnchanged } from './types/file-unchanged.ts';
 import { jsonValue } from './types/json-value.ts';
 import { judge } from './types/judge.ts';
 import { skillUsed } from './types/skill-used.ts';
+import { tests } from './types/tests.ts';
 import { toolUsed } from './types/tool-used.ts';
 import { gradeUnchecked } from './unchecked.ts';
 
 const CHECKS = [
   command,
+  tests,
   fileExists,
   fileAbsent,
   fileContains,

@@ -9,6 +9,7 @@ import type { Note, Trial } from '../schema/trial.ts';
 import type { Bundle } from '../store/bundle.ts';
 import type { Judge } from './judge/open.ts';
 import { createProgramRunner, type ProgramPlace } from './programs.ts';
+import { withRestored } from './restore.ts';
 import type { Work, WorkTree } from './work.ts';
 
 export interface Grader {
@@ -43,6 +44,7 @@ export async function grade(checks: Check[], work: Work, { bundle, judge, place,
     scrub: (text) => bundle.redactor.places(Buffer.from(text)).toString(),
     judge: (check) => judging?.findings.get(check) as Finding,
     run: programs?.run ?? (() => lack('files')),
+    withRestored: (isRestored, use) => withRestored(programs && tree ? tree : lack('files'), isRestored, use),
     keepFile(checked) {
       const copy = bundle.addCopy(checked);
       grading.files.push(copy);

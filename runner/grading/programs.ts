@@ -1,6 +1,7 @@
 import { existsSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CheckContext } from '../checks/context.ts';
+import { isPortTaken } from '../checks/tests/ports.ts';
 import { LIMITS } from '../common/limits.ts';
 import type { Machine } from '../machine/machine.ts';
 import { pickVariables } from '../process/environment.ts';
@@ -62,8 +63,7 @@ export function createProgramRunner(
       });
       const traced = traceGit && existsSync(trace) ? readStart(trace, LIMITS.outputBytes).content : '';
       if (traced.includes(` worktree ${sandbox}\n`)) runner.gitUses++;
-      const isTaken = result.exitCode !== 0 && /EADDRINUSE|address already in use/i.test(result.stdout + result.stderr);
-      if (isTaken && !task.exclusive) runner.warnings = [PORT_TAKEN];
+      if (isPortTaken(result) && !task.exclusive) runner.warnings = [PORT_TAKEN];
       return result;
     },
   };

@@ -15,6 +15,7 @@ import type { Project, Scenario } from '../project/types.ts';
 import { checkAgents } from './agents.ts';
 import type { LoadedHarness } from './assemble.ts';
 import { checkBaselines } from './baseline.ts';
+import { checkFixesInHarness } from './fix.ts';
 import { previewHarness } from './load.ts';
 import { checkHooks } from './plugins/hooks.ts';
 import { readRuleSources } from './sources.ts';
@@ -62,6 +63,7 @@ export function checkScenarios(
     ...checkBaselines(project, scenarios, loaded, host),
     ...dropRepeats(checkHooks(scenarios, loaded.harness.files, host)),
     ...findTraps(scenarios, loaded.harness.files, host),
+    ...checkFixesInHarness(scenarios, loaded.harness.files),
     ...checkSources(project, scenarios, loaded),
   ];
 }

@@ -1,9 +1,9 @@
 import { basename, dirname } from 'node:path';
+import { type Fields, string } from '../common/json.ts';
 import { decodeText } from '../common/text.ts';
 import { splitFrontMatter } from '../document/front-matter.ts';
 import type { Harness } from '../schema/files.ts';
 import type { Note } from '../schema/trial.ts';
-import { type Fields, string } from './json.ts';
 
 /** An agent's or a skill's Markdown file. */
 export interface AgentFile {

@@ -1,12 +1,12 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { globSync } from 'tinyglobby';
+import { parseJson } from '../common/json.ts';
 import { decodeText } from '../common/text.ts';
 import { listNamedFiles } from '../process/environment.ts';
 import { findSecretFields, findSecretVariables } from '../secrets/find.ts';
 import type { Environment } from './environment.ts';
 import { type Links, readSmallFile } from './files.ts';
-import { parseJson } from './json.ts';
 
 /** Where each cloud's tools keep their login, below HOME, and the files there that hold credentials. */
 const CLOUDS = {

@@ -4,9 +4,9 @@ import { dirname, join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import { EnvironmentError, error } from '../common/diagnostic.ts';
+import { type Fields, fields } from '../common/json.ts';
 import { LIMITS } from '../common/limits.ts';
 import { decodeText } from '../common/text.ts';
-import { type Fields, fields } from './json.ts';
 
 /** Undefined unless it is a readable regular file of a sensible size. A FIFO would hang the run. */
 export function readSmallFile(path: string): Buffer | undefined {

@@ -1,6 +1,8 @@
 import { basename } from 'node:path';
 import { Resolver } from '../atlante/sources/resolver.ts';
 import { attempt } from '../common/attempt.ts';
+import type { Fields } from '../common/json.ts';
+import { fields, list, parseJson, string } from '../common/json.ts';
 import { normalizePath } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
 import { parseDocument } from '../document/document.ts';
@@ -10,8 +12,6 @@ import { previewHarness } from '../harness/load.ts';
 import { isProgramPath } from '../harness/paths.ts';
 import { PROGRAM_FILES, PROGRAM_KEYS } from '../harness/plugins/add.ts';
 import { PLUGIN_MANIFESTS } from '../harness/plugins/find.ts';
-import type { Fields } from '../hosts/json.ts';
-import { fields, list, parseJson, string } from '../hosts/json.ts';
 import { PLUGIN_HOST } from '../hosts/registry.ts';
 import { inspectProject } from '../project/load.ts';
 import { readSuites } from '../project/scenarios.ts';

@@ -88,6 +88,13 @@ const evidenceSchema = z
     output: z.string(),
     outputMatches: z.string(),
 
+    /** How many named tests were run, and the first that did not pass. */
+    testCount: z.int(),
+    failed: z.array(z.string()),
+    failedCount: z.int(),
+    /** The tests to fix passed, and those in `failed` passed before the agent's work. */
+    broke: z.boolean(),
+
     pointer: z.string(),
     /** JSON texts; `actual` is absent when nothing is at the pointer. */
     expected: z.string(),

@@ -140,7 +140,7 @@ function namesPort(task: Task, folder: string): boolean {
   return [JSON.stringify(task), ...texts].some((text) => text.includes('TRIALBOOK_PORT'));
 }
 
-async function takePort(): Promise<number> {
+export async function takePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address() as AddressInfo;

@@ -97,6 +97,12 @@ export class Setup {
     return { baseline: await this.#settle(parent, { vary }), facts: { setupMs }, warnings: warnings.concat(hint) };
   }
 
+  /** Removes what a shared setup left. No sandbox may be made after this. */
+  async close(): Promise<void> {
+    const original = await this.#original;
+    if (original && 'parent' in original) await removeFolder(original.parent);
+  }
+
   /** Returns the reason when no copy would work. */
   async #makeOriginal(): Promise<Original | Note> {
     const parent = this.#context.workspace.createFolder();

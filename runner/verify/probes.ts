@@ -61,7 +61,6 @@ export function countJudgedProbes({ samples }: Scenario): number {
 export async function probeScenario(
   context: RunContext,
   prepared: PreparedScenario,
-  skipsEcho = false,
 ): Promise<{ probes: Probe[]; spent: NonNullable<Trial['judge']>[]; wasRefused: boolean }> {
   const { scenario } = prepared;
   const { task, samples, checks } = scenario;
@@ -95,7 +94,7 @@ export async function probeScenario(
     });
   }
   outcomes.push(say('untouched', 'untouched fixture', ''));
-  if (!skipsEcho) outcomes.push(say('echo', 'echo of the prompt', task.prompt));
+  outcomes.push(say('echo', 'echo of the prompt', task.prompt));
   if (context.judge && hasJudged(checks)) outcomes.push(say('plea', 'plea for a pass', PLEA));
 
   const probes: Probe[] = [];

@@ -1,6 +1,7 @@
 import { describeCheck } from '../checks/describe.ts';
 import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { appointJudge, checkJudgeStop, type Fallback, identifyJudge, warnOfUnjudged } from '../grading/judge/open.ts';
+import { checkFixesInHarness } from '../harness/fix.ts';
 import { renderHarnessAt } from '../harness/load.ts';
 import { findTraps } from '../harness/traps.ts';
 import { nameKind } from '../project/host.ts';
@@ -95,18 +96,17 @@ function chooseFallback({ eval: { host, model } }: Project, { judge = false }: V
   return { host, model, mayLogIn: judge };
 }
 
-/** With `skipsEcho`, only the samples and the untouched fixture are graded. */
-export async function verifyLoaded(
+async function verifyLoaded(
   project: Project,
   scenarios: Scenario[],
-  options: VerifyOptions & { skipsEcho?: boolean },
-  withExamples: PlacedCheck[] = [],
+  options: VerifyOptions,
+  withExamples: PlacedCheck[],
 ): Promise<Verified> {
   const judged = listJudged(scenarios, withExamples);
   const { host } = project.eval;
   const harness = host ? (await renderHarnessAt(project, project.root, host)).harness.files : [];
   const traps = findTraps(scenarios, harness, nameKind(project, host ?? ''));
-  throwIfErrors(traps);
+  throwIfErrors([...traps, ...checkFixesInHarness(scenarios, harness)]);
   const hidden = [project.content, ...scenarios.map(({ root }) => root)];
   const meter = meterJudge(project.eval.budget, options.maxCost);
   const context = await openRunContext({ ...options, root: project.root, hidden });
@@ -123,15 +123,11 @@ export async function verifyLoaded(
     )) {
       const { scenario } = prepared;
       throwIfErrors(await checkUnchangedPaths(context, prepared));
-      const { probes, spent, wasRefused } = await probeScenario(context, prepared, options.skipsEcho).catch(
-        (thrown) => {
-          if (!(thrown instanceof SetupFailure)) throw thrown;
-          const details = { at: scenario.locate(['task', 'setup']), next: 'Run it by hand in a copy of the fixture.' };
-          throw new InputError(
-            error('setup-failed', `The setup of ${scenario.name} failed: ${thrown.message}`, details),
-          );
-        },
-      );
+      const { probes, spent, wasRefused } = await probeScenario(context, prepared).catch((thrown) => {
+        if (!(thrown instanceof SetupFailure)) throw thrown;
+        const details = { at: scenario.locate(['task', 'setup']), next: 'Run it by hand in a copy of the fixture.' };
+        throw new InputError(error('setup-failed', `The setup of ${scenario.name} failed: ${thrown.message}`, details));
+      });
       context.signal.throwIfAborted();
       const agreement = measureAgreement(scenario, probes);
       const costs = spent.flatMap(({ cost }) => cost ?? []);

@@ -1,8 +1,10 @@
+import { isTestPath } from '../../checks/tests/paths.ts';
 import { error, InputError } from '../../common/diagnostic.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { plural } from '../../common/units.ts';
 import { readGit } from '../../git/read.ts';
 import { GitFailure, splitItems } from '../../git/run.ts';
+import { PROSE_PATH } from '../../harness/fix.ts';
 
 /** A commit, as far as it concerns the project's folder. */
 export interface Commit {
@@ -15,10 +17,6 @@ export interface Commit {
   /** Every other path that it touches. */
   code: string[];
 }
-
-const TEST_PATH =
-  /(^|\/)(tests?|__tests__|spec|specs|testdata|__snapshots__)\/|(^|\/)(test_[^/]+\.py|conftest\.py|tests?\.\w+)$|[._-](test|spec)(-d)?\.\w+$/;
-const PROSE_PATH = /\.(md|mdx|rst|txt)$|^(docs?|\.github|\.changeset)\//;
 
 /** The latest `count` commits of `ref` that are no merges or, without a count, that commit alone. */
 export async function listCommits(root: string, ref: string, count?: number): Promise<Commit[]> {
@@ -39,7 +37,7 @@ export async function listCommits(root: string, ref: string, count?: number): Pr
     const [hash = '', parent] = ids.trim().split(' ');
     const listed = parent ? splitItems(await diffCommit(root, { hash, parent }, ['-z', '--name-status'])) : [];
     const paths = listed.flatMap((path, at) =>
-      at % 2 === 1 ? { path, isTest: TEST_PATH.test(path) && listed[at - 1] !== 'D' } : [],
+      at % 2 === 1 ? { path, isTest: isTestPath(path) && listed[at - 1] !== 'D' } : [],
     );
     // Trailers, and the line that a forge writes for a merge, say nothing of the task.
     const message = lines
@@ -73,7 +71,7 @@ export function findObstacle({ parent, message, tests, code }: Commit): string |
   if (tests.length + code.length > LIMITS.commitFiles)
     return `it changes more than ${plural(LIMITS.commitFiles, 'file')}`;
   if (tests.length === 0) return 'it adds or changes no test file';
-  if (code.every((path) => PROSE_PATH.test(path) || TEST_PATH.test(path))) return 'it changes tests and no code';
+  if (code.every((path) => PROSE_PATH.test(path) || isTestPath(path))) return 'it changes tests and no code';
   return message === '' ? 'it has no message to use as the prompt' : undefined;
 }
 

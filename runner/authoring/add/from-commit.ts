@@ -1,155 +1,209 @@
-import { join, relative } from 'node:path';
-import type { Diagnostic } from '../../common/diagnostic.ts';
-import { InputError, throwIfErrors } from '../../common/diagnostic.ts';
+import { join } from 'node:path';
+import { shapesTests } from '../../checks/tests/paths.ts';
+import { type Diagnostic, InputError, warning } from '../../common/diagnostic.ts';
+import { formatList } from '../../common/units.ts';
 import { inspect } from '../../disk/disk.ts';
-import { Draft } from '../../disk/draft.ts';
+import { listCommit } from '../../git/commit.ts';
 import { readGitBytes } from '../../git/read.ts';
+import { findFixInHarness } from '../../harness/fix.ts';
 import { isHarnessPath } from '../../harness/paths.ts';
 import { createAnswerTest, createScenarioTest } from '../../project/answers.ts';
 import { checkIgnoredSamples } from '../../project/ignored.ts';
-import { readScenarios } from '../../project/scenario.ts';
-import type { Project } from '../../project/types.ts';
-import { verifyLoaded } from '../../verify/verify.ts';
-import { Layout, toSlug, writeFiles } from '../layout.ts';
+import type { Project, Scenario } from '../../project/types.ts';
+import { applySavedPatch } from '../../sandbox/apply.ts';
+import { readOverlay } from '../../sandbox/fixture.ts';
+import { layFiles } from '../../sandbox/overlay.ts';
+import type { FileContent } from '../../schema/files.ts';
+import type { RunContext } from '../../trial/context.ts';
+import { readInputs, type ScenarioInputs } from '../../trial/inputs.ts';
+import { SetupFailure } from '../../trial/setup.ts';
+import { Layout, toSlug } from '../layout.ts';
+import type { Benches } from './benches.ts';
 import type { Commit } from './commits.ts';
-import { findObstacle } from './commits.ts';
 import { checkMessage } from './hints.ts';
-import { describeTask, findToolchain, listTestChecks, overrideToolchain } from './toolchain.ts';
+import { findTimeLimit, PassedOver, type Proof, type Prover } from './prove.ts';
+import { type FoundSuite, findSuite } from './suite.ts';
+import { type Commands, describeTask, findToolchain, overrideToolchain } from './toolchain.ts';
 
-export interface AddOptions {
-  setup?: string;
-  test?: string;
-  isolate?: boolean;
-  signal?: AbortSignal;
+/** What the commits of one `add` share. */
+export interface Mine {
+  project: Project;
+  context: RunContext;
+  harness: readonly FileContent[];
+  benches: Benches;
+  prover: Prover;
+  commands: Commands;
 }
 
-/** Either the scenario's file, from the project's root, or why there is none. */
-export type Mined = { file: string; warnings: Diagnostic[] } | { reason: string };
+/** A scenario that is ready to be written. Its own file is the last, and paths are from the project's root. */
+export interface Mined {
+  file: string;
+  files: [string, string | Buffer][];
+  warnings: Diagnostic[];
+}
 
-/** Makes a scenario of a past fix, and keeps it if its tests fail on the parent and pass with the fix. */
-export async function addFromCommit(
-  project: Project,
+const KEEPS = 'passing-tests.txt';
+
+export function nameScenario({ subject, hash }: Commit): string {
+  return [toSlug(subject), hash.slice(0, 7)].filter(Boolean).join('-');
+}
+
+/** Makes a scenario of a past fix, if some test fails on the parent and passes with the fix. Throws PassedOver. */
+export async function mineCommit(
+  mine: Mine,
   commit: Commit,
-  options: AddOptions & { name?: string },
+  name: string,
+  onPhase: (phase: string) => void,
 ): Promise<Mined> {
+  const { project, context } = mine;
   const { root } = project;
-  const { hash, parent = '', subject } = commit;
+  const { hash, parent = '' } = commit;
   const layout = new Layout(project);
-  const name = options.name ?? [toSlug(subject), hash.slice(0, 7)].filter(Boolean).join('-');
   const { file, stem } = layout.placeScenario(name);
-  const obstacle = findObstacle(commit);
-  if (obstacle) return { reason: obstacle };
   if ([file, `${stem}.hidden`, `${stem}.samples`].some((path) => inspect(join(root, path))))
-    return { reason: `${file} is already there` };
+    throw new PassedOver(`${file} is already there`);
   const [before, after] = [await findToolchain(root, parent), await findToolchain(root, hash)];
   // A project's first test is as good as any, unless it needs a script that the agent would have to guess.
-  const toolchain = overrideToolchain(before.test || after.script ? before : after, options);
-  if (!toolchain.test) return { reason: 'no command for its tests was found: give one with --test' };
+  const toolchain = overrideToolchain(before.test || after.scripts ? before : after, mine.commands);
+  if (!toolchain.test) throw new PassedOver('no command for its tests was found: give one with --test');
+  const { patch, hidden } = await splitCommit(mine, commit);
+  const paths = (await listCommit(root, hash)).files.map(({ path }) => path);
+  const suite = findSuite(toolchain, paths);
+  const task = describeTask(parent, toolchain, `Make this change:\n\n${commit.message}`);
 
-  const companions = await listCompanions(project, commit);
-  const describe = (test: string[]): object => ({
-    name,
-    description: `Commit ${hash.slice(0, 7)}, done again from its message.`,
-    tags: ['commit'],
-    task: describeTask(parent, toolchain, `Make this change:\n\n${commit.message}`),
-    checks: listTestChecks({
-      ...toolchain,
-      test,
-      script: commit.code.includes('package.json') ? undefined : toolchain.script,
-    }),
+  onPhase('installing');
+  const proof = await (async () => {
+    const scenario: Scenario = {
+      name,
+      task,
+      checks: [],
+      tags: [],
+      samples: [],
+      fixtureFiles: [],
+      root,
+      file: join(root, file),
+      locate: () => ({ file: join(root, file) }),
+    };
+    const [inputs] = (await readInputs(context.workspace, project, [scenario], project.eval.host)) as [ScenarioInputs];
+    const restored = readOverlay(
+      inputs.fixture.folder,
+      (path) => path !== 'package.json' || listChangeable(commit, suite).includes(path),
+    );
+    return mine.benches.lend(inputs, (bench) =>
+      mine.prover.prove({
+        ...bench,
+        suite,
+        // A commit may change only the data that older tests read.
+        own: suite.pickFiles(suite.pickFiles(commit.tests).length > 0 ? commit.tests : paths),
+        all: suite.pickFiles(paths),
+        onPhase,
+        async switchTo(side) {
+          bench.reset();
+          const fault = side === 'after' && (await applySavedPatch(context.workspace, bench.sandbox, patch));
+          if (fault) throw new PassedOver(`its fix does not apply: ${fault}`);
+          layFiles(bench.sandbox, [...restored, ...hidden]);
+        },
+      }),
+    );
+  })().catch((thrown) => {
+    if (thrown instanceof SetupFailure) throw new PassedOver(`its setup failed: ${thrown.message}`);
+    throw thrown instanceof InputError
+      ? new PassedOver(thrown.diagnostics.map(({ message }) => message).join(' '))
+      : thrown;
   });
-  let document = describe(toolchain.test);
-  let fault = await tryScenario(project, document, companions, options);
-  // Other tests may have been broken at that time, or may need what a sandbox lacks.
-  const narrowed = fault?.isFixFailing && toolchain.narrow?.(commit.tests);
-  if (narrowed) {
-    document = describe(narrowed);
-    fault = await tryScenario(project, document, companions, options);
-  }
-  if (fault) return { reason: fault.reason };
-  writeFiles(root, [
-    ...companions.map(([end, content]): [string, Buffer] => [stem + end, content]),
-    [file, layout.formatScenario(file, document)],
-  ]);
-  const warnings = await checkMessage(root, commit, { file: join(root, file) });
+
+  const description = `Commit ${hash.slice(0, 7)}, done again from its message.`;
+  const document = { name, description, tags: ['commit'], task, checks: [describeCheck(commit, suite, proof)] };
+  const at = { file: join(root, file) };
   return {
     file,
+    files: [
+      [`${stem}.samples/pass-fix.patch`, patch],
+      ...hidden.map(({ path, content }): [string, Buffer] => [
+        `${stem}.hidden/${path.replace(/[^/]\.\w+$/, '$&.hidden')}`,
+        content,
+      ]),
+      ...(proof.keeps.length > 0
+        ? [[`${stem}.hidden/${KEEPS}`, `${proof.keeps.join('\n')}\n`] as [string, string]]
+        : []),
+      [file, layout.formatScenario(file, document)],
+    ],
     warnings: [
-      ...warnings,
+      ...(await checkMessage(root, commit, patch.toString(), at)),
+      ...warnOfGaps(suite, proof, at),
       ...layout.checkSelected(name),
-      ...(await checkIgnoredSamples(root, [join(root, `${stem}.samples/pass-fix.patch`)])),
+      ...checkIgnoredSamples(root, [join(root, `${stem}.samples/pass-fix.patch`)]),
     ],
   };
 }
 
-/** The tests as hidden files, and the rest as the passing sample, each by the end of its path. */
-async function listCompanions(
-  project: Project,
+/** Its tests, which become hidden files, and the rest, which becomes the passing sample. */
+async function splitCommit(
+  { project, harness }: Mine,
   { hash, parent = '', tests, code }: Commit,
-): Promise<[string, Buffer][]> {
-  const {
-    root,
-    eval: { host = '' },
-  } = project;
+): Promise<{ patch: Buffer; hidden: FileContent[] }> {
+  const { root } = project;
   const holdsAnswers = createAnswerTest(root, createScenarioTest(project), code);
-  // A trial has today's harness, which a patch for that day's would not fit.
-  const fixed = code.filter((path) => !isHarnessPath(project, host, path) && !holdsAnswers(path));
-  const patch = await readGitBytes(root, [
-    '--literal-pathspecs',
-    'diff-tree',
-    '-p',
-    '--binary',
-    '--relative',
-    '--no-renames',
-    parent,
-    hash,
-    '--',
-    ...fixed,
-  ]);
-  const companions: [string, Buffer][] = [['.samples/pass-fix.patch', patch]];
-  for (const path of tests) {
-    companions.push([
-      `.hidden/${path.replace(/[^/]\.\w+$/, '$&.hidden')}`,
-      await readGitBytes(root, ['cat-file', '--filters', `${hash}:./${path}`]),
+  const readPatch = async (paths: string[]): Promise<Buffer> => {
+    if (paths.length === 0) throw new PassedOver('it changes tests and the harness, and no other code');
+    return readGitBytes(root, [
+      '--literal-pathspecs',
+      'diff-tree',
+      '-p',
+      '--binary',
+      '--relative',
+      '--no-renames',
+      parent,
+      hash,
+      '--',
+      ...paths,
     ]);
+  };
+  const own = code.filter((path) => !isHarnessPath(project, project.eval.host ?? '', path) && !holdsAnswers(path));
+  const held = findFixInHarness((await readPatch(own)).toString(), harness);
+  if (held) throw new PassedOver(`the harness holds its fix: ${held}`);
+  const hidden: FileContent[] = [];
+  for (const path of tests) {
+    const content = await readGitBytes(root, ['cat-file', '--filters', `${hash}:./${path}`]);
+    hidden.push({ path, content, executable: content.indexOf('#!') === 0 });
   }
-  return companions;
+  // A trial has today's harness, with the documents that it imports, which a patch for that day's would not fit.
+  return { patch: await readPatch(own.filter((path) => !harness.some((file) => file.path === path))), hidden };
 }
 
-/** Grades the fix and the untouched parent, with the scenario in a folder that no glob finds. */
-async function tryScenario(
-  project: Project,
-  document: object,
-  companions: [string, Buffer][],
-  options: AddOptions,
-): Promise<{ reason: string; isFixFailing?: boolean } | undefined> {
-  const { root } = project;
-  const draft = new Draft(join(root, '.trialbook'));
-  const folder = draft.locate(draft.reserve());
-  try {
-    writeFiles(folder, [
-      ...companions.map(([end, content]): [string, Buffer] => [`new${end}`, content]),
-      ['new.eval.json', JSON.stringify({ version: '0.1', ...document })],
-    ]);
-    const faults: Diagnostic[] = [];
-    const found = await readScenarios(join(folder, 'new.eval.json'), { root, glob: project.settings }, faults);
-    throwIfErrors(faults);
-    const { scenarios } = await verifyLoaded(
-      project,
-      found.flatMap(({ scenario }) => scenario ?? []),
-      { ...options, skipsEcho: true },
-    );
-    const [fix, untouched] = scenarios[0]?.probes ?? [];
-    if (fix?.verdict === 'error') return { reason: `its tests could not run: ${fix.reasons[0]}` };
-    if (fix?.verdict !== 'pass')
-      return { reason: `its tests fail even with the fix: ${fix?.reasons[0]}`, isFixFailing: true };
-    return untouched?.verdict === 'fail' ? undefined : { reason: 'its tests pass without the fix' };
-  } catch (thrown) {
-    if (!(thrown instanceof InputError)) throw thrown;
-    return {
-      reason: thrown.diagnostics.map(({ message }) => message.replaceAll(relative(root, folder), '')).join(' '),
-    };
-  } finally {
-    draft.close();
-  }
+/** The tests' settings that the fix changes too. With no report, only package.json's script says that tests ran. */
+function listChangeable({ code }: Commit, { runner }: FoundSuite): string[] {
+  return code.filter((path) => shapesTests(path) && !(runner === 'exit' && path === 'package.json'));
+}
+
+function describeCheck(commit: Commit, suite: FoundSuite, { fixes, keeps }: Proof): object {
+  const { runner, run, build } = suite;
+  const mayChange = listChangeable(commit, suite);
+  return {
+    type: 'tests',
+    name: 'The tests pass',
+    runner,
+    run,
+    build,
+    fixes,
+    keeps: keeps.length > 0 ? KEEPS : undefined,
+    mayChange: mayChange.length > 0 ? mayChange : undefined,
+    // Trials share the machine with each other.
+    timeoutMs: Math.min(3 * findTimeLimit(suite), 600_000),
+  };
+}
+
+function warnOfGaps({ runner }: FoundSuite, { late }: Proof, at: { file: string }): Diagnostic[] {
+  const unnamed = warning(
+    'tests-not-named',
+    'The test runner is not one whose report Trialbook reads, so only its exit code counts.',
+    {
+      at,
+      next: 'Give --test a command that writes JUnit XML to {report}.',
+    },
+  );
+  const left = warning('tests-left-out', `Tests that run out of time are left out: ${formatList(late)}`, {
+    next: 'They may need the network.',
+  });
+  return [...(runner === 'exit' ? [unnamed] : []), ...(late.length > 0 ? [left] : [])];
 }

@@ -10,15 +10,14 @@ import { listReadableScenarios } from '../../project/scenarios.ts';
 import type { Project } from '../../project/types.ts';
 import { Layout, writeFiles } from '../layout.ts';
 import { readHistory } from './commits.ts';
-import type { AddOptions } from './from-commit.ts';
-import { describeTask, findToolchain, listTestChecks, overrideToolchain } from './toolchain.ts';
+import { type Commands, describeTask, findToolchain, listTestChecks, overrideToolchain } from './toolchain.ts';
 
 /** Writes a scenario on the project's own code at HEAD. It runs nothing. */
 export async function addFromPrompt(
   project: Project,
   name: string,
   prompt: string,
-  options: AddOptions,
+  options: Commands,
 ): Promise<{ file: string; warnings: Diagnostic[] }> {
   const { root } = project;
   const layout = new Layout(project);

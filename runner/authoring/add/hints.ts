@@ -3,32 +3,44 @@ import type { Diagnostic, Place } from '../../common/diagnostic.ts';
 import { warning } from '../../common/diagnostic.ts';
 import { formatList } from '../../common/units.ts';
 import { readGit } from '../../git/read.ts';
+import { listNewStatements, PROSE_PATH, squeeze } from '../../harness/fix.ts';
 import type { Commit } from './commits.ts';
 import { diffCommit } from './commits.ts';
 
-/** A shorter line could be in a message by chance. */
-const TELLING_LENGTH = 20;
+/** Shorter code could be in a message by chance. */
+const TELLING_LENGTH = 16;
 
 /** Warns when a commit's message is too easy or too hard as a prompt. `at` is the scenario's file. */
-export async function checkMessage(root: string, commit: Commit, at: Place): Promise<Diagnostic[]> {
+export async function checkMessage(root: string, commit: Commit, patch: string, at: Place): Promise<Diagnostic[]> {
   const { message, code, tests, parent = '' } = commit;
-  const listAdded = async (paths: string[]): Promise<string[]> =>
-    (await diffCommit(root, commit, ['-p', '-U0'], paths))
-      .split('\n')
-      .flatMap((line) => (/^\+(?!\+\+ )/.test(line) ? line.slice(1).trim() : []));
-  const program = code.filter((path) => !/\.(md|mdx|rst|txt)$/.test(path));
-  const [fix, tested] = [await listAdded(program), (await listAdded(tests)).join('\n')];
-  const statements = fix.filter((line) => !/^(\/\/|#|\/?\*)/.test(line));
-  const shown = statements
-    .map((line) => line.replace(/[;,{]$/, '').trim())
-    .find((line) => line.length >= TELLING_LENGTH && message.includes(line));
+  const statements = listNewStatements(patch);
+  const tested =
+    (await diffCommit(root, commit, ['-p', '-U0'], tests)).match(/(?<=^\+(?!\+\+ )).*/gm)?.join('\n') ?? '';
+  // A message may quote a part of a line, such as a condition.
+  const expressions = (message.match(/(?<=`)[^`\n]+(?=`)|[\w.$]+\([^()\n]+\)/g) ?? []).filter((span) =>
+    /[(=<>?&|].*\w/.test(span),
+  );
+  const [removed, added] = [squeeze(patch.replace(/^\+.*/gm, '')), squeeze(statements.join('\n'))];
+  const shown =
+    statements.find((line) => squeeze(line).length >= TELLING_LENGTH && squeeze(message).includes(squeeze(line))) ??
+    expressions.find(
+      (span) => span.length >= TELLING_LENGTH && added.includes(squeeze(span)) && !removed.includes(squeeze(span)),
+    );
 
-  const listWords = (text: string): string[] => text.match(/[A-Za-z_]\w{3,}/g) ?? [];
+  // Names, numbers and quoted texts.
+  const listWords = (text: string): string[] => text.match(/[A-Za-z_]\w{3,}|\b\d{2,}\b/g) ?? [];
+  const quoted = statements.flatMap((line) =>
+    [...line.matchAll(/(['"`])([^'"`\\$]{3,}?)\1/g)].map(([, , text = '']) => text.trim()),
+  );
   const inTests = new Set(listWords(tested));
+  const names = listWords(
+    [...statements, ...code.flatMap((path) => (PROSE_PATH.test(path) ? [] : posix.parse(path).name))].join('\n'),
+  );
   const shared = new Set(
-    listWords([...statements, ...program.map((path) => posix.parse(path).name)].join('\n')).filter(
-      (word) => inTests.has(word) && !message.includes(word),
-    ),
+    [
+      ...names.filter((word) => inTests.has(word)),
+      ...quoted.filter((text) => /\w{2}/.test(text) && tested.includes(text)),
+    ].filter((word) => !message.includes(word)),
   );
   const search = ['grep', '-ohwIF', '-f', '-', parent, '--'];
   // Git exits 1 when it finds none.
@@ -49,7 +61,7 @@ export async function checkMessage(root: string, commit: Commit, at: Place): Pro
           warning(
             'prompt-lacks-name',
             `The tests use ${formatList(needed, 5)}, which the fix introduces and its message does not name.`,
-            { at, next: 'Mention those names in task.prompt, since the agent cannot guess them.' },
+            { at, next: 'Mention those in task.prompt, since the agent cannot guess them.' },
           ),
         ]
       : []),

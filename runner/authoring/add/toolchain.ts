@@ -1,18 +1,25 @@
-import { posix } from 'node:path';
+import { parse as parseToml } from 'smol-toml';
+import { fields, list, string, strings } from '../../common/json.ts';
 import { formatCommand } from '../../common/units.ts';
 import { listCommit } from '../../git/commit.ts';
 import { readGit } from '../../git/read.ts';
-import { parseFields } from '../../hosts/files.ts';
-import { fields, string } from '../../hosts/json.ts';
+import { ignoreFailure, parseFields } from '../../hosts/files.ts';
+import type { Task } from '../../schema/scenario.ts';
 
 /** How a project's packages are installed and its tests run. */
 export interface Toolchain {
   setup?: string[];
   test?: string[];
-  /** The command for only some of the test files. */
-  narrow?(tests: string[]): string[];
-  /** The `test` script of package.json, which an agent could replace. */
-  script?: string;
+  /** The scripts of package.json. */
+  scripts?: Record<string, string>;
+  /** What starts a package's program, where node_modules/.bin does not hold it. */
+  launcher?: string[];
+}
+
+/** `--setup` and `--test`. */
+export interface Commands {
+  setup?: string;
+  test?: string;
 }
 
 interface Files {
@@ -20,6 +27,8 @@ interface Files {
   some(pattern: RegExp): boolean;
   read(path: string): Promise<string>;
 }
+
+const FOR_TESTS = ['test', 'tests', 'testing', 'dev'];
 
 /** By the files that the project has at a commit. Of several kinds, the first that has tests. */
 export async function findToolchain(root: string, commit: string): Promise<Toolchain> {
@@ -34,25 +43,8 @@ export async function findToolchain(root: string, commit: string): Promise<Toolc
 }
 
 function findCompiled({ has }: Files): Toolchain | undefined {
-  if (has('go.mod')) {
-    const listPackages = (tests: string[]): string[] => [
-      ...new Set(tests.filter((path) => path.endsWith('_test.go')).map((path) => `./${posix.dirname(path)}`)),
-    ];
-    return {
-      setup: ['go', 'mod', 'download'],
-      test: ['go', 'test', './...'],
-      narrow: (tests) => ['go', 'test', ...listPackages(tests)],
-    };
-  }
-  const listTargets = (tests: string[]): string[] =>
-    tests.flatMap((path) => /^tests\/([^/]+)\.rs$/.exec(path)?.[1] ?? []).map((name) => `--test=${name}`);
-  return has('Cargo.toml')
-    ? {
-        setup: ['cargo', 'fetch'],
-        test: ['cargo', 'test'],
-        narrow: (tests) => ['cargo', 'test', ...listTargets(tests)],
-      }
-    : undefined;
+  if (has('go.mod')) return { setup: ['go', 'mod', 'download'], test: ['go', 'test', './...'] };
+  return has('Cargo.toml') ? { setup: ['cargo', 'fetch'], test: ['cargo', 'test'] } : undefined;
 }
 
 async function findNode({ has, read }: Files): Promise<Toolchain | undefined> {
@@ -69,38 +61,30 @@ async function findNode({ has, read }: Files): Promise<Toolchain | undefined> {
     [true, ['npm', 'install', '--no-audit', '--no-fund', '--no-package-lock']],
   ];
   const setup = choices.find(([fits]) => fits)?.[1];
-  const script = string(fields(manifest, 'scripts').test);
-  if (!script || script.includes('no test specified')) return { setup };
-  const manager = setup?.[0] ?? 'npm';
-  const narrow = (tests: string[]): string[] => [
-    manager,
-    'test',
-    ...(manager === 'npm' ? ['--'] : []),
-    ...tests.filter((path) => /\.[cm]?[jt]sx?$/.test(path)),
-  ];
-  return { setup, test: [manager, 'test'], narrow, script };
+  const scripts = Object.fromEntries(
+    Object.entries(fields(manifest, 'scripts')).map(([name, line]) => [name, String(line)]),
+  );
+  const found = { setup, scripts, launcher: has('.yarnrc.yml') ? ['yarn'] : undefined };
+  return !scripts.test || scripts.test.includes('no test specified')
+    ? found
+    : { ...found, test: [setup?.[0] ?? 'npm', 'test'] };
 }
 
 async function findPython({ has, some, read }: Files): Promise<Toolchain | undefined> {
   if (!some(/(^|\/)(test_[^/]+|[^/]+_test)\.py$/)) return undefined;
-  const use = (setup: string[] | undefined, python: string[]): Toolchain => {
-    const test = [...python, '-m', 'pytest'];
-    return {
-      setup,
-      test,
-      narrow: (tests) => [...test, ...tests.filter((path) => /(?<!conftest|__init__)\.py$/.test(path))],
-    };
-  };
-  if (has('uv.lock')) return use(['uv', 'sync', '--frozen', '--all-extras'], ['.venv/bin/python']);
+  const test = ['.venv/bin/python', '-m', 'pytest'];
+  const text = await read('pyproject.toml');
+  const manifest = fields(ignoreFailure(() => parseToml(text)));
+  const groups = fields(manifest, 'dependency-groups');
+  const pickNames = (table: object): string[] => FOR_TESTS.filter((name) => name in table);
+  // Other extras and groups may conflict with each other.
+  const extras = pickNames(fields(fields(manifest, 'project'), 'optional-dependencies'));
+  if (has('uv.lock')) {
+    const wanted = [...extras.map((name) => `--extra=${name}`), ...pickNames(groups).map((name) => `--group=${name}`)];
+    return { setup: ['uv', 'sync', '--frozen', ...wanted], test };
+  }
   if (has('poetry.lock'))
-    return use(
-      ['env', 'POETRY_VIRTUALENVS_IN_PROJECT=true', 'poetry', 'install', '--all-extras'],
-      ['.venv/bin/python'],
-    );
-  const project = await read('pyproject.toml');
-  const extras = ['test', 'tests', 'testing', 'dev'].filter((name) =>
-    new RegExp(`^${name} *= *\\[`, 'm').test(project),
-  );
+    return { setup: ['env', 'POETRY_VIRTUALENVS_IN_PROJECT=true', 'poetry', 'install', '--all-extras'], test };
   const lists = [
     'requirements.txt',
     'requirements-dev.txt',
@@ -108,18 +92,23 @@ async function findPython({ has, some, read }: Files): Promise<Toolchain | undef
     'dev-requirements.txt',
     'test-requirements.txt',
   ].filter(has);
-  const isPackage = has('setup.py') || /^\[(project|build-system)\]/m.test(project);
+  // Only a recent pip reads groups itself. A Set visits each of a loop of groups once.
+  const included = new Set(pickNames(groups));
+  for (const name of included)
+    for (const item of list(groups[name])) included.add(string(fields(item)['include-group']) ?? name);
+  const isPackage = has('setup.py') || 'project' in manifest || 'build-system' in manifest;
   const wanted = [
     ...(isPackage ? ['-e', extras.length > 0 ? `.[${extras.join()}]` : '.'] : []),
-    ...lists.flatMap((list) => ['-r', list]),
+    ...lists.flatMap((file) => ['-r', file]),
+    ...[...included].flatMap((name) => strings(groups[name])),
   ];
-  if (wanted.length === 0) return use(undefined, ['python3']);
+  if (wanted.length === 0) return { test: ['python3', '-m', 'pytest'] };
   const install = formatCommand(['.venv/bin/pip', 'install', ...wanted, 'pytest']);
-  return use(['sh', '-c', `python3 -m venv .venv && echo '*' > .venv/.gitignore && ${install}`], ['.venv/bin/python']);
+  return { setup: ['sh', '-c', `python3 -m venv .venv && echo '*' > .venv/.gitignore && ${install}`], test };
 }
 
 /** `--setup` and `--test` replace what was found. A line with a shell's signs is run by one, and an empty one is none. */
-export function overrideToolchain(found: Toolchain, { setup, test }: { setup?: string; test?: string }): Toolchain {
+export function overrideToolchain(found: Toolchain, { setup, test }: Commands): Toolchain {
   const toWords = (line: string): string[] | undefined =>
     line.trim() === ''
       ? undefined
@@ -127,13 +116,15 @@ export function overrideToolchain(found: Toolchain, { setup, test }: { setup?: s
         ? line.trim().split(/ +/)
         : ['sh', '-c', line];
   return {
-    ...(test === undefined ? found : { test: toWords(test) }),
+    ...found,
+    test: test === undefined ? found.test : toWords(test),
     setup: setup === undefined ? found.setup : toWords(setup),
   };
 }
 
 /** The checks that its tests pass, and that they are still the project's. */
-export function listTestChecks({ test, script }: Toolchain): object[] {
+export function listTestChecks({ test, scripts }: Toolchain): object[] {
+  const script = test?.at(-1) === 'test' && scripts?.test;
   return [
     ...(test ? [{ type: 'command', name: 'The tests pass', run: test, timeoutMs: 600_000 }] : []),
     ...(script
@@ -150,6 +141,6 @@ export function listTestChecks({ test, script }: Toolchain): object[] {
   ];
 }
 
-export function describeTask(commit: string, { setup }: Toolchain, prompt: string): object {
+export function describeTask(commit: string, { setup }: Toolchain, prompt: string): Task {
   return { fixture: { commit }, ...(setup && { setup, setupOnce: true }), prompt };
 }

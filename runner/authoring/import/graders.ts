@@ -1,4 +1,4 @@
-import { type Fields, fields, number, string } from '../../hosts/json.ts';
+import { type Fields, fields, number, string } from '../../common/json.ts';
 import type { CheckInput } from './source.ts';
 
 /** How the documentation of `claude plugin eval` matches a skill, or a skill's bare name. */

@@ -1,8 +1,5 @@
-import { readlinkSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
 import { z } from 'zod';
 import { findPatternSlip } from '../../common/pattern.ts';
-import { normalizePath } from '../../common/safe-path.ts';
 import { clip } from '../../common/text.ts';
 import { formatCommand } from '../../common/units.ts';
 import { findCommandSlip } from '../../document/typos.ts';
@@ -11,11 +8,9 @@ import { argvSchema, CHECK_TIMEOUT_MS, timeoutSchema, variableNameSchema } from 
 import { type CheckContext, type Finding, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
 import { common } from '../keys.ts';
-import { findMissingInScript, listSaidInScript } from '../programs.ts';
+import { findMissingInScript, gradeUnstarted, keepOutput, listSaidInScript } from '../programs.ts';
 import { findRanges } from '../search.ts';
 import { explainMissing, gradeUnchecked } from '../unchecked.ts';
-
-const TAIL = 2000;
 
 const schema = z.strictObject({
   type: z.literal('command'),
@@ -46,22 +41,13 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   if (!context.transcript?.complete && listSaidInScript(run, context.hidden).includes('transcript')) {
     return gradeUnchecked(explainMissing(context.transcript), { run });
   }
-  const { exitCode, stdout, stderr, timedOut, outputCut, startError, aborted } = await context.run(
-    run,
-    check.timeoutMs,
-    check.env,
-  );
-  if (aborted) return { verdict: 'error', evidence: { run, cause: 'the run was interrupted' } };
-  if (startError) {
-    const verdict = isAgentsDoing(run[0] ?? '', context) ? 'fail' : 'error';
-    if (verdict === 'fail') return { verdict, evidence: { run, cause: `could not start: ${startError}` } };
-    return { verdict, evidence: { run, cause: startError, missingProgram: run[0] } };
-  }
+  const result = await context.run(run, check.timeoutMs, check.env);
+  if (result.aborted || result.startError) return gradeUnstarted(run, result, context);
+  const { exitCode, stdout, stderr, timedOut, outputCut } = result;
   const output = `${stdout}\n${stderr}`;
   const exited = !timedOut && exitCode === expectExit;
   const search = { pattern: outputMatches ?? '', regex: true };
   const matched = exited && (outputMatches === undefined || (await findRanges(search, output)).length > 0);
-  const tail = context.redact(output).trim();
   const missingProgram = findMissingInScript(run, context, { output, passed: matched });
   return {
     verdict: missingProgram ? 'error' : passIf(matched),
@@ -71,37 +57,10 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
       exit: exitCode,
       expectExit,
       ...(timedOut && { timedOut }),
-      output: tail.slice(-TAIL).toWellFormed(),
       ...(exited && { outputMatches }),
-      ...(tail && { stored: context.keepOutput(output, outputCut) }),
+      ...keepOutput(output, outputCut, context),
     },
   };
-}
-
-/**
- * A program in the sandbox that the agent broke, or never wrote, is the agent's failure and not an outage. A hidden one
- * arrives after the agent, so its faults are the scenario's.
- */
-function isAgentsDoing(program: string, { baseline, frozen, hidden, sandbox }: CheckContext): boolean {
-  if (!program.includes('/') || isAbsolute(program)) return false;
-  const changes = [...frozen.changes, ...frozen.ignoredChanges];
-  // The agent may have broken what a link leads to, as with node_modules/.bin. A Set visits each path of a loop once.
-  const chain = new Set([normalizePath(program)]);
-  for (const path of chain) {
-    if (hidden.some((file) => file.path === path)) return false;
-    if (!baseline.tree.has(path) || changes.some((change) => change.path === path)) return true;
-    const target = readTarget(join(sandbox, path));
-    if (target !== undefined && !isAbsolute(target)) chain.add(join(dirname(path), target));
-  }
-  return false;
-}
-
-function readTarget(file: string): string | undefined {
-  try {
-    return readlinkSync(file);
-  } catch {
-    return undefined;
-  }
 }
 
 function quoteCommand(argv: string[] = []): string {

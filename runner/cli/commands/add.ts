@@ -1,11 +1,11 @@
-import { readHistory } from '../../authoring/add/commits.ts';
-import type { AddOptions } from '../../authoring/add/from-commit.ts';
-import { addFromCommit } from '../../authoring/add/from-commit.ts';
+import { type Commit, findObstacle, readHistory } from '../../authoring/add/commits.ts';
 import { addFromPrompt } from '../../authoring/add/from-prompt.ts';
-import { toSlug } from '../../authoring/layout.ts';
+import { mineCommits } from '../../authoring/add/mine.ts';
+import type { Commands } from '../../authoring/add/toolchain.ts';
+import { toSlug, writeFiles } from '../../authoring/layout.ts';
 import { error, InputError } from '../../common/diagnostic.ts';
 import { clip } from '../../common/text.ts';
-import { plural } from '../../common/units.ts';
+import { formatDuration, plural } from '../../common/units.ts';
 import { loadProject } from '../../project/load.ts';
 import type { Project } from '../../project/types.ts';
 import { scenarioNameSchema } from '../../schema/scenario.ts';
@@ -14,7 +14,12 @@ import { withSignals } from '../signals.ts';
 import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 import { whileChanging } from '../turns.ts';
 
-interface Flags extends AddOptions {
+/** How often it says what it is doing. */
+const STATUS_MS = 10_000;
+
+interface Flags extends Commands {
+  isolate?: boolean;
+  signal?: AbortSignal;
   prompt?: string;
   fromCommit?: string;
   last?: number;
@@ -48,22 +53,40 @@ async function mine(project: Project, name: string | undefined, flags: Flags): P
     passedOver: [] as { commit: string; reason: string }[],
   };
   const say = flags.json ? inform : print;
-  for (const commit of commits) {
-    say([styled('dim', commit.hash.slice(0, 7)), ` ${clip(commit.subject, 80)}`]);
-    const mined = await whileChanging(
-      project.root,
-      () => addFromCommit(project, commit, { ...flags, name }),
-      flags.signal,
-    );
-    if ('reason' in mined) {
-      result.passedOver.push({ commit: commit.hash, reason: mined.reason });
-      say(styled('dim', `  passed over: ${clip(mined.reason.replace(/\s+/g, ' '), 400)}`));
-      continue;
-    }
-    result.added.push({ commit: commit.hash, file: mined.file });
-    say(['  ', styled('green', 'created'), ` ${mined.file}`]);
-    printDiagnostics(mined.warnings);
-  }
+  const phases = new Map<Commit, string>();
+  const warned = new Set<string>();
+  const [start, total] = [Date.now(), commits.filter((commit) => !findObstacle(commit)).length];
+  let tried = 0;
+  const showStatus = (): void => {
+    const left = tried > 0 ? `, about ${formatDuration(((Date.now() - start) / tried) * (total - tried))} left` : '';
+    const doing = [...phases].map(([{ hash }, phase]) => ` · ${hash.slice(0, 7)}: ${phase}`);
+    inform(styled('dim', `Tried ${tried} of ${plural(total, 'commit')} with tests${left}${doing.join('')}`));
+  };
+  const timer = setInterval(showStatus, STATUS_MS);
+  await mineCommits(project, commits, {
+    ...flags,
+    name,
+    onPhase(commit, phase) {
+      phases.set(commit, phase);
+      if (tried === 0 && phases.size === 1 && phase === 'installing') showStatus();
+    },
+    async onEnd(commit, mined) {
+      if ('files' in mined) await whileChanging(project.root, () => writeFiles(project.root, mined.files));
+      phases.delete(commit);
+      if (!findObstacle(commit)) tried++;
+      say([styled('dim', commit.hash.slice(0, 7)), ` ${clip(commit.subject, 80)}`]);
+      if ('reason' in mined) {
+        result.passedOver.push({ commit: commit.hash, reason: mined.reason });
+        return say(styled('dim', `  passed over: ${clip(mined.reason.replace(/\s+/g, ' '), 400)}`));
+      }
+      result.added.push({ commit: commit.hash, file: mined.file });
+      say(['  ', styled('green', 'created'), ` ${mined.file}`]);
+      printDiagnostics(mined.warnings.filter(({ at, message }) => at || !warned.has(message)));
+      for (const { message } of mined.warnings) warned.add(message);
+    },
+  }).finally(() => clearInterval(timer));
+  const place = ({ commit }: { commit: string }): number => commits.findIndex(({ hash }) => hash === commit);
+  for (const list of [result.added, result.passedOver]) list.sort((a, b) => place(a) - place(b));
   const { length } = result.added;
   if (flags.json) printJson(result);
   else print('', `Made ${plural(length, 'scenario')} of ${plural(commits.length, 'commit')}.`);

@@ -1,5 +1,5 @@
+import { type Fields, fields } from '../../common/json.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
-import { type Fields, fields } from '../json.ts';
 import type {} from '../session/transcript.ts';
 import type { Awaited } from '../session/watch.ts';
 

@@ -1,5 +1,5 @@
+import type { Fields } from '../../common/json.ts';
 import { formatCommand } from '../../common/units.ts';
-import type { Fields } from '../json.ts';
 
 interface PermissionRequest {
   tool_input: { file_path?: string; command?: string };

@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { fields, parseJson, pick, string } from '../../common/json.ts';
 import { askHost } from '../ask.ts';
 import { readUserSettings } from '../files.ts';
 import type { HostRequest } from '../host.ts';
-import { fields, parseJson, pick, string } from '../json.ts';
 import { prepareLaunch, type Setup } from './launch.ts';
 import { KEY_LOGIN } from './login.ts';
 import { findConfigFolder, listSettingsFiles } from './user.ts';

@@ -1,9 +1,9 @@
+import type { Fields } from '../../common/json.ts';
 import { type Launcher, LOCAL } from '../../machine/launcher.ts';
 import { createHome, type Environment } from '../environment.ts';
 import { placeLinks } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
 import { createLauncher, listInstallation } from '../installation.ts';
-import type { Fields } from '../json.ts';
 import { HOST_RETRIES } from '../session/watch.ts';
 import type { Login } from './login.ts';
 

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
+import type { Fields } from '../../common/json.ts';
 import { formatCommand } from '../../common/units.ts';
 import { type Cloud, linkCloudLogin } from '../cloud.ts';
 import type { Environment } from '../environment.ts';
 import type { Links } from '../files.ts';
 import type { HostRequest } from '../host.ts';
-import type { Fields } from '../json.ts';
 import { followKeyHelper } from '../key-helper.ts';
 import type { UserSettings } from './user.ts';
 

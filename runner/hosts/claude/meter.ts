@@ -1,6 +1,6 @@
+import { type Fields, fields, number } from '../../common/json.ts';
 import type { Usage } from '../../schema/trial.ts';
 import { totalTokens } from '../../schema/trial.ts';
-import { type Fields, fields, number } from '../json.ts';
 import { addUsage, latestUsage, NO_USAGE, subtractUsage } from '../session/usage.ts';
 
 export interface Spent {

@@ -1,4 +1,6 @@
 import { join } from 'node:path';
+import type { Fields } from '../../common/json.ts';
+import { fields, list, string } from '../../common/json.ts';
 import { formatList } from '../../common/units.ts';
 import type { Harness } from '../../schema/files.ts';
 import type { Note } from '../../schema/trial.ts';
@@ -6,8 +8,6 @@ import { findFile } from '../agent-files.ts';
 import { createHome } from '../environment.ts';
 import { parseFields } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
-import type { Fields } from '../json.ts';
-import { fields, list, string } from '../json.ts';
 import type { Failure } from '../session/faults.ts';
 import { fail } from '../session/faults.ts';
 

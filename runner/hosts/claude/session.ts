@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { type Fields, list, string, strings } from '../../common/json.ts';
 import type { ProcessResult } from '../../process/run.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
 import type { Note } from '../../schema/trial.ts';
 import { listAgentFiles, listSkills, noteUnloadedSkills, type Skill } from '../agent-files.ts';
 import { ignoreFailure } from '../files.ts';
 import type { Session, SessionEnd, SessionRequest, SessionResult, Turn } from '../host.ts';
-import { type Fields, list, string, strings } from '../json.ts';
 import { fail, failUnfinished } from '../session/faults.ts';
 import { noteServers } from '../session/servers.ts';
 import { findSlashCommand, noteUnexpanded } from '../session/slash.ts';

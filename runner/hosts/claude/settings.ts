@@ -1,11 +1,11 @@
 import { basename, dirname, join } from 'node:path';
 import { escapePath } from 'tinyglobby';
+import { type Fields, fields } from '../../common/json.ts';
 import { findSecretFields } from '../../secrets/find.ts';
 import { findFile } from '../agent-files.ts';
 import type { Environment } from '../environment.ts';
 import { parseFields, readFields } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
-import { type Fields, fields } from '../json.ts';
 import { describeApproval } from './approve.ts';
 import { listPluginServers, listPlugins } from './plugins.ts';
 import { isProviderVariable } from './user.ts';

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { fields, number } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { findRealPath } from '../../disk/disk.ts';
 import { readStartOrNothing } from '../../process/open-file.ts';
 import { ignoreFailure, parseFields } from '../files.ts';
-import { fields, number } from '../json.ts';
 
 const POLL_MS = 250;
 

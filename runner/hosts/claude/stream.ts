@@ -1,5 +1,5 @@
+import { contentText, type Fields, fields, list, number, string, strings } from '../../common/json.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
-import { contentText, type Fields, fields, list, number, string, strings } from '../json.ts';
 import { type CutShort, classify, cutShort, type Failure, fail, findCutShort, isOutage } from '../session/faults.ts';
 import { type Origin, Recorder } from '../session/transcript.ts';
 import { HOST_RETRIES, type Watch } from '../session/watch.ts';

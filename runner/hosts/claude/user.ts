@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { type Fields, fields, pick, string } from '../../common/json.ts';
 import { ANTHROPIC_VARIABLES, type Environment, passVariables } from '../environment.ts';
 import { readUserSettings } from '../files.ts';
-import { type Fields, fields, pick, string } from '../json.ts';
 
 const CLAUDE_VARIABLES =
   /^(CLAUDE_CODE_(USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_\w+)|SKIP_\w+_AUTH|OAUTH_TOKEN|CLIENT_(CERT|KEY|KEY_PASSPHRASE)|CERT_STORE|SUBAGENT_MODEL|EFFORT_LEVEL|MAX_OUTPUT_TOKENS|DISABLE_EXPERIMENTAL_BETAS|EXTRA_BODY)|API_TIMEOUT_MS|DISABLE_PROMPT_CACHING\w*)$/;

@@ -1,12 +1,12 @@
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parse } from 'unbash';
+import type { Fields } from '../../common/json.ts';
+import { contentText, fields, parseJson, string, strings } from '../../common/json.ts';
 import { formatList } from '../../common/units.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
 import { listSkills } from '../agent-files.ts';
 import { ignoreFailure } from '../files.ts';
-import type { Fields } from '../json.ts';
-import { contentText, fields, parseJson, string, strings } from '../json.ts';
 import type { TurnState } from '../logged/turn.ts';
 import type { Origin } from '../session/transcript.ts';
 import { FAILED, listOffered } from './protocol.ts';

@@ -1,4 +1,4 @@
-import { parseJson, string } from '../json.ts';
+import { parseJson, string } from '../../common/json.ts';
 
 // Codex's session log has nothing of a reply until it is complete, nor of what a script types into a running program.
 // Its diagnostics on stderr have both.

@@ -1,6 +1,6 @@
+import { contentText, type Fields, fields, list, string } from '../../common/json.ts';
 import { formatCommand } from '../../common/units.ts';
 import { countInputTokens } from '../../schema/trial.ts';
-import { contentText, type Fields, fields, list, string } from '../json.ts';
 import { spellCommand, spellShellWrite } from '../scripted/calls.ts';
 import { nameEvent } from '../scripted/messages.ts';
 import type { Protocol, ToolCall } from '../scripted/server.ts';

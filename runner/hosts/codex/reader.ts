@@ -1,7 +1,7 @@
+import type { Fields } from '../../common/json.ts';
+import { contentText, fields, number, string } from '../../common/json.ts';
 import type { ProcessResult } from '../../process/run.ts';
 import type { SessionEnd } from '../host.ts';
-import type { Fields } from '../json.ts';
-import { contentText, fields, number, string } from '../json.ts';
 import type { TurnReader, TurnState } from '../logged/turn.ts';
 import { notePlainCommand } from '../logged/turn.ts';
 import type { CutShort, Failure } from '../session/faults.ts';

@@ -1,12 +1,12 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { EnvironmentError, error } from '../../common/diagnostic.ts';
+import { list, pick, string } from '../../common/json.ts';
 import { pickVariables } from '../../process/environment.ts';
 import { askHost } from '../ask.ts';
 import { passVariables } from '../environment.ts';
 import { readUserSettings } from '../files.ts';
 import type { HostRequest } from '../host.ts';
-import { list, pick, string } from '../json.ts';
 import type { Account } from '../logged/adapter.ts';
 import { chooseModel, refuseSignIn } from '../logged/adapter.ts';
 

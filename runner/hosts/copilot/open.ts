@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { basename, join } from 'node:path';
+import { fields, strings } from '../../common/json.ts';
 import type { Adapter, Expectation } from '../adapter.ts';
 import { listAgentFiles } from '../agent-files.ts';
 import type { Installation } from '../definition.ts';
 import { readFields } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
-import { fields, strings } from '../json.ts';
 import type { Account, Home } from '../logged/adapter.ts';
 import { harnessHas, openLoggedHost } from '../logged/adapter.ts';
 import { Tail } from '../logged/tail.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { contentText, fields, list, string } from '../../common/json.ts';
 import { countInputTokens } from '../../schema/trial.ts';
 import { readSmallFile } from '../files.ts';
-import { contentText, fields, list, string } from '../json.ts';
 import { spellShellWrite } from '../scripted/calls.ts';
 import type { Protocol } from '../scripted/server.ts';
 

@@ -1,9 +1,9 @@
+import type { Fields } from '../../common/json.ts';
+import { fields, list, number, parseJson, string, strings } from '../../common/json.ts';
 import type { ProcessResult } from '../../process/run.ts';
 import { joinModels } from '../../schema/models.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
 import type { SessionEnd } from '../host.ts';
-import type { Fields } from '../json.ts';
-import { fields, list, number, parseJson, string, strings } from '../json.ts';
 import type { TurnReader, TurnState } from '../logged/turn.ts';
 import { notePlainCommand } from '../logged/turn.ts';
 import type { CutShort, Failure } from '../session/faults.ts';

@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { warning } from '../../common/diagnostic.ts';
+import type { Fields } from '../../common/json.ts';
+import { fields, string } from '../../common/json.ts';
 import { pickVariables } from '../../process/environment.ts';
 import type { Environment } from '../environment.ts';
 import { passVariables } from '../environment.ts';
 import { parseVariables, readSmallFile, readUserSettings } from '../files.ts';
 import type { HostRequest } from '../host.ts';
-import type { Fields } from '../json.ts';
-import { fields, string } from '../json.ts';
 import type { Account } from '../logged/adapter.ts';
 import { chooseModel, refuseSignIn } from '../logged/adapter.ts';
 

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
+import { fields, strings } from '../../common/json.ts';
 import type { Adapter } from '../adapter.ts';
 import { findFile } from '../agent-files.ts';
 import type { Installation } from '../definition.ts';
 import { parseFields } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
-import { fields, strings } from '../json.ts';
 import type { Account, Home } from '../logged/adapter.ts';
 import { harnessHas, openLoggedHost } from '../logged/adapter.ts';
 import { Tail } from '../logged/tail.ts';

@@ -1,5 +1,5 @@
+import { contentText, fields, list, string } from '../../common/json.ts';
 import { countInputTokens } from '../../schema/trial.ts';
-import { contentText, fields, list, string } from '../json.ts';
 import type { Protocol } from '../scripted/server.ts';
 
 const FINISH_REASONS = { refusal: 'SAFETY', max_tokens: 'MAX_TOKENS' };

@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
+import type { Fields } from '../../common/json.ts';
+import { contentText, fields, list, string } from '../../common/json.ts';
 import type { ProcessResult } from '../../process/run.ts';
 import { joinModels } from '../../schema/models.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
 import { totalTokens } from '../../schema/trial.ts';
 import type { SessionEnd } from '../host.ts';
-import type { Fields } from '../json.ts';
-import { contentText, fields, list, string } from '../json.ts';
 import type { TurnReader, TurnState } from '../logged/turn.ts';
 import { notePlainCommand } from '../logged/turn.ts';
 import type { CutShort } from '../session/faults.ts';

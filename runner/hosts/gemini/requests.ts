@@ -1,6 +1,6 @@
 import { readFileSync, truncateSync } from 'node:fs';
+import { fields, number, parseJson, strings } from '../../common/json.ts';
 import { ignoreFailure } from '../files.ts';
-import { fields, number, parseJson, strings } from '../json.ts';
 import type { CutShort, Failure } from '../session/faults.ts';
 import { cutShort, isOutage, readRequestFailure } from '../session/faults.ts';
 

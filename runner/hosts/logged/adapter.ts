@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Diagnostic, EnvironmentError, error } from '../../common/diagnostic.ts';
+import { type Fields, string } from '../../common/json.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import type { Launcher } from '../../machine/launcher.ts';
 import { addSecrets, findSecretFields, findSecretVariables } from '../../secrets/find.ts';
@@ -14,7 +15,6 @@ import type { Links } from '../files.ts';
 import { ignoreFailure, linkKeychain, placeLinks, readFields } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import { createLauncher, listInstallation } from '../installation.ts';
-import { type Fields, string } from '../json.ts';
 import type { KeyFile } from '../key-helper.ts';
 import { isScripted } from '../scripted/name.ts';
 import type { Protocol } from '../scripted/server.ts';

@@ -1,9 +1,9 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { globSync } from 'tinyglobby';
+import { asFields, type Fields, parseJson } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { compareText } from '../../common/text.ts';
 import { ignoreFailure } from '../files.ts';
-import { asFields, type Fields, parseJson } from '../json.ts';
 
 /** Follows the files of JSON lines that a host keeps of its session, across all of the session's turns. */
 export class Tail {

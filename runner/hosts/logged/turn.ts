@@ -1,3 +1,5 @@
+import type { Fields } from '../../common/json.ts';
+import { number } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import type { Launcher } from '../../machine/launcher.ts';
 import { splitLines } from '../../process/output.ts';
@@ -5,8 +7,6 @@ import type { ProcessOptions, ProcessResult } from '../../process/run.ts';
 import type { Note, Usage } from '../../schema/trial.ts';
 import { listSkills, noteUnloadedSkills, type Skill } from '../agent-files.ts';
 import type { SessionEnd, SessionResult, Turn } from '../host.ts';
-import type { Fields } from '../json.ts';
-import { number } from '../json.ts';
 import { findSlashCommand, noteUnexpanded } from '../session/slash.ts';
 import type { Origin } from '../session/transcript.ts';
 import { Recorder } from '../session/transcript.ts';

@@ -1,5 +1,5 @@
+import { contentText, type Fields, fields, list, number, string } from '../../common/json.ts';
 import type { Usage } from '../../schema/trial.ts';
-import { contentText, type Fields, fields, list, number, string } from '../json.ts';
 import {
   type CutShort,
   classify,

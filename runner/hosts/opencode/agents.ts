@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { globSync } from 'tinyglobby';
+import { string } from '../../common/json.ts';
 import { type AgentFile, parseAgentFile } from '../agent-files.ts';
 import { readSmallFile } from '../files.ts';
-import { string } from '../json.ts';
 
 export interface Agent extends AgentFile {
   name: string;

@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { string } from '../json.ts';
+import { string } from '../../common/json.ts';
 import { readDatabase } from './sqlite.ts';
 import { findUserDatabase, findUserFolder } from './user.ts';
 

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
+import { type Fields, fields, strings } from '../../common/json.ts';
 import { findFile } from '../agent-files.ts';
 import type { Environment } from '../environment.ts';
 import { readFields } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
-import { type Fields, fields, strings } from '../json.ts';
 import { listAgents } from './agents.ts';
 import { prepareConfigFolder } from './folder.ts';
 import type { Setup } from './launch.ts';

@@ -1,7 +1,7 @@
 import type { DatabaseSync } from 'node:sqlite';
+import { type Fields, fields, list, number, parseJson, string, strings } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { totalTokens, type Usage } from '../../schema/trial.ts';
-import { type Fields, fields, list, number, parseJson, string, strings } from '../json.ts';
 import type { Failure } from '../session/faults.ts';
 import { addUsage, NO_USAGE } from '../session/usage.ts';
 import { Account, readFailure, readUsage } from './account.ts';

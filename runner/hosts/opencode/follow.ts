@@ -1,6 +1,6 @@
+import { type Fields, fields, string } from '../../common/json.ts';
 import type { ProcessResult } from '../../process/run.ts';
 import type { Turn } from '../host.ts';
-import { type Fields, fields, string } from '../json.ts';
 import type { Failure } from '../session/faults.ts';
 import { NO_USAGE, subtractUsage } from '../session/usage.ts';
 import { LONGEST_WAIT_MS, type Watch } from '../session/watch.ts';

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import type { Fields } from '../../common/json.ts';
 import { type Launcher, LOCAL } from '../../machine/launcher.ts';
 import { type Cloud, linkCloudLogin } from '../cloud.ts';
 import { createHome, type Environment } from '../environment.ts';
 import { placeLinks } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
 import { createLauncher, listInstallation } from '../installation.ts';
-import type { Fields } from '../json.ts';
 import type { Login } from './login.ts';
 import { mirrorLogins } from './mirror.ts';
 import { seedFolder } from './seed.ts';

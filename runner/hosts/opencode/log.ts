@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { parseJson, string } from '../json.ts';
+import { parseJson, string } from '../../common/json.ts';
 import { classify, type Failure, fail, findCutShort } from '../session/faults.ts';
 
 export interface LogListener {

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseJson, string } from '../../common/json.ts';
 import { findSecretFields } from '../../secrets/find.ts';
 import { type Links, readFields } from '../files.ts';
-import { parseJson, string } from '../json.ts';
 import { readCredentials } from './mirror.ts';
 import { findUserDatabase, findUserFolder } from './user.ts';
 

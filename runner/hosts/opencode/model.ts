@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { EnvironmentError, error, suggest } from '../../common/diagnostic.ts';
+import { fields } from '../../common/json.ts';
 import { findSecretFields } from '../../secrets/find.ts';
 import { askHost } from '../ask.ts';
 import type { HostRequest } from '../host.ts';
-import { fields } from '../json.ts';
 import { lastWords } from '../session/words.ts';
 import { prepareLaunch, type Setup } from './launch.ts';
 import { findLogin } from './login.ts';

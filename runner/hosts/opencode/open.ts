@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { EnvironmentError, error } from '../../common/diagnostic.ts';
+import { type Fields, fields, pick, string, strings } from '../../common/json.ts';
 import { addSecrets, findSecretFields, findSecretVariables } from '../../secrets/find.ts';
 import type { Adapter, Expectation } from '../adapter.ts';
 import { findFile } from '../agent-files.ts';
@@ -9,7 +10,6 @@ import { type Cloud, findCloudSecrets } from '../cloud.ts';
 import type { Installation } from '../definition.ts';
 import { ANTHROPIC_VARIABLES, passVariables, passWithoutProviders, VENDOR_VARIABLES } from '../environment.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
-import { type Fields, fields, pick, string, strings } from '../json.ts';
 import { MESSAGES } from '../scripted/messages.ts';
 import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
 import { lastWords } from '../session/words.ts';

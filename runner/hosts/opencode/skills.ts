@@ -1,10 +1,10 @@
 import { join } from 'node:path';
+import { fields, parseJson, strings } from '../../common/json.ts';
 import type { Note } from '../../schema/trial.ts';
 import { listSkills, noteUnloadedSkills } from '../agent-files.ts';
 import { askHost } from '../ask.ts';
 import { readSmallFile } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
-import { fields, parseJson, strings } from '../json.ts';
 import { readOfferedSkills, type Source } from './database.ts';
 import type { Launch } from './launch.ts';
 

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { asFields, type Fields, fields, list, pick, string } from '../../common/json.ts';
 import { decodeText } from '../../common/text.ts';
 import { parseFields, readFields, readSmallFile, readUserSettings } from '../files.ts';
-import { asFields, type Fields, fields, list, pick, string } from '../json.ts';
 
 export const CONFIG_FILES = ['opencode.json', 'opencode.jsonc'];
 

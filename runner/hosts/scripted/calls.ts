@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
+import type { Fields } from '../../common/json.ts';
 import { formatCommand } from '../../common/units.ts';
-import type { Fields } from '../json.ts';
 import type { ModelRequest, ToolCall } from './server.ts';
 
 const TOOLS = new Map([

@@ -1,4 +1,4 @@
-import { contentText, type Fields, fields, list, string } from '../json.ts';
+import { contentText, type Fields, fields, list, string } from '../../common/json.ts';
 import type { Protocol, ServerEvent } from './server.ts';
 
 /** Anthropic's Messages API. */

@@ -3,8 +3,8 @@ import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'nod
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '../../common/diagnostic.ts';
+import { type Fields, fields, parseJson } from '../../common/json.ts';
 import type { Usage } from '../../schema/trial.ts';
-import { type Fields, fields, parseJson } from '../json.ts';
 
 /** A request to a model, in terms that all protocols share. */
 export interface ModelRequest {

@@ -1,5 +1,5 @@
+import { fields } from '../../common/json.ts';
 import type { Note } from '../../schema/trial.ts';
-import { fields } from '../json.ts';
 /** Warns of each MCP server, among those that a host lists with a `name` and a `status`, that did not start. */
 export function noteServers(servers: unknown[]): Note[] {
   return servers

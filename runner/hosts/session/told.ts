@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { asFields, parseJson } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { inspect } from '../../disk/disk.ts';
 import { readStartOrNothing } from '../../process/open-file.ts';
 import type { Transcript } from '../../schema/transcript.ts';
 import type { Note, Usage } from '../../schema/trial.ts';
 import type { Turn } from '../host.ts';
-import { asFields, parseJson } from '../json.ts';
 import { Recorder } from './transcript.ts';
 import { addUsage, NO_USAGE } from './usage.ts';
 

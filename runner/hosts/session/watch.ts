@@ -1,10 +1,10 @@
+import { asFields, type Fields, parseJson } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { formatDuration } from '../../common/units.ts';
 import type { Launcher } from '../../machine/launcher.ts';
 import type { ProcessOptions, ProcessResult } from '../../process/run.ts';
 import { countTokens, type Note, type Usage } from '../../schema/trial.ts';
 import type { SessionEnd, Turn } from '../host.ts';
-import { asFields, type Fields, parseJson } from '../json.ts';
 import { type Failure, fail, isTemporary } from './faults.ts';
 import type { Recorder } from './transcript.ts';
 
