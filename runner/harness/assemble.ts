@@ -13,6 +13,7 @@ import { fingerprintFiles } from './fingerprints.ts';
 import { checkInstructions } from './instructions.ts';
 import { coversPath, usesDefaults } from './paths.ts';
 import { addPlugins } from './plugins/add.ts';
+import { isPublished } from './plugins/find.ts';
 import { checkReadable } from './readable.ts';
 import { checkSkills } from './skills.ts';
 import { addConventional, addListed, dropUnread, listLeftOut } from './written.ts';
@@ -51,7 +52,8 @@ export function assemble(
   for (const entry of project.harnessFiles ?? []) {
     addListed(collector, [entry], lenient || builtPaths.some((path) => coversPath(entry.pattern, path)));
   }
-  if (findHost(host)) (isDefault ? addConventional : dropUnread)(collector, host);
+  const isOwn = isDefault && !isPublished(collector);
+  if (findHost(host)) (isOwn ? addConventional : dropUnread)(collector, host);
 
   addPlugins(collector, project, host, { search: isDefault && findHost(host) !== undefined, lenient });
   const written = [...collector.files.values()].filter(({ path }) => !builtPaths.includes(path));
@@ -68,8 +70,8 @@ export function assemble(
   const warnings = [...describeStale(project, stale), ...collector.diagnostics];
   warnings.push(
     ...checkReadable(project.root, written),
-    ...checkSkills(collector, host, files, isDefault),
-    ...checkInstructions(collector, host, files, isDefault),
+    ...checkSkills(collector, host, files, isOwn),
+    ...checkInstructions(collector, host, files, isOwn),
   );
   return {
     harness: {
@@ -80,7 +82,7 @@ export function assemble(
     },
     built: builtPaths,
     ignored: [...collector.ignored],
-    leftOut: findHost(host) ? listLeftOut(collector, host, paths, isDefault) : [...new Set(collector.leftOut)],
+    leftOut: findHost(host) ? listLeftOut(collector, host, paths, isOwn) : [...new Set(collector.leftOut)],
     warnings,
   };
 }

@@ -1,13 +1,14 @@
+import { join } from 'node:path';
 import { type Diagnostic, error, warning } from '../common/diagnostic.ts';
 import { isWithin } from '../common/safe-path.ts';
-import { listPrefixes } from '../disk/disk.ts';
+import { inspect, listPrefixes } from '../disk/disk.ts';
 import { suggestNear } from '../document/near.ts';
 import { findHostFiles } from '../hosts/registry.ts';
 import { listComparedPaths } from '../project/scenario.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import type { LoadedHarness } from './assemble.ts';
 import { listShadows } from './instructions.ts';
-import { findPlace, isHarnessPath } from './paths.ts';
+import { findExclusion, findPlace, isHarnessPath, usesDefaults } from './paths.ts';
 
 /** What can be told of each trial's starting files before any setup runs: clashes, and checks of absent paths. */
 export function checkBaselines(
@@ -65,4 +66,20 @@ function checkUnchangedPaths(scenario: Scenario, baseline: string[]): Diagnostic
     const message = `"${path}" is in neither the fixture nor the harness, so "file-unchanged" would prove nothing.`;
     return [error('path-not-in-baseline', message, { at, next })];
   });
+}
+
+/** A plugin is tested without its maintainers' instructions, which a task on the project's own code would be about. */
+export function checkOwnInstructions(
+  project: Project,
+  scenarios: Scenario[],
+  { harness }: LoadedHarness,
+  host: string,
+): Diagnostic[] {
+  const { instructions } = findHostFiles(host);
+  const task = usesDefaults(project) && scenarios.find((scenario) => typeof scenario.task.fixture === 'object');
+  if (!task || harness.files.some(({ path }) => instructions.includes(path))) return [];
+  const file = instructions.find((path) => inspect(join(project.root, path)) && !findExclusion(project, path));
+  const message = `${task.name} works on this project's code, but trials do not get ${file}, since a plugin's users would not.`;
+  const next = `To test it, add to trialbook.jsonc: "harness": { "files": ["${file}"] }`;
+  return file ? [warning('instructions-not-read', message, { at: task.locate(['task', 'fixture']), next })] : [];
 }

@@ -14,11 +14,13 @@ import { listSuites } from '../project/suites.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import { checkAgents } from './agents.ts';
 import type { LoadedHarness } from './assemble.ts';
-import { checkBaselines } from './baseline.ts';
+import { checkBaselines, checkOwnInstructions } from './baseline.ts';
 import { checkFixesInHarness } from './fix.ts';
 import { previewHarness } from './load.ts';
 import { checkHooks } from './plugins/hooks.ts';
+import { BROKEN_PLUGIN } from './plugins/manifest.ts';
 import { readRuleSources } from './sources.ts';
+import { checkTestedSkills } from './tested-skills.ts';
 import { findTraps } from './traps.ts';
 
 /** After a mistake under one of these keys, comparing scenarios with the harness would only repeat it. */
@@ -41,8 +43,12 @@ export async function validateProject(path?: string): Promise<{ project: Project
   if (sources && compiled?.prompts.length && isNativeHost(host)) diagnostics.push(...checkMaterialized(sources, host));
   const findings = (host ? [host] : (sources?.hosts ?? HOST_NAMES)).map((name) => {
     const loaded = previewHarness(project, name, compiled);
-    if (!isHarnessKnown) return loaded.warnings;
-    return [...loaded.warnings, ...checkScenarios(project, scenarios, loaded, name)];
+    // A run goes on without a broken plugin, but its author must hear of it.
+    const own = loaded.warnings.map(
+      (item): Diagnostic => (item.code === BROKEN_PLUGIN ? { ...item, severity: 'error' } : item),
+    );
+    if (!isHarnessKnown) return own;
+    return [...own, ...checkScenarios(project, scenarios, loaded, name)];
   });
   // With no host chosen yet, the project need only suit one.
   const countErrors = (list: Diagnostic[]): number => list.filter(({ severity }) => severity === 'error').length;
@@ -61,9 +67,11 @@ export function checkScenarios(
   return [
     ...checkAgents(scenarios, loaded, host),
     ...checkBaselines(project, scenarios, loaded, host),
+    ...checkOwnInstructions(project, scenarios, loaded, host),
     ...dropRepeats(checkHooks(scenarios, loaded.harness.files, host)),
     ...findTraps(scenarios, loaded.harness.files, host),
     ...checkFixesInHarness(scenarios, loaded.harness.files),
+    ...checkTestedSkills(scenarios, loaded.harness.files),
     ...checkSources(project, scenarios, loaded),
   ];
 }

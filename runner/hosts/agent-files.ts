@@ -25,11 +25,11 @@ export function parseAgentFile(path: string, content: Uint8Array): AgentFile {
   return { path, head, body, data: isValid ? { ...fields } : undefined };
 }
 
-export function listAgentFiles(harness: Harness, paths: RegExp): AgentFile[] {
+export function listAgentFiles(harness: Pick<Harness, 'files'>, paths: RegExp): AgentFile[] {
   return harness.files.filter(({ path }) => paths.test(path)).map(({ path, content }) => parseAgentFile(path, content));
 }
 
-export function listSkills(harness: Harness): Skill[] {
+export function listSkills(harness: Pick<Harness, 'files'>): Skill[] {
   return listAgentFiles(harness, /(^|\/)SKILL\.md$/i).map((skill) => ({
     ...skill,
     names: [basename(dirname(skill.path)), string(skill.data?.name) ?? []].flat(),

@@ -82,6 +82,8 @@ export interface SessionRequest {
   /** There will be more than one turn. */
   hasFollowUps?: boolean;
   stopAtSkill?: boolean;
+  /** The skills that the scenario's checks are about. */
+  testedSkills?: string[];
   /** Makes it a plain question: this is the system prompt, and there are no tools and no other instructions. */
   system?: string;
   /** The main agent's model calls. */

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '../common/diagnostic.ts';
 import { plural } from '../common/units.ts';
 import { decideVerdict, joinFiles } from '../grading/grade.ts';
+import { listTestedSkills } from '../harness/tested-skills.ts';
 import type { Host, SessionEnd, SessionRequest, SessionResult } from '../hosts/host.ts';
 import { converse } from '../hosts/session/conversation.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
@@ -191,6 +192,7 @@ async function runSession(
     script,
     hasFollowUps: prompts.length > 1,
     stopAtSkill: task.stopAtSkill,
+    testedSkills: listTestedSkills(prepared.scenario.checks),
     timeoutMs,
     maxTokens,
     maxTurns,

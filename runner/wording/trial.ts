@@ -22,8 +22,8 @@ const FAULTS: Record<Fault, { what: string; advice: string }> = {
   'rate-limit': { what: 'the provider is rate-limiting', advice: 'Wait, or run fewer trials at once with -j.' },
   provider: { what: 'the provider failed or could not be reached', advice: "Check the provider's status and address." },
   'harness-not-loaded': {
-    what: 'the host did not run the intended agent',
-    advice: "Check task.agent and the agent's front matter.",
+    what: 'the host did not load the intended agent or plugin',
+    advice: 'Read the recorded error. For an agent, check task.agent and its front matter.',
   },
   host: { what: 'the host did not finish', advice: 'Read the recorded error and the end of the transcript.' },
   setup: {

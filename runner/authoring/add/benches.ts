@@ -82,7 +82,9 @@ export class Benches {
     const sandbox = await openSandbox(prepared, this.#context.workspace.createFolder());
     const shipped = new Set([...prepared.template.baseline.tree.keys()].flatMap(listPrefixes));
     const made = new Set(
-      sandbox.baseline.tree.keys().flatMap((path) => listPrefixes(path).find((prefix) => !shipped.has(prefix)) ?? []),
+      [...sandbox.baseline.tree.keys()].flatMap(
+        (path) => listPrefixes(path).find((prefix) => !shipped.has(prefix)) ?? [],
+      ),
     );
     const install = { prepared, free: [sandbox], made, users: 0 };
     this.#finished.set(key, install);

@@ -8,6 +8,7 @@ import { Layout, writeFiles } from '../layout.ts';
 import { toDocument } from './document.ts';
 import { readSources } from './find.ts';
 import { Ledger } from './ledger.ts';
+import { dropUnreached } from './reach.ts';
 import type { Case, Draft, ImportOptions, Source } from './source.ts';
 
 export interface Imported {
@@ -15,6 +16,10 @@ export interface Imported {
   source: string;
   format: Source['format'];
   scenarios: string[];
+  /** Every case that it holds is in one of these. */
+  cases: { converted: number; refused: number; skipped: number };
+  /** Why the whole was passed over. */
+  skipped?: string;
   /** `kept` is a file that was edited since it was imported, or that was there before. */
   files: { path: string; change: 'created' | 'updated' | 'unchanged' | 'kept' }[];
   /** What was dropped or changed. */
@@ -43,6 +48,7 @@ export async function importSuites(
       ),
     );
   }
+  dropUnreached(project, sources);
   const layout = new Layout(project);
   const ledger = new Ledger(project.root, `${layout.home}/imported.lock`);
   const others = await listReadableScenarios(project);
@@ -50,7 +56,7 @@ export async function importSuites(
     others.flatMap(({ name, file }) => (ledger.findSource(relative(project.root, file)) ? [] : name)),
   );
   const writes = new Map<string, string | Buffer>();
-  const results = sources.map(({ path: whole, format, drafts, notes, refusals }): Imported => {
+  const results = sources.map(({ path: whole, format, drafts, notes, refusals, skipped, cases }): Imported => {
     const source = relative(project.root, whole);
     // A name stays with the source that had it first.
     const isFree = (name: string): boolean => {
@@ -66,7 +72,10 @@ export async function importSuites(
         return { path: file, change };
       });
     const stale = ledger.listStale(source).map((file) => `${file} is no longer in the source, and was left in place.`);
-    return { source, format, scenarios: named.flatMap(listNames), files, notes: [...notes, ...stale], refusals };
+    const scenarios = named.flatMap(listNames);
+    const rest = cases - scenarios.length;
+    const counts = { converted: scenarios.length, refused: skipped ? 0 : rest, skipped: skipped ? rest : 0 };
+    return { source, format, scenarios, cases: counts, skipped, files, notes: [...notes, ...stale], refusals };
   });
   if (!options.dryRun && writes.size > 0) writeFiles(project.root, [...writes, ledger.format()], true);
   const [first] = results.flatMap(({ scenarios }) => scenarios);

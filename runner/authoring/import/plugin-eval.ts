@@ -4,7 +4,7 @@ import { checkSchema } from '../../checks/registry.ts';
 import { error, InputError } from '../../common/diagnostic.ts';
 import { type Fields, fields, list, string, strings } from '../../common/json.ts';
 import type { Slip } from '../../common/pattern.ts';
-import { inspect, listFolder } from '../../disk/disk.ts';
+import { inspect, listFolder, listPrefixes } from '../../disk/disk.ts';
 import { findFrontMatterSlip, findYamlSlip, splitFrontMatter } from '../../document/front-matter.ts';
 import { joinPath } from '../../harness/plugins/find.ts';
 import { ignoreFailure } from '../../hosts/files.ts';
@@ -52,7 +52,9 @@ export function readPluginCase(source: Source, options: ImportOptions): void {
   const page = has('prompt.md') ? readMarkdown(join(folder, 'prompt.md')) : undefined;
   const all: Fields = { ...yaml, ...fields(yaml, 'execution'), ...fields(yaml, 'context'), ...page?.data };
   const [prompt, script] = [page?.body || string(all.prompt), string(all.scaffold_script)];
-  const obstacle = findObstacle(all, prompt, has, options);
+  // The suite's mocks are in its root, however deep the case lies.
+  const depth = /\/evals?\/(?!.*\/evals?\/)(.+)$/.exec(folder)?.[1]?.split('/').length ?? 1;
+  const obstacle = findObstacle(all, prompt, has, depth, options);
   if (obstacle) {
     source.refuse(...obstacle);
     return;
@@ -96,12 +98,13 @@ function findObstacle(
   all: Fields,
   prompt: string | undefined,
   has: (path: string) => boolean,
+  depth: number,
   { scaffold }: ImportOptions,
 ): [message: string, next: string] | undefined {
   if (!prompt) return ['It has no prompt.', 'Write one in prompt.md.'];
   if (all.history_file)
     return ['It continues a stored conversation, which a trial cannot.', 'Write a scenario with task.followUps.'];
-  if (has('mocks') || has('../mocks'))
+  if (listPrefixes('../'.repeat(depth)).some((above) => has(`${above}/mocks`)) || has('mocks'))
     return [
       'It needs mocked MCP tools, which a trial does not have.',
       'Write a scenario whose harness has a stand-in MCP server.',
@@ -128,12 +131,12 @@ function convertGraders(source: Source, graders: Fields[]): { checks: CheckInput
       typeof converted === 'string'
         ? converted
         : converted.flatMap((check) => checkSchema.safeParse(check).error?.issues ?? [])[0]?.message;
-    if ((grader.weight ?? 1) !== 1) source.notes.add('Weights are dropped: a trial passes when every check does.');
+    const weight = (readNumber(grader.weight) ?? 1) / converted.length;
     if (fault === undefined)
       return (converted as CheckInput[]).map((check) => ({
         ...check,
         name: string(grader.name),
-        ...(!isScored && { scored: false }),
+        ...(!isScored || weight === 0 ? { scored: false } : weight !== 1 && { weight }),
       }));
     isPartial ||= isScored;
     source.notes.add(

@@ -44,12 +44,16 @@ export interface ImportOptions {
 export class Source {
   /** Absolute. */
   readonly path: string;
-  format: 'skill-creator' | 'triggers' | 'plugin-eval' | 'agent-eval' | 'harbor';
+  format: 'skill-creator' | 'triggers' | 'plugin-eval' | 'agent-eval' | 'harbor' | 'other';
   readonly drafts: Draft[] = [];
   /** Each thing that was dropped or changed. */
   readonly notes = new Set<string>();
   /** Each case, or the whole, that gave no scenario. */
   readonly refusals: Diagnostic[] = [];
+  /** How many cases it holds. Each is converted, refused or skipped. */
+  cases = 1;
+  /** Why the whole was passed over, though it looks like cases. */
+  skipped?: string;
   /** Of the files that were read for its fixtures. */
   bytes = 0;
 
@@ -90,8 +94,11 @@ export class Source {
   }
 }
 
-/** Marks a scenario that lost a scored check, and so is easier than its original. */
+/** Marks a scenario that lost something that its original asserted, and so is easier. */
 export const PARTIAL = 'partial';
+
+/** Marks a scenario whose original seems to call the tools of an MCP server. */
+export const NEEDS_MCP = 'needs-mcp';
 
 export function countScenarios({ cases }: Draft): number {
   return cases?.length ?? 1;

@@ -16,37 +16,44 @@ export async function run(path: string, flags: ImportOptions & { dryRun?: boolea
   const { sources, warnings } = await (flags.dryRun ? convert() : whileChanging(project.root, convert));
   const refusals = sources.flatMap((source) => source.refusals);
   if (flags.json) printJson({ dryRun: Boolean(flags.dryRun), sources });
-  else print(...joinSections([formatSources(sources), formatNotes(sources), formatKept(sources)]), '');
+  else
+    print(
+      ...joinSections([
+        formatSources(sources),
+        formatNotes('Skipped', sources, ({ skipped }) => (skipped ? [skipped] : []), Infinity),
+        formatNotes('Dropped or changed', sources, ({ notes }) => notes, 2),
+        formatKept(sources),
+      ]),
+      '',
+    );
   printDiagnostics([...refusals, ...warnings]);
-  if (!flags.json) print(...formatEnding(sources, refusals.length, flags.dryRun));
+  if (!flags.json) print(...formatEnding(sources, flags.dryRun));
   return refusals.length > 0 ? 1 : 0;
 }
 
 function formatSources(sources: Imported[]): Line[] {
   return formatTable(
-    sources.map(({ source, format, scenarios }) => [
-      source,
-      styled('dim', format),
-      plural(scenarios.length, 'scenario'),
-    ]),
+    sources
+      .filter(({ skipped }) => !skipped)
+      .map(({ source, format, scenarios }) => [source, styled('dim', format), plural(scenarios.length, 'scenario')]),
     [2],
   );
 }
 
 /** Each note once, with the sources that it is about. */
-function formatNotes(sources: Imported[]): Line[] {
-  const notes = sources.flatMap(({ source, notes: own }) => own.map((note) => ({ source, note })));
+function formatNotes(title: string, sources: Imported[], pick: (source: Imported) => string[], most: number): Line[] {
+  const notes = sources.flatMap((item) => pick(item).map((note) => ({ source: item.source, note })));
   const lines = [...Map.groupBy(notes, ({ note }) => note)].map(([note, group]) => [
     `  ${note} `,
     styled(
       'dim',
       `(${formatList(
         group.map(({ source }) => source),
-        2,
+        most,
       )})`,
     ),
   ]);
-  return lines.length > 0 ? [styled('bold', 'Dropped or changed'), ...lines] : [];
+  return lines.length > 0 ? [styled('bold', title), ...lines] : [];
 }
 
 function formatKept(sources: Imported[]): Line[] {
@@ -58,14 +65,20 @@ function formatKept(sources: Imported[]): Line[] {
     : [];
 }
 
-function formatEnding(sources: Imported[], refused: number, isDry = false): Line[] {
+function formatEnding(sources: Imported[], isDry = false): Line[] {
   const count = sum(sources.map(({ scenarios }) => scenarios.length));
   const changes = Map.groupBy(
     sources.flatMap(({ files }) => files),
     ({ change }) => change,
   );
   const tally = [...changes].map(([change, { length }]) => `${plural(length, 'file')} ${change}`).join(', ');
-  const headline = `${isDry ? 'Would import' : 'Imported'} ${plural(count, 'scenario')}${tally && ` (${tally})`}${refused > 0 ? `, and could not import ${formatNumber(refused)}` : ''}.`;
+  const [refused = 0, skipped = 0] = (['refused', 'skipped'] as const).map((key) =>
+    sum(sources.map(({ cases }) => cases[key])),
+  );
+  const rest = Object.entries({ refused, skipped })
+    .flatMap(([fate, n]) => (n > 0 ? `${formatNumber(n)} ${n === 1 ? 'was' : 'were'} ${fate}` : []))
+    .join(' and ');
+  const headline = `${isDry ? 'Would import' : 'Imported'} ${plural(count, 'scenario')}${tally && ` (${tally})`}${rest && `. Of ${plural(count + refused + skipped, 'case')} in ${plural(sources.length, 'source')}, ${rest}`}.`;
   if (isDry || count === 0) return [headline];
   return [headline, [styled('dim', 'next: '), `trialbook eval --tag imported --trials 1 --max-sessions ${count}`]];
 }

@@ -12,6 +12,7 @@ import type { Collector } from '../collector.ts';
 import { readFiles, readRootFiles } from './files.ts';
 import type { Plugin } from './find.ts';
 import { findPlugins, joinPath, MANIFEST, nameSkill } from './find.ts';
+import { BROKEN_PLUGIN } from './manifest.ts';
 
 /** What a plugin starts unasked, as files and as keys of its manifest. */
 export const PROGRAM_FILES = ['hooks/hooks.json', '.mcp.json', '.lsp.json', 'monitors/monitors.json'];
@@ -51,10 +52,20 @@ export function addPlugins(
       path.endsWith('/SKILL.md') ? [[posix.basename(posix.dirname(path)), '']] : [],
     ),
   );
-  for (const found of listed ? plugins : search ? findPlugins(collector, '') : []) {
+  const all = listed ? plugins : search ? findPlugins(collector, '') : [];
+  for (const found of all) {
     if (found.folder !== '' && collector.isExcluded(found.folder)) continue;
     const isShipped = (skill: string): boolean => !collector.isUnshipped(joinPath(skill, 'SKILL.md'), found.folder);
     const plugin = { ...found, skills: found.skills.filter(isShipped) };
+    if (home && plugin.fault) {
+      const { message, at, next } = plugin.fault;
+      const report = all.length > 1 ? warning : error;
+      collector.diagnostics.push(
+        report(BROKEN_PLUGIN, `The plugin "${plugin.name}" cannot be loaded: ${message}`, { at, next }),
+      );
+      for (const skill of plugin.skills) collector.excluded.add(joinPath(skill, 'SKILL.md'));
+      continue;
+    }
     if (home && plugin.manifest) {
       place(`${home}/${plugin.name}`, readPlugin(collector, plugin, listed !== undefined));
       continue;

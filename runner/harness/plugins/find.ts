@@ -1,6 +1,6 @@
 import { join, posix } from 'node:path';
 import { attempt } from '../../common/attempt.ts';
-import { warning } from '../../common/diagnostic.ts';
+import { type Diagnostic, warning } from '../../common/diagnostic.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import { decodeText } from '../../common/text.ts';
 import { inspect, listPrefixes } from '../../disk/disk.ts';
@@ -11,10 +11,23 @@ import { findNode, findText, itemsOf, membersOf, toPlain } from '../../document/
 import { decodeTyped } from '../../document/read-file.ts';
 import type { Collector } from '../collector.ts';
 import { isForeign } from '../paths.ts';
+import { findManifestFault, type ManifestFault } from './manifest.ts';
 
 export const MANIFEST = '.claude-plugin/plugin.json';
 const MARKETPLACE = '.claude-plugin/marketplace.json';
 export const PLUGIN_MANIFESTS = [MANIFEST, MARKETPLACE];
+
+const PROGRAM_MARKS = [
+  'src',
+  'lib',
+  'app',
+  'package.json',
+  'pyproject.toml',
+  'go.mod',
+  'Cargo.toml',
+  'pom.xml',
+  'Gemfile',
+];
 
 /** A plugin, or one skill that belongs to none. */
 export interface Plugin {
@@ -25,13 +38,25 @@ export interface Plugin {
   manifest?: Record<string, unknown>;
   /** The folders of its skills. */
   skills: string[];
+  /** Why the host of plugins would not load it. */
+  fault?: ManifestFault;
 }
 
 /** What a folder holds: a marketplace's plugins, a plugin, a skill, or else the plugins and skills right below it. */
 export function findPlugins(collector: Collector, folder: string): Plugin[] {
   const has = (path: string): boolean => inspect(join(collector.root, folder, path)) !== undefined;
   const offered = has(MARKETPLACE) ? readMarketplace(collector, folder) : [];
-  if (offered.length > 0) return offered;
+  if (offered.length > 0) {
+    // A marketplace may offer only a few of the skills that its repository publishes.
+    const names = new Set(offered.flatMap(({ skills }) => skills.map((skill) => posix.basename(skill))));
+    const isOffered = (path: string): boolean =>
+      names.has(posix.basename(path)) ||
+      offered.some((plugin) => plugin.folder === folder || isWithin(plugin.folder, path));
+    const others = keepOutermost(listSkillFolders(collector, joinPath(folder, 'skills'))).filter(
+      (path) => !isOffered(path),
+    );
+    return [...offered, ...others.map((path) => readSkill(collector, path))];
+  }
   if (has(MANIFEST)) return [readPlugin(collector, folder)];
   if (has('SKILL.md')) return [readSkill(collector, folder)];
   const below = (pattern: string, end: string): string[] =>
@@ -49,6 +74,13 @@ export function findPlugins(collector: Collector, folder: string): Plugin[] {
       .filter((path) => !plugins.some((plugin) => isWithin(plugin, path)))
       .map((path) => readSkill(collector, path)),
   ];
+}
+
+/** Whether the project is a plugin or a set of skills, and no program that has some. Its users do not get its own instructions. */
+export function isPublished(collector: Collector): boolean {
+  const has = (path: string): boolean => inspect(join(collector.root, path)) !== undefined;
+  if (PLUGIN_MANIFESTS.some(has) || has('SKILL.md')) return true;
+  return !PROGRAM_MARKS.some(has) && findPlugins(collector, '').length > 0;
 }
 
 export function joinPath(...parts: string[]): string {
@@ -72,7 +104,9 @@ function readMarketplace(collector: Collector, folder: string): Plugin[] {
 /** `entry` is a marketplace's, which adds to the manifest or stands for it. */
 function readPlugin(collector: Collector, folder: string, entry?: JsonNode): Plugin {
   const offered = [...membersOf(entry)].filter(([key]) => !['source', 'strict', 'category', 'tags'].includes(key));
-  const members = new Map([...offered, ...membersOf(readJson(collector, joinPath(folder, MANIFEST)))]);
+  const faults: Diagnostic[] = [];
+  const own = readJson(collector, joinPath(folder, MANIFEST), faults);
+  const members = new Map([...offered, ...membersOf(own)]);
   const title = findText(entry, ['name']) ?? findText(members.get('name'), []) ?? posix.basename(folder);
   const name = title.trim().replace(/[^\w-]+/g, '-') || 'plugin';
   const listed = itemsOf(members.get('skills')).map(({ value }) => joinPath(folder, String(value)));
@@ -81,7 +115,9 @@ function readPlugin(collector: Collector, folder: string, entry?: JsonNode): Plu
   const found = keepOutermost(places.flatMap((place) => listSkillFolders(collector, place)));
   const skills = found.length === 0 && inspect(join(collector.root, folder, 'SKILL.md')) ? [folder] : found;
   const manifest = { ...Object.fromEntries([...members].map(([key, node]) => [key, toPlain(node)])), name };
-  return { name, folder, manifest, skills };
+  const [unread] = faults;
+  const fault = unread ? { next: 'Correct it.', ...unread } : findManifestFault(membersOf(own));
+  return { name, folder, manifest, skills, fault };
 }
 
 function readSkill(collector: Collector, folder: string): Plugin {
@@ -113,7 +149,7 @@ function keepOutermost(folders: string[]): string[] {
   );
 }
 
-function readJson(collector: Collector, path: string): JsonNode | undefined {
+function readJson(collector: Collector, path: string, faults = collector.diagnostics): JsonNode | undefined {
   const [content, file] = [collector.read(path), join(collector.root, path)];
-  return content && attempt(collector.diagnostics, () => parseDocument(file, decodeTyped(content, file)));
+  return content && attempt(faults, () => parseDocument(file, decodeTyped(content, file)));
 }

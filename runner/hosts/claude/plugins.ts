@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import type { Fields } from '../../common/json.ts';
 import { fields, list, string } from '../../common/json.ts';
+import { isWithin } from '../../common/safe-path.ts';
 import { formatList } from '../../common/units.ts';
 import type { Harness } from '../../schema/files.ts';
 import type { Note } from '../../schema/trial.ts';
-import { findFile } from '../agent-files.ts';
+import { findFile, listSkills } from '../agent-files.ts';
 import { createHome } from '../environment.ts';
 import { parseFields } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
@@ -54,11 +55,16 @@ export function listPluginServers({ harness, sandbox, state }: SessionRequest): 
   return Object.fromEntries(servers);
 }
 
-/** Claude Code goes on without a plugin that it cannot load. */
-export function findUnloadedPlugin(init: Fields, { harness }: SessionRequest): Failure | undefined {
+/** Claude Code goes on without a plugin that it cannot load. So does a trial, if it has others and tests no skill of that one. */
+export function findUnloadedPlugin(init: Fields, { harness, testedSkills = [] }: SessionRequest): Failure | undefined {
   const loaded = list(init.plugins).map((plugin) => fields(plugin).name);
   const missing = listPlugins(harness).filter(({ name }) => !loaded.includes(name));
-  if (missing.length === 0) return undefined;
+  const isTested = ({ folder }: Plugin): boolean =>
+    listSkills(harness).some(
+      ({ path, names }) => isWithin(folder, path) && names.some((name) => testedSkills.includes(name)),
+    );
+  if (missing.length === 0 || (missing.length < listPlugins(harness).length && !missing.some(isTested)))
+    return undefined;
   const names = formatList(missing.map(({ name }) => name));
   return fail('harness-not-loaded', [`Claude Code did not load the plugin ${names}.`, ...listErrors(init)].join(' '));
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Fields, list, string, strings } from '../../common/json.ts';
 import type { ProcessResult } from '../../process/run.ts';
@@ -11,12 +11,12 @@ import type { Session, SessionEnd, SessionRequest, SessionResult, Turn } from '.
 import { fail, failUnfinished } from '../session/faults.ts';
 import { noteServers } from '../session/servers.ts';
 import { findSlashCommand, noteUnexpanded } from '../session/slash.ts';
-import type {} from '../session/transcript.ts';
 import { addUsage, NO_USAGE } from '../session/usage.ts';
 import { Watch } from '../session/watch.ts';
 import { keepStart, lastWords } from '../session/words.ts';
 import type { Launch } from './launch.ts';
 import { prepareLaunch, type Setup } from './launch.ts';
+import { forgetSession, noteHiddenDescriptions } from './log.ts';
 import type { Spent } from './meter.ts';
 import { findUnloadedPlugin, listPluginServers, notePluginErrors } from './plugins.ts';
 import { listToolFlags, locatePluginServers, overrideSettings } from './settings.ts';
@@ -30,7 +30,8 @@ export function openClaudeSession(setup: Setup, model: string, request: SessionR
   if (request.system) launch.env.CLAUDE_CODE_DISABLE_ATTACHMENTS = '1';
   // In a file, because it may hold a key, and anyone can read a command line.
   const settings = join(request.state, 'claude-settings.json');
-  const id = request.hasFollowUps ? randomUUID() : undefined;
+  const { hasFollowUps, testedSkills = [] } = request;
+  const id = hasFollowUps || testedSkills.length > 0 ? randomUUID() : undefined;
   const flags = setup.flags.filter((flag) => !id || flag !== '--no-session-persistence');
   const argv = [setup.program, ...flags, ...listToolFlags(request), `--settings=${settings}`, `--model=${model}`];
   if (request.agent) argv.push(`--agent=${request.agent}`);
@@ -44,6 +45,7 @@ export function openClaudeSession(setup: Setup, model: string, request: SessionR
       });
       const resume = id ? [`${earlier ? '--resume' : '--session-id'}=${id}`] : [];
       const result = await runTurn([...argv, ...resume], launch, { ...request, ...rest, prompt }, earlier);
+      if (id && !earlier) result.warnings.push(...noteHiddenDescriptions(launch, id, testedSkills));
       earlier = {
         usage: addUsage(earlier?.usage ?? NO_USAGE, result.usage ?? NO_USAGE),
         cost: (earlier?.cost ?? 0) + (result.cost ?? 0),
@@ -56,19 +58,6 @@ export function openClaudeSession(setup: Setup, model: string, request: SessionR
       launch.finish();
     },
   };
-}
-
-/** Some logins share the user's own folder, where a conversation would stay in their history. */
-function forgetSession({ env }: Launch, id: string): void {
-  const projects = join(env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? '', '.claude'), 'projects');
-  ignoreFailure(() => {
-    const folder = readdirSync(projects)
-      .map((name) => join(projects, name))
-      .find((path) => existsSync(join(path, `${id}.jsonl`)));
-    if (!folder) return;
-    for (const name of [id, `${id}.jsonl`]) rmSync(join(folder, name), { recursive: true, force: true });
-    rmdirSync(folder);
-  });
 }
 
 async function runTurn(

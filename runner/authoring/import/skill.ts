@@ -1,0 +1,40 @@
+import { basename, dirname, join, relative } from 'node:path';
+import { inspect } from '../../disk/disk.ts';
+import { splitFrontMatter } from '../../document/front-matter.ts';
+import { readText } from './source.ts';
+
+/** The skill that a suite is for. */
+export interface Skill {
+  name: string;
+  folder?: string;
+}
+
+/** The skill that the file lies in, or else the one that it names, or else the one that its folder is named after. */
+export function findSkill(file: string, named: string | undefined, root: string): Skill | undefined {
+  const above = [dirname(file), dirname(dirname(file)), dirname(dirname(dirname(file)))];
+  const folder = above.find((path) => inspect(join(path, 'SKILL.md')));
+  if (folder) {
+    const declared = folder === root ? splitFrontMatter(readText(join(folder, 'SKILL.md'))).fields?.name : undefined;
+    return { name: String(declared ?? basename(folder)), folder };
+  }
+  const name =
+    named ??
+    above.map((path) => basename(path)).find((part) => !/^(evals?|tests?|triggers?|metadata|.+-workspace)$/.test(part));
+  const home = [...above, root]
+    .flatMap((path) => ['skills', '.claude/skills', '.agents/skills', ''].map((place) => join(path, place, name ?? '')))
+    .find((path) => inspect(join(path, 'SKILL.md')));
+  // A folder's name is only a guess, unless the suite lies apart from any project.
+  return name &&
+    (named || home || (basename(dirname(file)) === 'evals' && relative(root, dirname(dirname(file))) !== ''))
+    ? { name, folder: home }
+    : undefined;
+}
+
+/** Tells whether a case speaks of an MCP server, or of a tool that the skill says is a server's. */
+export function createServerTest(skill: Skill | undefined): (text: string) => boolean {
+  const page = skill?.folder ? readText(join(skill.folder, 'SKILL.md')) : '';
+  const lines = /\bMCP\b/.test(page) ? (page.match(/^.*\b(MCP|tools?)\b.*$/gim) ?? []) : [];
+  const tools = lines.join('\n').match(/(?<=[`*])[a-z]+([-_][a-z]+)+(?=[`*])/g) ?? [];
+  return (text) =>
+    /\bMCP (server|tool)s?\b|\bmcp__/i.test(text) || tools.some((tool) => tool !== skill?.name && text.includes(tool));
+}

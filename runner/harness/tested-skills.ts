@@ -1,0 +1,41 @@
+import { type Diagnostic, error } from '../common/diagnostic.ts';
+import { formatList } from '../common/units.ts';
+import { listSkills } from '../hosts/agent-files.ts';
+import type { Scenario } from '../project/types.ts';
+import type { FileContent } from '../schema/files.ts';
+
+/** The skills that these checks are about, without their plugins' names. */
+export function listTestedSkills(checks: readonly { type: string; skill?: unknown }[]): string[] {
+  return [
+    ...new Set(checks.flatMap(({ type, skill }) => (type === 'skill-used' ? String(skill).replace(/^.+:/, '') : []))),
+  ];
+}
+
+/** A host also offers a slash command as a skill. */
+export function listSkillNames(files: FileContent[]): Set<string> {
+  const commands = files.flatMap(({ path }) => /\/commands\/(?:.+\/)?([^/]+)\.md$/.exec(path)?.[1] ?? []);
+  return new Set([...listSkills({ files }).flatMap(({ names }) => names), ...commands]);
+}
+
+/** Refuses imported cases whose skill a trial would lack, since they would be graded without the thing that they test. */
+export function checkTestedSkills(scenarios: Scenario[], harness: FileContent[]): Diagnostic[] {
+  const imported = scenarios.filter(({ tags }) => tags?.includes('imported'));
+  const known = listSkillNames(imported.length > 0 ? harness : []);
+  const lacking = imported.flatMap((scenario) =>
+    listTestedSkills(scenario.checks)
+      .filter(
+        (skill) => !known.has(skill) && !scenario.fixtureFiles.some((path) => path.endsWith(`/${skill}/SKILL.md`)),
+      )
+      .map((skill) => ({ skill, scenario })),
+  );
+  return [...Map.groupBy(lacking, ({ skill }) => skill)].map(([skill, group]) =>
+    error(
+      'skill-not-in-harness',
+      `Trials would not have the skill "${skill}", which is tested by ${formatList(group.map(({ scenario }) => scenario.name))}.`,
+      {
+        at: group[0]?.scenario.locate([]),
+        next: "List the skill's folder in harness.plugins, or leave those scenarios out.",
+      },
+    ),
+  );
+}
