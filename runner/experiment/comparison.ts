@@ -26,9 +26,14 @@ export async function compareStored(
   base: StoredRun,
   candidate: StoredRun,
   options?: CompareOptions,
+  isWhole = true,
 ): Promise<StoredComparison> {
   requireRule([base, candidate], options?.rule);
-  const comparison = compareRuns(summarizeRun(base.report), summarizeRun(candidate.report), options);
+  const comparison = compareRuns(summarizeRun(base.report), summarizeRun(candidate.report), { ...options, isWhole });
+  if (options?.rule !== undefined && comparison.rule !== options.rule) {
+    const message = `These runs chose their trials to settle ${comparison.rule === null ? 'the whole suite' : `"${comparison.rule}"`}, so they cannot answer for "${options.rule}".`;
+    throw new InputError(error('invalid-options', message, { next: 'Leave out --rule, or run eval again with it.' }));
+  }
   if (!base.report.harness || !candidate.report.harness) return { ...comparison, harnessDiff: null };
   if (comparison.harnessChanged === false) return { ...comparison, harnessDiff: [] };
   const { diffHarness } = await import('../wording/harness-diff.ts');
@@ -49,7 +54,7 @@ export async function compareStored(
 export async function compareArms(runs: StoredRun[], options?: CompareOptions): Promise<Arms | undefined> {
   const [base, ...candidates] = runs;
   if (!base || candidates.length === 0) return undefined;
-  const comparisons = await Promise.all(candidates.map((candidate) => compareStored(base, candidate, options)));
+  const comparisons = await Promise.all(candidates.map((candidate) => compareStored(base, candidate, options, false)));
   return joinArms(
     runs.map(({ report }) => summarizeRun(report)),
     comparisons,

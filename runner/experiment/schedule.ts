@@ -202,8 +202,9 @@ export async function runSchedule(schedule: Schedule): Promise<Stop> {
   const verdicts = standings?.map(({ verdict, isReached }) => (isReached ? verdict : 'inconclusive'));
   if (outage || schedule.signal.aborted) return { cause: outage ? 'outage' : 'interrupted', outage, verdicts };
   if (!standings) return { cause: isCapped || meter.reached ? 'cap' : 'complete' };
-  // Short of a cap, a policy ends unsettled only when it has given a scenario up.
-  return { cause: isCapped ? 'cap' : standings.every(({ isSettled }) => isSettled) ? 'settled' : 'outage', verdicts };
+  // Short of a cap, a policy ends unsettled only when it has given a scenario up, or when nothing applies.
+  const otherwise = results.every(({ trial }) => trial && hasResult(trial)) ? 'not-applicable' : 'outage';
+  return { cause: isCapped ? 'cap' : standings.every(({ isSettled }) => isSettled) ? 'settled' : otherwise, verdicts };
 }
 
 /** Whether the next trial is likely to cost the same. A host that is stopped early may never get to name its price. */

@@ -23,7 +23,7 @@ import { readRun, runsFolder, type StoredRun } from '../store/runs.ts';
 import type { Slot } from '../store/slots.ts';
 import { createRun, deriveRuns } from '../store/writer.ts';
 import { openRunContext, type RunContext } from '../trial/context.ts';
-import { addJudge, pickQuestion } from '../trial/fingerprints.ts';
+import { addJudge, asksTheSame, pickQuestion } from '../trial/fingerprints.ts';
 import { readInputs } from '../trial/inputs.ts';
 import { checkUnchangedPaths, type PreparedScenario, prepareScenarios } from '../trial/prepare.ts';
 import { copyEvidence, keepResults, replayTrial, wasChecked } from '../trial/rebuild.ts';
@@ -251,6 +251,17 @@ function planRegrade(
     label,
     meta: { ...earlier.meta, judge, ...context.machine.describeRegraded(earlier.meta) },
     derivedFrom: { kind: 'regrade', runs: [earlier.runId] },
+    experiment: earlier.experiment && { ...earlier.experiment, rule: followRule(earlier, preparedScenarios) },
     scenarios: Object.fromEntries(scenarios),
   });
+}
+
+/** Today's name of the rule that an experiment was about. If it is gone, the comparison is about every check. */
+function followRule({ experiment, scenarios }: Plan, today: PreparedScenario[]): string | undefined {
+  const checks = today.flatMap(({ scenario }) => scenario.checks);
+  if (experiment?.rule === undefined || checks.some(({ name }) => name === experiment.rule)) return experiment?.rule;
+  const old = Object.values(scenarios)
+    .flatMap((one) => one.checks ?? [])
+    .filter(({ name }) => name === experiment.rule);
+  return checks.find((check) => old.some((other) => asksTheSame(check, other)))?.name;
 }

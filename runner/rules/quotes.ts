@@ -9,7 +9,11 @@ export interface Passage {
  * space, emphasis, the marks of lists and the kind of quotation mark do not count. The first place wins.
  */
 export function createQuoteFinder(text: string): (quote: string) => Passage | undefined {
-  const lines = text.split('\n').map(flatten);
+  // A statement that is commented out is no instruction.
+  const lines = text
+    .replace(/(?<!`)<!--.*?-->/gs, (comment) => comment.replace(/.+/g, ''))
+    .split('\n')
+    .map(flatten);
   const whole = lines.join('');
   const findLine = (offset: number): number => {
     let end = 0;

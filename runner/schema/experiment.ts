@@ -51,7 +51,7 @@ export const experimentSchema = z.object({
   sections: z.array(sectionSchema).optional(),
   files: z.array(z.string()).optional(),
   /** Absent while it runs, or if its process died. */
-  stoppedBecause: z.enum(['settled', 'cap', 'complete', 'outage', 'interrupted']).optional(),
+  stoppedBecause: z.enum(['settled', 'cap', 'complete', 'outage', 'interrupted', 'not-applicable']).optional(),
 });
 
 export type ExperimentRecord = z.output<typeof experimentSchema>;

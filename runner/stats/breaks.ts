@@ -37,7 +37,7 @@ export function listParts(scenarios: readonly ScenarioPair[]): Break[] {
     checks.flatMap((check) => (check.scored === false ? [] : { ...check, scenario })),
   );
   const rules = Map.groupBy(
-    checks.filter(({ named }) => named),
+    checks.filter(({ named, base, candidate }) => named && base.graded + candidate.graded > 0),
     ({ name }) => name,
   );
   return [

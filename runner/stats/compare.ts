@@ -86,9 +86,12 @@ export interface CompareOptions {
   /** From 0 to 1. By default, that of the runs' experiment. */
   margin?: number;
   across?: Across[];
-  /** Compare this rule alone. By default, that of the runs' experiment, if it has one. */
+  /** Compare this rule alone. */
   rule?: string;
 }
+
+/** Unless `isWhole`, two arms are compared on the rule of their experiment, if it has one. */
+export type Question = CompareOptions & { isWhole?: boolean };
 
 type Named = [name: string, ScenarioComparison];
 type Weigh = (parts: { scenario: string; check?: number }[]) => 'regressed' | 'improved' | 'inconclusive';
@@ -104,7 +107,7 @@ const UNWEIGHED: SuiteFigures = {
 const STREAK = 3;
 
 /** The figures of a comparison. `compareRuns` in wording/ adds its notes. */
-export function weighRuns(original: RunSummary, candidate: RunSummary, options: CompareOptions = {}): Comparison {
+export function weighRuns(original: RunSummary, candidate: RunSummary, options: Question = {}): Comparison {
   const base = alignBase(original, candidate, options.across);
   const { comparable } = checkComparable(base, candidate);
   const alike = listRunDifferences(base, candidate).length === 0;
@@ -113,7 +116,7 @@ export function weighRuns(original: RunSummary, candidate: RunSummary, options: 
   const margin = options.margin ?? experiment?.margin;
   const paired = listPairs(base, candidate);
   // The trials of an open-ended experiment were chosen for its own question.
-  const rule = paired ? experiment?.rule : (options.rule ?? experiment?.rule);
+  const rule = paired ? experiment?.rule : (options.rule ?? (options.isWhole ? undefined : experiment?.rule));
   const matched = rule === undefined ? whole : narrowToRule(whole, rule);
   const byScenario = paired && Map.groupBy(paired, ({ scenario }) => scenario);
   const weigh: Weigh | undefined = byScenario && ((parts) => weighPart(candidate, byScenario, parts));

@@ -39,15 +39,17 @@ export function comparePooled<Item extends Pair & { name: string; scenario: stri
   comparable: boolean,
   weigh: (items: Item[]) => PooledComparison['verdict'] = (items) => testSuite(items).verdict,
 ): PooledComparison[] {
-  return groupByName(pairs).map(({ items, ...group }) => ({
-    ...group,
-    base: addCounts(items.map(({ base }) => base)),
-    candidate: addCounts(items.map(({ candidate }) => candidate)),
-    // Two checks in one scenario share their trials, and are no two pieces of evidence.
-    verdict: !comparable
-      ? 'not-comparable'
-      : (items.length === group.scenarios.length && weigh(items)) || 'inconclusive',
-  }));
+  return groupByName(pairs.filter(({ base, candidate }) => base.graded + candidate.graded > 0)).map(
+    ({ items, ...group }) => ({
+      ...group,
+      base: addCounts(items.map(({ base }) => base)),
+      candidate: addCounts(items.map(({ candidate }) => candidate)),
+      // Two checks in one scenario share their trials, and are no two pieces of evidence.
+      verdict: !comparable
+        ? 'not-comparable'
+        : (items.length === group.scenarios.length && weigh(items)) || 'inconclusive',
+    }),
+  );
 }
 
 /** The scenarios that have the rule, as if it were all that they asked for. Of two checks with its name, the one that did worse stands for it. */

@@ -60,3 +60,7 @@ export function canonicalCheck(check: StoredCheck): Record<string, unknown> {
 export function pickQuestion(check: StoredCheck): Record<string, unknown> {
   return canonicalCheck({ ...check, scored: true, weight: 1 });
 }
+
+export function asksTheSame(one: StoredCheck, other: StoredCheck): boolean {
+  return fingerprint(pickQuestion(one)) === fingerprint(pickQuestion(other));
+}

@@ -99,7 +99,15 @@ function readPairs(diff: string): FilePair[] {
       const path = now === '/dev/null' ? old : now;
       if (findPathFault(path)) throw new BadExample(`"${path}" in its diff is not a path from the project's root`);
       files.push({ path, before: old === '/dev/null' ? undefined : [], after: now === '/dev/null' ? undefined : [] });
-    } else if (/^(diff --git|index |(new|deleted) file mode|@@|\\)/.test(line)) continue;
+    } else if (line.startsWith('rename to ')) {
+      const [old, now] = [lines[at - 1]?.slice('rename from '.length) ?? '', line.slice('rename to '.length)];
+      if (findPathFault(old) || findPathFault(now))
+        throw new BadExample(`line ${at + 1} of its diff has no path from the project's root`);
+      files.push(
+        { path: old, before: [] },
+        ...(lines[at + 1]?.startsWith('diff ') === false ? [] : [{ path: now, after: [] }]),
+      );
+    } else if (/^(diff --git|similarity index|rename from|index |(new|deleted) file mode|@@|\\)/.test(line)) continue;
     else if (line.startsWith('--- ') && lines[at + 1]?.startsWith('+++ ')) continue;
     else if (!file) throw new BadExample('its diff must start by naming a file, as in "+++ src/app.js"');
     else if (!/^([ +-]|$)/.test(line))

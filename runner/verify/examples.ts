@@ -55,6 +55,8 @@ async function gradeExample(context: RunContext, check: Check, example: Example)
   try {
     // Steps alone say which files were edited. Only a check that reads files takes no diff to mean no files.
     const first = await run(example);
+    if (first.evidence.lacks && example.steps?.some((step) => typeof step !== 'string' && (step.write ?? step.edit)))
+      throw new BadExample('the check reads files, so the example needs a "diff" for those that its steps change');
     const result = first.evidence.lacks ? await run({ ...example, diff: '' }) : first;
     const wasNotAsked = ['absent', 'refused'].includes(result.evidence.unjudged ?? '');
     return { verdict: wasNotAsked ? 'unknown' : result.verdict, reason: describeResult(result) };

@@ -7,6 +7,7 @@ import type { SectionVerdict } from '../stats/sequential/section-evidence.ts';
 import { formatChange } from './answer.ts';
 import type { ExperimentText } from './arms.ts';
 import { describeStop } from './arms.ts';
+import { nameRule } from './cause.ts';
 import { formatCount } from './run.ts';
 
 export const SECTION_WORDS: Record<SectionVerdict, string> = {
@@ -49,7 +50,7 @@ export function describeAblation(result: AblationResult): ExperimentText {
       ? `${found}${rest}`
       : `No section showed an effect (${formatNumber(sections.length)} tested)`;
   return {
-    headline: `${answer}${stoppedBecause === 'settled' ? '' : ' so far'}, after ${plural(sessions, 'session')}`,
+    headline: `${answer}${nameRule(result.rule ?? null)}${stoppedBecause === 'settled' ? '' : ' so far'}, after ${plural(sessions, 'session')}`,
     details: [
       ...describeStop(stoppedBecause),
       ...(stoppedBecause === 'settled' ? [] : describeLeads(result)),

@@ -2,7 +2,7 @@ import { formatCost, formatList, formatNumber, formatPoints, plural, signOf } fr
 import { isClearBreak, listParts } from '../stats/breaks.ts';
 import type { Comparison } from '../stats/compare.ts';
 import type { Change, SpendingChange } from '../stats/experiments/spending.ts';
-import { describeCause, describeFall, quoteRule } from './cause.ts';
+import { describeCause, describeFall, nameRule, quoteRule } from './cause.ts';
 import { formatCount, NO_FIGURE } from './run.ts';
 
 export const MEAN_CAVEAT =
@@ -83,7 +83,7 @@ function describeFinding(comparison: Comparison): string {
     return `no worse${rule === null ? '' : ` in ${quoteRule(rule)}`} (within ${formatPoints(margin ?? 0)})`;
   if (verdict === 'inconclusive') {
     if (unevenOutages) return `inconclusive, because the ${unevenOutages.side} had too many outages`;
-    return sequential ? 'not settled' : 'inconclusive';
+    return `${sequential ? 'not settled' : 'inconclusive'}${nameRule(rule)}`;
   }
   const cause = describeCause(comparison);
   if (cause) return `${verdict}: ${cause}`;

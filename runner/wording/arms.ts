@@ -16,6 +16,7 @@ export interface ExperimentText {
 const STOP_WORDS: Partial<Record<StopCause, string>> = {
   cap: 'It stopped at its cap.',
   outage: 'Outages stopped it.',
+  'not-applicable': 'It stopped because no check applied in both trials of any pair.',
   interrupted: 'It was interrupted.',
 };
 

@@ -48,3 +48,14 @@ export function describeFall({ scenarios, check, base, candidate }: Break, isEve
 export function quoteRule(name: string): string {
   return `'${clip(name, 80)}'`;
 }
+
+/** " on 'runs the tests'", for a comparison about one rule. */
+export function nameRule(rule: string | null): string {
+  return rule === null ? '' : ` on ${quoteRule(rule)}`;
+}
+
+export function describeUntested({ rule }: Pick<Comparison, 'rule'>): string {
+  return rule === null
+    ? 'no scenario has graded trials in both runs'
+    : `${quoteRule(rule)} did not apply in both runs of any scenario`;
+}

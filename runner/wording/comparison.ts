@@ -15,7 +15,7 @@ import type { DetectableDrop } from '../stats/fixed/detectable.ts';
 import type { UnevenOutages } from '../stats/outages.ts';
 import { isTestable } from '../stats/suite.ts';
 import { describeAnswer, describeHarm, listCaveats } from './answer.ts';
-import { describeCause } from './cause.ts';
+import { describeCause, describeUntested, nameRule } from './cause.ts';
 import type { NotedComparison } from './notes.ts';
 import { formatCount, formatScore, labelCheck, NO_FIGURE } from './run.ts';
 
@@ -107,22 +107,23 @@ export function describeOutages(uneven: UnevenOutages): string {
 }
 
 function describeVerdict(comparison: Comparison): string {
-  const { verdict, scenarios, unevenOutages } = comparison;
+  const { verdict, scenarios, unevenOutages, rule } = comparison;
   if (verdict === 'no-worse') return `${capitalize(describeAnswer(comparison))}.`;
   if (verdict === 'not-comparable') return 'Not comparable: the runs differ in more than the harness.';
-  if (!Object.values(scenarios).some(isTestable)) return 'Inconclusive: no scenario has graded trials in both runs.';
+  if (!Object.values(scenarios).some(isTestable)) return `Inconclusive: ${describeUntested(comparison)}.`;
   if (verdict === 'inconclusive' && unevenOutages) {
     return `Inconclusive: the ${unevenOutages.side} lost too many trials to outages for the rates to be trusted.`;
   }
   const harm = describeHarm(comparison);
   const end = harm ? `, ${harm}.` : '.';
-  if (verdict === 'inconclusive') return `Inconclusive: these trials do not tell the two runs apart${end}`;
+  if (verdict === 'inconclusive')
+    return `Inconclusive: these trials do not tell the two runs apart${nameRule(rule)}${end}`;
   const names = Object.keys(scenarios).filter((name) => scenarios[name]?.verdict === verdict);
   const where = names.length > 0 ? `in ${formatList(names)}` : 'across the suite';
   const [word, often] = verdict === 'improved' ? ['Improved', 'more'] : ['Regressed', 'less'];
   const cause = describeCause(comparison);
   if (cause) return `${word}: ${cause}, beyond what chance explains${end}`;
-  return `${word}: the candidate passes ${often} often ${where}, beyond what chance explains${end}`;
+  return `${word}: the candidate passes ${often} often ${where}${nameRule(rule)}, beyond what chance explains${end}`;
 }
 
 function listDetails(comparison: NotedComparison): string[] {

@@ -7,7 +7,7 @@ import {
   listRunDifferences,
   listUnreachedBudgets,
 } from '../stats/comparability.ts';
-import { type CompareOptions, type Comparison, weighRuns } from '../stats/compare.ts';
+import { type Comparison, type Question, weighRuns } from '../stats/compare.ts';
 import { DEFAULT_EFFORT, matchScenarios, type RunSummary, sharesTrials } from '../stats/summary.ts';
 import { describeDifference } from './differences.ts';
 import { describeUngraded } from './run.ts';
@@ -21,7 +21,7 @@ export interface NotedComparison extends Comparison {
   notes: string[];
 }
 
-export function compareRuns(base: RunSummary, candidate: RunSummary, options: CompareOptions = {}): NotedComparison {
+export function compareRuns(base: RunSummary, candidate: RunSummary, options: Question = {}): NotedComparison {
   const figures = weighRuns(base, candidate, options);
   const aligned = alignBase(base, candidate, options.across);
   const differences = checkComparable(aligned, candidate).differences.map(describeDifference);

@@ -1,7 +1,9 @@
 import { coverProject, listCoverage, type ProjectCoverage } from '../../authoring/rules.ts';
 import { clip } from '../../common/text.ts';
+import { formatList } from '../../common/units.ts';
 import { type CoveredStatement, countStatements, type Rule } from '../../rules/coverage.ts';
 import { describeCoverage, describeRule, RULE_WORDS } from '../../rules/words.ts';
+import { quoteRule } from '../../wording/cause.ts';
 import { drawScripted, joinSections } from '../output/draw.ts';
 import { formatTable, inform, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 
@@ -34,11 +36,19 @@ export async function run(path: string | undefined, flags: { json?: boolean }): 
   return 0;
 }
 
-function describeOrigin({ state, rules, hasChanged }: ProjectCoverage): Line[] {
+function describeOrigin({ state, rules, hasChanged, outdated }: ProjectCoverage): Line[] {
   if (rules.length === 0) return [];
   if (!state) return ['No trial has run yet.'];
   return [
     styled('dim', `From each scenario's latest run on ${state.host}, model ${state.model}.`),
+    ...(outdated.length > 0
+      ? [
+          styled(
+            'yellow',
+            `Trials that had another check, or other words, are not counted for ${formatList(outdated.map(quoteRule))}. Run eval or regrade.`,
+          ),
+        ]
+      : []),
     ...(hasChanged ? [styled('yellow', 'The instructions have changed since some of those trials.')] : []),
   ];
 }

@@ -62,7 +62,9 @@ export async function concludeRuns({ runs, experiment, baseline, flags, sandboxe
     const own = runs[index] as StoredRun;
     const applied = applyGates(report, base && comparison && { base: base.report, comparison }, flags);
     const regression = applied.find(({ flag }) => flag === '--fail-on-regression');
-    if (regression) recordGate(own, regression.status === 0 && report.status === 'complete' ? 'passed' : 'failed');
+    // A gate on one rule has not decided on the rest, so its run cannot be a later gate's base.
+    const passed = comparison?.rule ? 'open' : 'passed';
+    if (regression) recordGate(own, regression.status === 0 && report.status === 'complete' ? passed : 'failed');
     const place = { reference: referTo(run, flags), path: flags.path, sessions: experiment?.sessions };
     const gates = applied
       .map((gate) => describeGate(gate, suggestSettling(gate, report, base?.report, place)))

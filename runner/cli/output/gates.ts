@@ -1,9 +1,10 @@
 import { type Diagnostic, warning } from '../../common/diagnostic.ts';
+import { capitalize } from '../../common/text.ts';
 import { formatList, formatNumber } from '../../common/units.ts';
 import type { Gate, RateGate, RegressionGate, Shortfall } from '../../experiment/gates.ts';
 import { isTestable } from '../../stats/suite.ts';
 import { describeAnswer } from '../../wording/answer.ts';
-import { describeFall } from '../../wording/cause.ts';
+import { describeFall, describeUntested, nameRule } from '../../wording/cause.ts';
 import { describeDetectable, describeOutages } from '../../wording/comparison.ts';
 import { describeUngraded, formatCount } from '../../wording/run.ts';
 import type { GateText } from './outcome.ts';
@@ -41,9 +42,13 @@ function describeRegression({ status, comparison, breaks, untested }: Regression
   if (status === 2) return [`The runs are not comparable: ${formatList(differences)}.`];
   if (status === 0 && (sequential || verdict === 'no-worse'))
     return [`No regression was found: ${describeAnswer(comparison)}.`];
-  if (status === 0) return ['No regression was found.', detectableDrop ? describeDetectable(detectableDrop) : ''];
+  if (status === 0)
+    return [
+      `No regression was found${nameRule(comparison.rule)}.`,
+      detectableDrop ? describeDetectable(detectableDrop) : '',
+    ];
   return [
-    untested ? 'No scenario has graded trials in both runs, so there is nothing to compare.' : '',
+    untested ? `${capitalize(describeUntested(comparison))}, so there is nothing to compare.` : '',
     verdict === 'regressed' ? 'The suite regressed.' : '',
     breaks.length > 0
       ? `From always passing to never passing: ${formatList(

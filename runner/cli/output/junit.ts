@@ -92,7 +92,10 @@ export function formatJunit(outcome: Outcome): string {
         ]
       : [],
   );
-  const hasFindings = experiment !== undefined;
+  // The trials alone may not show why a gate failed.
+  const hasFindings =
+    experiment !== undefined ||
+    outcome.gates.some(({ flag, status }) => flag === '--fail-on-regression' && status === 1);
   return formatDocument(report.runId, [...(hasFindings ? [listFindings('experiment', findings)] : []), ...suites]);
 }
 

@@ -20,7 +20,7 @@ interface Design {
 interface ScenarioState {
   name: string;
   pairs: number;
-  /** The pairs in which both trials failed, and in the same way. */
+  /** The pairs in which both trials failed, and in the same way, or in one of which nothing applied. */
   barren: number;
   /** The mean lead of the sections whose effect here is not known. */
   lead: number;
@@ -57,12 +57,18 @@ export function randomHalves({ scenarios, sections: count, seed }: Design): Poli
   const rounds = new Rounds(listPair, ({ scenario, results }) => {
     const state = states.find(({ name }) => name === scenario);
     if (!state || !losses.note(scenario, results)) return;
-    const halves = results.map((result) => readHalf(result.trial as Trial)) as [Half, Half];
+    const halves = results.map((result) =>
+      readHalf(
+        result.trial as Trial,
+        scenarios.find(({ name }) => name === scenario),
+      ),
+    ) as [Half, Half];
     const named = countNamed();
     addHalves(sections, scenario, halves);
     state.pairs++;
     state.barren += Number(
-      halves.every(({ passed }) => !passed) && String(halves[0].checks) === String(halves[1].checks),
+      halves.some(({ passed }) => passed === undefined) ||
+        (halves.every(({ passed }) => !passed) && String(halves[0].checks) === String(halves[1].checks)),
     );
     for (const each of named === countNamed() ? [state] : states) review(each);
   });

@@ -7,7 +7,7 @@ import type { Trial } from '../../schema/trial.ts';
 import { hasResult } from '../../schema/trial.ts';
 import type { Count } from '../interval.ts';
 import { countPairs } from '../sequential/evidence.ts';
-import type { Measured, SectionVerdict } from '../sequential/section-evidence.ts';
+import type { Half, Measured, SectionVerdict } from '../sequential/section-evidence.ts';
 import { addHalves, readHalf, SectionEvidence } from '../sequential/section-evidence.ts';
 import { summarizeRun } from '../summarize.ts';
 import type { Change } from './spending.ts';
@@ -45,6 +45,8 @@ export interface AblationResult {
   runId: string;
   sessions: number;
   stoppedBecause?: StopCause;
+  /** The one rule that it is about. */
+  rule?: string;
   /** The evidence that a verdict takes. */
   threshold: number;
   sections: SectionResult[];
@@ -63,8 +65,12 @@ interface Halves {
   trials: [Trial, Trial];
 }
 
-export function listMeasured(scenarios: Record<string, { checks?: StoredCheck[] }>): Measured[] {
-  return Object.entries(scenarios).map(([name, { checks = [] }]) => ({ name, checks: checks.map(describeCheck) }));
+export function listMeasured(scenarios: Record<string, { checks?: StoredCheck[] }>, rule?: string): Measured[] {
+  return Object.entries(scenarios).map(([name, { checks = [] }]) =>
+    rule === undefined
+      ? { name, checks: checks.map(describeCheck) }
+      : { name, checks: [], only: checks.flatMap((check, index) => (check.name === rule ? index : [])) },
+  );
 }
 
 /** Replays an ablation's pairs. `onPair` sees the evidence after each. Undefined for any other run. */
@@ -72,13 +78,18 @@ export function readAblation(
   report: Report,
   onPair?: (sections: SectionEvidence[]) => void,
 ): AblationResult | undefined {
-  const { id, sections, stoppedBecause } = report.experiment ?? {};
+  const { id, sections, stoppedBecause, rule } = report.experiment ?? {};
   if (!id || !sections) return undefined;
-  const measured = listMeasured(report.scenarios);
+  const measured = listMeasured(report.scenarios, rule);
   const evidence = sections.map(() => new SectionEvidence(measured, sections.length));
   const pairs = listHalves(report);
+  const read = (scenario: string, trial: Trial): Half =>
+    readHalf(
+      trial,
+      measured.find(({ name }) => name === scenario),
+    );
   for (const { scenario, trials } of pairs) {
-    addHalves(evidence, scenario, [readHalf(trials[0]), readHalf(trials[1])]);
+    addHalves(evidence, scenario, [read(scenario, trials[0]), read(scenario, trials[1])]);
     onPair?.(evidence);
   }
   const { sessions, mean, scenarios, scripted } = summarizeRun(report);
@@ -89,15 +100,18 @@ export function readAblation(
     runId: report.runId,
     sessions,
     stoppedBecause,
+    rule,
     threshold: evidence[0]?.threshold ?? 0,
     sections: sections.map((section, index) => ({
       ...section,
-      ...weighSection(index, evidence[index] as SectionEvidence, pairs),
+      ...weighSection(index, evidence[index] as SectionEvidence, pairs, read),
       tokenChange: tokenChanges[index] ?? null,
     })),
     scenarios: scenarios.length,
     untested: scenarios.flatMap(({ name }) => (tested.has(name) ? [] : name)),
-    neverPassed: scenarios.flatMap(({ name, passed }) => (tested.has(name) && passed === 0 ? name : [])),
+    neverPassed: [...tested]
+      .filter((name) => !report.scenarios[name]?.trials.some((trial) => read(name, trial).passed))
+      .sort(compareText),
     meanCost: mean.cost ?? null,
     scripted,
   };
@@ -123,6 +137,7 @@ function weighSection(
   index: number,
   evidence: SectionEvidence,
   all: Halves[],
+  read: (scenario: string, trial: Trial) => Half,
 ): Omit<SectionResult, keyof Section | 'tokenChange'> {
   const countTossed = ({ trials }: Halves): number => trials[0].round?.tossed?.length ?? 0;
   // Each with the trial that had the section first.
@@ -139,7 +154,8 @@ function weighSection(
   const effects = evidence.listEffects().map((series): Effect => {
     const { scenario, check, counts, side } = series;
     const place = evidence.series.get(scenario)?.findIndex((other) => other.counts === counts) ?? 0;
-    const passes = (trial: Trial): boolean | undefined => [readHalf(trial).passed, ...readHalf(trial).checks][place];
+    const passes = (trial: Trial): boolean | undefined =>
+      [read(scenario, trial).passed, ...read(scenario, trial).checks][place];
     const shown = pairs.find(
       (pair) =>
         pair.scenario === scenario &&

@@ -20,6 +20,8 @@ export type SectionVerdict = 'needed' | 'harmful' | 'mixed' | 'not-shown';
 export interface Measured {
   name: string;
   checks: string[];
+  /** In an ablation of one rule: the places of its checks, which stand for the whole trial. */
+  only?: number[];
 }
 
 /** One trial of a pair. `checks` follows the scenario's, with undefined for one that gave no answer. */
@@ -173,7 +175,11 @@ export function addHalves(sections: readonly SectionEvidence[], scenario: string
   }
 }
 
-export function readHalf(trial: Trial): Half {
+export function readHalf(trial: Trial, { only }: Pick<Measured, 'only'> = {}): Half {
   const { passed, checks } = readMarks(trial);
-  return { passed, checks, without: trial.round?.without ?? [] };
+  const without = trial.round?.without ?? [];
+  const answers = only?.flatMap((index) => checks[index] ?? []);
+  return answers
+    ? { passed: answers.length > 0 ? answers.every(Boolean) : undefined, checks: [], without }
+    : { passed, checks, without };
 }

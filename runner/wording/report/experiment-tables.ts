@@ -3,6 +3,8 @@ import { formatList, formatNumber } from '../../common/units.ts';
 import type { Report } from '../../schema/report.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
 import type { ArmsResult } from '../../stats/experiments/arms.ts';
+import type { Count } from '../../stats/interval.ts';
+import { addCounts } from '../../stats/pool.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 import { describeEffect, formatTokenChange, listMainEffects, nameSection, SECTION_WORDS } from '../ablation.ts';
 import { formatChange } from '../answer.ts';
@@ -25,6 +27,9 @@ export interface ArmRun {
 export function tabulateArms({ arms }: ArmsResult, runs: ArmRun[]): Table {
   const varies = (read: (summary: RunSummary) => string): boolean =>
     new Set(runs.map(({ summary }) => read(summary))).size > 1;
+  const rule = runs.at(-1)?.comparison?.rule ?? undefined;
+  const countRule = ({ scenarios }: RunSummary): Count =>
+    addCounts(scenarios.flatMap(({ rules = [] }) => rules.filter(({ name }) => name === rule)));
   const rows = runs.map(({ name, summary, comparison }, index) => {
     const { tokens, cost, durationMs } = comparison?.spending ?? {};
     const means = formatSpending(summary.mean);
@@ -34,8 +39,8 @@ export function tabulateArms({ arms }: ArmsResult, runs: ArmRun[]): Table {
         clip(describeHarness(arms[index] ?? {}), 60),
         varies(({ host }) => host) ? summary.host : '',
         varies(({ model }) => model) ? summary.model : '',
-        formatCount(summary),
-        formatScore(summary.score),
+        formatCount(rule === undefined ? summary : countRule(summary)),
+        rule === undefined ? formatScore(summary.score) : '',
         comparison ? COMPARISON_WORDS[comparison.verdict] : 'base',
         ...[tokens, cost, durationMs].map((change, at) => (change ? formatChange(change) : (means[at] ?? ''))),
       ],
@@ -43,7 +48,18 @@ export function tabulateArms({ arms }: ArmsResult, runs: ArmRun[]): Table {
     };
   });
   return dropEmptyColumns({
-    head: ['Arm', 'Harness', 'Host', 'Model', 'Passed', 'Score', 'Verdict', 'Tokens a trial', 'Cost', 'Time'],
+    head: [
+      'Arm',
+      'Harness',
+      'Host',
+      'Model',
+      rule === undefined ? 'Passed' : 'Kept the rule',
+      'Score',
+      'Verdict',
+      'Tokens a trial',
+      'Cost',
+      'Time',
+    ],
     rows,
     right: [4, 5],
     accent: 6,
