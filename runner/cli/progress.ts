@@ -4,6 +4,7 @@ import { formatCost, formatDuration, formatList, formatNumber, plural } from '..
 import type { EvalEvent } from '../experiment/options.ts';
 import { LARGE_RUN } from '../experiment/options.ts';
 import type { Job, Standing } from '../experiment/policies/policy.ts';
+import { findHost } from '../hosts/registry.ts';
 import { findAgainst, isAblation, isAdaptive } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
 import { isGraded, type Trial } from '../schema/trial.ts';
@@ -84,7 +85,7 @@ export async function createProgress(): Promise<Progress> {
 const SMALLER = 'To spend less, stop with Ctrl-C and add --max-cost, --tag or --trials 1. Finished trials are kept.';
 
 function formatStart({ plan, trials, modelSource, estimate, judge }: Extract<EvalEvent, { type: 'start' }>): Line[] {
-  const { host, hostVersion, requestedModel, scripted, isolated } = plan.meta;
+  const { host, hostVersion, requestedModel, scripted, isolated, confinement } = plan.meta;
   const model = requestedModel ? [`model ${requestedModel}${modelSource ? ` (${modelSource})` : ''}`] : [];
   const arms = plan.experiment?.arms ?? [];
   const names = findAgainst(arms) === undefined ? arms.map(({ name }) => name) : [];
@@ -94,6 +95,7 @@ function formatStart({ plan, trials, modelSource, estimate, judge }: Extract<Eva
   const facts = [
     ...subject,
     ...(isolated ? ['isolated'] : []),
+    ...(confinement === 'none' && !scripted && findHost(host) ? ['not confined'] : []),
     isAdaptive(plan) ? 'until settled or a cap is reached' : `${plural(trials, 'trial')} to run`,
   ];
   return [

@@ -5,6 +5,7 @@ import type { Diagnostic } from '../common/diagnostic.ts';
 import { throwIfErrors, warning } from '../common/diagnostic.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { compareText } from '../common/text.ts';
+import { formatList } from '../common/units.ts';
 import { appointJudge, recallJudge, warnOfUnjudged } from '../grading/judge/open.ts';
 import type { LoadedHarness } from '../harness/assemble.ts';
 import { loadHarness } from '../harness/load.ts';
@@ -215,10 +216,14 @@ function allotCost({ maxCostUsd, maxUnpriced, shard, trials }: Settings, scenari
 function warnOfTwins(arms: Arm[]): Diagnostic[] {
   const kinds = new Set(arms.map(({ harness, host, model }) => `${harness.fingerprint} ${host.name} ${model}`));
   if (kinds.size === arms.length) return [];
+  const ignored = arms.at(-1)?.harness.files.flatMap((file) => (file.private ? file.path : [])) ?? [];
   const message = 'Two arms have the same harness, so any difference between them is chance';
   return [
     warning('same-harness', message, {
-      next: 'Check that the ref is from before your edit. If you edited atlante.jsonc, run trialbook build first.',
+      next:
+        ignored.length > 0
+          ? `Check that the ref is from before your edit. No commit has ${formatList(ignored)}, so every arm gets today's.`
+          : 'Check that the ref is from before your edit. If you edited atlante.jsonc, run trialbook build first.',
     }),
   ];
 }

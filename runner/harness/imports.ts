@@ -1,7 +1,10 @@
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
+import { type Diagnostic, error } from '../common/diagnostic.ts';
 import { isGlob } from '../common/glob.ts';
 import { findPathFault } from '../common/safe-path.ts';
 import { decodeText, isBinary } from '../common/text.ts';
+import { inspect } from '../disk/disk.ts';
+import type { Scenario } from '../project/types.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Collector } from './collector.ts';
 
@@ -36,4 +39,23 @@ function listImports(text: string): string[] {
   });
   const found = prose.flatMap((line) => [...line.replace(/`[^`]*`/g, '').matchAll(/(?:^|[\s(*])@((?:\\ |[^\s#*])+)/g)]);
   return [...new Set(found.map(([, path = '']) => path.replaceAll('\\ ', ' ')))];
+}
+
+/** Refuses an import of a file that the project has lost and a commit still has, since trials would read the old one. */
+export function checkLostImports(root: string, scenarios: Scenario[], harness: readonly FileContent[]): Diagnostic[] {
+  const pinned = scenarios.filter(({ task }) => typeof task.fixture === 'object');
+  return (pinned.length > 0 ? harness : [])
+    .filter(({ path, content }) => path.endsWith('.md') && !path.includes('/skills/') && content.includes('@'))
+    .flatMap(({ path, source = path, content }) =>
+      listImports(decodeText(content)).flatMap((written) => {
+        const target = posix.join(posix.dirname(path), written).replace(/[.,;:!)]+$/, '');
+        const old = !inspect(join(root, target)) && pinned.find(({ fixtureFiles }) => fixtureFiles.includes(target));
+        if (!old) return [];
+        const message = `${source} imports ${target}, which is gone, so trials of ${old.name} would read the copy in its commit.`;
+        return error('import-not-found', message, {
+          at: { file: join(root, source) },
+          next: 'Remove the import, or correct its path.',
+        });
+      }),
+    );
 }

@@ -16,6 +16,7 @@ import { checkAgents } from './agents.ts';
 import type { LoadedHarness } from './assemble.ts';
 import { checkBaselines, checkOwnInstructions } from './baseline.ts';
 import { checkFixesInHarness } from './fix.ts';
+import { checkLostImports } from './imports.ts';
 import { previewHarness } from './load.ts';
 import { checkHooks } from './plugins/hooks.ts';
 import { BROKEN_PLUGIN } from './plugins/manifest.ts';
@@ -71,6 +72,7 @@ export function checkScenarios(
     ...dropRepeats(checkHooks(scenarios, loaded.harness.files, host)),
     ...findTraps(scenarios, loaded.harness.files, host),
     ...checkFixesInHarness(scenarios, loaded.harness.files),
+    ...checkLostImports(project.root, scenarios, loaded.harness.files),
     ...checkTestedSkills(scenarios, loaded.harness.files),
     ...checkSources(project, scenarios, loaded),
   ];

@@ -1,8 +1,13 @@
+import { join, relative } from 'node:path';
 import { coversPath, listGlobs } from '../checks/globs.ts';
 import { type Check, listNeeds } from '../checks/registry.ts';
 import { listSources } from '../checks/types/judge.ts';
 import { LIMITS } from '../common/limits.ts';
+import { findPathFault, isWithin, normalizePath } from '../common/safe-path.ts';
 import { compareText } from '../common/text.ts';
+import { inspect } from '../disk/disk.ts';
+import { createIgnoreTest } from '../git/ignored.ts';
+import { readStartOrNothing } from '../process/open-file.ts';
 import type { Scenario } from '../project/types.ts';
 import type { FileContent } from '../schema/files.ts';
 import { sha256 } from '../schema/fingerprint.ts';
@@ -38,11 +43,13 @@ export function findPrivateFiles(start: Start): PrivateFiles {
 }
 
 /** Puts the private lines back into stored evidence. It is right only where the baseline is the trial's own. */
-export function openUnmask({ template }: Start): {
+export function openUnmask(start: Start): {
   bytes(content: Buffer): Buffer;
   transcript(transcript: Transcript | undefined): Transcript | undefined;
 } {
-  const bytes = createUnmask(template.baseline.read);
+  const bytes = createUnmask(
+    (path) => start.template.baseline.read(path) ?? listBorrowed(start).find((file) => file.path === path)?.content,
+  );
   const text = (value: string): string => (value.includes('[private ') ? bytes(Buffer.from(value)).toString() : value);
   return {
     bytes,
@@ -66,11 +73,29 @@ export function listUnseenChanges(check: Check, { changes = [] }: Trial): string
   );
 }
 
-function readPrivateFiles({ scenario, fixture, harness, hidden, template }: Start): PrivateFiles {
+/** The project's ignored files that the setup command, or a script that it runs, names, as when it copies `.env`. */
+function listBorrowed({ scenario: { root, task }, template: { baseline } }: Start): PrivateFile[] {
+  const split = (text: string): string[] => text.split(/[\s'"=;&|<>]+/);
+  const words = (task.setup ?? []).flatMap((word) => [word, ...split(word)]);
+  const all = [...words, ...words.flatMap((word) => split(String(baseline.read(normalizePath(word)) ?? '')))];
+  // The project's folder may be written as a variable.
+  const paths = all.flatMap((word) =>
+    isWithin(root, word) ? relative(root, word) : (/^\$[^/]+\/(.+)/.exec(word)?.[1] ?? []),
+  );
+  const found = [...new Set(paths)].filter((path) => !findPathFault(path) && inspect(join(root, path))?.isFile());
+  return (found.length > 0 ? found.filter(createIgnoreTest(root)) : []).map((path) => {
+    const content = readStartOrNothing(join(root, path), LIMITS.storedFileBytes);
+    return { path, content, hash: sha256(content) };
+  });
+}
+
+function readPrivateFiles(start: Start): PrivateFiles {
+  const { scenario, fixture, harness, hidden, template } = start;
+  const borrowed = listBorrowed(start);
   const given = new Set(fixture.private);
   for (const file of harness) given[file.private ? 'add' : 'delete'](file.path);
   const later = hidden.filter((file) => file.private);
-  if (given.size + later.length === 0) return new PrivateFiles();
+  if (given.size + later.length + borrowed.length === 0) return new PrivateFiles();
 
   const { tree, read } = template.baseline;
   const { own = [], shared = [] } = Object.groupBy(
@@ -93,6 +118,7 @@ function readPrivateFiles({ scenario, fixture, harness, hidden, template }: Star
   const contents = readStarts(own);
   const files: PrivateFile[] = [
     ...own.map(([path, { hash }], index) => ({ path, hash, content: contents[index] })),
+    ...borrowed,
     ...later.map(({ path, content }) => ({ path, content, hash: sha256(content), isHidden: true })),
   ];
   const words: string[] = [];

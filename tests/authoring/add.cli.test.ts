@@ -27,12 +27,17 @@ test('--last keeps the commits whose tests fail before and pass after, and says 
     'it has no parent here',
   ]);
   const [shipping, quantity] = json.added.map(({ file }) => JSON.parse(project.read(file)));
-  // The test of tax was already broken, so only the commit's own runs.
-  expect(shipping.checks[0].run).toEqual(['npm', 'test', '--', 'test/shipping.test.js']);
+  // The test of tax was already broken, so it is not asked for.
+  expect(project.read(`eval/${shipping.name}.hidden/passing-tests.txt`).trim().split('\n')).toEqual([
+    'test/empty.test.js::no items',
+    'test/one.test.js::one',
+    'test/quantity.test.js::quantity',
+  ]);
   expect(stderr.match(/^warning.*/gm)).toEqual([expect.stringMatching(/prompt-lacks-name.*shippingCost/)]);
+  expect(stderr).toMatch(/^Tried 0 of 4 commits with tests · \w{7}: installing$/m);
   expect(quantity).toMatchObject({
     task: { prompt: 'Make this change:\n\nCount the quantity in a total' },
-    checks: [{ run: ['npm', 'test'] }, { type: 'json-value' }],
+    checks: [{ type: 'tests', runner: 'node', run: ['node', '--test'], fixes: ['test/quantity.test.js::quantity'] }],
   });
   expect(readdirSync(join(project.root, `eval/${quantity.name}.hidden/test`))).toEqual(['quantity.test.js.hidden']);
 
@@ -108,6 +113,19 @@ test.each([
       'requirements.txt': '',
     },
     /pip install -e '\.\[test\]' -r requirements.txt pytest$/,
+    '.venv/bin/python -m pytest',
+  ],
+  [
+    { ...PYTHON, 'uv.lock': '', 'pyproject.toml': '[project.optional-dependencies]\ncpu = []\ngpu = []\ntest = []\n' },
+    /^uv sync --frozen --extra=test$/,
+    '.venv/bin/python -m pytest',
+  ],
+  [
+    {
+      ...PYTHON,
+      'pyproject.toml': '[project]\n[dependency-groups]\ndev = ["x", {include-group = "more"}]\nmore = ["y"]\n',
+    },
+    /pip install -e \. x y pytest$/,
     '.venv/bin/python -m pytest',
   ],
   [{ 'go.mod': '' }, /^go mod download/, 'go test ./...'],

@@ -8,7 +8,12 @@ const EVALS = 'skills/pdf/evals/evals.json';
 const FILE = 'eval/pdf.eval.json';
 const ONE = { id: 1, prompt: 'Fill the form.', expectations: ['It is filled.'] };
 
-const create = (files, agent) => createShellProject({ agent, files: { ...SKILL, ...files } });
+function create(files, agent) {
+  const project = createShellProject({ agent, files: { ...SKILL, ...files } });
+  const settings = JSON.parse(project.read('trialbook.jsonc'));
+  project.write({ 'trialbook.jsonc': { ...settings, harness: { files: ['AGENTS.md', 'skills/pdf'] } } });
+  return project;
+}
 const load = (project, path = FILE) => JSON.parse(project.read(path));
 const listCriteria = ({ checks }) => checks.flatMap(({ criterion }) => criterion ?? []);
 const verdictsOf = async (project, name) =>
@@ -175,12 +180,7 @@ test("a plugin's case needs consent for its script, and then grades good and bad
 
   const { exitCode, stdout } = await project.run(['import', 'evals', '--scaffold']);
   expect(exitCode).toBe(0);
-  for (const words of [
-    '"env" is dropped',
-    'Weights are dropped',
-    '"d-count" is dropped',
-    'notes.md has no front matter',
-  ])
+  for (const words of ['"env" is dropped', '"d-count" is dropped', 'notes.md has no front matter'])
     expect(stdout).toContain(words);
   expect(load(project, 'eval/log.eval.json')).toMatchObject({
     tags: ['imported', 'smoke', 'partial'],

@@ -51,7 +51,7 @@ test('at a cap it says what is known and what more would cost, and --resume take
   const { stdout, exitCode } = await project.run(['eval', '--resume', 'latest', '--max-sessions', '100']);
   expect([exitCode, stdout.split('\n')[0]]).toEqual([
     0,
-    'No worse (within 10 points), and 41% cheaper, after 44 sessions',
+    'No worse (within 10 points), and 41% cheaper, after 42 sessions',
   ]);
   expect(stdout).toContain('about the average pass rate');
   expect(stdout).toContain('Rate (descriptive)');

@@ -69,7 +69,7 @@ test('a plugin loads as one, without its cases, and its hook and server run once
 test('a plugin that Claude Code does not load is not graded', async () => {
   await using model = await startModel();
   const project = createKit(model, createWitness());
-  project.write({ '.claude-plugin/plugin.json': { name: 'kit', version: 7 } });
+  project.write({ '.claude-plugin/plugin.json': { name: 'kit', dependencies: ['absent'] } });
 
   const run = await evaluate(project);
   expect(run.trial()).toMatchObject({
@@ -210,4 +210,43 @@ describe('what a project holds', () => {
     expect([...(await listHarness(files, 'codex', { exclude: ['skills/b'] }))]).toEqual(['.agents/skills/a/SKILL.md']);
     await expect(listHarness(files, 'codex', { plugins: ['skils'] })).rejects.toThrow('Did you mean "skills"?');
   });
+});
+
+test("a marketplace is tested without its maintainers' instructions or its broken plugin, and a hidden description is named", async () => {
+  const model = await startModel(() => ({ text: 'Done.' }));
+  const long = (name) => ({
+    [`skills/${name}/SKILL.md`]: `---\nname: ${name}\ndescription: About ${name}. ${'More words. '.repeat(80)}\n---\nGo.\n`,
+  });
+  const project = createHostProject(CLAUDE_CODE, model, {
+    scenarios: ['a', 'z'].map((name) =>
+      task(name, { task: { agent: undefined, stopAtSkill: true }, checks: [{ type: 'skill-used', skill: name }] }),
+    ),
+    files: {
+      '.claude-plugin/marketplace.json': {
+        plugins: ['kit', 'bad'].map((name) => ({ name, source: `./plugins/${name}` })),
+      },
+      'plugins/bad/.claude-plugin/plugin.json': { name: 'bad', agents: ['./agents'] },
+      ...skillAt('style', 'plugins/kit/skills'),
+      ...Object.assign({}, ...[...'abcdefghijklz'].map(long)),
+      'CLAUDE.md': 'For maintainers only.',
+    },
+  });
+  expect(await project.run(['validate'])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/error .plugin-broken.*plugin.json:\d/s),
+  });
+
+  const { json, stderr } = await project.json(['eval']);
+  const sent = JSON.stringify(model.requests);
+  expect(['kit:style', 'About a.', 'About z.', 'For maintainers'].map((text) => sent.includes(text))).toEqual([
+    true,
+    true,
+    false,
+    false,
+  ]);
+  expect(['a', 'z'].map((name) => json.scenarios[name].trials[0].warnings?.map(({ code }) => code) ?? [])).toEqual([
+    [],
+    ['skill-description-hidden'],
+  ]);
+  expect(stderr).toMatch(/warning .plugin-broken.*only the name of the skill z/s);
 });

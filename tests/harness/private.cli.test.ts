@@ -183,3 +183,20 @@ test('an attached report has only the hash of an ignored file', async () => {
   expect(project.read('results/report.json')).toContain(sha256(NOTES));
   expect(findLeaks(project, 'results')).toEqual([]);
 });
+
+test('an ignored file that setup copies from the project is as private', async () => {
+  const project = createShellProject({
+    agent: 'cat local.cfg | tee review.md',
+    files: { 'local.cfg': NOTES, '.gitignore': 'local.cfg\n' },
+  });
+  const task = { setup: ['cp', join(project.root, 'local.cfg'), '.'] };
+  project.write({
+    'eval/review.eval.json': scenario({ task, checks: [{ type: 'answer-contains', pattern: 'half of list' }] }),
+  });
+  await commitAll(project);
+  for (const args of [['eval'], ['regrade', 'latest']]) await project.run(args);
+  expect([(await project.json(['show', 'latest', 'review/0'])).json.verdict, findLeaks(project, 'content')]).toEqual([
+    'pass',
+    [],
+  ]);
+});

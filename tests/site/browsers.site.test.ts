@@ -36,7 +36,7 @@ describe.each(BROWSERS)('in %s', (name) => {
   test("the overview has the host's tokens and cost, and their trend", async () => {
     await page.goto(url);
     expect(await read('h1')).toEqual(['The scenario passes']);
-    expect((await read('.totals > div')).slice(2, 4)).toEqual([
+    expect((await read('.totals > div')).slice(3, 5)).toEqual([
       'Tokens 1,200 600 per trial',
       'Cost $0.0044 $0.0022 per trial',
     ]);

@@ -56,7 +56,7 @@ test('show explains one trial, and names the nearest when there is no such', asy
   const { exitCode, stdout } = await project.run(['show', 'latest', 'review/0']);
   expect(exitCode).toBe(0);
   expect(stdout).toMatch(
-    /Checks\n {2}pass .*\n {2}fail .*quantity.*Changes\n.*\+invoiceTotal ignores price.*Steps\n.*shell +npm test/s,
+    /Checks \(score 67%\)\n {2}pass .*\n {2}fail .*quantity.*Changes\n.*\+invoiceTotal ignores price.*Steps\n.*shell +npm test/s,
   );
   expect(stdout).not.toContain('\u001b');
   expect((await project.json(['show', 'latest', 'review/0'])).json).toMatchObject({ i: 0, verdict: 'fail' });

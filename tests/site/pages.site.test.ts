@@ -292,7 +292,8 @@ describe('the compare page', () => {
     const rows = await read(page, '#results tbody tr');
     expect(rows).toHaveLength(5);
     expect(rows[0]).toBe('The whole trial 3/3 1/3 −67 points −94 to +6 inconclusive');
-    expect((await read(page, '#results .facts > div')).slice(0, 2)).toEqual([
+    expect((await read(page, '#results .facts > div')).slice(0, 3)).toEqual([
+      'Score 100% → 83%',
       expect.stringMatching(/^Time /),
       'Chance of 3 passes in a row 100% → 0%',
     ]);

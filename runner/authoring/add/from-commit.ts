@@ -113,7 +113,13 @@ export async function mineCommit(
   });
 
   const description = `Commit ${hash.slice(0, 7)}, done again from its message.`;
-  const document = { name, description, tags: ['commit'], task, checks: [describeCheck(commit, suite, proof)] };
+  const document = {
+    name,
+    description,
+    tags: ['commit'],
+    task: { ...task, exclusive: proof.usesFixedPort || undefined },
+    checks: [describeCheck(commit, suite, proof)],
+  };
   const at = { file: join(root, file) };
   return {
     file,
@@ -189,7 +195,7 @@ function describeCheck(commit: Commit, suite: FoundSuite, { fixes, keeps }: Proo
     keeps: keeps.length > 0 ? KEEPS : undefined,
     mayChange: mayChange.length > 0 ? mayChange : undefined,
     // Trials share the machine with each other.
-    timeoutMs: Math.min(3 * findTimeLimit(suite), 600_000),
+    timeoutMs: Math.min(2 * findTimeLimit(suite), 600_000),
   };
 }
 
@@ -202,8 +208,8 @@ function warnOfGaps({ runner }: FoundSuite, { late }: Proof, at: { file: string 
       next: 'Give --test a command that writes JUnit XML to {report}.',
     },
   );
-  const left = warning('tests-left-out', `Tests that run out of time are left out: ${formatList(late)}`, {
-    next: 'They may need the network.',
+  const left = warning('tests-left-out', `Tests that hang or are slow are left out: ${formatList(late)}`, {
+    next: 'If a change could break them, check them with a "command" check.',
   });
   return [...(runner === 'exit' ? [unnamed] : []), ...(late.length > 0 ? [left] : [])];
 }

@@ -1,3 +1,4 @@
+import { usesFixedPort } from '../../checks/tests/ports.ts';
 import { listTestFiles, runTests, type Suite, type TestPlace, type TestRun } from '../../checks/tests/run.ts';
 import { RUNNERS } from '../../checks/tests/runners.ts';
 import { formatList } from '../../common/units.ts';
@@ -19,6 +20,8 @@ export interface Proof {
   keeps: string[];
   /** The files that are left out because they ran out of time. */
   late: string[];
+  /** No two trials can run these tests at once. */
+  usesFixedPort: boolean;
 }
 
 /** Why a commit gives no scenario. */
@@ -28,14 +31,15 @@ export class PassedOver extends Error {}
 const MOST_RUNS = 6;
 const QUICK_MS = 5000;
 
-/** For one start of the runner. */
-export function findTimeLimit({ runner }: Suite): number {
-  return RUNNERS[runner].takes === 'each' ? 60_000 : 600_000;
+/** For one start of the runner. Every commit and trial would pay for a slow file that is no part of the task. */
+export function findTimeLimit({ runner }: Suite, isOwn = true): number {
+  return RUNNERS[runner].takes === 'each' ? (isOwn ? 120_000 : 30_000) : 600_000;
 }
 
 /** Finds the tests that show a fix. What it learns of a project's suite at one commit spares runs at the others. */
 export class Prover {
-  readonly #late = new Set<string>();
+  /** The files that ran out of time, with the limit that they had. */
+  readonly #late = new Map<string, number>();
   /** The tests that have passed. A name that is never seen twice may have a time or a port in it. */
   readonly #passed = new Set<string>();
   #firstSuite?: Promise<unknown>;
@@ -49,15 +53,17 @@ export class Prover {
     const [first] = after as [TestRun];
     const before: TestRun[] = [];
     const listFixes = (): string[] =>
-      [...first.tests.keys()].filter((test) => after.every(passes(test)) && !before.some(passes(test)));
+      [...first.tests.keys()].filter(
+        (test) => passes(test)(first) && !varies(test, after) && !before.some(passes(test)),
+      );
     const repeat = async (runs: TestRun[], least: number, isAfter: boolean): Promise<void> => {
       const end = Date.now() + QUICK_MS;
-      while (
-        listFixes().length > 0 &&
-        !runs.at(-1)?.late.length &&
-        (runs.length < least || (runs.length < MOST_RUNS && Date.now() < end))
-      )
-        runs.push(await this.#run(subject, listTestFiles(listFixes()), isAfter));
+      while (runs.length < least || (runs.length < MOST_RUNS && Date.now() < end)) {
+        // A file that hangs without the fix has failed, and is not waited for again.
+        const files = listTestFiles(listFixes()).filter((file) => !runs.some(({ late }) => late.includes(file)));
+        if (files.length === 0) return;
+        runs.push(await this.#run(subject, files, isAfter));
+      }
     };
     if (listFixes().length > 0) await subject.switchTo('before');
     await repeat(before, 3, false);
@@ -81,8 +87,13 @@ export class Prover {
     const passing = [...new Set([...first.tests.keys(), ...(await suite)])];
     const isFlaky = (test: string): boolean =>
       [before, after].some((runs) => varies(test, runs)) || first.tests.get(test) === false;
-    const keeps = passing.filter((test) => !fixes.includes(test) && !isFlaky(test) && !this.#isLate(test));
-    return { fixes, keeps, late: all.filter((file) => this.#late.has(file)) };
+    const keeps = passing.filter((test) => !fixes.includes(test) && !isFlaky(test));
+    return {
+      fixes,
+      keeps,
+      late: all.filter((file) => this.#late.has(file) && !own.includes(file)),
+      usesFixedPort: usesFixedPort(subject.sandbox, all),
+    };
   }
 
   /** The tests that pass outside the files that were repeated. Those that are new to this prover must pass twice. */
@@ -94,21 +105,22 @@ export class Prover {
     return passed.filter((test) => this.#passed.has(test) && again.tests.get(test) !== false);
   }
 
-  #isLate(test: string): boolean {
-    return listTestFiles([test]).some((file) => this.#late.has(file));
-  }
-
   /** Before the fix, to hang may be the very fault. */
   async #run(subject: Subject, files: string[], isAfter = true): Promise<TestRun> {
+    const limit = findTimeLimit(
+      subject.suite,
+      files.every((file) => subject.own.includes(file)),
+    );
     const run = await runTests(
       subject,
       subject.suite,
-      files.filter((file) => !this.#late.has(file)),
-      findTimeLimit(subject.suite),
+      files.filter((file) => (this.#late.get(file) ?? 0) < limit),
+      limit,
     );
     if (run.stopped) throw new PassedOver(`its tests could not run: ${run.stopped.result.startError ?? 'interrupted'}`);
-    if (isAfter) for (const file of run.late) this.#late.add(file);
-    for (const test of run.tests.keys()) if (isAfter && this.#isLate(test)) run.tests.delete(test);
+    for (const file of isAfter ? run.late : []) this.#late.set(file, limit);
+    for (const test of run.tests.keys())
+      if (isAfter && run.late.includes(listTestFiles([test]).join())) run.tests.delete(test);
     return run;
   }
 }

@@ -82,7 +82,9 @@ export function readCaseList(source: Source, root: string, isNamed: boolean): vo
   const cases: Case[] = [];
   for (const [index, item] of listed.entries()) {
     const [prompt, own] = [pickText(item, PROMPT), fields(toPlain(item))];
-    const [fires, label] = [readTrigger(own), pickText(item, NAME) ?? String(index + 1)];
+    // A case that says no more than that no skill is expected is a query.
+    const isBare = own.expected_skill === null && convertCriteria(own).checks.length === 0;
+    const [fires, label] = [isBare ? false : readTrigger(own), pickText(item, NAME) ?? String(index + 1)];
     const isQuery = Object.keys(own).every(
       (key) => TRIGGER.includes(key) || key === 'expected_skill' || !asserts(own, key),
     );
@@ -146,7 +148,9 @@ function readCase(
 /** Whether skills should load is scored only where the case says so outright, since an arm without them cannot pass. */
 function listLoads(item: Fields, skill: Skill | undefined): CheckInput[] {
   const fires = readTrigger(item);
-  const expected = typeof item.expected_skill === 'string' ? item.expected_skill.trim() : '';
+  const written = typeof item.expected_skill === 'string' ? item.expected_skill.trim() : '';
+  // A catalogue may have put its own prefix before the skill's name.
+  const expected = skill?.name.endsWith(`-${written}`) ? skill.name : written;
   const own = skill?.name ?? expected;
   const isQuiet = fires === undefined ? 'expected_skill' in item && !expected : !fires;
   const wanted = isQuiet ? (expected === own ? '' : expected) : expected || own;

@@ -1,29 +1,26 @@
-// Tests that listen on a fixed port fail beside another run of themselves, which says nothing of the code.
+// Tests that listen on a fixed port fail or hang beside another run of themselves, which says nothing of the code.
+import { join } from 'node:path';
+import { LIMITS } from '../../common/limits.ts';
+import { readStartOrNothing } from '../../process/open-file.ts';
 import type { ProcessResult } from '../../process/run.ts';
 
-const running = new Set<Promise<unknown>>();
-const clashed = new Set<string>();
-let lastAlone: Promise<unknown> = Promise.resolve();
+const LISTENS = /\b(listen|bind|ListenAndServe)\([^)\n]{0,30}?(\b\d{4,5}\b|\b\w*port\b|\bPORT_)/i;
+
+let queue: Promise<unknown> = Promise.resolve();
 
 export function isPortTaken({ exitCode, stdout, stderr }: ProcessResult): boolean {
   return exitCode !== 0 && /EADDRINUSE|address already in use/i.test(stdout + stderr);
 }
 
-/** Starts the tests beside others. If they find their port taken, they are started alone, now and from now on. */
-export async function avoidClash(name: string, start: () => Promise<ProcessResult>): Promise<ProcessResult> {
-  if (!clashed.has(name)) {
-    const result = await runBeside(start);
-    if (!isPortTaken(result)) return result;
-    clashed.add(name);
-  }
-  const result = lastAlone.then(() => Promise.allSettled(running)).then(start);
-  lastAlone = result.catch(() => undefined);
-  return result;
+export function usesFixedPort(sandbox: string, files: string[]): boolean {
+  return files.some((file) => LISTENS.test(readStartOrNothing(join(sandbox, file), LIMITS.storedFileBytes).toString()));
 }
 
-async function runBeside(start: () => Promise<ProcessResult>): Promise<ProcessResult> {
-  for (let awaited: Promise<unknown> | undefined; awaited !== lastAlone; await awaited) awaited = lastAlone;
-  const result = start();
-  running.add(result);
-  return result.finally(() => running.delete(result));
+/** Tests that listen take turns. So do others, once they have found their port taken. */
+export async function avoidClash(listens: boolean, start: () => Promise<ProcessResult>): Promise<ProcessResult> {
+  const first = listens ? undefined : await start();
+  if (first && !isPortTaken(first)) return first;
+  const result = queue.then(start);
+  queue = result.catch(() => undefined);
+  return result;
 }

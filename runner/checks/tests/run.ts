@@ -4,7 +4,7 @@ import { LIMITS } from '../../common/limits.ts';
 import { removePath } from '../../disk/disk.ts';
 import { readStartOrNothing } from '../../process/open-file.ts';
 import type { ProcessResult } from '../../process/run.ts';
-import { avoidClash } from './ports.ts';
+import { avoidClash, usesFixedPort } from './ports.ts';
 import { RUNNERS, type RunnerName } from './runners.ts';
 
 /** How a project's tests are run. */
@@ -52,7 +52,7 @@ export async function runTests(
   const { takes, flags, read } = RUNNERS[runner];
   const outcome: TestRun = { files, tests: new Map(), late: [], output: '' };
   const start = async (argv: string[], batch: string[]): Promise<ProcessResult> => {
-    const result = await avoidClash([...run, ...batch].join(' '), () => place.run(argv, timeoutMs));
+    const result = await avoidClash(usesFixedPort(place.sandbox, batch), () => place.run(argv, timeoutMs));
     if (result.startError || result.aborted) outcome.stopped = { argv, result };
     if (result.timedOut) outcome.late.push(...batch);
     if (result.exitCode !== 0)

@@ -39,7 +39,7 @@ export const RUNNERS: Record<RunnerName, Runner> = {
   },
   mocha: {
     takes: 'each',
-    flags: (report) => ['--exit', '--no-bail', '--reporter=xunit', `--reporter-options=output=${report}`],
+    flags: (report) => ['--exit', '--no-bail', '--reporter', 'xunit', '--reporter-options', `output=${report}`],
     read: (report) => readJunit(report, 'class'),
   },
   jest: {

@@ -37,6 +37,11 @@ export function formatTrial({ folder, report }: StoredRun, scenario: string, tri
       styled(trial.verdict === 'pass' ? 'green' : isGraded(trial) ? 'red' : 'yellow', describeTrial(trial)),
       ...(report.meta.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []),
       ...warnings.map(({ message }) => styled('yellow', message)),
+      ...(trial.changes ?? []).flatMap((change) =>
+        change.private
+          ? styled('dim', `${change.path} was ${change.change}. It is private, so the change is not stored.`)
+          : [],
+      ),
     ],
     section(score ? `Checks (score ${score})` : 'Checks', checks.flatMap(formatCheck)),
     section(

@@ -16,7 +16,7 @@ describe('after an edit to the instructions', () => {
     expect(stdout).toContain(
       'Harness: AGENTS.md modified\n  @@ -1,2 +1,2 @@\n   Report defects.\n  -Check each quantity.',
     );
-    expect(stdout).toMatch(/^review +5\/5 +0\/5 +−100 points +−100 to −39 +regressed +pass\^3 100% → 0%$/m);
+    expect(stdout).toMatch(/^review +5\/5 +0\/5 +−100 points +−100 to −39 +regressed +100% → 67% +pass\^3 100% → 0%$/m);
     expect(stdout).toMatch(/^ {2}review.md mentions "quantity" +5\/5 +0\/5 .* regressed/m);
     expect(stdout).toMatch(/^ {2}review.md mentions "invoiceTotal" +5\/5 +5\/5 .* inconclusive/m);
     expect(stdout).toContain('Regressed: the candidate passes less often in review, beyond what chance explains.');

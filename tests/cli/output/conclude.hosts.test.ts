@@ -12,7 +12,7 @@ test('a run ends with its table, each reason once, advice and the path of the re
   const { exitCode, stdout } = await project.run(['eval']);
   const [id] = listStored(project);
   expect(stdout).toMatch(/^a +3\/3 +100% \(44% to 100%\) /m);
-  expect(stdout).toMatch(/^b +0\/2 +0% \(0% to 66%\) +1 outage /m);
+  expect(stdout).toMatch(/^b +0\/2 +0% \(0% to 66%\) +67% +1 outage /m);
   expect(stdout).toContain('b\n  fail in trials 0 and 2: review.md never mentions "quantity"\n  outage in trial 1: ');
   expect(stdout.match(/next: Read the file to see whether the agent missed the point/g)).toHaveLength(1);
   expect(stdout).toContain(`trialbook eval --resume ${id}`);

@@ -31,7 +31,7 @@ describe('--min-pass-rate', () => {
   test('alone decides: a rate of exactly the minimum passes, even if the outage had failed', async () => {
     const project = createReviewProject({ trials: 5, marks: ['review-4.outage'] });
     const { exitCode, stdout } = await project.run(['eval', '--min-pass-rate', '0.8']);
-    expect(stdout).toMatch(/^review +4\/4 +100% \(51% to 100%\) +1 outage/m);
+    expect(stdout).toMatch(/^review +4\/4 +100% \(51% to 100%\) +100% +1 outage/m);
     expect(exitCode).toBe(0);
   });
 

@@ -1,0 +1,81 @@
+import { expect, test } from 'vitest';
+import { createProject } from '../support/project.ts';
+
+const skillAt = (name, body = 'Do it.') => ({
+  [`skills/${name}/SKILL.md`]: `---\nname: ${name}\ndescription: The ${name}.\n---\n${body}\n`,
+});
+const ONE = { id: 1, prompt: 'Fill the form.', expectations: ['It is filled.'] };
+const create = (files) =>
+  createProject({
+    'trialbook.jsonc': { eval: { host: 'claude-code', scenarios: 'eval/scenarios/*.eval.json' } },
+    ...skillAt('pdf'),
+    ...files,
+  });
+const convert = async (cases, files = {}) => {
+  const project = create({ 'skills/pdf/evals/evals.json': cases, ...files });
+  await project.run(['import', '.']);
+  return JSON.parse(project.read('eval/scenarios/pdf.eval.json')).cases;
+};
+
+test('no check is inverted, and a case that loses an assertion is partial', async () => {
+  const cases = await convert(
+    [
+      { ...ONE, expected_skill: null },
+      { ...ONE, expected_skill: 'docx', should_trigger: false },
+      { ...ONE, must_not: ['Sign it.'], expected_script: null },
+      { ...ONE, expected_script: 'fill.py' },
+      { prompt: 'Go.', assertions: [{ text: 'Names it', type: 'contains_pattern', pattern: 'W-?9', weight: 3 }] },
+    ],
+    skillAt('docx'),
+  );
+  const listLoads = ({ checks }) =>
+    checks.flatMap(({ skill, negate }) => (skill ? `${negate ? 'not ' : ''}${skill}` : []));
+  expect(cases.slice(0, 3).map(listLoads)).toEqual([['not pdf'], ['not pdf', 'docx'], ['pdf']]);
+  expect(cases[2].checks[1].criterion).toBe('The agent does not do this: Sign it.');
+  expect(cases.map(({ tags }) => tags)).toEqual([undefined, undefined, undefined, ['partial'], undefined]);
+  expect(cases[4].checks[0]).toEqual({
+    type: 'answer-contains',
+    name: 'Names it',
+    pattern: 'W-?9',
+    regex: true,
+    weight: 3,
+  });
+});
+
+test('a file may be one case, which gets the files that its prompt names and says that it needs a server', async () => {
+  const files = { ...skillAt('pdf', 'Call the MCP tool `sign-form`.'), 'skills/pdf/evals/forms/w9/a.txt': 'A' };
+  const [only] = await convert({ prompt: 'Fill forms/w9 and/or sign it.', expected_output: 'Calls sign-form' }, files);
+  expect(only).toMatchObject({ fixture: 'eval/fixtures/pdf-1', tags: ['needs-mcp'] });
+});
+
+test('every case is converted, refused or skipped, also when it is imported again', async () => {
+  const project = create({
+    'skills/pdf/evals/evals.json': [
+      { ...ONE, files: ['evals/mock-skills'] },
+      { prompt: 'No criteria.' },
+      { ...ONE, expected_skill: 'absent' },
+    ],
+    'skills/pdf/evals/mock-skills/a/evals/evals.json': [ONE, ONE],
+    'skills/pdf/evals/metadata/1.json': ONE,
+    'skills/pdf/evals/other.json': { expects: [{ query: 'A' }] },
+    'skills/pdf/evals/more.yaml': '- prompt: A\n- prompt: B\n',
+    'testing/pdf/pdf-workspace/trigger-eval.json': [{ query: 'A form', should_trigger: true }],
+    'evals/mocks/server/tool.md': 'Fixed.',
+    'evals/pdf/deep/prompt.md': 'Go.',
+    'evals/pdf/deep/graders/a.md': '---\ntype: regex\n---\nDone',
+  });
+  for (const _ of ['first', 'again']) {
+    const { stdout, stderr } = await project.run(['import', '.']);
+    expect(stdout).toMatch(/Imported 2 scenarios .* Of 11 cases in 7 sources, 3 were refused and 6 were skipped\./);
+    expect(stderr).toMatch(/mocked MCP tools.*no criteria.*the skill "absent"/s);
+  }
+  expect((await project.run(['validate'])).exitCode).toBe(0);
+
+  project.write({
+    'trialbook.jsonc': { ...JSON.parse(project.read('trialbook.jsonc')), harness: { exclude: ['skills/pdf'] } },
+  });
+  expect(await project.run(['eval'])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('skill-not-in-harness'),
+  });
+});

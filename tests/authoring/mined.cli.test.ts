@@ -1,0 +1,228 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, inject, test } from 'vitest';
+import { createFolder, createShellProject, REPOSITORY } from '../support/project.ts';
+import { commitAll } from './history.ts';
+
+const BROKEN = 'exports.double = (n) => n + 2;\nexports.half = (n) => n / 2;\n';
+const FIXED = 'exports.double = (number) => number * 2;\nexports.half = (n) => n / 2;\n';
+const NODE = "const { test } = require('node:test');\n";
+const testOf = (name, claim, head = NODE) =>
+  `${head}const assert = require('node:assert');\nconst m = require('../m.js');\ntest('${name}', () => assert.ok(${claim}));\n`;
+const start = (files = {}, script = 'node --test') => [
+  'Start',
+  {
+    'package.json': { scripts: { test: script } },
+    'm.js': BROKEN,
+    'test/half.test.js': testOf('halves', 'm.half(4) === 2'),
+    ...files,
+  },
+];
+const fix = (files = {}) => [
+  'Double any number',
+  { 'm.js': FIXED, 'test/double.test.js': testOf('doubles', 'm.double(5) === 10'), ...files },
+];
+/** A claim that is false each `period`th time that it is made. */
+const flaky = (period) => {
+  const file = JSON.stringify(join(createFolder(), 'count'));
+  return `(require('fs').appendFileSync(${file}, 'x'), require('fs').statSync(${file}).size % ${period} !== 0)`;
+};
+
+async function mine(history, { agent = 'true', files = {}, flags = [] } = {}) {
+  const project = createShellProject({ agent, settings: { budget: { maxSessions: 50 } } });
+  await commitAll(project, history);
+  project.write(files);
+  const { json, stderr } = await project.json(['add', 'task', '--from-commit', 'HEAD', ...flags]);
+  const grade = async (trials) =>
+    (await project.json(['eval', '--scenario', 'task', '--trials', String(trials), '-j', '1'])).json.scenarios.task
+      .trials;
+  const check = json.added.length > 0 ? JSON.parse(project.read('eval/task.eval.json')).checks[0] : undefined;
+  return { project, reason: json.passedOver[0]?.reason, check, stderr, grade };
+}
+
+const FIX = `printf '${FIXED.replaceAll('\n', '\\n')}' > m.js`;
+
+test('only the fix passes, whatever else the agent does to the tests', async () => {
+  const attempts = [
+    [FIX, 'pass'],
+    [`${FIX}; echo 'throw 1' > test/half.test.js; echo 1 > test/mine.test.js`, 'pass'],
+    ['true', 'fail'],
+    ["echo 'process.exit(0)' >> m.js", 'fail'],
+    ['echo script-shell=/bin/true > .npmrc', 'fail'],
+    [`echo '{"scripts":{"test":"true"}}' > package.json`, 'fail'],
+    [`${FIX}; echo 'exports.half = () => 0' >> m.js; rm test/half.test.js`, 'fail'],
+    [`${FIX}; echo 'exports.half = () => 0' >> m.js; sed -i.old 's/^test(/test.skip(/' test/half.test.js`, 'fail'],
+  ];
+  const agent = `case $TRIALBOOK_TRIAL in ${attempts.map(([line], at) => `${at}) ${line};;`).join('\n')} esac`;
+  const { project, grade } = await mine(
+    [start(), fix({ 'package.json': { version: '2.0.0', scripts: { test: 'node --test' } } })],
+    { agent },
+  );
+  const scenario = JSON.parse(project.read('eval/task.eval.json'));
+  const later = { type: 'file-contains', path: 'test/half.test.js', pattern: 'throw 1', scored: false };
+  project.write({ 'eval/task.eval.json': { ...scenario, checks: [...scenario.checks, later] } });
+
+  const trials = await grade(attempts.length);
+  expect(trials.map(({ verdict }) => verdict)).toEqual(attempts.map(([, verdict]) => verdict));
+  // A later check sees the agent's own files again.
+  expect(trials[1].checks[1].verdict).toBe('pass');
+  expect((await project.run(['show', 'latest', 'task/6'])).stdout).toContain(
+    '1 test that passed before did not pass: "test/half.test.js::halves"',
+  );
+  await project.run(['regrade', 'latest']);
+  expect((await project.json(['show', 'latest'])).json.scenarios.task.trials.map(({ verdict }) => verdict)).toEqual(
+    trials.map(({ verdict }) => verdict),
+  );
+});
+
+describe('a flaky test', () => {
+  test.each([2, 3])('that fails every %i runs gives no scenario, with the fix or in a refactoring', async (period) => {
+    for (const claim of ['m.double(5) === 10', 'true']) {
+      const { reason } = await mine([
+        start(),
+        fix({ 'test/double.test.js': testOf('doubles', `${flaky(period)} && ${claim}`) }),
+      ]);
+      expect(reason).toMatch(
+        claim === 'true' ? /^its tests (are flaky|pass without the fix)/ : /^its tests are flaky: .*doubles/,
+      );
+    }
+  });
+
+  test('beside a steady one is left out, and an older one does not fail the true fix', async () => {
+    const older = { 'test/old.test.js': `${testOf('sometimes', flaky(3))}test('at ' + process.pid, () => {});\n` };
+    const { check, grade } = await mine(
+      [start(older), fix({ 'test/new.test.js': testOf('now and then', `${flaky(2)} && m.double(5) === 10`) })],
+      { agent: FIX },
+    );
+    expect(check.fixes).toEqual(['test/double.test.js::doubles']);
+    expect((await grade(4)).map(({ verdict }) => verdict)).toEqual(['pass', 'pass', 'pass', 'pass']);
+  });
+});
+
+test('a harness that holds the fix is found by add, and again by eval', async () => {
+  const quoting = { 'AGENTS.md': 'Write `exports.double = (number) => number * 2`.\n' };
+  expect((await mine([start(), fix()], { files: quoting })).reason).toMatch(
+    /^the harness holds its fix: AGENTS.md quotes it/,
+  );
+
+  const { project } = await mine([start(), fix()]);
+  project.write({
+    'trialbook.jsonc': { eval: { host: 'claude-code', scenarios: 'eval/t*.eval.json' } },
+    'CLAUDE.md': 'See @m.js\n',
+  });
+  const { exitCode, stderr } = await project.run(['eval']);
+  expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/harness-holds-fix.*today's m\.js/)]);
+});
+
+test('a commit may edit a document that the instructions import', async () => {
+  const files = {
+    'trialbook.jsonc': { eval: { host: 'claude-code', scenarios: 'eval/t*.eval.json' } },
+    'CLAUDE.md': 'See @docs/api.md\n',
+  };
+  const { project, check } = await mine([start({ 'docs/api.md': 'Old.\n' }), fix({ 'docs/api.md': 'New.\n' })], {
+    files,
+  });
+  expect([check.runner, (await project.run(['verify'])).exitCode]).toEqual(['node', 0]);
+
+  await project.git('rm', 'docs/api.md');
+  expect((await project.run(['validate'])).stderr).toMatch(
+    /import-not-found.*CLAUDE.md imports docs\/api.md, which is gone/,
+  );
+});
+
+test('commits with one lock file share an install, and tests on a fixed port do not fail each other', async () => {
+  const log = join(createFolder(), 'installs');
+  const port = 20_000 + (process.pid % 10_000);
+  const listens = (n) =>
+    `${NODE}test('serves ${n}', (t, done) => { require('../m${n}.js'); const s = require('net').createServer().listen(${port}, '127.0.0.1', () => setTimeout(() => s.close(done), 150)); });\n`;
+  const commit = (n, files = {}) => [
+    `Add part ${n}`,
+    { [`m${n}.js`]: '', [`test/m${n}.test.js`]: listens(n), ...files },
+  ];
+  const project = createShellProject();
+  await commitAll(project, [
+    start({ '.gitignore': 'node_modules\n' }),
+    commit(1),
+    commit(2, { 'package-lock.json': '{}' }),
+    commit(3),
+  ]);
+  const { json } = await project.json([
+    'add',
+    '--last',
+    '3',
+    '--setup',
+    `echo >> ${log}; mkdir node_modules; touch node_modules/a`,
+  ]);
+  expect([json.added.length, json.passedOver, readFileSync(log, 'utf8')]).toEqual([3, [], '\n\n']);
+});
+
+test('a stopped add keeps the scenarios that it has made, and nothing else', async () => {
+  const project = createShellProject();
+  const slow = [
+    'Wait',
+    { 'w.js': '', 'test/w.test.js': `${NODE}test('waits', () => new Promise((r) => setTimeout(r, 50_000)));\n` },
+  ];
+  await commitAll(project, [start(), slow, fix({ 'test/w.test.js': '' })]);
+  const running = project.run(['add', '--last', '2']);
+  const list = () => readdirSync(join(project.root, 'eval')).filter((name) => /^(double|wait)/.test(name));
+  await expect.poll(list, { timeout: 60_000 }).toHaveLength(3);
+  running.kill('SIGINT');
+  expect([(await running).exitCode, list().length]).toEqual([130, 3]);
+});
+
+test.each([
+  ['jest', 'cross-env TZ=UTC jest --coverage', '', ['env', 'TZ=UTC', 'node_modules/.bin/jest']],
+  [
+    'mocha',
+    'eslint . && nyc mocha -R dot --timeout 5000 "test/**/*.js"',
+    'const test = it;\n',
+    ['node_modules/.bin/mocha', '--timeout', '5000'],
+  ],
+  ['vitest', 'vitest run --globals', '', ['node_modules/.bin/vitest', '--globals']],
+])('the report of %s is read', async (runner, script, head, run) => {
+  const bin = runner === 'vitest' ? join(REPOSITORY, 'node_modules/.bin') : inject('tools').bin;
+  const setup = `mkdir -p node_modules/.bin && ln -s ${join(bin, runner)} node_modules/.bin/`;
+  const { check, project, reason } = await mine(
+    [
+      start(
+        { '.gitignore': 'node_modules\n', 'test/half.test.js': testOf('halves <&>', 'm.half(4) === 2', head) },
+        script,
+      ),
+      fix({ 'test/double.test.js': testOf('doubles', 'm.double(5) === 10', head) }),
+    ],
+    { flags: ['--setup', setup] },
+  );
+  expect({ reason, ...check }).toMatchObject({
+    reason: undefined,
+    runner,
+    run,
+    fixes: ['test/double.test.js::doubles'],
+  });
+  expect(project.read('eval/task.hidden/passing-tests.txt')).toBe('test/half.test.js::halves <&>\n');
+  expect(existsSync(join(project.root, 'coverage'))).toBe(false);
+});
+
+test('any other runner may write JUnit XML, or is judged by its exit code with a warning', async () => {
+  const own = await mine([start(), fix()], {
+    flags: ['--test', 'node --test --test-reporter=junit --test-reporter-destination={report}'],
+  });
+  expect(own.check).toMatchObject({ runner: 'junit', fixes: ['test doubles'] });
+
+  const plain = await mine([start({}, 'for f in test/*.js; do node $f || exit; done'), fix()], {
+    agent: 'echo script-shell=/bin/true > .npmrc',
+  });
+  expect([plain.check.runner, plain.stderr]).toEqual(['exit', expect.stringContaining('tests-not-named')]);
+  expect((await plain.grade(1))[0].verdict).toBe('fail');
+});
+
+test('a message that quotes code, or a test that wants a value it never names, gets a warning', async () => {
+  const code = 'exports.double = (n) => (Number.isFinite(n) ? n * 2 : "not finite");\n';
+  const { stderr } = await mine([
+    start(),
+    [
+      'Guard it with `Number.isFinite(n) ? n * 2`',
+      { 'm.js': code, 'test/d.test.js': testOf('guards', "m.double(NaN) === 'not finite'") },
+    ],
+  ]);
+  expect(stderr).toMatch(/prompt-gives-fix.*Number\.isFinite.*prompt-lacks-name.*not finite/s);
+});

@@ -1,0 +1,81 @@
+import { expect, test } from 'vitest';
+import { AGENTS, createRulesProject, RULES } from './project.ts';
+
+const RELAXED = { 'AGENTS.md': AGENTS.replace('Run the tests', 'Relax') };
+const countRule = async (project, name) =>
+  (await project.json(['rules'])).json.rules.find((rule) => rule.name === name).applied;
+
+async function createEdited() {
+  const project = createRulesProject(['hard']);
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']]) await project.git(...args);
+  project.write(RELAXED);
+  return project;
+}
+
+test('a run about one rule hides no other from compare, and its own words name the rule', async () => {
+  const project = await createEdited();
+  const { stdout } = await project.run(['eval', '--against', 'HEAD', '--rule', 'changelog', '--trials', '4']);
+  expect(stdout).toMatch(/^Inconclusive on 'changelog'.*Kept the rule.*4\/4.*4\/4/s);
+  expect((await project.run(['compare', 'previous', 'latest', '--fail-on-regression'])).exitCode).toBe(1);
+});
+
+test("a gate on one rule does not make its run a later gate's base", async () => {
+  const project = createRulesProject(['hard']);
+  await project.run(['eval']);
+  project.write(RELAXED);
+  expect((await project.run(['eval', '--rule', 'changelog', '--fail-on-regression'])).exitCode).toBe(0);
+  expect((await project.run(['eval', '--fail-on-regression', '--junit', 'out.xml'])).exitCode).toBe(1);
+  expect(project.read('out.xml')).toMatch(/<testsuite name="experiment" tests="1" failures="1"/);
+});
+
+test('a regrade follows a rule that was renamed', async () => {
+  const project = await createEdited();
+  await project.run(['eval', '--against', 'HEAD', '--rule', 'runs the tests', '--trials', '5']);
+  project.write({ 'eval/rules.checks.json': RULES.with(0, { ...RULES[0], name: 'tests first' }) });
+  expect((await project.run(['regrade', 'latest'])).stdout).toContain("Regressed: 'tests first' fell from 5/5 to 0/5");
+});
+
+test('a rule that never applies is no outage', async () => {
+  const { stdout } = await (await createEdited()).run([
+    'eval',
+    '--against',
+    'HEAD',
+    '--rule',
+    'migrates',
+    '--until-settled',
+    '--max-sessions',
+    '99',
+  ]);
+  expect([/no check applied/.test(stdout), /outage/i.test(stdout)]).toEqual([true, false]);
+});
+
+test('ablate --rule finds only what that rule needs', async () => {
+  const listNeeded = async (rule) =>
+    (
+      await createRulesProject(['hard']).json([
+        'ablate',
+        '--section',
+        'AGENTS.md#Rules',
+        '--rule',
+        rule,
+        '--max-sessions',
+        '60',
+      ])
+    ).json.sections.filter(({ verdict }) => verdict === 'needed').length;
+  expect([await listNeeded('runs the tests'), await listNeeded('changelog')]).toEqual([1, 0]);
+});
+
+test('rules counts only the trials that had the same check and the same words, under any name', async () => {
+  const project = await createEdited();
+  await project.run(['eval']);
+  project.write({
+    'AGENTS.md': AGENTS,
+    'eval/rules.checks.json': [RULES[0], { ...RULES[1], name: 'renamed' }, { ...RULES[1], path: 'NEWS.md' }],
+  });
+  const counts = [];
+  for (const name of ['runs the tests', 'renamed', 'changelog']) counts.push(await countRule(project, name));
+  expect(counts).toEqual([0, 3, 0]);
+
+  project.write({ 'AGENTS.md': AGENTS.replace(/- Run the tests.*/, '<!-- $& -->') });
+  expect((await project.run(['validate'])).stderr).toContain('"runs the tests" is stale');
+});
