@@ -1,4 +1,5 @@
 // `npm run bench`: docs/benchmarks.md has the method.
+
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -6,6 +7,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { parseCount } from '../runner/cli/flags.ts';
 import { inform, print } from '../runner/cli/terminal.ts';
 import { messageOf } from '../runner/common/diagnostic.ts';
+import { measureAdd } from './add.ts';
 import { type Bench, openBench } from './bench.ts';
 import { measureGrowth } from './growth.ts';
 import { measureImport } from './import.ts';
@@ -19,6 +21,7 @@ const GROUPS = {
   overhead: measureOverhead,
   setup: measureSetup,
   start: measureStart,
+  add: measureAdd,
   import: measureImport,
   growth: measureGrowth,
   site: measureSite,

@@ -43,7 +43,7 @@ export async function measureRunner(bench: Bench): Promise<Row[]> {
   });
   const work = `${countTrials(trials)} of a trivial host, \`-j 4\``;
   return [
-    ratioRow(`${work}: time`, 's', trialbook.seconds, ['promptfoo', promptfoo.seconds], 0.5),
+    ratioRow(`${work}: time`, 's', trialbook.seconds, ['promptfoo', promptfoo.seconds], 0.45),
     limitRow(`${work}: memory`, 'MiB', trialbook.mebibytes, 200, ['promptfoo', promptfoo.mebibytes]),
     ...growthRows('Runner', trials, trialbook, tenfold),
   ];

@@ -144,7 +144,9 @@ test('it can be repeated: it follows the source, and keeps an edit', async () =>
 });
 
 test("it takes no name that a scenario of the user's, or another skill, has", async () => {
-  const project = createShellProject({ files: { 'a/review/evals/evals.json': [ONE], 'b/review/evals/evals.json': [ONE] } });
+  const project = createShellProject({
+    files: { 'a/review/evals/evals.json': [ONE], 'b/review/evals/evals.json': [ONE] },
+  });
   const names = async (path) =>
     (await project.json(['import', path])).json.sources.flatMap(({ scenarios }) => scenarios);
   expect([await names('b'), await names('.')]).toEqual([['review-2-1'], ['review-3-1', 'review-2-1']]);

@@ -50,7 +50,8 @@ export function findSuite({ test = [], scripts = {}, launcher }: Toolchain, path
   const options = args.filter(
     (word, index) =>
       !isSelection(word, index) &&
-      !NEEDLESS.test(word) && !REPORTS_TO.test(word) &&
+      !NEEDLESS.test(word) &&
+      !REPORTS_TO.test(word) &&
       !(REPORTS_TO.test(args[index - 1] ?? '') && !word.startsWith('-')),
   );
   const selection = args.filter(isSelection);
