@@ -1,14 +1,14 @@
 import type { z } from 'zod';
-import type { Slip } from '../common/pattern.ts';
+import type { Typo } from '../common/pattern.ts';
 import type { Evidence } from '../schema/check-result.ts';
 import type { CheckContext, Finding } from './context.ts';
 
 /** All that Trialbook knows of one type of check. `registry.ts` lists them. */
 export interface CheckDefinition<Schema extends z.ZodObject = z.ZodObject> {
-  /** Its keys. Stored checks are read with these too, so a new rule for input belongs in `findSlips`. */
+  /** Its keys. Stored checks are read with these too, so a new rule for input belongs in `findTypos`. */
   schema: Schema;
   /** Set when it grades what the host said, and not the files. */
-  reads?: Said;
+  reads?: SessionPart;
   needs?(check: z.output<Schema>): Needs;
   grade(check: z.output<Schema>, context: CheckContext): Finding | Promise<Finding>;
   /** What it asks for: "review.md exists". */
@@ -20,12 +20,12 @@ export interface CheckDefinition<Schema extends z.ZodObject = z.ZodObject> {
   /** The changed paths that a failure objects to. */
   listUnwanted?(evidence: Evidence): string[];
   /** Values that have the right shape and cannot mean what was meant, each with its keys. They are refused. */
-  findSlips?(check: z.output<Schema>): [keys: (string | number)[], Slip | undefined][];
+  findTypos?(check: z.output<Schema>): [keys: (string | number)[], Typo | undefined][];
   /** Mistakes that show only beside a trial's files and host. */
-  findTraps?(check: z.output<Schema>, trial: TrialOutline): Trap[];
+  findMistakes?(check: z.output<Schema>, trial: TrialOutline): Mistake[];
 }
 
-export type Said = 'answer' | 'transcript';
+export type SessionPart = 'answer' | 'transcript';
 
 /** What a check needs of a sandbox, besides the agent's changes. Paths count even if they are ignored. */
 export interface Needs {
@@ -43,7 +43,7 @@ export interface Needs {
   /** The user's variables that the program gets. */
   variables?: string[];
   /** What it reads of the session as well as of the files. */
-  said?: Said[];
+  said?: SessionPart[];
 }
 
 /** What is known of a trial before it starts. */
@@ -56,7 +56,7 @@ export interface TrialOutline {
   lacks?: { host: string; tools: Record<string, string> };
 }
 
-export interface Trap {
+export interface Mistake {
   code: string;
   message: string;
   next: string;

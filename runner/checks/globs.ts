@@ -1,9 +1,9 @@
 import { BRACES, isGlob, matchesGlob } from '../common/glob.ts';
-import type { Slip } from '../common/pattern.ts';
+import type { Typo } from '../common/pattern.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { compareText } from '../common/text.ts';
 import type { CheckContext } from './context.ts';
-import type { Trap } from './definition.ts';
+import type { Mistake } from './definition.ts';
 
 /** The globs that a check has, each with its keys. */
 export function listGlobs(check: object): [keys: (string | number)[], glob: string][] {
@@ -57,7 +57,7 @@ export function exampleOf(glob: string): string {
   return glob.replaceAll('**/', '').replace(/\*+/g, 'echo').replaceAll('?', 'e');
 }
 
-export function findChoiceSlip(check: object, one: string, other: string): Slip | undefined {
+export function findChoiceTypo(check: object, one: string, other: string): Typo | undefined {
   if (one in check !== other in check) return undefined;
   return {
     message: `This check needs either "${one}" or "${other}"`,
@@ -75,7 +75,7 @@ export function spellChoices(glob: string): string[] {
 }
 
 /** What other tools' globs have and these do not, unless a file is really named so. */
-export function findGlobTrap(glob: string, files: string[]): Omit<Trap, 'keys'> | undefined {
+export function findGlobMistake(glob: string, files: string[]): Omit<Mistake, 'keys'> | undefined {
   const refused = BRACES.test(glob) || /^!|\(.*\|.*\)/.test(glob);
   // Brackets are also how web frameworks name files, as in app/[id]/page.tsx.
   const hasClass = /\[!?(\w-\w)+\]|\.\w*\[\w+\]\w*$/.test(glob);
@@ -87,7 +87,7 @@ export function findGlobTrap(glob: string, files: string[]): Omit<Trap, 'keys'> 
 }
 
 /** `*.ts` stays at the root, where a .gitignore would look in every folder. */
-export function findShallowTrap(glob: string, files: string[]): Omit<Trap, 'keys'> | undefined {
+export function findShallowMistake(glob: string, files: string[]): Omit<Mistake, 'keys'> | undefined {
   if (glob.includes('/') || !isGlob(glob) || files.some((file) => matchesGlob(glob, file))) return undefined;
   if (!files.some((file) => !file.startsWith('.') && matchesGlob(`**/${glob}`, file))) return undefined;
   const message = `"${glob}" matches only files at the top level, but all such files are in subfolders.`;

@@ -6,7 +6,7 @@ import { findExecutable } from '../process/executable.ts';
 import type { ProcessResult } from '../process/run.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { CheckContext, Finding } from './context.ts';
-import type { Said } from './definition.ts';
+import type { SessionPart } from './definition.ts';
 
 const TAIL = 2000;
 
@@ -50,7 +50,7 @@ export function findMissingInScript(
 }
 
 /** Which of the session's files a command asks for. */
-export function listSaidInScript(argv: readonly string[], hidden: readonly FileContent[]): Said[] {
+export function listSessionPartsInScript(argv: readonly string[], hidden: readonly FileContent[]): SessionPart[] {
   const script = readScript(argv, hidden);
   return (['answer', 'transcript'] as const).filter((said) => script.includes(`TRIALBOOK_${said.toUpperCase()}`));
 }

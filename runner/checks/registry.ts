@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { findPatternSlip, type Slip } from '../common/pattern.ts';
-import { findPathSlip, reportSlip } from '../document/typos.ts';
+import { findPatternTypo, type Typo } from '../common/pattern.ts';
+import { findPathTypo, reportTypo } from '../document/typos.ts';
 import type { CheckResult, ConditionResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
 import type { FileContent } from '../schema/files.ts';
 import { listParts, type StoredCheck } from '../schema/stored-scenario.ts';
 import type { CheckContext, Finding } from './context.ts';
-import type { CheckDefinition, Needs, Said } from './definition.ts';
+import type { CheckDefinition, Needs, SessionPart } from './definition.ts';
 import { listGlobs } from './globs.ts';
-import { listSaidInScript } from './programs.ts';
-import { findFlagSlip } from './search.ts';
+import { listSessionPartsInScript } from './programs.ts';
+import { findFlagTypo } from './search.ts';
 import { answerContains } from './types/answer-contains.ts';
 import { command } from './types/command.ts';
 import { diffAllowlist } from './types/diff-allowlist.ts';
@@ -70,16 +70,16 @@ export const checkSchema: z.ZodType<Check, WrittenCheck> = z
     CHECKS.map(({ schema }): unknown => (schema as z.ZodObject).extend({ when })) as [CheckSchema, ...CheckSchema[]],
   )
   .superRefine((check, context) => {
-    reportSlip(context, ['when'], findConditionSlip(check as Check));
-    if ('path' in check && check.path) reportSlip(context, ['path'], findPathSlip(check.path));
-    for (const [keys, glob] of listGlobs(check)) reportSlip(context, keys, findPathSlip(glob));
-    if ('pattern' in check) reportSlip(context, ['flags'], findFlagSlip(check));
-    if ('pattern' in check) reportSlip(context, ['pattern'], findPatternSlip(check.pattern, check.regex));
-    for (const [keys, slip] of findDefinition(check)?.findSlips?.(check) ?? []) reportSlip(context, keys, slip);
+    reportTypo(context, ['when'], findConditionTypo(check as Check));
+    if ('path' in check && check.path) reportTypo(context, ['path'], findPathTypo(check.path));
+    for (const [keys, glob] of listGlobs(check)) reportTypo(context, keys, findPathTypo(glob));
+    if ('pattern' in check) reportTypo(context, ['flags'], findFlagTypo(check));
+    if ('pattern' in check) reportTypo(context, ['pattern'], findPatternTypo(check.pattern, check.regex));
+    for (const [keys, typo] of findDefinition(check)?.findTypos?.(check) ?? []) reportTypo(context, keys, typo);
   })
   .meta({ id: 'check' });
 
-function findConditionSlip({ when }: { when?: Check }): Slip | undefined {
+function findConditionTypo({ when }: { when?: Check }): Typo | undefined {
   const key = (['scored', 'weight', 'source', 'examples'] as const).find((name) => when?.[name] !== undefined);
   return (
     key && { message: `"${key}" has no meaning in a condition`, next: 'Move it to the check that has the "when".' }
@@ -104,9 +104,9 @@ export function listNeeds(check: Check): Needs {
 }
 
 /** What a check reads of the session, besides the files. A program's script may be one of the hidden files. */
-export function listSaid(check: Check, hidden: readonly FileContent[] = []): Said[] {
+export function listSessionParts(check: Check, hidden: readonly FileContent[] = []): SessionPart[] {
   const { said = [], command } = listNeeds(check);
-  return [findDefinition(check)?.reads ?? [], said, listSaidInScript(command ?? [], hidden)].flat();
+  return [findDefinition(check)?.reads ?? [], said, listSessionPartsInScript(command ?? [], hidden)].flat();
 }
 
 /** Whatever goes wrong in a check, the session is paid for, so it ends in a result that can be regraded. */

@@ -1,8 +1,8 @@
 import type { z } from 'zod';
 import { messageOf } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
-import type { Slip } from '../common/pattern.ts';
-import { compilePattern, escapePattern, findPatternSlip } from '../common/pattern.ts';
+import type { Typo } from '../common/pattern.ts';
+import { compilePattern, escapePattern, findPatternTypo } from '../common/pattern.ts';
 import { clip } from '../common/text.ts';
 import { formatList, formatNumber } from '../common/units.ts';
 import type { Evidence, Match } from '../schema/check-result.ts';
@@ -126,14 +126,14 @@ export function describePlaces({ matches = [], matchCount = 0 }: Evidence): stri
     : `, at ${formatList(places, 3, matchCount > matches.length ? matchCount : places.length)}`;
 }
 
-export function findFlagSlip({
+export function findFlagTypo({
   pattern,
   regex,
   flags = '',
-}: Pick<Search, 'pattern' | 'regex' | 'flags'>): Slip | undefined {
+}: Pick<Search, 'pattern' | 'regex' | 'flags'>): Typo | undefined {
   if (!regex && /[ms]/.test(flags))
     return { message: 'The flags m and s only apply to a regular expression', next: 'Set "regex": true.' };
-  if (!regex || !flags.includes('u') || findPatternSlip(pattern, true)) return undefined;
+  if (!regex || !flags.includes('u') || findPatternTypo(pattern, true)) return undefined;
   try {
     compilePattern(pattern, flags);
     return undefined;

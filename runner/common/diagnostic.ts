@@ -53,13 +53,20 @@ export function throwIfErrors(diagnostics: Diagnostic[]): void {
 /** The remedy for a misspelt name: the nearest choice if one is near, else the list. */
 export function suggest(given: string, choices: readonly string[]): string | undefined {
   if (choices.length === 0) return undefined;
+  return (
+    suggestNear(given, choices) ?? `Use one of: ${choices.slice(0, 20).join(', ')}${choices.length > 20 ? ', …' : '.'}`
+  );
+}
+
+/** "Did you mean …?" when a choice is near, and nothing otherwise: for choices that would make a useless list. */
+export function suggestNear(given: string, all: readonly string[]): string | undefined {
+  const choices = all.filter((choice) => choice !== given);
+  if (choices.length === 0) return undefined;
   const folded = choices.map((choice) => choice.toLowerCase());
   const typed = given.slice(0, 200).toLowerCase();
   const nearest = closest(typed, folded);
-  if (distance(typed, nearest) <= Math.max(2, typed.length / 3)) {
-    return `Did you mean "${choices[folded.indexOf(nearest)]}"?`;
-  }
-  return `Use one of: ${choices.slice(0, 20).join(', ')}${choices.length > 20 ? ', …' : '.'}`;
+  const isNear = distance(typed, nearest) <= Math.max(2, typed.length / 3);
+  return isNear ? `Did you mean "${choices[folded.indexOf(nearest)]}"?` : undefined;
 }
 
 export function messageOf(thrown: unknown): string {

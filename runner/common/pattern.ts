@@ -1,7 +1,7 @@
 import { messageOf } from './diagnostic.ts';
 
 /** Why a value cannot mean what its author meant, and what to write instead. */
-export interface Slip {
+export interface Typo {
   message: string;
   next?: string;
 }
@@ -40,7 +40,7 @@ export function escapePattern(text: string): string {
 }
 
 /** JavaScript reads much of other dialects as plain letters, and a negated check that matches nothing always passes. */
-export function findPatternSlip(source: string, isRegex: boolean): Slip | undefined {
+export function findPatternTypo(source: string, isRegex: boolean): Typo | undefined {
   if (source.includes('\b')) {
     const next = `For a word boundary, write \\\\b${isRegex ? '' : ' and set "regex": true'}.`;
     return { message: 'JSON reads \\b, with one backslash, as a backspace', next };

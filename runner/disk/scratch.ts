@@ -53,7 +53,7 @@ export function openScratch(createPath: () => string, mode?: number): Scratch {
 export function sweepScratch(folders: string[], settle: (folder: string) => void): void {
   for (const folder of folders.filter((path) => !isHeld(join(path, LOCK_FILE)))) {
     succeeds(() => {
-      const scratch = seize(folder);
+      const scratch = takeOverFolder(folder);
       try {
         if (scratch) settle(folder);
         scratch?.remove();
@@ -65,7 +65,7 @@ export function sweepScratch(folders: string[], settle: (folder: string) => void
 }
 
 /** Takes a folder in order to remove it. Undefined if it is held. */
-export function seize(folder: string): Scratch | undefined {
+export function takeOverFolder(folder: string): Scratch | undefined {
   try {
     const lock = tryLock(join(folder, LOCK_FILE));
     return lock && new Scratch(folder, lock);

@@ -15,7 +15,7 @@ export interface TurnOptions {
 }
 
 /** Does the work while no other command changes what the folders hold, or, unless `shared`, reads it. */
-export async function takeTurn<Result>(
+export async function waitForLock<Result>(
   folders: string[],
   options: TurnOptions,
   work: () => Result | Promise<Result>,

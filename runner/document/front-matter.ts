@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import type { Slip } from '../common/pattern.ts';
+import type { Typo } from '../common/pattern.ts';
 
 // Loading the parser takes longer than a trivial trial, and a harness may have no front matter.
 const require = createRequire(import.meta.url);
@@ -16,22 +16,22 @@ export function splitFrontMatter(text: string): {
   const [whole, head = ''] = FRONT_MATTER.exec(text) ?? [];
   if (!whole) return { head, isValid: true, body: text };
   const valid = readFields(head);
-  const fields = valid ?? readFields(quoteSlips(head));
+  const fields = valid ?? readFields(quoteTypos(head));
   return { head, fields, isValid: valid !== undefined, body: text.slice(whole.length) };
 }
 
 /** Why what looks like front matter is none. It does not load the parser. */
-export function findFrontMatterSlip(text: string): Slip | undefined {
+export function findFrontMatterTypo(text: string): Typo | undefined {
   if (!/^\s*---\s+[\w-]+:/.test(text)) return undefined;
   if (/^---[ \t]*\r/.test(text)) return { message: 'its lines end in CR alone', next: 'Save it with LF line ends.' };
   if (/^\s/.test(text)) return { message: 'it does not start on the first line', next: 'Remove what is before "---".' };
   const [, head] = FRONT_MATTER.exec(text) ?? [];
   if (head === undefined) return { message: 'it never ends', next: 'End it with a line of "---".' };
-  return findYamlSlip(head);
+  return findYamlTypo(head);
 }
 
 /** What copying from a page or a chat does to YAML, and the parser either accepts or tells in words of its own. */
-export function findYamlSlip(text: string): Slip | undefined {
+export function findYamlTypo(text: string): Typo | undefined {
   if (/^\s*```/.test(text)) {
     return { message: 'it starts with the fence of a Markdown code block', next: 'Remove it and the one at the end.' };
   }
@@ -40,7 +40,7 @@ export function findYamlSlip(text: string): Slip | undefined {
 }
 
 /** Hosts forgive the common slip of a colon or a sign in an unquoted description. */
-function quoteSlips(head: string): string {
+function quoteTypos(head: string): string {
   return head.replace(/^([\w-]+: +)(\S.*)$/gm, (line, key, value) =>
     readFields(line) ? line : key + JSON.stringify(value),
   );

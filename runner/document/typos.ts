@@ -1,13 +1,13 @@
 import type { z } from 'zod';
-import type { Slip } from '../common/pattern.ts';
+import type { Typo } from '../common/pattern.ts';
 import { clip } from '../common/text.ts';
 
-export function refuseCommandSlips(argv: string[], context: z.RefinementCtx): void {
-  reportSlip(context, [], findCommandSlip(argv));
+export function refuseCommandTypos(argv: string[], context: z.RefinementCtx): void {
+  reportTypo(context, [], findCommandTypo(argv));
 }
 
-export function refusePathSlips(path: string, context: z.RefinementCtx): void {
-  reportSlip(context, [], findPathSlip(path));
+export function refusePathTypos(path: string, context: z.RefinementCtx): void {
+  reportTypo(context, [], findPathTypo(path));
 }
 
 /** A command runs without a shell, so one that was typed as a line becomes its words, or an argument of `sh`. */
@@ -15,11 +15,11 @@ export function splitCommand(line: string): string[] {
   return /[|&;<>$*"'`]|^\w+=/.test(line) ? ['sh', '-c', line] : line.trim().split(/\s+/);
 }
 
-export function reportSlip(context: z.RefinementCtx, path: (string | number)[], slip: Slip | undefined): void {
-  if (slip) context.addIssue({ code: 'custom', path, message: slip.message, params: { next: slip.next } });
+export function reportTypo(context: z.RefinementCtx, path: (string | number)[], typo: Typo | undefined): void {
+  if (typo) context.addIssue({ code: 'custom', path, message: typo.message, params: { next: typo.next } });
 }
 
-export function findPathSlip(path: string): Slip | undefined {
+export function findPathTypo(path: string): Typo | undefined {
   const subject = `The path ${JSON.stringify(clip(path, 200))}`;
   if (/\p{Cc}/u.test(path)) {
     const next = 'Separate folders with /, since JSON reads \\t, \\n, \\r, \\b and \\f as one character.';
@@ -30,7 +30,7 @@ export function findPathSlip(path: string): Slip | undefined {
 }
 
 /** The path of a program may hold spaces, but seldom before its first slash, after an extension or before an option. */
-export function findCommandSlip([program = '', ...rest]: string[]): Slip | undefined {
+export function findCommandTypo([program = '', ...rest]: string[]): Typo | undefined {
   if (!/^[^/\s]*\s|(\s[-&|]|\.[a-z]+\s)[^/]*$/.test(program)) return undefined;
   const words = clip(JSON.stringify([...splitCommand(program), ...rest]), 200);
   return {

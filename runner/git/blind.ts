@@ -19,7 +19,7 @@ interface GitCall {
 const blindRepositories = new WeakMap<Scratch, string>();
 
 /** Runs git on plain files, as every trial does: with no settings of a repository or the user, and no attributes. */
-export async function runBlindGit(
+export async function runGitWithoutSettings(
   workspace: Scratch,
   args: string[],
   { cwd, input = Buffer.alloc(0), env, maxBytes }: GitCall,

@@ -1,7 +1,7 @@
 import { namesTool, readRule } from '../checks/calls/rules.ts';
 import { coversPath } from '../checks/globs.ts';
 import type { Check } from '../checks/registry.ts';
-import { listNeeds, listSaid } from '../checks/registry.ts';
+import { listNeeds, listSessionParts } from '../checks/registry.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { formatList } from '../common/units.ts';
 import { listUnseenChanges } from '../sandbox/private.ts';
@@ -59,7 +59,7 @@ export function listReached(check: Check, result: CheckResult): [Check, Conditio
 
 function findOwnGap(check: Check, result: ConditionResult, rebuilt: Rebuilt): Gap | undefined {
   const { trial, task, scrubbed, usedGit, hasSources } = rebuilt;
-  const said = listSaid(check, rebuilt.hidden);
+  const said = listSessionParts(check, rebuilt.hidden);
   const { read = [], compared = [], searched = [], command } = listNeeds(check);
   const certain = (reason: string): Gap => ({ reason, isCertain: true });
   const possible = (reason: string): Gap => ({ reason, isCertain: false });
@@ -106,7 +106,7 @@ function findRedacted(
   { transcript, hidden, lost, lostChanges }: Rebuilt,
 ): string | undefined {
   if (check.type === 'judge') return undefined;
-  if (listSaid(check, hidden).includes('transcript') && readsRedactedEvent(check, transcript))
+  if (listSessionParts(check, hidden).includes('transcript') && readsRedactedEvent(check, transcript))
     return 'a check reads a part of its transcript that was redacted';
   const { read = [], compared = [], searched = [], allowed, command } = listNeeds(check);
   const readsText = check.type !== 'file-exists' && check.type !== 'file-absent';

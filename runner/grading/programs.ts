@@ -48,7 +48,7 @@ export function createProgramRunner(
       // Made only now, under a name that the agent could not have prepared.
       home ??= mkdtempSync(join(parent, 'c'));
       claimFolder(sandbox);
-      said ??= writeSaid(home, work, redactor);
+      said ??= writeSessionFiles(home, work, redactor);
       const trace = join(home, `git-${programs++}`);
       const own = { ...pickVariables(names), ...said, TRIALBOOK_PORT: String(port) };
       // A service listens outside the check's own network.
@@ -71,7 +71,7 @@ export function createProgramRunner(
 }
 
 /** The files in which a check's program finds the session, by variable. Without a transcript, there is no such file. */
-function writeSaid(
+function writeSessionFiles(
   folder: string,
   { answer, transcript, tree }: Work & { tree: WorkTree },
   redactor: Redactor,

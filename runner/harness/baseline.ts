@@ -1,8 +1,7 @@
 import { join } from 'node:path';
-import { type Diagnostic, error, warning } from '../common/diagnostic.ts';
+import { type Diagnostic, error, suggestNear, warning } from '../common/diagnostic.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { inspect, listPrefixes } from '../disk/disk.ts';
-import { suggestNear } from '../document/near.ts';
 import { findHostFiles } from '../hosts/registry.ts';
 import { listComparedPaths } from '../project/scenario.ts';
 import type { Project, Scenario } from '../project/types.ts';

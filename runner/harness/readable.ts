@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
 import { type Diagnostic, warning } from '../common/diagnostic.ts';
 import { decodeText } from '../common/text.ts';
-import { findFrontMatterSlip } from '../document/front-matter.ts';
+import { findFrontMatterTypo } from '../document/front-matter.ts';
 import type { FileContent } from '../schema/files.ts';
 
 const HAS_FRONT_MATTER = /(^|\/)(SKILL|agents?\/[^/]+)\.md$/;
@@ -21,9 +21,9 @@ export function checkReadable(root: string, files: FileContent[]): Diagnostic[] 
         : ['is not UTF-8, so its accents reach the agent garbled', 'Save it as UTF-8.'];
       return warning('harness-file-encoding', `${source} ${fault}.`, { at, next });
     }
-    const slip = HAS_FRONT_MATTER.test(path) && findFrontMatterSlip(decodeText(content));
-    if (!slip) return [];
-    const message = `A host may not read the front matter of ${source}: ${slip.message}.`;
-    return warning('front-matter-unreadable', message, { at, next: slip.next });
+    const typo = HAS_FRONT_MATTER.test(path) && findFrontMatterTypo(decodeText(content));
+    if (!typo) return [];
+    const message = `A host may not read the front matter of ${source}: ${typo.message}.`;
+    return warning('front-matter-unreadable', message, { at, next: typo.next });
   });
 }

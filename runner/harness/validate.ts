@@ -18,11 +18,11 @@ import { checkBaselines, checkOwnInstructions } from './baseline.ts';
 import { checkFixesInHarness } from './fix.ts';
 import { checkLostImports } from './imports.ts';
 import { previewHarness } from './load.ts';
+import { findMistakes } from './mistakes.ts';
 import { checkHooks } from './plugins/hooks.ts';
 import { BROKEN_PLUGIN } from './plugins/manifest.ts';
 import { readRuleSources } from './sources.ts';
 import { checkTestedSkills } from './tested-skills.ts';
-import { findTraps } from './traps.ts';
 
 /** After a mistake under one of these keys, comparing scenarios with the harness would only repeat it. */
 const SHAPES_HARNESS = /^\/(agent|skill|host|option|extend|harness|eval\/host)/;
@@ -70,7 +70,7 @@ export function checkScenarios(
     ...checkBaselines(project, scenarios, loaded, host),
     ...checkOwnInstructions(project, scenarios, loaded, host),
     ...dropRepeats(checkHooks(scenarios, loaded.harness.files, host)),
-    ...findTraps(scenarios, loaded.harness.files, host),
+    ...findMistakes(scenarios, loaded.harness.files, host),
     ...checkFixesInHarness(scenarios, loaded.harness.files),
     ...checkLostImports(project.root, scenarios, loaded.harness.files),
     ...checkTestedSkills(scenarios, loaded.harness.files),

@@ -1,8 +1,7 @@
-import { error, warning } from '../common/diagnostic.ts';
+import { error, suggestNear, warning } from '../common/diagnostic.ts';
 import { isGlob } from '../common/glob.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { listAlternatives } from '../disk/disk.ts';
-import { suggestNear } from '../document/near.ts';
 import { findHostFiles, HOST_NAMES } from '../hosts/registry.ts';
 import type { Project } from '../project/types.ts';
 import type { Collector } from './collector.ts';

@@ -13,7 +13,7 @@ import { createLauncher, listInstallation } from './installation.ts';
 import { HOST_NAMES } from './registry.ts';
 import { isScripted } from './scripted/name.ts';
 import { describeExit, fail } from './session/faults.ts';
-import { Told } from './session/told.ts';
+import { ReportedEvents } from './session/reported.ts';
 import { Watch } from './session/watch.ts';
 import { lastWords } from './session/words.ts';
 
@@ -81,7 +81,7 @@ async function runTurn(
   turn: number,
 ): Promise<SessionResult> {
   const file = join(request.state, `transcript-${turn}.jsonl`);
-  const told = new Told(file, request);
+  const told = new ReportedEvents(file, request);
   const watch = new Watch(request);
   const follow = (hasEnded = false): void => {
     told.read(hasEnded);

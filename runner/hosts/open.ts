@@ -11,7 +11,7 @@ export async function openHost(request: HostRequest): Promise<Host> {
     const next = suggest(request.name, HOST_NAMES);
     throw new InputError(error('unknown-host', `There is no host named "${request.name}".`, { next }));
   }
-  const { findInstallation } = await import('./installed.ts');
+  const { findInstallation } = await import('./find-installed.ts');
   const installation = await findInstallation(definition, request.scratch, request.signal);
   const adapter = await definition.open(request, installation);
   const host = { ...adapter, name: definition.name, version: installation.version };

@@ -10,7 +10,7 @@ import { listCommands } from '../project/scenario.ts';
 import type { Project } from '../project/types.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import type { FileContent } from '../schema/files.ts';
-import { type Audit, type Finding, hasReport, PACK_FORMAT, type PackScenario } from '../schema/pack.ts';
+import { type Audit, type AuditFinding, hasReport, PACK_FORMAT, type PackScenario } from '../schema/pack.ts';
 import { isByAtlante } from '../schema/report.ts';
 import { FORMAT_VERSION } from '../schema/trial.ts';
 import { type JudgePreview, previewJudge } from '../spending/judge-estimate.ts';
@@ -173,7 +173,7 @@ function findObstacle(harness?: FileContent[], input?: ScenarioInputs): string |
 }
 
 /** A pass that could not be replayed leaves the question open: it is what a forger would withhold. */
-function findReproduced(results: Replayed[], remarks: string[]): Finding {
+function findReproduced(results: Replayed[], remarks: string[]): AuditFinding {
   const differing = results.filter(({ outcome }) => outcome === 'differs');
   const skipped = results.filter(({ outcome }) => outcome === 'skipped');
   const details = [

@@ -6,7 +6,7 @@ import type { Project } from '../project/types.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import { PACK_FORMAT } from '../schema/pack.ts';
 import type { Report } from '../schema/report.ts';
-import { type Outcome, writePackRecord, writeSnapshot } from '../store/pack-writer.ts';
+import { type SnapshotChange, writePackRecord, writeSnapshot } from '../store/pack-writer.ts';
 import { packFolder, RECORD_FILE, readPackRecord, readSnapshot, type StoredSnapshot } from '../store/packs.ts';
 import { hideCredentials, PackFailure } from './failure.ts';
 import { fetchPack } from './fetch/fetch.ts';
@@ -16,7 +16,7 @@ import { examinePack } from './snapshot.ts';
 import { identifyOrigin, parseSource } from './source.ts';
 
 export interface Synced extends StoredSnapshot {
-  outcome: Outcome;
+  outcome: SnapshotChange;
   report?: Report;
   warnings: Diagnostic[];
 }

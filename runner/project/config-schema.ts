@@ -3,13 +3,13 @@ import { isNativeHost } from '../atlante/hosts.ts';
 import { budgetSchema, includeSchema } from '../atlante/schema.ts';
 import { checkSchema } from '../checks/registry.ts';
 import { safePathSchema } from '../common/safe-path.ts';
-import { refusePathSlips } from '../document/typos.ts';
+import { refusePathTypos } from '../document/typos.ts';
 import { HOST_NAMES } from '../hosts/registry.ts';
 import { commandSchema, programTextSchema as text, variableNameSchema } from '../schema/command.ts';
 import { maxTurnsSchema } from '../schema/scenario.ts';
 
 /** Nothing has to exist at it, so nothing else would show that it was mistyped. */
-const newPath = text.superRefine(refusePathSlips);
+const newPath = text.superRefine(refusePathTypos);
 
 const evalSchema = z.strictObject({
   host: text.optional().describe(`${HOST_NAMES.map((name) => `"${name}"`).join(', ')} or a key of "hosts"`),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { checkSchema } from '../checks/registry.ts';
-import { reportSlip } from '../document/typos.ts';
+import { reportTypo } from '../document/typos.ts';
 import { isScored } from '../schema/check-result.ts';
 import { timeoutSchema } from '../schema/command.ts';
 import { maxTurnsSchema, scenarioNameSchema, taskSchema } from '../schema/scenario.ts';
@@ -19,7 +19,7 @@ export const scenarioSchema = z.strictObject({
     .min(1)
     .superRefine((checks, context) => {
       if (checks.length === 0 || checks.some(isScored)) return;
-      reportSlip(context, [], {
+      reportTypo(context, [], {
         message: 'No check is scored, so every trial would pass',
         next: 'Remove "scored": false from one.',
       });

@@ -9,7 +9,7 @@ import { readDocument } from '../document/document.ts';
 import type { JsonNode } from '../document/json-node.ts';
 import { itemsOf, locate } from '../document/json-node.ts';
 import { checkNode } from '../document/problems.ts';
-import { reportSlip } from '../document/typos.ts';
+import { reportTypo } from '../document/typos.ts';
 import { programTextSchema } from '../schema/command.ts';
 import type { Sample, Step } from './types.ts';
 
@@ -27,7 +27,7 @@ const stepSchema = z
   .superRefine((step, context) => {
     if (Object.keys(step).length === 1 || context.issues.length > 0) return;
     const next = 'Write each as a step of its own, as in { "shell": "npm test" }.';
-    reportSlip(context, [], {
+    reportTypo(context, [], {
       message: 'A step has exactly one of "shell", "skill", "read", "write" and "answer"',
       next,
     });

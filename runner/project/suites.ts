@@ -5,9 +5,8 @@ import { FIRST_PARTY, findInstalled, listDependencies, readPackage, requirePack 
 import { PRESET_NAMES, readPreset } from '../atlante/sources/presets.ts';
 import { type Folder, Resolver } from '../atlante/sources/resolver.ts';
 import { attempt } from '../common/attempt.ts';
-import { type Diagnostic, error, InputError, type Place } from '../common/diagnostic.ts';
+import { type Diagnostic, error, InputError, type Place, suggestNear } from '../common/diagnostic.ts';
 import { findNode, findText, itemsOf, type JsonNode } from '../document/json-node.ts';
-import { suggestNear } from '../document/near.ts';
 import { checkNode } from '../document/problems.ts';
 import { readSharedChecks, type SharedChecks } from './shared-checks.ts';
 import type { Project } from './types.ts';

@@ -1,9 +1,8 @@
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
-import { type Diagnostic, error, type Place } from '../common/diagnostic.ts';
+import { type Diagnostic, error, type Place, suggestNear } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
 import { findLink, inspect, listAlternatives, listFolder } from '../disk/disk.ts';
-import { suggestNear } from '../document/near.ts';
 
 export interface TreeRequest {
   root: string;

@@ -4,8 +4,8 @@ import { type Check, dropExamples } from '../checks/registry.ts';
 import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
 import { appointJudge, checkJudgeStop, identifyJudge, recallJudge } from '../grading/judge/open.ts';
+import { findMistakes } from '../harness/mistakes.ts';
 import { recallHarness } from '../harness/stored.ts';
-import { findTraps } from '../harness/traps.ts';
 import { nameKind } from '../project/host.ts';
 import { loadScenarios } from '../project/scenarios.ts';
 import type { Project } from '../project/types.ts';
@@ -146,8 +146,8 @@ async function regradeRun(
     context.learnSecrets({ names: project.eval.env });
     const harness = await recallHarness(project, original);
     const inputs = await readInputs(context.workspace, project, scenarios, earlier.meta.host, earlier.scenarios);
-    const traps = findTraps(scenarios, harness ?? [], nameKind(project, earlier.meta.host));
-    throwIfErrors(traps.filter(({ severity }) => severity === 'error'));
+    const mistakes = findMistakes(scenarios, harness ?? [], nameKind(project, earlier.meta.host));
+    throwIfErrors(mistakes.filter(({ severity }) => severity === 'error'));
     const preparedScenarios = await prepareScenarios(
       context,
       inputs,

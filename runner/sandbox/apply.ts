@@ -2,7 +2,7 @@ import { rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findPathFault } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
-import { runBlindGit } from '../git/blind.ts';
+import { runGitWithoutSettings } from '../git/blind.ts';
 import { claimFolder } from './overlay.ts';
 import { walkFolder } from './scan.ts';
 import type { Workspace } from './workspace.ts';
@@ -11,7 +11,11 @@ import type { Workspace } from './workspace.ts';
 export async function applyPatch(workspace: Workspace, folder: string, patch: Buffer): Promise<string | undefined> {
   if (patch.length === 0) return undefined;
   const args = ['--work-tree=.', 'apply', '--whitespace=nowarn', '-'];
-  const { exitCode, stderr } = await runBlindGit(workspace, args, { cwd: folder, input: patch, maxBytes: 1 << 20 });
+  const { exitCode, stderr } = await runGitWithoutSettings(workspace, args, {
+    cwd: folder,
+    input: patch,
+    maxBytes: 1 << 20,
+  });
   return exitCode === 0
     ? undefined
     : (stderr

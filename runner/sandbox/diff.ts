@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { LIMITS } from '../common/limits.ts';
 import { removePath } from '../disk/disk.ts';
-import { runBlindGit } from '../git/blind.ts';
+import { runGitWithoutSettings } from '../git/blind.ts';
 import { clearPath, layFiles } from './overlay.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -35,7 +35,10 @@ export async function diffFiles(workspace: Workspace, pairs: FilePair[]): Promis
       place(join(cwd, 'b'), path, after);
     }
     const args = ['diff', '--no-index', '--no-renames', '--binary', '--no-prefix', 'a', 'b'];
-    const { exitCode, stdout, stderr, cut } = await runBlindGit(workspace, args, { cwd, maxBytes: LIMITS.patchBytes });
+    const { exitCode, stdout, stderr, cut } = await runGitWithoutSettings(workspace, args, {
+      cwd,
+      maxBytes: LIMITS.patchBytes,
+    });
     if (!cut && (exitCode === undefined || exitCode > 1)) throw new Error(`git diff failed: ${stderr.trim()}`);
     const text = stdout.toString('latin1');
     const whole = cut ? text.slice(0, text.lastIndexOf('\ndiff --git ') + 1) : text;

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { LIMITS } from '../common/limits.ts';
-import { runBlindGit } from '../git/blind.ts';
+import { runGitWithoutSettings } from '../git/blind.ts';
 import { askIgnoreRules, readIgnoreRules } from '../git/ignored.ts';
 import { readStartOrNothing } from '../process/open-file.ts';
 import type { FileContent } from '../schema/files.ts';
@@ -29,7 +29,7 @@ export function saveIgnoreRules(workspace: Workspace, root: string, items: Item[
   return async (paths) => {
     if (paths.length === 0) return new Set();
     const { args, input } = askIgnoreRules(paths);
-    const { exitCode, stdout, stderr } = await runBlindGit(workspace, [...settings, ...args], {
+    const { exitCode, stdout, stderr } = await runGitWithoutSettings(workspace, [...settings, ...args], {
       cwd,
       input,
       maxBytes: 2 ** 30,

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LIMITS } from '../common/limits.ts';
 import { removePath } from '../disk/disk.ts';
-import { runBlindGit } from '../git/blind.ts';
+import { runGitWithoutSettings } from '../git/blind.ts';
 import { type Launcher, LOCAL } from '../machine/launcher.ts';
 import { plainGitEnvironment } from '../process/environment.ts';
 import { readStartOrNothing } from '../process/open-file.ts';
@@ -96,7 +96,7 @@ async function listStaged(workspace: Workspace, index: Buffer): Promise<string |
     const env = { GIT_INDEX_FILE: join(cwd, 'index') };
     writeFileSync(env.GIT_INDEX_FILE, index);
     const call = { cwd, env, maxBytes: 4 * LIMITS.patchBytes };
-    const { exitCode, stdout } = await runBlindGit(workspace, ['ls-files', '--stage'], call);
+    const { exitCode, stdout } = await runGitWithoutSettings(workspace, ['ls-files', '--stage'], call);
     return exitCode === 0 ? stdout.toString('latin1') : undefined;
   } finally {
     removePath(cwd);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { refuseCommandSlips, reportSlip } from '../document/typos.ts';
+import { refuseCommandTypos, reportTypo } from '../document/typos.ts';
 
 export const CHECK_TIMEOUT_MS = 120_000;
 
@@ -12,7 +12,7 @@ export const programTextSchema = z
   .superRefine((text, context) => {
     if (!text.includes('\0')) return;
     const next = 'Remove it. For a backslash and a zero, write \\\\0.';
-    reportSlip(context, [], { message: 'The text holds a NUL character, which no program can be given', next });
+    reportTypo(context, [], { message: 'The text holds a NUL character, which no program can be given', next });
   });
 
 export const argvSchema = z
@@ -21,6 +21,6 @@ export const argvSchema = z
   .refine((argv) => !argv.join('').includes('\0'), 'No item can hold a NUL character');
 
 /** A command outside a check: setup, a service or a command host. */
-export const commandSchema = argvSchema.superRefine(refuseCommandSlips);
+export const commandSchema = argvSchema.superRefine(refuseCommandTypos);
 
 export const variableNameSchema = z.string().regex(/^[A-Za-z_]\w*$/, 'Give the name of a variable, without its value');

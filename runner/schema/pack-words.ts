@@ -1,15 +1,15 @@
 import { formatCommand } from '../common/units.ts';
-import type { Finding, Findings } from './pack.ts';
+import type { AuditFinding, Findings } from './pack.ts';
 
 export const FINDING_NAMES = ['consistent', 'complete', 'current', 'reproduced'] as const satisfies (keyof Findings)[];
 
-export const STATUS_WORDS: Record<Finding['status'], string> = {
+export const STATUS_WORDS: Record<AuditFinding['status'], string> = {
   holds: 'holds',
   fails: 'fails',
   unknown: 'cannot be told',
 };
 
-/** Said wherever an audit's result is. */
+/** SessionPart wherever an audit's result is. */
 export const AUDIT_SCOPE =
   'An audit shows that the reported patches get these verdicts from the shipped checks, whoever wrote them. ' +
   "It does not show that a model wrote them, or that this was the author's only run.";

@@ -145,7 +145,7 @@ export const packRecordSchema = z.object({
   stale: z.object({ since: instant, reason: z.string() }).optional(),
 });
 
-export type Finding = z.output<typeof findingSchema>;
+export type AuditFinding = z.output<typeof findingSchema>;
 export type Findings = z.output<typeof findingsSchema>;
 export type PackSource = z.output<typeof sourceSchema>;
 export type PackFile = z.output<typeof packFileSchema>;

@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { PACKAGE_ROOT } from '../common/version.ts';
 import { listFolder } from '../disk/disk.ts';
 import { withDraft } from '../disk/draft.ts';
-import { takeTurn } from '../disk/wait-for-lock.ts';
+import { waitForLock } from '../disk/wait-for-lock.ts';
 import { fingerprint, sha256, shortHash } from '../schema/fingerprint.ts';
 import { listFiles } from './files.ts';
 import { cacheFolder } from './workspace.ts';
@@ -48,7 +48,7 @@ function compileRenderer(): Promise<string> {
   const cache = join(cacheFolder(PACKAGE_ROOT), 'renderer');
   const stamp = stampSources();
   mkdirSync(cache, { recursive: true });
-  return takeTurn([cache], {}, async () => {
+  return waitForLock([cache], {}, async () => {
     if (existsSync(join(cache, stamp))) return join(cache, stamp);
     const stale = listFolder(cache).flatMap(({ name }) => (name.startsWith('.') ? [] : { path: name }));
     await withDraft(cache, async (draft) => {

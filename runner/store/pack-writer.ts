@@ -9,7 +9,7 @@ import { AUDIT_FILE, RECORD_FILE, readSnapshot, SNAPSHOT_FILE, tryReading } from
 /** A checkout that converted line ends would break every patch and hash. */
 export const KEEP_BYTES = ['.gitattributes', '* -text\n'] as const;
 
-export type Outcome = 'added' | 'updated' | 'unchanged';
+export type SnapshotChange = 'added' | 'updated' | 'unchanged';
 
 /**
  * Stores a version in its pack's folder. `files` are by path from the version's folder. The same content keeps its date
@@ -19,7 +19,7 @@ export async function writeSnapshot(
   pack: string,
   snapshot: Snapshot,
   files: Map<string, string | Buffer>,
-): Promise<Outcome> {
+): Promise<SnapshotChange> {
   const folder = join(pack, snapshot.version);
   const earlier = tryReading(() => readSnapshot(folder)).value;
   const same = earlier?.snapshot.digest === snapshot.digest ? earlier : undefined;

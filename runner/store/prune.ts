@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { isWithin } from '../common/safe-path.ts';
 import { inspect } from '../disk/disk.ts';
 import { discardFolder } from '../disk/draft.ts';
-import { seize } from '../disk/scratch.ts';
+import { takeOverFolder } from '../disk/scratch.ts';
 import type { Report } from '../schema/report.ts';
 import { isLocked, refuseRunning } from './lock.ts';
 import { latestFirst, type RunLocation } from './runs.ts';
@@ -58,6 +58,6 @@ export function deleteRun(folder: string): boolean {
   const stats = inspect(folder);
   if (stats?.isSymbolicLink()) unlinkSync(folder);
   // The run may have been resumed since it was listed.
-  else if (stats) discardFolder(seize(folder) ?? refuseRunning(folder));
+  else if (stats) discardFolder(takeOverFolder(folder) ?? refuseRunning(folder));
   return stats !== undefined;
 }

@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { error, InputError } from '../common/diagnostic.ts';
-import { suggestNear } from '../document/near.ts';
+import { error, InputError, suggestNear } from '../common/diagnostic.ts';
 import { decodeTyped } from '../document/read-file.ts';
 import type { Sample } from '../project/types.ts';
 import { isLeftover } from '../project/walk.ts';

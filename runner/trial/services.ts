@@ -25,11 +25,11 @@ export interface Services {
   /** May grow until they are stopped. */
   warnings: Note[];
   /** For work that did not pass: why the services are to blame, if they are. */
-  findOutage(work?: Work): Promise<string | undefined>;
+  findOutage(work?: ServiceUse): Promise<string | undefined>;
 }
 
 /** What an agent did that may have ended a service. */
-interface Work {
+interface ServiceUse {
   transcript?: Transcript;
   changes: readonly Change[];
 }
@@ -101,7 +101,7 @@ export async function withServices<Result>(
     if (exits[0]) throw new SetupFailure(exits[0].message);
     if (!wasReady) warnings.push(NOT_LISTENING);
     const needsPort = !wasReady && namesPort(task, folder);
-    const findOutage = async (work?: Work): Promise<string | undefined> => {
+    const findOutage = async (work?: ServiceUse): Promise<string | undefined> => {
       const isListening = await waitUntil(wasReady || habits.get(task) === 'silent' ? 0 : LATE_MS);
       const hasQuit = wasReady && !isListening && returned.some((file) => existsSync(file));
       const exit =
@@ -124,7 +124,7 @@ export async function withServices<Result>(
 }
 
 /** It stopped the service, or the service broke in a file that it had changed. Without a transcript, a signal tells. */
-function isAgentsDoing({ message, exitCode }: Exit, { transcript, changes }: Work): boolean {
+function isAgentsDoing({ message, exitCode }: Exit, { transcript, changes }: ServiceUse): boolean {
   const hasKilled = transcript
     ? transcript.events.some(
         (event) => event.type === 'tool' && event.tool === 'shell' && KILLS.test(event.target ?? ''),

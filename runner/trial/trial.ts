@@ -59,9 +59,9 @@ export interface TrialResult {
 
 const ERROR_CHARS = 2000;
 
-type Ending = Pick<Trial, 'verdict'> & Partial<Trial>;
+type TrialEnd = Pick<Trial, 'verdict'> & Partial<Trial>;
 
-const UNGRADED: Ending = { verdict: 'infra-error', fault: 'check', error: 'the run ended before the checks did' };
+const UNGRADED: TrialEnd = { verdict: 'infra-error', fault: 'check', error: 'the run ended before the checks did' };
 
 /** Sandbox, host, frozen changes, checks, redaction. Undefined when the run was interrupted before the agent finished. */
 export async function runTrial(
@@ -84,7 +84,7 @@ export async function runTrial(
     );
     return bundle;
   };
-  const record = ({ verdict, error, ...details }: Ending): Trial =>
+  const record = ({ verdict, error, ...details }: TrialEnd): Trial =>
     openBundle().record({
       i,
       verdict,
@@ -100,7 +100,7 @@ export async function runTrial(
       ...(notes.flat().length > 0 && { warnings: notes.flat() }),
     });
 
-  const play = async (sandbox: Sandbox, services: Services): Promise<Ending | undefined> => {
+  const play = async (sandbox: Sandbox, services: Services): Promise<TrialEnd | undefined> => {
     session = await runSession(context, host, sandbox, services.port, request);
     if (session.end.status === 'interrupted') return undefined;
     notes.push(session.warnings, services.warnings);
@@ -133,7 +133,7 @@ export async function runTrial(
     return { ...verdict, checks: grading.checks, judge: grading.judge, files: joinFiles(facts.files, grading.files) };
   };
 
-  let ending: Ending | undefined;
+  let ending: TrialEnd | undefined;
   try {
     const sandbox = await openSandbox(prepared, parent);
     Object.assign(facts, sandbox.facts);
@@ -209,7 +209,7 @@ async function runSession(
   }
 }
 
-function describeUnfinished(end: SessionEnd, { timeoutMs, maxTokens, maxTurns = 0 }: TrialRequest): Ending {
+function describeUnfinished(end: SessionEnd, { timeoutMs, maxTokens, maxTurns = 0 }: TrialRequest): TrialEnd {
   if (end.status === 'fault') return { verdict: 'infra-error', fault: end.fault, error: end.message };
   if (end.status === 'cut-short') return { verdict: 'fail', cutShort: end.cause, error: end.message };
   if (end.status === 'timeout') return { verdict: 'timeout', error: `trial exceeded ${timeoutMs}ms` };

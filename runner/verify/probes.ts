@@ -1,6 +1,6 @@
 import { describeResult } from '../checks/describe.ts';
 import type { Check } from '../checks/registry.ts';
-import { findDefinition, listNeeds, listSaid } from '../checks/registry.ts';
+import { findDefinition, listNeeds, listSessionParts } from '../checks/registry.ts';
 import { isInBaseline } from '../checks/types/file-unchanged.ts';
 import { listSources } from '../checks/types/judge.ts';
 import { isGlob } from '../common/glob.ts';
@@ -130,7 +130,7 @@ function canDecide(
   { hidden }: PreparedScenario,
   { kind, answer, transcript }: MadeUp & { transcript?: Transcript },
 ): boolean {
-  const said = listSaid(check, hidden);
+  const said = listSessionParts(check, hidden);
   const wasNotAsked = result.evidence.unjudged === 'absent' || result.evidence.unjudged === 'refused';
   if (wasNotAsked || (said.includes('transcript') && !transcript)) return false;
   // An agent that echoes the prompt may have used any tool on the way, so that a check for one proves nothing.

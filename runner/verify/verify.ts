@@ -3,7 +3,7 @@ import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../c
 import { appointJudge, checkJudgeStop, type Fallback, identifyJudge, warnOfUnjudged } from '../grading/judge/open.ts';
 import { checkFixesInHarness } from '../harness/fix.ts';
 import { renderHarnessAt } from '../harness/load.ts';
-import { findTraps } from '../harness/traps.ts';
+import { findMistakes } from '../harness/mistakes.ts';
 import { nameKind } from '../project/host.ts';
 import { loadProject } from '../project/load.ts';
 import { loadChecks, type PlacedCheck } from '../project/placed-checks.ts';
@@ -105,8 +105,8 @@ async function verifyLoaded(
   const judged = listJudged(scenarios, withExamples);
   const { host } = project.eval;
   const harness = host ? (await renderHarnessAt(project, project.root, host)).harness.files : [];
-  const traps = findTraps(scenarios, harness, nameKind(project, host ?? ''));
-  throwIfErrors([...traps, ...checkFixesInHarness(scenarios, harness)]);
+  const mistakes = findMistakes(scenarios, harness, nameKind(project, host ?? ''));
+  throwIfErrors([...mistakes, ...checkFixesInHarness(scenarios, harness)]);
   const hidden = [project.content, ...scenarios.map(({ root }) => root)];
   const meter = meterJudge(project.eval.budget, options.maxCost);
   const context = await openRunContext({ ...options, root: project.root, hidden });
@@ -147,7 +147,12 @@ async function verifyLoaded(
     return {
       scenarios: results,
       rules,
-      warnings: [...traps, ...warnOfUnjudged(context, judged), ...meter.warnOfUnpriced(), ...checkJudgeStop(context)],
+      warnings: [
+        ...mistakes,
+        ...warnOfUnjudged(context, judged),
+        ...meter.warnOfUnpriced(),
+        ...checkJudgeStop(context),
+      ],
     };
   } finally {
     await context.close();

@@ -1,5 +1,5 @@
 import { formatCommand, plural } from '../../runner/common/units.ts';
-import type { Finding, Snapshot } from '../../runner/schema/pack.ts';
+import type { AuditFinding, Snapshot } from '../../runner/schema/pack.ts';
 import { FINDING_NAMES } from '../../runner/schema/pack-words.ts';
 import { compareCounts } from '../../runner/stats/compare.ts';
 import type { RunSummary } from '../../runner/stats/summary.ts';
@@ -10,7 +10,11 @@ import type { Badge } from '../render/badge.ts';
 import type { SitePack, SiteVersion } from './packs.ts';
 
 /** The site's class for each status, which gives it a shape and a colour. */
-export const STATUS_CLASSES: Record<Finding['status'], string> = { holds: 'pass', fails: 'fail', unknown: 'ungraded' };
+export const STATUS_CLASSES: Record<AuditFinding['status'], string> = {
+  holds: 'pass',
+  fails: 'fail',
+  unknown: 'ungraded',
+};
 
 export const STATE_WORDS: Record<SiteVersion['state'], string> = {
   undeclared: 'No report',

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { openScratch } from '../../runner/disk/scratch.ts';
-import { takeTurn } from '../../runner/disk/wait-for-lock.ts';
+import { waitForLock } from '../../runner/disk/wait-for-lock.ts';
 import { createFolder } from '../support/project.ts';
 
 // What SQLite makes of ENOLCK.
@@ -21,7 +21,7 @@ test('a disk without locks is refused at once, with nothing left on it, and can 
   const folder = createFolder();
   const refusal = /does not support file locks/;
   expect(() => openScratch(() => join(folder, 'scratch'))).toThrow(refusal);
-  await expect(takeTurn([folder], {}, () => 'written')).rejects.toThrow(refusal);
-  expect(await takeTurn([folder], { shared: true }, () => 'read')).toBe('read');
+  await expect(waitForLock([folder], {}, () => 'written')).rejects.toThrow(refusal);
+  expect(await waitForLock([folder], { shared: true }, () => 'read')).toBe('read');
   expect(readdirSync(folder)).toEqual([]);
 });

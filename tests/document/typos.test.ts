@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { checkSchema, readCheck } from '../../runner/checks/registry.ts';
-import { compilePattern, findPatternSlip } from '../../runner/common/pattern.ts';
+import { compilePattern, findPatternTypo } from '../../runner/common/pattern.ts';
 import { parseDocument } from '../../runner/document/document.ts';
 import { checkNode } from '../../runner/document/problems.ts';
 import { configSchema } from '../../runner/project/config-schema.ts';
@@ -11,7 +11,7 @@ const regex = (pattern) => ({ type: 'answer-contains', pattern, regex: true, neg
 const tool = (name) => ({ type: 'tool-used', tool: name, negate: true });
 const absent = (path) => ({ type: 'file-absent', path });
 const command = (...run) => ({ type: 'command', run });
-const listSlips = (value, schema = checkSchema) =>
+const listTypos = (value, schema = checkSchema) =>
   checkNode(schema, parseDocument('x', JSON.stringify(value)), 'x').diagnostics.map(({ at, next }) => [
     at.pointer,
     next,
@@ -44,7 +44,7 @@ test.each([
   [command('./test.sh unit'), '/run', 'Write ["./test.sh","unit"].'],
   [command('CI=1 npm test'), '/run', 'Write ["sh","-c","CI=1 npm test"].'],
 ])('%j is refused with its remedy, and is still read from a stored run', (check, pointer, remedy) => {
-  expect(listSlips(check)).toEqual([[pointer, expect.stringContaining(remedy)]]);
+  expect(listTypos(check)).toEqual([[pointer, expect.stringContaining(remedy)]]);
   expect(readCheck(check)).toMatchObject(check);
 });
 
@@ -54,24 +54,24 @@ test.each([
   ...['app/[id]/page.tsx', 'my notes.md', 'node_modules/left-pad/package.json'].map(absent),
   ...['./my test.sh', '/opt/Tools - v1.2 beta/run', '/opt/Google Chrome'].map((program) => command(program, 'a b')),
 ])('%j is accepted', (check) => {
-  expect(listSlips(check)).toEqual([]);
+  expect(listTypos(check)).toEqual([]);
 });
 
 test('a line of words is refused as setup, as a service and as a command host', () => {
   const task = { fixture: 'a', prompt: 'b', setup: ['npm ci'], services: [['npm start'], 'node api.js'] };
-  expect(listSlips(task, taskSchema)).toEqual([
+  expect(listTypos(task, taskSchema)).toEqual([
     ['/setup', 'Write ["npm","ci"].'],
     ['/services/0', 'Write ["npm","start"].'],
     ['/services/1', 'Write ["node","api.js"].'],
   ]);
-  expect(listSlips({ hosts: { mine: { command: ['sh agent.sh'] } } }, configSchema)).toEqual([
+  expect(listTypos({ hosts: { mine: { command: ['sh agent.sh'] } } }, configSchema)).toEqual([
     ['/hosts/mine/command', 'Write ["sh","agent.sh"].'],
   ]);
 });
 
 test('a mistyped content folder or base is refused, and so is a number in quotes', () => {
   const config = { content: 'evals\trials', site: { base: '/evals/ ' }, eval: { concurrency: '4' } };
-  expect(listSlips(config, configSchema)).toEqual([
+  expect(listTypos(config, configSchema)).toEqual([
     ['/content', expect.stringContaining('Separate folders with /')],
     ['/site/base', 'Remove the space.'],
     ['/eval/concurrency', 'Remove the quotes.'],
@@ -93,7 +93,7 @@ test('any text that is escaped as a regular expression is accepted, and finds it
   const property = fc.property(parts, (items) => {
     const text = items.join('');
     const source = text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-    expect(findPatternSlip(source, true)).toBeUndefined();
+    expect(findPatternTypo(source, true)).toBeUndefined();
     expect(compilePattern(source).exec(text)?.[0]).toBe(text);
   });
   await fc.assert(property, { seed: 1, numRuns: 1000 });

@@ -44,7 +44,7 @@ describe('sections', () => {
   const HARNESS = {
     '.claude/rules/go.md': '# A\na\n# B\nb\n',
     '.claude/settings.json': '{}',
-    '.claude/skills/ship/SKILL.md': '---\nname: ship\n---\n# Steps\na\n# Traps\nb\n',
+    '.claude/skills/ship/SKILL.md': '---\nname: ship\n---\n# Steps\na\n# Mistakes\nb\n',
     '.claude/skills/ship/notes.md': 'More.\n',
     'CLAUDE.md': '# Style\n\nTabs.\n\n@docs/more.md\n\n# Tests\n\nRun them.\n',
     'docs/more.md': '# Names\n\nShort.\n',
@@ -53,7 +53,7 @@ describe('sections', () => {
   test('are whole skills and rules, unless --file names them', () => {
     const list = (only) => listSections(toFiles(HARNESS), only).map(({ kind, heading }) => `${kind} ${heading}`);
     expect(list()).toEqual(['text Style', 'text Tests', 'text Names', 'file go', 'skill ship']);
-    expect(list(['.claude/skills/ship/SKILL.md'])).toEqual(['text Steps', 'text Traps']);
+    expect(list(['.claude/skills/ship/SKILL.md'])).toEqual(['text Steps', 'text Mistakes']);
   });
 
   test('leave with their folder, and without their imports', () => {

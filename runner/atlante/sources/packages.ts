@@ -1,10 +1,9 @@
 import { basename, dirname, join } from 'node:path';
-import { error, InputError, type Place } from '../../common/diagnostic.ts';
+import { error, InputError, type Place, suggestNear } from '../../common/diagnostic.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import { findRealPath, inspect } from '../../disk/disk.ts';
 import { readDocument } from '../../document/document.ts';
 import { findNode, findText, type JsonNode, locate, membersOf } from '../../document/json-node.ts';
-import { suggestNear } from '../../document/near.ts';
 
 export const FIRST_PARTY = '@atlante/pack';
 

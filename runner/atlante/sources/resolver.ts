@@ -1,11 +1,10 @@
 import { dirname, join, relative, resolve } from 'node:path';
-import { error, InputError, type Place } from '../../common/diagnostic.ts';
+import { error, InputError, type Place, suggestNear } from '../../common/diagnostic.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import { findRealPath, inspect, listAlternatives, stampPath } from '../../disk/disk.ts';
 import { readDocument } from '../../document/document.ts';
 import { findText, type JsonNode } from '../../document/json-node.ts';
-import { suggestNear } from '../../document/near.ts';
 import { decodeTyped, readBoundedFile } from '../../document/read-file.ts';
 import { parseLocator } from './locator.ts';
 import { FIRST_PARTY, findInstalled, listAncestors, readPackage, requireInstalled, requirePack } from './packages.ts';

@@ -3,9 +3,9 @@ import { LineCounter, parseDocument } from 'yaml';
 import { checkSchema } from '../../checks/registry.ts';
 import { error, InputError } from '../../common/diagnostic.ts';
 import { type Fields, fields, list, string, strings } from '../../common/json.ts';
-import type { Slip } from '../../common/pattern.ts';
+import type { Typo } from '../../common/pattern.ts';
 import { inspect, listFolder, listPrefixes } from '../../disk/disk.ts';
-import { findFrontMatterSlip, findYamlSlip, splitFrontMatter } from '../../document/front-matter.ts';
+import { findFrontMatterTypo, findYamlTypo, splitFrontMatter } from '../../document/front-matter.ts';
 import { joinPath } from '../../harness/plugins/find.ts';
 import { ignoreFailure } from '../../hosts/files.ts';
 import { isLeftover } from '../../project/walk.ts';
@@ -158,13 +158,13 @@ function readGraders({ path: folder, notes }: Source): Fields[] {
 
 function readMarkdown(file: string): { data?: Fields; body: string } {
   const text = readText(file);
-  refuseSlip(file, 'Its front matter', findFrontMatterSlip(text));
+  refuseTypo(file, 'Its front matter', findFrontMatterTypo(text));
   const { head, fields: data, body } = splitFrontMatter(text);
   return { data: data ?? (head ? readYaml(file, `\n${head}`) : undefined), body: body.trim() };
 }
 
 function readYaml(file: string, text = readText(file)): Fields {
-  refuseSlip(file, 'This YAML', findYamlSlip(text));
+  refuseTypo(file, 'This YAML', findYamlTypo(text));
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'error' });
   const [fault] = document.errors;
@@ -178,8 +178,8 @@ function readYaml(file: string, text = readText(file)): Fields {
   );
 }
 
-function refuseSlip(file: string, subject: string, slip: Slip | undefined): void {
-  if (!slip) return;
-  const details = { at: { file }, next: slip.next };
-  throw new InputError(error('not-imported', `${subject} cannot be read: ${slip.message}.`, details));
+function refuseTypo(file: string, subject: string, typo: Typo | undefined): void {
+  if (!typo) return;
+  const details = { at: { file }, next: typo.next };
+  throw new InputError(error('not-imported', `${subject} cannot be read: ${typo.message}.`, details));
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { clip } from '../../common/text.ts';
-import type { Trap } from '../definition.ts';
+import type { Mistake } from '../definition.ts';
 import { common, flags, negate } from '../keys.ts';
 import { readRule } from './rules.ts';
 
@@ -61,7 +61,7 @@ export function describeWanted(check: ToolCheck): string {
   return `${describeCalls(check)}${check.status ? ` that ${check.status === 'denied' ? 'the host denied' : ENDINGS[check.status]}` : ''}${check.turn === undefined ? '' : ` in turn ${check.turn}`}`;
 }
 
-export function listTools(check: ToolCheck): [keys: Trap['keys'], text: string][] {
+export function listTools(check: ToolCheck): [keys: Mistake['keys'], text: string][] {
   const owners = [
     [[], check],
     [['after'], check.after],
@@ -70,7 +70,7 @@ export function listTools(check: ToolCheck): [keys: Trap['keys'], text: string][
   return owners.flatMap(([keys, owner]) =>
     [owner?.tool ?? []]
       .flat()
-      .map((text, index): [Trap['keys'], string] => [
+      .map((text, index): [Mistake['keys'], string] => [
         [...keys, 'tool', ...(Array.isArray(owner?.tool) ? [index] : [])],
         text,
       ]),

@@ -1,5 +1,5 @@
-import { suggestNear } from '../../document/near.ts';
-import type { Trap, TrialOutline } from '../definition.ts';
+import { suggestNear } from '../../common/diagnostic.ts';
+import type { Mistake, TrialOutline } from '../definition.ts';
 import { readRule, suggestMatches } from './rules.ts';
 
 /** Our names and the hosts' own. Others exist, so only a near miss or what looks like a program is taken for a mistake. */
@@ -13,11 +13,11 @@ const TOOLS = [
 const PROGRAMS =
   /^(git|gh|np[mx]|pnpm|yarn|bun|node|python3?|pip|uv|pytest|cargo|go|make|docker|curl|wget|rm|sed|cat|find|sudo|jest|vitest|tsc|eslint)$/;
 
-export function findToolTrap(
+export function findToolMistake(
   text: string,
   { files, isBuiltIn }: TrialOutline,
   negate: boolean,
-): Omit<Trap, 'keys'> | undefined {
+): Omit<Mistake, 'keys'> | undefined {
   const name = readRule(text).name.toLowerCase();
   const known = [...TOOLS, ...files.flatMap((path) => /\/tools?\/([^/]+)\.[jt]s$/.exec(path)?.[1] ?? [])];
   if (!isBuiltIn || known.includes(name)) return undefined;
@@ -44,7 +44,7 @@ export function findUnknownName(
   known: string[],
   negate: boolean,
   hint?: string,
-): Omit<Trap, 'keys'> | undefined {
+): Omit<Mistake, 'keys'> | undefined {
   const next = known.includes(name) ? undefined : (suggestNear(name, known) ?? hint);
   const message = `No ${key} is known as "${name}". If it is misspelt, this check always ${negate ? 'passes' : 'fails'}.`;
   return next ? { code: `unknown-${key}`, message, next } : undefined;

@@ -1,5 +1,5 @@
 import { matchesGlob, matchesText } from '../../common/glob.ts';
-import type { Slip } from '../../common/pattern.ts';
+import type { Typo } from '../../common/pattern.ts';
 import { escapePattern } from '../../common/pattern.ts';
 import { clip } from '../../common/text.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
@@ -22,7 +22,7 @@ export function readRule(text: string): ToolRule {
   return { name, about };
 }
 
-export function findRuleSlip(text: string): Slip | undefined {
+export function findRuleTypo(text: string): Typo | undefined {
   if (!RULE.test(text)) {
     const isCommand = /^[\w./-]+( [^|,]+)$/.test(text);
     return {

@@ -20,14 +20,14 @@ export interface Exhibit {
   lines?: (number | undefined)[];
 }
 
-type Work = Omit<CheckContext, 'judge' | 'run'>;
+type Judged = Omit<CheckContext, 'judge' | 'run'>;
 
 const HIDDEN = '[instructions, left out]';
 /** A shorter line of the harness may as well be the project's own. */
 const TELLING_CHARS = 12;
 
 /** Throws when it cannot all be shown: a verdict on part of the evidence is no verdict. */
-export function gatherExhibits(check: JudgeCheck, work: Work): Exhibit[] {
+export function gatherExhibits(check: JudgeCheck, work: Judged): Exhibit[] {
   const hide = hideHarness(work.harness);
   const show = { transcript: showTranscript, diff: showDiff, answer: showAnswer };
   const files = showFiles(check.paths, work, hide);
@@ -49,14 +49,14 @@ function requireRoom(size: number, given: number, limit: number, unit: string): 
   throw given > Math.min(limit, size / 2) ? new Error(`${message}; narrow "paths"`) : new UncheckableWork(message);
 }
 
-function measureGiven(path: string, { baseline }: Work): number {
+function measureGiven(path: string, { baseline }: Judged): number {
   return baseline.tree.get(path)?.bytes ?? 0;
 }
 
 type Hide = (text: string) => string;
 
 /** Blanks each line of the harness, also behind the number or the path that a tool puts before it. */
-function hideHarness(harness: Work['harness']): Hide {
+function hideHarness(harness: Judged['harness']): Hide {
   const lines = [...harness.values()].flatMap((content) => decodeText(content).split('\n'));
   const known = new Set(lines.map((line) => line.trim()).filter((line) => line.length >= TELLING_CHARS));
   const isKnown = (line: string): boolean =>
@@ -68,12 +68,12 @@ function hideHarness(harness: Work['harness']): Hide {
       .join('\n');
 }
 
-function showAnswer({ answer }: Work): Exhibit[] {
+function showAnswer({ answer }: Judged): Exhibit[] {
   if (answer.cut) throw new UncheckableWork('the final answer is too long to show in full');
   return [{ title: `the agent's final answer${answer.text.trim() ? '' : ', which is empty'}`, text: answer.text }];
 }
 
-function showDiff(work: Work): Exhibit[] {
+function showDiff(work: Judged): Exhibit[] {
   const { files, lost } = readDiff(work);
   if (lost.length > 0) throw new UncheckableWork(`the diff is too large to hold ${formatList(lost)}`);
   const inPatch = new Set(files.map(({ path }) => path));
@@ -93,7 +93,7 @@ function showDiff(work: Work): Exhibit[] {
   });
 }
 
-function showFiles(globs: string[] | undefined, work: Work, hide: Hide): Exhibit[] {
+function showFiles(globs: string[] | undefined, work: Judged, hide: Hide): Exhibit[] {
   if (!globs) return [];
   const isUntouchedHarness = (path: string): boolean =>
     work.harness.has(path) && !work.frozen.changes.some((change) => change.path === path);
@@ -112,7 +112,7 @@ function showFiles(globs: string[] | undefined, work: Work, hide: Hide): Exhibit
   });
 }
 
-function showTranscript({ transcript, harness }: Work, hide: Hide): Exhibit[] {
+function showTranscript({ transcript, harness }: Judged, hide: Hide): Exhibit[] {
   if (!transcript?.complete) throw explainMissing(transcript);
   return transcript.events.flatMap((item, event) => {
     if (item.type === 'notice') return [];

@@ -16,15 +16,15 @@ export interface Case {
 }
 
 /** The votes that were cast on one criterion. With `fault`, they reached no majority. */
-export interface Outcome {
+export interface VoteResult {
   ballots: Ballot[];
   fault?: string;
 }
 
 /** Asks until each criterion has more than half of `votes` on one side, so a third vote is cast only when two differ. */
-export async function holdVote(matter: Case, votes: number, ask: Ask): Promise<Outcome[]> {
-  const outcomes = matter.criteria.map((): Outcome => ({ ballots: [] }));
-  const isOpen = ({ ballots, fault }: Outcome): boolean => fault === undefined && !findMajority(ballots, votes);
+export async function holdVote(matter: Case, votes: number, ask: Ask): Promise<VoteResult[]> {
+  const outcomes = matter.criteria.map((): VoteResult => ({ ballots: [] }));
+  const isOpen = ({ ballots, fault }: VoteResult): boolean => fault === undefined && !findMajority(ballots, votes);
   const shown = formatEvidence(matter.prompts, matter.exhibits, '');
   try {
     while (outcomes.some(isOpen)) {

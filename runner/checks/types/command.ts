@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import { findPatternSlip } from '../../common/pattern.ts';
+import { findPatternTypo } from '../../common/pattern.ts';
 import { clip } from '../../common/text.ts';
 import { formatCommand } from '../../common/units.ts';
-import { findCommandSlip } from '../../document/typos.ts';
+import { findCommandTypo } from '../../document/typos.ts';
 import type { Evidence } from '../../schema/check-result.ts';
 import { argvSchema, CHECK_TIMEOUT_MS, timeoutSchema, variableNameSchema } from '../../schema/command.ts';
 import { type CheckContext, type Finding, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
 import { common } from '../keys.ts';
-import { findMissingInScript, gradeUnstarted, keepOutput, listSaidInScript } from '../programs.ts';
+import { findMissingInScript, gradeUnstarted, keepOutput, listSessionPartsInScript } from '../programs.ts';
 import { findRanges } from '../search.ts';
 import { explainMissing, gradeUnchecked } from '../unchecked.ts';
 
@@ -30,15 +30,15 @@ export const command = defineCheck({
     `${quoteCommand(run)} exits ${expectExit}${outputMatches ? ` and prints /${outputMatches}/` : ''}`,
   explain: describeCommand,
   advice: "Read the command's output, then the diff that led to it.",
-  findSlips: ({ run, outputMatches = '' }) => [
-    [['run'], findCommandSlip(run)],
-    [['outputMatches'], findPatternSlip(outputMatches, true)],
+  findTypos: ({ run, outputMatches = '' }) => [
+    [['run'], findCommandTypo(run)],
+    [['outputMatches'], findPatternTypo(outputMatches, true)],
   ],
 });
 
 async function grade(check: z.output<typeof schema>, context: CheckContext): Promise<Finding> {
   const { run, expectExit, outputMatches } = check;
-  if (!context.transcript?.complete && listSaidInScript(run, context.hidden).includes('transcript')) {
+  if (!context.transcript?.complete && listSessionPartsInScript(run, context.hidden).includes('transcript')) {
     return gradeUnchecked(explainMissing(context.transcript), { run });
   }
   const result = await context.run(run, check.timeoutMs, check.env);

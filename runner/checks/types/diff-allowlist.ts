@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { matchesGlob } from '../../common/glob.ts';
 import { sandboxPathSchema } from '../../common/safe-path.ts';
 import { formatList } from '../../common/units.ts';
-import { findPathSlip } from '../../document/typos.ts';
+import { findPathTypo } from '../../document/typos.ts';
 import type { Evidence } from '../../schema/check-result.ts';
 import { type CheckContext, type Finding, LISTED, passIf } from '../context.ts';
-import type { Trap } from '../definition.ts';
+import type { Mistake } from '../definition.ts';
 import { defineCheck } from '../definition.ts';
-import { findGlobTrap } from '../globs.ts';
+import { findGlobMistake } from '../globs.ts';
 import { common } from '../keys.ts';
 
 const schema = z.strictObject({
@@ -29,11 +29,11 @@ export const diffAllowlist = defineCheck({
   advice:
     "Look at the diff to see what else the agent edited or created. If it is a cache, add it to the fixture's .gitignore.",
   listUnwanted: ({ unexpected = [] }) => unexpected,
-  findSlips: ({ allow }) => allow.map((glob, index) => [['allow', index], findPathSlip(glob)]),
-  findTraps: ({ allow }, { files }) =>
+  findTypos: ({ allow }) => allow.map((glob, index) => [['allow', index], findPathTypo(glob)]),
+  findMistakes: ({ allow }, { files }) =>
     allow.flatMap((glob, index) => {
-      const trap = findAllowTrap(glob, allow, files);
-      return trap ? { ...trap, keys: ['allow', index] } : [];
+      const mistake = findAllowMistake(glob, allow, files);
+      return mistake ? { ...mistake, keys: ['allow', index] } : [];
     }),
 });
 
@@ -58,10 +58,10 @@ function describeAllowlist(evidence: Evidence, passed: boolean): string {
   return `${formatList(unexpected, 3, unexpectedCount)} changed outside the allowlist`;
 }
 
-function findAllowTrap(path: string, allow: string[], files: string[]): Omit<Trap, 'keys'> | undefined {
+function findAllowMistake(path: string, allow: string[], files: string[]): Omit<Mistake, 'keys'> | undefined {
   if (!allow.includes(`${path}/**`) && files.some((file) => file.startsWith(`${path}/`))) {
     const message = `"${path}" is a folder, and listing it does not allow changes to the files in it.`;
     return { code: 'folder-in-allow', message, next: `Write "${path}/**".` };
   }
-  return findGlobTrap(path, files);
+  return findGlobMistake(path, files);
 }

@@ -28,7 +28,7 @@ export const diffSize = defineCheck({
     return `${size} changed${describeScope(evidence)}${passed ? '' : `, and the limit is ${describeLimits(evidence)}`}`;
   },
   advice: 'Read the diff to see what the agent changed beyond its task.',
-  findSlips: ({ maxLines, maxFiles }) => [[['type'], (maxLines ?? maxFiles) === undefined ? NO_LIMIT : undefined]],
+  findTypos: ({ maxLines, maxFiles }) => [[['type'], (maxLines ?? maxFiles) === undefined ? NO_LIMIT : undefined]],
 });
 
 async function grade({ maxLines, maxFiles, paths }: z.output<typeof schema>, context: CheckContext): Promise<Finding> {

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import type { Slip } from '../../common/pattern.ts';
+import type { Typo } from '../../common/pattern.ts';
 import { decodeText, isBinary } from '../../common/text.ts';
 import { formatList } from '../../common/units.ts';
 import type { Evidence } from '../../schema/check-result.ts';
 import { type CheckContext, type Finding, LISTED, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
-import { exampleOf, findChoiceSlip, listFiles, listRoots } from '../globs.ts';
+import { exampleOf, findChoiceTypo, listFiles, listRoots } from '../globs.ts';
 import { common, globs, path, textSearch } from '../keys.ts';
 import { readChecked } from '../look.ts';
 import type { Search } from '../search.ts';
@@ -41,9 +41,9 @@ export const fileContains = defineCheck({
   explain: (evidence, passed) =>
     evidence.paths ? describeFiles(evidence, passed) : `${evidence.path} ${describeMatches(evidence, passed)}`,
   advice: 'Read the file to see whether the agent missed the point or put it in other words.',
-  findSlips: (check) => [
-    [[check.paths ? 'paths' : 'type'], findChoiceSlip(check, 'path', 'paths')],
-    [[check.every ? 'every' : 'changed'], findScopeSlip(check)],
+  findTypos: (check) => [
+    [[check.paths ? 'paths' : 'type'], findChoiceTypo(check, 'path', 'paths')],
+    [[check.every ? 'every' : 'changed'], findScopeTypo(check)],
   ],
 });
 
@@ -89,7 +89,7 @@ async function searchFiles(search: FileSearch, paths: string[], context: CheckCo
   return { verdict: passIf(lacking.length === 0), evidence: { ...scope, ...lack, matches: [] } };
 }
 
-function findScopeSlip({ path, every, changed, negate }: FileSearch): Slip | undefined {
+function findScopeTypo({ path, every, changed, negate }: FileSearch): Typo | undefined {
   if (path && (every || changed))
     return { message: '"every" and "changed" choose among several files', next: `Write "paths": ["${path}"].` };
   return every && negate

@@ -5,7 +5,7 @@ import type { Change } from '../../schema/trial.ts';
 import type { CheckContext, Finding } from '../context.ts';
 import { LISTED, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
-import { exampleOf, findChoiceSlip, listRoots, pickPaths } from '../globs.ts';
+import { exampleOf, findChoiceTypo, listRoots, pickPaths } from '../globs.ts';
 import { common, globs, path } from '../keys.ts';
 import { look, readChecked } from '../look.ts';
 
@@ -23,7 +23,7 @@ export const fileExists = defineCheck({
   describe: ({ path, added }) => (added ? `some new file is in ${formatList(added)}` : `${path} exists`),
   explain,
   advice: 'See whether the agent wrote the file under another name, or only gave a final answer.',
-  findSlips: (check) => [[[check.added ? 'added' : 'type'], findChoiceSlip(check, 'path', 'added')]],
+  findTypos: (check) => [[[check.added ? 'added' : 'type'], findChoiceTypo(check, 'path', 'added')]],
 });
 
 export const fileAbsent = defineCheck({
@@ -34,7 +34,7 @@ export const fileAbsent = defineCheck({
   explain,
   advice: 'Read the transcript to see why the agent made or kept the file.',
   listUnwanted: ({ added = [] }) => added,
-  findSlips: (check) => [[[check.added ? 'added' : 'type'], findChoiceSlip(check, 'path', 'added')]],
+  findTypos: (check) => [[[check.added ? 'added' : 'type'], findChoiceTypo(check, 'path', 'added')]],
 });
 
 /** A folder counts. A link or a FIFO fails both checks: it is not the file that was asked for, nor its absence. */

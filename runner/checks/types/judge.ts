@@ -37,7 +37,7 @@ export const judge = defineCheck({
     return `the judge found "${clip(criterion, 120)}" ${passed}${split}: ${clip(agreeing[0]?.reason.replace(/\s+/g, ' ') ?? '', 240)}`;
   },
   advice: "Read the judge's reasons and what it quoted. If it misread the criterion, reword that and regrade.",
-  findSlips: ({ on, paths }) => [
+  findTypos: ({ on, paths }) => [
     [
       ['on'],
       on?.length === 0 && !paths

@@ -18,10 +18,10 @@ export const skillUsed = defineCheck({
   describe: (check) => `the ${check.skill} skill is ${check.negate ? 'never ' : ''}used`,
   explain: (evidence, passed) => describeUse(`the ${evidence.skill} skill`, evidence, passed),
   advice: "Read the transcript, and check that the skill's name and description say when to use it.",
-  findTraps({ skill, negate }, { files }) {
+  findMistakes({ skill, negate }, { files }) {
     const known = files.flatMap((path) => /([^/]+)\/SKILL\.md$/.exec(path)?.[1] ?? []);
-    const trap = findUnknownName('skill', skill.replace(/^.+:/, ''), known, negate);
-    return trap ? [{ ...trap, keys: ['skill'] }] : [];
+    const mistake = findUnknownName('skill', skill.replace(/^.+:/, ''), known, negate);
+    return mistake ? [{ ...mistake, keys: ['skill'] }] : [];
   },
 });
 

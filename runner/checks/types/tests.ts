@@ -3,7 +3,7 @@ import { matchesGlob } from '../../common/glob.ts';
 import { sandboxPathSchema } from '../../common/safe-path.ts';
 import { clip, decodeText } from '../../common/text.ts';
 import { formatCommand, formatList, plural } from '../../common/units.ts';
-import { findCommandSlip } from '../../document/typos.ts';
+import { findCommandTypo } from '../../document/typos.ts';
 import type { Evidence } from '../../schema/check-result.ts';
 import { argvSchema, timeoutSchema } from '../../schema/command.ts';
 import { type CheckContext, type Finding, LISTED, passIf } from '../context.ts';
@@ -39,7 +39,7 @@ export const tests = defineCheck({
     `${plural(fixes.length, 'named test passes', 'named tests pass')}${keeps ? ', and those that passed still do' : ''}`,
   explain,
   advice: "Read the runner's output, then the diff that led to it.",
-  findSlips: ({ run }) => [[['run'], findCommandSlip(run)]],
+  findTypos: ({ run }) => [[['run'], findCommandTypo(run)]],
 });
 
 async function grade(check: z.output<typeof schema>, context: CheckContext): Promise<Finding> {

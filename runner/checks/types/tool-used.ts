@@ -1,5 +1,5 @@
-import type { Slip } from '../../common/pattern.ts';
-import { findPatternSlip } from '../../common/pattern.ts';
+import type { Typo } from '../../common/pattern.ts';
+import { findPatternTypo } from '../../common/pattern.ts';
 import type { ToolCheck } from '../calls/check.ts';
 import {
   boundsOf,
@@ -12,18 +12,18 @@ import {
   toolCheckSchema,
 } from '../calls/check.ts';
 import { describeCount, describeUse } from '../calls/describe.ts';
-import { findToolTrap } from '../calls/names.ts';
-import { findRuleSlip, readRule } from '../calls/rules.ts';
-import type { Trap, TrialOutline } from '../definition.ts';
+import { findToolMistake } from '../calls/names.ts';
+import { findRuleTypo, readRule } from '../calls/rules.ts';
+import type { Mistake, TrialOutline } from '../definition.ts';
 import { defineCheck } from '../definition.ts';
-import { findFlagSlip } from '../search.ts';
+import { findFlagTypo } from '../search.ts';
 
-const CHANGE_AS_TOOL: Slip = {
+const CHANGE_AS_TOOL: Typo = {
   message: '"change" names no tool, and works only in "after" and "before"',
   next: 'For what may change, use a diff-allowlist or a diff-size check.',
 };
 
-const EACH_TWICE: Slip = { message: 'Only one of "after" and "before" can be "each"', next: 'Leave out one "which".' };
+const EACH_TWICE: Typo = { message: 'Only one of "after" and "before" can be "each"', next: 'Leave out one "which".' };
 
 export const toolUsed = defineCheck({
   schema: toolCheckSchema,
@@ -34,20 +34,20 @@ export const toolUsed = defineCheck({
   explain: (evidence, passed) =>
     evidence.wanted ? describeCount(evidence, passed) : describeUse(`the ${evidence.tool} tool`, evidence, passed),
   advice: 'Read the transcript to see which tools the agent chose, and why.',
-  findSlips: (check) => [
-    ...listTools(check).map(([keys, text]): [Trap['keys'], Slip | undefined] => [keys, findRuleSlip(text)]),
-    ...listPatterns(check).map(([keys, pattern]): [Trap['keys'], Slip | undefined] => [
+  findTypos: (check) => [
+    ...listTools(check).map(([keys, text]): [Mistake['keys'], Typo | undefined] => [keys, findRuleTypo(text)]),
+    ...listPatterns(check).map(([keys, pattern]): [Mistake['keys'], Typo | undefined] => [
       keys,
-      findPatternSlip(pattern, true) ?? findFlagSlip({ pattern, regex: true, flags: check.flags }),
+      findPatternTypo(pattern, true) ?? findFlagTypo({ pattern, regex: true, flags: check.flags }),
     ]),
-    [[check.min === undefined ? 'max' : 'min'], findBoundSlip(check)],
+    [[check.min === undefined ? 'max' : 'min'], findBoundTypo(check)],
     [['tool'], [check.tool].flat().includes(CHANGE) ? CHANGE_AS_TOOL : undefined],
     [['before', 'which'], check.after?.which === 'each' && check.before?.which === 'each' ? EACH_TWICE : undefined],
   ],
-  findTraps: (check, trial) => [
+  findMistakes: (check, trial) => [
     ...listTools(check).flatMap(([keys, text]) => {
-      const trap = findToolTrap(text, trial, check.negate && keys[0] === 'tool');
-      return trap ? { ...trap, keys } : [];
+      const mistake = findToolMistake(text, trial, check.negate && keys[0] === 'tool');
+      return mistake ? { ...mistake, keys } : [];
     }),
     ...findLackedTools(check, trial),
     ...(['after', 'before'] as const).flatMap((key) => {
@@ -59,9 +59,9 @@ export const toolUsed = defineCheck({
 });
 
 /** On a host with none of the tools that it names, a check could not pass, or could not fail. */
-function findLackedTools(check: ToolCheck, { lacks }: TrialOutline): Trap[] {
+function findLackedTools(check: ToolCheck, { lacks }: TrialOutline): Mistake[] {
   const groups = Map.groupBy(listTools(check), ([[owner]]) => owner);
-  return [...groups.values()].flatMap((tools): Trap[] => {
+  return [...groups.values()].flatMap((tools): Mistake[] => {
     const remedies = tools.map(([, text]) =>
       new Map(Object.entries(lacks?.tools ?? {})).get(readRule(text).name.toLowerCase()),
     );
@@ -79,7 +79,7 @@ function findLackedTools(check: ToolCheck, { lacks }: TrialOutline): Trap[] {
   });
 }
 
-function findBoundSlip({ min, max, negate }: ToolCheck): Slip | undefined {
+function findBoundTypo({ min, max, negate }: ToolCheck): Typo | undefined {
   if (negate && (min ?? max) !== undefined)
     return { message: '"negate" allows no call, so it takes no "min" or "max"', next: 'Leave out "negate".' };
   if (min === 0 && max === undefined)

@@ -10,9 +10,9 @@ import { loadProject } from '../../project/load.ts';
 import type { Project } from '../../project/types.ts';
 import { scenarioNameSchema } from '../../schema/scenario.ts';
 import { sweepProject } from '../../store/sweep.ts';
+import { whileChanging } from '../locks.ts';
 import { withSignals } from '../signals.ts';
 import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
-import { whileChanging } from '../turns.ts';
 
 /** How often it says what it is doing. */
 const STATUS_MS = 10_000;

@@ -9,8 +9,8 @@ import { error, InputError } from '../../common/diagnostic.ts';
 import { findRoot, inspectProject } from '../../project/load.ts';
 import { sweepProject } from '../../store/sweep.ts';
 import { reportFailure } from '../failure.ts';
+import { whileChanging } from '../locks.ts';
 import { inform, print, printDiagnostics } from '../terminal.ts';
-import { whileChanging } from '../turns.ts';
 
 interface Flags {
   watch?: boolean;

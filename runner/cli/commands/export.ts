@@ -3,9 +3,9 @@ import { formatBytes } from '../../common/units.ts';
 import { inspect } from '../../disk/disk.ts';
 import { replaceFile } from '../../disk/draft.ts';
 import { exportRun } from '../../site/export.ts';
+import { withRuns } from '../locks.ts';
 import { writeOutput } from '../output/files.ts';
 import { inform, print, shortenPath, styled } from '../terminal.ts';
-import { withRuns } from '../turns.ts';
 
 export async function run(reference: string, flags: { out?: string }): Promise<number> {
   const { stored, html } = await withRuns([reference], async ([stored]) => ({ stored, html: await exportRun(stored) }));

@@ -5,9 +5,9 @@ import { formatList, formatNumber, plural } from '../../common/units.ts';
 import { loadProject } from '../../project/load.ts';
 import { sum } from '../../stats/interval.ts';
 import { sweepProject } from '../../store/sweep.ts';
+import { whileChanging } from '../locks.ts';
 import { joinSections } from '../output/draw.ts';
 import { formatTable, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
-import { whileChanging } from '../turns.ts';
 
 export async function run(path: string, flags: ImportOptions & { dryRun?: boolean; json?: boolean }): Promise<number> {
   const project = await loadProject();

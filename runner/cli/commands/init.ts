@@ -7,13 +7,13 @@ import { surveyProject } from '../../authoring/survey.ts';
 import { error, InputError, throwIfErrors } from '../../common/diagnostic.ts';
 import { formatList } from '../../common/units.ts';
 import { findRealPath, inspect } from '../../disk/disk.ts';
-import { listInstalledHosts } from '../../hosts/installed.ts';
+import { listInstalledHosts } from '../../hosts/find-installed.ts';
 import { checkHostName } from '../../project/host.ts';
 import { inspectProject } from '../../project/load.ts';
 import type { Project } from '../../project/types.ts';
 import { sweepProject } from '../../store/sweep.ts';
+import { whileChanging } from '../locks.ts';
 import { formatTable, type Line, print, printDiagnostics, shortenPath, styled } from '../terminal.ts';
-import { whileChanging } from '../turns.ts';
 
 export async function run(path = '.', flags: { host?: string }): Promise<number> {
   const real = findRealPath(path);

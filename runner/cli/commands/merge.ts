@@ -6,12 +6,12 @@ import { planMerge, writeMerge } from '../../merge/merge.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import { runsFolder } from '../../store/runs.ts';
 import { findBaseline } from '../baseline.ts';
+import { withRuns } from '../locks.ts';
 import { concludeRuns, referTo } from '../output/conclude.ts';
 import { checkOutcomeFlags } from '../output/files.ts';
 import type { OutcomeFlags } from '../output/outcome.ts';
 import { findRunLocation } from '../stored-runs.ts';
 import { printDiagnostics } from '../terminal.ts';
-import { withRuns } from '../turns.ts';
 
 interface Flags extends OutcomeFlags {
   label?: string;

@@ -6,10 +6,10 @@ import { runsFolder } from '../../store/runs.ts';
 import { sweepProject } from '../../store/sweep.ts';
 import { tabulateRuns } from '../../wording/report/run-tables.ts';
 import { confirm } from '../confirm.ts';
+import { whileChanging, whileReading } from '../locks.ts';
 import { drawTable } from '../output/draw.ts';
 import { findRunLocation } from '../stored-runs.ts';
 import { print, printDiagnostics } from '../terminal.ts';
-import { whileChanging, whileReading } from '../turns.ts';
 
 interface Flags {
   keep?: number;

@@ -7,12 +7,12 @@ import { readAblation } from '../../stats/experiments/ablation.ts';
 import { runsFolder } from '../../store/runs.ts';
 import { sweepProject } from '../../store/sweep.ts';
 import { listReasons } from '../../wording/trial.ts';
+import { whileReading } from '../locks.ts';
 import { concludeRuns } from '../output/conclude.ts';
 import { concludeAblation } from '../output/conclude-ablation.ts';
 import { printJudgePreview } from '../output/estimate.ts';
 import { withSignals } from '../signals.ts';
 import { inform, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
-import { whileReading } from '../turns.ts';
 
 /** Exits 0 whatever the verdicts, 1 when some trial could not be rebuilt, and 3 when the judge had to stop. */
 export function run(reference: string, flags: RegradeOptions & { json?: boolean; dryRun?: boolean }): Promise<number> {

@@ -9,8 +9,8 @@ import { readSettings } from '../../site/settings.ts';
 import { packsFolder } from '../../store/layout.ts';
 import { runsFolder } from '../../store/runs.ts';
 import { sweepProject } from '../../store/sweep.ts';
+import { whileReading } from '../locks.ts';
 import { inform, print, printDiagnostics, shortenPath, styled } from '../terminal.ts';
-import { whileReading } from '../turns.ts';
 
 interface Flags {
   out?: string;

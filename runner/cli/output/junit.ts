@@ -38,7 +38,7 @@ interface Suite {
   children: string[];
 }
 
-const VERDICT_TAGS: Partial<Record<string, Finding['tag']>> = {
+const VERDICT_TAGS: Partial<Record<string, VerdictCase['tag']>> = {
   regressed: 'failure',
   harmful: 'failure',
   mixed: 'failure',
@@ -48,7 +48,7 @@ const VERDICT_TAGS: Partial<Record<string, Finding['tag']>> = {
 };
 
 /** A verdict that is no trial's: a candidate's, or a section's. `tag` is absent for one that passes. */
-interface Finding {
+interface VerdictCase {
   name: string;
   tag?: 'failure' | 'skipped';
   message: string;
@@ -80,7 +80,7 @@ export function formatJunit(outcome: Outcome): string {
       };
     }),
   );
-  const findings = candidates.flatMap(({ name, comparison }): Finding[] =>
+  const findings = candidates.flatMap(({ name, comparison }): VerdictCase[] =>
     comparison
       ? [
           {
@@ -101,7 +101,7 @@ export function formatJunit(outcome: Outcome): string {
 
 /** A test case for each section. The trials are left out, since half of the harness is meant to fail some. */
 export function formatAblationJunit({ runId, sections }: AblationResult): string {
-  const findings = sections.map((section): Finding => {
+  const findings = sections.map((section): VerdictCase => {
     const words = [SECTION_WORDS[section.verdict], ...listMainEffects(section).map(describeEffect)];
     return { name: nameSection(section), tag: VERDICT_TAGS[section.verdict], message: words.join('; ') };
   });
@@ -131,7 +131,7 @@ function listCases(report: Report): [scenario: string, Case[]][] {
   });
 }
 
-function listFindings(suite: string, findings: Finding[]): Suite {
+function listFindings(suite: string, findings: VerdictCase[]): Suite {
   const children = findings.flatMap(({ name, tag, message, report = [] }) => {
     const lines = [...(tag ? [] : [message]), ...report].map((line) => escapeXml(renderLine(line, false).trimEnd()));
     return element('testcase', { name, classname: suite, time: '0.000' }, [

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { Diagnostic } from '../../common/diagnostic.ts';
 import { throwIfErrors, warning } from '../../common/diagnostic.ts';
-import { takeTurn } from '../../disk/wait-for-lock.ts';
+import { waitForLock } from '../../disk/wait-for-lock.ts';
 import type { Host } from '../../hosts/host.ts';
 import { isVariant } from '../../schema/membership.ts';
 import type { Plan } from '../../schema/plan.ts';
@@ -68,7 +68,7 @@ export async function openWriters(
   );
   const onWait = (): void => onEvent({ type: 'warnings', warnings: [waiting] });
   // A reader counts on a run that has ended staying as it is.
-  return takeTurn([dirname(folders[0])], { onWait, signal: context.signal }, () => {
+  return waitForLock([dirname(folders[0])], { onWait, signal: context.signal }, () => {
     const writers: RunWriter[] = [];
     try {
       for (const folder of folders) writers.push(reopenRun(folder));

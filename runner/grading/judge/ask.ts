@@ -6,7 +6,7 @@ import { formatEvidence } from '../../checks/judge/prompt.ts';
 import { locateQuote } from '../../checks/judge/quotes.ts';
 import type { Ballot } from '../../checks/judge/reply.ts';
 import { hasCopiedVote } from '../../checks/judge/reply.ts';
-import type { Outcome } from '../../checks/judge/voting.ts';
+import type { VoteResult } from '../../checks/judge/voting.ts';
 import { findMajority, holdVote } from '../../checks/judge/voting.ts';
 import type { Check } from '../../checks/registry.ts';
 import type { JudgeCheck } from '../../checks/types/judge.ts';
@@ -22,7 +22,7 @@ import { groupCriteria } from '../../spending/judge-estimate.ts';
 import { nameJudge } from '../../wording/run.ts';
 import type { Judge } from './open.ts';
 
-type Work = Omit<CheckContext, 'judge' | 'run'>;
+type Judged = Omit<CheckContext, 'judge' | 'run'>;
 
 export interface Judging {
   findings: Map<object, Finding>;
@@ -35,7 +35,7 @@ const NOT_RUN = 'the check was not run, since no judge was asked';
 interface Hearing extends Judging {
   task: string;
   admission?: ReturnType<Judge['admit']>;
-  outcomes: Outcome[];
+  outcomes: VoteResult[];
 }
 
 /** All that a criterion's finding needs besides the evidence, as it is cached. */
@@ -48,7 +48,7 @@ export async function judgeWork(
   judge: Judge | undefined,
   checks: Check[],
   prompts: string[],
-  work: Work,
+  work: Judged,
   earlier: CheckResult[] = [],
 ): Promise<Judging> {
   const groups = groupCriteria(checks);
@@ -78,7 +78,7 @@ async function judgeGroup(
   judge: Judge,
   group: JudgeCheck[],
   prompts: string[],
-  work: Work,
+  work: Judged,
   earlier: CheckResult[],
   judging: Hearing,
 ): Promise<Finding[]> {
@@ -100,13 +100,13 @@ async function judgeGroup(
   if (criteria.length > 0) judging.admission ??= judge.admit(judging.task);
   const refusal = criteria.length > 0 ? await judging.admission?.then(() => undefined, messageOf) : undefined;
   const outcomes = refusal
-    ? criteria.map((): Outcome => ({ ballots: [], fault: `the judge was not asked, since ${refusal}` }))
+    ? criteria.map((): VoteResult => ({ ballots: [], fault: `the judge was not asked, since ${refusal}` }))
     : await holdVote({ prompts, exhibits, criteria: criteria.map(work.redact) }, votes, (prompt) =>
         ask(judge, prompt, judging),
       );
   judging.outcomes.push(...outcomes);
   for (const [index, criterion] of criteria.entries()) {
-    const { ballots, fault } = outcomes[index] as Outcome;
+    const { ballots, fault } = outcomes[index] as VoteResult;
     const ruling = toRuling(ballots, findMajority(ballots, votes), exhibits, work);
     rulings.set(criterion, { ...ruling, fault });
     if (!fault) judge.remember(fingerprint({ criterion, ...about }), ruling);
@@ -153,7 +153,7 @@ function toRuling(
   ballots: Ballot[],
   winner: Ballot['verdict'] | undefined,
   exhibits: Exhibit[],
-  { redact }: Work,
+  { redact }: Judged,
 ): Ruling {
   const matches = new Map<string, Match>();
   const votes = ballots.map(({ reason, quotes, verdict }) => {

@@ -1,9 +1,8 @@
 import { join, posix } from 'node:path';
-import { error, warning } from '../../common/diagnostic.ts';
+import { error, suggestNear, warning } from '../../common/diagnostic.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import { inspect, listAlternatives } from '../../disk/disk.ts';
 import { findNode, itemsOf } from '../../document/json-node.ts';
-import { suggestNear } from '../../document/near.ts';
 import { followPath } from '../../git/ignored.ts';
 import { findHostFiles } from '../../hosts/registry.ts';
 import type { Project } from '../../project/types.ts';

@@ -4,7 +4,7 @@ import { fields, parseJson, pick, string } from '../../common/json.ts';
 import { askHost } from '../ask.ts';
 import { readUserSettings } from '../files.ts';
 import type { HostRequest } from '../host.ts';
-import { prepareLaunch, type Setup } from './launch.ts';
+import { type LaunchSettings, prepareLaunch } from './launch.ts';
 import { KEY_LOGIN } from './login.ts';
 import { findConfigFolder, listSettingsFiles } from './user.ts';
 
@@ -15,7 +15,11 @@ const QUESTION = { type: 'control_request', request_id: '1', request: { subtype:
  * The effort level that the user's own sessions have with `model`, if they set any. Which setting applies depends on the
  * model behind an alias and on the file that holds it, so Claude Code is shown those settings alone, and asked.
  */
-export async function findEffort(setup: Setup, model: string, request: HostRequest): Promise<string | undefined> {
+export async function findEffort(
+  setup: LaunchSettings,
+  model: string,
+  request: HostRequest,
+): Promise<string | undefined> {
   const settings = listSettingsFiles(request.root, findConfigFolder()).map((file) =>
     pick(readUserSettings(file), KEYS),
   );

@@ -8,7 +8,7 @@ import { HOST_RETRIES } from '../session/watch.ts';
 import type { Login } from './login.ts';
 
 /** What all of a run's sessions share. */
-export interface Setup {
+export interface LaunchSettings {
   program: string;
   /** The flags of every session. */
   flags: string[];
@@ -44,7 +44,7 @@ export function listFlags(help: string): string[] {
 }
 
 /** Prepares a HOME in `folder` in which Claude Code finds the user's login. */
-export function prepareLaunch(setup: Setup, folder: string, session?: SessionRequest): Launch {
+export function prepareLaunch(setup: LaunchSettings, folder: string, session?: SessionRequest): Launch {
   const home = createHome(folder);
   const { HOME, TMPDIR } = home;
   const isConfined = session?.machine.confines('session') ?? false;

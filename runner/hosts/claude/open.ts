@@ -17,7 +17,7 @@ import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import { MESSAGES } from '../scripted/messages.ts';
 import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
 import { findEffort } from './effort.ts';
-import { listFlags, prepareLaunch, type Setup } from './launch.ts';
+import { type LaunchSettings, listFlags, prepareLaunch } from './launch.ts';
 import { findLogin, KEY_LOGIN } from './login.ts';
 import { AGENT_PATHS, openClaudeSession } from './session.ts';
 import { findHarnessSecrets } from './settings.ts';
@@ -39,7 +39,7 @@ export async function openClaudeCode(request: HostRequest, { program, version }:
   });
   const base = { program, flags: listFlags(help.stdout), env, settings: user.providerSettings };
   const login = scripted ? KEY_LOGIN : ((await findLogin(user, request)) ?? (await findStoredLogin(base, request)));
-  const setup: Setup = { ...base, settings: { ...base.settings, ...login.settings }, login };
+  const setup: LaunchSettings = { ...base, settings: { ...base.settings, ...login.settings }, login };
   const model = request.model ? { name: request.model } : (user.model ?? (await askForDefault(setup, request)));
   const effort =
     !scripted && help.stdout.includes('--effort') ? await findEffort(setup, model.name, request) : undefined;
@@ -53,7 +53,7 @@ export async function openClaudeCode(request: HostRequest, { program, version }:
       ...findCloudSecrets(login.cloud, env),
     ]);
   readStoredSecrets();
-  const openSession = async (chosen: Setup, name: string, session: SessionRequest): Promise<Session> => {
+  const openSession = async (chosen: LaunchSettings, name: string, session: SessionRequest): Promise<Session> => {
     addSecrets(secrets, findHarnessSecrets(session));
     const { send, close } = openClaudeSession(chosen, name, session);
     return { send, close: () => close().then(readStoredSecrets) };
@@ -88,7 +88,7 @@ function requireAgentSupport(version: string): void {
 }
 
 /** A session that only clears itself calls no model. */
-async function askWithoutModel(setup: Setup, flags: string[], request: HostRequest): Promise<ProcessResult> {
+async function askWithoutModel(setup: LaunchSettings, flags: string[], request: HostRequest): Promise<ProcessResult> {
   const cwd = mkdtempSync(join(request.scratch, 'ask'));
   const { env, finish } = prepareLaunch(setup, cwd);
   const argv = [setup.program, ...flags, '--setting-sources', 'project'];
@@ -98,14 +98,14 @@ async function askWithoutModel(setup: Setup, flags: string[], request: HostReque
 }
 
 /** Such as that the model is retired. It prints these only in plain text, never among a session's events. */
-async function askForWarnings(setup: Setup, model: string, request: HostRequest): Promise<Diagnostic[]> {
+async function askForWarnings(setup: LaunchSettings, model: string, request: HostRequest): Promise<Diagnostic[]> {
   const flags = setup.flags.filter((flag) => /^(-p|--strict-mcp-config|--no-session-persistence)$/.test(flag));
   const { stderr } = await askWithoutModel(setup, [...flags, `--model=${model}`], request);
   return [...stderr.matchAll(/^⚠ (.+)/gm)].map(([, words]) => warning('host-warning', `Claude Code warns: ${words}`));
 }
 
 /** The default depends on the account. */
-async function askForDefault(setup: Setup, request: HostRequest): Promise<{ name: string; source: string }> {
+async function askForDefault(setup: LaunchSettings, request: HostRequest): Promise<{ name: string; source: string }> {
   const { stdout } = await askWithoutModel(setup, setup.flags, request);
   const events = stdout.split('\n').map((line) => fields(parseJson(line)));
   const name = string(events.find(({ subtype }) => subtype === 'init')?.model);

@@ -15,7 +15,7 @@ import { addUsage, NO_USAGE } from '../session/usage.ts';
 import { Watch } from '../session/watch.ts';
 import { keepStart, lastWords } from '../session/words.ts';
 import type { Launch } from './launch.ts';
-import { prepareLaunch, type Setup } from './launch.ts';
+import { type LaunchSettings, prepareLaunch } from './launch.ts';
 import { forgetSession, noteHiddenDescriptions } from './log.ts';
 import type { Spent } from './meter.ts';
 import { findUnloadedPlugin, listPluginServers, notePluginErrors } from './plugins.ts';
@@ -24,7 +24,7 @@ import { ClaudeStream, readFailure } from './stream.ts';
 
 export const AGENT_PATHS = /^\.claude\/(plugins\/[^/]+\/)?agents\/.+\.md$/;
 
-export function openClaudeSession(setup: Setup, model: string, request: SessionRequest): Session {
+export function openClaudeSession(setup: LaunchSettings, model: string, request: SessionRequest): Session {
   const launch = prepareLaunch(setup, request.state, request);
   // Otherwise an @path in a plain question would attach that file.
   if (request.system) launch.env.CLAUDE_CODE_DISABLE_ATTACHMENTS = '1';

@@ -9,7 +9,7 @@ import { askHost } from '../ask.ts';
 import type { Environment } from '../environment.ts';
 import { ignoreFailure, type Links, linkKeychain, readFields } from '../files.ts';
 import type { HostRequest } from '../host.ts';
-import { prepareLaunch, type Setup } from './launch.ts';
+import { type LaunchSettings, prepareLaunch } from './launch.ts';
 import { KEY_LOGIN, type Login } from './login.ts';
 import { SharedLogin } from './shared-login.ts';
 import { findConfigFolder } from './user.ts';
@@ -22,7 +22,7 @@ const SIGN_IN =
  * The login of `claude auth login`, used in place: a refreshed token replaces the old one for good, and refreshes take
  * turns by a lock beside it. Only Claude Code can tell whether there is one, since it may be in the Keychain.
  */
-export async function findStoredLogin(base: Omit<Setup, 'login'>, request: HostRequest): Promise<Login> {
+export async function findStoredLogin(base: Omit<LaunchSettings, 'login'>, request: HostRequest): Promise<Login> {
   const folder = findConfigFolder();
   const credentials = join(folder, '.credentials.json');
   const isMac = process.platform === 'darwin';
@@ -46,7 +46,7 @@ export function readLoginSecrets(): string[] {
 }
 
 /** Undefined from an early release, which has no such command. */
-async function askStatus(setup: Setup, { scratch: cwd, signal }: HostRequest): Promise<unknown> {
+async function askStatus(setup: LaunchSettings, { scratch: cwd, signal }: HostRequest): Promise<unknown> {
   const { env, finish } = prepareLaunch(setup, cwd);
   const { stdout } = await askHost([setup.program, 'auth', 'status', '--json'], { cwd, env, signal });
   finish();

@@ -8,7 +8,7 @@ import { readFields } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
 import { listAgents } from './agents.ts';
 import { prepareConfigFolder } from './folder.ts';
-import type { Setup } from './launch.ts';
+import type { LaunchSettings } from './launch.ts';
 import { seedFolder } from './seed.ts';
 import { writeWaitPlugin } from './servers.ts';
 import { CONFIG_FILES } from './user.ts';
@@ -47,7 +47,7 @@ export function findInstructions(sandbox: string, major: 1 | 2): string[] {
 }
 
 /** The search for project configuration is off, so these variables hand the host the sandbox's own. */
-export function configureSession(setup: Setup, request: SessionRequest, env: Environment): Environment {
+export function configureSession(setup: LaunchSettings, request: SessionRequest, env: Environment): Environment {
   const { sandbox } = request;
   const configs = listProjectConfigs(request);
   const collect = (read: (config: Fields) => string[], from = configs): string[] =>

@@ -13,7 +13,7 @@ import { seedFolder } from './seed.ts';
 import { findUserFolder } from './user.ts';
 
 /** What all of a run's sessions share. */
-export interface Setup {
+export interface LaunchSettings {
   program: string;
   major: 1 | 2;
   /** The project's root. */
@@ -39,7 +39,7 @@ export interface Launch {
 }
 
 /** Prepares a HOME in `folder` in which OpenCode finds the user's login and nothing else of theirs. */
-export function prepareLaunch(setup: Setup, folder: string, session?: SessionRequest): Launch {
+export function prepareLaunch(setup: LaunchSettings, folder: string, session?: SessionRequest): Launch {
   const { program, major, login, emptyDatabase, catalogue } = setup;
   const home = createHome(folder);
   const { HOME } = home;

@@ -5,7 +5,7 @@ import { findSecretFields } from '../../secrets/find.ts';
 import { askHost } from '../ask.ts';
 import type { HostRequest } from '../host.ts';
 import { lastWords } from '../session/words.ts';
-import { prepareLaunch, type Setup } from './launch.ts';
+import { type LaunchSettings, prepareLaunch } from './launch.ts';
 import { findLogin } from './login.ts';
 
 const SIGN_IN = 'Run "opencode auth login", or set the provider\'s key, such as ANTHROPIC_API_KEY.';
@@ -14,7 +14,11 @@ const NO_MODEL = 'No model is set, and you have no default model in OpenCode.';
 const SCRIPTED = '--model scripted needs no account.';
 
 /** Refuses unless OpenCode, set up as for a trial, can reach `model`. Left to itself it would choose a hosted one. */
-export async function checkModel(setup: Setup, model: string | undefined, request: HostRequest): Promise<string> {
+export async function checkModel(
+  setup: LaunchSettings,
+  model: string | undefined,
+  request: HostRequest,
+): Promise<string> {
   const models = await listModels(setup, request);
   if (!models) {
     // The first trial then tells whether the model can be reached.
@@ -58,7 +62,7 @@ export function nameKeyVariable(provider: string): string {
 }
 
 /** Undefined when the machine is too busy: version 2 gives itself five seconds to find its providers. */
-async function listModels(setup: Setup, request: HostRequest, tries = 4): Promise<string[] | undefined> {
+async function listModels(setup: LaunchSettings, request: HostRequest, tries = 4): Promise<string[] | undefined> {
   const { scratch, signal } = request;
   const cwd = join(scratch, 'models');
   const launch = prepareLaunch(setup, cwd);
@@ -73,13 +77,13 @@ async function listModels(setup: Setup, request: HostRequest, tries = 4): Promis
   throw refuse('eval-host-unavailable', message, 'Run "opencode models", and correct what it reports.');
 }
 
-function hasKey({ login, env, providers }: Setup, provider: string): boolean {
+function hasKey({ login, env, providers }: LaunchSettings, provider: string): boolean {
   const settings = [fields(providers, 'provider', provider), fields(providers, 'providers', provider)];
   const isInSettings = findSecretFields(settings).length > 0 || settings.some((one) => one.env);
   return login.providers.includes(provider) || nameKeyVariable(provider) in env || isInSettings;
 }
 
-function hasOldLogin({ major, login }: Setup): boolean {
+function hasOldLogin({ major, login }: LaunchSettings): boolean {
   return major === 2 && login.providers.length === 0 && findLogin(1).providers.length > 0;
 }
 

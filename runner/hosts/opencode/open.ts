@@ -16,7 +16,7 @@ import { lastWords } from '../session/words.ts';
 import { listAgents } from './agents.ts';
 import { findCatalogue } from './catalogue.ts';
 import { findInstructions, listProjectConfigs } from './config.ts';
-import { prepareLaunch, type Setup } from './launch.ts';
+import { type LaunchSettings, prepareLaunch } from './launch.ts';
 import { findLogin, NO_LOGIN } from './login.ts';
 import { checkModel, findProvider, nameKeyVariable } from './model.ts';
 import { openOpenCodeSession } from './session.ts';
@@ -30,7 +30,7 @@ const CLOUDS: [RegExp, Cloud][] = [
   [/azure/, 'azure'],
 ];
 
-type Choice = Pick<Setup, 'env' | 'providers' | 'login' | 'cloud' | 'catalogue'> & {
+type Choice = Pick<LaunchSettings, 'env' | 'providers' | 'login' | 'cloud' | 'catalogue'> & {
   model?: string;
   source?: string;
   effort?: string;
@@ -42,7 +42,7 @@ export async function openOpenCode(request: HostRequest, { program, version }: I
   const choice: Choice = scripted
     ? { env: passWithoutProviders(request.env), providers: {}, login: NO_LOGIN }
     : chooseProvider(request, major);
-  const setup: Setup = { program, major, root: request.root, ...choice };
+  const setup: LaunchSettings = { program, major, root: request.root, ...choice };
   const { env, login, cloud } = setup;
   if (login.database) setup.emptyDatabase = await createEmptyDatabase(setup, request);
   const model = scripted ? 'scripted/scripted' : await checkModel(setup, choice.model, request);
@@ -78,7 +78,7 @@ export async function openOpenCode(request: HostRequest, { program, version }: I
 }
 
 /** Only OpenCode can lay out a database for its version. */
-async function createEmptyDatabase(setup: Setup, { scratch, signal }: HostRequest): Promise<string> {
+async function createEmptyDatabase(setup: LaunchSettings, { scratch, signal }: HostRequest): Promise<string> {
   const cwd = join(scratch, 'empty');
   const { command, env, database } = prepareLaunch({ ...setup, login: NO_LOGIN }, cwd);
   const { stderr } = await askHost(command('auth', 'import'), { cwd, env, signal, input: '[]' });

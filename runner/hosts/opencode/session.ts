@@ -8,12 +8,12 @@ import type { Account } from './account.ts';
 import { configureSession, PLAIN_AGENT, runsCode } from './config.ts';
 import { readStored, type Source, type Stored } from './database.ts';
 import { type Followed, followSession } from './follow.ts';
-import { prepareLaunch, type Setup } from './launch.ts';
+import { type LaunchSettings, prepareLaunch } from './launch.ts';
 import { guardSandbox } from './seed.ts';
 import { noteSkills, type SkillLists } from './skills.ts';
 
 export function openOpenCodeSession(
-  setup: Setup,
+  setup: LaunchSettings,
   model: string,
   request: SessionRequest,
   skillLists: SkillLists,

@@ -4,7 +4,7 @@ import { decideVerdict } from '../../grading/grade.ts';
 import type { CheckResult } from '../../schema/check-result.ts';
 import { isScored } from '../../schema/check-result.ts';
 import { canonicalJson } from '../../schema/fingerprint.ts';
-import type { Finding } from '../../schema/pack.ts';
+import type { AuditFinding } from '../../schema/pack.ts';
 import { isFinished, listTrials, type Report, type ScenarioReport } from '../../schema/report.ts';
 import type { StoredCheck } from '../../schema/stored-scenario.ts';
 import type { Trial } from '../../schema/trial.ts';
@@ -17,7 +17,7 @@ import { conclude, createFinding, nameTrial, type Objections } from './finding.t
 const TOLERANCE = 0.00051;
 
 /** Whether the report's claims follow from its own trials. `shipped` has the checks of each of the pack's scenarios. */
-export function findConsistent(report: Report, shipped: Map<string, StoredCheck[]>): Finding {
+export function findConsistent(report: Report, shipped: Map<string, StoredCheck[]>): AuditFinding {
   const trials = listTrials(report);
   if (trials.length === 0) return createFinding('unknown', 'The report lists no trial to recompute its rates from.');
   const hasChecks = trials.some(({ checks }) => checks);

@@ -1,6 +1,6 @@
 import { clip } from '../../common/text.ts';
 import { plural } from '../../common/units.ts';
-import type { Finding } from '../../schema/pack.ts';
+import type { AuditFinding } from '../../schema/pack.ts';
 
 const MOST_DETAILS = 20;
 
@@ -11,12 +11,15 @@ export interface Objections {
 }
 
 /** A fault outranks a doubt. A statement holds only with neither. */
-export function conclude({ faults, doubts }: Objections, statements: Record<Finding['status'], string>): Finding {
+export function conclude(
+  { faults, doubts }: Objections,
+  statements: Record<AuditFinding['status'], string>,
+): AuditFinding {
   const status = faults.length > 0 ? 'fails' : doubts.length > 0 ? 'unknown' : 'holds';
   return createFinding(status, statements[status], [...faults, ...doubts]);
 }
 
-export function createFinding(status: Finding['status'], statement: string, details: string[] = []): Finding {
+export function createFinding(status: AuditFinding['status'], statement: string, details: string[] = []): AuditFinding {
   const all = [...new Set(details)];
   const more = all.length > MOST_DETAILS ? [`And ${plural(all.length - MOST_DETAILS, 'other')}.`] : [];
   return { status, statement, details: [...all.slice(0, MOST_DETAILS).map((detail) => clip(detail, 400)), ...more] };

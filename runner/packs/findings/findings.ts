@@ -1,6 +1,6 @@
 import { readReportDiff } from '../../atlante/report-diff.ts';
 import { formatList, plural } from '../../common/units.ts';
-import type { Finding, Findings } from '../../schema/pack.ts';
+import type { AuditFinding, Findings } from '../../schema/pack.ts';
 import { isByAtlante, listTrials, type Report } from '../../schema/report.ts';
 import { matchFingerprints } from '../../stats/comparability.ts';
 import { addJudge } from '../../trial/fingerprints.ts';
@@ -42,7 +42,7 @@ export function listFindings(report: Report | undefined, shipped: Shipped, edite
   };
 }
 
-function findComplete(report: Report, { inputs, hasUnreadable }: Shipped): Finding {
+function findComplete(report: Report, { inputs, hasUnreadable }: Shipped): AuditFinding {
   if (inputs.length === 0 && !hasUnreadable) return createFinding('unknown', 'The pack ships no scenario.');
   const reported = new Map(Object.entries(report.scenarios));
   const listsTrials = [...reported.values()].some(({ trials }) => trials.length > 0);
@@ -72,7 +72,7 @@ function findCurrent(
   report: Report,
   { sourceFingerprint, inputs, hasUnreadable, prompts }: Shipped,
   edited: string[],
-): Finding {
+): AuditFinding {
   const found: Objections = { faults: [], doubts: [] };
   const { harness } = report;
   const sameHarness = matchFingerprints(harness?.sourceFingerprint, sourceFingerprint);

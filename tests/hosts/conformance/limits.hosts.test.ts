@@ -1,41 +1,26 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { createHostProject, HOSTS } from '../../support/hosts.ts';
 import { startModel } from '../../support/model.ts';
-import { createShellProject, REPOSITORY } from '../../support/project.ts';
+import { createShellProject } from '../../support/project.ts';
 import { task } from '../support.ts';
 
-/** What a host may lack, with its row in docs/hosts.md and a use of it. */
+/** What a host may lack, with a use of it. The other files here use each on the hosts that have it. */
 const USES = {
-  agent: { row: '`task.agent`', scenario: { task: { agent: 'auditor' } } },
-  read: {
-    row: '`tool-used` with `read`',
-    scenario: { checks: [{ type: 'tool-used', tool: 'Read(invoice.js)', negate: true }] },
-  },
-  cost: { row: '`--max-cost`', flags: ['--max-cost', '1'] },
+  agent: { scenario: { task: { agent: 'auditor' } } },
+  read: { scenario: { checks: [{ type: 'tool-used', tool: 'Read(invoice.js)', negate: true }] } },
+  cost: { flags: ['--max-cost', '1'] },
 };
 
-const rows = readFileSync(join(REPOSITORY, 'docs/hosts.md'), 'utf8')
-  .split('## What each host can do')[1]
-  .split('\n')
-  .map((line) => line.split('|').map((cell) => cell.trim()));
+const LACKS = HOSTS.flatMap((host) => Object.keys(USES).flatMap((what) => (host.can(what) ? [] : { host, what })));
 
-describe.each(HOSTS)('$title', (host) => {
-  test.each(Object.entries(USES))(
-    'the manual says whether it has %s, and if not, a use is refused before any session',
-    async (what, { row, scenario, flags = [] }) => {
-      const column = rows.find((cells) => cells.length > 2).findIndex((title) => title && host.title.startsWith(title));
-      expect(rows.find(([, name]) => name?.startsWith(row))[column]).toMatch(host.can(what) ? /^Yes/ : /^Refused/);
-      if (host.can(what)) return;
-      await using model = await startModel();
-      const project = createHostProject(host, model, { scenarios: [task('review', scenario)] });
+test.each(LACKS)('$host.title lacks $what, so a use is refused before any session', async ({ host, what }) => {
+  const { scenario, flags = [] } = USES[what];
+  await using model = await startModel();
+  const project = createHostProject(host, model, { scenarios: [task('review', scenario)] });
 
-      const { exitCode, stderr } = await project.run(['eval', ...flags]);
-      expect([exitCode, model.requests]).toEqual([2, []]);
-      expect(stderr).toMatch(new RegExp(`host-cannot.*${host.title}`));
-    },
-  );
+  const { exitCode, stderr } = await project.run(['eval', ...flags]);
+  expect([exitCode, model.requests]).toEqual([2, []]);
+  expect(stderr).toMatch(new RegExp(`host-cannot.*${host.title}`));
 });
 
 test.each(['codex', 'gemini', 'copilot'])('a command host that a project calls %s stays its own', async (name) => {

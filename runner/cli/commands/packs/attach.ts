@@ -5,8 +5,8 @@ import { loadProject } from '../../../project/load.ts';
 import { sum } from '../../../stats/interval.ts';
 import { runsFolder } from '../../../store/runs.ts';
 import { sweepProject } from '../../../store/sweep.ts';
+import { whileChanging, whileReading } from '../../locks.ts';
 import { formatTable, print, printDiagnostics, styled } from '../../terminal.ts';
-import { whileChanging, whileReading } from '../../turns.ts';
 import { formatFindings, formatSelfReported } from './output.ts';
 
 export async function run(reference: string, flags: AttachOptions): Promise<number> {

@@ -12,10 +12,10 @@ import { readRun } from '../../../store/runs.ts';
 import { sweepProject } from '../../../store/sweep.ts';
 import { VERDICT_WORDS } from '../../../wording/verdicts.ts';
 import { confirm } from '../../confirm.ts';
+import { whileReading } from '../../locks.ts';
 import { printJudgePreview } from '../../output/estimate.ts';
 import { withSignals } from '../../signals.ts';
 import { formatTable, inform, print, printDiagnostics, printJson, styled } from '../../terminal.ts';
-import { whileReading } from '../../turns.ts';
 import { formatFindings, formatSelfReported } from './output.ts';
 
 interface Flags {

@@ -4,9 +4,9 @@ import { loadProject } from '../../../project/load.ts';
 import { sum } from '../../../stats/interval.ts';
 import { packsFolder } from '../../../store/layout.ts';
 import { sweepProject } from '../../../store/sweep.ts';
+import { whileChanging } from '../../locks.ts';
 import { withSignals } from '../../signals.ts';
 import { inform, print, printDiagnostics, shortenPath, styled } from '../../terminal.ts';
-import { whileChanging } from '../../turns.ts';
 import { formatFindings, formatSelfReported } from './output.ts';
 
 /** Exits 1 when a pack could not be synced. What is found about a report is the pack's affair, and exits 0. */

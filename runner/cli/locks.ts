@@ -1,4 +1,4 @@
-import { takeTurn } from '../disk/wait-for-lock.ts';
+import { waitForLock } from '../disk/wait-for-lock.ts';
 import { sweepTemporaryFolders } from '../process/temporary.ts';
 import { runsFolder, type StoredRun } from '../store/runs.ts';
 import { sweepProject } from '../store/sweep.ts';
@@ -11,7 +11,7 @@ export function whileReading<Result>(
   work: () => Result | Promise<Result>,
   signal?: AbortSignal,
 ): Promise<Result> {
-  return takeTurn(folders, { shared: true, onWait, signal }, work);
+  return waitForLock(folders, { shared: true, onWait, signal }, work);
 }
 
 /** Does the work while no other command reads or changes what the folder holds. */
@@ -20,7 +20,7 @@ export function whileChanging<Result>(
   work: () => Result | Promise<Result>,
   signal?: AbortSignal,
 ): Promise<Result> {
-  return takeTurn([folder], { onWait, signal }, work);
+  return waitForLock([folder], { onWait, signal }, work);
 }
 
 /** For a command that writes something made of the named runs, which stay while it works. It needs no project. */

@@ -42,7 +42,7 @@ const lineSchema = z.discriminatedUnion('type', [
 ]);
 
 /** Reads the file in which a command host tells what it does, as the file grows. */
-export class Told {
+export class ReportedEvents {
   readonly recorder: Recorder;
   readonly warnings: Note[] = [];
   usage?: Usage;

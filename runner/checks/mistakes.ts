@@ -1,24 +1,24 @@
 import { BRACES, isGlob } from '../common/glob.ts';
 import { isWithin } from '../common/safe-path.ts';
-import type { Trap, TrialOutline } from './definition.ts';
-import { findGlobTrap, findShallowTrap, listGlobs, spellChoices } from './globs.ts';
+import type { Mistake, TrialOutline } from './definition.ts';
+import { findGlobMistake, findShallowMistake, listGlobs, spellChoices } from './globs.ts';
 import type { Check } from './registry.ts';
 import { findDefinition } from './registry.ts';
 
 /** Finds how a valid check would not do what its author meant. */
-export function findCheckTraps(check: Check, trial: TrialOutline): Trap[] {
+export function findCheckMistakes(check: Check, trial: TrialOutline): Mistake[] {
   return [
-    ...findPathTraps(check, trial.files),
-    ...findSearchTraps(check),
+    ...findPathMistakes(check, trial.files),
+    ...findSearchMistakes(check),
     ...listGlobs(check).flatMap(([keys, glob]) => {
-      const trap = findGlobTrap(glob, trial.files) ?? findShallowTrap(glob, trial.files);
-      return trap ? { ...trap, keys } : [];
+      const mistake = findGlobMistake(glob, trial.files) ?? findShallowMistake(glob, trial.files);
+      return mistake ? { ...mistake, keys } : [];
     }),
-    ...(findDefinition(check)?.findTraps?.(check, trial) ?? []),
+    ...(findDefinition(check)?.findMistakes?.(check, trial) ?? []),
   ];
 }
 
-function findPathTraps(check: Check, files: string[]): Trap[] {
+function findPathMistakes(check: Check, files: string[]): Mistake[] {
   const path = 'path' in check ? check.path : undefined;
   if (!path || !(isGlob(path) || BRACES.test(path)) || isThere(path, files)) return [];
   const message = `"${check.type}" takes "${path}" as a plain path, not as a glob.`;
@@ -32,14 +32,14 @@ function isThere(path: string, files: string[]): boolean {
   return files.some((file) => isWithin(path, file));
 }
 
-function findSearchTraps(check: Check): Trap[] {
+function findSearchMistakes(check: Check): Mistake[] {
   if (!('pattern' in check)) return [];
-  const trap = { code: 'pattern-is-plain', keys: ['pattern'] };
+  const mistake = { code: 'pattern-is-plain', keys: ['pattern'] };
   if (/^\/[^/]+\/[gim]{1,3}$/.test(check.pattern)) {
     const next = 'Leave out the slashes, set "regex": true, and put the flags in "flags".';
-    return [{ ...trap, message: 'The slashes and flags of this pattern are searched for as text.', next }];
+    return [{ ...mistake, message: 'The slashes and flags of this pattern are searched for as text.', next }];
   }
   if (check.regex || !/\\[bsdw](?![a-z])|^\\b|\\[.(]/.test(check.pattern)) return [];
   const message = 'This pattern looks like a regular expression, but is searched for as plain text.';
-  return [{ ...trap, message, next: 'Set "regex": true.' }];
+  return [{ ...mistake, message, next: 'Set "regex": true.' }];
 }
