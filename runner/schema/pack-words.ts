@@ -9,7 +9,7 @@ export const STATUS_WORDS: Record<AuditFinding['status'], string> = {
   unknown: 'cannot be told',
 };
 
-/** SessionPart wherever an audit's result is. */
+/** Said wherever an audit's result is. */
 export const AUDIT_SCOPE =
   'An audit shows that the reported patches get these verdicts from the shipped checks, whoever wrote them. ' +
   "It does not show that a model wrote them, or that this was the author's only run.";

@@ -1,11 +1,11 @@
 import type { CheckResult } from '../schema/check-result.ts';
 import type { Verdict } from '../schema/trial.ts';
 
-/** SessionPart wherever the counts of a scripted run appear. */
+/** Said wherever the counts of a scripted run appear. */
 export const SCRIPTED_NOTICE =
   'Scripted model: the host played sample answers. This proves the set-up and says nothing about a model.';
 
-/** SessionPart wherever the rates of a run that chose its trials appear. */
+/** Said wherever the rates of a run that chose its trials appear. */
 export const DESCRIPTIVE_NOTICE =
   'Trials were chosen by the results so far, so rates and their intervals only describe them.';
 
