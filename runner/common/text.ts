@@ -41,3 +41,7 @@ export function compareText(a: string, b: string): number {
 export function capitalize(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+export function estimateTokens(text: string): number {
+  return Math.ceil(text.length / 4);
+}

@@ -54,7 +54,11 @@ export async function attachRun(project: Project, reference: string, options: At
   checkRun(run.report, scenarios, options.force);
 
   const { report, files } = copyRun(run, root, name, options.transcripts);
-  const text = formatJson({ ...report, without: measureWithout(project, run) });
+  const baseRun = findBaseRun(project, run);
+  const base = baseRun && copyRun(baseRun, root, `${name}/base`, options.transcripts);
+  for (const [file, content] of base?.files ?? []) files.set(`base/${file}`, content);
+  report.base = base?.report.scenarios;
+  const text = formatJson(report);
   await withDraft(root, async (draft) => {
     const staged =
       files.size > 0 ? await draft.stageFolder(new Map<string, Content>([...files, [...KEEP_BYTES]])) : undefined;
@@ -67,13 +71,14 @@ export async function attachRun(project: Project, reference: string, options: At
   return { report, evidence, scenarios, written: new Map([[path, Buffer.byteLength(text)], ...sizes]) };
 }
 
-/** The result of the arm with no harness that ran beside it, on the same host and model. */
-function measureWithout(project: Project, { report }: StoredRun): Report['without'] {
+/** The arm with no harness that ran beside it, on the same host and model. */
+function findBaseRun(project: Project, { report }: StoredRun): StoredRun | undefined {
   const arm = report.experiment?.arms.find(({ harness, runId }) => harness === 'none' && runId !== report.runId);
-  const base = arm && attempt([], () => summarizeRun(findRun(project, arm.runId).report));
+  const base = arm && attempt([], () => findRun(project, arm.runId));
   const isSkewed = isAdaptive(report) || listSettlingSlots(report).length > 0;
-  if (!base || isSkewed || !checkComparable(base, summarizeRun(report)).comparable) return undefined;
-  return { passed: base.passed, graded: base.graded, cost: base.mean.cost, tokens: base.mean.tokens };
+  return base && !isSkewed && checkComparable(summarizeRun(base.report), summarizeRun(report)).comparable
+    ? base
+    : undefined;
 }
 
 /** Our own runs were redacted when stored. Atlante's were not, and today's environment may know more secrets. */

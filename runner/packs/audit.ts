@@ -11,7 +11,7 @@ import type { Project } from '../project/types.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import type { FileContent } from '../schema/files.ts';
 import { type Audit, type AuditFinding, hasReport, PACK_FORMAT, type PackScenario } from '../schema/pack.ts';
-import { isByAtlante } from '../schema/report.ts';
+import { findBaseReport, isByAtlante } from '../schema/report.ts';
 import { FORMAT_VERSION } from '../schema/trial.ts';
 import { type JudgePreview, previewJudge } from '../spending/judge-estimate.ts';
 import { type Meter, meterJudge } from '../spending/meter.ts';
@@ -57,6 +57,18 @@ export async function auditPack(project: Project, stored: StoredSnapshot, option
     const file = join(folder, report.path ?? '');
     const run = { folder: dirname(file), report: readStored(file, storedReportSchema, FORMAT_VERSION) };
     const results = await replayRun(context, project, run, { folder, name }, { ...options, obstacle, meter });
+    const base = findBaseReport(run.report);
+    const again =
+      base && !context.judge?.refusal
+        ? await replayRun(
+            context,
+            project,
+            { ...run, report: base },
+            { folder, name, isBase: true },
+            { ...options, obstacle, meter },
+          )
+        : [];
+    results.push(...again);
     // An audit that the judge did not finish would be stored as if the report could not be replayed.
     const stop = checkJudgeStop(context);
     options.onWarnings(meter.warnOfUnpriced());
@@ -96,10 +108,17 @@ export async function previewAudit(project: Project, stored: StoredSnapshot, max
   try {
     const folder = workspace.createFolder();
     restorePack(stored, folder);
-    const reported = readStored(join(folder, report.path ?? ''), storedReportSchema, FORMAT_VERSION).scenarios;
+    const { scenarios: reported, base } = readStored(
+      join(folder, report.path ?? ''),
+      storedReportSchema,
+      FORMAT_VERSION,
+    );
     const scenarios = (await readShipped(folder, name)).inputs.map(({ scenario }) => scenario);
     const works = scenarios.flatMap(({ name, checks }) =>
-      (reported[name]?.trials ?? []).filter(wasChecked).map(() => checks),
+      [reported, base]
+        .flatMap((side) => side?.[name]?.trials ?? [])
+        .filter(wasChecked)
+        .map(() => checks),
     );
     return previewJudge(project, identifyJudge(project, scenarios, chooseFallback(project)), works, maxCost);
   } finally {
@@ -123,37 +142,49 @@ async function replayRun(
   context: RunContext,
   project: Project,
   run: StoredRun,
-  pack: { folder: string; name: string },
+  pack: { folder: string; name: string; isBase?: boolean },
   { onPlan, onTrial, obstacle, meter }: AuditOptions & { obstacle?: Obstacle; meter: Meter },
 ): Promise<Replayed[]> {
   const reported = new Map(Object.entries(run.report.scenarios));
   const harness = isByAtlante(run.report) ? [] : readStoredHarness(run);
   const all = (await readShipped(pack.folder, pack.name)).inputs;
   const inputs = harness ? all.filter(({ scenario }) => reported.has(scenario.name)) : [];
-  onPlan(
-    inputs.map(({ scenario }) => ({ name: scenario.name, commands: listCommands(scenario) })),
-    obstacle,
-  );
-  appointJudge(
-    context,
-    project,
-    inputs.map(({ scenario }) => scenario),
-    chooseFallback(project),
-    meter,
-  );
-  await context.judge?.connect();
+  if (!pack.isBase)
+    onPlan(
+      inputs.map(({ scenario }) => ({ name: scenario.name, commands: listCommands(scenario) })),
+      obstacle,
+    );
+  if (!pack.isBase) {
+    appointJudge(
+      context,
+      project,
+      inputs.map(({ scenario }) => scenario),
+      chooseFallback(project),
+      meter,
+    );
+    await context.judge?.connect();
+  }
   const results: Replayed[] = [];
   for (const [name, { trials }] of reported) {
     const input = inputs.find(({ scenario }) => scenario.name === name);
     const reason = findObstacle(harness, input);
-    const [prepared] = input && harness && !reason ? await prepareScenarios(context, [input], harness) : [];
+    const [prepared] =
+      input && harness && !reason
+        ? await prepareScenarios(context, [input], harness, pack.isBase ? 'other' : 'own')
+        : [];
     for (const trial of trials.filter(wasChecked)) {
       const found = prepared
         ? await auditTrial(context, prepared, run, trial)
         : { outcome: 'skipped' as const, reason };
       context.signal.throwIfAborted();
       if (context.judge?.refusal) return results;
-      const result = { ...found, scenario: name, i: trial.i, verdict: trial.verdict };
+      const result = {
+        ...found,
+        scenario: pack.isBase ? `${name} without the pack` : name,
+        i: trial.i,
+        verdict: trial.verdict,
+        isBase: pack.isBase,
+      };
       results.push(result);
       onTrial(result);
     }
@@ -172,7 +203,7 @@ function findObstacle(harness?: FileContent[], input?: ScenarioInputs): string |
   return replaced && `the report's harness replaces ${replaced} of the fixture`;
 }
 
-/** A pass that could not be replayed leaves the question open: it is what a forger would withhold. */
+/** A pass that could not be replayed leaves the question open, as does a failure without the pack: it is what a forger would withhold. */
 function findReproduced(results: Replayed[], remarks: string[]): AuditFinding {
   const differing = results.filter(({ outcome }) => outcome === 'differs');
   const skipped = results.filter(({ outcome }) => outcome === 'skipped');
@@ -190,7 +221,7 @@ function findReproduced(results: Replayed[], remarks: string[]): AuditFinding {
     return createFinding('fails', `${replayed}, and ${differing.length} did not come out as reported.`, details);
   }
   if (count === 0) return createFinding('unknown', `${replayed}.`, details);
-  return skipped.some(({ verdict }) => verdict === 'pass')
+  return skipped.some(({ verdict, isBase }) => verdict === (isBase ? 'fail' : 'pass'))
     ? createFinding(
         'unknown',
         `${replayed} with the same verdicts, but some of the reported passes could not be.`,

@@ -9,7 +9,7 @@ import { PackFailure } from './failure.ts';
 
 /** What one sync has learnt so far. */
 export interface Progress {
-  /** The origins that `packs` lists, and why those that failed did. */
+  /** The origins that `packs` lists, and why those that failed did. A marketplace's plugin fails by its pack's name. */
   listed: Set<string | undefined>;
   failures: Map<string | undefined, string>;
   stored: Snapshot[];
@@ -53,7 +53,7 @@ export function markStale({ content }: Project, { listed, failures, stored }: Pr
     if (!record) return [];
     const { name, origin } = record;
     const renewed = stored.filter((other) => other.name === name).map((other) => other.version);
-    const failure = failures.get(origin);
+    const failure = failures.get(origin) ?? failures.get(name);
     const version = semver.rsort([...renewed, ...(failure ? [record.version] : [])])[0] ?? record.version;
     const unlisted = listed.has(origin)
       ? 'Its source now has a pack with a different name.'

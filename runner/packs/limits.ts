@@ -5,7 +5,7 @@ export const PACK_LIMITS = {
   /** A tarball, or what git fetches. */
   downloadBytes: 64 * MiB,
   unpackedBytes: 256 * MiB,
-  files: 5000,
+  files: 10_000,
   fetchMs: 300_000,
   /** Each has a page. */
   reportedTrials: 10_000,

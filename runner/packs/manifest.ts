@@ -66,5 +66,7 @@ function refuse(message: string): PackFailure {
 /** For a pack with no preset of Atlante's. */
 export function findKind(paths: string[]): 'plugin' | 'skills' | undefined {
   if (PLUGIN_MANIFESTS.some((path) => paths.includes(path))) return 'plugin';
-  return paths.some((path) => /^(skills\/([^/]+\/)?)?([^./][^/]*\/)?SKILL\.md$/.test(path)) ? 'skills' : undefined;
+  return paths.some((path) => /^((\.claude\/|\.agents\/)?skills\/([^/]+\/)?)?([^./][^/]*\/)?SKILL\.md$/.test(path))
+    ? 'skills'
+    : undefined;
 }

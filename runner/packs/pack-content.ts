@@ -5,6 +5,8 @@ import type { Scenario } from '../project/types.ts';
 export interface PackPrompt {
   kind: 'agent' | 'skill' | 'command';
   id: string;
+  /** Its file in the pack, if it is one. */
+  path?: string;
   /** Both are absent when it cannot be rendered from the pack alone, and `problem` then says why. */
   description?: string;
   text?: string;

@@ -1,17 +1,14 @@
 import { basename } from 'node:path';
+import semver from 'semver';
 import { Resolver } from '../atlante/sources/resolver.ts';
-import { attempt } from '../common/attempt.ts';
 import type { Fields } from '../common/json.ts';
-import { fields, list, parseJson, string } from '../common/json.ts';
-import { normalizePath } from '../common/safe-path.ts';
+import { fields, parseJson, string, strings } from '../common/json.ts';
+import { isWithin, normalizePath } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
-import { parseDocument } from '../document/document.ts';
 import { splitFrontMatter } from '../document/front-matter.ts';
-import { findNode, findText, toPlain } from '../document/json-node.ts';
+import { findNode, findText } from '../document/json-node.ts';
 import { previewHarness } from '../harness/load.ts';
-import { isProgramPath } from '../harness/paths.ts';
-import { PROGRAM_FILES, PROGRAM_KEYS } from '../harness/plugins/add.ts';
-import { PLUGIN_MANIFESTS } from '../harness/plugins/find.ts';
+import { joinPath, MANIFEST, PLUGIN_MANIFESTS } from '../harness/plugins/find.ts';
 import { PLUGIN_HOST } from '../hosts/registry.ts';
 import { inspectProject } from '../project/load.ts';
 import { readSuites } from '../project/scenarios.ts';
@@ -21,6 +18,7 @@ import type { Fetched } from './fetch/context.ts';
 import type { Manifest } from './manifest.ts';
 import { parseManifest } from './manifest.ts';
 import type { PackContent, PackPrompt } from './pack-content.ts';
+import { readLeniently } from './programs.ts';
 
 /** Where a harness has each kind of prompt, and its name. */
 const PROMPT_PATHS: [PackPrompt['kind'], RegExp][] = [
@@ -29,47 +27,22 @@ const PROMPT_PATHS: [PackPrompt['kind'], RegExp][] = [
   ['command', /^\.claude\/(?:plugins\/[^/]+\/)?commands\/(?:.*\/)?([^/]+)\.md$/],
 ];
 
-/** Its manifest, from those that it has. With none, it goes by its folder or repository, as version 0.0.0. */
-export function describePlugin({ files, source, placeName }: Fetched): Manifest {
-  const read = (path: string): Fields => {
-    const text = decodeText(files.find((file) => file.path === path)?.content ?? Buffer.alloc(0));
-    // As the harness reads it, which is where a fault in it is told.
-    const document = attempt([], () => parseDocument(path, text, { repeats: true }));
-    return fields(document && toPlain(document));
-  };
+/** Its manifest, from those that it has. With none, it goes by its folder or repository, and its tag or commit. */
+export function describePlugin({ files, source, placeName, placeVersion, offer, plugins }: Fetched): Manifest {
+  const read = (path: string): Fields => fields(readLeniently(files.find((file) => file.path === path)));
   const [npm, [plugin = {}, market = {}]] = [read('package.json'), PLUGIN_MANIFESTS.map(read)];
-  const own = { ...fields(market, 'metadata'), ...market, ...plugin };
+  const own = { ...fields(market, 'metadata'), ...market, ...(!plugins && plugin) };
   const place = (placeName ?? basename(source.location ?? '')).replace(/\.(git|tgz)$/, '');
   const merged: Fields = source.kind === 'npm' ? { ...own, ...npm } : { ...npm, ...own };
-  const name = (string(merged.name) ?? place)
+  const name = (offer?.pack ?? string(merged.name) ?? place)
     .trim()
     .toLowerCase()
     .replace(/[^\w@/.-]+/g, '-');
-  return parseManifest(Buffer.from(JSON.stringify({ ...merged, name, version: merged.version ?? '0.0.0' })));
-}
-
-/** The files of a pack that a host would start, or that tell it what to start. */
-export function listPrograms(files: FileContent[]): string[] {
-  const isProgram = ({ path, content }: FileContent): boolean =>
-    isProgramPath(path) ||
-    (/(?<!README)\.md$/i.test(path) && promptRunsPrograms(decodeText(content))) ||
-    PROGRAM_FILES.some((name) => `/${path}`.endsWith(`/${name}`)) ||
-    (PLUGIN_MANIFESTS.some((name) => `/${path}`.endsWith(`/${name}`)) &&
-      declaresPrograms(fields(parseJson(decodeText(content)))));
-  return files.filter(isProgram).map(({ path }) => path);
-}
-
-/** A host runs the shell lines of a skill or slash command as it loads them, and what its front matter declares. */
-function promptRunsPrograms(text: string): boolean {
-  const { fields: declared = {}, body } = splitFrontMatter(text);
-  return declaresPrograms(declared) || /(?:^|\s)!`[^`]|```!/.test(body);
-}
-
-/** A marketplace can declare them for each of its plugins. */
-function declaresPrograms(manifest: Fields): boolean {
-  return [manifest, ...list(manifest.plugins).map((plugin) => fields(plugin))].some((entry) =>
-    PROGRAM_KEYS.some((key) => key in entry),
-  );
+  // A host takes any text for a version.
+  const version = [merged.version, placeVersion]
+    .map((text) => semver.coerce(String(text), { includePrerelease: true }))
+    .find(Boolean);
+  return parseManifest(Buffer.from(JSON.stringify({ ...merged, name, version: version?.version ?? '0.0.0' })));
 }
 
 /** Reads a plugin or a repository of skills, whose suite is declared in its own `trialbook.jsonc`. */
@@ -80,22 +53,42 @@ export async function readPluginPack(root: string, name: string): Promise<PackCo
   const shared = readSharedChecks(project, diagnostics);
   const scenarios = glob ? await readSuites([{ root, glob, pack: name, shared }], diagnostics) : [];
   const { harness, warnings } = previewHarness(project, PLUGIN_HOST);
+  const declared = listDeclared(harness.files);
   const report = findText(settings, ['eval', 'report']);
   return {
     eval: glob && { scenarios: String(glob.value), report: report && normalizePath(report) },
-    prompts: harness.files.flatMap(readPrompt),
+    prompts: harness.files.flatMap((file) => readPrompt(file, declared)),
     sourceFingerprint: harness.sourceFingerprint ?? '',
     scenarios,
     diagnostics: [...diagnostics, ...warnings].filter(({ severity }) => severity === 'error'),
   };
 }
 
-function readPrompt({ path, content }: FileContent): PackPrompt[] {
+/** The places of agents and slash commands that the plugins' manifests name. */
+function listDeclared(harness: FileContent[]): [PackPrompt['kind'], string][] {
+  return harness
+    .filter(({ path }) => path.endsWith(`/${MANIFEST}`))
+    .flatMap(({ path, content }) => {
+      const manifest = fields(parseJson(decodeText(content)));
+      return (['agent', 'command'] as const).flatMap((kind) =>
+        strings([manifest[`${kind}s`]].flat()).map((place): [typeof kind, string] => [
+          kind,
+          joinPath(path, '../..', place),
+        ]),
+      );
+    });
+}
+
+function readPrompt(
+  { path, source = path, content }: FileContent,
+  declared: [PackPrompt['kind'], string][],
+): PackPrompt[] {
   for (const [kind, pattern] of PROMPT_PATHS) {
-    const id = pattern.exec(path)?.[1];
+    const isDeclared = path.endsWith('.md') && declared.some(([own, place]) => own === kind && isWithin(place, path));
+    const id = isDeclared ? basename(path, '.md') : pattern.exec(path)?.[1];
     if (id === undefined) continue;
     const text = decodeText(content);
-    return [{ kind, id, description: string(splitFrontMatter(text).fields?.description), text }];
+    return [{ kind, id, path: source, description: string(splitFrontMatter(text).fields?.description), text }];
   }
   return [];
 }

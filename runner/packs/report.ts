@@ -7,7 +7,7 @@ import { FORMAT_VERSION } from '../schema/trial.ts';
 import { tryReading } from '../store/packs.ts';
 import { readStored } from '../store/read-json.ts';
 import { storedReportSchema } from '../store/versions/pairs.ts';
-import { listMentions } from './evidence-names.ts';
+import { listMentions, listTrialMentions } from './evidence-names.ts';
 import { PACK_LIMITS } from './limits.ts';
 
 export interface PackReport {
@@ -15,6 +15,8 @@ export interface PackReport {
   /** Its evidence is named as the snapshot stores it. */
   report?: Report;
   notes: string[];
+  /** What its evidence shows against it. */
+  faults?: string[];
 }
 
 /** Reads the report at `path` of the pack in `folder`, or says why there is none to show. */
@@ -45,6 +47,7 @@ export function readPackReport(folder: string, path: string | undefined, files: 
     report.meta.scripted = true;
   }
 
+  const faults = checkEvidence(report, posix.dirname(path), [...stored.keys()]);
   const absent = new Set<string>();
   for (const mention of listMentions(report)) {
     const file = stored.get(posix.join(posix.dirname(path), mention.file));
@@ -55,8 +58,35 @@ export function readPackReport(folder: string, path: string | undefined, files: 
   return {
     about: { state: explanation ? 'unfinished' : 'finished', path, explanation },
     report,
+    faults,
     notes: absent.size > 0 ? [`The report names ${plural(absent.size, 'file')} of evidence that the pack lacks.`] : [],
   };
+}
+
+/** Each trial's evidence lies in a folder of its own, which gives away a trial that was copied or dropped. */
+function checkEvidence(report: Report, folder: string, shipped: string[]): string[] {
+  const findHome = (path: string): string[] =>
+    /^.*\.evidence\/(base\/)?trials\/[^/]+\/[^/]+\//.exec(path)?.slice(0, 1) ?? [];
+  const trials = [...listTrials(report), ...listTrials({ scenarios: report.base ?? {} })];
+  const homes = trials.flatMap((trial) => [
+    ...new Set(listTrialMentions(trial).flatMap(({ file }) => findHome(posix.join(folder, file)))),
+  ]);
+  const used = new Set(homes);
+  const [root] = homes[0]?.split('.evidence/') ?? [];
+  const unused = new Set(
+    shipped
+      .filter((path) => path.startsWith(`${root}.evidence/`))
+      .flatMap(findHome)
+      .filter((home) => !used.has(home)),
+  );
+  return [
+    ...(used.size < homes.length
+      ? [`${plural(homes.length - used.size, 'trial has', 'trials have')} the evidence of another.`]
+      : []),
+    ...(unused.size > 0
+      ? [`The pack ships the evidence of ${plural(unused.size, 'trial')} that the report leaves out.`]
+      : []),
+  ];
 }
 
 export function explainUnfinished(report: Report): string | undefined {

@@ -17,7 +17,8 @@ import { PackFailure } from './failure.ts';
 import type { Fetched } from './fetch/context.ts';
 import { listFindings } from './findings/findings.ts';
 import { findKind, type Manifest, parseManifest } from './manifest.ts';
-import { describePlugin, listPrograms } from './plugin.ts';
+import { describePlugin } from './plugin.ts';
+import { listPrograms, listScripts } from './programs.ts';
 import { readPackReport } from './report.ts';
 import { readShipped } from './shipped.ts';
 
@@ -31,7 +32,11 @@ export interface Examined {
 }
 
 /** Works out all that the site will show of a pack. `folder` is an empty one to unpack it in. */
-export async function examinePack(fetched: Fetched, folder: string): Promise<Examined> {
+export async function examinePack(
+  fetched: Fetched,
+  folder: string,
+  countCases?: (folder: string) => number,
+): Promise<Examined> {
   const paths = fetched.files.map(({ path }) => path);
   const hasPreset = PRESET_NAMES.some((name) => paths.includes(name));
   const kind = hasPreset ? undefined : findKind(paths);
@@ -46,7 +51,7 @@ export async function examinePack(fetched: Fetched, folder: string): Promise<Exa
   unpack(fetched.files, folder);
   const shipped = await readShipped(folder, manifest.name);
   const files = fetched.files.map(describeFile);
-  const { about, report, notes } = readPackReport(folder, shipped.eval?.report, files);
+  const { about, report, notes, faults } = readPackReport(folder, shipped.eval?.report, files);
   const hide = (text: string): string => text.replaceAll(`${folder}/`, '').replaceAll(folder, 'the pack');
   const isSuiteBroken = !shipped.eval && shipped.diagnostics.some(({ code }) => /pack-eval|invalid-json/.test(code));
   const allNotes = new Set([
@@ -62,13 +67,20 @@ export async function examinePack(fetched: Fetched, folder: string): Promise<Exa
     syncedAt: new Date().toISOString().replace(/\.\d+/, ''),
     source: fetched.source,
     ...describeManifest(manifest, paths, ['git', 'folder'].includes(fetched.source.kind)),
+    // Nobody runs npm on a plugin that does not come from it.
+    ...(kind && fetched.source.kind !== 'npm' && { installScripts: [], dependencies: [] }),
     hasPreset,
-    kind,
-    programs: listPrograms(fetched.files),
+    kind: kind && fetched.plugins ? 'marketplace' : kind,
+    ...listPrograms(fetched.files),
+    scripts: kind && listScripts(fetched.files),
+    cases: kind && countCases?.(folder),
+    offer: fetched.offer,
+    plugins: fetched.plugins,
     host: shipped.eval?.host,
-    prompts: shipped.prompts.map(({ kind, id, description, text, problem, builtIn }) => ({
+    prompts: shipped.prompts.map(({ kind, id, path, description, text, problem, builtIn }) => ({
       kind,
       id,
+      path,
       description,
       text,
       builtIn,
@@ -79,7 +91,7 @@ export async function examinePack(fetched: Fetched, folder: string): Promise<Exa
     report: isSuiteBroken
       ? { ...about, explanation: "The pack's eval settings cannot be read, so no report is known." }
       : about,
-    findings: listFindings(report, shipped, listEdited(report, fetched.files, files)),
+    findings: listFindings(report, shipped, listEdited(report, fetched.files, files), faults),
     files,
   };
   if (allNotes.size > MOST_NOTES) snapshot.notes.push(`And ${plural(allNotes.size - MOST_NOTES, 'other')}.`);

@@ -27,7 +27,8 @@ export type Source =
 const TARBALL = /\.(tgz|tar\.gz|tar)$/i;
 
 export function parseSource(entry: string, root: string): Source {
-  const [, text = '', integrity] = /^(.*?)(?:#(sha512-[\w+/=]+))?$/s.exec(entry.trim()) ?? [];
+  const [, text = '', integrity] =
+    /^(.*?)(?:#(sha512-[\w+/=]+))?$/s.exec(entry.trim().replace(/^([^#]+?)::path:/, '$1#path:')) ?? [];
   try {
     const isRepository = /^((https?|file):\/\/.*\.git\/?(#|$)|ssh:\/\/)/i.test(text);
     const path = isRepository ? undefined : findPath(text, root);

@@ -9,9 +9,11 @@ import type { Report } from '../schema/report.ts';
 import { type SnapshotChange, writePackRecord, writeSnapshot } from '../store/pack-writer.ts';
 import { packFolder, RECORD_FILE, readPackRecord, readSnapshot, type StoredSnapshot } from '../store/packs.ts';
 import { hideCredentials, PackFailure } from './failure.ts';
+import type { Fetched } from './fetch/context.ts';
 import { fetchPack } from './fetch/fetch.ts';
 import { checkClaim, markStale, type Progress } from './history.ts';
 import { PACK_LIMITS, type PackLimits } from './limits.ts';
+import { splitMarketplace } from './marketplace.ts';
 import { examinePack } from './snapshot.ts';
 import { identifyOrigin, parseSource } from './source.ts';
 
@@ -24,6 +26,8 @@ export interface Synced extends StoredSnapshot {
 export interface SyncOptions {
   signal: AbortSignal;
   limits?: PackLimits;
+  /** Of an unpacked pack, in other tools' formats. */
+  countCases?(folder: string): number;
   /** `entry` is as written, without its credentials. */
   onStart(entry: string, index: number): void;
   onSynced(synced: Synced): void;
@@ -34,31 +38,55 @@ export interface SyncOptions {
 export async function syncPacks(project: Project, options: SyncOptions): Promise<{ synced: number; failed: number }> {
   const origins = project.packs.map(({ source }) => findOrigin(source, project.root));
   const progress: Progress = { listed: new Set(origins), failures: new Map(), stored: [] };
+  let failed = 0;
   for (const [index, { source, at }] of project.packs.entries()) {
     const entry = hideCredentials(source);
-    options.onStart(entry, index);
-    try {
-      options.onSynced(await syncEntry(project, source, progress, options));
-    } catch (thrown) {
+    const report = (subject: string, thrown: unknown, key = origins[index]): undefined => {
       options.signal.throwIfAborted();
       const { code, message, detail, next } = explain(thrown);
-      progress.failures.set(origins[index], message);
-      options.onProblem(error(code, `${entry} was not synced. ${message}${detail ? `\n${detail}` : ''}`, { at, next }));
+      failed++;
+      progress.failures.set(key, message);
+      options.onProblem(
+        error(code, `${subject} was not synced. ${message}${detail ? `\n${detail}` : ''}`, { at, next }),
+      );
+    };
+    options.onStart(entry, index);
+    for (const part of await fetchParts(project, source, options).catch((thrown) => report(entry, thrown) ?? [])) {
+      const subject = part.offer?.pack ? `The plugin ${part.offer.plugin} of ${entry}` : entry;
+      await storePart(project, part, origins[index] ?? '', progress, options).then(options.onSynced, (thrown) =>
+        report(subject, thrown, part.offer?.pack),
+      );
+      options.signal.throwIfAborted();
     }
-    options.signal.throwIfAborted();
   }
   for (const problem of markStale(project, progress)) options.onProblem(problem);
-  return { synced: progress.stored.length, failed: project.packs.length - progress.stored.length };
+  return { synced: progress.stored.length, failed };
 }
 
-async function syncEntry(project: Project, entry: string, progress: Progress, options: SyncOptions): Promise<Synced> {
-  const { signal, limits = PACK_LIMITS } = options;
+async function fetchParts(
+  project: Project,
+  entry: string,
+  { signal, limits = PACK_LIMITS }: SyncOptions,
+): Promise<Fetched[]> {
   const source = parseSource(entry, project.root);
-  const origin = identifyOrigin(source, project.root);
   const workspace = new Workspace(project.root);
   try {
-    const fetched = await fetchPack(source, { project, workspace, limits, signal });
-    const { snapshot, report, files } = await examinePack(fetched, workspace.createFolder());
+    return splitMarketplace(await fetchPack(source, { project, workspace, limits, signal }));
+  } finally {
+    workspace.close();
+  }
+}
+
+async function storePart(
+  project: Project,
+  fetched: Fetched,
+  origin: string,
+  progress: Progress,
+  options: SyncOptions,
+): Promise<Synced> {
+  const workspace = new Workspace(project.root);
+  try {
+    const { snapshot, report, files } = await examinePack(fetched, workspace.createFolder(), options.countCases);
     const { name, version } = snapshot;
     const pack = packFolder(project.content, name);
     const record = existsSync(join(pack, RECORD_FILE)) ? readPackRecord(pack) : undefined;

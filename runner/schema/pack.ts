@@ -61,6 +61,8 @@ const packFileSchema = z.object({
 const promptSchema = z.object({
   kind: z.enum(['agent', 'skill', 'command']),
   id: z.string(),
+  /** Its file in the pack, if it is one. */
+  path: z.string().optional(),
   description: z.string().optional(),
   text: z.string().optional(),
   /** Why it has no text. */
@@ -68,6 +70,8 @@ const promptSchema = z.object({
   /** Trialbook's built-in templates worded its headings and introductions. */
   builtIn: z.boolean().optional(),
 });
+
+const packCommandSchema = z.object({ role: z.string(), command: z.string(), path: z.string() });
 
 const packScenarioSchema = z.object({
   name: z.string(),
@@ -101,10 +105,37 @@ export const snapshotSchema = z.object({
   installScripts: z.array(z.object({ name: z.string(), command: z.string() })),
   dependencies: z.array(z.string()),
   hasPreset: z.boolean(),
-  /** `plugin` or `skills`. Absent for a pack of Atlante's. */
+  /** `plugin`, `marketplace` or `skills`. Absent for a pack of Atlante's. */
   kind: z.string().optional(),
   /** Its files that a host starts unasked, such as hooks, in the pack itself or in a fixture. */
   programs: z.array(z.string()).optional(),
+  /** What those files say to run. */
+  commands: z.array(packCommandSchema).optional(),
+  /** The programs that it gives the agent to run. */
+  scripts: z.array(z.string()).optional(),
+  /** How many test cases it ships in the formats that `import` reads. */
+  cases: z.int().min(0).optional(),
+  /** Its names in a marketplace. For one of several plugins: its own pack's name, the marketplace's, and its folder there. */
+  offer: z
+    .object({
+      marketplace: z.string(),
+      plugin: z.string(),
+      pack: z.string().optional(),
+      parent: packNameSchema.optional(),
+      folder: z.string().optional(),
+    })
+    .optional(),
+  /** A marketplace's. Each has a pack, or lies elsewhere. */
+  plugins: z
+    .array(
+      z.object({
+        name: z.string(),
+        description: z.string().optional(),
+        pack: z.string().optional(),
+        elsewhere: z.string().optional(),
+      }),
+    )
+    .optional(),
   /** The one host that its suite is for. */
   host: z.string().optional(),
   prompts: z.array(promptSchema),
@@ -148,6 +179,7 @@ export const packRecordSchema = z.object({
 export type AuditFinding = z.output<typeof findingSchema>;
 export type Findings = z.output<typeof findingsSchema>;
 export type PackSource = z.output<typeof sourceSchema>;
+export type PackCommand = z.output<typeof packCommandSchema>;
 export type PackFile = z.output<typeof packFileSchema>;
 export type PackScenario = z.output<typeof packScenarioSchema>;
 export type Snapshot = z.output<typeof snapshotSchema>;

@@ -17,17 +17,10 @@ const scenarioReportSchema = z.object({
 /** `report.json`, as Trialbook or Atlante wrote it. Atlante's has no `formatVersion` and none of the plan's additions. */
 export const reportSchema = planSchema.partial().extend({
   runId: planSchema.shape.runId,
-  /** In a pack's report: how the same suite did with no harness. The cost and tokens are of a mean trial. */
-  without: z
-    .object({
-      passed: z.int().min(0),
-      graded: z.int().min(1),
-      cost: z.number().optional(),
-      tokens: z.number().optional(),
-    })
-    .refine(({ passed, graded }) => passed <= graded)
-    .optional()
-    .catch(undefined),
+  /** In a pack's report: the same scenarios, with the trials that had no harness. */
+  base: z.record(z.string().min(1), scenarioReportSchema).optional(),
+  /** An earlier release's totals of `base`. With no trials behind them, they are not shown. */
+  without: z.unknown().optional(),
   meta: planSchema.shape.meta,
   /** Another tool's scenario names can be any text. */
   scenarios: z.record(z.string().min(1), scenarioReportSchema),
@@ -54,4 +47,9 @@ export function isFinished(run: Pick<Report, 'status'>): boolean {
 /** The trials of all scenarios. */
 export function listTrials({ scenarios }: Pick<Report, 'scenarios'>): Trial[] {
   return Object.values(scenarios).flatMap(({ trials }) => trials);
+}
+
+/** The trials behind a pack's gain, as a report of their own. */
+export function findBaseReport({ base, ...report }: Report): Report | undefined {
+  return base && { ...report, scenarios: base, harness: report.harness && { ...report.harness, files: [] } };
 }

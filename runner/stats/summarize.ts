@@ -34,6 +34,7 @@ export function summarizeRun(report: Source): RunSummary {
     .sort(([a], [b]) => compareText(a, b))
     .map(([name, scenario]) => summarizeScenario(name, scenario, planned));
   const trials = Object.values(report.scenarios).flatMap((scenario) => scenario.trials ?? []);
+  const base = report.base && summarizeRun({ ...report, scenarios: report.base, base: undefined });
   const triggers = listTriggers(Object.values(report.scenarios));
   return {
     runId: report.runId,
@@ -42,7 +43,7 @@ export function summarizeRun(report: Source): RunSummary {
     label: report.label,
     shard: report.shard,
     wholeSuite: meta.wholeSuite,
-    without: report.without,
+    without: base && { passed: base.passed, graded: base.graded, ...base.mean },
     derivedFrom: report.derivedFrom,
     policy: report.policy,
     gate: report.gate,

@@ -1,13 +1,24 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import { decodeText, estimateTokens } from '../../runner/common/text.ts';
 import { hasReport, packRecordSchema, snapshotSchema } from '../../runner/schema/pack.ts';
 import { packsFolder } from '../../runner/store/layout.ts';
-import { listPackFolders, listVersions, readPackRecord, readSnapshot, tryReading } from '../../runner/store/packs.ts';
+import {
+  listPackFolders,
+  listVersions,
+  readPackFile,
+  readPackRecord,
+  readSnapshot,
+  tryReading,
+} from '../../runner/store/packs.ts';
 import { readRun } from '../../runner/store/runs.ts';
 import { createFolderLoader, type FolderLoader } from '../data/collection/folder-loader.ts';
 import { problemSchema } from '../data/collection/problem.ts';
 import { describeRun, evidenceFileSchema, outlineSchema } from '../data/collection/run-entry.ts';
 import { stampFolder } from '../data/collection/stamp.ts';
+
+/** In characters. */
+const MOST_WORDS = 50_000;
 
 /** What lists need of a snapshot. Its own pages read the rest when they render. */
 const versionSchema = snapshotSchema
@@ -20,6 +31,9 @@ const versionSchema = snapshotSchema
     keywords: true,
     host: true,
     findings: true,
+    cases: true,
+    offer: true,
+    plugins: true,
   })
   .extend({
     folder: z.string(),
@@ -29,6 +43,11 @@ const versionSchema = snapshotSchema
     skills: z.array(z.string()),
     commands: z.array(z.string()),
     scenarios: z.array(z.string()),
+    /** What its descriptions add to every request. */
+    tokens: z.number(),
+    code: z.enum(['unasked', 'scripts', 'none']),
+    /** The distinct words of its prompts' descriptions and its README. */
+    words: z.string(),
     outline: outlineSchema.optional(),
     evidence: z.array(evidenceFileSchema),
   });
@@ -65,8 +84,18 @@ function readVersion(folder: string): VersionEntry {
   const { snapshot, findings } = readSnapshot(folder);
   const { version, syncedAt, source, description, keywords, host, prompts, scenarios, report } = snapshot;
   const list = (wanted: string): string[] => prompts.flatMap(({ kind, id }) => (kind === wanted ? id : []));
+  const readme = snapshot.files.find(({ path }) => path === snapshot.readme);
+  const listing = prompts.map(({ id, description: own = '' }) => `- ${id}: ${own}\n`).join('');
+  const text = `${listing} ${readme ? decodeText(readPackFile(folder, readme) ?? Buffer.alloc(0)) : ''}`;
+  const isUnasked = snapshot.installScripts.length + (snapshot.programs?.length ?? 0) > 0;
   return {
     kind: snapshot.kind,
+    cases: snapshot.cases,
+    offer: snapshot.offer,
+    plugins: snapshot.plugins,
+    tokens: estimateTokens(listing),
+    code: isUnasked ? 'unasked' : snapshot.scripts?.length ? 'scripts' : 'none',
+    words: [...new Set(text.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu))].join(' ').slice(0, MOST_WORDS),
     version,
     syncedAt,
     source,

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { PackFile } from '../../runner/schema/pack.ts';
+import type { PackFile, Snapshot } from '../../runner/schema/pack.ts';
 import { listTrialPaths, type TrialProps } from '../data/run-source.ts';
 import { slugOf } from '../data/slug.ts';
 import { openSnapshot, type SitePack, type SiteVersion } from './packs.ts';
@@ -17,7 +17,7 @@ export interface FileProps {
 }
 
 export type View =
-  | { kind: 'pack' | 'report'; props: VersionProps }
+  | { kind: 'pack' | 'report' | 'changes'; props: VersionProps }
   | { kind: 'file'; props: FileProps }
   | { kind: 'trial'; props: TrialProps };
 
@@ -41,6 +41,15 @@ export function listPages(pack: SitePack): { route: string; view: View; cacheKey
     );
     return [
       ...pair(version.root, version),
+      ...(findEarlier(pack, version)
+        ? [
+            {
+              route: `${version.root}changes/`,
+              view: { kind: 'changes', props: { pack, version, pinned: true } } as const,
+              cacheKey: pack.stamp,
+            },
+          ]
+        : []),
       ...trials.map(({ params, props, cacheKey }) => ({
         route: `${props.source.root}${params.scenario}/${params.i}/`,
         view: {
@@ -49,11 +58,13 @@ export function listPages(pack: SitePack): { route: string; view: View; cacheKey
         } as const,
         cacheKey,
       })),
-      ...openSnapshot(version).snapshot.files.map((file) => ({
-        route: fileRoute(version, file.path),
-        view: { kind: 'file', props: { version, file } } as const,
-        cacheKey: stamp,
-      })),
+      ...openSnapshot(version)
+        .snapshot.files.filter(({ path }) => listPagedFiles(version).has(path))
+        .map((file) => ({
+          route: fileRoute(version, file.path),
+          view: { kind: 'file', props: { version, file } } as const,
+          cacheKey: stamp,
+        })),
     ];
   });
   return [...pair(pack.route, pack.current), ...pages];
@@ -63,9 +74,31 @@ function isAbout(detail: string, { scenario, i }: TrialProps): boolean {
   return [' ', ':'].some((end) => detail.startsWith(`${scenario}, trial ${i}${end}`));
 }
 
-/** A path in a pack can be any text, so its page goes by a slug. */
-export function fileRoute({ root }: SiteVersion, path: string): string {
-  return `${root}files/${slugOf(path)}/`;
+export function findEarlier({ versions }: SitePack, { version }: SiteVersion): SiteVersion | undefined {
+  return versions[versions.findIndex((other) => other.version === version) + 1];
+}
+
+const paged = new WeakMap<Snapshot, Set<string>>();
+
+/** The files that have a page. A marketplace has thousands of others, which are served as plain text. */
+function listPagedFiles(version: SiteVersion): Set<string> {
+  const { snapshot } = openSnapshot(version);
+  const { files, readme, prompts, programs = [], scenarios, report, commands } = snapshot;
+  const chosen = (): (string | undefined)[] =>
+    // An earlier release's snapshot has no `commands`, and keeps its addresses.
+    !snapshot.kind || !commands
+      ? files.map(({ path }) => path)
+      : [readme, report.path, ...programs, ...[...prompts, ...scenarios].map(({ path }) => path)];
+  const paths = paged.get(snapshot) ?? new Set(chosen().filter((path) => path !== undefined));
+  paged.set(snapshot, paths);
+  return paths;
+}
+
+/** Its page, or else the file itself. A path in a pack can be any text, so its page goes by a slug. */
+export function fileRoute(version: SiteVersion, path: string): string {
+  const plain =
+    !listPagedFiles(version).has(path) && openSnapshot(version).snapshot.files.find((file) => file.path === path);
+  return plain ? rawRoute(version, plain) : `${version.root}files/${slugOf(path)}/`;
 }
 
 /** A stored name has one dot, before `txt` or `bin`, so no server takes it for a page. */

@@ -1,8 +1,6 @@
 import { formatCommand, plural } from '../../runner/common/units.ts';
-import type { AuditFinding, Snapshot } from '../../runner/schema/pack.ts';
+import type { AuditFinding, Findings, Snapshot } from '../../runner/schema/pack.ts';
 import { FINDING_NAMES } from '../../runner/schema/pack-words.ts';
-import { compareCounts } from '../../runner/stats/compare.ts';
-import type { RunSummary } from '../../runner/stats/summary.ts';
 import { formatCount } from '../../runner/wording/run.ts';
 import type { SearchDocument } from '../data/search-document.ts';
 import { describeBadge } from '../data/standing.ts';
@@ -33,32 +31,34 @@ export const SOURCE_WORDS = {
 
 export function describeKind(kind: string | undefined): string {
   if (kind === undefined) return 'Atlante pack';
-  return kind === 'skills' ? 'Skill repository' : 'Plugin';
+  return { skills: 'Skill repository', marketplace: 'Marketplace' }[kind] ?? 'Plugin';
 }
 
-export function describeContents({ kind, agents, skills, commands, scenarios }: SiteVersion): string {
-  const counts = Object.entries({ agent: agents, skill: skills, 'slash command': commands, scenario: scenarios });
+export function describeContents({ kind, plugins = [], agents, skills, commands, scenarios }: SiteVersion): string {
+  const counts = Object.entries({
+    plugin: plugins,
+    agent: agents,
+    skill: skills,
+    'slash command': commands,
+    scenario: scenarios,
+  });
   const parts = counts.flatMap(([noun, { length }]) => (length > 0 ? plural(length, noun) : []));
   return [describeKind(kind), parts.join(', ')].filter(Boolean).join(': ');
+}
+
+export const CODE_WORDS = { unasked: 'runs code unasked', scripts: 'has scripts', none: 'no code' };
+
+/** "not current": what must stand beside a report's rate, wherever that is shown. */
+export function listFlags(findings: Findings): string[] {
+  return FINDING_NAMES.filter((name) => findings[name].status === 'fails').map((name) => `not ${name}`);
 }
 
 /** A report that fails a finding is never green. */
 export function describePackBadge({ outline, findings, state }: SiteVersion): Badge {
   const badge = describeBadge(outline?.summary, 'self-reported');
   if (!outline) return { ...badge, message: STATE_WORDS[state].toLowerCase() };
-  const failed = FINDING_NAMES.filter((name) => findings[name].status === 'fails').map((name) => `not ${name}`);
+  const failed = listFlags(findings);
   return failed.length > 0 ? { ...badge, message: [badge.message, ...failed].join(', '), tone: 'fail' } : badge;
-}
-
-/** What the pack adds to an agent that lacks it, if its report says. */
-export function describeGain(summary: RunSummary): string | undefined {
-  const { without, mean } = summary;
-  const { difference, interval } = without ? compareCounts(without, summary) : { difference: null, interval: null };
-  if (!without || difference === null || !interval) return undefined;
-  const spell = (share: number): string => `${share < 0 ? '−' : '+'}${Math.round(Math.abs(share) * 100)}`;
-  const key = (['cost', 'tokens'] as const).find((name) => mean[name] && without[name]);
-  const price = key ? ` at ${((mean[key] ?? 0) / (without[key] ?? 1)).toFixed(2)}× the ${key}` : '';
-  return `${spell(difference)} points (${interval.map(spell).join(' to ')})${price}. Without it, ${formatCount(without)} passed.`;
 }
 
 export function describeForSearch({ name, route, current }: SitePack): SearchDocument {
@@ -67,8 +67,8 @@ export function describeForSearch({ name, route, current }: SitePack): SearchDoc
   return {
     kind: 'Pack',
     title: name,
-    detail: [current.description, current.version, result].filter(Boolean).join(' · '),
-    keywords: listKeywords(current),
+    detail: [current.description, current.version, result, ...listFlags(current.findings)].filter(Boolean).join(' · '),
+    keywords: `${listKeywords(current)} ${current.words}`,
     route,
   };
 }
@@ -78,14 +78,32 @@ export function listKeywords({ keywords, agents, skills, commands, scenarios }: 
 }
 
 /** How to install this very snapshot, as far as its source may be published. */
-export function describeInstall({ name, version, source, kind: sort }: Snapshot): { command: string; hint?: string } {
-  const { kind, location, commit, subfolder } = source;
+export function describeInstall({ name, version, source, offer, plugins, kind: sort }: Snapshot): {
+  command: string;
+  hint?: string;
+} {
+  const { kind, location, commit } = source;
+  const subfolder = [source.subfolder, offer?.folder].filter(Boolean).join('/');
+  // A host finds a marketplace only at the root of its repository.
+  if ((offer || plugins) && location && !source.subfolder && (kind === 'git' || kind === 'folder')) {
+    const add = formatCommand(['claude', 'plugin', 'marketplace', 'add', location.replace(/^git\+/, '')]);
+    const hint =
+      kind === 'git'
+        ? `This installs its latest commit, and this page shows ${commit?.slice(0, 12)}.`
+        : 'The path is relative to the project that built this site.';
+    return {
+      command: offer
+        ? `${add} && ${formatCommand(['claude', 'plugin', 'install', `${offer.plugin}@${offer.marketplace}`])}`
+        : add,
+      hint,
+    };
+  }
   const install = (spec: string, hint?: string): ReturnType<typeof describeInstall> => ({
     command: formatCommand(['npm', 'install', '--save-dev', spec]),
     hint,
   });
   const use =
-    sort === 'plugin'
+    sort !== 'skills'
       ? 'Then start your agent with --plugin-dir and its folder.'
       : 'Then copy its skills to where your agent looks for them.';
   if (sort && kind === 'git' && location)
@@ -98,7 +116,17 @@ export function describeInstall({ name, version, source, kind: sort }: Snapshot)
       command: formatCommand(['cp', '-R', location, 'path/to/your/project']),
       hint: `The first path is relative to the project that built this site. ${use}`,
     };
-  if (sort && kind === 'npm') return install(`${name}@${version}`, use);
+  if (sort && kind === 'npm') return install(offer?.parent ?? `${name}@${version}`, use);
+  if (sort && kind === 'tarball')
+    return {
+      command: formatCommand(['tar', '-xf', location ?? 'pack.tgz']),
+      hint: `Ask this site's owner for the tarball. ${use}`,
+    };
+  if (sort)
+    return {
+      command: 'cp -R path/to/the/pack path/to/your/project',
+      hint: `It is not published: ask this site's owner for a copy. ${use}`,
+    };
   if (kind === 'npm') return install(`${name}@${version}`);
   const path = subfolder ? `::path:${subfolder}` : '';
   if (kind === 'git' && location) return install(`${location}#${commit}${path}`, 'From npm 12, add --allow-git=root.');

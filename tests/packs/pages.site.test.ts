@@ -114,7 +114,13 @@ test('the list filters and sorts from its address, and never by pass rate', asyn
   const page = await site.open('packs/?host=opencode&model=acme%2Fsmall&sort=-name');
   const names = () => page.locator('tbody a.name').allInnerTexts();
   expect(await names()).toEqual(['v', 'report', NAME]);
-  expect(await page.locator('thead button').allInnerTexts()).toEqual(['Pack', 'Scenarios', 'Updated']);
+  expect(await page.locator('thead button').allInnerTexts()).toEqual([
+    'Pack',
+    'Self-reported gain',
+    'Scenarios',
+    'Tokens',
+    'Updated',
+  ]);
 
   await page.goto(`${site.url}packs/`);
   await page.getByLabel('Has a report').selectOption('no');

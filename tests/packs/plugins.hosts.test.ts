@@ -82,10 +82,11 @@ test.each([
     expect([kind, prompts.map(({ id }) => id)]).toEqual([pack.kind, ['audit']]);
     expect(files.filter(({ path }) => path.startsWith('.trialbook/'))).toEqual([]);
     const report = JSON.parse(readFileSync(join(reader.stored(name), version, 'report.json'), 'utf8'));
-    expect(report.without).toMatchObject({ passed: 0, graded: 1 });
+    expect(report.base.review).toMatchObject({ passed: 0, graded: 1 });
     const { json } = await reader.json(['packs', 'audit', name]);
     const statuses = Object.values(json.findings).map(({ status }) => status);
     expect(statuses, JSON.stringify(json)).toEqual(Array(4).fill('holds'));
+    expect(json.findings.reproduced.statement).toContain('2 of 2 trials');
     return reader;
   }
 
@@ -101,7 +102,8 @@ test.each([
   await author.git('add', '-A');
   await author.git('commit', '-qm', 'Publish');
   await author.git('clone', '-q', '--bare', '.', remote);
-  await read(`git+${pathToFileURL(remote)}`, pack.name, pack.version);
+  await author.git('--git-dir', remote, 'tag', 'v4');
+  await read(`git+${pathToFileURL(remote)}#v4`, pack.name, pack.kind === 'skills' ? '4.0.0' : pack.version);
 
   // On npm a pack goes by its package's name and version.
   const manifest = { name: `${pack.kind}-kit`, version: '3.0.0', files: ['.claude-plugin', 'skills', 'eval'] };

@@ -14,7 +14,7 @@ import { isForeign } from '../paths.ts';
 import { findManifestFault, type ManifestFault } from './manifest.ts';
 
 export const MANIFEST = '.claude-plugin/plugin.json';
-const MARKETPLACE = '.claude-plugin/marketplace.json';
+export const MARKETPLACE = '.claude-plugin/marketplace.json';
 export const PLUGIN_MANIFESTS = [MANIFEST, MARKETPLACE];
 
 const PROGRAM_MARKS = [

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { clip, decodeText, isBinary, unifyLineEnds } from '../../common/text.ts';
+import { clip, decodeText, estimateTokens, isBinary, unifyLineEnds } from '../../common/text.ts';
 import { findHostFiles, HOST_NAMES } from '../../hosts/registry.ts';
 import { createSkillFinder, isInstructions } from '../../rules/instruction-files.ts';
 import { type Block, type Part, readOutline } from '../../rules/outline.ts';
@@ -110,8 +110,4 @@ function listOwnLines({ head, end, blocks }: Part): Lines[] {
   return edges.flatMap((from, at): Lines[] =>
     at % 2 === 0 && from < (edges[at + 1] ?? 0) ? [[from, edges[at + 1] ?? 0]] : [],
   );
-}
-
-function estimateTokens(text: string): number {
-  return Math.ceil(text.length / 4);
 }

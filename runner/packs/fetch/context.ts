@@ -1,6 +1,6 @@
 import type { Workspace } from '../../sandbox/workspace.ts';
 import type { FileContent } from '../../schema/files.ts';
-import type { PackSource } from '../../schema/pack.ts';
+import type { PackSource, Snapshot } from '../../schema/pack.ts';
 import type { PackLimits } from '../limits.ts';
 
 export interface FetchContext {
@@ -19,4 +19,10 @@ export interface Fetched {
   source: PackSource;
   /** The name of its folder or repository. `source` leaves out a place that may not be published. */
   placeName?: string;
+  /** For a pack that names no version: its tag, or its commit. */
+  placeVersion?: string;
+  /** Set when a marketplace offers it. */
+  offer?: Snapshot['offer'];
+  /** Set for a marketplace. */
+  plugins?: Snapshot['plugins'];
 }

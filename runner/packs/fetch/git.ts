@@ -23,32 +23,37 @@ export async function fetchGit(source: GitSource, context: FetchContext): Promis
   const repository = workspace.createFolder();
   const git = openGit(repository, context);
   await git('init', '--quiet', '--template=');
-  const commit = await fetchCommit(git, source);
+  const ref = source.range === undefined ? (source.ref ?? 'HEAD') : await findTag(git, source.url, source.range);
+  const commit = await fetchCommit(git, source.url, ref);
   const tree = `${commit}:${source.subfolder ?? ''}`;
 
   const bounds = new Contents(limits);
-  const plain = new Set<string>();
   const listing = await git('ls-tree', '-r', '-l', '-z', tree);
-  for (const [, mode, bytes, path = ''] of listing.matchAll(/(\d+) blob \w+ +(\d+)\t([^\0]+)\0/g)) {
+  const paths = new Set<string>();
+  for (const [, bytes, path = ''] of listing.matchAll(/\d+ blob \w+ +(\d+)\t([^\0]+)\0/g)) {
     bounds.reserve(Number(bytes));
-    if (mode !== '120000') plain.add(path);
+    paths.add(path);
   }
-  const skip = (path: string): boolean => !plain.has(path) || path.includes('\\');
+  const skip = (path: string): boolean => !paths.has(path) || path.includes('\\');
   const { folder } = await exportCommit(workspace, repository, tree, { skip, raw: true });
+  const tagged = /^(refs\/tags\/)?v?\d+(\.\d+){0,2}(-[\w.-]+)?$/.test(ref) && !/^\d{7}/.test(ref);
+  const time = await git('show', '--no-patch', '--no-show-signature', '--format=%ct', commit);
   const location = publishAddress(source.url);
   return {
-    ...(await readFolder(folder, context)),
+    ...(await readFolder(folder, context, true)),
     source: { kind: 'git', location, commit, subfolder: source.subfolder },
     placeName: basename(source.subfolder ?? source.url),
+    placeVersion: tagged
+      ? ref
+      : `0.0.0-${new Date(Number(time) * 1000).toISOString().slice(0, 19).replace(/\D/g, '')}.g${commit.slice(0, 7)}`,
   };
 }
 
-async function fetchCommit(git: Git, { url, ref = 'HEAD', range }: GitSource): Promise<string> {
+async function fetchCommit(git: Git, url: string, wanted: string): Promise<string> {
   const fetch = (...args: string[]): Promise<string> =>
     git('fetch', '--quiet', '--no-tags', '--no-recurse-submodules', ...args);
   const resolve = (name: string): Promise<string> =>
     git('rev-parse', '--verify', '--end-of-options', `${name}^{commit}`);
-  const wanted = range === undefined ? ref : await findTag(git, url, range);
   try {
     await fetch('--depth=1', '--', url, wanted);
     return await resolve('FETCH_HEAD');

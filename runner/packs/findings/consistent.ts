@@ -5,7 +5,7 @@ import type { CheckResult } from '../../schema/check-result.ts';
 import { isScored } from '../../schema/check-result.ts';
 import { canonicalJson } from '../../schema/fingerprint.ts';
 import type { AuditFinding } from '../../schema/pack.ts';
-import { isFinished, listTrials, type Report, type ScenarioReport } from '../../schema/report.ts';
+import { findBaseReport, isFinished, listTrials, type Report, type ScenarioReport } from '../../schema/report.ts';
 import type { StoredCheck } from '../../schema/stored-scenario.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { fitsRedacted } from '../../secrets/hide.ts';
@@ -17,9 +17,30 @@ import { conclude, createFinding, nameTrial, type Objections } from './finding.t
 const TOLERANCE = 0.00051;
 
 /** Whether the report's claims follow from its own trials. `shipped` has the checks of each of the pack's scenarios. */
-export function findConsistent(report: Report, shipped: Map<string, StoredCheck[]>): AuditFinding {
+export function findConsistent(report: Report, shipped: Map<string, StoredCheck[]>, faults: string[]): AuditFinding {
   const trials = listTrials(report);
   if (trials.length === 0) return createFinding('unknown', 'The report lists no trial to recompute its rates from.');
+  const found = checkTrials(report, shipped);
+  const base = findBaseReport(report);
+  const others = base ? checkTrials(base, shipped) : { faults: [], doubts: [] };
+  for (const key of ['faults', 'doubts'] as const)
+    found[key].push(...others[key].map((text) => `Without the pack: ${text}`));
+  const listTasks = ({ scenarios }: Report): string =>
+    canonicalJson(
+      Object.fromEntries(Object.entries(scenarios).map(([name, { fingerprints }]) => [name, fingerprints ?? null])),
+    );
+  if (base && listTasks(base) !== listTasks(report))
+    found.faults.push('The trials without the pack are of other scenarios.');
+  if (found.faults.length === 0 && isFinished(report)) found.faults.push(...faults);
+  return conclude(found, {
+    holds: `The verdicts and rates that it claims follow from its ${plural(trials.length, 'trial')} and their checks.`,
+    fails: 'What the report claims does not follow from its trials and the shipped checks.',
+    unknown: "Its rates follow from the trials that it lists, but some of the run's trials are missing.",
+  });
+}
+
+function checkTrials(report: Report, shipped: Map<string, StoredCheck[]>): Objections {
+  const trials = listTrials(report);
   const hasChecks = trials.some(({ checks }) => checks);
   const found: Objections = { faults: [], doubts: [] };
   for (const [name, scenario] of Object.entries(report.scenarios)) {
@@ -47,11 +68,7 @@ export function findConsistent(report: Report, shipped: Map<string, StoredCheck[
       `${plural(worked.length, 'trial')} left changes, and ended as an outage that nothing here can confirm.`,
     );
   if (!hasChecks) found.doubts.push('No trial lists the results of its checks.');
-  return conclude(found, {
-    holds: `The verdicts and rates that it claims follow from its ${plural(trials.length, 'trial')} and their checks.`,
-    fails: 'What the report claims does not follow from its trials and the shipped checks.',
-    unknown: "Its rates follow from the trials that it lists, but some of the run's trials are missing.",
-  });
+  return found;
 }
 
 function checkClaims(scenario: ScenarioReport): string[] {
@@ -99,6 +116,8 @@ function checkVerdict({ verdict, checks = [], diff, cutShort, fault }: Trial, is
   }
   const excused = checks.find(isExcusedWrongly);
   if (excused) return `reports that check ${excused.index + 1} did not apply, with nothing to show it`;
+  const renamed = checks.find(({ verdict: own, evidence }) => own === 'error' && !isAtlante && !evidence.cause);
+  if (renamed) return `reports that check ${renamed.index + 1} could not run, with no cause`;
   const belied = checks.find(isBelied);
   if (belied) return `is reported as passing check ${belied.index + 1}, but that check's evidence shows a failure`;
   const decided = decideVerdict(checks).verdict;

@@ -21,8 +21,13 @@ export interface Shipped {
 const UNREADABLE = 'Some of the scenarios that the pack ships cannot be read.';
 const PARTS = { fixture: 'fixture', task: 'task', checks: 'checks or hidden files' } as const;
 
-/** `edited` is the files of the run's harness that the pack now has otherwise. */
-export function listFindings(report: Report | undefined, shipped: Shipped, edited: string[] = []): Findings {
+/** `edited` is the files of the run's harness that the pack now has otherwise. `faults` are those of its evidence. */
+export function listFindings(
+  report: Report | undefined,
+  shipped: Shipped,
+  edited: string[] = [],
+  faults: string[] = [],
+): Findings {
   if (!report) {
     const none = createFinding('unknown', 'There is no readable report.');
     return { consistent: none, complete: none, current: none, reproduced: none };
@@ -32,7 +37,7 @@ export function listFindings(report: Report | undefined, shipped: Shipped, edite
     isByAtlante(report) ? Array.isArray(readReportDiff(diff, report.meta.host)) : patch,
   );
   return {
-    consistent: findConsistent(report, checks),
+    consistent: findConsistent(report, checks, faults),
     complete: findComplete(report, shipped),
     current: findCurrent(report, shipped, edited),
     reproduced: createFinding(

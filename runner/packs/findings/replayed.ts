@@ -12,7 +12,7 @@ import { type Comparison, describeDifference } from './comparison.ts';
 import { compareDiff } from './replayed-diff.ts';
 
 /** `verdict` is the reported one. */
-export type Replayed = Comparison & { scenario: string; i: number; verdict: Verdict };
+export type Replayed = Comparison & { scenario: string; i: number; verdict: Verdict; isBase?: boolean };
 
 /** Replays one reported trial, and holds the result against the report. */
 export async function auditTrial(

@@ -21,7 +21,7 @@ export async function run(reference: string, flags: AttachOptions): Promise<numb
     ? 'Read the transcripts before you publish.'
     : 'Transcripts were left out. Add --transcripts to include them.';
   print(
-    styled('bold', `Attached run ${report.runId} to ${project.pack?.name}`),
+    styled('bold', `Attached run ${report.runId} to ${project.pack?.name ?? [...written.keys()][0]}`),
     ...formatSelfReported(report),
     '',
     ...formatTable(

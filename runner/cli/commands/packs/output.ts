@@ -3,6 +3,7 @@ import type { Findings } from '../../../schema/pack.ts';
 import { FINDING_NAMES, STATUS_WORDS } from '../../../schema/pack-words.ts';
 import type { Report } from '../../../schema/report.ts';
 import { summarizeRun } from '../../../stats/summarize.ts';
+import { describeGain } from '../../../wording/gain.ts';
 import { describeUngraded, formatCount, formatRate } from '../../../wording/run.ts';
 import { SCRIPTED_NOTICE } from '../../../wording/verdicts.ts';
 import { type Line, styled } from '../../terminal.ts';
@@ -16,6 +17,7 @@ export function formatSelfReported(report: Report): Line[] {
   const facts = [counts.join(', '), clip(summary.host, 40), clip(summary.model, 60), summary.startedAt.slice(0, 10)];
   return [
     `  Self-reported: ${facts.join(' · ')}`,
+    ...(summary.without ? [`  Gain: ${describeGain(summary) ?? 'no trial was graded on one side.'}`] : []),
     ...(summary.scripted ? [styled('yellow', `  ${SCRIPTED_NOTICE}`)] : []),
   ];
 }

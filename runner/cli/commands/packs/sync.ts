@@ -1,3 +1,6 @@
+import { readSources } from '../../../authoring/import/find.ts';
+import { countScenarios } from '../../../authoring/import/source.ts';
+import { attempt } from '../../../common/attempt.ts';
 import { formatBytes, plural } from '../../../common/units.ts';
 import { type Synced, type SyncOptions, syncPacks } from '../../../packs/sync.ts';
 import { loadProject } from '../../../project/load.ts';
@@ -17,6 +20,8 @@ export function run(): Promise<number> {
     sweepProject(project);
     const options: SyncOptions = {
       signal,
+      countCases: (pack) =>
+        sum((attempt([], () => readSources(pack, pack)) ?? []).flatMap(({ drafts }) => drafts.map(countScenarios))),
       onStart: (entry, index) => inform(styled('dim', `[${index + 1}/${project.packs.length}] Fetching ${entry}`)),
       onSynced: printSynced,
       onProblem: (problem) => printDiagnostics([problem]),
@@ -37,13 +42,15 @@ function printSynced({ snapshot, outcome, report, findings, warnings }: Synced):
   const { state, explanation } = snapshot.report;
   const size = `${plural(files.length, 'file')}, ${formatBytes(sum(files.map(({ bytes }) => bytes)))}`;
   printDiagnostics(warnings);
+  // A marketplace may have a hundred plugins, most with nothing to say.
+  const isQuiet = snapshot.offer?.pack !== undefined && state === 'undeclared';
   print(
     [styled('bold', `${name}@${version}`), ` ${outcome}`, styled('dim', ` (${size})`)],
-    ...(explanation
+    ...(explanation && !isQuiet
       ? [styled('yellow', `  ${state === 'unfinished' ? 'Unfinished report' : 'No report'}: ${explanation}`)]
       : []),
     ...(report ? [...formatSelfReported(report), ...formatFindings(findings)] : []),
     ...notes.map((note) => styled('yellow', `  Note: ${note}`)),
-    '',
+    ...(isQuiet ? [] : ['']),
   );
 }
