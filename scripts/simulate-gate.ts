@@ -49,7 +49,7 @@ export function simulateFixedVerdict(scenarios: Truth[], conditions: FixedCondit
 }
 
 /** What the product makes of a simulated experiment, once it is stored. */
-export function compare(
+function compare(
   scenarios: Truth[],
   results: JobResult[],
   kind: string,
