@@ -226,3 +226,40 @@ test('a message that quotes code, or a test that wants a value it never names, g
   ]);
   expect(stderr).toMatch(/prompt-gives-fix.*Number\.isFinite.*prompt-lacks-name.*not finite/s);
 });
+
+test('every part of the test script is kept, and a fix may add source under src/spec or edit package.json', async () => {
+  const scripts = {
+    test: 'npm run unit && npm run rest',
+    unit: 'node --test test/*.js',
+    rest: 'node --test integration/*.js',
+  };
+  const manifest = JSON.stringify({ scripts, imports: { '#double': './src/spec/double.js' } });
+  const agent = `mkdir -p src/spec; echo 'module.exports = (n) => 2 * n' > src/spec/double.js; echo '${manifest}' > package.json
+    echo 'exports.double = require("#double")' >> m.js
+    if [ $TRIALBOOK_TRIAL = 1 ]; then echo 'exports.third = 0' >> m.js; sed -i.old 's/!/!!/' integration/none.js; fi`;
+  const files = { 'package.json': { scripts }, 'integration/none.js': testOf('has no third', "!('third' in m)") };
+  const { grade } = await mine([start(files), fix()], { agent });
+  expect((await grade(2)).map(({ verdict }) => verdict)).toEqual(['pass', 'fail']);
+});
+
+test("the tests that pytest's own settings select are kept", async () => {
+  const source = (body) => `def double(n):\n    """\n    >>> double(2)\n    4\n    """\n    return ${body}\n`;
+  const { project } = await mine(
+    [
+      [
+        'Start',
+        {
+          'pytest.ini': '[pytest]\naddopts = -v --doctest-modules\npython_files = check_*.py test_*.py\n',
+          'm.py': source('n + 2'),
+          'check_m.py': 'def test_old():\n    pass\n',
+        },
+      ],
+      [
+        'Double any number',
+        { 'm.py': source('n * 2'), 'test_m.py': 'import m\ndef test_new():\n    assert m.double(5) == 10\n' },
+      ],
+    ],
+    { flags: ['--test', process.platform === 'linux' ? '/usr/bin/pytest-3' : 'pytest'] },
+  );
+  expect(project.read('eval/task.hidden/passing-tests.txt')).toMatch(/^check_m\.py::.*test_old\nm\.py::.*double\n$/);
+});

@@ -199,7 +199,7 @@ function describeCheck(commit: Commit, suite: FoundSuite, { fixes, keeps }: Proo
   };
 }
 
-function warnOfGaps({ runner }: FoundSuite, { late }: Proof, at: { file: string }): Diagnostic[] {
+function warnOfGaps({ runner, others = [] }: FoundSuite, { late }: Proof, at: { file: string }): Diagnostic[] {
   const unnamed = warning(
     'tests-not-named',
     'The test runner is not one whose report Trialbook reads, so only its exit code counts.',
@@ -211,5 +211,14 @@ function warnOfGaps({ runner }: FoundSuite, { late }: Proof, at: { file: string 
   const left = warning('tests-left-out', `Tests that hang or are slow are left out: ${formatList(late)}`, {
     next: 'If a change could break them, check them with a "command" check.',
   });
-  return [...(runner === 'exit' ? [unnamed] : []), ...(late.length > 0 ? [left] : [])];
+  const unrun = warning(
+    'tests-left-out',
+    `Only the tests that ${runner} runs are checked, and not those of ${formatList(others)}.`,
+    { next: 'Add a "command" check for them.' },
+  );
+  return [
+    ...(others.length > 0 ? [unrun] : []),
+    ...(runner === 'exit' ? [unnamed] : []),
+    ...(late.length > 0 ? [left] : []),
+  ];
 }

@@ -98,7 +98,11 @@ export class Prover {
 
   /** The tests that pass outside the files that were repeated. Those that are new to this prover must pass twice. */
   async #runOthers(subject: Subject): Promise<string[]> {
-    const others = subject.all.filter((file) => !subject.own.includes(file));
+    const { suite, all, own } = subject;
+    const { collect } = RUNNERS[suite.runner];
+    const listed =
+      collect && (await subject.run([...suite.run, ...collect], findTimeLimit(suite))).stdout.match(/^\S.*?(?=::)/gm);
+    const others = [...new Set([...all, ...(listed ?? [])])].filter((file) => !own.includes(file));
     const passed = [...(await this.#run(subject, others)).tests].flatMap(([test, result]) => (result ? test : []));
     const again = await this.#run(subject, listTestFiles(passed.filter((test) => !this.#passed.has(test))));
     for (const test of passed.filter((name) => again.tests.get(name))) this.#passed.add(test);

@@ -12,6 +12,8 @@ import type { Toolchain } from './toolchain.ts';
 export interface FoundSuite extends Suite {
   /** What the runner can be given, of these paths. */
   pickFiles(paths: string[]): string[];
+  /** The other runners that the command starts. */
+  others?: string[];
 }
 
 const SETS_VARIABLE = /^\w+=|^(cross-)?env$/;
@@ -42,10 +44,10 @@ export function findSuite({ test = [], scripts = {}, launcher }: Toolchain, path
   const { runner, start, args, at } = call;
   if (RUNNERS[runner].takes === 'all') return { runner, ...whole, run: [...start, ...args] };
 
-  const isSelection = (word: string, index: number): boolean =>
+  const isSelection = (word: string, index: number, words: string[] = args): boolean =>
     !word.startsWith('-') &&
-    !LOADS.test(args[index - 1] ?? '') &&
-    !REPORTS_TO.test(args[index - 1] ?? '') &&
+    !LOADS.test(words[index - 1] ?? '') &&
+    !REPORTS_TO.test(words[index - 1] ?? '') &&
     (/[*$`]|\.\.\.$/.test(word) || paths.some((path) => isWithin(normalizePath(word) || path, path)));
   const options = args.filter(
     (word, index) =>
@@ -54,7 +56,7 @@ export function findSuite({ test = [], scripts = {}, launcher }: Toolchain, path
       !REPORTS_TO.test(word) &&
       !(REPORTS_TO.test(args[index - 1] ?? '') && !word.startsWith('-')),
   );
-  const selection = args.filter(isSelection);
+  const selections = found.flatMap((other) => (other.runner === runner ? [other.args.filter(isSelection)] : []));
   const builds = commands
     .slice(0, at)
     .filter(
@@ -66,8 +68,9 @@ export function findSuite({ test = [], scripts = {}, launcher }: Toolchain, path
     runner,
     run: [...start, ...options],
     build: builds.length > 0 ? ['sh', '-c', script] : undefined,
+    others: found.flatMap((other) => (other.runner === runner ? [] : other.runner)),
     pickFiles(given) {
-      const cases = new Set(listCases(runner, selection, paths));
+      const cases = new Set(selections.flatMap((selection) => listCases(runner, selection, paths)));
       return [...new Set(given.filter((path) => cases.has(path)).map((path) => toTarget(runner, path)))];
     },
   };
@@ -82,12 +85,12 @@ function listCases(runner: RunnerName, selection: string[], paths: string[]): st
       .map(normalizePath)
       .some((word) => (isGlob(word) ? matchesGlob(word, path) : word === '' || isWithin(word, path)));
   const selected = paths.filter((path) => (isPlain ? selects(path) : isTestPath(path)));
-  if (runner === 'pytest') return selected.filter((path) => /(^|\/)(test_[^/]+|[^/]+_test)\.py$/.test(path));
+  if (runner === 'pytest') return selected.filter((path) => /(^|\/)(test_[^/]+|[^/]+_test|tests)\.py$/.test(path));
   const scripts = selected.filter((path) => SCRIPT.test(path) && !path.includes('node_modules/'));
   // These two pass over a file that their own settings do not select.
   if (RUNNERS[runner].takes === 'several') return scripts;
   const named = scripts.filter((path) => NAMED_AS_TEST.test(path));
-  const others = scripts.filter((path) => !HELPER.test(path) && isTestPath(path));
+  const others = scripts.filter((path) => !HELPER.test(path) && (isPlain || isTestPath(path)));
   return named.length > others.length / 2 ? named : others;
 }
 

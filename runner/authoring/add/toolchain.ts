@@ -38,13 +38,14 @@ export async function findToolchain(root: string, commit: string): Promise<Toolc
     some: (pattern) => paths.some((path) => pattern.test(path)),
     read: async (path) => (paths.includes(path) ? readGit(root, ['cat-file', 'blob', `${commit}:./${path}`]) : ''),
   };
-  const found = [findCompiled(files), await findNode(files), await findPython(files)];
+  const found = [await findCompiled(files), await findNode(files), await findPython(files)];
   return found.find((toolchain) => toolchain?.test) ?? found.find(Boolean) ?? {};
 }
 
-function findCompiled({ has }: Files): Toolchain | undefined {
+async function findCompiled({ has, read }: Files): Promise<Toolchain | undefined> {
   if (has('go.mod')) return { setup: ['go', 'mod', 'download'], test: ['go', 'test', './...'] };
-  return has('Cargo.toml') ? { setup: ['cargo', 'fetch'], test: ['cargo', 'test'] } : undefined;
+  const members = /^\[workspace\]/m.test(await read('Cargo.toml')) ? ['--workspace'] : [];
+  return has('Cargo.toml') ? { setup: ['cargo', 'fetch'], test: ['cargo', 'test', ...members] } : undefined;
 }
 
 async function findNode({ has, read }: Files): Promise<Toolchain | undefined> {
@@ -71,7 +72,7 @@ async function findNode({ has, read }: Files): Promise<Toolchain | undefined> {
 }
 
 async function findPython({ has, some, read }: Files): Promise<Toolchain | undefined> {
-  if (!some(/(^|\/)(test_[^/]+|[^/]+_test)\.py$/)) return undefined;
+  if (!some(/(^|\/)(test_[^/]+|[^/]+_test|tests)\.py$/)) return undefined;
   const test = ['.venv/bin/python', '-m', 'pytest'];
   const text = await read('pyproject.toml');
   const manifest = fields(ignoreFailure(() => parseToml(text)));

@@ -18,6 +18,8 @@ interface Runner {
   takes: 'each' | 'several' | 'all';
   /** What follows the check's own command, before the files. */
   flags(report: string): string[];
+  /** What makes it print `<file>::<name>` for each test that its own settings select. */
+  collect?: string[];
   /** `printed` is the runner's stdout. */
   read(report: string, printed: string): Reported[] | Promise<Reported[]>;
 }
@@ -68,6 +70,7 @@ export const RUNNERS: Record<RunnerName, Runner> = {
   },
   pytest: {
     takes: 'each',
+    collect: ['--collect-only', '--verbosity=-1'],
     flags: (report) => ['--maxfail=0', `--junitxml=${report}`],
     read: (report) => readJunit(report, 'class'),
   },
@@ -92,6 +95,7 @@ async function readJunit(report: string, namedBy: 'suites' | 'class'): Promise<R
     attributesGroupName: '$',
     isArray: (name: string, _path: unknown, _leaf: boolean, isAttribute: boolean) => !isAttribute && name !== '$',
     stopNodes: ['*.failure', '*.error', '*.system-out', '*.system-err'],
+    htmlEntities: true,
     processEntities: { maxTotalExpansions: report.length },
   };
   const visit = (node: Fields, above: string[]): Reported[] => [

@@ -10,9 +10,9 @@ import { type CheckContext, type Finding, LISTED, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
 import { common } from '../keys.ts';
 import { gradeUnstarted, keepOutput } from '../programs.ts';
-import { shapesTests } from '../tests/paths.ts';
+import { changesTestSettings, shapesTests } from '../tests/paths.ts';
 import { listTestFiles, runTests, type TestRun } from '../tests/run.ts';
-import { RUNNER_NAMES } from '../tests/runners.ts';
+import { RUNNER_NAMES, RUNNERS } from '../tests/runners.ts';
 
 /** How often a test of `keeps` may be run. A suite is too large for each of its tests to have been shown steady. */
 const TRIES = 3;
@@ -51,7 +51,14 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
         .split('\n')
         .flatMap((line) => line.trim() || [])
     : [];
-  const isRestored = (path: string): boolean => shapesTests(path) && !mayChange.some((glob) => matchesGlob(glob, path));
+  // A Python module may hold its own tests.
+  const named = new Set(check.runner === 'pytest' ? [] : listTestFiles([...fixes, ...kept]));
+  const runsScripts = check.build !== undefined || RUNNERS[check.runner].takes === 'all';
+  const isRestored = (path: string): boolean => {
+    if (!(shapesTests(path) || named.has(path)) || mayChange.some((glob) => matchesGlob(glob, path))) return false;
+    const pair = context.diff.pairs.find((one) => one.path === path);
+    return !pair || changesTestSettings(pair, runsScripts);
+  };
   return context.withRestored(isRestored, async () => {
     const runs: TestRun[] = [];
     const listUnmet = (names: string[]): string[] => names.filter((name) => !runs.some(({ tests }) => tests.get(name)));
