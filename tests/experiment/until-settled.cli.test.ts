@@ -48,7 +48,7 @@ test('at a cap it says what is known and what more would cost, and --resume take
   ]);
   expect((await project.run(['eval', '--resume', 'latest', '--margin', '0.3'])).stderr).toContain('the margin changed');
 
-  const { stdout, exitCode } = await project.run(['eval', '--resume', 'latest', '--max-sessions', '100']);
+  const { stdout, exitCode } = await project.run(['eval', '--resume', 'latest', '--max-sessions', '100', '-j', '1']);
   expect([exitCode, stdout.split('\n')[0]]).toEqual([
     0,
     'No worse (within 10 points), and 41% cheaper, after 42 sessions',
@@ -56,7 +56,7 @@ test('at a cap it says what is known and what more would cost, and --resume take
   expect(stdout).toContain('about the average pass rate');
   expect(stdout).toContain('Rate (descriptive)');
   expect((await project.json(['eval', '--resume', 'latest'])).json.experiment).toMatchObject({
-    sessions: 44,
+    sessions: 42,
     stoppedBecause: 'settled',
   });
 });

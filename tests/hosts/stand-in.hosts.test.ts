@@ -202,7 +202,7 @@ test('listInstalledHosts gives the supported hosts on PATH', async () => {
 
   const { stdout } = await createProject().exec(
     process.execPath,
-    ['--input-type=module', '--eval', script, `${REPOSITORY}/runner/hosts/installed.ts`],
+    ['--input-type=module', '--eval', script, `${REPOSITORY}/runner/hosts/find-installed.ts`],
     { env: { PATH: `${old}:${OPENCODE_2.env().PATH}` } },
   );
   expect(JSON.parse(stdout)).toEqual([{ name: 'opencode', version: '2.2.5' }]);
