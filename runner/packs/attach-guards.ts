@@ -55,7 +55,7 @@ export function checkDestination(
     refuse(path, 'exists, and is not a report');
   }
   const isOurs = ({ name }: { name: string }): boolean =>
-    ['harness', 'trials', KEEP_BYTES[0], '.DS_Store'].includes(name);
+    ['harness', 'trials', 'base', KEEP_BYTES[0], '.DS_Store'].includes(name);
   if (inspect(join(root, evidence))?.isFile() || !listFolder(join(root, evidence)).every(isOurs)) {
     refuse(evidence, 'holds something other than the evidence of a report');
   }
