@@ -50,7 +50,7 @@ test("a pack's pages show its prompts as text, the code that a host would start,
   expect(await readTexts(page, '#readme .prose a[href*="/files/eval-review"]')).toEqual(['the case']);
   expect(await page.locator('#readme .prose a').count()).toBe(1);
   expect((await readTexts(page, '#commands')).join()).toMatch(
-    /\.opencode\/plugins\/x\.js a host may run code from it.*Unknown for ghost/,
+    /a host may run code from it \S+\.opencode\/plugins\/x\.js.*Unknown for ghost/,
   );
   expect(await readTexts(await site.open(`packs/${NAME}/v/1.0.0/report/review/1/`), '.objection')).toEqual([
     expect.stringContaining('its checks give fail'),

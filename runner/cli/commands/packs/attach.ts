@@ -1,6 +1,6 @@
 import { formatBytes, plural } from '../../../common/units.ts';
-import { type AttachOptions, attachRun } from '../../../packs/attach.ts';
-import { previewShipping } from '../../../packs/shipping.ts';
+import { type AttachOptions, attachRun } from '../../../packs/attach/attach.ts';
+import { previewShipping } from '../../../packs/attach/shipping.ts';
 import { loadProject } from '../../../project/load.ts';
 import { sum } from '../../../stats/interval.ts';
 import { runsFolder } from '../../../store/runs.ts';

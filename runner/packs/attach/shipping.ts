@@ -1,19 +1,19 @@
 import { relative } from 'node:path';
-import { type Diagnostic, warning } from '../common/diagnostic.ts';
-import { formatList } from '../common/units.ts';
-import { listDocuments } from '../project/scenario.ts';
-import type { Project } from '../project/types.ts';
-import { Workspace } from '../sandbox/workspace.ts';
-import type { FileContent } from '../schema/files.ts';
-import { type Findings, hasReport } from '../schema/pack.ts';
-import { readPackInputs } from '../trial/inputs.ts';
+import { type Diagnostic, warning } from '../../common/diagnostic.ts';
+import { formatList } from '../../common/units.ts';
+import { listDocuments } from '../../project/scenario.ts';
+import type { Project } from '../../project/types.ts';
+import { Workspace } from '../../sandbox/workspace.ts';
+import type { FileContent } from '../../schema/files.ts';
+import { type Findings, hasReport } from '../../schema/pack.ts';
+import { readPackInputs } from '../../trial/inputs.ts';
+import { PackFailure } from '../failure.ts';
+import { listPacked, readFolder } from '../fetch/folder.ts';
+import { PACK_LIMITS } from '../limits.ts';
+import { findKind } from '../manifest.ts';
+import { describePlugin } from '../plugin.ts';
+import { describeScenario, examinePack } from '../snapshot.ts';
 import type { Attachment } from './attach.ts';
-import { PackFailure } from './failure.ts';
-import { listPacked, readFolder } from './fetch/folder.ts';
-import { PACK_LIMITS } from './limits.ts';
-import { findKind } from './manifest.ts';
-import { describePlugin } from './plugin.ts';
-import { describeScenario, examinePack } from './snapshot.ts';
 
 /** Looks at the pack as `npm pack` would ship it: what would be missing, and what a sync would find. */
 export async function previewShipping(

@@ -1,20 +1,20 @@
 import { readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { error, InputError } from '../common/diagnostic.ts';
-import { matchesGlob } from '../common/glob.ts';
-import { isWithin, normalizePath } from '../common/safe-path.ts';
-import { decodeText } from '../common/text.ts';
-import { formatList, plural } from '../common/units.ts';
-import { findLink, inspect, listFolder } from '../disk/disk.ts';
-import { findText } from '../document/json-node.ts';
-import { createChecksFileTest } from '../project/answers.ts';
-import type { Project, Scenario } from '../project/types.ts';
-import { hasOwnHarness, isAdaptive, isVariant } from '../schema/membership.ts';
-import type { Report } from '../schema/report.ts';
-import { summarizeRun } from '../stats/summarize.ts';
-import { KEEP_BYTES } from '../store/pack-writer.ts';
-import { listSettlingSlots } from '../store/slots.ts';
-import { explainUnfinished } from './report.ts';
+import { error, InputError } from '../../common/diagnostic.ts';
+import { matchesGlob } from '../../common/glob.ts';
+import { isWithin, normalizePath } from '../../common/safe-path.ts';
+import { decodeText } from '../../common/text.ts';
+import { formatList, plural } from '../../common/units.ts';
+import { findLink, inspect, listFolder } from '../../disk/disk.ts';
+import { findText } from '../../document/json-node.ts';
+import { createChecksFileTest } from '../../project/answers.ts';
+import type { Project, Scenario } from '../../project/types.ts';
+import { hasOwnHarness, isAdaptive, isVariant } from '../../schema/membership.ts';
+import type { Report } from '../../schema/report.ts';
+import { summarizeRun } from '../../stats/summarize.ts';
+import { KEEP_BYTES } from '../../store/pack-writer.ts';
+import { listSettlingSlots } from '../../store/slots.ts';
+import { explainUnfinished } from '../report.ts';
 
 export function findReportPath({ pack, root, sources, settings }: Project): string {
   const report = pack ? pack.report : findText(settings, ['eval', 'report']);
