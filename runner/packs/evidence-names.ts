@@ -5,8 +5,11 @@ import type { Trial } from '../schema/trial.ts';
 
 /** Every mention of a file of evidence in a report. They are the report's own objects, for the caller to rename. */
 export function listMentions(report: Report): StoredFile[] {
-  const trials = [...listTrials(report), ...listTrials({ scenarios: report.base ?? {} })];
-  return [...(report.harness?.files ?? []), ...trials.flatMap(listTrialMentions)];
+  return [...(report.harness?.files ?? []), ...listTrialsWithBase(report).flatMap(listTrialMentions)];
+}
+
+export function listTrialsWithBase(report: Report): Trial[] {
+  return [...listTrials(report), ...listTrials({ scenarios: report.base ?? {} })];
 }
 
 export function listTrialMentions({ patch, transcript, answer, files = [], checks = [] }: Trial): StoredFile[] {

@@ -7,7 +7,7 @@ import { FORMAT_VERSION } from '../schema/trial.ts';
 import { tryReading } from '../store/packs.ts';
 import { readStored } from '../store/read-json.ts';
 import { storedReportSchema } from '../store/versions/pairs.ts';
-import { listMentions, listTrialMentions } from './evidence-names.ts';
+import { listMentions, listTrialMentions, listTrialsWithBase } from './evidence-names.ts';
 import { PACK_LIMITS } from './limits.ts';
 
 export interface PackReport {
@@ -67,8 +67,7 @@ export function readPackReport(folder: string, path: string | undefined, files: 
 function checkEvidence(report: Report, folder: string, shipped: string[]): string[] {
   const findHome = (path: string): string[] =>
     /^.*\.evidence\/(base\/)?trials\/[^/]+\/[^/]+\//.exec(path)?.slice(0, 1) ?? [];
-  const trials = [...listTrials(report), ...listTrials({ scenarios: report.base ?? {} })];
-  const homes = trials.flatMap((trial) => [
+  const homes = listTrialsWithBase(report).flatMap((trial) => [
     ...new Set(listTrialMentions(trial).flatMap(({ file }) => findHome(posix.join(folder, file)))),
   ]);
   const used = new Set(homes);
