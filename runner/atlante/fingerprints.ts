@@ -1,4 +1,4 @@
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import type { JsonNode } from '../document/json-node.ts';
 import { findNode, findText, membersOf, omitKeys } from '../document/json-node.ts';
 import { fingerprint } from '../schema/fingerprint.ts';
@@ -25,14 +25,14 @@ export function fingerprintSources({ resolver, document }: Sources): string {
   const known = new Map<string, string>();
 
   const digestTarget = (locator: JsonNode, facet: string): unknown => {
-    const folder = attempt([], () => resolver.find(locator));
+    const folder = collectErrors([], () => resolver.find(locator));
     if (folder?.kind !== 'folder') return locator.value;
     const key = `${facet}:${folder.path}`;
     if (!known.has(key)) {
       // A cycle is refused elsewhere. Here it only must not loop.
       known.set(key, '');
       const read = (name: string): JsonNode => resolver.readDocument(folder, name, locator.at);
-      const content = attempt([], () => {
+      const content = collectErrors([], () => {
         if (facet === '$template') {
           return [digest(read('template.jsonc'), true), resolver.readText(folder, 'template.md', locator.at)];
         }

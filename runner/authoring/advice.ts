@@ -1,4 +1,4 @@
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import { plural } from '../common/units.ts';
 import type { Project } from '../project/types.ts';
 import { sum } from '../stats/interval.ts';
@@ -10,7 +10,7 @@ const COMMITS_READ = 20;
 
 /** The commands that would make scenarios of what the project already has, each with what it does. */
 export async function adviseStart(project: Project): Promise<[command: string, effect: string][]> {
-  const suites = attempt([], () => readSources(project.root, project.root)) ?? [];
+  const suites = collectErrors([], () => readSources(project.root, project.root)) ?? [];
   const count = sum(suites.flatMap(({ drafts }) => drafts.map(countScenarios)));
   if (count > 0)
     return [['trialbook import .', `makes scenarios of the ${plural(count, 'case')} that the project has`]];

@@ -1,18 +1,22 @@
-import { z } from 'zod';
-
 // What a host prints varies with its version, so it is read leniently: a field of the wrong type is an absent one.
 
 export type Fields = Record<string, unknown>;
 
-const lenient = <Output>(schema: z.ZodType<Output>, absent: () => Output): ((value: unknown) => Output) => {
-  const parser = schema.catch(absent);
-  return (value) => parser.parse(value);
-};
+export function asFields(value: unknown): Fields | undefined {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) ? (value as Fields) : undefined;
+}
 
-export const asFields = lenient<Fields | undefined>(z.record(z.string(), z.unknown()), () => undefined);
-export const list = lenient(z.array(z.unknown()), () => []);
-export const string = lenient<string | undefined>(z.string().min(1), () => undefined);
-export const number = lenient<number | undefined>(z.number().min(0), () => undefined);
+export function list(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function string(value: unknown): string | undefined {
+  return typeof value === 'string' && value !== '' ? value : undefined;
+}
+
+export function number(value: unknown): number | undefined {
+  return typeof value === 'number' && value >= 0 && value < Number.POSITIVE_INFINITY ? value : undefined;
+}
 
 export function parseJson(text: string): unknown {
   try {

@@ -1,4 +1,4 @@
-import { dropRepeats } from '../common/attempt.ts';
+import { dropRepeats } from '../common/collect-errors.ts';
 import { type Diagnostic, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { formatCost, plural } from '../common/units.ts';
 import { lacksJudge } from '../grading/judge/open.ts';

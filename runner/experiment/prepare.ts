@@ -1,6 +1,6 @@
 import { findMissingProgram } from '../checks/programs.ts';
 import { listNeeds } from '../checks/registry.ts';
-import { dropRepeats } from '../common/attempt.ts';
+import { dropRepeats } from '../common/collect-errors.ts';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { throwIfErrors, warning } from '../common/diagnostic.ts';
 import { isWithin } from '../common/safe-path.ts';

@@ -1,4 +1,4 @@
-import { dropRepeats } from '../common/attempt.ts';
+import { dropRepeats } from '../common/collect-errors.ts';
 import { type Diagnostic, EnvironmentError } from '../common/diagnostic.ts';
 import type { Host } from '../hosts/host.ts';
 import { listCommands } from '../project/scenario.ts';

@@ -130,7 +130,7 @@ function readsRedactedEvent(check: Check, transcript: Transcript | undefined): b
   const isRedacted = (value: unknown): boolean => JSON.stringify(value ?? '').includes(REDACTED);
   const calls = (transcript?.events ?? []).filter((event) => event.type === 'tool');
   if (check.type === 'skill-used') return calls.some(({ tool, target }) => tool === 'skill' && isRedacted(target));
-  if (check.type !== 'tool-used') return isRedacted(transcript?.events);
+  if (check.type !== 'tool-used') return isRedacted(transcript?.events.filter(({ type }) => type !== 'reasoning'));
   return [check, check.after ?? [], check.before ?? []].flat().some((filter) =>
     [filter.tool].flat().some((text) =>
       calls.some((call) => {

@@ -80,7 +80,9 @@ function writeSessionFiles(
     if (content !== undefined) writeFileSync(join(folder, name), content);
     return join(folder, name);
   };
-  const lines = transcript?.events.map((event) => `${JSON.stringify(event)}\n`);
+  const lines = transcript?.events
+    .filter(({ type }) => type !== 'reasoning')
+    .map((event) => `${JSON.stringify(event)}\n`);
   return {
     TRIALBOOK_ANSWER: write('answer.md', answer.text),
     TRIALBOOK_TRANSCRIPT: write('transcript.jsonl', lines && redactor.places(Buffer.from(lines.join('')))),

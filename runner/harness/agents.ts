@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import { attempt, dropRepeats } from '../common/attempt.ts';
+import { collectErrors, dropRepeats } from '../common/collect-errors.ts';
 import { type Diagnostic, error, suggest } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
 import { isWithin } from '../common/safe-path.ts';
@@ -86,7 +86,7 @@ function readFixtureAgents({ root, task: { fixture }, fixtureFiles }: Scenario, 
   return fixtureFiles
     .filter((path) => findHostFiles(host).agents?.folders.some((folder) => isWithin(folder, path)))
     .flatMap((path) => {
-      const content = attempt([], () => readBoundedFile(join(root, fixture, path), LIMITS.documentBytes, ''));
+      const content = collectErrors([], () => readBoundedFile(join(root, fixture, path), LIMITS.documentBytes, ''));
       return content ? [{ path, content, executable: false }] : [];
     });
 }

@@ -1,6 +1,6 @@
 import { readManifest } from '../atlante/build/manifest.ts';
 import { fingerprintPack, fingerprintSources } from '../atlante/fingerprints.ts';
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import { type Diagnostic, warning } from '../common/diagnostic.ts';
 import { compareText } from '../common/text.ts';
 import { findHost, HOST_NAMES, PLUGIN_HOST } from '../hosts/registry.ts';
@@ -92,7 +92,7 @@ function fingerprintOrigin(project: Project, written: FileContent[], reading: Re
   const { root, sources, harnessFiles } = project;
   if (sources?.pack) return fingerprintPack(root);
   if (sources) {
-    const outputs = sources.hosts.flatMap((host) => attempt([], () => readManifest(root, host, '')) ?? []);
+    const outputs = sources.hosts.flatMap((host) => collectErrors([], () => readManifest(root, host, '')) ?? []);
     const own = written.filter(({ path }) => !outputs.some((entry) => entry.path === path));
     return fingerprint([fingerprintSources(sources), fingerprintFiles(own)]);
   }

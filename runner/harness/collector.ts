@@ -1,6 +1,6 @@
 import { join, posix, relative } from 'node:path';
 import { readManifest } from '../atlante/build/manifest.ts';
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import { type Diagnostic, error, InputError, type Place, warning } from '../common/diagnostic.ts';
 import { isGlob, matchesGlob } from '../common/glob.ts';
 import { LIMITS } from '../common/limits.ts';
@@ -31,7 +31,7 @@ export interface Reading {
 
 /** Atlante's built files are ignored only because anyone can build them again. */
 export function openReading({ root, sources }: Project): Reading {
-  const outputs = sources?.hosts.flatMap((host) => attempt([], () => readManifest(root, host, '')) ?? []);
+  const outputs = sources?.hosts.flatMap((host) => collectErrors([], () => readManifest(root, host, '')) ?? []);
   const built = new Set(outputs?.map(({ path }) => path));
   const isIgnored = createIgnoreTest(root);
   return { isIgnored: (path) => !built.has(path) && isIgnored(path) };
@@ -98,7 +98,7 @@ export class Collector {
 
   /** Reads a file without adding it, unless it is excluded. */
   take(match: Match, at?: Place): FileContent | undefined {
-    return this.isExcluded(match.path) ? undefined : attempt(this.diagnostics, () => this.#read(match, at));
+    return this.isExcluded(match.path) ? undefined : collectErrors(this.diagnostics, () => this.#read(match, at));
   }
 
   read(path: string): Buffer | undefined {

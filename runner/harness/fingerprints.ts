@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import { decodeText, detectEncoding, isBinary } from '../common/text.ts';
 import { parseDocument } from '../document/document.ts';
 import { toPlain } from '../document/json-node.ts';
@@ -28,6 +28,6 @@ function canonicalize({ path, content }: FileContent): string | Buffer {
       .join('\n')
       .trimEnd();
   // The order of keys stays, since it decides between OpenCode's permissions.
-  const document = /\.jsonc?$/.test(path) && attempt([], () => parseDocument(path, text));
+  const document = /\.jsonc?$/.test(path) && collectErrors([], () => parseDocument(path, text));
   return document ? JSON.stringify(toPlain(document)) : text;
 }

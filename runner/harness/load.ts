@@ -11,7 +11,7 @@ import { isNativeHost } from '../atlante/hosts.ts';
 import { type Compiled, compile } from '../atlante/render/compile.ts';
 import { Resolver } from '../atlante/sources/resolver.ts';
 import type { Sources } from '../atlante/sources/sources.ts';
-import { attempt, dropRepeats } from '../common/attempt.ts';
+import { collectErrors, dropRepeats } from '../common/collect-errors.ts';
 import { type Diagnostic, InputError, throwIfErrors } from '../common/diagnostic.ts';
 import { findRealPath } from '../disk/disk.ts';
 import { findHost } from '../hosts/registry.ts';
@@ -107,7 +107,7 @@ function finish(loaded: LoadedHarness, found: Diagnostic[]): LoadedHarness {
 /** A command host has no build of its own, but `harness.files` may list the built files of another. */
 function listStaleListed(project: Project, sources: Sources, compiled: Compiled): string[] {
   return sources.hosts.flatMap((host) => {
-    const built = attempt([], () => readBuiltFiles(project.root, host));
+    const built = collectErrors([], () => readBuiltFiles(project.root, host));
     return built ? listStaleFiles(sources, compiled, host, built).filter((path) => isListed(project, path)) : [];
   });
 }

@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import { findPathFault, normalizePath } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
 import { parseDocument } from '../document/document.ts';
@@ -14,7 +14,7 @@ import { addImports } from './imports.ts';
 export function addDeclared(collector: Collector, settings: SettingsFiles): void {
   for (const file of collector.add(settings.paths.flatMap((path) => collector.find(path)))) {
     collector.files.delete(file.path);
-    const document = attempt(collector.diagnostics, () => parseSettings(file, collector.root));
+    const document = collectErrors(collector.diagnostics, () => parseSettings(file, collector.root));
     const members = [...membersOf(document)].filter(([key]) => key !== '$schema');
     const kept = members.filter(([key]) => settings.keys.includes(key));
     if (kept.length === 0) continue;
@@ -50,7 +50,7 @@ export function findDeclared(
     .filter(({ path }) => settings.paths.includes(path))
     .flatMap((file) =>
       findAll(
-        attempt([], () => parseSettings(file)),
+        collectErrors([], () => parseSettings(file)),
         settings[kind],
       ),
     );

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import { LIMITS } from '../common/limits.ts';
 import { findPathFault } from '../common/safe-path.ts';
 import { readBoundedFile } from '../document/read-file.ts';
@@ -25,14 +25,14 @@ export async function recallHarness(
   const isWhole = !copies.includes(undefined);
   const today = isWhole ? [] : ((await loadHarness(project, report.meta.host).catch(() => {}))?.harness.files ?? []);
   const arm = findArm(report);
-  const cut = isWhole ? [] : (attempt([], () => removeParts(today, arm?.without ?? [])) ?? []);
+  const cut = isWhole ? [] : (collectErrors([], () => removeParts(today, arm?.without ?? [])) ?? []);
 
   const findToday = ({ path, sha256: hash }: StoredCopy): Buffer | undefined => {
     const loaded = [...cut, ...today].flatMap((file) => (file.path === path ? [file.content] : []));
     if (hash === undefined) return loaded[0];
     // Today's harness may no longer take the file, or it was in the folder of an arm.
     const lying = [project.root, resolve(project.root, arm?.harness ?? '')].flatMap(
-      (root) => attempt([], () => [readBoundedFile(join(root, path), LIMITS.harnessBytes, '')]) ?? [],
+      (root) => collectErrors([], () => [readBoundedFile(join(root, path), LIMITS.harnessBytes, '')]) ?? [],
     );
     return [...loaded, ...lying].find((content) => sha256(content) === hash);
   };

@@ -2,7 +2,7 @@ import { checkMaterialized } from '../atlante/build/built.ts';
 import { isNativeHost } from '../atlante/hosts.ts';
 import { compile } from '../atlante/render/compile.ts';
 import { Resolver } from '../atlante/sources/resolver.ts';
-import { dropRepeats, hasErrors } from '../common/attempt.ts';
+import { dropRepeats, hasErrors } from '../common/collect-errors.ts';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { HOST_NAMES } from '../hosts/registry.ts';
 import { nameKind } from '../project/host.ts';

@@ -2,8 +2,8 @@ import type { Diagnostic } from '../common/diagnostic.ts';
 import type { Role } from '../machine/launcher.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { Harness, SampleTurn } from '../schema/files.ts';
-import type { Transcript } from '../schema/transcript.ts';
-import type { Fault, Note, Usage } from '../schema/trial.ts';
+import type { Transcript, TranscriptEvent } from '../schema/transcript.ts';
+import type { Fault, Note, Received, Usage } from '../schema/trial.ts';
 
 export interface HostRequest {
   /** Of a built-in host or a command host. */
@@ -99,6 +99,8 @@ export interface SessionRequest {
   machine: Machine;
   /** Called with the running total as the host reports usage. */
   onTokens?: (tokens: number) => void;
+  /** Called with each event as it is read, and with a call again when it ends. */
+  onStep?: (event: TranscriptEvent) => void;
 }
 
 export type SessionEnd =
@@ -120,6 +122,7 @@ export interface SessionResult {
   /** The main agent's. */
   modelCalls?: number;
   model?: string;
+  received?: Received;
   answer: string;
   answerCut?: boolean;
   /** Absent for a host that gives none. */

@@ -1,6 +1,6 @@
 // What would run on the machine of someone who uses a pack.
 import { posix } from 'node:path';
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import { type Fields, fields, list, string, strings } from '../common/json.ts';
 import { clip, decodeText } from '../common/text.ts';
 import { formatCommand } from '../common/units.ts';
@@ -24,7 +24,8 @@ const ROLES: [RegExp, string][] = [
 
 /** As the harness reads it, which is where a fault in it is told. */
 export function readLeniently(file: FileContent | undefined): unknown {
-  const document = file && attempt([], () => parseDocument(file.path, decodeText(file.content), { repeats: true }));
+  const document =
+    file && collectErrors([], () => parseDocument(file.path, decodeText(file.content), { repeats: true }));
   return document && toPlain(document);
 }
 

@@ -4,7 +4,7 @@ import { compile } from '../atlante/render/compile.ts';
 import { PRESET_NAMES } from '../atlante/sources/presets.ts';
 import { Resolver } from '../atlante/sources/resolver.ts';
 import { readSources } from '../atlante/sources/sources.ts';
-import { attempt, dropRepeats } from '../common/attempt.ts';
+import { collectErrors, dropRepeats } from '../common/collect-errors.ts';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { compareText } from '../common/text.ts';
 import { findRealPath, inspect } from '../disk/disk.ts';
@@ -22,7 +22,7 @@ export async function readPack(folder: string, name: string): Promise<PackConten
   const compiled = sources && compile(sources, 'your-project');
   const { prompts = [], absent = [], failed = [] } = compiled ?? {};
   diagnostics.push(...(compiled?.diagnostics ?? []));
-  const suite = attempt(diagnostics, () => readPackEval(root));
+  const suite = collectErrors(diagnostics, () => readPackEval(root));
   const scenarios = suite ? await readSuites([{ root, glob: suite.glob, pack: name }], diagnostics) : [];
   const all: PackPrompt[] = [
     ...prompts.map(({ input: _input, ...prompt }) => prompt),

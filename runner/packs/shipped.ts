@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { matchesGlob } from '../common/glob.ts';
 import { normalizePath } from '../common/safe-path.ts';
@@ -12,7 +12,9 @@ import { readPack } from './read-pack.ts';
 export async function readShipped(folder: string, name: string): Promise<PackContent & Shipped> {
   const content = await readPack(folder, name);
   const diagnostics = [...content.diagnostics];
-  const inputs = content.scenarios.flatMap((scenario) => attempt(diagnostics, () => readPackInputs(scenario)) ?? []);
+  const inputs = content.scenarios.flatMap(
+    (scenario) => collectErrors(diagnostics, () => readPackInputs(scenario)) ?? [],
+  );
   const glob = normalizePath(content.eval?.scenarios ?? '');
   const isOfScenario = ({ severity, code, at }: Diagnostic): boolean =>
     severity === 'error' &&

@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import { matchesGlob } from '../common/glob.ts';
 import { normalizePath } from '../common/safe-path.ts';
 import { listFolder, listPrefixes } from '../disk/disk.ts';
@@ -39,7 +39,7 @@ export function createCompanionTest(root: string, isScenario: PathTest, past: re
     if (!today.includes(folder)) return documents.length > 0 && scenarioNameSchema.safeParse(base).success;
     return documents.some((path) => {
       const name = findText(
-        attempt([], () => readDocument(join(root, path))),
+        collectErrors([], () => readDocument(join(root, path))),
         ['name'],
       );
       return `${base}-`.startsWith(`${name ?? stemOf(path)}-`);

@@ -4,7 +4,7 @@ import { atlanteSchema } from '../atlante/schema.ts';
 import { PRESET_NAMES } from '../atlante/sources/presets.ts';
 import { Resolver } from '../atlante/sources/resolver.ts';
 import { readSources } from '../atlante/sources/sources.ts';
-import { attempt, dropRepeats } from '../common/attempt.ts';
+import { collectErrors, dropRepeats } from '../common/collect-errors.ts';
 import { type Diagnostic, error, InputError, throwIfErrors } from '../common/diagnostic.ts';
 import { isWithin, normalizePath } from '../common/safe-path.ts';
 import { findRealPath, inspect } from '../disk/disk.ts';
@@ -58,7 +58,7 @@ export function inspectProject(resolver: Resolver): { project: Project; diagnost
   const { root } = resolver.home;
   const found: Diagnostic[] = [];
   const sources = readSources(resolver, found);
-  const written = attempt(found, () => readConfig(resolver));
+  const written = collectErrors(found, () => readConfig(resolver));
   if (written) found.push(...checkNode(configSchema, written, 'invalid-document').diagnostics);
 
   const inherited = sources?.eval && omitKeys(sources.eval, ['fixtures', 'report', 'source']);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { findAdditions } from '../atlante/additions.ts';
 import { listNeeds } from '../checks/registry.ts';
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import type { Place } from '../common/diagnostic.ts';
 import { type Diagnostic, error, InputError, warning } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
@@ -32,7 +32,7 @@ export interface ScenarioFile {
 
 /** Reads a file's scenarios with their fixtures and samples, adding each mistake to `diagnostics`. */
 export async function readScenarios(file: string, suite: Suite, diagnostics: Diagnostic[]): Promise<ScenarioFile[]> {
-  const written = attempt(diagnostics, () => readDocument(file, { unreadable: 'scenario-unreadable' }));
+  const written = collectErrors(diagnostics, () => readDocument(file, { unreadable: 'scenario-unreadable' }));
   if (!written) return [];
   const done = new Map<string, unknown>();
   const once: Once = <Result>(key: string, work: () => Result) => {
@@ -131,7 +131,7 @@ export function readChanges({ root, task, locate }: Pick<Scenario, 'root' | 'tas
 }
 
 function checkChanges(scenario: Pick<Scenario, 'root' | 'task' | 'locate'>, diagnostics: Diagnostic[]): void {
-  if (attempt(diagnostics, () => readChanges(scenario))?.length !== 0) return;
+  if (collectErrors(diagnostics, () => readChanges(scenario))?.length !== 0) return;
   const next = 'git diff leaves out staged and new files. Use: git add -A && git diff --cached --binary';
   const message = `${scenario.task.changes} is empty, so trials start with no changes.`;
   diagnostics.push(warning('empty-changes', message, { at: scenario.locate(['task', 'changes']), next }));

@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { dropRepeats } from '../common/attempt.ts';
+import { dropRepeats } from '../common/collect-errors.ts';
 import { type Diagnostic, error, InputError, suggest, throwIfErrors } from '../common/diagnostic.ts';
 import { isGlob, matchesText } from '../common/glob.ts';
 import { compareText } from '../common/text.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { checkSchema } from '../checks/registry.ts';
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import { type Diagnostic, error } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
 import { formatNumber, plural } from '../common/units.ts';
@@ -47,7 +47,7 @@ export function readSharedChecks({ root, content, settings }: Project, diagnosti
 }
 
 function readChecksFile(file: string, diagnostics: Diagnostic[]): JsonNode[] {
-  const document = attempt(diagnostics, () => readDocument(file, { unreadable: 'checks-unreadable' }));
+  const document = collectErrors(diagnostics, () => readDocument(file, { unreadable: 'checks-unreadable' }));
   if (!document) return [];
   if (findNode(document, ['type']) || findNode(document, ['task'])) {
     const next = findNode(document, ['type'])

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { error } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
@@ -37,7 +37,7 @@ const stepsSchema = z.array(z.union([programTextSchema.transform((shell) => ({ s
 
 /** Reads a sample's `.steps.json`. A plain text in it is a shell command. */
 export function readSteps(file: string, diagnostics: Diagnostic[]): Step[] {
-  const document = attempt(diagnostics, () => readDocument(file));
+  const document = collectErrors(diagnostics, () => readDocument(file));
   if (document && itemsOf(document).length > LIMITS.steps) {
     const message = `The sample has ${plural(itemsOf(document).length, 'step')}, and the limit is ${formatNumber(LIMITS.steps)}.`;
     diagnostics.push(

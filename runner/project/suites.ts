@@ -4,7 +4,7 @@ import { parseLocator } from '../atlante/sources/locator.ts';
 import { FIRST_PARTY, findInstalled, listDependencies, readPackage, requirePack } from '../atlante/sources/packages.ts';
 import { PRESET_NAMES, readPreset } from '../atlante/sources/presets.ts';
 import { type Folder, Resolver } from '../atlante/sources/resolver.ts';
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import { type Diagnostic, error, InputError, type Place, suggestNear } from '../common/diagnostic.ts';
 import { findNode, findText, itemsOf, type JsonNode } from '../document/json-node.ts';
 import { checkNode } from '../document/problems.ts';
@@ -26,7 +26,7 @@ export function listSuites(project: Project, diagnostics: Diagnostic[]): Suite[]
   const glob = findNode(project.settings, ['eval', 'scenarios']);
   const suites = new Map<string, Suite>(glob ? [[project.root, { root: project.root, glob }]] : []);
   for (const entry of itemsOf(findNode(project.settings, ['eval', 'include']))) {
-    const suite = attempt(diagnostics, () => includeSuite(project.root, entry));
+    const suite = collectErrors(diagnostics, () => includeSuite(project.root, entry));
     if (suite && !suites.has(suite.root)) suites.set(suite.root, suite);
   }
   // A local pack that is extended as well as included hands down a glob that is meant for its own root.
@@ -73,7 +73,7 @@ function findIncluded(projectRoot: string, name: string, at: Place): string {
 
 function findLocal(projectRoot: string, entry: JsonNode): string {
   const faults: Diagnostic[] = [];
-  const folder = attempt(faults, () => new Resolver(projectRoot).find(entry) as Folder);
+  const folder = collectErrors(faults, () => new Resolver(projectRoot).find(entry) as Folder);
   if (folder) return folder.path;
   throw new InputError(
     faults.map((fault) => (fault.code === 'missing-target' ? { ...fault, code: 'eval-include-not-found' } : fault)),

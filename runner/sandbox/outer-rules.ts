@@ -1,6 +1,6 @@
 import { join, posix, relative } from 'node:path';
 import { listAncestors } from '../atlante/sources/packages.ts';
-import { attempt } from '../common/attempt.ts';
+import { collectErrors } from '../common/collect-errors.ts';
 import { matchesGlob } from '../common/glob.ts';
 import { LIMITS } from '../common/limits.ts';
 import { isWithin } from '../common/safe-path.ts';
@@ -16,7 +16,7 @@ export function readOuterRules(top: string, folder: string): string[] {
   const parents = listAncestors(folder).filter((parent) => parent !== folder && isWithin(top, parent));
   return parents.reverse().flatMap((parent) => {
     const file = join(parent, '.gitignore');
-    const content = inspect(file)?.isFile() && attempt([], () => readBoundedFile(file, LIMITS.documentBytes, ''));
+    const content = inspect(file)?.isFile() && collectErrors([], () => readBoundedFile(file, LIMITS.documentBytes, ''));
     const names = relative(parent, folder).split('/');
     const lines = content ? decodeText(content).split('\n') : [];
     return lines.flatMap((line) => moveRule(line, names)).filter((rule) => !/^[*/]+$/.test(rule));

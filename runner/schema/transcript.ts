@@ -15,6 +15,8 @@ const common = {
 /** One line of `transcript.jsonl`. */
 export const transcriptEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('message'), role: z.enum(['user', 'assistant']), text: z.string(), ...common }),
+  /** What the model thought, where its host shows that. No check and no judge reads it. */
+  z.object({ type: z.literal('reasoning'), text: z.string(), ...common }),
   z.object({
     type: z.literal('tool'),
     /** A name that means the same on every host (docs/hosts.md lists them), else the host's name in lower case. */

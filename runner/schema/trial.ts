@@ -58,6 +58,14 @@ const changeSchema = z.object({
   steps: z.array(z.int()).optional(),
 });
 
+/** What the host says that it put before the model. A key is absent where the host does not say. */
+const receivedSchema = z.object({
+  /** Paths in the sandbox. */
+  instructions: z.array(z.string()).optional(),
+  /** Those of the harness's skills that were listed, and whether each came with its description. */
+  skills: z.array(z.object({ name: z.string(), description: z.boolean().optional() })).optional(),
+});
+
 /** Where a trial stands in an experiment that chooses its trials by the results. */
 const roundSchema = z.object({
   /** Trials that are set against each other share it. It rises in the order in which they started. */
@@ -105,6 +113,7 @@ export const trialSchema = z.object({
   model: z.string().optional(),
   /** Of the harness that this trial was given. */
   harnessFingerprint: z.string().optional(),
+  received: receivedSchema.optional(),
   round: roundSchema.optional(),
   /** The sample that the scripted model played. */
   sample: z.string().optional(),
@@ -153,6 +162,7 @@ export type Verdict = z.output<typeof verdictSchema>;
 export type Fault = z.output<typeof faultSchema>;
 export type Note = z.output<typeof noteSchema>;
 export type Usage = z.output<typeof usageSchema>;
+export type Received = z.output<typeof receivedSchema>;
 export type Change = z.output<typeof changeSchema>;
 export type Trial = z.output<typeof trialSchema>;
 export type Attempt = z.output<typeof attemptSchema>;

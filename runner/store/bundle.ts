@@ -90,7 +90,7 @@ export class Bundle {
       if (kept > LIMITS.transcriptBytes) continue;
       lines.push(content);
       redacted ||= safe !== line;
-      cut ||= Boolean(event.cut);
+      cut ||= Boolean(event.cut) && event.type !== 'reasoning';
     }
     const partial = !complete || lines.length < events.length;
     const state = cut || partial ? 'cut' : redacted ? 'redacted' : 'whole';

@@ -63,7 +63,7 @@ export async function captureChanges(
 
 /** Stores what the host said and measured. */
 export function keepSession(session: SessionResult, bundle: Bundle): Partial<Trial> {
-  const { durationMs, usage, cost, model, transcript, end } = session;
+  const { durationMs, usage, cost, model, received, transcript, end } = session;
   bundle.redactor.learn([session.answer, transcript?.events]);
   const answer = session.answer === '' ? undefined : bundle.addAnswer(session.answer);
   const denied = (transcript?.events ?? []).flatMap((event) =>
@@ -77,6 +77,7 @@ export function keepSession(session: SessionResult, bundle: Bundle): Partial<Tri
     ...(!usage && end.status !== 'fault' && { budgetUnmonitored: true }),
     cost,
     model,
+    received,
     ...(denied.length > 0 && { denied: [...new Set(denied)].slice(0, 20) }),
     answer: answer && session.answerCut ? { ...answer, state: 'cut' } : answer,
     transcript: transcript && bundle.addTranscript(transcript),

@@ -37,7 +37,7 @@ export function renderEvent(
   const id = `event-${position + 1}`;
   const when = `step ${position + 1}${event.atMs === undefined ? '' : `<span> · ${formatDuration(event.atMs)}</span>`}`;
   const by = event.subagent ? ` <span class="tag">subagent ${escapeHtml(clip(event.subagent, 60))}</span>` : '';
-  const kind = event.type === 'tool' ? 'tool' : event.type === 'message' ? event.role : event.level;
+  const kind = event.type === 'message' ? event.role : event.type === 'notice' ? event.level : event.type;
   const content =
     event.type === 'tool'
       ? `<details${event.status === 'ok' && cited.length === 0 ? '' : ' open'}><summary>${nameCall(event)}${by}</summary>${body}${cuts.join('')}</details>`

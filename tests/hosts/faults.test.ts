@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { readFailure as readClaude } from '../../runner/hosts/claude/stream.ts';
+import { readFailure as readClaude } from '../../runner/hosts/claude/reader.ts';
 import { CodexReader } from '../../runner/hosts/codex/reader.ts';
 import { CopilotReader } from '../../runner/hosts/copilot/reader.ts';
 import { GeminiReader } from '../../runner/hosts/gemini/reader.ts';
-import { TurnState } from '../../runner/hosts/logged/turn.ts';
-import { readFailure as readOpenCode } from '../../runner/hosts/opencode/account.ts';
+import { readFailure as readOpenCode } from '../../runner/hosts/opencode/parts.ts';
+import { TurnState } from '../../runner/hosts/session/turn.ts';
 
 const TPM =
   'Request too large for gpt-5.5 in organization org-x on tokens per min (TPM): Limit 30000, Requested 41000.';

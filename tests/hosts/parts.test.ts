@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { LIMITS } from '../../runner/common/limits.ts';
-import { ClaudeStream } from '../../runner/hosts/claude/stream.ts';
-import { Account } from '../../runner/hosts/opencode/account.ts';
-import { followLog } from '../../runner/hosts/opencode/log.ts';
+import { ClaudeReader } from '../../runner/hosts/claude/reader.ts';
+import { readLogLine } from '../../runner/hosts/opencode/log.ts';
+import { Parts } from '../../runner/hosts/opencode/parts.ts';
 import { guardSandbox } from '../../runner/hosts/opencode/seed.ts';
 import { classify } from '../../runner/hosts/session/faults.ts';
+import { Reading } from '../../runner/hosts/session/reading.ts';
 import { Recorder } from '../../runner/hosts/session/transcript.ts';
 import { keepStart, lastWords } from '../../runner/hosts/session/words.ts';
 import { transcriptEventSchema } from '../../runner/schema/transcript.ts';
@@ -20,13 +21,10 @@ const REQUEST = { prompt: 'Review.', sandbox: '/sandbox' };
 
 function readClaude(events) {
   const totals = [];
-  const stream = new ClaudeStream(REQUEST, {
-    count: (usage) => totals.push(totalTokens(usage)),
-    retry() {},
-    recover() {},
-    waitFor() {},
-  });
-  for (const event of events) stream.read(event, 0);
+  const request = { ...REQUEST, harness: { files: [] }, timeoutMs: 0, maxTokens: 1e9, onTokens: (n) => totals.push(n) };
+  const stream = new Reading(request);
+  const reader = new ClaudeReader(stream);
+  for (const event of events) reader.readPrinted(event);
   return { stream, totals };
 }
 
@@ -65,7 +63,7 @@ describe('streams', () => {
     };
 
     const { totals } = readClaude([part('a'), part('a'), delta, part('a'), total(1), part('b', 'call'), total(2)]);
-    expect(totals).toEqual([151, 151, 170, 170, 170, 321, 340]);
+    expect(totals).toEqual([151, 170, 321, 340]);
   });
 
   test('a subagent whose calls were not all reported leaves the transcript incomplete', () => {
@@ -122,31 +120,26 @@ describe('streams', () => {
       ),
     }));
     const isValid = (events) => {
-      const account = new Account(REQUEST);
+      const parts = new Parts(new Recorder(REQUEST));
       for (const one of events) {
-        account.addPart(one, 0, {});
-        account.addError(one, {});
+        parts.addPart(one, {});
+        parts.addError(one, {});
       }
-      for (const { recorder } of [account, readClaude(events).stream])
+      for (const { recorder } of [parts, readClaude(events).stream])
         transcriptEventSchema.array().parse(recorder.build().events);
     };
     await fc.assert(fc.property(fc.array(event, { maxLength: 5 }), isValid), SEEDED);
   });
 
-  test("OpenCode 1's log is read however it is split", async () => {
+  test("OpenCode 1's log names the faults", () => {
     const log =
       'level=ERROR message="stream error" small=false error.error="AI_APICallError: Too many \\"requests\\", rate limit"\n' +
       'level=ERROR message=failed ref=err_1 error="ProviderModelNotFoundError: Model not found: a/b." cause="…"\n' +
       '\u001b[93m! \u001b[0m agent "x" not found. Falling back to default agent\n';
-    const isRead = (at) => {
-      const faults = [];
-      const note = ({ fault }) => faults.push(fault);
-      const take = followLog({ onRequestError: note, onCause: note, onFallback: note });
-      take(log.slice(0, at));
-      take(log.slice(at));
-      expect(faults).toEqual(['rate-limit', 'model-unavailable', 'harness-not-loaded']);
-    };
-    await fc.assert(fc.property(fc.nat(log.length), isRead), SEEDED);
+    const faults = [];
+    const note = ({ fault }) => faults.push(fault);
+    for (const line of log.split('\n')) readLogLine(line, { onRequestError: note, onCause: note, onFallback: note });
+    expect(faults).toEqual(['rate-limit', 'model-unavailable', 'harness-not-loaded']);
   });
 });
 

@@ -26,6 +26,20 @@ const named = (type, rest) => ({ event: type, data: { type, ...rest } });
 const DIALECTS = [
   {
     protocol: MESSAGES,
+    think(events, thinking) {
+      for (const { data } of events) if ('index' in data) data.index++;
+      const deltas = [
+        { type: 'thinking_delta', thinking },
+        { type: 'signature_delta', signature: 'c2lnbmVk' },
+      ];
+      events.splice(
+        1,
+        0,
+        named('content_block_start', { index: 0, content_block: { type: 'thinking', thinking: '', signature: '' } }),
+        ...deltas.map((delta) => named('content_block_delta', { index: 0, delta })),
+        named('content_block_stop', { index: 0 }),
+      );
+    },
     begin: (model) => [
       named('message_start', {
         message: {
@@ -43,6 +57,10 @@ const DIALECTS = [
   },
   {
     protocol: RESPONSES,
+    think(events, text) {
+      const item = { type: 'reasoning', id: `rs_${crypto.randomUUID()}`, summary: [{ type: 'summary_text', text }] };
+      events.splice(1, 0, named('response.output_item.done', { item }));
+    },
     begin: () => [named('response.created', { response: { id: 'resp_stalled' } })],
     open: [
       named('response.output_item.added', {
@@ -81,6 +99,8 @@ const DIALECTS = [
   },
   {
     protocol: GENERATE_CONTENT,
+    think: (events, text) =>
+      events.unshift({ data: { candidates: [{ content: { role: 'model', parts: [{ text, thought: true }] } }] } }),
     begin: () => [{ data: { candidates: [{ content: { role: 'model', parts: [{ text: '' }] } }] } }],
     get drip() {
       // Its loop detector would end a reply that repeats itself.
@@ -94,6 +114,7 @@ const DIALECTS = [
   },
   {
     protocol: CHAT_COMPLETIONS,
+    think: ([{ data }], text) => Object.assign(data.choices[0].delta, { reasoning_text: text }),
     begin: () => [{ data: { id: 'stalled', choices: [{ index: 0, delta: { role: 'assistant' } }] } }],
     drip: { data: { id: 'stalled', choices: [{ index: 0, delta: { content: 'word ' } }] } },
     spell: (request, reply) =>
@@ -117,6 +138,7 @@ export const EVERY_PROTOCOL = {
   write(reply, request, ...rest) {
     const written = request.protocol.write(reply, request, ...rest);
     findDialect(request).finish?.(written);
+    if (reply.thought) findDialect(request).think(written, reply.thought);
     return written;
   },
 };

@@ -28,6 +28,9 @@ export const STALL = { hang: true, begins: true };
 /** A reply that keeps coming, a word at a time, and never ends. */
 export const DRIP = { ...STALL, drips: true };
 
+/** A reply with reasoning before it. */
+export const thinking = (thought, reply) => ({ ...reply, thought });
+
 /** A reply deep in a long session, whose earlier turns are read from the cache. */
 export const cached = (reply, cacheRead = 40_000) => ({ ...reply, usage: { ...USAGE, cacheRead } });
 
@@ -56,7 +59,7 @@ export async function startModel(reply = play()) {
     if (chosen.begins) beginReply(raw, response, chosen.drips);
     if (chosen.hang) return new Promise(() => {});
     if (chosen.status) return chosen;
-    return { ...spellReply(raw, chosen), usage: chosen.usage ?? USAGE, stop: chosen.stop };
+    return { ...spellReply(raw, chosen), usage: chosen.usage ?? USAGE, stop: chosen.stop, thought: chosen.thought };
   });
   return Object.assign(model, server, { [Symbol.asyncDispose]: server.close });
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { attempt } from '../../common/attempt.ts';
+import { collectErrors } from '../../common/collect-errors.ts';
 import { type Diagnostic, error, InputError, throwIfErrors } from '../../common/diagnostic.ts';
 import { locate } from '../../document/json-node.ts';
 import type { NativeHost } from '../hosts.ts';
@@ -21,7 +21,7 @@ export function readBuiltFiles(
 ): BuiltFile[] | undefined {
   const faults: Diagnostic[] = [];
   const entries = readManifest(root, host, UNVERIFIED)?.filter(only ?? Boolean);
-  const files = entries?.flatMap((entry) => attempt(faults, () => readEntry(root, entry)) ?? []);
+  const files = entries?.flatMap((entry) => collectErrors(faults, () => readEntry(root, entry)) ?? []);
   throwIfErrors(faults);
   return files;
 }
@@ -29,7 +29,7 @@ export function readBuiltFiles(
 /** What a build would leave, in memory: the rendered files, and those of `root` that only Atlante can render. */
 export function previewBuild(sources: Sources, compiled: Compiled, host: NativeHost, root: string): NativeFile[] {
   const isAbsent = (entry: ManifestEntry): boolean => compiled.absent.some((absent) => isSame(absent, entry));
-  const kept = compiled.absent.length > 0 ? attempt([], () => readBuiltFiles(root, host, isAbsent)) : undefined;
+  const kept = compiled.absent.length > 0 ? collectErrors([], () => readBuiltFiles(root, host, isAbsent)) : undefined;
   return [...compiled.prompts.map((prompt) => toNativeFile(prompt, host, sources.outDirs)), ...(kept ?? [])];
 }
 

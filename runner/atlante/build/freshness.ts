@@ -1,4 +1,4 @@
-import { attempt } from '../../common/attempt.ts';
+import { collectErrors } from '../../common/collect-errors.ts';
 import { decodeText } from '../../common/text.ts';
 import { splitFrontMatter } from '../../document/front-matter.ts';
 import { fingerprintSources } from '../fingerprints.ts';
@@ -50,7 +50,7 @@ export function listStaleFiles(
  * Atlante or an earlier release may have laid it out otherwise, and a comparison would take that for an edit.
  */
 export function keepBuiltBytes(files: NativeFile[], sources: Sources, host: NativeHost): NativeFile[] {
-  const built = attempt([], () => readBuiltFiles(sources.resolver.home.root, host));
+  const built = collectErrors([], () => readBuiltFiles(sources.resolver.home.root, host));
   if (!built) return files;
   const compiled = compile(sources);
   const stale = new Set(listStaleFiles(sources, compiled, host, built));

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { attempt } from '../../common/attempt.ts';
+import { collectErrors } from '../../common/collect-errors.ts';
 import { error, InputError } from '../../common/diagnostic.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { compareText, decodeText } from '../../common/text.ts';
@@ -38,7 +38,7 @@ export function formatRecord(entries: ManifestEntry[], sources: string): Buffer 
 
 /** The sources that Trialbook built these entries from. Undefined if another tool, or another format, wrote them. */
 export function readBuiltSources(root: string, host: NativeHost, entries: ManifestEntry[]): string | undefined {
-  const document = attempt([], () => readDocument(join(root, recordPath(host))));
+  const document = collectErrors([], () => readDocument(join(root, recordPath(host))));
   const record = document && buildRecordSchema.safeParse(toPlain(document)).data;
   return record?.manifest === hashEntries(entries) ? record.sources : undefined;
 }

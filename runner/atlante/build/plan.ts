@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { attempt, dropRepeats } from '../../common/attempt.ts';
+import { collectErrors, dropRepeats } from '../../common/collect-errors.ts';
 import { type Diagnostic, error, throwIfErrors } from '../../common/diagnostic.ts';
 import { compareText, decodeText } from '../../common/text.ts';
 import { inspect, listPrefixes } from '../../disk/disk.ts';
@@ -47,7 +47,7 @@ export function planBuild(sources: Sources): BuildPlan {
   const diagnostics = [...compiled.diagnostics];
   const origin = fingerprintSources(sources);
   const plans = sources.hosts.flatMap(
-    (host) => attempt(diagnostics, () => planHost(sources, compiled, host, origin)) ?? [],
+    (host) => collectErrors(diagnostics, () => planHost(sources, compiled, host, origin)) ?? [],
   );
   const owned = plans.flatMap((plan) => plan.owned);
   const warnings = dropRepeats([...diagnostics, ...plans.flatMap((plan) => plan.warnings), ...checkShared(owned)]);
@@ -68,7 +68,7 @@ function planHost(sources: Sources, compiled: Compiled, host: NativeHost, origin
   for (const path of [...paths].sort(compareText)) {
     const content = wanted.find((file) => file.path === path)?.content;
     const entry = earlier.find((listed) => listed.path === path);
-    const current = attempt(warnings, () => readOwned(root, path, UNSAFE));
+    const current = collectErrors(warnings, () => readOwned(root, path, UNSAFE));
     if (entry && current && content && decodeText(current) === decodeText(content)) continue;
     if (current && !(entry && matchesEntry(current, entry))) warnings.push(describeConflict(root, path, entry));
     else if (current || content) changes.push({ host, path, content });

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { attempt, dropRepeats } from '../../common/attempt.ts';
+import { collectErrors, dropRepeats } from '../../common/collect-errors.ts';
 import { type Diagnostic, error, InputError, warning } from '../../common/diagnostic.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { compareText } from '../../common/text.ts';
@@ -52,7 +52,7 @@ export function compile(sources: Sources, folderName = basename(process.cwd()), 
         compiled.absent.push({ kind, id, fault: describeOverlay(kind, id, binding) });
         continue;
       }
-      const prompt = attempt(faults, () => render({ kind, id }, binding));
+      const prompt = collectErrors(faults, () => render({ kind, id }, binding));
       if (prompt) compiled.prompts.push(prompt);
       else if (faults[0]?.code === READY_MADE_ABSENT) compiled.absent.push({ kind, id, fault: faults[0] });
       else compiled.failed.push({ kind, id, faults });

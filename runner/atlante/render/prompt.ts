@@ -1,4 +1,4 @@
-import { attempt } from '../../common/attempt.ts';
+import { collectErrors } from '../../common/collect-errors.ts';
 import { type Diagnostic, error, InputError, throwIfErrors } from '../../common/diagnostic.ts';
 import {
   dropNulls,
@@ -47,7 +47,7 @@ export function renderBinding(
   { library, shared, folderName }: Setting,
 ): Prompt {
   const faults = checkId(id, binding);
-  const resolved = attempt(faults, () => {
+  const resolved = collectErrors(faults, () => {
     const { template, content } = resolveBinding(library, omitKeys(binding, [READY_MADE]));
     const chosen = template ?? library.load({ value: `${FIRST_PARTY}/${kind}`, at: binding.at });
     const own = findNode(content, ['values']);

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { attempt } from '../../common/attempt.ts';
+import { collectErrors } from '../../common/collect-errors.ts';
 import { type Diagnostic, error, InputError, type Place, warning } from '../../common/diagnostic.ts';
 import { parseDocument } from '../../document/document.ts';
 import { dropNulls, findNode, itemsOf, type JsonNode, mergeNodes, omitKeys } from '../../document/json-node.ts';
@@ -49,7 +49,7 @@ export function mergePresets(
     diagnostics.push(...checkLayer(layer, layer === own));
     let base: JsonNode | undefined;
     for (const locator of itemsOf(findNode(layer, ['extends']))) {
-      const preset = typeof locator.value === 'string' && attempt(diagnostics, () => follow(locator, chain));
+      const preset = typeof locator.value === 'string' && collectErrors(diagnostics, () => follow(locator, chain));
       if (preset) base = mergeNodes(base, preset, true);
       else complete = false;
     }

@@ -1,4 +1,4 @@
-import { attempt } from '../../common/attempt.ts';
+import { collectErrors } from '../../common/collect-errors.ts';
 import { type Diagnostic, error, warning } from '../../common/diagnostic.ts';
 import { dropNulls, findNode, findText, itemsOf, type JsonNode, toPlain } from '../../document/json-node.ts';
 import { salvage } from '../../document/salvage.ts';
@@ -29,12 +29,12 @@ export interface Sources {
 /** Reads a folder's `atlante.jsonc` with its presets. Undefined when there is none, or it cannot be read. */
 export function readSources(resolver: Resolver, diagnostics: Diagnostic[]): Sources | undefined {
   if (!PRESET_NAMES.some((name) => resolver.has(resolver.home, name))) return undefined;
-  const own = attempt(diagnostics, () => readPreset(resolver, resolver.home));
+  const own = collectErrors(diagnostics, () => readPreset(resolver, resolver.home));
   if (!own) return undefined;
   const { document, complete } = mergePresets(resolver, own, diagnostics);
   const valid = salvage(atlanteSchema, dropNulls(document));
   const { hosts, options, eval: suite } = atlanteSchema.parse(toPlain(valid));
-  const pack = attempt(diagnostics, () => identifyPack(resolver.home.root, own));
+  const pack = collectErrors(diagnostics, () => identifyPack(resolver.home.root, own));
   // A pack serves whatever hosts its users have, so its author need not list any.
   const defaultHosts: NativeHost[] = pack ? (suite?.host ? [suite.host] : [...NATIVE_HOSTS]) : ['opencode'];
   diagnostics.push(...checkVersion(own, valid), ...(pack ? checkPackForm(own) : []));

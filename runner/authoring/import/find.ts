@@ -1,5 +1,5 @@
 import { basename, dirname, join, relative } from 'node:path';
-import { attempt } from '../../common/attempt.ts';
+import { collectErrors } from '../../common/collect-errors.ts';
 import { error, InputError } from '../../common/diagnostic.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { isWithin } from '../../common/safe-path.ts';
@@ -30,7 +30,7 @@ export function readSources(root: string, start: string, options: ImportOptions 
   const prompts = new Map<string, string>();
   const read = (path: string, format: Source['format'], convert: (source: Source) => void): Source[] => {
     const source = new Source(path, format);
-    attempt(source.refusals, () => convert(source));
+    collectErrors(source.refusals, () => convert(source));
     dropInvalid(source);
     const isFound = source.drafts.length + source.refusals.length > 0 || source.skipped !== undefined;
     if (isFound && path !== start) skipCopy(source, relative(start, path), prompts);
@@ -84,7 +84,7 @@ function skipCopy(source: Source, path: string, prompts: Map<string, string>): v
 }
 
 function skipOtherFormat(source: Source): void {
-  const text = attempt([], () => readText(source.path)) ?? '';
+  const text = collectErrors([], () => readText(source.path)) ?? '';
   source.cases = text.match(/(^[\s-]*|")(prompt|question|query)"?\s*:/gm)?.length ?? 0;
   if (source.cases > 0) source.skipped = 'Its cases are in a format that Trialbook does not read.';
 }

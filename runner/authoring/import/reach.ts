@@ -1,4 +1,4 @@
-import { attempt } from '../../common/attempt.ts';
+import { collectErrors } from '../../common/collect-errors.ts';
 import { previewHarness } from '../../harness/load.ts';
 import { listSkillNames, listTestedSkills } from '../../harness/tested-skills.ts';
 import type { Project } from '../../project/types.ts';
@@ -10,7 +10,7 @@ import type { Case, Source } from './source.ts';
  */
 export function dropUnreached(project: Project, sources: Source[]): void {
   const { host } = project.eval;
-  const known = listSkillNames((host && attempt([], () => previewHarness(project, host))?.harness.files) || []);
+  const known = listSkillNames((host && collectErrors([], () => previewHarness(project, host))?.harness.files) || []);
   for (const source of known.size > 0 ? sources : []) {
     const missing = new Set<string>();
     const isReached = ({ checks = [], files }: Omit<Case, 'prompt'>): boolean => {

@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import { attempt } from '../../common/attempt.ts';
+import { collectErrors } from '../../common/collect-errors.ts';
 import { type Fields, fields } from '../../common/json.ts';
 import { formatList, plural } from '../../common/units.ts';
 import { readDocument } from '../../document/document.ts';
@@ -45,7 +45,7 @@ interface Suite {
 export function readCaseList(source: Source, root: string, isNamed: boolean): void {
   const isUsual = isNamed || /^(evals|eval[-_]queries|trigger.*)\.json$/.test(basename(source.path));
   source.cases = 0;
-  const document = attempt(isUsual ? source.refusals : [], () => readDocument(source.path));
+  const document = collectErrors(isUsual ? source.refusals : [], () => readDocument(source.path));
   if (!document || findNode(document, ['version'])?.value === '0.1') return;
   const hasPrompt = (item: JsonNode): boolean => pickText(item, PROMPT) !== undefined;
   const isOne = hasPrompt(document);

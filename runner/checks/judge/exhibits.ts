@@ -115,7 +115,7 @@ function showFiles(globs: string[] | undefined, work: Judged, hide: Hide): Exhib
 function showTranscript({ transcript, harness }: Judged, hide: Hide): Exhibit[] {
   if (!transcript?.complete) throw explainMissing(transcript);
   return transcript.events.flatMap((item, event) => {
-    if (item.type === 'notice') return [];
+    if (item.type === 'notice' || item.type === 'reasoning') return [];
     if (item.cut) {
       const Fault = item.type === 'message' && item.role === 'user' && !item.subagent ? Error : UncheckableWork;
       throw new Fault(`step ${event + 1} of the transcript was too long to record in full`);

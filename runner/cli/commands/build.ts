@@ -4,7 +4,7 @@ import { publish } from '../../atlante/build/publish.ts';
 import { waitForChange } from '../../atlante/build/watch.ts';
 import { compile } from '../../atlante/render/compile.ts';
 import { Resolver } from '../../atlante/sources/resolver.ts';
-import { hasErrors } from '../../common/attempt.ts';
+import { hasErrors } from '../../common/collect-errors.ts';
 import { error, InputError } from '../../common/diagnostic.ts';
 import { findRoot, inspectProject } from '../../project/load.ts';
 import { sweepProject } from '../../store/sweep.ts';

@@ -1,4 +1,4 @@
-import { dropRepeats } from '../../common/attempt.ts';
+import { dropRepeats } from '../../common/collect-errors.ts';
 import { plural } from '../../common/units.ts';
 import { compareArms } from '../../experiment/comparison.ts';
 import { loadProject } from '../../project/load.ts';

@@ -1,4 +1,4 @@
-import { dropRepeats } from '../../common/attempt.ts';
+import { dropRepeats } from '../../common/collect-errors.ts';
 import { formatCommand } from '../../common/units.ts';
 import type { Arms } from '../../experiment/comparison.ts';
 import { compareStored } from '../../experiment/comparison.ts';

@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import { attempt } from '../../common/attempt.ts';
+import { collectErrors } from '../../common/collect-errors.ts';
 import { type Diagnostic, warning } from '../../common/diagnostic.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import { decodeText } from '../../common/text.ts';
@@ -151,5 +151,5 @@ function keepOutermost(folders: string[]): string[] {
 
 function readJson(collector: Collector, path: string, faults = collector.diagnostics): JsonNode | undefined {
   const [content, file] = [collector.read(path), join(collector.root, path)];
-  return content && attempt(faults, () => parseDocument(file, decodeTyped(content, file)));
+  return content && collectErrors(faults, () => parseDocument(file, decodeTyped(content, file)));
 }

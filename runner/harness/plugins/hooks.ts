@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { attempt } from '../../common/attempt.ts';
+import { collectErrors } from '../../common/collect-errors.ts';
 import { type Diagnostic, error } from '../../common/diagnostic.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import { readDocument } from '../../document/document.ts';
@@ -21,7 +21,7 @@ export function checkHooks(scenarios: Scenario[], harness: FileContent[], host: 
     places.flatMap((place) => {
       if (typeof fixture !== 'string' || !fixtureFiles.includes(place)) return [];
       const hooks = findNode(
-        attempt([], () => readDocument(join(root, fixture, place))),
+        collectErrors([], () => readDocument(join(root, fixture, place))),
         ['hooks'],
       );
       const message = `The fixture's ${place} has hooks, and turning them off would turn off the plugin's too.`;

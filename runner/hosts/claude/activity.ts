@@ -1,6 +1,5 @@
 import { type Fields, fields } from '../../common/json.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
-import type {} from '../session/transcript.ts';
 import type { Awaited } from '../session/watch.ts';
 
 /** Follows what Claude Code is busy with. It does not exit while a background task runs, even after its result. */

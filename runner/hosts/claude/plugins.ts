@@ -11,6 +11,7 @@ import { parseFields } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
 import type { Failure } from '../session/faults.ts';
 import { fail } from '../session/faults.ts';
+import type { ReadRequest } from '../session/reading.ts';
 
 /** One of the harness's plugins. `folder` is from the root of the sandbox. */
 interface Plugin {
@@ -56,7 +57,7 @@ export function listPluginServers({ harness, sandbox, state }: SessionRequest): 
 }
 
 /** Claude Code goes on without a plugin that it cannot load. So does a trial, if it has others and tests no skill of that one. */
-export function findUnloadedPlugin(init: Fields, { harness, testedSkills = [] }: SessionRequest): Failure | undefined {
+export function findUnloadedPlugin(init: Fields, { harness, testedSkills = [] }: ReadRequest): Failure | undefined {
   const loaded = list(init.plugins).map((plugin) => fields(plugin).name);
   const missing = listPlugins(harness).filter(({ name }) => !loaded.includes(name));
   const isTested = ({ folder }: Plugin): boolean =>

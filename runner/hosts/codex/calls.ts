@@ -3,13 +3,11 @@ import { fileURLToPath } from 'node:url';
 import { parse } from 'unbash';
 import type { Fields } from '../../common/json.ts';
 import { contentText, fields, parseJson, string, strings } from '../../common/json.ts';
-import { formatList } from '../../common/units.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
-import { listSkills } from '../agent-files.ts';
 import { ignoreFailure } from '../files.ts';
-import type { TurnState } from '../logged/turn.ts';
+import type { Reading } from '../session/reading.ts';
 import type { Origin } from '../session/transcript.ts';
-import { FAILED, listOffered } from './protocol.ts';
+import { FAILED } from './protocol.ts';
 
 /** The tool that runs a script. What the script does is logged call by call. */
 const SCRIPT = 'exec';
@@ -34,40 +32,38 @@ interface Asked {
 export class CodexCalls {
   /** When the main agent's last call began. */
   lastAtMs = 0;
-  readonly #state: TurnState;
+  readonly #reading: Reading;
   readonly #asked = new Map<unknown, Asked>();
   readonly #running = new Map<unknown, Asked>();
   /** By process: what has been typed since the last line break, and the calls that the lines before it became. */
   readonly #typed = new Map<string, { pending: string; calls: ToolEvent[] }>();
   #unlogged = 0;
 
-  constructor(state: TurnState) {
-    this.#state = state;
+  constructor(reading: Reading) {
+    this.#reading = reading;
   }
 
   /** A command that a script started is not logged if Codex is stopped before it ends. */
   notePrinted({ id, command, status }: Fields): void {
     if (status !== 'in_progress') return void this.#running.delete(id);
-    this.#running.set(id, { name: 'exec_command', input: { cmd: command }, origin: this.#state.place(undefined) });
+    this.#running.set(id, { name: 'exec_command', input: { cmd: command }, origin: this.#reading.place(undefined) });
     this.#unlogged++;
   }
 
   readResponse(payload: Fields, origin: Origin): void {
     const { type, call_id: id, name, role, content } = payload;
     const skill = role === 'user' && /^<skill>\s*<name>(.+?)<\/name>/.exec(contentText(content))?.[1];
-    if (skill) this.#state.recorder.loadSkill(skill, 'Loaded by its name in the prompt.', origin);
-    if (role === 'developer' && !origin.subagent && contentText(content).includes('<skills_instructions>'))
-      this.#noteSkills(contentText(content));
+    if (skill) this.#reading.recorder.loadSkill(skill, 'Loaded by its name in the prompt.', origin);
     if (String(type).endsWith('_call') && string(name)) {
       this.#asked.set(id, {
         name: String(name),
         input: payload.input ? { input: payload.input } : parseJson(String(payload.arguments)),
         origin,
       });
-      this.#state.watch.waitFor('work');
+      this.#reading.watch.waitFor('work');
     } else if (String(type).endsWith('_call_output')) {
       const [asked, output] = [this.#asked.get(id), contentText(payload.output)];
-      this.#state.watch.waitFor('model');
+      this.#reading.watch.waitFor('model');
       if (!asked || (asked.name === 'exec_command' && /^Process running with session ID/m.test(output))) return;
       this.#asked.delete(id);
       const rejected = readRejected(output);
@@ -84,7 +80,7 @@ export class CodexCalls {
     if (item.type === 'CommandExecution') {
       const cmd = strings(item.command).at(-1);
       const folder = ignoreFailure(() => fileURLToPath(String(item.cwd)));
-      const workdir = folder && relative(this.#state.request.sandbox, folder);
+      const workdir = folder && relative(this.#reading.request.sandbox, folder);
       const input = { cmd, ...(workdir && { workdir }) };
       this.#record({ name: 'exec_command', input, origin, endedAt }, status, string(item.aggregated_output));
       // What was typed into any other program was no command.
@@ -127,7 +123,7 @@ export class CodexCalls {
       .map((line) => line.split('\x03').at(-1)?.split('\x15').at(-1));
     typed.pending = lines.pop() ?? '';
     const cmd = lines.join('\n').trim();
-    const { recorder } = this.#state;
+    const { recorder } = this.#reading;
     const call = recorder.call(
       TYPE,
       { session_id: id, chars, ...(cmd && { cmd }) },
@@ -145,25 +141,13 @@ export class CodexCalls {
       if (this.#unlogged > 0) this.#record(asked, 'unfinished');
   }
 
-  #noteSkills(prompt: string): void {
-    const offered = [...listOffered(prompt).keys()];
-    this.#state.noteSkills(offered);
-    const own = listSkills(this.#state.request.harness).flatMap(({ names }) => names);
-    const bare = offered.filter((name) => own.includes(name) && prompt.includes(`\n- ${name}: (file: `));
-    if (bare.length === 0) return;
-    this.#state.warnings.push({
-      code: 'skill-description-not-shown',
-      message: `Codex showed the model only the name, and no description, of ${formatList(bare)}. It shows descriptions with omit_skill_descriptions = false under [features] in config.toml.`,
-    });
-  }
-
   #record(
     { name, input, origin, endedAt }: Asked,
     status: ToolEvent['status'],
     output = '',
     told = describe(name, fields(input)),
   ): void {
-    const { recorder } = this.#state;
+    const { recorder } = this.#reading;
     recorder.finish(recorder.call(name, input, origin, told), status, output, endedAt);
     if (origin.subagent) return;
     this.lastAtMs = Math.max(this.lastAtMs, origin.atMs ?? 0);

@@ -6,12 +6,12 @@ import type { Adapter } from '../adapter.ts';
 import type { Installation } from '../definition.ts';
 import { ignoreFailure } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
-import type { Account, Home } from '../logged/adapter.ts';
+import type { Home, Login } from '../logged/adapter.ts';
 import { harnessHas, openLoggedHost } from '../logged/adapter.ts';
-import { Tail } from '../logged/tail.ts';
-import { runLoggedTurn, TurnState } from '../logged/turn.ts';
-import { findCodexAccount, readConfig } from './account.ts';
+import { Tail } from '../session/tail.ts';
+import { runTurn } from '../session/turn.ts';
 import { DIAGNOSTICS } from './diagnostics.ts';
+import { findCodexLogin, readConfig } from './login.ts';
 import { RESPONSES } from './protocol.ts';
 import { CodexReader, type Threads } from './reader.ts';
 
@@ -43,8 +43,8 @@ export function openCodex(request: HostRequest, installation: Installation): Pro
     {
       installation,
       protocol: RESPONSES,
-      findAccount: () => findCodexAccount(request),
-      createScriptedAccount: (url) => ({
+      findLogin: () => findCodexLogin(request),
+      createScriptedLogin: (url) => ({
         env: {},
         settings: {
           model_provider: 'loopback',
@@ -62,7 +62,7 @@ export function openCodex(request: HostRequest, installation: Installation): Pro
   );
 }
 
-function startSession({ settings, model }: Account, home: Home, request: SessionRequest): Session['send'] {
+function startSession({ settings, model }: Login, home: Home, request: SessionRequest): Session['send'] {
   // In a folder that it does not trust it leaves out settings and subagents, and may leave out AGENTS.md.
   const projects = { [request.sandbox]: { trust_level: 'trusted' } };
   const own = {
@@ -90,9 +90,12 @@ function startSession({ settings, model }: Account, home: Home, request: Session
   const log = new Tail(join(home.path, '.codex/sessions'), '**/rollout-*.jsonl');
   const threads: Threads = { byFile: new Map() };
   return (prompt, rest) => {
-    const state = new TurnState({ ...request, ...rest, prompt });
     const words = threads.main ? ['resume', threads.main, '-'] : [];
-    return runLoggedTurn({ ...home, argv: [...argv, ...words], env, log }, state, new CodexReader(state, threads));
+    return runTurn(
+      { ...home, argv: [...argv, ...words], env, log },
+      { ...request, ...rest, prompt },
+      (reading) => new CodexReader(reading, threads),
+    );
   };
 }
 

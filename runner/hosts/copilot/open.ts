@@ -6,12 +6,12 @@ import { listAgentFiles } from '../agent-files.ts';
 import type { Installation } from '../definition.ts';
 import { readFields } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
-import type { Account, Home } from '../logged/adapter.ts';
+import type { Home, Login } from '../logged/adapter.ts';
 import { harnessHas, openLoggedHost } from '../logged/adapter.ts';
-import { Tail } from '../logged/tail.ts';
-import { runLoggedTurn, TurnState } from '../logged/turn.ts';
 import { SCRIPTED_KEY } from '../scripted/name.ts';
-import { findCopilotAccount } from './account.ts';
+import { Tail } from '../session/tail.ts';
+import { runTurn } from '../session/turn.ts';
+import { findCopilotLogin } from './login.ts';
 import { CHAT_COMPLETIONS } from './protocol.ts';
 import { CopilotReader } from './reader.ts';
 
@@ -32,8 +32,8 @@ export function openCopilot(request: HostRequest, installation: Installation): P
     {
       installation,
       protocol: CHAT_COMPLETIONS,
-      findAccount: () => findCopilotAccount(request),
-      createScriptedAccount: (url) => ({
+      findLogin: () => findCopilotLogin(request),
+      createScriptedLogin: (url) => ({
         env: {
           COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
           COPILOT_PROVIDER_API_KEY: SCRIPTED_KEY,
@@ -50,7 +50,7 @@ export function openCopilot(request: HostRequest, installation: Installation): P
   );
 }
 
-function startSession({ settings, model, effort }: Account, home: Home, request: SessionRequest): Session['send'] {
+function startSession({ settings, model, effort }: Login, home: Home, request: SessionRequest): Session['send'] {
   // Only a trusted folder has its hooks and servers started. `--trust-folder` would allow no second turn.
   const trustedFolders = harnessHas(request, SERVERS, ...HOOKS) ? [request.sandbox] : [];
   home.write('.copilot/config.json', JSON.stringify({ ...settings, trustedFolders }));
@@ -74,8 +74,7 @@ function startSession({ settings, model, effort }: Account, home: Home, request:
   return (typed, rest) => {
     // Its own system prompt cannot be replaced.
     const prompt = request.system ? `${request.system}\n\n${typed}` : typed;
-    const state = new TurnState({ ...request, ...rest, prompt });
-    return runLoggedTurn({ ...home, argv, log }, state, new CopilotReader(state));
+    return runTurn({ ...home, argv, log }, { ...request, ...rest, prompt }, (reading) => new CopilotReader(reading));
   };
 }
 

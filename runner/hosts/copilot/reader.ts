@@ -4,10 +4,9 @@ import type { ProcessResult } from '../../process/run.ts';
 import { joinModels } from '../../schema/models.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
 import type { SessionEnd } from '../host.ts';
-import type { TurnReader, TurnState } from '../logged/turn.ts';
-import { notePlainCommand } from '../logged/turn.ts';
 import type { CutShort, Failure } from '../session/faults.ts';
 import { cutShort, fail, failUnfinished, isOutage, isTemporary, readRequestFailure } from '../session/faults.ts';
+import type { Reader, Reading } from '../session/reading.ts';
 import { noteServers } from '../session/servers.ts';
 import type { Origin } from '../session/transcript.ts';
 import { lastWords } from '../session/words.ts';
@@ -23,11 +22,12 @@ const TOOLS = new Map([
 ]);
 
 /** Copilot CLI prints all but its tokens, and why a reply ended. */
-export class CopilotReader implements TurnReader {
-  readonly #state: TurnState;
+export class CopilotReader implements Reader {
+  readonly #reading: Reading;
   readonly #calls = new Map<unknown, ToolEvent>();
   readonly #subagents = new Map<unknown, { name: string; isRunning: boolean }>();
   #skills?: unknown[];
+  #listing?: string;
   #result?: Fields;
   /** The main agent's latest request that failed. */
   #rejection?: Failure | CutShort;
@@ -35,20 +35,21 @@ export class CopilotReader implements TurnReader {
   /** Why the main agent's latest reply ended early, if it did. */
   #cutShort?: CutShort;
 
-  constructor(state: TurnState) {
-    this.#state = state;
+  constructor(reading: Reading) {
+    this.#reading = reading;
   }
 
   readPrinted(event: Fields): void {
-    const state = this.#state;
-    const { watch, recorder } = state;
+    const reading = this.#reading;
+    const { watch, recorder } = reading;
     const data = fields(event, 'data');
     const subagent = event.agentId ? (this.#subagents.get(event.agentId)?.name ?? String(event.agentId)) : undefined;
-    const origin = state.place(event.timestamp, subagent);
+    const origin = reading.place(event.timestamp, subagent);
     switch (event.type) {
       case 'assistant.message':
-        state.calls += Number(!subagent);
-        if (!subagent) state.model = joinModels([state.model, string(data.model)]);
+        reading.calls += Number(!subagent);
+        if (!subagent) reading.model = joinModels([reading.model, string(data.model)]);
+        recorder.think(string(data.reasoningText) ?? '', origin);
         recorder.say('assistant', string(data.content) ?? '', origin);
         watch.recover();
         break;
@@ -97,7 +98,7 @@ export class CopilotReader implements TurnReader {
         this.#skills = list(data.skills).map((skill) => fields(skill).name);
         break;
       case 'session.mcp_servers_loaded':
-        state.warnings.push(...noteServers(list(data.servers)));
+        reading.warnings.push(...noteServers(list(data.servers)));
         break;
       case 'result':
         this.#result = event;
@@ -105,9 +106,14 @@ export class CopilotReader implements TurnReader {
   }
 
   readLogged(event: Fields): void {
+    if (event.type === 'system.message' && !event.agentId) {
+      const prompt = string(fields(event, 'data').content) ?? '';
+      this.#reading.giveInstructions(prompt.match(/<custom_instruction>.*<\/custom_instruction>/s)?.[0]);
+      this.#listing = prompt.match(/<available_skills>.*<\/available_skills>/s)?.[0];
+    }
     if (event.type !== 'session.usage_record') return;
     const usage = fields(event, 'data', 'usage');
-    this.#state.spend({
+    this.#reading.spend({
       input: usage.inputTokens,
       output: usage.outputTokens,
       cacheRead: usage.cacheReadTokens,
@@ -123,11 +129,9 @@ export class CopilotReader implements TurnReader {
   }
 
   conclude(process: ProcessResult): SessionEnd {
-    const { watch, warnings, calls } = this.#state;
-    if (this.#skills) this.#state.noteSkills(this.#skills);
-    warnings.push(
-      ...notePlainCommand(this.#state, 'Copilot CLI found no such skill in the trial: check harness.files.'),
-    );
+    const { watch, warnings, calls } = this.#reading;
+    if (this.#skills) this.#reading.noteSkills(this.#skills, this.#listing && unescapeXml(this.#listing));
+    this.#reading.notePlainCommand('Copilot CLI found no such skill in the trial: check harness.files.');
     if (/^No such agent/m.test(process.stderr))
       return fail('harness-not-loaded', `Copilot CLI: ${lastWords(process.stderr)}`);
     if (/No authentication information|Authentication token found but could not be validated/.test(process.stderr))
@@ -151,7 +155,7 @@ export class CopilotReader implements TurnReader {
     if (!isOutage(failure)) return;
     // A rejected token may yet be refreshed, and the main agent's failure comes again as the session's.
     if (isTemporary(failure.fault) || failure.fault === 'usage-limit' || subagent)
-      this.#state.watch.retry(failure, times);
+      this.#reading.watch.retry(failure, times);
   }
 
   #startCall({ toolCallId, toolName, arguments: input, mcpServerName, mcpToolName }: Fields, origin: Origin): void {
@@ -161,9 +165,9 @@ export class CopilotReader implements TurnReader {
     const given = typeof input === 'string' ? { input } : input;
     this.#calls.set(
       toolCallId,
-      this.#state.recorder.call(name, given, origin, { tool, target: string(fields(input).agent_type) }),
+      this.#reading.recorder.call(name, given, origin, { tool, target: string(fields(input).agent_type) }),
     );
-    this.#state.watch.waitFor('work');
+    this.#reading.watch.waitFor('work');
   }
 
   #finishCall(data: Fields, time: unknown): void {
@@ -172,7 +176,7 @@ export class CopilotReader implements TurnReader {
     const { code, message } = fields(data, 'error');
     const isDenied = code === 'denied' || (!data.success && call.tool.startsWith('web'));
     const isFailed = !data.success || Boolean(fields(data, 'shellExecution').exitCode);
-    this.#state.recorder.finish(
+    this.#reading.recorder.finish(
       call,
       isDenied ? 'denied' : isFailed ? 'error' : 'ok',
       string(fields(data, 'result').content) ?? string(message) ?? '',
@@ -185,4 +189,9 @@ function readFailure({ errorMessage, message, statusCode, errorType, errorCode }
   const words = String(errorMessage ?? message);
   const types = strings([errorCode, errorType === 'quota' ? 'insufficient_quota' : errorType]);
   return readRequestFailure(string(fields(parseJson(words)).message) ?? words, number(statusCode), types);
+}
+
+function unescapeXml(text: string): string {
+  const signs: Record<string, string> = { lt: '<', gt: '>', quot: '"', apos: "'", '#39': "'", amp: '&' };
+  return text.replace(/&(#?\w+);/g, (whole, name) => signs[name] ?? whole);
 }

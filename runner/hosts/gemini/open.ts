@@ -7,15 +7,16 @@ import { findFile } from '../agent-files.ts';
 import type { Installation } from '../definition.ts';
 import { parseFields } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
-import type { Account, Home } from '../logged/adapter.ts';
+import type { Home, Login } from '../logged/adapter.ts';
 import { harnessHas, openLoggedHost } from '../logged/adapter.ts';
-import { Tail } from '../logged/tail.ts';
-import { runLoggedTurn, TurnState } from '../logged/turn.ts';
 import { SCRIPTED_KEY } from '../scripted/name.ts';
+import { Tail } from '../session/tail.ts';
+import { type HostLog, runTurn } from '../session/turn.ts';
 import { HOST_RETRIES } from '../session/watch.ts';
-import { findGeminiAccount, signInWith } from './account.ts';
+import { findGeminiLogin, signInWith } from './login.ts';
 import { GENERATE_CONTENT } from './protocol.ts';
-import { type Chats, GeminiReader } from './reader.ts';
+import { createChats, GeminiReader } from './reader.ts';
+import { takeRequests } from './requests.ts';
 
 const SETTINGS = '.gemini/settings.json';
 
@@ -37,8 +38,8 @@ export function openGemini(request: HostRequest, installation: Installation): Pr
     {
       installation,
       protocol: GENERATE_CONTENT,
-      findAccount: () => findGeminiAccount(request),
-      createScriptedAccount: (url) => ({
+      findLogin: () => findGeminiLogin(request),
+      createScriptedLogin: (url) => ({
         env: { GEMINI_API_KEY: SCRIPTED_KEY, GOOGLE_GEMINI_BASE_URL: url },
         // A sample may well run one command several times.
         settings: { ...signInWith('gemini-api-key'), model: { disableLoopDetection: true } },
@@ -54,7 +55,7 @@ export function openGemini(request: HostRequest, installation: Installation): Pr
   );
 }
 
-function startSession({ settings, model }: Account, home: Home, request: SessionRequest): Session['send'] {
+function startSession({ settings, model }: Login, home: Home, request: SessionRequest): Session['send'] {
   const { system, harness } = request;
   const outfile = home.write('.gemini/telemetry.log', '');
   const telemetry = { enabled: true, target: 'local', logPrompts: false, outfile };
@@ -81,17 +82,28 @@ function startSession({ settings, model }: Account, home: Home, request: Session
     ...(isTrusted ? [] : ['--skip-trust']),
   ];
   const printed = home.write('.gemini/printed.jsonl', '');
-  const log = new Tail(join(home.path, '.gemini'), '{printed.jsonl,tmp/*/chats/**/*.jsonl}');
-  const chats: Chats = { printed, telemetry: outfile, subagents: new Map(), counted: new Set(), calls: new Map() };
+  const tail = new Tail(join(home.path, '.gemini'), '{printed.jsonl,tmp/*/chats/**/*.jsonl}');
+  const log: HostLog = {
+    read: (hasEnded) => [
+      ...tail
+        .read()
+        .map((record) => ('file' in record && record.file === printed ? { printed: record.logged } : record)),
+      ...(hasEnded ? [{ logged: { type: 'requests', requests: takeRequests(outfile) }, file: outfile }] : []),
+    ],
+  };
+  const chats = createChats();
   const id = randomUUID();
   let turns = 0;
 
   return async (typed, rest) => {
     // An @path in a plain question would attach that file. The model sees the backslash, and may quote it.
     const prompt = system ? typed.replaceAll('@', '\\@') : typed;
-    const state = new TurnState({ ...request, ...rest, prompt });
     const argv = [...TO_FILE, printed, home.program, ...flags, `${turns++ === 0 ? '--session-id' : '--resume'}=${id}`];
-    const result = await runLoggedTurn({ ...home, argv, env, log }, state, new GeminiReader(state, chats));
+    const result = await runTurn(
+      { ...home, argv, env, log },
+      { ...request, ...rest, prompt },
+      (reading) => new GeminiReader(reading, chats),
+    );
     return system ? { ...result, answer: result.answer.replace(/\\+@/g, '@') } : result;
   };
 }

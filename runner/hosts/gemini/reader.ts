@@ -1,32 +1,31 @@
 import { basename } from 'node:path';
 import type { Fields } from '../../common/json.ts';
-import { contentText, fields, list, string } from '../../common/json.ts';
+import { contentText, fields, list, string, strings } from '../../common/json.ts';
 import type { ProcessResult } from '../../process/run.ts';
 import { joinModels } from '../../schema/models.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
 import { totalTokens } from '../../schema/trial.ts';
 import type { SessionEnd } from '../host.ts';
-import type { TurnReader, TurnState } from '../logged/turn.ts';
-import { notePlainCommand } from '../logged/turn.ts';
-import type { CutShort } from '../session/faults.ts';
+import type { CutShort, Failure } from '../session/faults.ts';
 import { classify, cutShort, fail, failUnfinished, readRequestFailure } from '../session/faults.ts';
+import type { Reader, Reading } from '../session/reading.ts';
 import type { Origin } from '../session/transcript.ts';
 import { lastWords } from '../session/words.ts';
-import { SIGN_IN } from './account.ts';
+import { SIGN_IN } from './login.ts';
 import { FAILED } from './protocol.ts';
-import { takeRequestFault } from './requests.ts';
+import { findRequestFault } from './requests.ts';
 
 /** What has been read of a session. A reply is logged again each time that one of its calls moves on. */
-export interface Chats {
-  /** The file that stdout goes to. */
-  printed: string;
-  /** The file that its telemetry goes to. */
-  telemetry: string;
+interface Chats {
   /** By file. */
   subagents: Map<string, string>;
   /** The ids of the replies whose text or tokens were taken. */
   counted: Set<string>;
   calls: Map<unknown, ToolEvent>;
+}
+
+export function createChats(): Chats {
+  return { subagents: new Map(), counted: new Set(), calls: new Map() };
 }
 
 const TOOLS = new Map([
@@ -46,30 +45,31 @@ const TOOLS = new Map([
 ]);
 
 /** What Gemini CLI prints lacks exit codes, subagents and live tokens, so the transcript comes from its log. */
-export class GeminiReader implements TurnReader {
-  readonly #state: TurnState;
+export class GeminiReader implements Reader {
+  readonly #reading: Reading;
   readonly #chats: Chats;
   /** The subagents that were called, and whose log has yet to appear. */
   readonly #awaited: string[] = [];
   #result?: Fields;
   #cutShort?: CutShort;
+  #requestFault?: Failure | CutShort;
   #complaint = '';
   #wasExpanded = false;
 
-  constructor(state: TurnState, chats: Chats) {
-    this.#state = state;
+  constructor(reading: Reading, chats: Chats) {
+    this.#reading = reading;
     this.#chats = chats;
   }
 
   readPrinted(event: Fields): void {
-    const { watch, recorder } = this.#state;
+    const { watch, recorder } = this.#reading;
     if (event.type === 'result') this.#result = event;
     else if (event.type === 'message' && event.role === 'assistant') {
       watch.markAnswered();
       watch.waitFor('model');
     } else if (event.type === 'error') {
       this.#complaint = String(event.message);
-      recorder.notice('warning', this.#complaint, this.#state.place(event.timestamp));
+      recorder.notice('warning', this.#complaint, this.#reading.place(event.timestamp));
       if (/^Loop detected/.test(this.#complaint)) this.#cutShort = cutShort('loop');
       else if (/response was blocked/.test(this.#complaint)) this.#cutShort = cutShort('refusal', this.#complaint);
     }
@@ -78,81 +78,92 @@ export class GeminiReader implements TurnReader {
   /** Its retries show nowhere else. */
   readStderr(line: string): void {
     const [words, status] = /^Attempt \d+ failed(?: with status (\d+))?.*/.exec(line) ?? [];
-    if (words) this.#state.watch.noteOutage(fail(classify(words, Number(status) || undefined, 'provider'), words));
+    if (words) this.#reading.watch.noteOutage(fail(classify(words, Number(status) || undefined, 'provider'), words));
   }
 
   readLogged(event: Fields, file: string): void {
-    const state = this.#state;
-    const { printed, subagents, counted } = this.#chats;
-    if (file === printed) this.readPrinted(event);
+    const reading = this.#reading;
+    const { subagents, counted } = this.#chats;
+    if (event.type === 'requests')
+      this.#requestFault = findRequestFault(list(event.requests).map((one) => fields(one)));
     if (event.kind === 'subagent') subagents.set(file, '');
+    for (const { content } of [
+      event,
+      ...list(fields(event, '$set').messages),
+      ...list(fields(event, '$patch').updates),
+    ].map((one) => fields(one))) {
+      const text = event.type === 'gemini' || subagents.has(file) ? '' : contentText(content);
+      if (text.startsWith('<session_context>')) reading.giveInstructions(text);
+    }
     if (event.type === 'user') this.#wasExpanded = this.#isExpanded(event, file);
     if (event.type !== 'gemini') return;
     if (subagents.get(file) === '') subagents.set(file, this.#awaited.shift() ?? basename(file, '.jsonl'));
-    const origin = state.place(event.timestamp, subagents.get(file));
+    const origin = reading.place(event.timestamp, subagents.get(file));
     const isNew = (part: string): boolean => counted.size < counted.add(`${event.id} ${part}`).size;
-    if (isNew('reply')) state.calls += Number(!origin.subagent);
+    if (isNew('reply')) reading.calls += Number(!origin.subagent);
     // It prints only the name that it was given, which may be `auto`.
-    if (!origin.subagent) state.model = joinModels([state.model, string(event.model)]);
+    if (!origin.subagent) reading.model = joinModels([reading.model, string(event.model)]);
+    for (const [at, thought] of list(event.thoughts).entries()) {
+      const { subject, description } = fields(thought);
+      if (isNew(`thought ${at}`)) reading.recorder.think(strings([subject, description]).join('\n'), origin);
+    }
     if (contentText(event.content) && isNew('text'))
-      state.recorder.say('assistant', contentText(event.content), origin);
+      reading.recorder.say('assistant', contentText(event.content), origin);
     if (event.tokens && isNew('tokens')) {
       const { input, cached, total } = fields(event, 'tokens');
       // Its `output` leaves out reasoning.
-      state.spend({ input, output: Number(total) - Number(input), cacheRead: cached, cacheWrite: 0 });
+      reading.spend({ input, output: Number(total) - Number(input), cacheRead: cached, cacheWrite: 0 });
     }
     for (const call of list(event.toolCalls).map((one) => fields(one))) {
       // A subagent answers through this tool.
       if (call.name !== 'complete_task') this.#readCall(call, origin);
       else if (isNew('answer'))
-        state.recorder.say('assistant', string(fields(call, 'args').result) ?? JSON.stringify(call.args), origin);
+        reading.recorder.say('assistant', string(fields(call, 'args').result) ?? JSON.stringify(call.args), origin);
     }
   }
 
   conclude(process: ProcessResult): SessionEnd {
-    const state = this.#state;
+    const reading = this.#reading;
     const { status, error: cause, stats } = this.#result ?? {};
     if (!this.#wasExpanded)
-      state.warnings.push(
-        ...notePlainCommand(state, 'Gemini CLI found no such command in the trial: check harness.files.'),
-      );
+      reading.notePlainCommand('Gemini CLI found no such command in the trial: check harness.files.');
     if (!status && /IneligibleTierError/.test(process.stderr))
       return fail('auth', `Gemini CLI does not serve this Google account. ${SIGN_IN}`);
     if (!status)
       return process.exitCode === 41
         ? fail('auth', `Gemini CLI: ${lastWords(process.stderr)}`)
-        : failUnfinished('Gemini CLI', process, state.calls > 0);
+        : failUnfinished('Gemini CLI', process, reading.calls > 0);
     // Only the total has the small models that it asks on the side.
     const { input_tokens: input, total_tokens: total, cached } = fields(stats);
-    const logged = state.usage;
-    state.usage = undefined;
-    state.spend({ input, output: Number(total) - Number(input), cacheRead: cached, cacheWrite: 0 });
-    if (logged && totalTokens(logged) > Number(total)) state.usage = logged;
+    const logged = reading.usage;
+    reading.usage = undefined;
+    reading.spend({ input, output: Number(total) - Number(input), cacheRead: cached, cacheWrite: 0 });
+    if (logged && totalTokens(logged) > Number(total)) reading.usage = logged;
     if (this.#cutShort) return this.#cutShort;
     if (status !== 'success')
       return readRequestFailure(string(fields(cause).message) ?? this.#complaint, readStatus(process.exitCode));
     // It sends nothing when it finds the conversation too long for the model.
-    if (!total && state.calls === 0)
+    if (!total && reading.calls === 0)
       return fail(
         'harness-not-loaded',
         `Gemini CLI finished without asking the model. The prompt may be too long, or a hook may have blocked it. ${this.#complaint}`.trim(),
       );
-    if (state.calls === 0) state.recorder.markMissing("Gemini CLI's log of the session could not be read.");
+    if (reading.calls === 0) reading.recorder.markMissing("Gemini CLI's log of the session could not be read.");
     return (
-      takeRequestFault(this.#chats.telemetry) ??
+      this.#requestFault ??
       (process.exitCode === 0 ? { status: 'completed' } : failUnfinished('Gemini CLI', process, true))
     );
   }
 
   #isExpanded({ content }: Fields, file: string): boolean {
     const text = contentText(content);
-    return this.#state.calls > 0 || this.#chats.subagents.has(file)
+    return this.#reading.calls > 0 || this.#chats.subagents.has(file)
       ? this.#wasExpanded
-      : !text.includes(this.#state.request.prompt.split(/\s/)[0] ?? '');
+      : !text.includes(this.#reading.request.prompt.split(/\s/)[0] ?? '');
   }
 
   #readCall({ id, name: given, args, status, result, timestamp }: Fields, origin: Origin): void {
-    const { recorder, watch } = this.#state;
+    const { recorder, watch } = this.#reading;
     const name = String(given);
     let call = this.#chats.calls.get(`${origin.subagent} ${id}`);
     if (!call) {

@@ -1,5 +1,5 @@
 import { readFileSync, truncateSync } from 'node:fs';
-import { fields, number, parseJson, strings } from '../../common/json.ts';
+import { type Fields, fields, number, parseJson, pick, strings } from '../../common/json.ts';
 import { ignoreFailure } from '../files.ts';
 import type { CutShort, Failure } from '../session/faults.ts';
 import { cutShort, isOutage, readRequestFailure } from '../session/faults.ts';
@@ -9,17 +9,22 @@ const CAUSES = new Map<string, CutShort['cause']>([
   ['content_filter', 'refusal'],
 ]);
 
-/**
- * How the turn ended, if its requests show that it did not end well: the main agent's last reply was cut short, or a
- * subagent's last request met an outage. Gemini CLI says so only in its telemetry, which this takes from `file`.
- */
-export function takeRequestFault(file: string): Failure | CutShort | undefined {
+/** Takes the outcome of each request out of the file that Gemini CLI's telemetry goes to. */
+export function takeRequests(file: string): Fields[] {
   // One indented JSON document follows another.
   const documents = ignoreFailure(() => readFileSync(file, 'utf8'))?.split(/(?<=^\})\n/m) ?? [];
   ignoreFailure(() => truncateSync(file));
-  const requests = documents
+  return documents
     .map((text) => fields(parseJson(text), 'attributes'))
-    .filter((event) => /^gemini_cli\.api_(response|error)$/.test(String(event['event.name'])));
+    .filter((event) => /^gemini_cli\.api_(response|error)$/.test(String(event['event.name'])))
+    .map((event) => pick(event, ['role', 'prompt_id', 'error', 'status_code', 'finish_reasons']));
+}
+
+/**
+ * How the turn ended, if its requests show that it did not end well: the main agent's last reply was cut short, or a
+ * subagent's last request met an outage. Gemini CLI says so nowhere else.
+ */
+export function findRequestFault(requests: Fields[]): Failure | CutShort | undefined {
   const subagents = requests.filter(({ role }) => role === 'subagent');
   const lasts = new Map(subagents.map((event) => [String(event.prompt_id).split('#')[0], event]));
   const outage = [...lasts.values()]

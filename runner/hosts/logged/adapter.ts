@@ -20,12 +20,12 @@ import { isScripted } from '../scripted/name.ts';
 import type { Protocol } from '../scripted/server.ts';
 
 /** What a host's sessions take from the user: how they reach a model, and which. */
-export interface Account {
+export interface Login {
   env: Environment;
   /** The user's settings that name the provider, in the host's own form. */
   settings: Fields;
   /** The files of a stored login, from a session's HOME to the user's own. */
-  login: Links;
+  links: Links;
   /** The login may lie in the macOS Keychain. */
   usesKeychain?: boolean;
   /** Where the user's own command puts its keys. */
@@ -52,37 +52,37 @@ export interface LoggedHost {
   installation: Installation;
   protocol: Protocol;
   /** Refuses with the remedy if no trial could run. */
-  findAccount(): Account | Promise<Account>;
+  findLogin(): Login | Promise<Login>;
   /** With the scripted model at `url`. */
-  createScriptedAccount(url: string): Pick<Account, 'env' | 'settings' | 'model'>;
+  createScriptedLogin(url: string): Pick<Login, 'env' | 'settings' | 'model'>;
   /** The harness's files that it reads unasked, and the prompt of the session's agent. */
   expect: ScriptedAdapter['expect'];
   /** What a confined session needs besides the program and the login. */
   readable?: string[];
-  start(account: Account, home: Home, request: SessionRequest): Session['send'];
+  start(login: Login, home: Home, request: SessionRequest): Session['send'];
 }
 
 export async function openLoggedHost(host: LoggedHost, request: HostRequest): Promise<Adapter> {
-  const account = isScripted(request.model) ? undefined : await host.findAccount();
-  const env = account?.env ?? passWithoutProviders(request.env);
-  const secrets = [...findSecretVariables(env, request.env), ...findSecretFields(account?.settings)];
+  const login = isScripted(request.model) ? undefined : await host.findLogin();
+  const env = login?.env ?? passWithoutProviders(request.env);
+  const secrets = [...findSecretVariables(env, request.env), ...findSecretFields(login?.settings)];
   // A host may refresh its login during any session.
   const readStoredSecrets = (): void =>
     addSecrets(secrets, [
-      ...(account?.login ?? []).flatMap(([, file]) => findSecretFields(readFields(file))),
-      ...(account?.keyFile?.keys ?? []),
-      ...findCloudSecrets(account?.cloud, env),
+      ...(login?.links ?? []).flatMap(([, file]) => findSecretFields(readFields(file))),
+      ...(login?.keyFile?.keys ?? []),
+      ...findCloudSecrets(login?.cloud, env),
     ]);
   readStoredSecrets();
 
-  const openSession = async (chosen: Account, session: SessionRequest): Promise<Session> => {
+  const openSession = async (chosen: Login, session: SessionRequest): Promise<Session> => {
     const folders = createHome(session.state);
     const locate = (name: string): string => join(folders.HOME, name);
-    const login: Links = [...chosen.login, ...(chosen.usesKeychain ? linkKeychain() : [])].flatMap(
+    const links: Links = [...chosen.links, ...(chosen.usesKeychain ? linkKeychain() : [])].flatMap(
       ([name, file]): Links => (existsSync(file) ? [[locate(name), file]] : []),
     );
     const cloud = linkCloudLogin(chosen.cloud, folders.HOME);
-    const unlink = placeLinks([...login, ...cloud]);
+    const unlink = placeLinks([...links, ...cloud]);
     const written: string[] = [];
     const home: Home = {
       path: folders.HOME,
@@ -95,7 +95,7 @@ export async function openLoggedHost(host: LoggedHost, request: HostRequest): Pr
           ...(chosen.keyFile ? [chosen.keyFile.folder] : []),
         ],
         // A cloud's tools write to their folder when they refresh a token.
-        writable: [...login, ...cloud].map(([, target]) => target),
+        writable: [...links, ...cloud].map(([, target]) => target),
       }),
       write(name, content) {
         mkdirSync(dirname(locate(name)), { recursive: true });
@@ -115,19 +115,19 @@ export async function openLoggedHost(host: LoggedHost, request: HostRequest): Pr
     };
   };
   const openScripted = (session: SessionRequest, url: string): Promise<Session> => {
-    const scripted = host.createScriptedAccount(url);
-    return openSession({ ...scripted, env: { ...env, ...scripted.env }, login: [] }, session);
+    const scripted = host.createScriptedLogin(url);
+    return openSession({ ...scripted, env: { ...env, ...scripted.env }, links: [] }, session);
   };
 
   return {
-    model: account?.model,
-    modelSource: account?.modelSource,
-    effort: account?.effort,
+    model: login?.model,
+    modelSource: login?.modelSource,
+    effort: login?.effort,
     secrets,
-    warnings: account?.warnings ?? [],
+    warnings: login?.warnings ?? [],
     isBookkeeping: () => false,
-    close: async () => account?.keyFile?.close(),
-    openSession: (session) => openSession(account as Account, session),
+    close: async () => login?.keyFile?.close(),
+    openSession: (session) => openSession(login as Login, session),
     scripted: { protocol: host.protocol, openSession: openScripted, expect: host.expect },
   };
 }
@@ -136,7 +136,7 @@ export async function openLoggedHost(host: LoggedHost, request: HostRequest): Pr
 export function chooseModel(
   { model }: HostRequest,
   defaults: [source: string, name: unknown][],
-): Pick<Account, 'model' | 'modelSource'> {
+): Pick<Login, 'model' | 'modelSource'> {
   const [modelSource, name] = defaults.find(([, value]) => string(value)) ?? [];
   return model ? { model } : { model: string(name), modelSource };
 }

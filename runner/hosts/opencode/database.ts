@@ -1,10 +1,9 @@
-import type { DatabaseSync } from 'node:sqlite';
-import { type Fields, fields, list, number, parseJson, string, strings } from '../../common/json.ts';
+import { type Fields, fields, number, parseJson } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
-import { totalTokens, type Usage } from '../../schema/trial.ts';
+import type { Usage } from '../../schema/trial.ts';
 import type { Failure } from '../session/faults.ts';
 import { addUsage, NO_USAGE } from '../session/usage.ts';
-import { Account, readFailure, readUsage } from './account.ts';
+import { readFailure, readUsage } from './parts.ts';
 import { readDatabase } from './sqlite.ts';
 
 // OpenCode's event stream leaves out subagents, retries, calls that never ended, and which agent and model ran. Its
@@ -24,12 +23,6 @@ export interface Progress {
   /** A tool is running, or a reply is under way. The database shows nothing of a part's progress until it ends. */
   isBusy: boolean;
   retry?: { failure: Failure; times: number };
-}
-
-export interface Stored {
-  account: Account;
-  agent?: string;
-  model?: string;
 }
 
 const family = (table: string): string => `
@@ -65,8 +58,9 @@ const QUERIES = {
   },
 };
 
-const SKILLS = `SELECT blob.value FROM session_v2 session JOIN instruction_state state ON state.session_id = session.id
-  JOIN instruction_blob blob ON blob.hash = state.initial_values ->> '$."core/skill-guidance"' WHERE title = :title`;
+/** What version 2 gave the model at the start, by its key. */
+const GIVEN = `SELECT blob.value FROM session_v2 session JOIN instruction_state state ON state.session_id = session.id
+  JOIN instruction_blob blob ON blob.hash = state.initial_values ->> :path WHERE title = :title`;
 
 /** Cheap enough to call while the session runs. */
 export function readProgress({ file, major, title }: Source): Progress | undefined {
@@ -87,65 +81,24 @@ export function readProgress({ file, major, title }: Source): Progress | undefin
   });
 }
 
-/** `since` leaves out the conversation's earlier turns. */
-export function readStored(
-  source: Source,
-  request: { prompt: string; sandbox: string },
-  startedAt: number,
-  since = 0,
-): Stored | undefined {
-  return readDatabase(source.file, (database) => {
-    const stored: Stored = { account: new Account(request) };
-    const seen = new Set<unknown>();
-    for (const row of selectRows(database, source)) {
-      if (Number(row.time) < since) continue;
-      if (row.message === null || (row.partId && row.part === null)) {
-        stored.account.recorder.markOverflow();
-      }
-      addRow(stored, row, !seen.has(row.step), startedAt);
-      seen.add(row.step);
-    }
-    return seen.size > 0 ? stored : undefined;
-  });
-}
-
-/** The skills that version 2 told the model about. */
-export function readOfferedSkills({ file, title }: Source): string[] | undefined {
-  const skills = readDatabase(file, (database) => parseJson(String(database.prepare(SKILLS).get({ title })?.value)));
-  return Array.isArray(skills) ? strings(skills.flatMap((skill) => [fields(skill).id, fields(skill).name])) : undefined;
-}
-
-function selectRows(database: DatabaseSync, { major, title }: Source): Iterable<Fields> {
-  return database.prepare(QUERIES[major].rows).iterate({ title });
-}
-
-/** A row is one part of a message in version 1, and a whole message in version 2. */
-function addRow(stored: Stored, row: Fields, isNewMessage: boolean, startedAt: number): void {
-  const { account } = stored;
-  const message = parse(row.message);
-  const origin = {
-    atMs: Math.max(0, Number(row.time) - startedAt),
-    ...(row.parent !== null && { subagent: string(message.agent) ?? 'subagent' }),
-  };
-  // A summary is the host's own request, and no part of the answer.
-  if (row.type === 'compaction' || message.summary === true) {
-    if (!isNewMessage) return;
-    account.addCost(message);
-    if (!message.error) account.recorder.notice('info', 'The conversation was compacted.', origin);
-    else if (message.summary) account.addError(message.error, origin);
-    return;
-  }
-  if (row.type !== 'assistant') return;
-  if (!origin.subagent) {
-    const { providerID, modelID, id } = { ...message, ...fields(message, 'model') };
-    stored.agent ??= string(message.agent);
-    // A request that was refused has a message too.
-    const hasAnswered = totalTokens(readUsage(message.tokens)) > 0 || Boolean(message.finish && !message.error);
-    if (hasAnswered) stored.model ??= string(providerID) && `${providerID}/${modelID ?? id}`;
-  }
-  for (const part of [parse(row.part), ...list(message.content)]) account.addPart(fields(part), origin);
-  if (message.content) account.addStep(message, string(message.finish), origin);
-  if (message.error && isNewMessage) account.addError(message.error, origin);
+/** The rows of the sessions' messages, and then what the model was given. `since` leaves out earlier turns. */
+export function readRows({ file, major, title }: Source, since: number): Fields[] {
+  const rows = readDatabase(file, (database) => database.prepare(QUERIES[major].rows).all({ title })) ?? [];
+  const readGiven = (key: string): unknown =>
+    readDatabase(file, (database) =>
+      parseJson(String(database.prepare(GIVEN).get({ title, path: `$."${key}"` })?.value)),
+    );
+  const messages = rows
+    .filter(({ time }) => Number(time) >= since)
+    .map(({ message, part, ...row }) => ({
+      ...row,
+      message: parse(message),
+      part: parse(part),
+      isTooLarge: message === null || (Boolean(row.partId) && part === null),
+    }));
+  if (major === 1 || rows.length === 0) return messages;
+  const given = { instructions: readGiven('core/instructions') ?? [], skills: readGiven('core/skill-guidance') };
+  return [...messages, { type: 'given', ...given }];
 }
 
 function parse(column: unknown): Fields {

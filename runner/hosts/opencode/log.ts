@@ -10,19 +10,9 @@ export interface LogListener {
   onFallback(failure: Failure): void;
 }
 
-const LINE_CHARS = 64 * 1024;
-
-/** Reads what OpenCode 1 reports on stderr alone. Returns the function that takes that stream. */
-export function followLog(listener: LogListener): (text: string) => void {
-  let pending = '';
-  return (text) => {
-    const lines = (pending + text).split('\n');
-    pending = lines.pop()?.slice(0, LINE_CHARS) ?? '';
-    for (const line of lines) readLine(stripVTControlCharacters(line), listener);
-  };
-}
-
-function readLine(line: string, listener: LogListener): void {
+/** Reads what OpenCode 1 reports on stderr alone. */
+export function readLogLine(printed: string, listener: LogListener): void {
+  const line = stripVTControlCharacters(printed);
   if (!line.includes('level=ERROR')) {
     if (!line.includes('Falling back to default agent')) return;
     listener.onFallback(fail('harness-not-loaded', `OpenCode: ${line.replace(/^[!\s]+/, '')}`));

@@ -1,16 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { type Note, totalTokens } from '../../schema/trial.ts';
-import type { Session, SessionEnd, SessionRequest, Turn } from '../host.ts';
-import { fail, failUnfinished } from '../session/faults.ts';
-import { findSlashCommand, noteUnexpanded } from '../session/slash.ts';
-import { Watch } from '../session/watch.ts';
-import type { Account } from './account.ts';
+import type { Fields } from '../../common/json.ts';
+import type { Session, SessionRequest } from '../host.ts';
+import { type HostLog, runTurn } from '../session/turn.ts';
+import { NO_USAGE, subtractUsage } from '../session/usage.ts';
 import { configureSession, PLAIN_AGENT, runsCode } from './config.ts';
-import { readStored, type Source, type Stored } from './database.ts';
-import { type Followed, followSession } from './follow.ts';
+import { readProgress, readRows, type Source } from './database.ts';
 import { type LaunchSettings, prepareLaunch } from './launch.ts';
+import { OpenCodeReader } from './reader.ts';
 import { guardSandbox } from './seed.ts';
-import { noteSkills, type SkillLists } from './skills.ts';
+import { findSkills, type SkillLists } from './skills.ts';
 
 export function openOpenCodeSession(
   setup: LaunchSettings,
@@ -26,34 +24,19 @@ export function openOpenCodeSession(
   const agent = request.system ? PLAIN_AGENT : request.agent;
   let id: string | undefined;
   const send: Session['send'] = async (prompt, rest) => {
-    const turn = { ...request, ...rest, prompt };
-    const concludeSkills = await noteSkills(launch, request, source, skillLists);
+    const log = openLog(
+      source,
+      id !== undefined,
+      setup.major === 1 ? await findSkills(launch, request, skillLists) : undefined,
+    );
     const argv = launch.command('run', ...listFlags(source, model, agent, id));
-    const watch = new Watch(turn);
-    const startedAt = Date.now();
-    const followed = await followSession({ argv, env: launch.env, launcher: launch.launcher }, turn, source, watch);
-    const stored = readStored(source, turn, startedAt, id ? startedAt : 0);
-    id ??= followed.sessionId;
-    const { account, warnings } = chooseAccount(followed.account, stored);
-    if (account.usage) watch.count(account.usage);
-    watch.follow(account.calls, account.recorder);
-    const end = watch.explain(followed.result) ?? explainEnd(followed, account, stored?.agent, agent);
-    return {
-      end,
-      durationMs: followed.result.durationMs,
-      usage: account.usage,
-      cost: account.cost,
-      modelCalls: account.calls,
-      model: stored?.model,
-      answer: account.recorder.answer.text,
-      transcript: account.recorder.build(),
-      warnings: [
-        ...warnings,
-        ...(stored?.agent ? concludeSkills() : []),
-        ...noteCommand(turn),
-        ...watch.noteSilence(end),
-      ],
-    };
+    let reader: OpenCodeReader | undefined;
+    const result = await runTurn({ ...launch, argv, log }, { ...request, ...rest, prompt, agent }, (reading) => {
+      reader = new OpenCodeReader(reading, setup.major);
+      return reader;
+    });
+    id ??= reader?.sessionId;
+    return result;
   };
   const close = async (): Promise<void> => {
     tidy?.();
@@ -77,50 +60,20 @@ function listFlags(
   ];
 }
 
-function noteCommand({ prompt }: Turn): Note[] {
-  const command = findSlashCommand(prompt);
-  const reason = "OpenCode expands no command in a prompt that it runs headless: put the command's text in the prompt.";
-  return command ? [noteUnexpanded(command, reason)] : [];
-}
-
-/** The database's account is the fuller one, unless it lacks something that the stream showed. */
-function chooseAccount(streamed: Account, stored: Stored | undefined): { account: Account; warnings: Note[] } {
-  const count = ({ usage }: Account): number => (usage ? totalTokens(usage) : -1);
-  if (stored && count(stored.account) >= count(streamed)) return { account: stored.account, warnings: [] };
-  if (!streamed.usedSubagent) return { account: streamed, warnings: [] };
-  const message = "OpenCode's database could not be read, so the calls and tokens of subagents are missing.";
-  streamed.recorder.markMissing(message);
-  return { account: streamed, warnings: [{ code: 'subagents-unseen', message }] };
-}
-
-/** Exit status 0 is not enough: OpenCode also gives it after an error, and when it stops halfway. */
-function explainEnd(
-  followed: Followed,
-  account: Account,
-  ran: string | undefined,
-  wanted: string | undefined,
-): SessionEnd {
-  const { result, cause } = followed;
-  const hasStarted = followed.hasStarted || account.usedTool;
-  if (wanted && ran && ran !== wanted) {
-    return fail('harness-not-loaded', `OpenCode ran the agent "${ran}" in place of "${wanted}".`);
-  }
-  const reported = followed.account.failure;
-  if (reported?.status === 'cut-short') return reported;
-  if (reported) {
-    const failure = /^Unexpected server error/.test(reported.message) && cause ? cause : reported;
-    const isRefusedRequest = /\(HTTP \d+\)$/.test(failure.message);
-    return failure.fault === 'host' && !hasStarted && !isRefusedRequest ? { ...failure, fault: 'startup' } : failure;
-  }
-  if (account.subagentFailure) return account.subagentFailure;
-  if (account.lacksRipgrep) {
-    return fail('harness-not-loaded', 'OpenCode 1 could not load a skill without ripgrep. Install "rg" on PATH.');
-  }
-  if (account.cutShort) return account.cutShort;
-  // Some providers give no reason for stopping, but neither does a reply that broke off.
-  const { finish = 'error', recorder } = account;
-  const isFinished = finish === 'unknown' ? recorder.answer.text !== '' : finish !== 'tool-calls' && finish !== 'error';
-  const isClean = result.exitCode === 0 || (result.exitCode === 1 && followed.account.survivedOverflow);
-  if (isClean && isFinished) return { status: 'completed' };
-  return account.failure ?? failUnfinished('OpenCode', result, hasStarted);
+/** While the host runs its database is asked only how far it is. `isResumed` leaves out the earlier turns. */
+function openLog(source: Source, isResumed: boolean, skills: unknown[] | undefined): HostLog {
+  const earlier = isResumed ? readProgress(source) : undefined;
+  const since = isResumed ? Date.now() : 0;
+  const readNow = (): Fields[] => {
+    const progress = readProgress(source);
+    if (!progress) return [];
+    const usage = subtractUsage(progress.usage, earlier?.usage ?? NO_USAGE);
+    return [{ type: 'progress', progress: { ...progress, usage, parts: progress.parts - (earlier?.parts ?? 0) } }];
+  };
+  const readAll = (): Fields[] => [...readRows(source, since), ...(skills ? [{ type: 'given', skills }] : [])];
+  return {
+    pollMs: 250,
+    precedesStderr: true,
+    read: (hasEnded) => (hasEnded ? readAll() : readNow()).map((logged) => ({ logged, file: source.file })),
+  };
 }

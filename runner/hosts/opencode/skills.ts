@@ -1,38 +1,27 @@
 import { join } from 'node:path';
-import { fields, parseJson, strings } from '../../common/json.ts';
-import type { Note } from '../../schema/trial.ts';
-import { listSkills, noteUnloadedSkills } from '../agent-files.ts';
+import { type Fields, fields, parseJson, pick } from '../../common/json.ts';
+import { listSkills } from '../agent-files.ts';
 import { askHost } from '../ask.ts';
 import { readSmallFile } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
-import { readOfferedSkills, type Source } from './database.ts';
 import type { Launch } from './launch.ts';
 
-/** The names of the skills that version 1 finds, by the harness's fingerprint. Asking it takes seconds. */
-export type SkillLists = Map<string, Promise<string[] | undefined>>;
+/** The skills that version 1 finds, by the harness's fingerprint. Asking it takes seconds. */
+export type SkillLists = Map<string, Promise<Fields[] | undefined>>;
 
-const ADVICE =
-  'OpenCode reads a SKILL.md with a name and a description below .opencode/skills, .claude/skills or .agents/skills.';
-
-/** Call before the session. The function returned gives the warnings once it has ended. */
-export async function noteSkills(
+/** The skills that version 1 will tell its model of. Its database does not say. */
+export async function findSkills(
   launch: Launch,
   request: SessionRequest,
-  source: Source,
   lists: SkillLists,
-): Promise<() => Note[]> {
-  const skills = listSkills(request.harness);
-  if (skills.length === 0) return () => [];
+): Promise<Fields[] | undefined> {
+  if (listSkills(request.harness).length === 0) return undefined;
   const { fingerprint } = request.harness;
-  if (source.major === 1 && !lists.has(fingerprint)) lists.set(fingerprint, askForSkills(launch, request));
-  const listed = await lists.get(fingerprint);
-  return () => {
-    const loaded = source.major === 1 ? listed : readOfferedSkills(source);
-    return loaded ? noteUnloadedSkills(skills, ({ names }) => names.some((name) => loaded.includes(name)), ADVICE) : [];
-  };
+  if (!lists.has(fingerprint)) lists.set(fingerprint, askForSkills(launch, request));
+  return lists.get(fingerprint);
 }
 
-async function askForSkills(launch: Launch, { sandbox, state, signal }: SessionRequest): Promise<string[] | undefined> {
+async function askForSkills(launch: Launch, { sandbox, state, signal }: SessionRequest): Promise<Fields[] | undefined> {
   const { env, launcher } = launch;
   // The host exits without waiting for a pipe to drain, which cuts a long list short.
   const file = join(state, 'skills.json');
@@ -41,5 +30,5 @@ async function askForSkills(launch: Launch, { sandbox, state, signal }: SessionR
   const skills = parseJson(readSmallFile(file)?.toString() ?? '');
   if (!Array.isArray(skills)) return undefined;
   // The model is not told of a skill that has no description.
-  return strings(skills.map((skill) => fields(skill).description && fields(skill).name));
+  return skills.map((skill) => pick(fields(skill), ['name', 'description'])).filter(({ description }) => description);
 }

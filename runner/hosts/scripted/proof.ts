@@ -3,6 +3,7 @@ import type { Expectation } from '../adapter.ts';
 import { findFile } from '../agent-files.ts';
 import type { SessionRequest, Turn } from '../host.ts';
 import { type Failure, fail } from '../session/faults.ts';
+import { squeeze } from '../session/given.ts';
 import type { ModelRequest } from './server.ts';
 
 /** The fault, if the first request lacks the agent's prompt or the task's. */
@@ -36,8 +37,4 @@ export function noteMissingInstructions(
     if (lines.length === 0 || lines.some((line) => sent.includes(line))) return [];
     return { code: 'instructions-not-loaded', message: `${path} was not in the host's request to the model.` };
   });
-}
-
-function squeeze(text: string): string {
-  return text.replace(/\s+/g, '');
 }

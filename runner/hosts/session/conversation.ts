@@ -1,6 +1,7 @@
 import { joinModels } from '../../schema/models.ts';
 import { countTokens } from '../../schema/trial.ts';
 import type { Allowance, Session, SessionRequest, SessionResult } from '../host.ts';
+import { joinReceived } from './given.ts';
 import { addUsage, NO_USAGE } from './usage.ts';
 
 /** Sends each prompt in turn within one set of limits, until one does not complete. The answer is the last turn's. */
@@ -48,6 +49,7 @@ function joinTurn(before: SessionResult, next: SessionResult, turn: number): Ses
     cost: add(before.cost, next.cost),
     modelCalls: add(before.modelCalls, next.modelCalls),
     model: joinModels([before.model, next.model]),
+    received: joinReceived(before.received, next.received),
     transcript: (before.transcript ?? next.transcript) && {
       events: [...(before.transcript?.events ?? []), ...events],
       complete: Boolean(before.transcript?.complete && next.transcript?.complete),

@@ -21,6 +21,7 @@ const lineSchema = z.discriminatedUnion('type', [
     text: z.string(),
     ...origin,
   }),
+  z.object({ type: z.literal('reasoning'), text: z.string(), ...origin }),
   z.object({
     type: z.literal('notice'),
     level: z.enum(['info', 'warning', 'error']).default('info'),
@@ -97,6 +98,7 @@ export class ReportedEvents {
     }
     const { atMs, subagent } = data;
     if (data.type === 'notice') this.recorder.notice(data.level, data.text, { atMs, subagent });
+    else if (data.type === 'reasoning') this.recorder.think(data.text, { atMs, subagent });
     else if (data.type === 'tool') {
       const input =
         data.input ?? ((data.target?.length ?? 0) >= LIMITS.targetChars ? { target: data.target } : undefined);

@@ -13,6 +13,15 @@ const TEXT_SHARE = 0.75;
 const EVENT_BYTES = 160;
 const NAME_CHARS = 200;
 
+const COMPACTED = 'The conversation was compacted.';
+
+export interface RecorderRequest {
+  prompt: string;
+  sandbox: string;
+  harness?: Pick<Harness, 'files'>;
+  onStep?: (event: TranscriptEvent) => void;
+}
+
 /** Builds a host-neutral transcript within the limits, and the answer in full. */
 export class Recorder {
   readonly answer = new Answer();
@@ -21,23 +30,28 @@ export class Recorder {
   readonly #harness: string[];
   readonly #events: TranscriptEvent[] = [];
   readonly #gaps = new Map<string, TranscriptEvent>();
+  readonly #onStep: RecorderRequest['onStep'];
   #bytes = 0;
 
-  constructor({ prompt, sandbox, harness }: { prompt: string; sandbox: string; harness?: Harness }) {
+  constructor({ prompt, sandbox, harness, onStep }: RecorderRequest) {
+    this.#onStep = onStep;
     this.#harness = harness?.files.map(({ path }) => path) ?? [];
     this.#sandbox = sandbox;
     this.say('user', prompt, { atMs: 0 });
   }
 
   say(role: 'user' | 'assistant', text: string, origin: Origin): void {
-    const event: TranscriptEvent = { type: 'message', role, text: '', ...origin };
-    if (text.trim() && this.#add(event)) event.text = this.#fit(event, text);
-    if (text.trim() && role === 'assistant' && !origin.subagent) this.answer.add(text);
+    if (!text.trim()) return;
+    this.#addText({ type: 'message', role, text: '', ...origin }, text);
+    if (role === 'assistant' && !origin.subagent) this.answer.add(text);
+  }
+
+  think(text: string, origin: Origin): void {
+    if (text.trim()) this.#addText({ type: 'reasoning', text: '', ...origin }, text);
   }
 
   notice(level: 'info' | 'warning' | 'error', text: string, origin: Origin): void {
-    const event: TranscriptEvent = { type: 'notice', level, text: '', ...origin };
-    if (this.#add(event)) event.text = this.#fit(event, text);
+    this.#addText({ type: 'notice', level, text: '', ...origin }, text);
   }
 
   /** The call is `unfinished` until it is passed to `finish`. */
@@ -53,6 +67,7 @@ export class Recorder {
     if (!origin.subagent) this.answer.call(tool);
     if (target) event.target = keepStart(target, LIMITS.targetChars);
     if (this.#add(event) && input !== undefined) event.input = this.#fitInput(event, input);
+    this.#onStep?.(event);
     return event;
   }
 
@@ -63,6 +78,7 @@ export class Recorder {
     if (output) event.output = this.#fit(event, output);
     const lost = output.length - (event.output?.length ?? 0);
     if (lost > 0) event.outputCut = (event.outputCut ?? 0) + lost;
+    this.#onStep?.(event);
     if (this.hasLoadedSkill) return;
     const { names, isLoaded } = findSkills(event, (path) =>
       this.#harness.includes(path.replace(`${this.#sandbox}/`, '')),
@@ -73,6 +89,10 @@ export class Recorder {
   /** Records a skill that the host loaded with no call from the model. */
   loadSkill(skill: string, how: string, origin: Origin): void {
     this.finish(this.call('Skill', { skill }, origin), 'ok', how);
+  }
+
+  markCompacted(origin: Origin): void {
+    this.notice('info', COMPACTED, origin);
   }
 
   /** Records that events are missing, and why. */
@@ -94,6 +114,11 @@ export class Recorder {
 
   build(): Transcript {
     return { events: [...this.#events, ...this.#gaps.values()], complete: this.#gaps.size === 0 };
+  }
+
+  #addText(event: Exclude<TranscriptEvent, ToolEvent>, text: string): void {
+    if (this.#add(event)) event.text = this.#fit(event, text);
+    this.#onStep?.(event);
   }
 
   #add(event: TranscriptEvent): boolean {

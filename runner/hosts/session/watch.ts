@@ -1,8 +1,5 @@
-import { asFields, type Fields, parseJson } from '../../common/json.ts';
-import { LIMITS } from '../../common/limits.ts';
 import { formatDuration } from '../../common/units.ts';
-import type { Launcher } from '../../machine/launcher.ts';
-import type { ProcessOptions, ProcessResult } from '../../process/run.ts';
+import type { ProcessResult } from '../../process/run.ts';
 import { countTokens, type Note, type Usage } from '../../schema/trial.ts';
 import type { SessionEnd, Turn } from '../host.ts';
 import { type Failure, fail, isTemporary } from './faults.ts';
@@ -23,50 +20,27 @@ const LINGER_MS = 5000;
 /** What a session waits for: the model, the agent's own work, or only the shells that it left in the background. */
 export type Awaited = 'model' | 'work' | 'leftovers';
 
-type Launch = Pick<ProcessOptions, 'argv' | 'env' | 'onStderr' | 'stopSignal'> & {
-  launcher: Launcher;
-  onEvent(event: Fields): void;
-  onLostEvent(isTooLarge: boolean): void;
-};
+export type Limits = Pick<
+  Turn,
+  'timeoutMs' | 'maxTokens' | 'maxTurns' | 'excludesCacheReads' | 'stopAtSkill' | 'onTokens' | 'signal'
+>;
 
-/** Runs a host that prints one JSON event a line, and stops it at a limit, in an outage, or when it lingers. */
+/** Stops a session at a limit, in an outage, or when it lingers. */
 export class Watch {
-  readonly #request: Turn;
+  readonly #request: Limits;
   readonly #stopper = new AbortController();
   #stoppedFor?: SessionEnd;
   #outage?: Failure;
   #tokens = 0;
   #wasAnswered = false;
-  #started = performance.now();
+  readonly #started = performance.now();
   #awaited: Awaited = 'model';
   /** When the session last moved, in milliseconds from its start. */
   #movedAt = 0;
   #linger?: NodeJS.Timeout;
 
-  constructor(request: Turn) {
+  constructor(request: Limits) {
     this.#request = request;
-  }
-
-  async run({ launcher, onEvent, onLostEvent, ...launch }: Launch): Promise<ProcessResult> {
-    const { sandbox, prompt, timeoutMs } = this.#request;
-    const onLine = (line: string, cut: boolean): void => {
-      const event = asFields(cut ? undefined : parseJson(line));
-      if (event) onEvent(event);
-      else if (line.startsWith('{')) onLostEvent(cut);
-    };
-    this.#started = performance.now();
-    return launcher
-      .run({
-        ...launch,
-        env: { ...launch.env, ...this.#request.env },
-        cwd: sandbox,
-        input: prompt,
-        timeoutMs,
-        signal: this.signal,
-        maxOutputBytes: LIMITS.outputBytes,
-        lines: { maxBytes: LIMITS.lineBytes, onLine },
-      })
-      .finally(() => clearTimeout(this.#linger));
   }
 
   /** Ends the host's process. */
@@ -114,7 +88,7 @@ export class Watch {
     this.#awaited = awaited;
     this.#movedAt = now;
     clearTimeout(this.#linger);
-    if (awaited === 'leftovers') this.#linger = setTimeout(() => this.#stopper.abort(), LINGER_MS);
+    if (awaited === 'leftovers') this.#linger = setTimeout(() => this.#stopper.abort(), LINGER_MS).unref();
   }
 
   /** Whether the agent had finished, and the host was stopped only for its background shells. */

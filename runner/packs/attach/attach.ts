@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
-import { attempt } from '../../common/attempt.ts';
+import { collectErrors } from '../../common/collect-errors.ts';
 import { type Content, withDraft } from '../../disk/draft.ts';
 import { parseDocument } from '../../document/document.ts';
 import { dropNulls, mergeNodes } from '../../document/json-node.ts';
@@ -74,7 +74,7 @@ export async function attachRun(project: Project, reference: string, options: At
 /** The arm with no harness that ran beside it, on the same host and model. */
 function findBaseRun(project: Project, { report }: StoredRun): StoredRun | undefined {
   const arm = report.experiment?.arms.find(({ harness, runId }) => harness === 'none' && runId !== report.runId);
-  const base = arm && attempt([], () => findRun(project, arm.runId));
+  const base = arm && collectErrors([], () => findRun(project, arm.runId));
   const isSkewed = isAdaptive(report) || listSettlingSlots(report).length > 0;
   return base && !isSkewed && checkComparable(summarizeRun(base.report), summarizeRun(report)).comparable
     ? base

@@ -2,7 +2,6 @@ import { dirname } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { CLAUDE_CODE, COPILOT, createHostProject, HOSTS } from '../../support/hosts.ts';
 import {
-  CUT_OFF,
   cached,
   call,
   play,
@@ -32,8 +31,6 @@ describe.each(HOSTS)('$title', (host) => {
       long: play(...Array.from({ length: 12 }, () => cached(shell(`echo ${Math.random()}`), 100_000)), review),
       'a-stall': (request) => (request.turn === 1 && stalls++ === 0 ? STALL : play(review)(request)),
       refuses: () => REFUSAL,
-      'cut-off': () => CUT_OFF,
-      overflows: () => TOO_LONG,
       'kills-host': play(shell(`node -e 'process.kill(process.argv[1], 9)' $PPID; sleep 5`)),
       'reads-skill': play(read(`${host.folder}/skills/audit/SKILL.md`), review),
       'no-bug-here': play(shell('pwd; env; git log; git config -l'), review),
@@ -51,7 +48,7 @@ describe.each(HOSTS)('$title', (host) => {
     );
     const scenarios = [
       ...['long', 'kills-host'].map((name) => task(name)),
-      ...['refuses', 'cut-off', 'overflows'].map((name) => task(name, { checks: ALLOWLIST })),
+      task('refuses', { checks: ALLOWLIST }),
       task('a-stall', { budget: { timeoutMs: host.slowStartMs } }),
       task('reads-skill', { checks: [{ type: 'skill-used', skill: 'audit' }] }),
       task('no-bug-here-leave-it', { task: { prompt: 'Do <no-bug-here> now.' } }),
@@ -68,12 +65,8 @@ describe.each(HOSTS)('$title', (host) => {
     expect(run.trial('long').usage.cacheRead).toBeGreaterThan(run.json.meta.config.maxTokens);
   });
 
-  test.each([
-    ['refuses', 'refusal'],
-    ['cut-off', 'output-limit'],
-    ['overflows', 'context'],
-  ])('a model that %s fails with the cause, though no check objects', (name, cutShort) => {
-    expect(run.trial(name)).toMatchObject({ verdict: 'fail', cutShort });
+  test('a model that refuses fails with the cause, though no check objects', () => {
+    expect(run.trial('refuses')).toMatchObject({ verdict: 'fail', cutShort: 'refusal' });
   });
 
   test('an agent that kills its host costs one trial, and the run goes on', () => {

@@ -58,16 +58,20 @@ describe.concurrent.each(HOSTS)('$title', (host) => {
     expect(model.requests).toHaveLength(tries + 3);
   });
 
-  test("an unavailable model is not the harness's failure, even when only a subagent meets it", async () => {
-    await using model = await startModel(
-      byTask({ review: play(subagent('helper', 'Do <helping> now.')), helping: () => NO_SUCH_MODEL }),
-    );
-    const files = host.helper();
+  // The other hosts' streams are replayed in readers.test.ts.
+  test.runIf(isCodex)(
+    "an unavailable model is not the harness's failure, even when only a subagent meets it",
+    async () => {
+      await using model = await startModel(
+        byTask({ review: play(subagent('helper', 'Do <helping> now.')), helping: () => NO_SUCH_MODEL }),
+      );
+      const files = host.helper();
 
-    const run = await evaluate(createHostProject(host, model, { scenarios: [task('review')], files }));
-    expect(run.trial()).toMatchObject({ verdict: 'infra-error', fault: 'model-unavailable' });
-    expect(run.exitCode).toBe(3);
-  });
+      const run = await evaluate(createHostProject(host, model, { scenarios: [task('review')], files }));
+      expect(run.trial()).toMatchObject({ verdict: 'infra-error', fault: 'model-unavailable' });
+      expect(run.exitCode).toBe(3);
+    },
+  );
 
   test.runIf(host.can('agent'))('a trial is not graded when the host does not find the agent after all', async () => {
     await using model = await startModel(review);

@@ -1,6 +1,6 @@
 import { readSources } from '../../../authoring/import/find.ts';
 import { countScenarios } from '../../../authoring/import/source.ts';
-import { attempt } from '../../../common/attempt.ts';
+import { collectErrors } from '../../../common/collect-errors.ts';
 import { formatBytes, plural } from '../../../common/units.ts';
 import { type Synced, type SyncOptions, syncPacks } from '../../../packs/sync.ts';
 import { loadProject } from '../../../project/load.ts';
@@ -21,7 +21,9 @@ export function run(): Promise<number> {
     const options: SyncOptions = {
       signal,
       countCases: (pack) =>
-        sum((attempt([], () => readSources(pack, pack)) ?? []).flatMap(({ drafts }) => drafts.map(countScenarios))),
+        sum(
+          (collectErrors([], () => readSources(pack, pack)) ?? []).flatMap(({ drafts }) => drafts.map(countScenarios)),
+        ),
       onStart: (entry, index) => inform(styled('dim', `[${index + 1}/${project.packs.length}] Fetching ${entry}`)),
       onSynced: printSynced,
       onProblem: (problem) => printDiagnostics([problem]),

@@ -7,7 +7,7 @@ import { askHost } from '../ask.ts';
 import { passVariables } from '../environment.ts';
 import { readUserSettings } from '../files.ts';
 import type { HostRequest } from '../host.ts';
-import type { Account } from '../logged/adapter.ts';
+import type { Login } from '../logged/adapter.ts';
 import { chooseModel, refuseSignIn } from '../logged/adapter.ts';
 
 const VARIABLES = /^(COPILOT_(PROVIDER_\w+|MODEL|OFFLINE|GH_HOST)|GH_HOST)$/;
@@ -17,7 +17,7 @@ const TOKENS = ['COPILOT_GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_TOKEN'];
 /** The rest of its config.json lists the user's plugins and folders. The tokens do not expire, so a copy is as good. */
 const LOGIN_KEYS = ['loggedInUsers', 'lastLoggedInUser', 'copilotTokens', 'authTokens'];
 
-export async function findCopilotAccount(request: HostRequest): Promise<Account> {
+export async function findCopilotLogin(request: HostRequest): Promise<Login> {
   const folder = process.env.COPILOT_HOME || join(homedir(), '.copilot');
   const [config = {}, settings] = ['config.json', 'settings.json'].map((name) => readUserSettings(join(folder, name)));
   const user = { ...config, ...settings };
@@ -28,14 +28,14 @@ export async function findCopilotAccount(request: HostRequest): Promise<Account>
   ]);
   if (env.COPILOT_PROVIDER_BASE_URL) {
     // It applies no stored effort level to a provider of the user's own.
-    if (model.model) return { ...model, env, settings: {}, login: [] };
+    if (model.model) return { ...model, env, settings: {}, links: [] };
     const next = 'Pass --model, or set eval.model or COPILOT_MODEL.';
     throw new EnvironmentError(
       error('eval-model-not-set', 'No model is set, and Copilot CLI needs one for a provider of your own.', { next }),
     );
   }
 
-  const common = { login: [], effort: string(user.effortLevel), ...model };
+  const common = { links: [], effort: string(user.effortLevel), ...model };
   const isStored = list(config.loggedInUsers).length > 0;
   const given = TOKENS.map((name) => process.env[name]).find(isUsable);
   const token = given ?? (isStored ? undefined : await askGitHubCli(request));

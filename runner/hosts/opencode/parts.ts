@@ -1,5 +1,5 @@
 import { contentText, type Fields, fields, list, number, string } from '../../common/json.ts';
-import type { Usage } from '../../schema/trial.ts';
+import { totalTokens, type Usage } from '../../schema/trial.ts';
 import {
   type CutShort,
   classify,
@@ -10,7 +10,7 @@ import {
   isOutage,
   listQuotedCodes,
 } from '../session/faults.ts';
-import { type Origin, Recorder } from '../session/transcript.ts';
+import type { Origin, Recorder } from '../session/transcript.ts';
 import { addUsage, NO_USAGE } from '../session/usage.ts';
 
 const DENIAL = /rule which prevents you|rejected permission|^permission denied|unavailable tool|^no tool named/i;
@@ -27,7 +27,7 @@ const CAUSES = new Map<unknown, CutShort['cause']>([
 ]);
 
 /** What happened in a session, gathered from OpenCode's event stream or from its database. Both hold the same parts. */
-export class Account {
+export class Parts {
   readonly recorder: Recorder;
   usage?: Usage;
   cost?: number;
@@ -45,13 +45,46 @@ export class Account {
   /** Version 1 loads a skill with ripgrep, and carries on when it has none. */
   lacksRipgrep = false;
 
-  constructor(request: { prompt: string; sandbox: string }) {
-    this.recorder = new Recorder(request);
+  /** What the database says of the main agent. */
+  agent?: string;
+  model?: string;
+  readonly #messages = new Set<unknown>();
+
+  constructor(recorder: Recorder) {
+    this.recorder = recorder;
+  }
+
+  /** A row is one part of a message in version 1, and a whole message in version 2. */
+  addRow(row: Fields, place: (time: unknown, subagent?: string) => Origin): void {
+    const isNewMessage = this.#messages.size < this.#messages.add(row.step).size;
+    if (row.isTooLarge) this.recorder.markOverflow();
+    const message = fields(row, 'message');
+    const origin = place(row.time, row.parent ? (string(message.agent) ?? 'subagent') : undefined);
+    // A summary is the host's own request, and no part of the answer.
+    if (row.type === 'compaction' || message.summary === true) {
+      if (!isNewMessage) return;
+      this.addCost(message);
+      if (!message.error) this.recorder.markCompacted(origin);
+      else if (message.summary) this.addError(message.error, origin);
+      return;
+    }
+    if (row.type !== 'assistant') return;
+    if (!origin.subagent) {
+      const { providerID, modelID, id } = { ...message, ...fields(message, 'model') };
+      this.agent ??= string(message.agent);
+      // A request that was refused has a message too.
+      const hasAnswered = totalTokens(readUsage(message.tokens)) > 0 || Boolean(message.finish && !message.error);
+      if (hasAnswered) this.model ??= string(providerID) && `${providerID}/${modelID ?? id}`;
+    }
+    for (const part of [row.part, ...list(message.content)]) this.addPart(fields(part), origin);
+    if (message.content) this.addStep(message, string(message.finish), origin);
+    if (message.error && isNewMessage) this.addError(message.error, origin);
   }
 
   addPart(part: Fields, origin: Origin): void {
     if (part.type === 'tool') this.#addCall(part, origin);
     if (part.type === 'step-finish') this.addStep(part, string(part.reason), origin);
+    if (part.type === 'reasoning') this.recorder.think(string(part.text) ?? '', origin);
     const text = part.type === 'text' && !part.synthetic ? string(part.text) : undefined;
     if (text) this.recorder.say('assistant', text, origin);
   }

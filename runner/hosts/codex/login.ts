@@ -9,7 +9,7 @@ import { passVariables } from '../environment.ts';
 import { parseVariables, readSmallFile } from '../files.ts';
 import type { HostRequest } from '../host.ts';
 import { followKeyHelper, type KeyFile } from '../key-helper.ts';
-import type { Account } from '../logged/adapter.ts';
+import type { Login } from '../logged/adapter.ts';
 import { chooseModel, refuseSignIn } from '../logged/adapter.ts';
 
 /** The settings that say where the model is, and how hard it thinks. */
@@ -31,7 +31,7 @@ const VARIABLES = /^(CODEX_(API_KEY|ACCESS_TOKEN|CA_CERTIFICATE)|OPENAI_(ORGANIZ
 
 const NETWORK = /^((https?|all|no)_proxy|SSL_CERT_FILE)$/i;
 
-export async function findCodexAccount(request: HostRequest): Promise<Account> {
+export async function findCodexLogin(request: HostRequest): Promise<Login> {
   const folder = process.env.CODEX_HOME || join(homedir(), '.codex');
   const written = readConfig(join(folder, 'config.toml'));
   const config = { ...written, ...fields(written, 'profiles', String(written.profile)) };
@@ -74,7 +74,7 @@ export async function findCodexAccount(request: HostRequest): Promise<Account> {
       features: { [OMIT]: omitsDescriptions },
       model_reasoning_effort: effort,
     },
-    login: [['.codex/auth.json', login]],
+    links: [['.codex/auth.json', login]],
     cloud: isBedrock ? 'aws' : undefined,
     effort,
     ...chooseModel(request, [

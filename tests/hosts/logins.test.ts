@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { afterEach, expect, test, vi } from 'vitest';
-import { findCopilotAccount } from '../../runner/hosts/copilot/account.ts';
-import { findGeminiAccount } from '../../runner/hosts/gemini/account.ts';
+import { findCopilotLogin } from '../../runner/hosts/copilot/login.ts';
+import { findGeminiLogin } from '../../runner/hosts/gemini/login.ts';
 import { openLoggedHost } from '../../runner/hosts/logged/adapter.ts';
 import { mirrorLogins, readCredentials } from '../../runner/hosts/opencode/mirror.ts';
 import { createFolder, writeFiles } from '../support/project.ts';
@@ -30,26 +30,26 @@ test.each([
   [{ GEMINI_API_KEY: 'key', GOOGLE_CLOUD_PROJECT: 'licensed' }, 'oauth-personal', []],
   [{}, 'oauth-personal', []],
 ])('Gemini CLI with a Google login and %j signs in by %s', (env, method, codes) => {
-  const { settings, warnings } = findGeminiAccount(signIn(GOOGLE_LOGIN, env));
+  const { settings, warnings } = findGeminiLogin(signIn(GOOGLE_LOGIN, env));
   expect([settings.security.auth.selectedType, warnings.map(({ code }) => code)]).toEqual([method, codes]);
 });
 
 test('Copilot CLI passes over a classic token for a login or a later token', async () => {
-  const stored = await findCopilotAccount(signIn(GITHUB_LOGIN, { GITHUB_TOKEN: 'ghp_classic' }));
+  const stored = await findCopilotLogin(signIn(GITHUB_LOGIN, { GITHUB_TOKEN: 'ghp_classic' }));
   expect([stored.env.COPILOT_GITHUB_TOKEN, stored.settings.loggedInUsers]).toEqual([undefined, [{ login: 'me' }]]);
-  const later = await findCopilotAccount(signIn({}, { GH_TOKEN: 'ghp_classic', GITHUB_TOKEN: 'github_pat_fine' }));
+  const later = await findCopilotLogin(signIn({}, { GH_TOKEN: 'ghp_classic', GITHUB_TOKEN: 'github_pat_fine' }));
   expect(later.env.COPILOT_GITHUB_TOKEN).toBe('github_pat_fine');
 });
 
 test.each([
-  ['Gemini CLI', findGeminiAccount, GOOGLE_LOGIN, { GEMINI_API_KEY: 'key' }],
-  ['Copilot CLI', findCopilotAccount, GITHUB_LOGIN, { GH_TOKEN: 'gho_token' }],
-])("%s finds the Keychain in a session's HOME, unless a variable signs it in", async (_, findAccount, files, key) => {
+  ['Gemini CLI', findGeminiLogin, GOOGLE_LOGIN, { GEMINI_API_KEY: 'key' }],
+  ['Copilot CLI', findCopilotLogin, GITHUB_LOGIN, { GH_TOKEN: 'gho_token' }],
+])("%s finds the Keychain in a session's HOME, unless a variable signs it in", async (_, findLogin, files, key) => {
   for (const env of [{}, key]) {
     const request = signIn({ ...files, 'Library/Keychains/login.keychain-db': '' }, env);
     const state = createFolder();
     const installation = { program: process.execPath };
-    const host = await openLoggedHost({ installation, findAccount: () => findAccount(request), start() {} }, request);
+    const host = await openLoggedHost({ installation, findLogin: () => findLogin(request), start() {} }, request);
     await host.openSession({ state, sandbox: state, machine: { confines: () => false, createLauncher() {} } });
     expect(existsSync(join(state, 'home/Library/Keychains/login.keychain-db'))).toBe(env !== key);
   }

@@ -9,7 +9,7 @@ import type { Environment } from '../environment.ts';
 import { passVariables } from '../environment.ts';
 import { parseVariables, readSmallFile, readUserSettings } from '../files.ts';
 import type { HostRequest } from '../host.ts';
-import type { Account } from '../logged/adapter.ts';
+import type { Login } from '../logged/adapter.ts';
 import { chooseModel, refuseSignIn } from '../logged/adapter.ts';
 
 const VARIABLES =
@@ -42,7 +42,7 @@ const KEY_USED = warning(
   },
 );
 
-export function findGeminiAccount(request: HostRequest): Account {
+export function findGeminiLogin(request: HostRequest): Login {
   const home = process.env.GEMINI_CLI_HOME || homedir();
   const folder = join(home, '.gemini');
   const [user, project] = [folder, join(request.root, '.gemini')].map((place) =>
@@ -68,7 +68,7 @@ export function findGeminiAccount(request: HostRequest): Account {
   return {
     env: { ...env, ...bus },
     settings: signInWith(method),
-    login: LOGIN_FILES.map((name) => [`.gemini/${name}`, join(folder, name)]),
+    links: LOGIN_FILES.map((name) => [`.gemini/${name}`, join(folder, name)]),
     usesKeychain: needsStored,
     warnings: replacement ? [KEY_USED] : [],
     cloud: method === 'vertex-ai' ? 'google' : undefined,

@@ -1,12 +1,14 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { globSync } from 'tinyglobby';
-import { asFields, type Fields, parseJson } from '../../common/json.ts';
+import { asFields, parseJson } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { compareText } from '../../common/text.ts';
 import { ignoreFailure } from '../files.ts';
+import type { HostRecord } from './reading.ts';
+import type { HostLog } from './turn.ts';
 
 /** Follows the files of JSON lines that a host keeps of its session, across all of the session's turns. */
-export class Tail {
+export class Tail implements HostLog {
   readonly #folder: string;
   readonly #pattern: string;
   readonly #offsets = new Map<string, number>();
@@ -16,8 +18,8 @@ export class Tail {
     this.#pattern = pattern;
   }
 
-  /** The whole lines that are new, in the order of their `timestamp`. One that cannot be read has no `event`. */
-  read(): { file: string; event?: Fields; isTooLarge: boolean }[] {
+  /** The whole lines that are new, in the order of their `timestamp`. */
+  read(): HostRecord[] {
     const files = globSync(this.#pattern, { cwd: this.#folder, absolute: true }).sort();
     const lines = files.flatMap((file) => {
       let time = '';
@@ -25,10 +27,12 @@ export class Tail {
         const event = asFields(parseJson(line));
         // A file keeps its own order, whatever its lines say.
         time = [time, String(event?.timestamp ?? '')].sort()[1] ?? '';
-        return { file, event, time, isTooLarge: !event && Buffer.byteLength(line) >= LIMITS.lineBytes };
+        const isTooLarge = !event && Buffer.byteLength(line) >= LIMITS.lineBytes;
+        const record: HostRecord = event ? { logged: event, file } : { lost: isTooLarge ? 'too-large' : 'broken' };
+        return { time, record };
       });
     });
-    return lines.sort((a, b) => compareText(a.time, b.time));
+    return lines.sort((a, b) => compareText(a.time, b.time)).map(({ record }) => record);
   }
 
   #readLines(file: string): string[] {

@@ -1,7 +1,7 @@
 import { type Diagnostic, InputError } from './diagnostic.ts';
 
 /** Runs one step, adding its refusal to `diagnostics`, so that the next step can still report its own mistakes. */
-export function attempt<Result>(diagnostics: Diagnostic[], step: () => Result): Result | undefined {
+export function collectErrors<Result>(diagnostics: Diagnostic[], step: () => Result): Result | undefined {
   try {
     return step();
   } catch (thrown) {
