@@ -11,6 +11,7 @@ import { measureAdd } from './add.ts';
 import { type Bench, openBench } from './bench.ts';
 import { measureGrowth } from './growth.ts';
 import { measureImport } from './import.ts';
+import { measurePacks } from './packs.ts';
 import { formatResults, type Row } from './results.ts';
 import { measureOverhead, measureRunner, measureSetup } from './runner.ts';
 import { measureSite, measureTranscripts } from './site.ts';
@@ -25,6 +26,7 @@ const GROUPS = {
   import: measureImport,
   growth: measureGrowth,
   site: measureSite,
+  packs: measurePacks,
   transcripts: measureTranscripts,
 } satisfies Record<string, (bench: Bench) => Promise<Row[]>>;
 

@@ -12,7 +12,7 @@ import { type Coverage, createLocator, isRule, measureCoverage, type Rule } from
 import { listInstructionFiles } from '../rules/instruction-files.ts';
 import type { Harness } from '../schema/files.ts';
 import type { RuleSource } from '../schema/rule.ts';
-import { type State, traceStates } from '../stats/present.ts';
+import { listStates, type State } from '../stats/present.ts';
 import type { RuleSummary, RunSummary, ScenarioSummary } from '../stats/summary.ts';
 import { readEvidence } from '../store/evidence.ts';
 import { readRun } from '../store/runs.ts';
@@ -43,7 +43,7 @@ export async function coverProject(path?: string): Promise<ProjectCoverage> {
   const project = await loadProject(path);
   const hasChecks = ['scenarios', 'include', 'checks'].some((key) => findNode(project.settings, ['eval', key]));
   const { checks, warnings } = hasChecks ? await loadChecks(project) : { checks: [], warnings: [] };
-  const state = traceStates(summarizeStoredRuns(project).runs)[0]?.at(-1);
+  const [state] = listStates(summarizeStoredRuns(project).runs);
   const harness = await readHarness(project, state?.host);
   const sources = readRuleSources(project.root, harness.files, checks);
   const outdated = new Set<string>();

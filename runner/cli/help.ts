@@ -152,6 +152,7 @@ const TOPICS = {
     examples: [
       ['The latest run', 'show latest'],
       ['Its first trial of the scenario "review"', 'show latest review/0'],
+      ['Watch that trial while it runs', 'show latest review/0 --follow'],
     ],
   },
   export: {

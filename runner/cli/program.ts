@@ -123,6 +123,7 @@ export async function runProgram(argv: string[]): Promise<number> {
   add(program, 'show', () => import('./commands/show.ts'))
     .argument('<run>', RUN)
     .argument('[trial]', 'one of its trials, such as review/0 (trials count from 0)')
+    .option('--follow', "print a running trial's steps as they come, and then its result")
     .option('--json', "print the run's report, or the trial, as JSON");
 
   add(program, 'export', () => import('./commands/export.ts'))
@@ -161,7 +162,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     .argument(...PATH)
     .option('--out <dir>', 'the folder to write (default: .trialbook/site)', parseText)
     .option('--base <path>', 'the URL path that it will be served under, such as /evals/ (default: site.base, or /)')
-    .option('--serve', 'serve it on 127.0.0.1 until you press Ctrl-C')
+    .option('--serve', 'serve it on 127.0.0.1, and keep it up to date, until you press Ctrl-C')
     .option(
       '--port <n>',
       'the port for --serve, or 0 for any free port (default: 4321 if free)',

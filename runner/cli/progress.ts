@@ -25,7 +25,7 @@ const MOST_SHOWN = 8;
 
 /** A line for each trial that ends, on stderr. In a terminal, the trials in flight are shown below those lines. */
 export async function createProgress(): Promise<Progress> {
-  const running = new Map<Job, { since: number; tokens?: number }>();
+  const running = new Map<Job, { since: number; tokens?: number; step?: string }>();
   const counts = { total: 0, ended: 0, passed: 0, cost: 0 };
   const started = Date.now();
   let plan: Plan | undefined;
@@ -33,9 +33,15 @@ export async function createProgress(): Promise<Progress> {
   const nameJob = ({ scenario, i, role, arm }: Job): string =>
     `${scenario}${role ? ` (${plan?.experiment?.arms[arm]?.name ?? role})` : ''} trial ${i}`;
   const live = await createLiveArea(() => [
-    ...[...running].slice(0, MOST_SHOWN).map(([job, { since, tokens }]) => {
+    ...[...running].slice(0, MOST_SHOWN).map(([job, { since, tokens, step }]) => {
       const figures = [formatSeconds(since), ...(tokens ? [`${formatNumber(tokens)} tokens`] : [])];
-      return [styled('cyan', '… '), `${nameJob(job)} `, styled('dim', figures.join(' · '))];
+      const room = process.stderr.columns - `… ${nameJob(job)} ${figures.join(' · ')} `.length - 1;
+      return [
+        styled('cyan', '… '),
+        `${nameJob(job)} `,
+        styled('dim', figures.join(' · ')),
+        step && room > 10 ? ` ${clip(step, room)}` : '',
+      ];
     }),
     ...(plan ? formatEvidence(plan, standings) : []),
     styled(
@@ -66,6 +72,8 @@ export async function createProgress(): Promise<Progress> {
       if (!live) inform(`${nameJob(event.job)} running...`);
     } else if (event.type === 'evidence') {
       standings = event.standings;
+    } else if (event.type === 'trial-step') {
+      Object.assign(running.get(event.job) ?? {}, { step: `${event.who} ${event.text}` });
     } else if (event.type === 'trial-tokens') {
       Object.assign(running.get(event.job) ?? {}, { tokens: event.tokens });
     } else {

@@ -24,6 +24,7 @@ export const LIMITS = {
   commitFiles: 1000,
   /** Each has a page in the one file. */
   exportedTrials: 2000,
+  exportedBytes: 256 * MiB,
   fixtureBytes: 1024 * MiB,
   fixtureFiles: 100_000,
   fixtureDepth: 32,

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { findMissingProgram } from '../checks/programs.ts';
 import { listNeeds } from '../checks/registry.ts';
 import { EnvironmentError, error, messageOf } from '../common/diagnostic.ts';
@@ -5,6 +6,7 @@ import { removeFolder } from '../sandbox/remove.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
 import { hasJudged, listParts } from '../schema/stored-scenario.ts';
 import type { Trial } from '../schema/trial.ts';
+import { LiveSteps } from '../store/live.ts';
 import { varyScenario } from '../trial/prepare.ts';
 import { runTrial } from '../trial/trial.ts';
 import { replaceFiles } from './arms/harness.ts';
@@ -40,6 +42,7 @@ export async function executeJobs(
     return { ...run, ...(run.scenarios.get(scenario) as ArmScenario) };
   };
 
+  const live = runs.map(({ writer }, arm) => new LiveSteps(writer.folder, join(context.workspace.root, `.s${arm}`)));
   const stop = await runSchedule({
     policy: policy.start(),
     earlier,
@@ -75,6 +78,7 @@ export async function executeJobs(
       const prepared = varyScenario(whole, policy.sections, round);
       const parent = context.workspace.createFolder();
       onEvent({ type: 'trial-start', job });
+      live[job.arm]?.add(job);
       const result = await runTrial(context, host, {
         prepared,
         harness: prepared === whole ? arm.harness : replaceFiles(arm.harness, [...prepared.harness]),
@@ -89,6 +93,10 @@ export async function executeJobs(
         maxTurns: prepared.scenario.budget?.maxTurns ?? settings.maxTurns,
         excludesCacheReads: settings.excludesCacheReads,
         storeSession: (trial, evidence) => writer.addSession(scenario, trial, evidence),
+        onStep(step) {
+          live[job.arm]?.add(job, step);
+          onEvent({ type: 'trial-step', job, ...step });
+        },
         onTokens(tokens) {
           proof.resolve();
           onEvent({ type: 'trial-tokens', job, tokens });
@@ -104,6 +112,7 @@ export async function executeJobs(
           throw new EnvironmentError(error('eval-report-failed', message, { next }));
         });
       }
+      live[job.arm]?.end(job);
       if (settings.keep && result) {
         context.workspace.keep(parent);
         kept.set(job, { ...job, path });
@@ -126,6 +135,9 @@ export async function executeJobs(
       await writer.addAttempt(job.scenario, trial);
       return trial;
     },
-  }).finally(() => clearTimeout(timer));
+  }).finally(() => {
+    clearTimeout(timer);
+    for (const steps of live) steps.close();
+  });
   return { ...stop, sandboxes: [...kept.values()] };
 }

@@ -88,6 +88,8 @@ export type EvalEvent =
   /** Where trials are chosen by the results, `trials` is the most that may run. */
   | { type: 'start'; plan: Plan; trials: number; modelSource?: string; estimate?: Estimate; judge?: JudgeEstimate }
   | { type: 'trial-start'; job: Job }
+  /** `who` is the speaker or the tool, and `text` what was said, or what the call was about. */
+  | { type: 'trial-step'; job: Job; who: string; text: string }
   | { type: 'trial-tokens'; job: Job; tokens: number }
   /** After each trial of an ablation, or of arms that run until settled. */
   | { type: 'evidence'; standings: Standing[] }

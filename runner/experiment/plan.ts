@@ -40,7 +40,7 @@ export interface ArmPlan {
 
 /** Plans each arm's run. It refuses to resume a run whose plan would now differ. */
 export function planArms(
-  { project, settings, context, arms, policy, seed }: Experiment,
+  { project, settings, context, arms, policy, seed, suite }: Experiment,
   hosts: HostFacts[],
 ): ArmPlan[] {
   const redactor = context.createRedactor();
@@ -49,6 +49,7 @@ export function planArms(
   const stored = specs.map((spec, index) => ({ ...spec, runId: identities[index]?.runId ?? '' }));
   const id = stored.at(-1)?.runId;
   const { margin, rule, files: only, trialsOnly } = settings;
+  const isNarrowed = [settings.scenario, settings.tag, rule, settings.failed, settings.affected].some(Boolean);
   const weighsRules = (arms.length > 1 && !trialsOnly) || undefined;
   const question = { margin, weighsRules, rule, sections: policy.sections, files: only };
   return arms.map((arm, index) => {
@@ -80,6 +81,7 @@ export function planArms(
       warnings: warnings.length > 0 ? warnings.map(({ code, message }) => ({ code, message })) : undefined,
       meta: {
         ...planMeta(settings, context.machine, arm, hosts[index] ?? { model: arm.model }),
+        ...(isNarrowed ? { suite } : { wholeSuite: true }),
         judge: context.judge?.identity,
       },
       harness: entry,
@@ -130,9 +132,6 @@ function planMeta(settings: Settings, machine: Machine, arm: Arm, host: HostFact
     effort: host.effort,
     ...(scripted && { scripted }),
     ...machine.describe(arm.host.command ? 'script' : 'session'),
-    ...(![settings.scenario, settings.tag, settings.rule, settings.failed, settings.affected].some(Boolean) && {
-      wholeSuite: true,
-    }),
     commit: arm.commit,
     dirty: arm.dirty,
   };

@@ -54,6 +54,8 @@ export interface Experiment extends Omit<ExperimentRequest, 'signal'> {
   context: RunContext;
   meter: Meter;
   arms: Arm[];
+  /** The names of all of the project's scenarios. */
+  suite: string[];
   /** For the policy's tosses. */
   seed: number;
   /** Under `--affected`. */
@@ -68,7 +70,7 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
     project.root,
     stored.filter((path) => path !== project.root && isWithin(project.root, path)),
   );
-  const { scenarios: named, warnings } = await loadScenarios(project, settings.scenario, settings.tag);
+  const { scenarios: named, known: suite, warnings } = await loadScenarios(project, settings.scenario, settings.tag);
   const scenarios = narrowScenarios(named, settings, location);
   const diagnostics = [...request.warnings, ...project.warnings, ...warnings, ...warnOfMissingPrograms(scenarios)];
   const workingTree = new Map<string, LoadedHarness>();
@@ -156,6 +158,7 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
       context,
       meter,
       arms,
+      suite,
       policy,
       seed,
       selection,

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import semver from 'semver';
 import { Resolver } from '../atlante/sources/resolver.ts';
 import type { Fields } from '../common/json.ts';
-import { fields, parseJson, string, strings } from '../common/json.ts';
+import { fields, string, strings } from '../common/json.ts';
 import { isWithin, normalizePath } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
 import { splitFrontMatter } from '../document/front-matter.ts';
@@ -25,7 +25,14 @@ const PROMPT_PATHS: [PackPrompt['kind'], RegExp][] = [
   ['skill', /([^/]+)\/SKILL\.md$/],
   ['agent', /^\.claude\/(?:plugins\/[^/]+\/)?agents\/(?:.*\/)?([^/]+)\.md$/],
   ['command', /^\.claude\/(?:plugins\/[^/]+\/)?commands\/(?:.*\/)?([^/]+)\.md$/],
+  ['style', /^\.claude\/(?:plugins\/[^/]+\/)?output-styles\/(?:.*\/)?([^/]+)\.md$/],
 ];
+
+const DECLARING_KEYS = [
+  ['agent', 'agents'],
+  ['command', 'commands'],
+  ['style', 'outputStyles'],
+] as const;
 
 /** Its manifest, from those that it has. With none, it goes by its folder or repository, and its tag or commit. */
 export function describePlugin({ files, source, placeName, placeVersion, offer, plugins }: Fetched): Manifest {
@@ -59,21 +66,22 @@ export async function readPluginPack(root: string, name: string): Promise<PackCo
     eval: glob && { scenarios: String(glob.value), report: report && normalizePath(report) },
     prompts: harness.files.flatMap((file) => readPrompt(file, declared)),
     sourceFingerprint: harness.sourceFingerprint ?? '',
+    listHarness: (host) => previewHarness(project, host).harness.files,
     scenarios,
     diagnostics: [...diagnostics, ...warnings].filter(({ severity }) => severity === 'error'),
   };
 }
 
-/** The places of agents and slash commands that the plugins' manifests name. */
+/** The places of prompts that the plugins' manifests name. */
 function listDeclared(harness: FileContent[]): [PackPrompt['kind'], string][] {
   return harness
     .filter(({ path }) => path.endsWith(`/${MANIFEST}`))
-    .flatMap(({ path, content }) => {
-      const manifest = fields(parseJson(decodeText(content)));
-      return (['agent', 'command'] as const).flatMap((kind) =>
-        strings([manifest[`${kind}s`]].flat()).map((place): [typeof kind, string] => [
+    .flatMap((file) => {
+      const manifest = fields(readLeniently(file));
+      return DECLARING_KEYS.flatMap(([kind, key]) =>
+        strings([manifest[key]].flat()).map((place): [typeof kind, string] => [
           kind,
-          joinPath(path, '../..', place),
+          joinPath(file.path, '../..', place),
         ]),
       );
     });

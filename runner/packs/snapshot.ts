@@ -1,21 +1,29 @@
-import { basename, relative } from 'node:path';
+import { basename, extname, relative } from 'node:path';
 import { PRESET_NAMES } from '../atlante/sources/presets.ts';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { clip, isBinary } from '../common/text.ts';
 import { plural } from '../common/units.ts';
-import { fingerprintFiles } from '../harness/fingerprints.ts';
 import { listCommands } from '../project/scenario.ts';
 import type { FileContent } from '../schema/files.ts';
 import { sha256 } from '../schema/fingerprint.ts';
-import { PACK_FORMAT, type PackFile, type PackScenario, type Snapshot } from '../schema/pack.ts';
+import {
+  PACK_FORMAT,
+  type PackFile,
+  type PackScenario,
+  SHARED_FOLDER,
+  SHARING_FORMAT,
+  type Snapshot,
+} from '../schema/pack.ts';
 import type { Report } from '../schema/report.ts';
 import { formatJson } from '../store/format-json.ts';
 import { REPORT_FILE } from '../store/layout.ts';
 import type { ScenarioInputs } from '../trial/inputs.ts';
 import { unpack } from './contents.ts';
+import { listMentions } from './evidence-names.ts';
 import { PackFailure } from './failure.ts';
 import type { Fetched } from './fetch/context.ts';
 import { listFindings } from './findings/findings.ts';
+import { matchHarness } from './findings/harness.ts';
 import { findKind, type Manifest, parseManifest } from './manifest.ts';
 import { describePlugin } from './plugin.ts';
 import { listPrograms, listScripts } from './programs.ts';
@@ -50,8 +58,13 @@ export async function examinePack(
   }
   unpack(fetched.files, folder);
   const shipped = await readShipped(folder, manifest.name);
-  const files = fetched.files.map(describeFile);
-  const { about, report, notes, faults } = readPackReport(folder, shipped.eval?.report, files);
+  const described = fetched.files.map(describeFile);
+  const { about, report, notes, faults } = readPackReport(folder, shipped.eval?.report, described);
+  const files = kind ? shareFiles(described, report) : described;
+  const contents = new Map(files.map(({ file }, at) => [file, fetched.files[at]?.content ?? Buffer.alloc(0)]));
+  const match =
+    report &&
+    matchHarness(report, (file) => contents.get(file), fetched.files, shipped.listHarness?.(report.meta.host));
   const hide = (text: string): string => text.replaceAll(`${folder}/`, '').replaceAll(folder, 'the pack');
   const isSuiteBroken = !shipped.eval && shipped.diagnostics.some(({ code }) => /pack-eval|invalid-json/.test(code));
   const allNotes = new Set([
@@ -60,7 +73,7 @@ export async function examinePack(
     ...shipped.diagnostics.map((diagnostic) => clip(hide(describeProblem(diagnostic)), 500)),
   ]);
   const snapshot: Snapshot = {
-    formatVersion: PACK_FORMAT,
+    formatVersion: kind ? SHARING_FORMAT : PACK_FORMAT,
     name: manifest.name,
     version: manifest.version,
     digest: sha256(JSON.stringify(files.map((file) => [file.path, file.executable ?? false, file.sha256]))),
@@ -82,7 +95,7 @@ export async function examinePack(
       id,
       path,
       description,
-      text,
+      text: path && paths.includes(path) ? undefined : text,
       builtIn,
       problem: problem && hide(problem),
     })),
@@ -91,29 +104,21 @@ export async function examinePack(
     report: isSuiteBroken
       ? { ...about, explanation: "The pack's eval settings cannot be read, so no report is known." }
       : about,
-    findings: listFindings(report, shipped, listEdited(report, fetched.files, files), faults),
+    findings: listFindings(report, shipped, match, faults),
     files,
   };
   if (allNotes.size > MOST_NOTES) snapshot.notes.push(`And ${plural(allNotes.size - MOST_NOTES, 'other')}.`);
-  const stored = new Map<string, string | Buffer>(
-    files.map(({ file }, at) => [file, fetched.files[at]?.content ?? '']),
-  );
+  const stored = new Map<string, string | Buffer>(contents);
   if (report) stored.set(REPORT_FILE, formatJson(report));
   return { snapshot, report, files: stored };
 }
 
-/** The hand-written files of the run's harness that the pack ships with other content. `described` follows `shipped`. */
-function listEdited(report: Report | undefined, shipped: FileContent[], described: PackFile[]): string[] {
-  const byStoredName = new Map(described.map(({ file }, at) => [file, shipped[at]?.content]));
-  return (report?.harness?.files ?? []).flatMap(({ path, file, state }) => {
-    const [today, content] = [shipped.find((other) => other.path === path), byStoredName.get(file)];
-    return today &&
-      content &&
-      state === 'whole' &&
-      fingerprintFiles([today]) !== fingerprintFiles([{ ...today, content }])
-      ? path
-      : [];
-  });
+/** Plugins and their versions have many files in common. Only a report's evidence has to lie in its own folder. */
+function shareFiles(files: PackFile[], report: Report | undefined): PackFile[] {
+  const own = new Set(report && listMentions(report).map(({ file }) => file));
+  return files.map((one) =>
+    own.has(one.file) ? one : { ...one, file: `../../${SHARED_FOLDER}/${one.sha256.slice(0, 24)}${extname(one.file)}` },
+  );
 }
 
 function describeFile({ path, content, executable }: FileContent): PackFile {

@@ -6,7 +6,7 @@ import type { Project } from '../project/types.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import { PACK_FORMAT } from '../schema/pack.ts';
 import type { Report } from '../schema/report.ts';
-import { type SnapshotChange, writePackRecord, writeSnapshot } from '../store/pack-writer.ts';
+import { type SnapshotChange, sweepSharedFiles, writePackRecord, writeSnapshot } from '../store/pack-writer.ts';
 import { packFolder, RECORD_FILE, readPackRecord, readSnapshot, type StoredSnapshot } from '../store/packs.ts';
 import { hideCredentials, PackFailure } from './failure.ts';
 import type { Fetched } from './fetch/context.ts';
@@ -60,6 +60,7 @@ export async function syncPacks(project: Project, options: SyncOptions): Promise
     }
   }
   for (const problem of markStale(project, progress)) options.onProblem(problem);
+  sweepSharedFiles(project.content);
   return { synced: progress.stored.length, failed };
 }
 

@@ -15,7 +15,7 @@ export async function loadScenarios(
   project: Project,
   names: string[] = [],
   tags: string[] = [],
-): Promise<{ scenarios: Scenario[]; warnings: Diagnostic[] }> {
+): Promise<{ scenarios: Scenario[]; known: string[]; warnings: Diagnostic[] }> {
   const diagnostics: Diagnostic[] = [];
   const suites = listSuites(project, diagnostics);
   if (suites.length === 0 && diagnostics.length === 0) {
@@ -40,7 +40,7 @@ export async function loadScenarios(
   const named = all.filter(
     ({ name }) => names.length === 0 || exact.has(name) || globs.some((glob) => matchesText(glob, name)),
   );
-  return { scenarios: tags.length === 0 ? named : selectTagged(named, tags), warnings: diagnostics };
+  return { scenarios: tags.length === 0 ? named : selectTagged(named, tags), known, warnings: diagnostics };
 }
 
 function selectTagged(scenarios: Scenario[], wanted: string[]): Scenario[] {

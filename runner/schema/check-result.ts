@@ -25,6 +25,8 @@ const quoteSchema = z.object({
 export const voteSchema = z.object({
   reason: z.string(),
   quotes: z.array(quoteSchema),
+  /** Its other quotes: those of the prompt, and those that stand nowhere. */
+  unplaced: z.array(z.object({ text: z.string(), inPrompt: z.boolean() })).optional(),
   verdict: z.enum(['pass', 'fail']),
 });
 

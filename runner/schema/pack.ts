@@ -4,6 +4,12 @@ import { storedCheckSchema, storedTaskSchema } from './stored-scenario.ts';
 
 export const PACK_FORMAT = 1;
 
+/** Of a snapshot that keeps files in `SHARED_FOLDER`. */
+export const SHARING_FORMAT = 2;
+
+/** Beside the packs' folders, where no pack's name can take its place. Each file there is named for its content. */
+export const SHARED_FOLDER = '_files';
+
 /** Names and versions become folders and routes. One that ends in `.html` would take the place of a page's file. */
 const isPage = (text: string): boolean => /\.html$/i.test(text);
 
@@ -52,18 +58,19 @@ const sourceSchema = z.object({
 const packFileSchema = z.object({
   path: z.string().refine((path) => !findPathFault(path)),
   /** Where its bytes lie, from the snapshot's folder, under a name that no tool takes for its own. */
-  file: z.string().regex(/^files\/[0-9a-f]+-[\w.-]*\.(txt|bin)$/),
+  file: z.string().regex(/^(files\/[0-9a-f]+-[\w.-]*|\.\.\/\.\.\/_files\/[0-9a-f]+)\.(txt|bin)$/),
   bytes: z.int().min(0),
   sha256: hash,
   executable: z.boolean().optional(),
 });
 
 const promptSchema = z.object({
-  kind: z.enum(['agent', 'skill', 'command']),
+  kind: z.enum(['agent', 'skill', 'command', 'style']),
   id: z.string(),
   /** Its file in the pack, if it is one. */
   path: z.string().optional(),
   description: z.string().optional(),
+  /** Absent where it is the text of the file at `path`. */
   text: z.string().optional(),
   /** Why it has no text. */
   problem: z.string().optional(),
@@ -89,7 +96,7 @@ const packScenarioSchema = z.object({
 
 /** `<version>/snapshot.json`: one version of a pack, and what sync found out about it. */
 export const snapshotSchema = z.object({
-  formatVersion,
+  formatVersion: z.literal([PACK_FORMAT, SHARING_FORMAT]),
   name: packNameSchema,
   version: packVersionSchema,
   /** Of the paths, modes and bytes of `files`. */
@@ -188,4 +195,8 @@ export type PackRecord = z.output<typeof packRecordSchema>;
 
 export function hasReport({ report }: Pick<Snapshot, 'report'>): boolean {
   return report.state === 'finished' || report.state === 'unfinished';
+}
+
+export function isShared({ file }: Pick<PackFile, 'file'>): boolean {
+  return file.startsWith('../');
 }

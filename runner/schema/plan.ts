@@ -44,6 +44,8 @@ const metaSchema = z.object({
   isolated: z.boolean().optional(),
   /** It has every scenario that the project had, so one that it lacks was deleted. */
   wholeSuite: z.boolean().optional(),
+  /** Otherwise, the names of all the scenarios that the project had. */
+  suite: z.array(z.string()).optional(),
   commit: z.string().optional(),
   /** The working tree differed from `commit`. */
   dirty: z.boolean().optional(),

@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, realpathSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { globSync } from 'tinyglobby';
 import { error, InputError } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
-import { formatNumber, plural } from '../common/units.ts';
+import { formatBytes, formatNumber, plural } from '../common/units.ts';
 import { openTemporaryFolder } from '../process/temporary.ts';
 import { listTrials } from '../schema/report.ts';
+import { sum } from '../stats/interval.ts';
 import { listNames } from '../store/layout.ts';
 import type { StoredRun } from '../store/runs.ts';
 import { runsFolder, tryReadRun } from '../store/runs.ts';
@@ -15,7 +16,7 @@ import { buildSite } from './build.ts';
 
 /** What is left of a link whose page or download is not in the file. */
 const STYLE =
-  'a:not([href]){color:inherit;text-decoration:none}:is(nav,.actions,.note) a:not([href]),a[download]{display:none}';
+  'a:not([href],[class*=series],.status){color:inherit}a:not([href]){text-decoration:none}:is(nav,.actions,.note) a:not([href]),a[download]{display:none}';
 
 /** One HTML file of a run, or of its whole experiment: the site's own pages, of which all but the first are compressed. */
 export async function exportRun(run: StoredRun): Promise<string> {
@@ -33,9 +34,25 @@ export async function exportRun(run: StoredRun): Promise<string> {
     for (const { folder, report } of members) symlinkSync(realpathSync(folder), join(runs, report.runId));
     await buildSite({ root, content, title: 'Trialbook', base: '/' }, out, () => {});
     const read = (path: string): string => readFileSync(join(out, path), 'utf8');
-    const routes = globSync('{runs,experiments}/*/**/index.html', { cwd: out })
-      .map((path) => `${dirname(path)}/`)
-      .sort();
+    const all = new Set(
+      globSync('{runs,experiments}/*/**/index.html', { cwd: out }).map((path) => `${dirname(path)}/`),
+    );
+    // A folded trial is here whole, since nothing can be fetched later.
+    const files = new Map(
+      [...all]
+        .sort()
+        .filter((route) => !/\/\d+\/whole\/$/.test(route))
+        .map((route) => [
+          route,
+          `${route}${/\/\d+\/$/.test(route) && all.has(`${route}whole/`) ? 'whole/' : ''}index.html`,
+        ]),
+    );
+    const routes = [...files.keys()];
+    const bytes = sum([...files.values()].map((file) => statSync(join(out, file)).size));
+    if (bytes > LIMITS.exportedBytes) {
+      const message = `Its pages have ${formatBytes(bytes)}, and one file holds at most ${formatBytes(LIMITS.exportedBytes)}.`;
+      throw new InputError(error('export-failed', message, { next: 'Publish it as a site: trialbook site' }));
+    }
     const first = [`experiments/${run.report.experiment?.id}/`, `runs/${run.report.runId}/`].find((route) =>
       routes.includes(route),
     );
@@ -45,9 +62,7 @@ export async function exportRun(run: StoredRun): Promise<string> {
           next: 'Name the folder that holds its report.json.',
         }),
       );
-    const pages = Object.fromEntries(
-      routes.map((route) => [route, cutPage(read(`${route}index.html`), route, new Set(routes))]),
-    );
+    const pages = Object.fromEntries([...files].map(([route, file]) => [route, cutPage(read(file), route, files)]));
     const page = read(`${first}index.html`);
     const style =
       [...page.matchAll(/<link rel="stylesheet" href="\/([^"]+)"/g)].map(([, path = '']) => read(path)).join('') +
@@ -79,7 +94,7 @@ function listMembers(run: StoredRun): StoredRun[] {
 }
 
 /** A page's content, with each link to a page of the file as an address after `#`. Text never holds a bare quotation mark. */
-function cutPage(html: string, own: string, routes: Set<string>): string {
+function cutPage(html: string, own: string, routes: Map<string, string>): string {
   const main = html.slice(html.indexOf('>', html.indexOf('<main')) + 1, html.lastIndexOf('</main>'));
   return main.replace(/ href="(?=[/#])\/?([^"#]*)(#[^"]*)?"/g, (whole, path: string, anchor = '') => {
     const route = whole.startsWith(' href="#') ? own : path;
@@ -107,7 +122,7 @@ async function browse(first: string): Promise<void> {
     shown = route;
     const target = document.getElementById(anchor);
     for (let fold = target?.closest('details'); fold; fold = fold.parentElement?.closest('details')) fold.open = true;
-    target?.querySelector('details')?.setAttribute('open', '');
+    target?.querySelector(':scope > details')?.setAttribute('open', '');
     target?.closest('.lines')?.closest('.file')?.querySelector<HTMLElement>('[value=source]')?.click();
     if (target) target.scrollIntoView();
     else scrollTo(0, 0);

@@ -15,6 +15,8 @@ export async function serveSite(out: string, base: string, port?: number): Promi
   const server = createServer((request, response) => {
     const url = request.url ?? '/';
     response.setHeader('x-content-type-options', 'nosniff');
+    // The one header that a page can read of its own response. src/elements/refresh.ts looks for it.
+    response.setHeader('server-timing', 'preview');
     // A web page can point a name of its own at 127.0.0.1, and would then read the evidence.
     if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/.test(request.headers.host ?? '')) {
       response.writeHead(403).end('This preview answers only at 127.0.0.1 and localhost.\n');

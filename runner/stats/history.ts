@@ -58,6 +58,14 @@ export function findCurrentRun<Run extends RunSummary>(runs: readonly Run[]): Co
  * graded one of a scenario that they share. `run` need not be among `runs`.
  */
 export function findLastComparable<Run extends RunSummary>(run: RunSummary, runs: readonly Run[]): Run | undefined {
+  return listComparable(run, runs).next().value;
+}
+
+/** All such runs, the latest first. */
+export function listComparable<Run extends RunSummary>(
+  run: RunSummary,
+  runs: readonly Run[],
+): IteratorObject<Run, undefined> {
   const byId = new Map(runs.map((other) => [other.runId, other]));
   const ranAt = (other: RunSummary): string => findOrigin(other, byId).startedAt;
   // An original and its regrades all stay in the running, since each has checks of its own.
@@ -65,7 +73,8 @@ export function findLastComparable<Run extends RunSummary>(run: RunSummary, runs
     .filter((other) => isSettled(other) && hasOwnHarness(other) && !isAdaptive(other) && !sharesTrials(other, run))
     .filter((other) => compareStarts(ranAt(other), ranAt(run)) < 0)
     .sort((a, b) => compareStarts(ranAt(b), ranAt(a)) || compareStarts(b.startedAt, a.startedAt))
-    .find(
+    .values()
+    .filter(
       (other) =>
         checkComparable(other, run).comparable === true &&
         matchScenarios(other, run).some(([{ graded }]) => graded > 0),

@@ -1,62 +1,105 @@
-import { isAdaptive } from '../schema/membership.ts';
+import { areSiblings, isAdaptive } from '../schema/membership.ts';
 import {
   type CountedRun,
   findLastComparable,
   isSettled,
   listChanges,
+  listComparable,
   listHistory,
   type ScenarioChange,
 } from './history.ts';
 import { sum } from './interval.ts';
 import { averageScores } from './scores.ts';
-import type { RunSummary, ScenarioSummary, Spending, Tally } from './summary.ts';
+import { matchScenarios, type RunSummary, type ScenarioSummary, type Spending, type Tally } from './summary.ts';
 
 /** A scenario's result, with the run that it is from. */
-export type Latest<Run extends RunSummary> = ScenarioSummary & { run: CountedRun<Run> };
+export type Latest<Run extends RunSummary> = ScenarioSummary & {
+  run: CountedRun<Run>;
+  /** A later run that had the scenario, and graded none of its trials. */
+  lostIn?: CountedRun<Run>;
+};
 
 /** The latest result of each scenario for one host and model, added up. The rest is as in the latest of their runs. */
-export type State<Run extends RunSummary> = Omit<CountedRun<Run>, 'scenarios'> & { scenarios: Latest<Run>[] };
+export type State<Run extends RunSummary> = Omit<CountedRun<Run>, 'scenarios'> & {
+  scenarios: Latest<Run>[];
+  /** How many of the scenarios have a `lostIn`. */
+  lost: number;
+};
+
+/** Looking through the whole history for every run would take time in its square. */
+const SEARCHED_RUNS = 50;
 
 /**
  * For each host and model, its state after each of its runs, the oldest first. The one that stands for the harness comes
- * first: a real model before the scripted one, then the one with the most scenarios, then the one that ran last.
+ * first: one with graded trials, a real model before the scripted one, the most scenarios, and then the latest.
  */
 export function traceStates<Run extends RunSummary>(runs: readonly Run[]): State<Run>[][] {
   const history = listHistory(runs);
   const settled = history.filter(isSettled);
   const counted = settled.length > 0 ? settled : history.slice(0, 1);
-  const whole = counted.find(({ wholeSuite }) => wholeSuite);
+  const listing = findListing(counted);
   const current = new Set(
     counted
-      .slice(0, whole ? counted.indexOf(whole) + 1 : undefined)
-      .flatMap(({ scenarios }) => scenarios.map(({ name }) => name)),
+      .slice(0, listing ? counted.indexOf(listing) + 1 : undefined)
+      .flatMap(({ suite, scenarios }) => suite ?? scenarios.map(({ name }) => name)),
   );
   // A run in which no model answered may have only an alias for it.
   const nameModel = (run: Run): string =>
     (run.modelUnconfirmed &&
       counted.find((other) => !other.modelUnconfirmed && other.requestedModel === run.model)?.model) ||
     run.model;
-  const traces = [...Map.groupBy(counted, (run) => `${run.host} ${nameModel(run)}`).values()].map(traceSeries);
-  const rank = (trace: State<Run>[]): number =>
-    (trace.at(-1)?.scripted ? 0 : current.size + 1) +
-    (trace.at(-1)?.scenarios.filter(({ name }) => current.has(name)).length ?? 0);
+  const traces = [...Map.groupBy(counted, (run) => `${run.host} ${nameModel(run)}`).values()]
+    .map((series) => traceSeries(series, current))
+    .filter((trace) => trace.at(-1)?.scenarios.length);
+  const rank = (trace: State<Run>[]): number => {
+    const graded = trace.at(-1)?.scenarios.filter((scenario) => scenario.graded > 0).length ?? 0;
+    return graded && graded + (trace.at(-1)?.scripted ? 0 : current.size);
+  };
   return traces.sort((a, b) => rank(b) - rank(a));
 }
 
-function traceSeries<Run extends RunSummary>(runs: CountedRun<Run>[]): State<Run>[] {
+/** How things stand now on each host and model, the one that stands for the harness first. */
+export function listStates<Run extends RunSummary>(runs: readonly Run[]): State<Run>[] {
+  return traceStates(runs).flatMap((trace) => trace.slice(-1));
+}
+
+/** The ids of the runs that must stay for `kept` to tell the same story: the main state's, and those of any that they are part of. */
+export function listStateRuns(runs: readonly RunSummary[], kept: ReadonlySet<string>): Set<string> {
+  const traces = traceStates(runs).filter(
+    (trace, at) => kept.size > 0 && (at === 0 || trace.some(({ runId }) => kept.has(runId))),
+  );
+  const states = traces.flatMap((trace) => trace.slice(-1));
+  const listing = states.length > 0 && findListing(listHistory(runs).filter(isSettled));
+  const needed = [
+    ...(listing ? [listing] : []),
+    ...states.flatMap((state) => [state, ...state.scenarios.flatMap(({ run, lostIn }) => [run, lostIn ?? run])]),
+  ];
+  // A regrade takes its place in the history from its original.
+  return new Set(
+    needed.flatMap(({ runId, derivedFrom }) => [runId, ...(derivedFrom?.kind === 'regrade' ? derivedFrom.runs : [])]),
+  );
+}
+
+/** The latest run that tells which scenarios the project has. */
+function findListing<Run extends RunSummary>(history: Run[]): Run | undefined {
+  return history.find(({ wholeSuite, suite }) => wholeSuite || suite);
+}
+
+/** `current` names the scenarios that the project still has, which are all that its last state holds. */
+function traceSeries<Run extends RunSummary>(runs: CountedRun<Run>[], current: Set<string>): State<Run>[] {
   let latest = new Map<string, Latest<Run>>();
   return runs.toReversed().map((run) => {
     // An outage says nothing of a scenario, so its earlier result stands.
     const results = run.scenarios.map((scenario): [string, Latest<Run>] => {
       const earlier = latest.get(scenario.name);
-      return [
-        scenario.name,
-        scenario.graded === 0 && !scenario.notApplicable && earlier?.graded ? earlier : { ...scenario, run },
-      ];
+      const isLost = scenario.graded === 0 && !scenario.notApplicable && earlier?.graded;
+      return [scenario.name, isLost ? { ...earlier, lostIn: run } : { ...scenario, run }];
     });
-    latest = new Map([...(run.wholeSuite ? [] : latest), ...results]);
-    const scenarios = [...latest.values()];
-    return { ...run, ...addTallies(scenarios), score: averageScores(scenarios), scenarios };
+    const suite = new Set(run.suite ?? (run.wholeSuite ? [] : latest.keys()));
+    latest = new Map([...latest.entries().filter(([name]) => suite.has(name)), ...results]);
+    const scenarios = [...latest.values()].filter(({ name }) => run !== runs[0] || current.has(name));
+    const lost = scenarios.filter(({ lostIn }) => lostIn).length;
+    return { ...run, ...addTallies(scenarios), score: averageScores(scenarios), scenarios, lost };
   });
 }
 
@@ -84,16 +127,45 @@ function addTallies(all: Tally[]): Tally {
   };
 }
 
-/** What became of each scenario since its own last comparable result, the regressions first. */
+/**
+ * What a run is compared with: the base of its experiment, or else the earlier comparable run that graded the most of its
+ * scenarios, the latest of those. `runs` has the latest first.
+ */
+export function findBase<Run extends RunSummary>(run: RunSummary, runs: readonly Run[]): Run | undefined {
+  const arms = runs.filter((other) => other.experiment?.arm === 0 && areSiblings(other, run));
+  const arm = arms.find((base) => haveSameChecks(base, run)) ?? arms.at(-1);
+  // Trials that were chosen by the results can only be set against those that ran beside them.
+  if (arm || isAdaptive(run)) return arm;
+  const at = Math.max(
+    0,
+    runs.findIndex(({ runId }) => runId === run.runId),
+  );
+  let best: { base?: Run; shared: number } = { shared: 0 };
+  for (const base of listComparable(run, runs.slice(at, at + SEARCHED_RUNS))) {
+    const shared = matchScenarios(base, run).filter(([{ graded }]) => graded > 0).length;
+    if (shared > best.shared) best = { base, shared };
+    if (shared === run.scenarios.length) break;
+  }
+  return best.base;
+}
+
+export function haveSameChecks(one: RunSummary, other: RunSummary): boolean {
+  return matchScenarios(one, other).every(([a, b]) => a.fingerprints?.checks === b.fingerprints?.checks);
+}
+
+/** What became of each scenario since its run's base, or else its own last comparable result. The regressions come first. */
 export function listLatestChanges<Run extends RunSummary>(
   { scenarios }: State<Run>,
   runs: readonly Run[],
 ): (ScenarioChange & { run: Run; since: Run })[] {
-  const changes = scenarios.flatMap(({ run, ...scenario }) => {
-    const alone = { ...run, scenarios: [scenario] };
-    // Trials that were chosen by the results can only be set against those that ran beside them.
-    const since = isAdaptive(run) ? undefined : findLastComparable(alone, runs);
-    return since ? listChanges(since, alone).map((change) => ({ ...change, run, since })) : [];
+  const changes = [...Map.groupBy(scenarios, ({ run }) => run)].flatMap(([run, own]) => {
+    const base = isAdaptive(run) ? undefined : findBase(run, runs);
+    const graded = new Set(base?.scenarios.flatMap(({ name, graded }) => (graded > 0 ? name : [])));
+    return own.flatMap((scenario) => {
+      const alone = { ...run, scenarios: [scenario] };
+      const since = graded.has(scenario.name) ? base : !isAdaptive(run) && findLastComparable(alone, runs);
+      return since ? listChanges(since, alone).map((change) => ({ ...change, run, since })) : [];
+    });
   });
   return ['regressed', 'recovered', 'flaky'].flatMap((kind) => changes.filter(({ change }) => change === kind));
 }

@@ -43,6 +43,7 @@ export function summarizeRun(report: Source): RunSummary {
     label: report.label,
     shard: report.shard,
     wholeSuite: meta.wholeSuite,
+    suite: meta.suite,
     without: base && { passed: base.passed, graded: base.graded, ...base.mean },
     derivedFrom: report.derivedFrom,
     policy: report.policy,

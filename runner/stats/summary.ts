@@ -103,6 +103,8 @@ export interface RunSummary
   scripted: boolean;
   /** Set when it is known to have had every scenario of the project. */
   wholeSuite?: boolean;
+  /** Otherwise, the names of all that the project had, if they were recorded. */
+  suite?: string[];
   commit?: string;
   dirty?: boolean;
   budget: { trials: number; timeoutMs: number; maxTokens: number; excludesCacheReads?: boolean };

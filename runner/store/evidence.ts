@@ -12,13 +12,22 @@ import type { Trial } from '../schema/trial.ts';
 
 /** The absolute path of a file of evidence, if it is a regular file of a sane size inside the run's folder. */
 export function locateEvidence(folder: string, stored: StoredFile | undefined): string | undefined {
+  return inspectEvidence(folder, stored)?.path;
+}
+
+export function inspectEvidence(
+  folder: string,
+  stored: StoredFile | undefined,
+): { path: string; bytes: number } | undefined {
   if (!stored) return undefined;
   try {
     const file = realpathSync.native(join(folder, stored.file));
     const stats = statSync(file);
     const sound = stats.isFile() && stats.size <= 2 * LIMITS.transcriptBytes;
     // A folder that a real path lies in is real itself, which spares most calls a second look at the disk.
-    return sound && (file.startsWith(folder + sep) || isWithin(realpathSync.native(folder), file)) ? file : undefined;
+    return sound && (file.startsWith(folder + sep) || isWithin(realpathSync.native(folder), file))
+      ? { path: file, bytes: stats.size }
+      : undefined;
   } catch {
     return undefined;
   }

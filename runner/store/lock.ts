@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { error, InputError } from '../common/diagnostic.ts';
 import { sweepDrafts } from '../disk/draft.ts';
@@ -6,6 +6,9 @@ import { isHeld, LOCK_FILE, type Lock, sweepLock, tryLock } from '../disk/lock.t
 
 /** A sweep holds a dead run's lock for a moment. */
 const PATIENCE_MS = 500;
+
+/** Names the folder of `live.ts` while the run is going. */
+export const LIVE_FILE = '.live';
 
 /** Whether a living process is writing this run. */
 export function isLocked(folder: string): boolean {
@@ -29,5 +32,6 @@ export function refuseRunning(folder: string): never {
 export function sweepRun(folder: string): void {
   if (!existsSync(join(folder, LOCK_FILE))) return;
   sweepDrafts(folder);
+  if (!isLocked(folder)) rmSync(join(folder, LIVE_FILE), { force: true });
   sweepLock(join(folder, LOCK_FILE));
 }

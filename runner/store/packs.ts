@@ -1,19 +1,22 @@
-import { existsSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import semver from 'semver';
 import { type Diagnostic, error, InputError } from '../common/diagnostic.ts';
+import { decodeText } from '../common/text.ts';
 import {
   type Audit,
   auditSchema,
   type Findings,
+  isShared,
   PACK_FORMAT,
   type PackFile,
   type PackRecord,
   packRecordSchema,
+  SHARING_FORMAT,
   type Snapshot,
   snapshotSchema,
 } from '../schema/pack.ts';
-import { readEvidence } from './evidence.ts';
+import { locateEvidence } from './evidence.ts';
 import { listNames, packsFolder } from './layout.ts';
 import { readStored } from './read-json.ts';
 
@@ -56,7 +59,7 @@ export function listVersions(folder: string): string[] {
 
 export function readSnapshot(folder: string): StoredSnapshot {
   const file = join(folder, SNAPSHOT_FILE);
-  const snapshot = readStored(file, snapshotSchema, PACK_FORMAT);
+  const snapshot = readStored(file, snapshotSchema, SHARING_FORMAT);
   if (snapshot.version !== basename(folder)) refuseMisplaced(file, snapshot.version);
   const stored = tryReading(() => readStored(join(folder, AUDIT_FILE), auditSchema, PACK_FORMAT)).value;
   const audit = stored?.digest === snapshot.digest ? stored : undefined;
@@ -64,9 +67,25 @@ export function readSnapshot(folder: string): StoredSnapshot {
   return { folder, snapshot, audit, findings };
 }
 
-/** Undefined when the stored copy is gone. */
-export function readPackFile(folder: string, { file, bytes }: PackFile): Buffer | undefined {
-  return readEvidence(folder, { file, bytes, state: 'whole' });
+/** Undefined when the stored copy is gone. `folder` is a version's. */
+export function locatePackFile(folder: string, { file, bytes }: PackFile): string | undefined {
+  const [root, path] = isShared({ file }) ? [join(folder, dirname(file)), basename(file)] : [folder, file];
+  return locateEvidence(root, { file: path, bytes, state: 'whole' });
+}
+
+export function readPackFile(folder: string, file: PackFile): Buffer | undefined {
+  const path = locatePackFile(folder, file);
+  return path === undefined ? undefined : readFileSync(path);
+}
+
+/** Undefined if it could not be rendered. */
+export function readPromptText(
+  { folder, snapshot }: StoredSnapshot,
+  { path, text }: Snapshot['prompts'][number],
+): string | undefined {
+  const file = text === undefined && snapshot.files.find((one) => one.path === path);
+  const content = file && readPackFile(folder, file);
+  return content ? decodeText(content) : text;
 }
 
 /** For callers that go on without a damaged file. */

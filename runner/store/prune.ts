@@ -16,20 +16,18 @@ export interface PruneRules {
   olderThan?: number;
 }
 
-type Entry = Pick<Report, 'runId' | 'label' | 'experiment' | 'derivedFrom'> & {
-  folder: string;
-  startedAt: string;
-};
+type Entry = Pick<Report, 'runId' | 'label' | 'experiment'> & { folder: string; startedAt: string };
 
-export type KeepReason = 'latest' | 'recent' | 'labelled' | 'running' | 'paired' | 'atlante';
+export type KeepReason = 'latest' | 'recent' | 'labelled' | 'running' | 'present' | 'paired' | 'atlante';
 
 const DAY_MS = 86_400_000;
 
-/** Each run, the latest first, with the reason that it stays. One with no reason goes. */
+/** Each run, the latest first, with the reason that it stays. One with no reason goes. `listPresent` names those that the kept ones need beside them. */
 export function planPrune<Run extends Entry>(
   location: RunLocation,
   runs: Run[],
   { keep, olderThan }: PruneRules,
+  listPresent: (runs: Run[], kept: Set<string>) => Set<string>,
 ): { run: Run; kept?: KeepReason }[] {
   const isAtlantes = ({ folder }: Run): boolean =>
     [folder, realpathSync(folder)].some((path) => isWithin(join(location.root, '.atlante'), path));
@@ -43,7 +41,11 @@ export function planPrune<Run extends Entry>(
     const isOld = olderThan === undefined || Date.now() - Date.parse(run.startedAt) > olderThan * DAY_MS;
     return isOld ? undefined : 'recent';
   };
-  const fates = sorted.map((run) => ({ run, kept: findReason(run) }));
+  const present = listPresent(sorted, new Set(sorted.filter(findReason).map(({ runId }) => runId)));
+  const fates = sorted.map((run) => ({
+    run,
+    kept: findReason(run) ?? (present.has(run.runId) ? ('present' as const) : undefined),
+  }));
   // One arm compares with nothing. A regrade belongs to its original's experiment.
   const experiments = fates.flatMap(({ run, kept }) => (kept && run.experiment) || []);
   const wanted = new Set(experiments.flatMap(({ id, arms }) => [id, ...arms.map(({ runId }) => runId)]));

@@ -16,6 +16,7 @@ import type { Note, Trial } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
 import { formatInstant } from '../store/identity.ts';
 import { attemptFolder } from '../store/layout.ts';
+import type { StepLine } from '../store/live.ts';
 import { findReadAnswer } from './answers/find.ts';
 import { captureChanges, keepSession } from './capture.ts';
 import { addSteps } from './change-steps.ts';
@@ -25,6 +26,7 @@ import type { Script } from './scripts.ts';
 import type { Services } from './services.ts';
 import { withServices } from './services.ts';
 import { SetupFailure } from './setup.ts';
+import { followSteps } from './steps.ts';
 import { gradeSandbox } from './work.ts';
 
 export interface TrialRequest {
@@ -42,6 +44,7 @@ export interface TrialRequest {
   /** An empty folder, which the caller removes or keeps. */
   parent: string;
   onTokens(tokens: number): void;
+  onStep(step: StepLine): void;
   /** Stores the session before its checks, so that it outlives a run that dies meanwhile. */
   storeSession(trial: Trial, evidence: Map<string, Buffer>): Promise<void>;
 }
@@ -198,6 +201,10 @@ async function runSession(
     maxTurns,
     excludesCacheReads,
     onTokens,
+    onStep: followSteps(
+      () => new Bundle('', context.createRedactor(sandbox.folder), findPrivateFiles(prepared)),
+      request.onStep,
+    ),
     signal: context.signal,
     machine: context.machine,
   };

@@ -12,6 +12,7 @@ import {
 } from '../common/units.ts';
 import type { Comparison, ComparisonVerdict, CountComparison, ScenarioComparison, Shift } from '../stats/compare.ts';
 import type { DetectableDrop } from '../stats/fixed/detectable.ts';
+import { sum } from '../stats/interval.ts';
 import type { UnevenOutages } from '../stats/outages.ts';
 import { isTestable } from '../stats/suite.ts';
 import { describeAnswer, describeHarm, listCaveats } from './answer.ts';
@@ -138,6 +139,11 @@ function listDetails(comparison: NotedComparison): string[] {
   if (verdict !== 'inconclusive') return differences;
   const moved = Object.entries(scenarios).filter(([, scenario]) => scenario.verdict !== 'inconclusive');
   const names = formatList(moved.map(([name]) => name));
+  const compared = sum(
+    Object.values(scenarios)
+      .filter(isTestable)
+      .map(({ base, candidate }) => base.graded + candidate.graded),
+  );
   const each = Object.keys(scenarios).length > 1 ? ' of each scenario' : '';
   return [
     moved.length > 0 &&
@@ -146,7 +152,7 @@ function listDetails(comparison: NotedComparison): string[] {
       `About ${plural(trialsNeeded, 'trial')} a side${each} would settle a difference of this size.`,
     trialsNeeded === null &&
       Object.values(scenarios).some(isTestable) &&
-      `The rates are equal: ${comparison.margin === null ? 'there is no difference to settle' : `more trials could rule out a drop of ${formatPoints(comparison.margin)}`}.`,
+      `The rates are equal in the ${plural(compared, 'trial')} compared: more could ${comparison.margin === null ? 'still show a difference' : `rule out a drop of ${formatPoints(comparison.margin)}`}.`,
   ].filter((detail): detail is string => Boolean(detail));
 }
 

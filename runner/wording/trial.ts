@@ -154,3 +154,13 @@ function adviseOnTrial(trial: Trial): string[] {
 export function adviseOnFault(fault: Fault): string {
   return FAULTS[fault].advice;
 }
+
+/** What the host says that it gave the model, by the name of each part. A part that it does not tell of is absent. */
+export function describeReceived({ received }: Trial): [string, string][] {
+  const skills = received?.skills?.map(({ name, description }) =>
+    description === false ? `${name} (name only)` : name,
+  );
+  return Object.entries({ 'Instructions given': received?.instructions, 'Skills offered': skills }).flatMap(
+    ([part, names]) => (names ? [[part, formatList(names, 30) || 'none']] : []),
+  );
+}

@@ -46,6 +46,7 @@ export function traceArms(
   const traces = candidates.flatMap((run, at): Trace[] => {
     const steps = [{ drop: 1, rise: 1, noWorse: 1 }];
     const { peak, verdict } = replayPairs(run, listPairs(base, run) ?? [], margin, ({ now }) => steps.push({ ...now }));
+    if (steps.length === 1) return [];
     const claims = CLAIMS.toSorted(
       (a, b) => Number(b.verdict === verdict) - Number(a.verdict === verdict) || peak[b.key] - peak[a.key],
     );
@@ -53,7 +54,7 @@ export function traceArms(
     return claims.slice(0, isAlone ? 3 : 1).map((claim) => ({
       name: isAlone
         ? claim.words
-        : `${clip(arms[at + 1]?.name ?? '', 30)}: ${claim.words}${claim.verdict === verdict ? '' : '?'}`,
+        : `${clip(arms[at + 1]?.name ?? '', 30)}: ${claim.verdict === verdict ? claim.words : 'inconclusive'}`,
       values: steps.map((step) => Math.log10(step[claim.key])),
       tone: isAlone ? claim.verdict : `series-${(at + 1) % 5}`,
       link: href(compareRoute(run.runId, base.runId)),

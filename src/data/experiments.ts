@@ -1,9 +1,8 @@
 import { clip } from '../../runner/common/text.ts';
 import { formatList } from '../../runner/common/units.ts';
-import { areSiblings } from '../../runner/schema/membership.ts';
 import { type ArmsResult, joinArms } from '../../runner/stats/experiments/arms.ts';
 import { listCountedRuns } from '../../runner/stats/history.ts';
-import { matchScenarios } from '../../runner/stats/summary.ts';
+import { haveSameChecks } from '../../runner/stats/present.ts';
 import { describeArms } from '../../runner/wording/arms.ts';
 import { compareRuns, type NotedComparison } from '../../runner/wording/notes.ts';
 import type { SiteRun } from './runs.ts';
@@ -53,14 +52,15 @@ export function listExperiments(all: SiteRun[]): SiteExperiment[] {
     .sort((a, b) => Date.parse(b.startedAt) - Date.parse(a.startedAt));
 }
 
-/** The run of the base that a candidate ran beside, with the same checks if there is one. */
-export function findBaseArm(run: SiteRun, runs: SiteRun[]): SiteRun | undefined {
-  const bases = runs.filter((other) => other.experiment?.arm === 0 && areSiblings(other, run));
-  return bases.find((base) => haveSameChecks(base, run)) ?? bases.at(-1);
-}
-
-function haveSameChecks(one: SiteRun, other: SiteRun): boolean {
-  return matchScenarios(one, other).every(([a, b]) => a.fingerprints?.checks === b.fingerprints?.checks);
+/** The experiments that have lost an arm, each with the runs that are left of it. */
+export function listIncomplete(all: SiteRun[]): { left: SiteRun[]; missing: string[] }[] {
+  return [...Map.groupBy(all, ({ experiment }) => experiment?.id).values()].flatMap((left) => {
+    const arms = left[0]?.experiment?.arms ?? [];
+    const missing = arms.flatMap(({ name }, arm) =>
+      left.some(({ experiment }) => experiment?.arm === arm) ? [] : name,
+    );
+    return missing.length > 0 ? { left, missing } : [];
+  });
 }
 
 /** The latest regrade of each arm if they all have the same checks, and otherwise the originals. */

@@ -15,15 +15,24 @@ export function formatClock(instant: string): string {
   return instant.slice(11, 16);
 }
 
-/** "25 Dec 2026, 14:05". */
+/** "25 Dec 2026, 14:05 UTC+2". */
 export function formatTime(instant: string): string {
-  return `${formatDay(instant)} ${instant.slice(0, 4)}, ${formatClock(instant)}`;
+  const [, sign = '', hours, minutes] = /([+-])(\d\d):(\d\d)$/.exec(instant.replace(/[+-]00:00$/, '')) ?? [];
+  const offset = sign && `${sign.replace('-', '−')}${Number(hours)}${minutes === '00' ? '' : `:${minutes}`}`;
+  return `${formatDay(instant)} ${instant.slice(0, 4)}, ${formatClock(instant)} UTC${offset}`;
 }
 
 /** Its label, or else its start and the digits that end its id. */
 export function nameRun({ label, startedAt, runId }: Pick<RunSummary, 'label' | 'startedAt' | 'runId'>): string {
   return label?.trim() ? clip(label, 80) : `${formatDay(startedAt)} ${formatClock(startedAt)} #${runId.slice(-4)}`;
 }
+
+export function nameSeries({ host, model }: Pick<RunSummary, 'host' | 'model'>): string {
+  return `${host} · ${model}`;
+}
+
+/** With numbers by their value, so that v2 comes before v10. */
+export const compareNames: (a: string, b: string) => number = new Intl.Collator('en', { numeric: true }).compare;
 
 export function formatSpending({ tokens, cost, durationMs }: Spending): Record<'tokens' | 'cost' | 'time', string> {
   return {

@@ -3,6 +3,7 @@ import type { CountedRun } from '../../runner/stats/history.ts';
 import { addCounts } from '../../runner/stats/pool.ts';
 import type { ScenarioSummary } from '../../runner/stats/summary.ts';
 import { describeDifference } from '../../runner/wording/differences.ts';
+import { nameSeries } from './format.ts';
 import type { SiteRun } from './runs.ts';
 
 /** A scenario in one run. */
@@ -27,7 +28,7 @@ export function traceScenario(name: string, history: CountedRun<SiteRun>[]): Poi
   return runs.reverse().flatMap((run) => {
     const scenario = run.scenarios.find((other) => other.name === name);
     if (!scenario) return [];
-    const series = `${run.host} · ${run.model}`;
+    const series = nameSeries(run);
     const before = latest.get(series);
     const differences = before
       ? [
@@ -50,7 +51,7 @@ export function traceRule(name: string, history: CountedRun<SiteRun>[]): Point[]
     const own = run.scenarios.filter(({ rules }) => rules?.some((rule) => rule.name === name));
     const counts = own.flatMap(({ rules = [] }) => rules.filter((rule) => rule.name === name));
     if (counts.length === 0) return [];
-    const [series, scenarios] = [`${run.host} · ${run.model}`, own.map((scenario) => scenario.name).join()];
+    const [series, scenarios] = [nameSeries(run), own.map((scenario) => scenario.name).join()];
     const before = latest.get(series);
     const point: Point = {
       run,

@@ -1,7 +1,7 @@
 import { type Coverage, measureCoverage, type Rule, type UsedCheck } from '../../runner/rules/coverage.ts';
 import { listInstructionFiles } from '../../runner/rules/instruction-files.ts';
 import type { FileContent } from '../../runner/schema/files.ts';
-import { type Latest, type State, traceStates } from '../../runner/stats/present.ts';
+import { type Latest, listStates, type State } from '../../runner/stats/present.ts';
 import { readEvidence } from '../../runner/store/evidence.ts';
 import { href, trialRoute } from './links.ts';
 import { openRun } from './run-source.ts';
@@ -20,7 +20,7 @@ const known = new WeakMap<SiteRun[], SiteCoverage | undefined>();
 export async function getCoverage(): Promise<SiteCoverage | undefined> {
   const { runs } = await getRuns();
   if (!known.has(runs)) {
-    const state = traceStates(runs)[0]?.at(-1);
+    const [state] = listStates(runs);
     known.set(runs, state && readCoverage(state));
   }
   return known.get(runs);

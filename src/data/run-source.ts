@@ -3,6 +3,7 @@ import type { StoredFile } from '../../runner/schema/stored-file.ts';
 import { readRun, type StoredRun } from '../../runner/store/runs.ts';
 import type { EvidenceFile, Outline } from './collection/run-entry.ts';
 import { slugOf } from './slug.ts';
+import type { Extent } from './trial/extent.ts';
 
 export interface Crumb {
   text: string;
@@ -33,6 +34,9 @@ export type TrialProps = {
   source: RunSource;
   scenario: string;
   i: number;
+  extent: Extent;
+  /** This is the second page of a trial whose first is folded. */
+  isRest?: boolean;
   /** What an audit found against it. */
   objections?: string[];
 };
@@ -55,11 +59,18 @@ export function listTrialPaths<Params>(
 ): { params: Params & { scenario: string; i: string }; props: TrialProps; cacheKey: string }[] {
   const cacheKey = cacheKeyOf(source);
   return scenarios.flatMap(({ name, trials }) =>
-    trials.map((i) => ({
+    trials.map(({ i, extent }) => ({
       params: { ...params, scenario: slugOf(name), i: String(i) },
-      props: { source, scenario: name, i },
+      props: { source, scenario: name, i, extent },
       cacheKey,
     })),
+  );
+}
+
+/** The second pages of those among `paths` that are folded. */
+export function listRestPaths<Path extends { props: TrialProps }>(paths: Path[]): Path[] {
+  return paths.flatMap((path) =>
+    path.props.extent === 'folded' ? { ...path, props: { ...path.props, isRest: true } } : [],
   );
 }
 

@@ -1,30 +1,46 @@
-import type { Evidence } from '../../runner/schema/check-result.ts';
+import type { CheckResult, Evidence } from '../../runner/schema/check-result.ts';
 import type { TranscriptEvent } from '../../runner/schema/transcript.ts';
+import { listQuotes } from '../render/marks.ts';
 
 /** How many of the events that one check cites are linked, and so shown. */
 const CITED_EVENTS = 10;
 
-const LIMITS = { first: 150, last: 100, characters: 100_000, text: 8000 };
+/** Of a page that has only a part of its trial, and of one text on any page. */
+const LIMITS = { first: 60, last: 60, characters: 60_000, text: 3000 };
 
-/** An event with its position from 0, or a count of events that are left out. */
-export type Step = { position: number; event: TranscriptEvent } | { omitted: number };
+/** An event with its position from 0, or a count of events that are left out from there. */
+export type Step = { position: number } & ({ event: TranscriptEvent } | { omitted: number });
 
-/**
- * What a page shows of a transcript: its start, its end, and the events that checks cite. `room` is the length at
- * which each of an event's texts is cut.
- */
-export function planTimeline(events: TranscriptEvent[], cited: number[][]): { steps: Step[]; room: number } {
-  const wanted = new Set(cited.flatMap((positions) => positions.slice(0, CITED_EVENTS)));
+export interface Timeline {
+  steps: Step[];
+  /** How much of each of an event's texts is in sight. */
+  room: number;
+  /** The positions of the steps that checks or quotes cite, which are always shown. */
+  cited: Set<number>;
+  has(position: number): boolean;
+}
+
+/** What a page shows of a transcript: all of it, or else its start, its end, and the steps that are cited. */
+export function planTimeline(events: TranscriptEvent[], checks: CheckResult[], isWhole: boolean): Timeline {
+  const cited = new Set([
+    ...checks.flatMap(({ evidence }) => listCitedSteps(evidence).map(({ event }) => event)),
+    ...listQuotes(checks).flatMap(({ event }) => event ?? []),
+  ]);
+  const has = (position: number): boolean =>
+    position < events.length &&
+    (isWhole || position < LIMITS.first || position >= events.length - LIMITS.last || cited.has(position));
   const steps: Step[] = [];
   for (const [position, event] of events.entries()) {
     const previous = steps.at(-1);
-    if (position < LIMITS.first || position >= events.length - LIMITS.last || wanted.has(position)) {
-      steps.push({ position, event });
-    } else if (previous && 'omitted' in previous) previous.omitted++;
-    else steps.push({ omitted: 1 });
+    if (has(position)) steps.push({ position, event });
+    else if (previous && 'omitted' in previous) previous.omitted++;
+    else steps.push({ position, omitted: 1 });
   }
-  return { steps, room: Math.min(LIMITS.text, Math.floor(LIMITS.characters / Math.max(1, steps.length))) };
+  const share = Math.floor(LIMITS.characters / Math.max(1, steps.length));
+  return { steps, cited, has, room: isWhole ? LIMITS.text : Math.min(LIMITS.text, share) };
 }
+
+export const CITED_ROOM: number = LIMITS.text;
 
 /** The steps that decided a check, in order: those that count, and with a reason those that do not. */
 export function listCitedSteps({

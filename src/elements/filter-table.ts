@@ -1,5 +1,7 @@
 import { create, find } from './dom.ts';
 
+const compareNames = new Intl.Collator('en', { numeric: true }).compare;
+
 /** Filters, sorts and pages a table whose rows are all in the page. The address holds the whole state. */
 customElements.define(
   'filter-table',
@@ -8,6 +10,9 @@ customElements.define(
     #fields = [...this.#form.querySelectorAll<HTMLInputElement | HTMLSelectElement>('[name]')];
     #headers = [...this.querySelectorAll<HTMLElement>('th[data-key]')];
     #rows = [...this.querySelectorAll<HTMLElement>('tbody > tr')];
+    #narrowed = this.#rows.flatMap((row) =>
+      [...row.querySelectorAll<HTMLElement>('td[data-within]')].map((cell) => ({ row, cell, rate: row.dataset.rate })),
+    );
     #page = 1;
 
     connectedCallback(): void {
@@ -48,6 +53,7 @@ customElements.define(
         // A link may name a choice that no row has any more.
         if (field.value !== value) field.append(new Option(value, value, false, true));
       }
+      this.#narrowCells(query);
       const rows = this.#sort(
         this.#rows.filter((row) =>
           this.#fields.every(({ name, value, dataset: { within = '' } }) => {
@@ -77,6 +83,22 @@ customElements.define(
       }
     }
 
+    /** A cell with `data-within` has a count for each of its row's choices in that filter, and shows the chosen one's. */
+    #narrowCells(query: URLSearchParams): void {
+      for (const { row, cell, rate } of this.#narrowed) {
+        const { within = '', counts = '' } = cell.dataset;
+        const count = counts.split('\n')[row.dataset[within]?.split('\n').indexOf(query.get(within) ?? '\n') ?? -1];
+        const [standing, text = ''] = count?.split(' ') ?? [];
+        const [passed = 0, graded] = text.split('/').map(Number);
+        find(cell, '.rate').hidden = count !== undefined;
+        cell.querySelector(':scope > .status')?.remove();
+        if (count) cell.append(create('span', { class: `status ${standing}` }, text));
+        const shown = count ? graded && String(passed / graded) : rate;
+        if (shown) row.dataset.rate = shown;
+        else delete row.dataset.rate;
+      }
+    }
+
     /** Rows without the figure come last in either direction. */
     #sort(rows: HTMLElement[], order: string): HTMLElement[] {
       const [key, sign] = order.startsWith('-') ? [order.slice(1), -1] : [order, 1];
@@ -86,7 +108,7 @@ customElements.define(
       column.ariaSort = sign < 0 ? 'descending' : 'ascending';
       return rows.sort(({ dataset: { [key]: a } }, { dataset: { [key]: b } }) => {
         if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined);
-        return sign * ('numeric' in column.dataset ? Number(a) - Number(b) : a.localeCompare(b));
+        return sign * ('numeric' in column.dataset ? Number(a) - Number(b) : compareNames(a, b));
       });
     }
   },

@@ -2,6 +2,7 @@
 import './copy-text.ts';
 import './diff-view.ts';
 import './filter-table.ts';
+import './refresh.ts';
 import './reveal.ts';
 import './shortcuts.ts';
 import './site-search.ts';

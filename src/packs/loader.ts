@@ -85,7 +85,10 @@ function readVersion(folder: string): VersionEntry {
   const { version, syncedAt, source, description, keywords, host, prompts, scenarios, report } = snapshot;
   const list = (wanted: string): string[] => prompts.flatMap(({ kind, id }) => (kind === wanted ? id : []));
   const readme = snapshot.files.find(({ path }) => path === snapshot.readme);
-  const listing = prompts.map(({ id, description: own = '' }) => `- ${id}: ${own}\n`).join('');
+  const listing = prompts
+    .filter(({ kind }) => kind !== 'style')
+    .map(({ id, description: own = '' }) => `- ${id}: ${own}\n`)
+    .join('');
   const text = `${listing} ${readme ? decodeText(readPackFile(folder, readme) ?? Buffer.alloc(0)) : ''}`;
   const isUnasked = snapshot.installScripts.length + (snapshot.programs?.length ?? 0) > 0;
   return {
@@ -110,6 +113,6 @@ function readVersion(folder: string): VersionEntry {
     skills: list('skill'),
     commands: list('command'),
     scenarios: scenarios.map(({ name }) => name),
-    ...(hasReport(snapshot) ? describeRun(readRun(folder)) : { evidence: [] }),
+    ...(hasReport(snapshot) ? describeRun(readRun(folder), true) : { evidence: [] }),
   };
 }

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import type { PackFile, Snapshot } from '../../runner/schema/pack.ts';
-import { listTrialPaths, type TrialProps } from '../data/run-source.ts';
+import { isShared, type PackFile, type Snapshot } from '../../runner/schema/pack.ts';
+import { listRestPaths, listTrialPaths, type TrialProps } from '../data/run-source.ts';
 import { slugOf } from '../data/slug.ts';
 import { openSnapshot, type SitePack, type SiteVersion } from './packs.ts';
 
@@ -50,8 +50,8 @@ export function listPages(pack: SitePack): { route: string; view: View; cacheKey
             },
           ]
         : []),
-      ...trials.map(({ params, props, cacheKey }) => ({
-        route: `${props.source.root}${params.scenario}/${params.i}/`,
+      ...[...trials, ...listRestPaths(trials)].map(({ params, props, cacheKey }) => ({
+        route: `${props.source.root}${params.scenario}/${params.i}/${props.isRest ? 'whole/' : ''}`,
         view: {
           kind: 'trial',
           props: { ...props, objections: objections.filter((detail) => isAbout(detail, props)) },
@@ -79,6 +79,14 @@ export function findEarlier({ versions }: SitePack, { version }: SiteVersion): S
 }
 
 const paged = new WeakMap<Snapshot, Set<string>>();
+const indexes = new WeakMap<Snapshot, Map<string, PackFile>>();
+
+export function findFile(version: SiteVersion, path: string): PackFile | undefined {
+  const { snapshot } = openSnapshot(version);
+  const index = indexes.get(snapshot) ?? new Map(snapshot.files.map((file) => [file.path, file]));
+  indexes.set(snapshot, index);
+  return index.get(path);
+}
 
 /** The files that have a page. A marketplace has thousands of others, which are served as plain text. */
 function listPagedFiles(version: SiteVersion): Set<string> {
@@ -96,12 +104,11 @@ function listPagedFiles(version: SiteVersion): Set<string> {
 
 /** Its page, or else the file itself. A path in a pack can be any text, so its page goes by a slug. */
 export function fileRoute(version: SiteVersion, path: string): string {
-  const plain =
-    !listPagedFiles(version).has(path) && openSnapshot(version).snapshot.files.find((file) => file.path === path);
+  const plain = !listPagedFiles(version).has(path) && findFile(version, path);
   return plain ? rawRoute(version, plain) : `${version.root}files/${slugOf(path)}/`;
 }
 
 /** A stored name has one dot, before `txt` or `bin`, so no server takes it for a page. */
 export function rawRoute({ root }: SiteVersion, { file }: PackFile): string {
-  return `${root}raw/${basename(file)}`;
+  return `${isShared({ file }) ? 'raw/packs/' : `${root}raw/`}${basename(file)}`;
 }

@@ -2,8 +2,8 @@ import { formatCommand, plural } from '../../runner/common/units.ts';
 import type { AuditFinding, Findings, Snapshot } from '../../runner/schema/pack.ts';
 import { FINDING_NAMES } from '../../runner/schema/pack-words.ts';
 import { formatCount } from '../../runner/wording/run.ts';
+import { describeBadge } from '../data/badge.ts';
 import type { SearchDocument } from '../data/search-document.ts';
-import { describeBadge } from '../data/standing.ts';
 import type { Badge } from '../render/badge.ts';
 import type { SitePack, SiteVersion } from './packs.ts';
 

@@ -4,6 +4,7 @@ import { escapeHtml } from './html.ts';
 
 /** A command's output with its colours, as classes that are legible in both themes. Other escape codes are dropped. */
 export function renderAnsi(output: string): string {
+  if (!output.includes('\x1b')) return escapeHtml(output.replace(/\r+\n?/g, '\n'));
   // biome-ignore lint/suspicious/noControlCharactersInRegex: the escape character is what this looks for
   const text = output.replace(/\x1b\][^\x07\x1b]*(\x07|\x1b\\)/g, '').replace(/\r+\n?/g, '\n');
   return Anser.ansiToJson(text, { remove_empty: true })

@@ -2,6 +2,7 @@ import { type Diff2HtmlConfig, html } from 'diff2html';
 import type { DiffLine } from 'diff2html/lib/types';
 import { type DiffRow, renderHunkHeader, renderRow } from './diff-row.ts';
 import { findLanguage, highlight } from './highlight.ts';
+import { type Cited, findLineStarts, markQuote, wrapMarks } from './marks.ts';
 import { paintLine, type Token, type Wrap } from './paint.ts';
 import type { FileChange } from './patch.ts';
 
@@ -11,7 +12,8 @@ const KINDS: Record<string, DiffRow['kind']> = { insert: 'ins', delete: 'del', c
  * The hunks of one file. diff2html pairs the lines and finds the changed words; its templates are replaced to add
  * shiki's colours and anchors, in a fifth of the markup.
  */
-export async function renderDiff({ id, path, diff }: FileChange): Promise<string> {
+export async function renderDiff({ id, path, diff }: FileChange, quotes: Cited[] = []): Promise<string> {
+  const marked = markLines(diff, quotes);
   const colours = await colourLines(diff, findLanguage(path));
   let hunks = 0;
   const templates = {
@@ -24,12 +26,29 @@ export async function renderDiff({ id, path, diff }: FileChange): Promise<string
       const found = colours.get(keyOf(line));
       if (!found) return renderHunkHeader('No line break at the end of the file');
       const { oldNumber, newNumber, type, content: text } = found.line;
-      const painted = paintLine(text.slice(1), found.tokens, findChangedWords(content));
+      const painted = paintLine(text.slice(1), found.tokens, marked.get(keyOf(line)) ?? findChangedWords(content));
       return renderRow({ kind: KINDS[type] ?? 'cntx', oldNumber, newNumber, html: painted });
     },
   };
   const compiledTemplates = Object.fromEntries(Object.entries(templates).map(([name, render]) => [name, { render }]));
   return html([diff], { drawFileList: false, maxLineLengthHighlight: 300, compiledTemplates } as Diff2HtmlConfig);
+}
+
+/** The marks of each line that has any. A quote that begins in a deleted line has no `line`. */
+function markLines(diff: FileChange['diff'], quotes: Cited[]): Map<string, Wrap[]> {
+  const lines = quotes.length > 0 ? diff.blocks.flatMap((block) => block.lines) : [];
+  const text = lines.map(({ content }) => content).join('\n');
+  const starts = findLineStarts(text);
+  const marks = quotes.flatMap((quote) => {
+    const first = quote.line === undefined ? 0 : lines.findIndex(({ newNumber }) => newNumber === quote.line);
+    return first < 0 ? [] : markQuote(text, quote, starts[first]);
+  });
+  return new Map(
+    lines.flatMap((line, at) => {
+      const wraps = wrapMarks(marks, (starts[at] ?? 0) + 1, line.content.length - 1);
+      return wraps.length > 0 ? [[keyOf(line), wraps]] : [];
+    }),
+  );
 }
 
 type Colours = Map<string, { line: DiffLine; tokens?: Token[] }>;

@@ -10,6 +10,7 @@ const CONTEXT = 1;
 export async function renderExcerpts(
   check: CheckResult,
   file: { id: string; text?: string; shown?: string } | undefined,
+  rest?: string,
 ): Promise<string> {
   const { matches = [], matchCount = matches.length } = check.evidence;
   if (matches.length === 0) return '';
@@ -17,7 +18,7 @@ export async function renderExcerpts(
   const parts =
     file?.text === undefined
       ? first.map(({ line, text }) => renderSource(text, { from: { line, offset: 0 } }))
-      : renderInContext(check, first, { ...file, text: file.text });
+      : renderInContext(check, first, { ...file, text: file.text }, rest);
   const more =
     matchCount > first.length
       ? `<p class="note">The first ${first.length} of ${plural(matchCount, 'match', 'matches')}.</p>`
@@ -29,6 +30,7 @@ function renderInContext(
   check: CheckResult,
   matches: { line: number; endLine: number }[],
   { id, text, shown = text }: { id: string; text: string; shown?: string },
+  rest?: string,
 ): Promise<string>[] {
   const starts = findLineStarts(text);
   const marks = findMarks(text, [check]);
@@ -40,7 +42,7 @@ function renderInContext(
     else ranges.push(range);
   }
   const link = (line: number): string | undefined =>
-    (starts[line - 1] ?? 0) < shown.length ? `#${id}-L${line}` : undefined;
+    (starts[line - 1] ?? 0) < shown.length ? `#${id}-L${line}` : rest && `${rest}#${id}-L${line}`;
   return ranges.map(({ first, last }) => {
     const offset = starts[first - 1] ?? 0;
     return renderSource(text.slice(offset, starts[last]), { marks, from: { line: first, offset }, link });

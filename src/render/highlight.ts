@@ -9,6 +9,9 @@ import { scriptGrammar } from './script-grammar.ts';
 /** Longer lines stay plain: they are minified or hostile, and can take seconds. */
 const LINE_LIMIT = 1000;
 
+/** A longer text stays plain too. */
+const MOST_LINES = 3000;
+
 /** Classes of styles/code.css, with their TextMate scopes. A class suits both themes, and needs no inline style. */
 const COLOURS = Object.entries({
   comment: 'comment, punctuation.definition.comment, markup.quote',
@@ -49,6 +52,7 @@ export function findLanguage(name: string): string | undefined {
 
 /** The syntax colours of each line. */
 export async function highlight(lines: string[], language: string | undefined): Promise<Token[][]> {
+  if (lines.length > MOST_LINES) return [];
   const colours = await tryTokenize(lines, language);
   for (const { name, start, end } of language === 'markdown' ? findFences(lines) : []) {
     const body = await tryTokenize(lines.slice(start, end), findLanguage(name));

@@ -1,4 +1,4 @@
-import type { CheckResult } from '../../runner/schema/check-result.ts';
+import type { CheckResult, Quote } from '../../runner/schema/check-result.ts';
 import type { Range, Wrap } from './paint.ts';
 
 /** Of one check. Another tool's report could list any number. */
@@ -15,7 +15,10 @@ export interface Mark extends Range {
 export function findMarks(text: string, checks: CheckResult[]): Mark[] {
   const starts = findLineStarts(text);
   const offset = (line: number, column: number): number => (starts[line - 1] ?? text.length) + column - 1;
-  return checks.flatMap(({ index, verdict, evidence }) =>
+  const dissents = checks.flatMap((check) =>
+    listQuotes([check]).filter(({ unwanted, line }) => line && unwanted !== (check.verdict === 'fail')),
+  );
+  const matched = checks.flatMap(({ index, verdict, evidence }) =>
     (evidence.matches ?? []).slice(0, MOST_MARKS).map((match) => ({
       start: offset(match.line, match.column),
       end: offset(match.endLine, match.endColumn),
@@ -23,6 +26,32 @@ export function findMarks(text: string, checks: CheckResult[]): Mark[] {
       unwanted: Boolean(evidence.negate || (evidence.votes && verdict === 'fail')),
     })),
   );
+  return [...matched, ...dissents.flatMap((quote) => markQuote(text, quote, starts[(quote.line ?? 1) - 1]))];
+}
+
+/** A passage that a judge cited in one of its votes. */
+export type Cited = Quote & Pick<Mark, 'check' | 'unwanted'>;
+
+export function listQuotes(checks: CheckResult[]): Cited[] {
+  return checks.flatMap(({ index, evidence: { votes = [] } }) =>
+    votes
+      .slice(0, 20)
+      .flatMap(({ verdict, quotes }) =>
+        quotes.slice(0, 10).map((quote) => ({ ...quote, check: index + 1, unwanted: verdict === 'fail' })),
+      ),
+  );
+}
+
+/** Finds a quote line by line from `from`. A line may begin with what the page shows apart: a field's name, or a diff's sign. */
+export function markQuote(text: string, { text: quote, check, unwanted }: Cited, from = 0): Mark[] {
+  let at = from;
+  const lines = text.includes(quote, from) ? [quote] : quote.replace(/…$/, '').split('\n', 100);
+  return lines.flatMap((line) => {
+    const part = [line, line.replace(/^(\w+: |[+ -])/, '')].find((form) => form.trim() && text.includes(form, at));
+    if (!part) return [];
+    at = text.indexOf(part, at) + part.length;
+    return { start: at - part.length, end: at, check, unwanted };
+  });
 }
 
 export function findLineStarts(text: string): number[] {

@@ -2,7 +2,10 @@ import { parse } from 'diff2html';
 import type { DiffFile } from 'diff2html/lib/types';
 import { clip } from '../../runner/common/text.ts';
 
-const LIMITS = { files: 100, linesOfFile: 600, lines: 3000, lineLength: 1000, characters: 300_000 };
+const LIMITS = {
+  part: { files: 100, linesOfFile: 600, lines: 3000, lineLength: 1000, characters: 300_000 },
+  whole: { files: 2000, linesOfFile: 100_000, lines: 100_000, lineLength: 2 ** 24, characters: 2 ** 24 },
+};
 
 const HUNK_HEADER = /^@@ -\d+(,\d+)? \+\d+(,\d+)? @@/;
 
@@ -29,26 +32,27 @@ export interface Patch {
 type TextReader = (path: string) => string | undefined;
 
 /** Reads a git patch, which may be cut anywhere. The files in `first` lead, and so are never the ones left out. */
-export function parsePatch(patch: string, first: string[] = [], readText?: TextReader): Patch {
+export function parsePatch(patch: string, first: string[] = [], readText?: TextReader, isWhole = false): Patch {
+  const limits = LIMITS[isWhole ? 'whole' : 'part'];
   const sections = tameLineEnds(patch)
     .split(/\n(?=diff --git )/)
     .flatMap(readHeader);
   const leads = ({ path }: Section): number => Number(first.includes(path));
   const ordered = pairRenames(sections).sort((a, b) => leads(b) - leads(a));
-  const budget = { lines: LIMITS.lines, characters: LIMITS.characters };
-  const files = ordered.slice(0, LIMITS.files).map((found, index) => {
+  const budget = { lines: limits.lines, characters: limits.characters };
+  const files = ordered.slice(0, limits.files).map((found, index) => {
     const { header, body, ...section } = spellOut(found, readText);
     const lines = body === '' ? [] : body.replace(/\n$/, '').split('\n');
     const shown: string[] = [];
-    for (const line of lines.slice(0, LIMITS.linesOfFile)) {
+    for (const line of lines.slice(0, limits.linesOfFile)) {
       if (budget.lines-- <= 0 || budget.characters <= 0) break;
       if (line.startsWith('@') && !HUNK_HEADER.test(line)) break;
-      shown.push(clip(line, LIMITS.lineLength));
-      budget.characters -= Math.min(line.length, LIMITS.lineLength);
+      shown.push(clip(line, limits.lineLength));
+      budget.characters -= Math.min(line.length, limits.lineLength);
     }
     const count = (sign: string): number => lines.reduce((sum, line) => sum + Number(line.startsWith(sign)), 0);
     const diff = (shown.length > 0 && parseFile([header, ...shown].join('\n'))) || { ...section.diff, blocks: [] };
-    const omitted = lines.length - shown.length;
+    const omitted = lines.length - shown.filter((line, at) => line === lines[at]).length;
     return { ...section, id: `diff-${index + 1}`, added: count('+'), deleted: count('-'), omitted, diff };
   });
   return { files, omittedFiles: ordered.length - files.length };

@@ -4,7 +4,7 @@ import { type Mark, wrapMarks } from './marks.ts';
 import { paintLine } from './paint.ts';
 
 /** Characters of one line that a page shows. */
-const LINE_LIMIT = 4000;
+export const LINE_LIMIT = 4000;
 
 export interface SourceOptions {
   language?: string;
@@ -13,6 +13,8 @@ export interface SourceOptions {
   id?: string;
   /** The number of the first line and its offset in the text that `marks` refer to, for an excerpt. */
   from?: { line: number; offset: number };
+  /** No line is cut. */
+  isWhole?: boolean;
   /** Where a line's number leads, when the line has no anchor of its own. */
   link?: (line: number) => string | undefined;
 }
@@ -28,7 +30,8 @@ export async function renderSource(text: string, options: SourceOptions = {}): P
     const anchor = id && `${id}-L${number}`;
     const target = anchor ? `#${anchor}` : link?.(number);
     const code =
-      paintLong(line, offset, marks) ?? paintLine(line, tokens[index], wrapMarks(marks, offset, line.length));
+      (options.isWhole ? undefined : paintLong(line, offset, marks)) ??
+      paintLine(line, tokens[index], wrapMarks(marks, offset, line.length));
     offset += line.length + 1;
     // Tabbing through every line of a file would be a trap; an excerpt has few.
     const gutter = target ? `<a href="${target}"${anchor ? ' tabindex="-1"' : ''}>${number}</a>` : `<i>${number}</i>`;

@@ -12,7 +12,6 @@ import { Reading } from '../../runner/hosts/session/reading.ts';
 import { Recorder } from '../../runner/hosts/session/transcript.ts';
 import { keepStart, lastWords } from '../../runner/hosts/session/words.ts';
 import { transcriptEventSchema } from '../../runner/schema/transcript.ts';
-import { totalTokens } from '../../runner/schema/trial.ts';
 import { findSecretFields, findSecretVariables } from '../../runner/secrets/find.ts';
 import { createFolder, writeFiles } from '../support/project.ts';
 

@@ -7,7 +7,10 @@ import type { CheckContext } from '../context.ts';
 import { type Hit, splitTarget, tookEffect } from './find.ts';
 import { compareHits } from './spans.ts';
 
-type Files = Pick<CheckContext, 'hasFiles' | 'frozen' | 'baseline' | 'scrub'>;
+interface Files extends Pick<CheckContext, 'hasFiles' | 'scrub'> {
+  frozen: Pick<CheckContext['frozen'], 'changes'>;
+  baseline: Pick<CheckContext['baseline'], 'tree'>;
+}
 
 /** Stands for files that are not known by name. */
 const SOME = '*';

@@ -1,6 +1,7 @@
 import { error, InputError } from '../../common/diagnostic.ts';
 import { formatList, plural } from '../../common/units.ts';
 import { summarizeStoredRuns } from '../../experiment/summaries.ts';
+import { listStateRuns } from '../../stats/present.ts';
 import { deleteRun, type KeepReason, planPrune } from '../../store/prune.ts';
 import { runsFolder } from '../../store/runs.ts';
 import { sweepProject } from '../../store/sweep.ts';
@@ -26,6 +27,7 @@ const REASONS: Record<KeepReason, string> = {
   recent: 'not old enough',
   labelled: 'labelled',
   running: 'still running',
+  present: "with a scenario's latest result",
   paired: 'paired with a kept run',
   atlante: 'in .atlante/',
 };
@@ -36,7 +38,7 @@ export async function run({ keep, olderThan, dryRun, yes }: Flags): Promise<numb
   if (!dryRun) sweepProject(location);
   const { fates, broken } = await whileReading([runsFolder(location)], () => {
     const { runs, broken } = summarizeStoredRuns(location);
-    return { fates: planPrune(location, runs, rules), broken };
+    return { fates: planPrune(location, runs, rules, listStateRuns), broken };
   });
   const next = 'It was kept, because it may have a label. If you do not need it, delete its folder yourself.';
   printDiagnostics(broken.map(({ problem }) => ({ ...problem, severity: 'warning', next })));

@@ -1,4 +1,5 @@
 import { error, InputError, suggest } from '../../common/diagnostic.ts';
+import { isAdaptive } from '../../schema/membership.ts';
 import type { Report } from '../../schema/report.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { isGraded } from '../../schema/trial.ts';
@@ -6,12 +7,15 @@ import { readAblation } from '../../stats/experiments/ablation.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 import { findRunPath } from '../../store/find.ts';
+import { readLiveSteps } from '../../store/live.ts';
+import { isLocked } from '../../store/lock.ts';
 import { dropEmptyColumns, type Table } from '../../wording/report/blocks.ts';
 import { reportAblation } from '../../wording/report/run.ts';
 import { formatSpending } from '../../wording/report/run-tables.ts';
 import { formatCount, formatScore } from '../../wording/run.ts';
 import { findScore } from '../../wording/trial.ts';
 import { SCRIPTED_NOTICE, VERDICT_WORDS } from '../../wording/verdicts.ts';
+import { drawStep, followTrial } from '../follow.ts';
 import { drawBlocks, drawPaths, drawRun, drawTable, joinSections } from '../output/draw.ts';
 import { formatTrial } from '../output/terminal-trial.ts';
 import { listWarnings } from '../output/warnings.ts';
@@ -19,10 +23,34 @@ import { openRuns } from '../stored-runs.ts';
 import { formatTable, inform, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 
 /** Exits 0 whatever the run's verdicts: it explains, and does not judge. */
-export async function run(reference: string, slot: string | undefined, flags: { json?: boolean }): Promise<number> {
-  const [{ folder, report }] = await openRuns([reference]);
+export async function run(
+  reference: string,
+  slot: string | undefined,
+  flags: { json?: boolean; follow?: boolean },
+): Promise<number> {
+  if (flags.follow && (slot === undefined || flags.json)) {
+    const next = 'For example: trialbook show latest review/0 --follow';
+    throw new InputError(error('invalid-flags', '--follow takes one trial, and no --json', { next }));
+  }
+  const [opened] = await openRuns([reference]);
+  const isPlanned = slot !== undefined && isPossible(opened.report, slot);
+  const { folder, report } = flags.follow && isPlanned ? await followTrial(opened, slot) : opened;
+  const isAlive = isLocked(folder);
+  const running = readLiveSteps(folder);
+  if (slot !== undefined && isPlanned && isAlive && !flags.json && !flags.follow) {
+    const steps = running.get(slot);
+    const hint = styled('dim', 'Add --follow to see its steps as they come.');
+    if (steps || !listStored(report).has(slot)) {
+      print(
+        styled('bold', `${slot} ${steps ? 'is running' : 'has not started'}.`),
+        ...(steps ?? []).map(drawStep),
+        hint,
+      );
+      return 0;
+    }
+  }
   if (slot !== undefined) {
-    const [scenario, trial] = findTrial(report, slot);
+    const [scenario, trial] = findTrial(report, slot, isPlanned);
     if (flags.json) printJson(trial);
     else for (const line of formatTrial({ folder, report }, scenario, trial)) print(line);
     return 0;
@@ -37,7 +65,8 @@ export async function run(reference: string, slot: string | undefined, flags: { 
   const ablation = readAblation(report);
   const sections = [
     drawBlocks(ablation ? reportAblation(ablation) : []),
-    drawRun(report, summary, { reference: findRunPath(reference) ? reference : report.runId, full: true }),
+    drawRun(report, summary, { reference: findRunPath(reference) ? reference : report.runId, full: true, isAlive }),
+    formatTable([...running].map(([name, steps]) => [`${name} is running`, ...steps.slice(-1).map(drawStep)])),
     drawTable(tabulateChecks(summary)),
     drawTable(tabulateTrials(report)),
     formatOrigins(summary),
@@ -47,14 +76,33 @@ export async function run(reference: string, slot: string | undefined, flags: { 
   return 0;
 }
 
-function findTrial(report: Report, slot: string): [scenario: string, trial: Trial] {
-  const all = new Map(
+function listStored(report: Report): Map<string, [scenario: string, trial: Trial]> {
+  return new Map(
     Object.entries(report.scenarios).flatMap(([name, { trials }]) =>
       trials.map((trial): [string, [string, Trial]] => [`${name}/${trial.i}`, [name, trial]]),
     ),
   );
+}
+
+/** A gate, or trials that are chosen by the results, may go beyond the planned number. */
+function isPossible(report: Report, slot: string): boolean {
+  const [, name = '', i] = /^(.+)\/(0|[1-9]\d*)$/.exec(slot) ?? [];
+  return (
+    Object.hasOwn(report.scenarios, name) &&
+    (Number(i) < report.meta.config.trials || isAdaptive(report) || report.gate !== undefined)
+  );
+}
+
+function findTrial(report: Report, slot: string, isPlanned: boolean): [scenario: string, trial: Trial] {
+  const all = listStored(report);
   const found = all.get(slot);
   if (found) return found;
+  if (isPlanned && report.status !== 'complete')
+    throw new InputError(
+      error('unknown-trial', `Trial "${slot}" of run ${report.runId} has not ended.`, {
+        next: `To see how the run stands: trialbook show ${report.runId}`,
+      }),
+    );
   const next = suggest(slot.includes('/') ? slot : `${slot}/0`, [...all.keys()]) ?? 'The run has no trial.';
   throw new InputError(error('unknown-trial', `Run ${report.runId} has no trial "${slot}".`, { next }));
 }

@@ -1,11 +1,13 @@
 import { once } from 'node:events';
 import { join, resolve } from 'node:path';
-import { error, InputError } from '../../common/diagnostic.ts';
+import { error, InputError, messageOf } from '../../common/diagnostic.ts';
 import { formatDuration, formatList, plural } from '../../common/units.ts';
 import { loadProject } from '../../project/load.ts';
+import type { SiteSummary } from '../../schema/site.ts';
 import { buildSite } from '../../site/build.ts';
 import { serveSite } from '../../site/serve.ts';
 import { readSettings } from '../../site/settings.ts';
+import { stampContent, watchContent } from '../../site/watch.ts';
 import { packsFolder } from '../../store/layout.ts';
 import { runsFolder } from '../../store/runs.ts';
 import { sweepProject } from '../../store/sweep.ts';
@@ -32,7 +34,9 @@ export async function run(path: string | undefined, flags: Flags): Promise<numbe
   sweepProject(project);
   const inputs = [runsFolder(project), packsFolder(project.content)];
   const onWait = (): void => inform('Waiting for another build of this site to finish.');
-  const { runs, trials, packs, warnings } = await whileReading(inputs, () => buildSite(settings, out, onWait));
+  const build = (): Promise<SiteSummary> => whileReading(inputs, () => buildSite(settings, out, onWait));
+  const stamp = flags.serve ? stampContent(project.content) : '';
+  const { runs, trials, packs, warnings } = await build();
   printDiagnostics(warnings);
   const time = formatDuration(performance.now() - started);
   const counts = [plural(runs, 'run'), plural(trials, 'trial'), ...(packs > 0 ? [plural(packs, 'pack')] : [])];
@@ -44,9 +48,16 @@ export async function run(path: string | undefined, flags: Flags): Promise<numbe
   }
 
   const { server, url } = await serveSite(out, settings.base, flags.port);
-  const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  const stopper = new AbortController();
+  Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]).then(() => stopper.abort());
   print(['Serving at ', styled('cyan', url), ' until Ctrl-C.']);
-  await stopped;
+  const rebuild = (): Promise<void> =>
+    build().then(
+      (summary) =>
+        inform(styled('dim', `Updated: ${plural(summary.runs, 'run')} and ${plural(summary.trials, 'trial')}.`)),
+      (thrown) => inform(styled('yellow', `The site could not be updated: ${messageOf(thrown)}`)),
+    );
+  await watchContent(project.content, stamp, rebuild, stopper.signal);
   server.close().closeAllConnections();
   return 0;
 }

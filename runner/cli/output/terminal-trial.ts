@@ -9,7 +9,8 @@ import { isGraded } from '../../schema/trial.ts';
 import { readEvidence, readTranscript } from '../../store/evidence.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import { formatScore } from '../../wording/run.ts';
-import { describeTrial, findScore, listAdvice } from '../../wording/trial.ts';
+import { describeStep } from '../../wording/step.ts';
+import { describeReceived, describeTrial, findScore, listAdvice } from '../../wording/trial.ts';
 import { CHECK_VERDICT_WORDS, SCRIPTED_NOTICE } from '../../wording/verdicts.ts';
 import { formatTable, type Line, styled } from '../terminal.ts';
 import { joinSections } from './draw.ts';
@@ -43,6 +44,7 @@ export function formatTrial({ folder, report }: StoredRun, scenario: string, tri
           : [],
       ),
     ],
+    formatTable(describeReceived(trial).map(([part, names]) => [styled('dim', part), names])),
     section(score ? `Checks (score ${score})` : 'Checks', checks.flatMap(formatCheck)),
     section(
       'Changes',
@@ -77,15 +79,8 @@ function formatCheck(result: CheckResult): Line[] {
 }
 
 function formatEvent(event: TranscriptEvent, index: number): Line[] {
-  const [who, text] =
-    event.type === 'tool'
-      ? [`${event.tool}${event.status === 'ok' ? '' : ` (${event.status})`}`, event.target ?? '']
-      : [event.type === 'message' ? event.role : 'notice', event.text];
-  return [
-    styled('dim', String(index + 1)),
-    `${event.subagent ? `${clip(event.subagent, 30)}: ` : ''}${who}`,
-    clip(text.replace(/\s+/g, ' ').trim(), 300),
-  ];
+  const { who, text } = describeStep(event);
+  return [styled('dim', String(index + 1)), who, text];
 }
 
 function splitLines(text = ''): string[] {

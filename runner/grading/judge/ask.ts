@@ -3,7 +3,7 @@ import type { CheckContext, Finding } from '../../checks/context.ts';
 import type { Exhibit } from '../../checks/judge/exhibits.ts';
 import { gatherExhibits } from '../../checks/judge/exhibits.ts';
 import { formatEvidence } from '../../checks/judge/prompt.ts';
-import { locateQuote } from '../../checks/judge/quotes.ts';
+import { findPassage, locateQuote } from '../../checks/judge/quotes.ts';
 import type { Ballot } from '../../checks/judge/reply.ts';
 import { hasCopiedVote } from '../../checks/judge/reply.ts';
 import type { VoteResult } from '../../checks/judge/voting.ts';
@@ -107,7 +107,7 @@ async function judgeGroup(
   judging.outcomes.push(...outcomes);
   for (const [index, criterion] of criteria.entries()) {
     const { ballots, fault } = outcomes[index] as VoteResult;
-    const ruling = toRuling(ballots, findMajority(ballots, votes), exhibits, work);
+    const ruling = toRuling(ballots, findMajority(ballots, votes), { prompts, exhibits }, work);
     rulings.set(criterion, { ...ruling, fault });
     if (!fault) judge.remember(fingerprint({ criterion, ...about }), ruling);
   }
@@ -148,18 +148,30 @@ async function ask(judge: Judge, prompt: string, judging: Judging): Promise<stri
   throw new Error('message' in end ? end.message : endings[end.status]);
 }
 
-/** Only the quotes of the side that won are marked. */
+/** The quotes of the side that won are the check's matches. */
 function toRuling(
   ballots: Ballot[],
   winner: Ballot['verdict'] | undefined,
-  exhibits: Exhibit[],
+  { prompts, exhibits }: { prompts: string[]; exhibits: Exhibit[] },
   { redact }: Judged,
 ): Ruling {
   const matches = new Map<string, Match>();
   const votes = ballots.map(({ reason, quotes, verdict }) => {
     const located = quotes.slice(0, 10).flatMap((quote) => (quote && locateQuote(quote, exhibits)) || []);
     for (const { match } of located) if (match && verdict === winner) matches.set(JSON.stringify(match), match);
-    return { reason: clip(redact(reason), 2000), quotes: located.map(({ quote }) => quote), verdict };
+    const unplaced = quotes
+      .slice(0, 10)
+      .filter((quote) => quote && !locateQuote(quote, exhibits))
+      .map((quote) => ({
+        text: clip(redact(quote), 1000),
+        inPrompt: prompts.some((prompt) => findPassage(quote, prompt, false)),
+      }));
+    return {
+      reason: clip(redact(reason), 2000),
+      quotes: located.map(({ quote }) => quote),
+      ...(unplaced.length > 0 && { unplaced }),
+      verdict,
+    };
   });
   return { votes, matches: [...matches.values()] };
 }

@@ -18,7 +18,7 @@ export interface Given {
 const DESCRIPTION_CHARS = 40;
 
 /** Undefined if the host told nothing. */
-export function describeReceived(
+export function findReceived(
   { instructions, skills }: Given,
   { sandbox, harness }: { sandbox: string; harness: Pick<Harness, 'files'> },
 ): Received | undefined {

@@ -4,7 +4,7 @@ import type { ProcessResult } from '../../process/run.ts';
 import type { Note, Usage } from '../../schema/trial.ts';
 import { listSkills, noteUnloadedSkills, type Skill } from '../agent-files.ts';
 import type { SessionEnd, SessionResult, Turn } from '../host.ts';
-import { describeReceived, type Given } from './given.ts';
+import { findReceived, type Given } from './given.ts';
 import { findSlashCommand, noteUnexpanded } from './slash.ts';
 import { type Origin, Recorder } from './transcript.ts';
 import { addUsage, NO_USAGE } from './usage.ts';
@@ -69,7 +69,7 @@ export class Reading {
       cost: this.cost,
       modelCalls: this.calls,
       model: this.model,
-      received: describeReceived(this.given, this.request),
+      received: findReceived(this.given, this.request),
       answer: reader.readAnswer?.(end) ?? recorder.answer.text,
       // A call may be logged only when it ends.
       transcript: {

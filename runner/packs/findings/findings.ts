@@ -7,6 +7,7 @@ import { addJudge } from '../../trial/fingerprints.ts';
 import type { ScenarioInputs } from '../../trial/inputs.ts';
 import { findConsistent } from './consistent.ts';
 import { conclude, createFinding, type Objections } from './finding.ts';
+import type { HarnessMatch } from './harness.ts';
 
 /** What a report is held against. */
 export interface Shipped {
@@ -21,11 +22,11 @@ export interface Shipped {
 const UNREADABLE = 'Some of the scenarios that the pack ships cannot be read.';
 const PARTS = { fixture: 'fixture', task: 'task', checks: 'checks or hidden files' } as const;
 
-/** `edited` is the files of the run's harness that the pack now has otherwise. `faults` are those of its evidence. */
+/** `faults` are those of its evidence. */
 export function listFindings(
   report: Report | undefined,
   shipped: Shipped,
-  edited: string[] = [],
+  match: HarnessMatch = { differences: [], isWhole: false },
   faults: string[] = [],
 ): Findings {
   if (!report) {
@@ -39,7 +40,7 @@ export function listFindings(
   return {
     consistent: findConsistent(report, checks, faults),
     complete: findComplete(report, shipped),
-    current: findCurrent(report, shipped, edited),
+    current: findCurrent(report, shipped, match),
     reproduced: createFinding(
       'unknown',
       hasPatches ? 'This snapshot has not been audited.' : 'The report has no complete patches for an audit to replay.',
@@ -76,19 +77,22 @@ function findComplete(report: Report, { inputs, hasUnreadable }: Shipped): Audit
 function findCurrent(
   report: Report,
   { sourceFingerprint, inputs, hasUnreadable, prompts }: Shipped,
-  edited: string[],
+  { differences, isWhole }: HarnessMatch,
 ): AuditFinding {
   const found: Objections = { faults: [], doubts: [] };
   const { harness } = report;
-  const sameHarness = matchFingerprints(harness?.sourceFingerprint, sourceFingerprint);
+  const sameHarness = isWhole
+    ? differences.length === 0
+    : matchFingerprints(harness?.sourceFingerprint, sourceFingerprint);
   if (harness?.stale) found.faults.push('The run used a build that was older than its sources.');
   else if (sameHarness === false) found.faults.push("The pack's prompts are not the ones that the run tested.");
   else if (sameHarness === null) found.doubts.push(explainNoMatch('the harness', harness?.sourceFingerprint));
 
   const given = new Set(harness?.files.flatMap(({ path }) => path.replace(/\.md$/, '').split('/')));
-  const unused = harness && sameHarness ? prompts.filter(({ id }) => !given.has(id)).map(({ id }) => id) : [];
+  const unused =
+    harness && sameHarness && !isWhole ? prompts.filter(({ id }) => !given.has(id)).map(({ id }) => id) : [];
   if (unused.length > 0) found.faults.push(`The run's harness did not have ${formatList(unused)}.`);
-  if (edited.length > 0) found.faults.push(`The run had another version of ${formatList(edited)}.`);
+  found.faults.push(...differences);
   const shipped = new Map(
     inputs.map(({ scenario: { name, checks }, fingerprints }) => [
       name,

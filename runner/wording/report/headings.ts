@@ -22,11 +22,17 @@ export function describeSetting(run: RunSummary): string {
 }
 
 /** Why a run is not whole, and how to finish it if a `reference` to it is given. */
-export function describeUnfinished(summary: RunSummary, reason?: string, reference?: string): string[] {
+export function describeUnfinished(
+  summary: RunSummary,
+  reason?: string,
+  reference?: string,
+  isAlive?: boolean,
+): string[] {
+  if (isAlive) return ['This run is still going.'];
   const { status, outages, skipped, missing, harness, derivedFrom } = summary;
   const what = {
     complete: [],
-    running: ['This run is unfinished: it is still going, or its process died.'],
+    running: [isAlive === false ? 'This run is unfinished: its process died.' : 'This run is unfinished.'],
     interrupted: ['This run was interrupted.'],
     stopped: [`This run was stopped${reason ? `: ${reason.replace(/\.$/, '')}` : ''}.`],
   }[status];

@@ -15,16 +15,22 @@ export interface RunOptions {
   reference?: string;
   /** Every reason, and always how to resume. `eval` and `merge` say that themselves of a run that was cut short. */
   full?: boolean;
+  /** Whether a process is writing the run, if that is known. */
+  isAlive?: boolean;
 }
 
 /** A run's tables, reasons and advice. */
-export function reportRun(report: Report, summary: RunSummary, { reference, full = false }: RunOptions = {}): Block[] {
+export function reportRun(
+  report: Report,
+  summary: RunSummary,
+  { reference, full = false, isAlive }: RunOptions = {},
+): Block[] {
   const resume = full || summary.status === 'complete' ? reference : undefined;
   return dropEmptyBlocks([
     ...[tabulateRun(summary), tabulateChecks(summary), tabulateTriggers(summary)].map((table) => toBlock(table)),
     ...reportFailures(report, full ? Number.POSITIVE_INFINITY : 8, reference),
     { kind: 'lines', label: 'next', lines: listRunAdvice(report) },
-    { kind: 'lines', tone: 'yellow', lines: describeUnfinished(summary, report.stopReason, resume) },
+    { kind: 'lines', tone: 'yellow', lines: describeUnfinished(summary, report.stopReason, resume, isAlive) },
   ]);
 }
 

@@ -5,10 +5,11 @@ import { isGraded, type Trial, trialSchema } from '../../../runner/schema/trial.
 import { readAblation } from '../../../runner/stats/experiments/ablation.ts';
 import { summarizeRun } from '../../../runner/stats/summarize.ts';
 import type { RunSummary } from '../../../runner/stats/summary.ts';
-import { listEvidence, locateEvidence } from '../../../runner/store/evidence.ts';
+import { inspectEvidence, listEvidence } from '../../../runner/store/evidence.ts';
 import type { StoredRun } from '../../../runner/store/runs.ts';
 import { describeAblation } from '../../../runner/wording/ablation.ts';
 import { classifyReasons } from '../../../runner/wording/trial.ts';
+import { createExtents, EXTENTS, type Extent } from '../trial/extent.ts';
 import { problemSchema } from './problem.ts';
 
 const MOST_REASONS = 10;
@@ -26,7 +27,11 @@ export const outlineSchema = reportSchema.pick({ runId: true, startedAt: true })
   /** The answer of an ablation, which takes its whole report to work out. */
   ablation: z.string().optional(),
   scenarios: z.array(
-    z.object({ name: z.string(), trials: z.array(trialSchema.shape.i), reasons: z.array(reasonSchema) }),
+    z.object({
+      name: z.string(),
+      trials: z.array(z.object({ i: trialSchema.shape.i, extent: z.enum(EXTENTS) })),
+      reasons: z.array(reasonSchema),
+    }),
   ),
 });
 
@@ -52,19 +57,32 @@ export type Reason = z.output<typeof reasonSchema>;
 export type EvidenceFile = z.output<typeof evidenceFileSchema>;
 
 /** What a collection's entry keeps of a run. */
-export function describeRun({ folder, report }: StoredRun): { outline: Outline; evidence: EvidenceFile[] } {
+export function describeRun(
+  { folder, report }: StoredRun,
+  isPack = false,
+): { outline: Outline; evidence: EvidenceFile[] } {
   const trials = listTrials(report);
+  const sizes = new Map<string, number>();
   const evidence = [...(report.harness?.files ?? []), ...trials.flatMap(listEvidence)].flatMap((stored) => {
-    const source = locateEvidence(folder, stored);
-    return source ? [{ file: stored.file, source }] : [];
+    const found = inspectEvidence(folder, stored);
+    if (found) sizes.set(stored.file, found.bytes);
+    return found ? [{ file: stored.file, source: found.path }] : [];
   });
-  return { outline: outlineRun(report), evidence };
+  return {
+    outline: outlineRun(
+      report,
+      createExtents(({ file }) => sizes.get(file) ?? 0, isPack),
+    ),
+    evidence,
+  };
 }
 
-function outlineRun(report: Report): Outline {
+function outlineRun(report: Report, findExtent: (trial: Trial) => Extent): Outline {
   const scenarios = Object.entries(report.scenarios).map(([name, { trials }]) => ({
     name,
-    trials: [...new Set(trials.map(({ i }) => i))],
+    trials: [...new Map(trials.toReversed().map((trial) => [trial.i, trial])).values()]
+      .reverse()
+      .map((trial) => ({ i: trial.i, extent: findExtent(trial) })),
     reasons: countReasons(trials).slice(0, MOST_REASONS),
   }));
   const result = readAblation(report);

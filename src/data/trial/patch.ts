@@ -17,7 +17,7 @@ export interface TrialPatch extends Patch {
 }
 
 /** The stored patch, or else the start of it that the report holds. Undefined if neither was recorded. */
-export function readPatch(run: OpenRun, trial: Trial): TrialPatch | undefined {
+export function readPatch(run: OpenRun, trial: Trial, isWhole: boolean): TrialPatch | undefined {
   const stored = readEvidence(run.folder, trial.patch);
   // A report that came alone never had its patch. Beside other evidence, a missing one was deleted on purpose.
   if (!stored && trial.patch && existsSync(join(run.folder, 'trials'))) return undefined;
@@ -28,7 +28,7 @@ export function readPatch(run: OpenRun, trial: Trial): TrialPatch | undefined {
   const isStart =
     /\n… truncated[^\n]*\n?$/.test(text.slice(-200)) || (trial.patch?.bytes ?? 0) > Buffer.byteLength(text);
   return {
-    ...parsePatch(text, unwanted, (path) => readText(run, trial, path)),
+    ...parsePatch(text, unwanted, (path) => readText(run, trial, path), isWhole),
     unwanted,
     cut: stored ? trial.patch?.state === 'cut' : isStart,
     download: stored && trial.patch && href(downloadRoute(run, trial.patch)),

@@ -3,12 +3,15 @@ import type { CheckResult } from '../../../runner/schema/check-result.ts';
 import type { StoredCopy } from '../../../runner/schema/stored-file.ts';
 import { readEvidence } from '../../../runner/store/evidence.ts';
 import type { Pages } from '../../render/markdown.ts';
-import { findMarks, type Mark } from '../../render/marks.ts';
+import { findLineStarts, findMarks, type Mark } from '../../render/marks.ts';
 import { href } from '../links.ts';
 import { downloadRoute, type OpenRun } from '../run-source.ts';
 
-/** What a page shows of one file, and of all together. The rest is in the downloads. */
-const LIMITS = { lines: 2000, characters: 150_000, pageCharacters: 400_000 };
+/** What a page shows of one file, and of all together. Even the whole of a trial has a limit to its lines. */
+const LIMITS = {
+  part: { lines: 2000, characters: 150_000, pageCharacters: 400_000, pageLines: 20_000 },
+  whole: { lines: 100_000, characters: 2 ** 22, pageCharacters: 2 ** 25, pageLines: 200_000 },
+};
 
 /** A file as components/FileView.astro shows it. */
 export interface ShownFile {
@@ -26,6 +29,8 @@ export interface ShownFile {
   role?: string;
   marks?: Mark[];
   pages?: Pages;
+  /** The one view of Markdown that it has. */
+  only?: 'source' | 'rendered';
   /** The address of the stored file; undefined if that is missing. */
   download?: string;
 }
@@ -33,8 +38,9 @@ export interface ShownFile {
 export type FileToShow = Pick<ShownFile, 'id' | 'role'> & { stored: StoredCopy; checks?: CheckResult[] };
 
 /** Reads stored files, in order, until the page is full. */
-export function showFiles(run: OpenRun, toShow: FileToShow[]): ShownFile[] {
-  let room = LIMITS.pageCharacters;
+export function showFiles(run: OpenRun, toShow: FileToShow[], isWhole = false): ShownFile[] {
+  const limits = LIMITS[isWhole ? 'whole' : 'part'];
+  let { pageCharacters: room, pageLines: lines } = limits;
   return toShow.map(({ id, role, stored, checks = [] }) => {
     const file = { id, role, path: stored.path, bytes: stored.bytes, state: stored.state };
     const content = stored.state !== 'private' && readEvidence(run.folder, stored);
@@ -42,8 +48,9 @@ export function showFiles(run: OpenRun, toShow: FileToShow[]): ShownFile[] {
     const download = href(downloadRoute(run, stored));
     if (isBinary(content)) return { ...file, download };
     const text = decodeText(content);
-    const shown = cutText(text, Math.min(room, LIMITS.characters));
+    const shown = cutText(text, Math.min(room, limits.characters), Math.min(lines, limits.lines));
     room -= shown.length;
+    lines = Math.max(0, lines - findLineStarts(shown).length);
     // Only a check's excerpts need the text beyond what is shown, and 200 whole files would fill the memory.
     const kept = checks.length > 0 ? text : structuredClone(text.slice(0, shown.length + 1));
     return { ...file, download, text: kept, shown: kept.slice(0, shown.length), marks: findMarks(text, checks) };
@@ -51,8 +58,13 @@ export function showFiles(run: OpenRun, toShow: FileToShow[]): ShownFile[] {
 }
 
 /** The start of a text that a page has room for. */
-export function cutText(text: string, characters = LIMITS.characters): string {
+export function cutText(text: string, characters = LIMITS.part.characters, most = LIMITS.part.lines): string {
   const start = text.slice(0, characters);
-  const lines = start.split('\n', LIMITS.lines + 1);
-  return lines.length > LIMITS.lines ? `${lines.slice(0, -1).join('\n')}\n` : start;
+  const lines = start.split('\n', most + 1);
+  return lines.length > most
+    ? lines
+        .slice(0, -1)
+        .map((line) => `${line}\n`)
+        .join('')
+    : start;
 }

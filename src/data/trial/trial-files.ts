@@ -1,6 +1,7 @@
 import { findDefinition } from '../../../runner/checks/registry.ts';
 import type { CheckResult } from '../../../runner/schema/check-result.ts';
 import type { Trial } from '../../../runner/schema/trial.ts';
+import { listQuotes } from '../../render/marks.ts';
 import type { OpenRun } from '../run-source.ts';
 import { type FileToShow, type ShownFile, showFiles } from './shown-files.ts';
 
@@ -21,7 +22,7 @@ export interface TrialFiles {
 }
 
 /** A trial's files and its answer, those that explain its verdict first. */
-export function showTrialFiles(run: OpenRun, trial: Trial): TrialFiles {
+export function showTrialFiles(run: OpenRun, trial: Trial, isWhole: boolean): TrialFiles {
   const changes = new Map(trial.changes?.map(({ path, change }) => [path, change]));
   const toShow: FileToShow[] = (trial.files ?? []).map((stored, index) => ({
     id: `file-${index + 1}`,
@@ -36,7 +37,7 @@ export function showTrialFiles(run: OpenRun, trial: Trial): TrialFiles {
     if (read) read.checks = [...(read.checks ?? []), check];
   }
   toShow.sort((a, b) => rankFile(b) - rankFile(a));
-  const files = showFiles(run, toShow);
+  const files = showFiles(run, toShow, isWhole);
   for (const found of matchesByFile)
     found.file = files[toShow.findIndex(({ checks }) => checks?.includes(found.check))];
   return { files, byCheck: Map.groupBy(matchesByFile, ({ check }) => check.index) };
@@ -45,9 +46,17 @@ export function showTrialFiles(run: OpenRun, trial: Trial): TrialFiles {
 function splitByFile(check: CheckResult): FileMatches[] {
   const { matches = [], votes } = check.evidence;
   if (!votes && !matches.some(({ path }) => path)) return [{ check }];
-  return [...Map.groupBy(matches, ({ path }) => path)].map(([path, own]) => {
+  // The votes that lost have quotes, and no matches.
+  const quoted = listQuotes([check]).filter(({ line }) => line !== undefined);
+  const byPath = Map.groupBy(matches, ({ path }) => path);
+  return [...new Set([...byPath.keys(), ...quoted.map(({ path }) => path)])].map((path) => {
+    const own = byPath.get(path) ?? [];
+    const others = votes?.map((vote) => ({ ...vote, quotes: vote.quotes.filter((quote) => quote.path === path) }));
     const sorted = own.toSorted((a, b) => a.line - b.line);
-    return { path, check: { ...check, evidence: { ...check.evidence, matches: sorted, matchCount: own.length } } };
+    return {
+      path,
+      check: { ...check, evidence: { ...check.evidence, votes: others, matches: sorted, matchCount: own.length } },
+    };
   });
 }
 

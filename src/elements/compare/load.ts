@@ -1,4 +1,5 @@
 import { decodeText } from '../../../runner/common/text.ts';
+import type { Verdict } from '../../../runner/schema/trial.ts';
 import type { RunSummary } from '../../../runner/stats/summary.ts';
 import type { HarnessFile } from '../../../runner/wording/harness-diff.ts';
 import { href, runRoute } from '../../data/links.ts';
@@ -8,6 +9,7 @@ import { fetchOk } from '../dom.ts';
 export interface PublishedSummary extends RunSummary {
   /** `route` leads to the text. Absent when the report does not record its harness. */
   harnessFiles?: (Omit<HarnessFile, 'text'> & { route?: string })[];
+  trials: { scenario: string; verdicts: [i: number, verdict: Verdict][] }[];
 }
 
 export async function loadSummary(runId: string): Promise<PublishedSummary> {

@@ -1,9 +1,8 @@
 import type { APIContext, GetStaticPathsResult } from 'astro';
-import { isBinary } from '../../../../runner/common/text.ts';
-import { sha256 } from '../../../../runner/schema/fingerprint.ts';
+import type { Verdict } from '../../../../runner/schema/trial.ts';
 import { summarizeRun } from '../../../../runner/stats/summarize.ts';
-import { readEvidence } from '../../../../runner/store/evidence.ts';
-import { cacheKeyOf, downloadRoute, openRun, type RunSource } from '../../../data/run-source.ts';
+import { readHarness } from '../../../data/harness.ts';
+import { cacheKeyOf, openRun, type RunSource } from '../../../data/run-source.ts';
 import { getRuns } from '../../../data/runs.ts';
 import type { PublishedSummary } from '../../../elements/compare/load.ts';
 
@@ -15,12 +14,10 @@ export async function getStaticPaths(): Promise<GetStaticPathsResult> {
 /** What /compare/ loads of a run. With the hashes, it fetches only the files of the harness that differ. */
 export function GET({ props }: APIContext<{ source: RunSource }>): Response {
   const run = openRun(props.source);
-  const harnessFiles = run.report.harness?.files.map((stored) => {
-    const { path, executable, state } = stored;
-    if (state === 'private') return { path, executable, hash: stored.sha256, private: true };
-    const content = readEvidence(run.folder, stored);
-    const route = content && !isBinary(content) ? downloadRoute(run, stored) : undefined;
-    return { path, executable, hash: content && sha256(content), route };
-  });
-  return Response.json({ ...summarizeRun(run.report), harnessFiles } satisfies PublishedSummary);
+  const harnessFiles = readHarness(run)?.map(({ text: _text, ...file }) => file);
+  const trials = Object.entries(run.report.scenarios).map(([scenario, { trials }]) => ({
+    scenario,
+    verdicts: trials.map(({ i, verdict }): [number, Verdict] => [i, verdict]),
+  }));
+  return Response.json({ ...summarizeRun(run.report), harnessFiles, trials } satisfies PublishedSummary);
 }

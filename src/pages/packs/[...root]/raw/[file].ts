@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { APIContext, GetStaticPathsResult } from 'astro';
-import type { PackFile } from '../../../../../runner/schema/pack.ts';
+import { isShared, type PackFile } from '../../../../../runner/schema/pack.ts';
 import { readPackFile } from '../../../../../runner/store/packs.ts';
 import { getPacks, openSnapshot } from '../../../../packs/packs.ts';
 
@@ -8,7 +8,9 @@ export async function getStaticPaths(): Promise<GetStaticPathsResult> {
   const versions = (await getPacks()).packs.flatMap((pack) => pack.versions);
   return versions.flatMap((version) => {
     // Files of one name and content are stored once.
-    const distinct = new Map(openSnapshot(version).snapshot.files.map((file) => [basename(file.file), file]));
+    const distinct = new Map(
+      openSnapshot(version).snapshot.files.flatMap((file) => (isShared(file) ? [] : [[basename(file.file), file]])),
+    );
     return [...distinct].map(([name, file]) => ({
       params: { root: version.root.slice('packs/'.length, -1), file: name },
       props: { folder: version.folder, file },

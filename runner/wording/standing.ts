@@ -1,0 +1,22 @@
+import { plural } from '../common/units.ts';
+import { type Standing, standingOf } from '../stats/history.ts';
+import type { RunSummary } from '../stats/summary.ts';
+
+/** A run, or a state with its count of scenarios whose latest trials were all lost. */
+export type Summed = RunSummary & { lost?: number };
+
+/** Whether a run's scenarios pass, in a few words. One scenario that always fails makes the whole run failing. */
+export function describeStanding({ scenarios, graded, lost }: Summed): { standing: Standing; headline: string } {
+  if (graded === 0) return { standing: 'ungraded', headline: 'No trial was graded' };
+  const count = (standing: Standing): number => scenarios.filter((each) => standingOf(each) === standing).length;
+  const all = scenarios.length;
+  if (count('passing') === all) {
+    if (lost)
+      return { standing: 'ungraded', headline: `The latest trials of ${plural(lost, 'scenario')} were not graded` };
+    return { standing: 'passing', headline: all === 1 ? 'The scenario passes' : `All ${all} scenarios pass` };
+  }
+  const words = { failing: 'failing', flaky: 'flaky', ungraded: 'not graded', passing: 'passing' } as const;
+  const present = (Object.keys(words) as Standing[]).filter(count);
+  const parts = present.map((each, index) => `${index ? count(each) : plural(count(each), 'scenario')} ${words[each]}`);
+  return { standing: present[0] ?? 'ungraded', headline: parts.join(', ') };
+}
