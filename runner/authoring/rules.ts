@@ -112,7 +112,7 @@ export function listCoverage({ rules, files, state }: ProjectCoverage): RuleList
 }
 
 /** With no host chosen yet, that of the latest run, or else the one that would read the most. */
-async function readHarness(project: Project, ran?: string): Promise<Harness> {
+export async function readHarness(project: Project, ran?: string): Promise<Harness> {
   const known = [project.eval.host, ran].find((name) => name && (HOST_NAMES.includes(name) || project.hosts.has(name)));
   const all: Harness[] = [];
   for (const host of known ? [known] : HOST_NAMES)

@@ -28,6 +28,15 @@ export async function matchBounded(expression: RegExp, text: string, limitMs: nu
   return matches;
 }
 
+/** Whether each text matches, for as many as a quick look gets through. One time limit costs less than one for each. */
+export function testQuickly(expression: RegExp, texts: Iterable<string>): Map<string, boolean> {
+  const known = new Map<string, boolean>();
+  runWithin(INLINE_MS, () => {
+    for (const text of texts) known.set(text, text.search(expression) >= 0);
+  });
+  return known;
+}
+
 export function collectRanges(expression: RegExp, text: string, ranges: Range[] = []): Range[] {
   for (const match of text.matchAll(expression)) {
     if (ranges.push([match.index, match.index + match[0].length]) === MOST_MATCHES) break;
@@ -37,17 +46,21 @@ export function collectRanges(expression: RegExp, text: string, ranges: Range[] 
 
 let runner: { script: Script; context: { work?: () => void } } | undefined;
 
-/** A script's timeout is the one way to stop a regular expression that is running. */
 function matchWithin(expression: RegExp, text: string, timeout: number): Matches {
   const ranges: Range[] = [];
+  return { ranges, ...runWithin(timeout, () => collectRanges(expression, text, ranges)) };
+}
+
+/** A script's timeout is the one way to stop a regular expression that is running. */
+function runWithin(timeout: number, work: () => void): Omit<Matches, 'ranges'> {
   runner ??= { script: new Script('work()'), context: createContext({}) };
-  runner.context.work = () => collectRanges(expression, text, ranges);
+  runner.context.work = work;
   try {
     runner.script.runInContext(runner.context, { timeout });
-    return { ranges };
+    return {};
   } catch (thrown) {
     const { code, message } = thrown as NodeJS.ErrnoException;
-    return { ranges, timedOut: code === 'ERR_SCRIPT_EXECUTION_TIMEOUT', fault: message };
+    return { timedOut: code === 'ERR_SCRIPT_EXECUTION_TIMEOUT', fault: message };
   }
 }
 

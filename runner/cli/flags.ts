@@ -101,3 +101,11 @@ export function parseShard(value: string): { index: number; count: number } {
 function parseDecimal(value: string): number {
   return /^(\d+\.?\d*|\.\d+)$/.test(value.trim()) ? Number(value) : Number.NaN;
 }
+
+/** A day or an instant, or so many days ago, in milliseconds. */
+export function parseSince(value: string): number {
+  const days = /^(\d{1,5})d$/.exec(value.trim())?.[1];
+  const time = days ? Date.now() - Number(days) * 86_400_000 : /^\d{4}-\d\d-\d\d/.test(value) && Date.parse(value);
+  if (time) return time;
+  throw new InvalidArgumentError('Give a date such as 2026-03-01, or a number of days such as 30d.');
+}

@@ -22,6 +22,7 @@ const TOPICS = {
       'Trialbook runs tasks through the real agent, checks the results, and publishes them as a static site.',
     examples: [
       ['Set up a project', 'init'],
+      ['See which rules your own sessions broke, for free', 'sessions'],
       ['Try the set-up, with no account and no cost', 'eval --model scripted'],
       ['Find out whether your uncommitted edit helped', 'eval --against HEAD --until-settled --max-cost 10'],
       ['Look at the results in a browser', 'site --serve'],
@@ -144,6 +145,27 @@ const TOPICS = {
     summary: 'list the stored runs',
     about: 'List the stored runs, the latest first. A + after a commit means that there were uncommitted changes.',
     examples: [["Print the latest run's id", "runs --json | jq -r '.[0].runId'"]],
+  },
+  sessions: {
+    summary: 'check the rules on your past sessions, for free',
+    about:
+      'Find the sessions that you have run in this project with any of the hosts, and grade the rules of eval.checks on them. ' +
+      'It only reads their logs, and asks no model unless you add --judge.',
+    examples: [
+      ['Every rule, with its worst examples', 'sessions'],
+      ['Only the last month', 'sessions --since 30d'],
+      ['One session, with each broken rule at its step', 'sessions latest'],
+    ],
+  },
+  draft: {
+    summary: 'have your agent write rules, trigger tests or prompts',
+    about:
+      'Pay for one session of your own host, in a copy of the project, to write rules for untested statements, trigger tests for skills ' +
+      "that have none, or mined prompts as symptoms. Only what passes Trialbook's own validation is kept, in new files.",
+    examples: [
+      ['Rules for the statements that have none', 'draft rules'],
+      ['The instructions, to give to an agent by hand', 'draft triggers --print'],
+    ],
   },
   show: {
     summary: 'explain a run, or one of its trials',

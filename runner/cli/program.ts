@@ -1,4 +1,4 @@
-import { Command, CommanderError } from 'commander';
+import { Argument, Command, CommanderError } from 'commander';
 import { VERSION } from '../common/version.ts';
 import { POLICY_OPTIONS } from '../experiment/policies/registry.ts';
 import { HOST_NAMES } from '../hosts/registry.ts';
@@ -13,6 +13,7 @@ import {
   parseModel,
   parseRate,
   parseShard,
+  parseSince,
   parseText,
 } from './flags.ts';
 import { addHelp, type TopicName } from './help.ts';
@@ -31,6 +32,11 @@ const MAX_COST = [
   parseAmount,
 ] as const;
 const DRY_RUN = ['--dry-run', 'show what the judge would be asked and may cost, without running anything'] as const;
+const FROM = [
+  '--from <path>',
+  "read the sessions in this file or folder, in place of the hosts' own",
+  parseText,
+] as const;
 const RUN = 'a run: "latest", "previous", a label, an id or its start, or the path of a run or report';
 const MODEL = 'a model, as the host names it; "scripted" or "scripted/<sample>" replays sample answers for free';
 const ARM =
@@ -58,6 +64,14 @@ export async function runProgram(argv: string[]): Promise<number> {
     .option('--prompt <text>', 'the task to give the agent, starting from the code at HEAD', parseText)
     .option('--from-commit <ref>', 'replay this commit, which must change both code and tests', parseText)
     .option('--last <n>', 'try each of the latest n commits, up to HEAD or --from-commit', parseCount(1, 1000))
+    .option('--from-session <id>', 'replay a past session up to a rule that it broke', parseText)
+    .option(
+      '--turn <n>',
+      'with --from-session, the last prompt to keep, from 0 (default: the one at fault)',
+      parseCount(0),
+    )
+    .option('--rule <name>', 'with --from-session, which of the broken rules (default: the first)', parseText)
+    .option(...FROM)
     .option('--setup <command>', 'the command that installs dependencies, or "" for none (default: detected)')
     .option('--test <command>', 'the command that runs the tests (default: detected)', parseText)
     .option('--isolate', isolate('setup and tests'))
@@ -118,6 +132,33 @@ export async function runProgram(argv: string[]): Promise<number> {
     .argument(...PATH)
     .option('--json', 'print the rules and the untested statements as JSON');
 
+  add(program, 'sessions', () => import('./commands/sessions.ts'))
+    .argument('[id]', 'one session: its id, the start of that, or "latest"')
+    .option('--host <name>', `only the sessions of one of: ${HOST_NAMES.join(', ')}`, parseText)
+    .option(
+      '--since <when>',
+      'only those that started since a date, or in the last days: 2026-03-01 or 30d',
+      parseSince,
+    )
+    .option(...FROM)
+    .option(...judge('also run judge checks'))
+    .option(...MAX_COST)
+    .option(...DRY_RUN)
+    .option('--json', 'print the result as JSON');
+
+  add(program, 'draft', () => import('./commands/draft.ts'))
+    .addArgument(new Argument('<what>', 'what to write').choices(['rules', 'triggers', 'prompts']))
+    .option('--host <name>', `${HOST_NAMES.join(', ')}, or a name under "hosts" in the configuration`, parseText)
+    .option('--model <name>', 'a model, as the host names it', parseText)
+    .option('--isolate', isolate('the host'))
+    .option(...NO_ISOLATE)
+    .option('--max-cost <usd>', 'stop the session at this many US dollars, where the host can', parseAmount)
+    .option('--dry-run', 'show what would be asked for, without running anything')
+    .option('--print', 'print the instructions, to give to an agent yourself')
+    .option('--from <file>', 'check and keep the answer that an agent wrote to those instructions', parseText)
+    .option('-y, --yes', 'pay for the session without asking')
+    .option('--json', 'print the result as JSON');
+
   add(program, 'runs', () => import('./commands/runs.ts')).option('--json', 'print a summary of each run as JSON');
 
   add(program, 'show', () => import('./commands/show.ts'))
@@ -162,6 +203,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     .argument(...PATH)
     .option('--out <dir>', 'the folder to write (default: .trialbook/site)', parseText)
     .option('--base <path>', 'the URL path that it will be served under, such as /evals/ (default: site.base, or /)')
+    .option('--sessions', 'add your past sessions to a private preview, in .trialbook/preview')
     .option('--serve', 'serve it on 127.0.0.1, and keep it up to date, until you press Ctrl-C')
     .option(
       '--port <n>',

@@ -14,6 +14,10 @@ export const LIMITS = {
   sharedChecks: 1000,
   /** Of one sample. */
   steps: 1000,
+  /** Of one stubbed program, one mocked tool, or the user's replies. */
+  standInEntries: 1000,
+  /** The calls of one trial to its stand-ins that are recorded. */
+  standInCalls: 10_000,
   arms: 20,
   /** Of one ablation. */
   sections: 500,
@@ -38,6 +42,8 @@ export const LIMITS = {
   /** Each of a process's stdout and stderr. */
   outputBytes: 16 * MiB,
   transcriptBytes: 64 * MiB,
+  /** A past session that has to be read at once: one JSON document, or a compressed file. */
+  sessionBytes: 256 * MiB,
   /** One text of one stored transcript event. */
   eventChars: 256 * KiB,
   /** What a call is about. Its input has the rest. */

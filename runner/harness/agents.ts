@@ -18,7 +18,7 @@ type Fields = Record<string, unknown>;
 
 /** Refuses each scenario that the host could not start as written: a missing agent, a subagent, another host's suite. */
 export function checkAgents(scenarios: Scenario[], loaded: LoadedHarness, host: string): Diagnostic[] {
-  if (!findHost(host)) return [];
+  if (!findHost(host)) return scenarios.flatMap(refuseMocks);
   return dropRepeats(
     scenarios.flatMap((scenario) => [...checkSuiteHost(scenario, host), ...checkAgent(scenario, loaded, host)]),
   );
@@ -96,4 +96,10 @@ function checkSuiteHost({ pack, packHost }: Scenario, host: string): Diagnostic[
   const message = `The suite of "${pack}" is for ${packHost.name}, not for ${host}.`;
   const next = `Run it with --host ${packHost.name}, or remove it from "include".`;
   return [error('eval-pack-host-incompatible', message, { at: packHost.at, next })];
+}
+
+function refuseMocks({ task, locate }: Scenario): Diagnostic[] {
+  if (!task.mcp) return [];
+  const next = 'Run this scenario on a built-in host, or stand in for a program with task.stubs.';
+  return [error('host-cannot', 'A command host cannot be given MCP servers.', { at: locate(['task', 'mcp']), next })];
 }

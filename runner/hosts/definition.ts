@@ -1,6 +1,7 @@
 import type { Diagnostic } from '../common/diagnostic.ts';
 import type { Adapter } from './adapter.ts';
 import type { HostRequest } from './host.ts';
+import type { PastFormat } from './past/format.ts';
 
 /** All that Trialbook knows of one built-in host. `registry.ts` lists them, so keep slow imports inside `open`. */
 export interface HostDefinition {
@@ -29,6 +30,8 @@ export interface HostDefinition {
   prepareEnvironment?(scratch: string): Record<string, string>;
   /** What this version would not read of a harness with these paths. */
   checkHarness?(version: string, paths: string[]): Diagnostic[];
+  /** How it keeps the user's own sessions. */
+  loadPast?(): Promise<PastFormat>;
   /** Checks the sign-in and the model, and refuses with the remedy if no trial could run. */
   open(request: HostRequest, installation: Installation): Promise<Adapter>;
 }

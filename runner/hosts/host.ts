@@ -1,4 +1,5 @@
 import type { Diagnostic } from '../common/diagnostic.ts';
+import type { Fields } from '../common/json.ts';
 import type { Role } from '../machine/launcher.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { Harness, SampleTurn } from '../schema/files.ts';
@@ -79,8 +80,9 @@ export interface SessionRequest {
   harness: Harness;
   /** What the scripted model plays. */
   script?: { turns: SampleTurn[] };
-  /** There will be more than one turn. */
-  hasFollowUps?: boolean;
+  standIns?: StandInPrograms;
+  /** For a host that can stop a session at a cost. */
+  maxCostUsd?: number;
   stopAtSkill?: boolean;
   /** The skills that the scenario's checks are about. */
   testedSkills?: string[];
@@ -101,6 +103,20 @@ export interface SessionRequest {
   onTokens?: (tokens: number) => void;
   /** Called with each event as it is read, and with a call again when it ends. */
   onStep?: (event: TranscriptEvent) => void;
+}
+
+/** What relays to a task's stand-ins. */
+export interface StandInPrograms {
+  /** Holds all of it. */
+  folder: string;
+  /** The stubs, which come first on PATH. */
+  bin: string;
+  /** The command of each mocked MCP server. */
+  servers: Record<string, string[]>;
+  /** The command of a hook that has the user answer the host's question tool. */
+  ask?: string[];
+  /** Set by a host that uses that hook: what it prints for an input. */
+  answerHook?(input: Fields, reply: (question: string) => Promise<string | undefined>): Promise<Fields>;
 }
 
 export type SessionEnd =

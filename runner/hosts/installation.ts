@@ -1,8 +1,8 @@
 import { closeSync, existsSync, mkdtempSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, delimiter, dirname, join } from 'node:path';
 import type { Access, Launcher, Role } from '../machine/launcher.ts';
 import { findExecutable } from '../process/executable.ts';
-import type { SessionRequest } from './host.ts';
+import type { SessionRequest, StandInPrograms } from './host.ts';
 
 /** What must stay readable for a program to start: itself, its package, and its interpreter. */
 export function listInstallation(program: string | undefined, depth = 0): string[] {
@@ -23,15 +23,28 @@ export function listInstallation(program: string | undefined, depth = 0): string
 
 /** Starts the programs of a session, which may use all of the trial's folder, and what its host and login need. */
 export function createLauncher(
-  { machine, sandbox, state }: SessionRequest,
-  { readable, writable = [] }: Partial<Pick<Access, 'readable' | 'writable'>>,
+  { machine, sandbox, state, standIns }: SessionRequest,
+  { readable = [], writable = [] }: Partial<Pick<Access, 'readable' | 'writable'>>,
   role: Role = 'session',
 ): Launcher {
   const parent = dirname(state);
   const temporary = machine.confines(role) ? mkdtempSync(join(parent, 't')) : undefined;
   // Named one by one, its folders cannot be swapped for links.
-  const access = { readable, writable: [parent, sandbox, state, ...writable], network: true, temporary };
-  return machine.createLauncher(role, access);
+  const access = {
+    readable: standIns ? [...readable, process.execPath] : readable,
+    writable: [parent, sandbox, state, ...writable],
+    network: true,
+    temporary,
+  };
+  return putStubsFirst(machine.createLauncher(role, access), standIns);
+}
+
+export function putStubsFirst(launcher: Launcher, standIns: StandInPrograms | undefined): Launcher {
+  if (!standIns) return launcher;
+  return {
+    run: ({ env, ...options }) =>
+      launcher.run({ ...options, env: { ...env, PATH: [standIns.bin, env.PATH].join(delimiter) } }),
+  };
 }
 
 function readInterpreter(file: string): string | undefined {

@@ -10,7 +10,7 @@ import { listCommands } from '../project/scenario.ts';
 import type { Project } from '../project/types.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import type { FileContent } from '../schema/files.ts';
-import { type Audit, type AuditFinding, hasReport, PACK_FORMAT, type PackScenario } from '../schema/pack.ts';
+import { type Audit, type AuditFinding, hasReport, PACK_FORMAT, type PackScenario } from '../schema/packs/snapshot.ts';
 import { findBaseReport, isByAtlante } from '../schema/report.ts';
 import { FORMAT_VERSION } from '../schema/trial.ts';
 import { type JudgePreview, previewJudge } from '../spending/judge-estimate.ts';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import semver from 'semver';
 import { type Diagnostic, warning } from '../common/diagnostic.ts';
 import type { Project } from '../project/types.ts';
-import type { Snapshot } from '../schema/pack.ts';
+import type { Snapshot } from '../schema/packs/snapshot.ts';
 import { writePackRecord } from '../store/pack-writer.ts';
 import { listPackFolders, readPackRecord, readSnapshot, tryReading } from '../store/packs.ts';
 import { PackFailure } from './failure.ts';

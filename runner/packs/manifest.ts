@@ -4,7 +4,7 @@ import { LIMITS } from '../common/limits.ts';
 import { clip, decodeText } from '../common/text.ts';
 import { findSyntaxFault } from '../document/document.ts';
 import { PLUGIN_MANIFESTS } from '../harness/plugins/find.ts';
-import { packNameSchema, packVersionSchema } from '../schema/pack.ts';
+import { packNameSchema, packVersionSchema } from '../schema/packs/snapshot.ts';
 import { PackFailure } from './failure.ts';
 
 const text = z.string().optional().catch(undefined);

@@ -11,7 +11,7 @@ import { isProgramPath } from '../harness/paths.ts';
 import { PROGRAM_FILES, PROGRAM_KEYS } from '../harness/plugins/add.ts';
 import { joinPath, PLUGIN_MANIFESTS } from '../harness/plugins/find.ts';
 import type { FileContent } from '../schema/files.ts';
-import type { PackCommand } from '../schema/pack.ts';
+import type { PackCommand } from '../schema/packs/snapshot.ts';
 
 const SHELL_LINE = /(?<=(?:^|\s)!`)[^`]+(?=`)|(?<=```!\s*\n).*?(?=\n\s*```|$)/gs;
 const SCRIPT = /\.(sh|bash|zsh|ps1|py|rb|pl|[cm]?[jt]s)$/;

@@ -1,7 +1,7 @@
 import { join, posix } from 'node:path';
 import { clip } from '../common/text.ts';
 import { plural } from '../common/units.ts';
-import type { PackFile, Snapshot } from '../schema/pack.ts';
+import type { PackFile, Snapshot } from '../schema/packs/snapshot.ts';
 import { isFinished, listTrials, type Report } from '../schema/report.ts';
 import { FORMAT_VERSION } from '../schema/trial.ts';
 import { tryReading } from '../store/packs.ts';

@@ -13,7 +13,7 @@ import {
   SHARED_FOLDER,
   SHARING_FORMAT,
   type Snapshot,
-} from '../schema/pack.ts';
+} from '../schema/packs/snapshot.ts';
 import type { Report } from '../schema/report.ts';
 import { formatJson } from '../store/format-json.ts';
 import { REPORT_FILE } from '../store/layout.ts';

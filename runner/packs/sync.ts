@@ -4,7 +4,7 @@ import semver from 'semver';
 import { codeOf, type Diagnostic, error, InputError, messageOf } from '../common/diagnostic.ts';
 import type { Project } from '../project/types.ts';
 import { Workspace } from '../sandbox/workspace.ts';
-import { PACK_FORMAT } from '../schema/pack.ts';
+import { PACK_FORMAT } from '../schema/packs/snapshot.ts';
 import type { Report } from '../schema/report.ts';
 import { type SnapshotChange, sweepSharedFiles, writePackRecord, writeSnapshot } from '../store/pack-writer.ts';
 import { packFolder, RECORD_FILE, readPackRecord, readSnapshot, type StoredSnapshot } from '../store/packs.ts';

@@ -53,7 +53,7 @@ export function splitLines(
     bytes += part.length;
   };
   const end = (): void => {
-    const line = Buffer.concat(parts).toString();
+    const line = (parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts)).toString();
     const cut = bytes > maxBytes;
     parts = [];
     bytes = 0;

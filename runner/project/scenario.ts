@@ -12,6 +12,7 @@ import { checkNode } from '../document/problems.ts';
 import { readBoundedFile } from '../document/read-file.ts';
 import { listCommitFiles } from '../git/commit.ts';
 import { ATLANTE_SCENARIO_SCHEMA, listPrompts, taskSchema } from '../schema/scenario.ts';
+import { listAnswerFiles } from '../schema/stand-ins.ts';
 import { listParts, listPlacedParts } from '../schema/stored-scenario.ts';
 import { addRules, expandCases } from './cases.ts';
 import { findCompanions, type Once } from './samples.ts';
@@ -66,12 +67,17 @@ async function readScenario(
   const { $schema: _schema, version: _version, ...content } = data;
   const { root, pack, host: packHost } = suite;
   const companions = findCompanions({ root, file, name: data.name }, own !== written, diagnostics, once);
-  const turns = listPrompts(data.task).length;
+  const turns = listPrompts(data.task).length + (data.task.replies?.length ?? 0);
   diagnostics.push(
     ...companions.samples.flatMap((sample) => checkTurns(sample, turns)),
     ...checkCheckTurns(data, document, turns),
   );
   once('changes', () => checkChanges({ root, task: data.task, locate: (path) => locate(document, path) }, diagnostics));
+  once('answers', () =>
+    collectErrors(diagnostics, () =>
+      readAnswerFiles({ root, task: data.task, locate: (path) => locate(document, path) }),
+    ),
+  );
   if (!fixtureFiles) return { name };
   const scenario: Scenario = {
     ...content,
@@ -117,17 +123,38 @@ async function listFixture(
 /** The patch of `task.changes`. */
 export function readChanges({ root, task, locate }: Pick<Scenario, 'root' | 'task' | 'locate'>): Buffer | undefined {
   if (task.changes === undefined) return undefined;
-  const [code, at] = ['invalid-scenario-changes', locate(['task', 'changes'])];
-  const link = findLink(root, task.changes);
-  if (link)
-    throw new InputError(
-      error(code, `"${task.changes}" is a symbolic link, or is reached through one.`, {
-        at,
-        next: 'Name the file itself.',
-      }),
-    );
   const next = 'Name a file made with git diff, by its path from the project root.';
-  return readBoundedFile(join(root, task.changes), LIMITS.patchBytes, code, { at, next });
+  return readNamedFile(root, task.changes, LIMITS.patchBytes, 'invalid-scenario-changes', {
+    at: locate(['task', 'changes']),
+    next,
+  });
+}
+
+/** The files that stubs and mocks answer with, by path. */
+export function readAnswerFiles({
+  root,
+  task,
+  locate,
+}: Pick<Scenario, 'root' | 'task' | 'locate'>): Map<string, Buffer> {
+  const next = 'Name the file by its path from the project root.';
+  return new Map(
+    listAnswerFiles(task).map(({ path, keys }) => [
+      path,
+      readNamedFile(root, path, LIMITS.documentBytes, 'invalid-stand-in', { at: locate(keys), next }),
+    ]),
+  );
+}
+
+function readNamedFile(
+  root: string,
+  path: string,
+  most: number,
+  code: string,
+  details: { at: Place; next: string },
+): Buffer {
+  if (!findLink(root, path)) return readBoundedFile(join(root, path), most, code, details);
+  const message = `"${path}" is a symbolic link, or is reached through one.`;
+  throw new InputError(error(code, message, { at: details.at, next: 'Name the file itself.' }));
 }
 
 function checkChanges(scenario: Pick<Scenario, 'root' | 'task' | 'locate'>, diagnostics: Diagnostic[]): void {

@@ -21,14 +21,17 @@ const stepSchema = z
     skill: programTextSchema,
     read: sandboxPathSchema,
     write: sandboxPathSchema,
+    tool: z.string().regex(/^mcp__.+__.+$/, 'Name a tool of task.mcp, as in "mcp__server__tool"'),
+    input: z.record(z.string(), z.unknown()),
     answer: z.string().min(1),
   })
   .partial()
   .superRefine((step, context) => {
-    if (Object.keys(step).length === 1 || context.issues.length > 0) return;
+    if (Object.keys(step).length === (step.tool && step.input ? 2 : step.input ? 0 : 1) || context.issues.length > 0)
+      return;
     const next = 'Write each as a step of its own, as in { "shell": "npm test" }.';
     reportTypo(context, [], {
-      message: 'A step has exactly one of "shell", "skill", "read", "write" and "answer"',
+      message: 'A step has exactly one of "shell", "skill", "read", "write", "tool" and "answer"',
       next,
     });
   });
@@ -47,10 +50,11 @@ export function readSteps(file: string, diagnostics: Diagnostic[]): Step[] {
   }
   const checked = document && checkNode(stepsSchema, document, CODE);
   diagnostics.push(...(checked?.diagnostics ?? []));
-  return (checked?.data ?? []).flatMap((step, index) =>
+  return (checked?.data ?? []).flatMap(({ input, ...step }: z.output<typeof stepSchema>, index) =>
     Object.entries(step).map(([action, value]) => ({
       action: action as Step['action'],
       value,
+      input,
       at: locate(document as JsonNode, [index]),
     })),
   );

@@ -49,8 +49,10 @@ export interface Project {
 
 /** `write` puts one of the sample's files at this point, and `answer` ends a turn. */
 export interface Step {
-  action: 'shell' | 'skill' | 'read' | 'write' | 'answer';
+  action: 'shell' | 'skill' | 'read' | 'write' | 'tool' | 'answer';
   value: string;
+  /** Of a `tool`. */
+  input?: Record<string, unknown>;
   at: Place;
 }
 

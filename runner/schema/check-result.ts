@@ -108,6 +108,8 @@ const evidenceSchema = z
     events: z.array(z.int()),
     /** How many commands count, where some of `events` hold several. */
     count: z.int(),
+    /** With `"which": "each"`: how many such calls there were, and the positions of those that broke the rule. */
+    occasions: z.object({ count: z.int(), missed: z.array(z.int()) }),
     /** Positions of the matching calls that the host denied. */
     denied: z.array(z.int()),
     /** The calls that were looked for, as a phrase. Absent when that is any call of `tool`. */

@@ -22,8 +22,9 @@ export interface Harness {
 
 export type FileStep = ({ action: 'write' } & FileContent) | { action: 'delete'; path: string };
 
-/** One step of a sample. `value` is a command, a skill's name or a path. */
-export type SampleStep = FileStep | { action: 'shell' | 'skill' | 'read'; value: string };
+/** One step of a sample. `value` is a command, a skill's name, a path, or the name of a mocked tool with its `input`. */
+export type SampleStep =
+  FileStep | { action: 'shell' | 'skill' | 'read' | 'tool'; value: string; input?: Record<string, unknown> };
 
 /** What a sample does and says in one turn. */
 export interface SampleTurn {

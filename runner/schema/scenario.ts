@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { safePathSchema } from '../common/safe-path.ts';
 import { commandSchema, programTextSchema } from './command.ts';
+import { standInKeys } from './stand-ins.ts';
 
 export const ATLANTE_SCENARIO_SCHEMA = 'https://atlante.sh/schema/v0.1/eval-scenario.json';
 export const SETUP_TIMEOUT_MS = 300_000;
@@ -41,6 +42,7 @@ export const taskSchema = z.strictObject({
   changes: safePathSchema
     .optional()
     .describe("A patch, from the project root, that is applied after the sandbox's commit"),
+  ...standInKeys,
   stopAtSkill: z.boolean().optional().describe('End the session as soon as a skill loads'),
 });
 

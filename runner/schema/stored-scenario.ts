@@ -41,6 +41,9 @@ export const storedTaskSchema = z.looseObject({
   prompt: z.string(),
   followUps: z.array(z.string()).optional(),
   changes: z.string().optional(),
+  stubs: z.record(z.string(), z.unknown()).optional(),
+  mcp: z.record(z.string(), z.record(z.string(), z.unknown())).optional(),
+  replies: z.array(z.looseObject({ matches: z.string().optional(), text: z.string() })).optional(),
   stopAtSkill: z.boolean().optional(),
 }) as z.ZodType<Task>;
 

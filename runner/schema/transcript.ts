@@ -129,3 +129,16 @@ export function readText(input: unknown, keys: string[]): string | undefined {
 export function targetsPath(tool: string): boolean {
   return !TARGETS.has(tool);
 }
+
+/** What the user said in each turn. */
+export function listSaid(events: TranscriptEvent[]): string[] {
+  return events.flatMap((event) =>
+    event.type === 'message' && event.role === 'user' && !event.subagent ? event.text : [],
+  );
+}
+
+/** The server and the tool of a name such as `mcp__atlas__find`. */
+export function splitMcpName(name: string): [server: string, tool: string] | undefined {
+  const [, server, tool] = /^mcp__(.+?)__(.+)$/.exec(name) ?? [];
+  return server && tool ? [server, tool] : undefined;
+}

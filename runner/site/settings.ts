@@ -1,6 +1,7 @@
 import { unescape as decodePath } from 'node:querystring';
 import { error, InputError } from '../common/diagnostic.ts';
 import type { Project } from '../project/types.ts';
+import type { SessionsReport } from '../schema/sessions.ts';
 
 /** What the pages know of the project. They import it as `virtual:trialbook/settings`. */
 export interface SiteSettings {
@@ -11,6 +12,8 @@ export interface SiteSettings {
   url?: string;
   /** With a slash at each end. */
   base: string;
+  /** Only in a private preview. */
+  sessions?: SessionsReport;
 }
 
 export function readSettings({ root, content, site }: Project, base = site.base): SiteSettings {

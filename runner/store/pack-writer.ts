@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { holds } from '../disk/disk.ts';
 import { changeFiles, withDraft } from '../disk/draft.ts';
-import { type Audit, isShared, type PackRecord, SHARED_FOLDER, type Snapshot } from '../schema/pack.ts';
+import { type Audit, isShared, type PackRecord, SHARED_FOLDER, type Snapshot } from '../schema/packs/snapshot.ts';
 import { formatJson } from './format-json.ts';
 import { listNames, packsFolder } from './layout.ts';
 import { AUDIT_FILE, listVersions, RECORD_FILE, readSnapshot, SNAPSHOT_FILE, tryReading } from './packs.ts';

@@ -15,7 +15,7 @@ import {
   SHARING_FORMAT,
   type Snapshot,
   snapshotSchema,
-} from '../schema/pack.ts';
+} from '../schema/packs/snapshot.ts';
 import { locateEvidence } from './evidence.ts';
 import { listNames, packsFolder } from './layout.ts';
 import { readStored } from './read-json.ts';

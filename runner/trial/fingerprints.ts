@@ -13,6 +13,7 @@ export function fingerprintScenario(
   fixture: string,
   hidden: FileContent[],
   changes?: Buffer,
+  answerFiles = new Map<string, Buffer>(),
 ): PlannedScenario['fingerprints'] {
   return {
     fixture,
@@ -24,6 +25,10 @@ export function fingerprintScenario(
       followUps: task.followUps?.length ? task.followUps : undefined,
       changes: changes && sha256(changes),
       stopAtSkill: task.stopAtSkill || undefined,
+      stubs: task.stubs,
+      mcp: task.mcp,
+      replies: task.replies?.length ? task.replies : undefined,
+      answerFiles: answerFiles.size > 0 ? [...answerFiles.values()].map((content) => sha256(content)) : undefined,
     }),
     checks: fingerprintChecks(checks, hidden),
   };

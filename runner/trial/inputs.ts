@@ -4,7 +4,7 @@ import { isWithin } from '../common/safe-path.ts';
 import { findNode } from '../document/json-node.ts';
 import { createIgnoreTest, findRepositoryRoot, type IgnoreTest } from '../git/ignored.ts';
 import { createAnswerTest, createScenarioTest } from '../project/answers.ts';
-import { listDocuments, readChanges } from '../project/scenario.ts';
+import { listDocuments, readAnswerFiles, readChanges } from '../project/scenario.ts';
 import { listReadableScenarios } from '../project/scenarios.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import { type Fixture, NO_FIXTURE, readFixture, readOverlay } from '../sandbox/fixture.ts';
@@ -12,6 +12,7 @@ import { readOuterRules } from '../sandbox/outer-rules.ts';
 import type { Workspace } from '../sandbox/workspace.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Plan, PlannedScenario } from '../schema/plan.ts';
+import { listAnswerFiles } from '../schema/stand-ins.ts';
 import { readCommitFixture } from './commit-fixture.ts';
 import { fingerprintScenario } from './fingerprints.ts';
 
@@ -22,6 +23,8 @@ export interface ScenarioInputs {
   hidden: FileContent[];
   /** The patch of `task.changes`. */
   changes?: Buffer;
+  /** The files that stubs and mocks answer with, by path. */
+  answerFiles: Map<string, Buffer>;
   fingerprints: PlannedScenario['fingerprints'];
   /** What the fixture lacks. */
   warnings: Diagnostic[];
@@ -86,8 +89,20 @@ function createInputs(
     uncover(isIgnored?.(relative(root, join(folder, file.path))) ? { ...file, private: true } : file),
   );
   const changes = readChanges(scenario);
-  const fingerprints = fingerprintScenario(scenario, fixture.fingerprint, hidden, changes);
-  return { scenario, fixture, hidden, changes, fingerprints, warnings };
+  const answerFiles = readAnswerFiles(scenario);
+  requireUnseen(scenario, fixture);
+  const fingerprints = fingerprintScenario(scenario, fixture.fingerprint, hidden, changes, answerFiles);
+  return { scenario, fixture, hidden, changes, answerFiles, fingerprints, warnings };
+}
+
+function requireUnseen({ task, locate }: Scenario, { tree }: Fixture): void {
+  const folder = typeof task.fixture === 'string' ? task.fixture : '.';
+  const seen = listAnswerFiles(task).find(({ path }) => tree.has(relative(folder, path)));
+  if (!seen) return;
+  const details = { at: locate(seen.keys), next: 'Keep it outside the fixture, or write the answer in the scenario.' };
+  throw new InputError(
+    error('invalid-stand-in', `${seen.path} is in the fixture, where the agent could read the answer.`, details),
+  );
 }
 
 /** A hidden file may end in `.hidden`, so that the project's own linter and test runner pass over it. */

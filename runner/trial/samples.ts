@@ -40,10 +40,13 @@ export async function listTurns(
   sample: Sample,
 ): Promise<SampleTurn[]> {
   const files = await listFileSteps(context, prepared, sample);
-  const turns = listPrompts(prepared.scenario.task).map((): SampleTurn => ({ steps: [], answer: '' }));
+  // Replies make a turn of as many as the sample has.
+  const answers = (sample.steps ?? []).slice(0, -1).filter(({ action }) => action === 'answer').length;
+  const length = Math.max(listPrompts(prepared.scenario.task).length, answers + 1);
+  const turns = Array.from({ length }, (): SampleTurn => ({ steps: [], answer: '' }));
   let turn = 0;
   const unnamed = new Set(files);
-  for (const { action, value, at } of sample.steps ?? []) {
+  for (const { action, value, input, at } of sample.steps ?? []) {
     const current = turns[turn] as SampleTurn;
     if (action === 'answer') {
       current.answer = value;
@@ -59,7 +62,7 @@ export async function listTurns(
       }
       current.steps.push(file);
       unnamed.delete(file);
-    } else current.steps.push({ action, value });
+    } else current.steps.push({ action, value, input });
   }
   turns[turn]?.steps.unshift(...unnamed);
   const answer = readAnswer(sample) ?? '';

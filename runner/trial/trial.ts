@@ -6,6 +6,7 @@ import { decideVerdict, joinFiles } from '../grading/grade.ts';
 import { listTestedSkills } from '../harness/tested-skills.ts';
 import type { Host, SessionEnd, SessionRequest, SessionResult } from '../hosts/host.ts';
 import { converse } from '../hosts/session/conversation.ts';
+import { createUser } from '../hosts/session/user.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
 import { findPrivateFiles } from '../sandbox/private.ts';
 import { TooManyEntries } from '../sandbox/scan.ts';
@@ -26,6 +27,7 @@ import type { Script } from './scripts.ts';
 import type { Services } from './services.ts';
 import { withServices } from './services.ts';
 import { SetupFailure } from './setup.ts';
+import { OpenStandIns } from './stand-ins/open.ts';
 import { followSteps } from './steps.ts';
 import { gradeSandbox } from './work.ts';
 
@@ -183,7 +185,10 @@ async function runSession(
   // The variable's name would tell the agent that this is a test, so it gets it only when it has a use for it.
   const texts = [...prompts, ...harness.files.map(({ content }) => content)];
   const needsPort = task.services?.length || texts.some((text) => text.includes('TRIALBOOK_PORT'));
+  const standIns = new OpenStandIns(prepared);
+  await standIns.start(sandbox.parent);
   const wanted: SessionRequest = {
+    standIns: standIns.programs,
     sandbox: sandbox.folder,
     state,
     scenario: name,
@@ -193,7 +198,6 @@ async function runSession(
     agent,
     harness,
     script,
-    hasFollowUps: prompts.length > 1,
     stopAtSkill: task.stopAtSkill,
     testedSkills: listTestedSkills(prepared.scenario.checks),
     timeoutMs,
@@ -208,11 +212,15 @@ async function runSession(
     signal: context.signal,
     machine: context.machine,
   };
-  const session = await host.openSession(wanted);
   try {
-    return await converse(session, wanted, prompts);
+    const session = await host.openSession(wanted);
+    const startedAt = Date.now();
+    const user = createUser(task.followUps ?? [], (asked) => standIns.answers.reply(asked));
+    const result = await converse(session, wanted, task.prompt, user).finally(session.close);
+    const { transcript, notes } = standIns.finish(result.transcript, startedAt);
+    return { ...result, transcript, warnings: [...result.warnings, ...notes] };
   } finally {
-    await session.close();
+    standIns.close();
   }
 }
 

@@ -1,6 +1,7 @@
 import { type Grading, grade } from '../grading/grade.ts';
 import type { Work, WorkTree } from '../grading/work.ts';
 import { listPrompts, type Task } from '../schema/scenario.ts';
+import { listSaid } from '../schema/transcript.ts';
 import type { Bundle } from '../store/bundle.ts';
 import type { RunContext } from './context.ts';
 import type { PreparedScenario, Sandbox } from './prepare.ts';
@@ -23,5 +24,7 @@ export function gradeSandbox(
   const given = { hidden, harnessMayLack, harness: new Map(harness.map(({ path, content }) => [path, content])) };
   const tree = { sandbox: folder, parent, baseline, frozen, diff, port, task: scenario.task, ...given };
   const grader = { bundle, judge: context.judge, place: context, traceGit };
-  return grade(scenario.checks, { ...said, prompts: listPrompts(task), tree }, grader);
+  // Which replies the user gave depends on what the agent asked.
+  const prompts = task.replies?.length && said.transcript ? listSaid(said.transcript.events) : listPrompts(task);
+  return grade(scenario.checks, { ...said, prompts, tree }, grader);
 }

@@ -24,10 +24,10 @@ export async function createExampleWork(workspace: Workspace, parent: string, ex
   const answer = example.answer ?? steps.at(-1)?.answer ?? '';
   const said = example.answer === undefined ? steps : [...steps, { answer }];
   const tree = example.diff === undefined ? undefined : await createTree(workspace, parent, [example.diff].flat());
-  return { prompts: [PROMPT], answer: { text: answer, cut: false }, transcript: record(said), tree };
+  return { prompts: [PROMPT], answer: { text: answer, cut: false }, transcript: recordSteps(said), tree };
 }
 
-function record(steps: ExampleStep[]): Transcript {
+export function recordSteps(steps: ExampleStep[]): Transcript {
   const recorders = [new Recorder({ prompt: PROMPT, sandbox: '/' })];
   for (const [at, { input, output = '', status = 'ok', ...action }] of steps.entries()) {
     const recorder = recorders.at(-1) as Recorder;

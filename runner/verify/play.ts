@@ -3,32 +3,39 @@ import { join } from 'node:path';
 import { LIMITS } from '../common/limits.ts';
 import { formatCommand } from '../common/units.ts';
 import { readSmallFile } from '../hosts/files.ts';
+import { putStubsFirst } from '../hosts/installation.ts';
 import { Recorder } from '../hosts/session/transcript.ts';
+import { createUser } from '../hosts/session/user.ts';
 import { findExecutable } from '../process/executable.ts';
-import type { Scenario } from '../project/types.ts';
 import { layFiles } from '../sandbox/overlay.ts';
 import type { SampleStep, SampleTurn } from '../schema/files.ts';
-import { listPrompts } from '../schema/scenario.ts';
-import type { Transcript, TranscriptEvent } from '../schema/transcript.ts';
+import { splitMcpName, type Transcript, type TranscriptEvent } from '../schema/transcript.ts';
 import type { RunContext } from '../trial/context.ts';
-import type { Sandbox } from '../trial/prepare.ts';
+import type { PreparedScenario, Sandbox } from '../trial/prepare.ts';
+import { OpenStandIns } from '../trial/stand-ins/open.ts';
 
 const COMMAND_MS = 120_000;
 
 /** Does what a sample's steps say, with no host, and returns the transcript that a host would have given. */
 export async function playTurns(
   context: RunContext,
-  { task }: Scenario,
+  prepared: PreparedScenario,
   { folder, parent }: Sandbox,
   port: number,
   turns: SampleTurn[],
 ): Promise<Transcript> {
+  const { task } = prepared.scenario;
+  const standIns = new OpenStandIns(prepared);
+  await standIns.start(parent);
+  const { programs } = standIns;
   const home = mkdtempSync(join(parent, 'p'));
   const env = { ...context.createEnvironment('check', home), TRIALBOOK_PORT: String(port) };
-  const launcher = context.machine.createLauncher('script', {
+  const access = {
+    readable: programs && [programs.folder, process.execPath],
     writable: [folder, home],
     network: Boolean(task.services?.length),
-  });
+  };
+  const launcher = putStubsFirst(context.machine.createLauncher('script', access), programs);
 
   const perform = async (step: SampleStep): Promise<[tool: string, input: object, ok: boolean, output: string]> => {
     if (step.action === 'write') {
@@ -36,6 +43,11 @@ export async function playTurns(
       return ['write', { path: step.path, content: step.content.toString() }, true, ''];
     }
     if (step.action === 'skill') return ['skill', { skill: step.value }, true, ''];
+    if (step.action === 'tool') {
+      const [server = '', tool = ''] = splitMcpName(step.value) ?? [];
+      const { text, isError } = await standIns.callTool(server, tool, step.input ?? {});
+      return [step.value, step.input ?? {}, !isError, text];
+    }
     if (step.action === 'read') {
       const content = readSmallFile(join(folder, step.value));
       return ['read', { path: step.value }, content !== undefined, content?.toString() ?? ''];
@@ -53,17 +65,23 @@ export async function playTurns(
   };
 
   const events: TranscriptEvent[] = [];
-  for (const [turn, prompt] of listPrompts(task).entries()) {
-    const recorder = new Recorder({ prompt, sandbox: folder });
-    const isStopped = (): boolean => Boolean(task.stopAtSkill && recorder.hasLoadedSkill);
-    for (const step of turns[turn]?.steps ?? []) {
-      const [tool, input, ok, output] = await perform(step);
-      recorder.finish(recorder.call(tool, input, {}), ok ? 'ok' : 'error', output);
-      if (isStopped()) break;
+  const user = createUser(task.followUps ?? [], (asked) => standIns.answers.reply(asked));
+  try {
+    for (let [turn, prompt]: [number, string | undefined] = [0, task.prompt]; prompt !== undefined; turn++) {
+      const { steps = [], answer = '' } = turns[turn] ?? {};
+      const recorder = new Recorder({ prompt, sandbox: folder });
+      const isStopped = (): boolean => Boolean(task.stopAtSkill && recorder.hasLoadedSkill);
+      for (const step of steps) {
+        const [tool, input, ok, output] = await perform(step);
+        recorder.finish(recorder.call(tool, input, {}), ok ? 'ok' : 'error', output);
+        if (isStopped()) break;
+      }
+      if (!isStopped()) recorder.say('assistant', answer, {});
+      events.push(...recorder.build().events.map((event) => (turn > 0 ? { ...event, turn } : event)));
+      prompt = isStopped() ? undefined : await user(answer, []);
     }
-    if (!isStopped()) recorder.say('assistant', turns[turn]?.answer ?? '', {});
-    events.push(...recorder.build().events.map((event) => (turn > 0 ? { ...event, turn } : event)));
-    if (isStopped()) break;
+  } finally {
+    standIns.close();
   }
-  return { events, complete: true };
+  return standIns.finish({ events, complete: true }, 0).transcript as Transcript;
 }

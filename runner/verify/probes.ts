@@ -72,7 +72,7 @@ export async function probeScenario(
       if (kind === 'echo') layFiles(sandbox.folder, listEchoes(prepared, sandbox));
       return playTurns(
         context,
-        scenario,
+        prepared,
         sandbox,
         port,
         listPrompts(task).map(() => ({ steps: [], answer })),
@@ -89,7 +89,7 @@ export async function probeScenario(
       answer: turns?.at(-1)?.answer || readAnswer(sample),
       lay: (sandbox, port) =>
         turns
-          ? playTurns(context, scenario, sandbox, port, turns)
+          ? playTurns(context, prepared, sandbox, port, turns)
           : laySample(context, sandbox.folder, sample).then(() => undefined),
     });
   }
@@ -108,7 +108,10 @@ export async function probeScenario(
         const left = await freezeChanges(sandbox.folder, sandbox.baseline, isOwn);
         const frozen = addSteps(left, sandbox.folder, transcript);
         const { real: diff } = await createPatch(context.workspace, sandbox, frozen, bundle.redactor);
-        const work = { task, frozen, diff, port, transcript, answer: { text: outcome.answer ?? '', cut: false } };
+        // A user who answers decides which turn is the last.
+        const last = task.replies && transcript?.events.findLast((event) => event.type === 'message');
+        const answer = { text: (last?.role === 'assistant' ? last.text : outcome.answer) ?? '', cut: false };
+        const work = { task, frozen, diff, port, transcript, answer };
         const grading = await gradeSandbox(context, prepared, sandbox, work, bundle);
         const scored = bundle.redactor.record(grading.checks).filter(isScored);
         const isKnown = (result: CheckResult): boolean =>

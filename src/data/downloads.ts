@@ -1,4 +1,4 @@
-import { isShared } from '../../runner/schema/pack.ts';
+import { isShared } from '../../runner/schema/packs/snapshot.ts';
 import type { SiteListing } from '../../runner/schema/site.ts';
 import type { StoredFile } from '../../runner/schema/stored-file.ts';
 import { locateEvidence } from '../../runner/store/evidence.ts';

@@ -1,4 +1,4 @@
-import type { PackFile } from '../../runner/schema/pack.ts';
+import type { PackFile } from '../../runner/schema/packs/snapshot.ts';
 
 export interface FileTree {
   /** A folder that holds only another is joined with it: `eval/fixtures`. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { decodeText, estimateTokens } from '../../runner/common/text.ts';
-import { hasReport, packRecordSchema, snapshotSchema } from '../../runner/schema/pack.ts';
+import { hasReport, packRecordSchema, snapshotSchema } from '../../runner/schema/packs/snapshot.ts';
 import { packsFolder } from '../../runner/store/layout.ts';
 import {
   listPackFolders,

@@ -3,7 +3,7 @@ import { relative } from 'node:path';
 import settings from 'virtual:trialbook/settings';
 import type { Diagnostic } from '../../runner/common/diagnostic.ts';
 import { compareText } from '../../runner/common/text.ts';
-import type { PackRecord } from '../../runner/schema/pack.ts';
+import type { PackRecord } from '../../runner/schema/packs/snapshot.ts';
 import { readSnapshot, type StoredSnapshot } from '../../runner/store/packs.ts';
 import type { Crumb, RunSource } from '../data/run-source.ts';
 import type { VersionEntry } from './loader.ts';

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { isShared, type PackFile, type Snapshot } from '../../runner/schema/pack.ts';
+import { isShared, type PackFile, type Snapshot } from '../../runner/schema/packs/snapshot.ts';
 import { listRestPaths, listTrialPaths, type TrialProps } from '../data/run-source.ts';
 import { slugOf } from '../data/slug.ts';
 import { openSnapshot, type SitePack, type SiteVersion } from './packs.ts';

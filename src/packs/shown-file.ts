@@ -1,6 +1,6 @@
 import { unescape as decodePath } from 'node:querystring';
 import { decodeText, isBinary } from '../../runner/common/text.ts';
-import { isShared, type PackFile } from '../../runner/schema/pack.ts';
+import { isShared, type PackFile } from '../../runner/schema/packs/snapshot.ts';
 import { readPackFile } from '../../runner/store/packs.ts';
 import { href } from '../data/links.ts';
 import { cutText, type ShownFile } from '../data/trial/shown-files.ts';

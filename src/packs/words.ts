@@ -1,6 +1,6 @@
 import { formatCommand, plural } from '../../runner/common/units.ts';
-import type { AuditFinding, Findings, Snapshot } from '../../runner/schema/pack.ts';
-import { FINDING_NAMES } from '../../runner/schema/pack-words.ts';
+import type { AuditFinding, Findings, Snapshot } from '../../runner/schema/packs/snapshot.ts';
+import { FINDING_NAMES } from '../../runner/schema/packs/words.ts';
 import { formatCount } from '../../runner/wording/run.ts';
 import { describeBadge } from '../data/badge.ts';
 import type { SearchDocument } from '../data/search-document.ts';

@@ -58,7 +58,7 @@ test("a plugin's prompts are its skills, agents and slash commands, and not the 
   await reader.sync();
   expect(reader.snapshot('0.0.0', 'agents').prompts).toMatchObject([
     { kind: 'agent', id: 'critic', description: 'Finds fault.' },
-    { kind: 'command', id: 'ship', description: 'Ships it.', text: expect.stringContaining('push $ARGUMENTS') },
+    { kind: 'command', id: 'ship', description: 'Ships it.', path: 'commands/git/ship.md' },
     { kind: 'skill', id: 'audit' },
   ]);
 });
@@ -77,7 +77,7 @@ test.each([
     signIn(reader);
     const synced = await reader.sync();
     expect(synced.exitCode, synced.stderr).toBe(0);
-    expect(readdirSync(join(reader.root, 'content/packs'))).toEqual([name]);
+    expect(readdirSync(join(reader.root, 'content/packs'))).toEqual(['_files', name]);
     const { kind, prompts, files } = reader.snapshot(version, name);
     expect([kind, prompts.map(({ id }) => id)]).toEqual([pack.kind, ['audit']]);
     expect(files.filter(({ path }) => path.startsWith('.trialbook/'))).toEqual([]);

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { Contents } from '../../runner/packs/contents.ts';
 import { PACK_LIMITS } from '../../runner/packs/limits.ts';
 import { identifyOrigin, parseSource } from '../../runner/packs/source.ts';
-import { showCommand } from '../../runner/schema/pack-words.ts';
+import { showCommand } from '../../runner/schema/packs/words.ts';
 
 const ROOT = '/project';
 

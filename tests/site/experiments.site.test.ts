@@ -66,7 +66,7 @@ test('arms show by scenario, against cost, and as growing evidence, and /compare
   const page = await site.open(routes.settled);
   expect(await readTexts(page, '#scenarios td')).toEqual(['1/1', '8/8']);
   expect(await readTexts(page, '.chart .legend')).toEqual([
-    expect.stringMatching(/^full: 100% at \$0.03\d+ short: 100% at \$0.02/),
+    expect.stringMatching(/^full: 1\/1 at \$0.03\d+ short: 8\/8 at \$0.02/),
     'no worse regressed improved',
   ]);
   expect(await readTexts(page, '.notice')).toEqual([expect.stringContaining('Regraded.')]);

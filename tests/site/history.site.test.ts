@@ -48,11 +48,11 @@ test('of 10,000 events and a 20 MB line, the page says what was cut and links th
   const page = await site.open(`${route}#event-6`);
   expect(await read(page, '#transcript h2')).toEqual(['Transcript 10,000 steps, 10,000 tool calls']);
   expect(await read(page, '.gap')).toEqual(
-    [4850, 4899].map((count) => `${count.toLocaleString('en')} steps not shown. Download the stored transcript`),
+    [4940, 4939].map((count) => `${count.toLocaleString('en')} more steps. Download the stored transcript`),
   );
   expect(await page.locator('#event-5001, #event-10000').count()).toBe(2);
-  expect(await page.locator('#event-6 .cut').innerText()).toMatch(/^19,999,\d{3} more characters not shown/);
-  const stored = await fetch(new URL(await page.locator('#event-6 .cut a').getAttribute('href'), site.url));
+  expect(await page.locator('#event-6 .fold').innerText()).toMatch(/^19,999,\d{3} more characters/);
+  const stored = await fetch(new URL(await page.locator('#event-6 .fold a').getAttribute('href'), site.url));
   expect((await stored.text()).trimEnd().split('\n')).toHaveLength(10_000);
 });
 
@@ -86,7 +86,7 @@ test("a scenario's chart has a series for each model, marks a new harness, and b
   ]);
   expect(await across('a.series-1 > svg', ['x'])).toEqual([[30]]);
   expect(await across('.change > svg', ['x'])).toEqual([[40]]);
-  expect(await read(page, '#checks .row')).toEqual(['1 review.md exists fails most 4 of 10']);
+  expect(await read(page, '#checks .row')).toEqual(['1 review.md exists fails most 4 of 8']);
   expect(await read(page, '.prompt')).toEqual(['Another prompt.']);
   await chart.locator('a.series-0').nth(2).click();
   await page.waitForURL(`${site.url}runs/${regraded.id}/#scenario-review`);

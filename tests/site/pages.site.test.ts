@@ -177,13 +177,10 @@ test("an agent's page is downloaded as plain text", async () => {
   site.problems.splice(0, Infinity, ...site.problems.filter((problem) => !problem.includes('favicon.ico')));
 });
 
-test('a diff explains binary, moved and huge files', async () => {
+test('a diff explains binary and moved files, and holds a long one whole', async () => {
   const page = await openWhole(`runs/${ids.hostile}/hostile/0/`);
-  expect(await read(page, '#changes .note')).toEqual([
-    'A binary file.',
-    '4,401 more lines of this diff are not shown. Download the patch',
-    'Moved, with the same content.',
-  ]);
+  expect(await read(page, '#changes .note')).toEqual(['A binary file.', 'Moved, with the same content.']);
+  expect(await page.locator('#changes .d2h-ins').count()).toBeGreaterThan(5000);
   expect(await read(page, '#changes .path')).toContain('invoice.js → moved.js');
 });
 

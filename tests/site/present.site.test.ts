@@ -67,7 +67,7 @@ test('a later run of one passing scenario, or on another host, does not turn the
 
 test('each scenario is set against its own last result, across a partial run', async () => {
   expect(await read(await site.open(), '#changes .row:has(.name)')).toEqual([
-    expect.stringMatching(/^regressed breaks since day 1 3\/3 → 0\/3/),
+    expect.stringMatching(/^regressed breaks since day 1, with the same harness 3\/3 → 0\/3/),
   ]);
 });
 

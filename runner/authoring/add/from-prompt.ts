@@ -21,12 +21,7 @@ export async function addFromPrompt(
 ): Promise<{ file: string; warnings: Diagnostic[] }> {
   const { root } = project;
   const layout = new Layout(project);
-  const { file } = layout.placeScenario(name);
-  const rival = (await listReadableScenarios(project)).find((other) => other.name === name)?.file;
-  if (rival || inspect(join(root, file))) {
-    const details = { at: { file: rival ?? join(root, file) }, next: 'Choose another name.' };
-    throw new InputError(error('duplicate-scenario-name', `There is already a scenario "${name}".`, details));
-  }
+  const { file } = await requireFreeName(project, layout, name);
   const [head] = await readHistory(root, 'HEAD');
   const commit = head?.hash ?? '';
   const toolchain = overrideToolchain(await findToolchain(root, commit), options);
@@ -60,4 +55,16 @@ export async function addFromPrompt(
       : []),
   ];
   return { file, warnings: [...warnings, ...layout.checkSelected(name)] };
+}
+
+export async function requireFreeName(
+  project: Project,
+  layout: Layout,
+  name: string,
+): Promise<{ file: string; stem: string }> {
+  const place = layout.placeScenario(name);
+  const rival = (await listReadableScenarios(project)).find((other) => other.name === name)?.file;
+  if (!rival && !inspect(join(project.root, place.file))) return place;
+  const details = { at: { file: rival ?? join(project.root, place.file) }, next: 'Choose another name.' };
+  throw new InputError(error('duplicate-scenario-name', `There is already a scenario "${name}".`, details));
 }

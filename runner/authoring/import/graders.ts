@@ -11,7 +11,12 @@ const REQUIRED = new Map<unknown, string[]>([
   ['file_exists', ['path']],
 ]);
 
-const EVIDENCE = { last_message: ['answer'], trace: ['answer', 'transcript'], files: ['diff'] } as const;
+const EVIDENCE = {
+  last_message: ['answer'],
+  trace: ['answer', 'transcript'],
+  files: ['diff'],
+  mock_calls: ['transcript'],
+} as const;
 
 /** The checks that do a grader's job, or why there are none. */
 export function convertGrader(grader: Fields): CheckInput[] | string {

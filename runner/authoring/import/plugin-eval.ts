@@ -4,14 +4,15 @@ import { checkSchema } from '../../checks/registry.ts';
 import { error, InputError } from '../../common/diagnostic.ts';
 import { type Fields, fields, list, string, strings } from '../../common/json.ts';
 import type { Typo } from '../../common/pattern.ts';
-import { inspect, listFolder, listPrefixes } from '../../disk/disk.ts';
+import { inspect, listFolder } from '../../disk/disk.ts';
 import { findFrontMatterTypo, findYamlTypo, splitFrontMatter } from '../../document/front-matter.ts';
 import { joinPath } from '../../harness/plugins/find.ts';
 import { ignoreFailure } from '../../hosts/files.ts';
 import { isLeftover } from '../../project/walk.ts';
 import { toSlug } from '../layout.ts';
 import { convertGrader, readNumber } from './graders.ts';
-import { type CheckInput, type ImportOptions, PARTIAL, readText, type Source } from './source.ts';
+import { convertMockSearch, describePlayed, type Mocks, readMocks } from './mocks.ts';
+import { type CheckInput, type ImportOptions, NEEDS_MCP, PARTIAL, readText, type Source } from './source.ts';
 
 const READ = [
   'schema_version',
@@ -54,7 +55,14 @@ export function readPluginCase(source: Source, options: ImportOptions): void {
   const [prompt, script] = [page?.body || string(all.prompt), string(all.scaffold_script)];
   // The suite's mocks are in its root, however deep the case lies.
   const depth = /\/evals?\/(?!.*\/evals?\/)(.+)$/.exec(folder)?.[1]?.split('/').length ?? 1;
-  const obstacle = findObstacle(all, prompt, has, depth, options);
+  const mocks = readMocks(
+    source,
+    Array.from({ length: depth + 1 }, (_, at) => join(folder, '../'.repeat(depth - at))),
+  );
+  const obstacle: ReturnType<typeof findObstacle> =
+    mocks.played.length > 0
+      ? [describePlayed(mocks), 'Give it fixed answers, and import again.']
+      : findObstacle(all, prompt, has, options);
   if (obstacle) {
     source.refuse(...obstacle);
     return;
@@ -62,7 +70,7 @@ export function readPluginCase(source: Source, options: ImportOptions): void {
   source.noteOtherKeys(all, [...READ, ...Object.keys(DROPPED)]);
   for (const [key, reason] of Object.entries(DROPPED))
     if (key in all) source.notes.add(`"${key}" is dropped: ${reason}.`);
-  const { checks, isPartial } = convertGraders(source, [
+  const { checks, isPartial } = convertGraders(source, mocks, [
     ...list(all.graders).map((grader) => fields(grader)),
     ...readGraders(source),
   ]);
@@ -82,15 +90,27 @@ export function readPluginCase(source: Source, options: ImportOptions): void {
     ]),
   ]);
   if (all.add_dirs) source.notes.add('"add_dirs" are copied into the sandbox under the same names.');
+  const named = JSON.stringify([prompt, all.allowed_tools, checks]).match(/mcp__[\w-]+/g) ?? [];
+  const isUnserved = named.some((name) => ![...mocks.tools.keys()].some((tool) => tool.startsWith(name)));
+  if (isUnserved)
+    source.notes.add(`It names an MCP tool that has no mock, so it is tagged "${NEEDS_MCP}". Add one to task.mcp.`);
   const seconds = readNumber(all.timeout_seconds);
   source.drafts.push({
     name: toSlug(string(all.name) ?? basename(folder), 80) || 'case',
     description: (string(all.description) ?? string(all.expected_outcome))?.trim() || undefined,
-    tags: [...strings([all.tags].flat()), ...(isPartial ? [PARTIAL] : [])],
-    task: { ...(script && { setup: [...SCAFFOLD, joinPath(script)] }), prompt },
+    tags: [
+      ...strings([all.tags].flat()),
+      ...(isPartial || mocks.isPartial ? [PARTIAL] : []),
+      ...(isUnserved ? [NEEDS_MCP] : []),
+    ],
+    task: {
+      ...(script && { setup: [...SCAFFOLD, joinPath(script)] }),
+      prompt,
+      ...(mocks.tools.size > 0 && { mcp: mocks.mcp }),
+    },
     budget: seconds ? { timeoutMs: Math.round(Math.min(seconds, 3600) * 1000) } : undefined,
     files,
-    checks,
+    checks: [...checks, ...mocks.checks],
   });
 }
 
@@ -98,17 +118,11 @@ function findObstacle(
   all: Fields,
   prompt: string | undefined,
   has: (path: string) => boolean,
-  depth: number,
   { scaffold }: ImportOptions,
 ): [message: string, next: string] | undefined {
   if (!prompt) return ['It has no prompt.', 'Write one in prompt.md.'];
   if (all.history_file)
     return ['It continues a stored conversation, which a trial cannot.', 'Write a scenario with task.followUps.'];
-  if (listPrefixes('../'.repeat(depth)).some((above) => has(`${above}/mocks`)) || has('mocks'))
-    return [
-      'It needs mocked MCP tools, which a trial does not have.',
-      'Write a scenario whose harness has a stand-in MCP server.',
-    ];
   const missing = strings([all.scaffold_script, all.add_dirs].flat()).find((path) => !has(joinPath(path)));
   if (missing) return [`It needs ${missing}, which is not in its folder.`, 'Put a copy there.'];
   if (all.scaffold_script && !scaffold)
@@ -119,14 +133,20 @@ function findObstacle(
   return undefined;
 }
 
-function convertGraders(source: Source, graders: Fields[]): { checks: CheckInput[]; isPartial: boolean } {
+function convertGraders(source: Source, mocks: Mocks, graders: Fields[]): { checks: CheckInput[]; isPartial: boolean } {
   // Whether the skill fired says nothing of an arm that lacks it.
   const isShown = ({ type, tool, arm }: Fields): boolean =>
     arm === 'with-only' || (arm !== 'both' && type === 'tool_used' && tool === 'Skill');
   let isPartial = false;
   const checks = graders.flatMap((grader) => {
     const isScored = !isShown(grader) || graders.every(isShown);
-    const converted = convertGrader(grader);
+    const converted =
+      grader.type === 'regex' &&
+      grader.target === 'mock_calls' &&
+      ['contains', 'not_contains', undefined].includes(grader.match as string) &&
+      ignoreFailure(() => new RegExp(String(grader.pattern), string(grader.flags)))
+        ? convertMockSearch(mocks, String(grader.pattern), string(grader.flags), grader.match === 'not_contains')
+        : convertGrader(grader);
     const fault =
       typeof converted === 'string'
         ? converted

@@ -127,7 +127,7 @@ function readCase(
   const isServed = needsServer(JSON.stringify({ ...own, files: undefined }));
   if (isServed)
     source.notes.add(
-      `Cases that seem to need an MCP server are tagged "${NEEDS_MCP}". Without it, their trials may fail.`,
+      `Cases that seem to need an MCP server are tagged "${NEEDS_MCP}". Mock it in task.mcp, or their trials may fail.`,
     );
   const tags = [
     ...itemsOf(findNode(item, ['tags'])).flatMap(({ value }) => toSlug(String(value)) || []),

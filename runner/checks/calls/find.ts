@@ -1,9 +1,10 @@
+import { compilePattern } from '../../common/pattern.ts';
 import type { ShellCommand } from '../../common/shell/commands.ts';
 import { listShellCommands } from '../../common/shell/commands.ts';
 import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
 import { plainPaths, readTarget, readText } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
-import type { Range } from '../match.ts';
+import { type Range, testQuickly } from '../match.ts';
 import { findRanges } from '../search.ts';
 import type { CallFilter } from './check.ts';
 import { allowsTarget, namesTool, readRule } from './rules.ts';
@@ -41,21 +42,26 @@ export async function findCalls(
   const find = (pattern: string, text: string): Promise<Range[]> =>
     findRanges({ pattern, regex: true, flags: filter.flags }, text);
   const found: Hits = { hits: [], mayLack: false };
-  for (const [event, call] of events.entries()) {
-    if (call.type !== 'tool') continue;
-    const own = rules.filter((rule) => namesTool(rule, call));
-    if (own.length === 0) continue;
-    const { whole, pieces } = splitTarget(call, scrub);
+  const calls = events.flatMap((call, event) => {
+    const own = call.type === 'tool' ? rules.filter((rule) => namesTool(rule, call)) : [];
+    return call.type === 'tool' && own.length > 0 ? { event, call, own, ...splitTarget(call, scrub) } : [];
+  });
+  const texts = calls.flatMap(({ whole, pieces }) => [whole, ...pieces.flatMap(({ forms }) => forms)]);
+  const known = filter.matches
+    ? testQuickly(compilePattern(filter.matches, `g${filter.flags ?? ''}`), texts)
+    : new Map();
+  for (const { event, call, own, whole, pieces } of calls) {
     let parts = [...pieces.keys()].filter((part) =>
       own.some((rule) => pieces[part]?.forms.some((form) => allowsTarget(rule, form))),
     );
     if (filter.matches) {
       const matching = new Set<number>();
       for (const [part, { forms }] of pieces.entries()) {
-        for (const form of forms) if ((await find(filter.matches, form)).length > 0) matching.add(part);
+        for (const form of forms)
+          if (known.get(form) ?? (await find(filter.matches, form)).length > 0) matching.add(part);
       }
       // A pattern may also span commands, or ask about a variable or a redirection.
-      const spans = matching.size > 0 ? [] : await find(filter.matches, whole);
+      const spans = matching.size > 0 || known.get(whole) === false ? [] : await find(filter.matches, whole);
       for (const [, end] of spans)
         matching.add(pieces.findIndex((piece) => piece.end >= end || piece === pieces.at(-1)));
       parts = parts.filter((part) => matching.has(part));
@@ -86,8 +92,23 @@ export function tookEffect({ call, runs }: Hit): boolean {
   return runs !== 'never' && (call.status === 'ok' || (call.status === 'error' && call.tool === 'shell'));
 }
 
+interface Target {
+  whole: string;
+  pieces: Piece[];
+}
+
+/** Each of a trial's checks asks about the same calls, and parsing a script is slow. */
+const targets = new WeakMap<ToolEvent, { scrub: unknown; target: Target }>();
+
 /** A call's target, and each command or file in it. */
-export function splitTarget(call: ToolEvent, scrub: CheckContext['scrub']): { whole: string; pieces: Piece[] } {
+export function splitTarget(call: ToolEvent, scrub: CheckContext['scrub']): Target {
+  const known = targets.get(call);
+  const target = known?.scrub === scrub ? known.target : parseTarget(call, scrub);
+  targets.set(call, { scrub, target });
+  return target;
+}
+
+function parseTarget(call: ToolEvent, scrub: CheckContext['scrub']): Target {
   const { target = '' } = call;
   // A long target is cut short, and the input has the rest.
   const given = readTarget(call.tool, call.input);

@@ -1,9 +1,11 @@
+import { compilePattern } from '../../common/pattern.ts';
 import { clip, compareText } from '../../common/text.ts';
 import type { Evidence } from '../../schema/check-result.ts';
 import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
 import { nameTool } from '../../schema/transcript.ts';
 import type { CheckContext, Finding } from '../context.ts';
 import { LISTED, passIf } from '../context.ts';
+import { testQuickly } from '../match.ts';
 import { findRanges } from '../search.ts';
 import { explainMissing, gradeUnchecked } from '../unchecked.ts';
 import { findChanges } from './changes.ts';
@@ -52,7 +54,14 @@ export async function gradeCalls(check: ToolCheck, context: CheckContext): Promi
     return { verdict: 'not-applicable', evidence: { ...subject, cause: `there was no ${describeCalls(anchor)}` } };
   }
   const calls = transcript.events.filter((event) => event.type === 'tool');
-  const evidence = { ...subject, ...gatherEvidence(check, count, found.hits, calls, context) };
+  const side = (['before', 'after'] as const).find((one) => check[one]?.which === 'each');
+  const missed = counts.filter(({ isTooFew, isTooMany }) => isTooFew || isTooMany);
+  const occasions = side && { count: counts.length, missed: missed.map(({ span }) => span[side]?.event ?? 0) };
+  const evidence = {
+    ...subject,
+    ...gatherEvidence(check, count, found.hits, calls, context),
+    ...(occasions && { occasions }),
+  };
   return { verdict: passIf(!count.isTooFew && !count.isTooMany), evidence };
 }
 
@@ -64,9 +73,18 @@ async function findAnchors(
 ): Promise<Hits> {
   const { hits, mayLack } = await findCalls(filter, transcript, context.scrub);
   const changes = [filter.tool].flat().includes(CHANGE) ? findChanges(transcript, context, wanted) : [];
+  const paths = changes.map(({ target = '' }) => target);
+  const known = testQuickly(
+    compilePattern(filter.matches ?? '', `g${filter.flags ?? ''}`),
+    filter.matches ? paths : [],
+  );
   for (const hit of changes) {
     const search = { pattern: filter.matches ?? '', regex: true, flags: filter.flags };
-    if (!filter.matches || hit.target === '*' || (await findRanges(search, hit.target ?? '')).length > 0)
+    if (
+      !filter.matches ||
+      hit.target === '*' ||
+      (known.get(hit.target ?? '') ?? (await findRanges(search, hit.target ?? '')).length > 0)
+    )
       hits.push(hit);
   }
   return { hits: hits.filter(tookEffect).sort(compareHits), mayLack };

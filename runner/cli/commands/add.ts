@@ -1,7 +1,6 @@
 import { type Commit, findObstacle, readHistory } from '../../authoring/add/commits.ts';
 import { addFromPrompt } from '../../authoring/add/from-prompt.ts';
 import { mineCommits } from '../../authoring/add/mine.ts';
-import type { Commands } from '../../authoring/add/toolchain.ts';
 import { toSlug, writeFiles } from '../../authoring/layout.ts';
 import { error, InputError } from '../../common/diagnostic.ts';
 import { clip } from '../../common/text.ts';
@@ -10,6 +9,7 @@ import { loadProject } from '../../project/load.ts';
 import type { Project } from '../../project/types.ts';
 import { scenarioNameSchema } from '../../schema/scenario.ts';
 import { sweepProject } from '../../store/sweep.ts';
+import type { SessionFlags } from '../add-session.ts';
 import { whileChanging } from '../locks.ts';
 import { withSignals } from '../signals.ts';
 import { inform, print, printDiagnostics, printJson, styled } from '../terminal.ts';
@@ -17,13 +17,13 @@ import { inform, print, printDiagnostics, printJson, styled } from '../terminal.
 /** How often it says what it is doing. */
 const STATUS_MS = 10_000;
 
-interface Flags extends Commands {
+interface Flags extends SessionFlags {
+  fromSession?: string;
   isolate?: boolean;
   signal?: AbortSignal;
   prompt?: string;
   fromCommit?: string;
   last?: number;
-  json?: boolean;
 }
 
 export function run(name: string | undefined, flags: Flags): Promise<number> {
@@ -31,7 +31,9 @@ export function run(name: string | undefined, flags: Flags): Promise<number> {
     checkFlags(name, flags);
     const project = await loadProject();
     sweepProject(project);
-    const { prompt } = flags;
+    const { prompt, fromSession } = flags;
+    if (fromSession !== undefined)
+      return (await import('../add-session.ts')).addSession(project, fromSession, name, flags);
     if (prompt === undefined) return mine(project, name, { ...flags, signal });
     const add = () => addFromPrompt(project, name ?? '', prompt, flags);
     const { file, warnings } = await whileChanging(project.root, add, signal);
@@ -98,13 +100,19 @@ async function mine(project: Project, name: string | undefined, flags: Flags): P
   return length > 0 ? 0 : 1;
 }
 
-function checkFlags(name: string | undefined, { prompt, fromCommit, last }: Flags): void {
+function checkFlags(
+  name: string | undefined,
+  { prompt, fromCommit, last, fromSession, turn, rule, from }: Flags,
+): void {
   const refuse = (message: string, next: string): never => {
     throw new InputError(error('invalid-options', message, { next }));
   };
-  const usage = 'Use one of: add <name> --prompt <text>, add --from-commit <ref>, add --last <n>';
-  if ((prompt === undefined) === (fromCommit === undefined && last === undefined))
-    refuse('Give either a prompt or a commit, not both.', usage);
+  const usage =
+    'Use one of: add <name> --prompt <text>, add --from-commit <ref>, add --last <n>, add --from-session <id>';
+  if ([prompt, fromCommit ?? last, fromSession].filter((source) => source !== undefined).length !== 1)
+    refuse('Give one of a prompt, a commit and a session.', usage);
+  if (fromSession === undefined && (turn ?? rule ?? from) !== undefined)
+    refuse('--turn, --rule and --from have no effect without --from-session.', usage);
   if (prompt !== undefined && name === undefined) refuse('The scenario needs a name.', usage);
   if (last !== undefined && name !== undefined)
     refuse('With --last, each scenario is named after its commit.', 'Leave out the name.');

@@ -5,12 +5,13 @@ import { writeFiles } from '../../authoring/layout.ts';
 import { type InitPlan, planInit } from '../../authoring/plan.ts';
 import { surveyProject } from '../../authoring/survey.ts';
 import { error, InputError, throwIfErrors } from '../../common/diagnostic.ts';
-import { formatList } from '../../common/units.ts';
+import { formatList, plural } from '../../common/units.ts';
 import { findRealPath, inspect } from '../../disk/disk.ts';
 import { listInstalledHosts } from '../../hosts/find-installed.ts';
 import { checkHostName } from '../../project/host.ts';
 import { inspectProject } from '../../project/load.ts';
 import type { Project } from '../../project/types.ts';
+import { findSessions } from '../../sessions/find.ts';
 import { sweepProject } from '../../store/sweep.ts';
 import { whileChanging } from '../locks.ts';
 import { formatTable, type Line, print, printDiagnostics, shortenPath, styled } from '../terminal.ts';
@@ -35,7 +36,13 @@ async function addExample(root: string, flags: { host?: string }): Promise<numbe
   const installed = await listInstalledHosts();
   const survey = surveyProject(project, installed, flags.host);
   const plan = await planInit(project, survey);
+  const past = (await findSessions(project.root)).sessions.length;
   const advice = await adviseStart(project);
+  if (past > 0)
+    advice.unshift(
+      ['trialbook draft rules', 'writes rules for your instructions, in one paid session'],
+      ['trialbook sessions', 'checks the rules on your past sessions, at no cost'],
+    );
   writeFiles(project.root, plan.files);
 
   printDiagnostics([...diagnostics, ...survey.warnings, ...plan.warnings]);
@@ -46,6 +53,7 @@ async function addExample(root: string, flags: { host?: string }): Promise<numbe
     survey.harness.length > 0
       ? `found ${formatList(survey.harness)}`
       : "found no instructions, agents or skills for it, so trials use only the host's defaults",
+    ...(past > 0 ? [`found ${plural(past, 'past session')} in this project`] : []),
     ...plan.kept.map((file) => `kept ${file}`),
     ...[...plan.files.keys()].map((file) => `created ${file}`),
     '',

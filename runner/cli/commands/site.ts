@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { error, InputError, messageOf } from '../../common/diagnostic.ts';
 import { formatDuration, formatList, plural } from '../../common/units.ts';
@@ -19,15 +20,26 @@ interface Flags {
   base?: string;
   serve?: boolean;
   port?: number;
+  sessions?: boolean;
 }
 
 export async function run(path: string | undefined, flags: Flags): Promise<number> {
   if (flags.port !== undefined && !flags.serve) {
     throw new InputError(error('invalid-flags', '--port has no effect without --serve', { next: 'Add --serve.' }));
   }
+  if (flags.sessions && flags.out !== undefined) {
+    const next = 'Leave out --out, and add --serve to look at them.';
+    throw new InputError(
+      error('invalid-flags', 'Past sessions are private, so --sessions writes only its own preview', { next }),
+    );
+  }
   const project = await loadProject(path);
   const settings = readSettings(project, flags.base);
-  const out = flags.out === undefined ? join(project.root, '.trialbook', 'site') : resolve(flags.out);
+  if (flags.sessions) settings.sessions = await (await import('../past-sessions.ts')).observeSessions(project);
+  const out =
+    flags.out === undefined
+      ? join(project.root, '.trialbook', flags.sessions ? 'preview' : 'site')
+      : resolve(flags.out);
 
   const started = performance.now();
   inform(styled('dim', 'Building the site.'));
@@ -37,6 +49,7 @@ export async function run(path: string | undefined, flags: Flags): Promise<numbe
   const build = (): Promise<SiteSummary> => whileReading(inputs, () => buildSite(settings, out, onWait));
   const stamp = flags.serve ? stampContent(project.content) : '';
   const { runs, trials, packs, warnings } = await build();
+  if (flags.sessions) writeFileSync(join(out, '.gitignore'), '*\n');
   printDiagnostics(warnings);
   const time = formatDuration(performance.now() - started);
   const counts = [plural(runs, 'run'), plural(trials, 'trial'), ...(packs > 0 ? [plural(packs, 'pack')] : [])];

@@ -35,5 +35,6 @@ export const claudeCode: HostDefinition = {
       ['CLAUDE.local.md', 'personal instructions'],
     ],
   },
+  loadPast: async () => (await import('./past.ts')).PAST,
   open: async (request, installation) => (await import('./open.ts')).openClaudeCode(request, installation),
 };

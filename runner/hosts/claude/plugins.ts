@@ -12,6 +12,7 @@ import type { SessionRequest } from '../host.ts';
 import type { Failure } from '../session/faults.ts';
 import { fail } from '../session/faults.ts';
 import type { ReadRequest } from '../session/reading.ts';
+import { listMocks } from '../session/servers.ts';
 
 /** One of the harness's plugins. `folder` is from the root of the sandbox. */
 interface Plugin {
@@ -29,9 +30,12 @@ export function listPlugins(harness: Harness): Plugin[] {
 
 /**
  * The plugins' MCP servers, under the names that give their tools the usual ones. `--strict-mcp-config` keeps out the
- * user's and the fixture's servers, but these too, so they are passed on as any other.
+ * user's and the fixture's servers, but these too, so they are passed on as any other. The task's mocks
+ * come with them, and take the place of a server of the same name.
  */
-export function listPluginServers({ harness, sandbox, state }: SessionRequest): Fields {
+export function listPluginServers(request: SessionRequest): Fields {
+  const { harness, sandbox, state } = request;
+  const mocks = listMocks(request);
   const servers = listPlugins(harness).flatMap(({ name, folder, manifest }) => {
     const places = {
       CLAUDE_PLUGIN_ROOT: join(sandbox, folder),
@@ -45,6 +49,7 @@ export function listPluginServers({ harness, sandbox, state }: SessionRequest): 
     return ['.mcp.json', ...[manifest.mcpServers ?? []].flat()]
       .map((entry) => (typeof entry === 'string' ? parseFields(findFile(harness, join(folder, entry))) : fields(entry)))
       .flatMap((declared) => Object.entries(fields(declared.mcpServers ?? declared)))
+      .filter(([key]) => !Object.hasOwn(mocks, key))
       .map(([key, server]) => {
         const filled = fields(JSON.parse(JSON.stringify(server), fill));
         return [
@@ -53,7 +58,7 @@ export function listPluginServers({ harness, sandbox, state }: SessionRequest): 
         ];
       });
   });
-  return Object.fromEntries(servers);
+  return { ...Object.fromEntries(servers), ...mocks };
 }
 
 /** Claude Code goes on without a plugin that it cannot load. So does a trial, if it has others and tests no skill of that one. */

@@ -8,6 +8,7 @@ import { parseFields, readFields } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
 import { describeApproval } from './approve.ts';
 import { listPluginServers, listPlugins } from './plugins.ts';
+import { describeQuestionHook, QUESTION_TOOL } from './questions.ts';
 import { isProviderVariable } from './user.ts';
 
 const SETTINGS = '.claude/settings.json';
@@ -15,7 +16,7 @@ const LOCAL_SETTINGS = '.claude/settings.local.json';
 
 /** The web, and whatever would wait for a person or reach beyond the trial. */
 const DENIED = [
-  ...['WebFetch', 'WebSearch', 'AskUserQuestion', 'EnterWorktree', 'ListAgents', 'PushNotification'],
+  ...['WebFetch', 'WebSearch', QUESTION_TOOL, 'EnterWorktree', 'ListAgents', 'PushNotification'],
   ...['RemoteTrigger', 'CronCreate', 'ScheduleWakeup'],
 ];
 
@@ -46,7 +47,8 @@ export function listToolFlags(request: SessionRequest): string[] {
     // Root may not bypass permissions, and this mode keeps the file tools inside the sandbox.
     ...['--permission-mode', 'acceptEdits'],
     `--allowedTools=${['Bash', 'Skill', ...servers].join(',')}`,
-    `--disallowedTools=${DENIED.join(',')}`,
+    `--disallowedTools=${DENIED.filter((tool) => tool !== QUESTION_TOOL || !request.standIns?.ask).join(',')}`,
+    ...(request.maxCostUsd ? [`--max-budget-usd=${request.maxCostUsd}`] : []),
     ...(own.length > 0 ? [`--mcp-config=${join(request.sandbox, '.mcp.json')}`] : []),
     ...(ofPlugins.length > 0 ? [`--mcp-config=${locatePluginServers(request)}`] : []),
     ...listPlugins(request.harness).map(({ folder }) => `--plugin-dir=${join(request.sandbox, folder)}`),
@@ -71,7 +73,11 @@ export function overrideSettings(request: SessionRequest, env: Environment): Fie
       ['CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md', '.claude/**'].map((name) => join(escapePath(parent), name)),
     ),
     env: Object.fromEntries(pinned.map((name) => [name, env[name] ?? ''])),
-    hooks: { ...describeApproval(sandbox), ...(request.stopAtSkill && STOP_AT_SKILL) },
+    hooks: {
+      ...describeApproval(sandbox),
+      ...describeQuestionHook(request.standIns),
+      ...(request.stopAtSkill && STOP_AT_SKILL),
+    },
     ...(files.some(({ own }) => own.apiKeyHelper !== undefined) && { apiKeyHelper: '' }),
     ...(files.some(({ own, isHarness }) => own.hooks !== undefined && !isHarness) && { disableAllHooks: true }),
   };

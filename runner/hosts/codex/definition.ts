@@ -33,5 +33,6 @@ export const codex: HostDefinition = {
     cost: 'Use --max-sessions and budget.maxTokens.',
     tools: { read: BY_SHELL, glob: BY_SHELL, grep: BY_SHELL, skill: 'Use a "skill-used" check.' },
   },
+  loadPast: async () => (await import('./past.ts')).PAST,
   open: async (request, installation) => (await import('./open.ts')).openCodex(request, installation),
 };

@@ -8,6 +8,7 @@ import { ignoreFailure } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import type { Home, Login } from '../logged/adapter.ts';
 import { harnessHas, openLoggedHost } from '../logged/adapter.ts';
+import { listMocks } from '../session/servers.ts';
 import { Tail } from '../session/tail.ts';
 import { runTurn } from '../session/turn.ts';
 import { DIAGNOSTICS } from './diagnostics.ts';
@@ -110,7 +111,13 @@ function listFlags(request: SessionRequest): string[] {
   const fixtures = !harnessHas(request, CONFIG)
     ? ignoreFailure(() => readConfig(join(request.sandbox, CONFIG)))
     : undefined;
-  const servers = Object.keys(fields(fixtures, 'mcp_servers')).map((name) => `mcp_servers.${name}.enabled=false`);
+  const mocks = Object.entries(listMocks(request, { enabled: true, required: true }));
+  const servers = [
+    ...Object.keys(fields(fixtures, 'mcp_servers')).map((name) => `mcp_servers.${name}.enabled=false`),
+    ...mocks.flatMap(([name, mock]) =>
+      Object.entries(fields(mock)).map(([key, value]) => `mcp_servers.${name}.${key}=${JSON.stringify(value)}`),
+    ),
+  ];
   return [
     // Its own sandbox keeps .git read-only, and cannot start inside ours.
     '--sandbox=danger-full-access',

@@ -52,6 +52,11 @@ export const RESPONSES: Protocol = {
       input: { input: `*** Begin Patch\n*** Add File: ${input.path}\n${lines}\n*** End Patch` },
     };
   },
+  spellServed: (_asked, [server, tool], input) => ({
+    namespace: `mcp__${server.replaceAll('-', '_')}`,
+    name: tool.replaceAll('-', '_'),
+    input,
+  }),
   write({ text, calls = [], usage, stop }, _asked, serial) {
     const id = `resp_${serial}`;
     const items = [
@@ -83,9 +88,10 @@ export const FAILED =
   /^(Process exited with code|Exit code:) [1-9]|^Script failed|^(exec_command|write_stdin) failed|^apply_patch verification failed|^unsupported (custom tool )?call/m;
 
 /** A tool that takes free text, such as `apply_patch`, is called with it as `input`. */
-function spellItem({ name, input }: ToolCall, id: string): Fields {
-  if (typeof input.input === 'string') return { type: 'custom_tool_call', call_id: id, name, input: input.input };
-  return { type: 'function_call', call_id: id, name, arguments: JSON.stringify(input) };
+function spellItem({ name, namespace, input }: ToolCall, id: string): Fields {
+  if (!namespace && typeof input.input === 'string')
+    return { type: 'custom_tool_call', call_id: id, name, input: input.input };
+  return { type: 'function_call', call_id: id, name, namespace, arguments: JSON.stringify(input) };
 }
 
 /** The skills that a prompt lists, each with its file. A path starts with the short name of its folder. */

@@ -67,6 +67,7 @@ export class CodexReader implements Reader {
     const origin = reading.place(payload.started_at_ms ?? timestamp, thread.subagent);
     const item = fields(payload, 'item');
     if (payload.type === 'message' && !thread.subagent) this.#readGiven(payload);
+    if (type === 'compacted') reading.recorder.markCompacted(origin);
     if (type === 'token_usage_record') {
       const usage = fields(payload, 'usage');
       reading.spend({
@@ -96,7 +97,7 @@ export class CodexReader implements Reader {
   conclude(process: ProcessResult): SessionEnd {
     const result = { ...process, stderr: dropDiagnostics(process.stderr) };
     const { usage } = this.#reading;
-    this.#calls.finish();
+    this.finishCalls();
     this.#reading.notePlainCommand('Codex has no slash commands here. To load a skill, write $name.');
     if (!this.#ending) return failUnfinished('Codex', result, usage !== undefined);
     if (this.#ending.status !== 'completed') return this.#failure ?? this.#ending;
@@ -106,6 +107,11 @@ export class CodexReader implements Reader {
         'Codex finished with no reply of the model in its log. A hook may have blocked the prompt.',
       );
     return this.#subagentFailure ?? (result.exitCode === 0 ? this.#ending : failUnfinished('Codex', result, true));
+  }
+
+  /** Records the calls that never ended. */
+  finishCalls(): void {
+    this.#calls.finish();
   }
 
   #readGiven({ role, content }: Fields): void {

@@ -33,5 +33,6 @@ export const copilot: HostDefinition = {
     COPILOT_PKG_CACHE_HOME: process.env.COPILOT_PKG_CACHE_HOME || join(scratch, 'unpacked'),
     COPILOT_AUTO_UPDATE: 'false',
   }),
+  loadPast: async () => (await import('./past.ts')).PAST,
   open: async (request, installation) => (await import('./open.ts')).openCopilot(request, installation),
 };

@@ -9,6 +9,7 @@ import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import type { Home, Login } from '../logged/adapter.ts';
 import { harnessHas, openLoggedHost } from '../logged/adapter.ts';
 import { SCRIPTED_KEY } from '../scripted/name.ts';
+import { listMocks } from '../session/servers.ts';
 import { Tail } from '../session/tail.ts';
 import { runTurn } from '../session/turn.ts';
 import { findCopilotLogin } from './login.ts';
@@ -81,6 +82,7 @@ function startSession({ settings, model, effort }: Login, home: Home, request: S
 function listToolFlags(request: SessionRequest): string[] {
   // An empty list would leave every tool on.
   if (request.system) return ['--no-custom-instructions', '--available-tools=none'];
+  const mocks = listMocks(request, { type: 'local', tools: ['*'] });
   const fixtures =
     harnessHas(request, ...HOOKS) && !harnessHas(request, SERVERS)
       ? fields(readFields(join(request.sandbox, SERVERS)), 'mcpServers')
@@ -89,7 +91,10 @@ function listToolFlags(request: SessionRequest): string[] {
     // Without these, a command that names a path or an address outside the sandbox is denied.
     ...['--allow-all-tools', '--allow-all-paths', '--allow-all-urls'],
     '--excluded-tools=web_fetch,web_search',
-    ...Object.keys(fixtures).map((name) => `--disable-mcp-server=${name}`),
+    ...(Object.keys(mocks).length > 0 ? [`--additional-mcp-config=${JSON.stringify({ mcpServers: mocks })}`] : []),
+    ...Object.keys(fixtures)
+      .filter((name) => !Object.hasOwn(mocks, name))
+      .map((name) => `--disable-mcp-server=${name}`),
   ];
 }
 

@@ -94,6 +94,9 @@ export class CopilotReader implements Reader {
         // Its own words may take the place of the provider's.
         if (!subagent) this.#failure ??= data.statusCode && this.#rejection ? this.#rejection : readFailure(data);
         break;
+      case 'session.compaction_complete':
+        recorder.markCompacted(origin);
+        break;
       case 'session.skills_loaded':
         this.#skills = list(data.skills).map((skill) => fields(skill).name);
         break;

@@ -38,5 +38,6 @@ export const gemini: HostDefinition = {
   },
   // It would otherwise start itself a second time.
   prepareEnvironment: () => ({ GEMINI_CLI_NO_RELAUNCH: 'true' }),
+  loadPast: async () => (await import('./past.ts')).PAST,
   open: async (request, installation) => (await import('./open.ts')).openGemini(request, installation),
 };

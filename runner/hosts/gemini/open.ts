@@ -10,6 +10,7 @@ import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import type { Home, Login } from '../logged/adapter.ts';
 import { harnessHas, openLoggedHost } from '../logged/adapter.ts';
 import { SCRIPTED_KEY } from '../scripted/name.ts';
+import { listMocks } from '../session/servers.ts';
 import { Tail } from '../session/tail.ts';
 import { type HostLog, runTurn } from '../session/turn.ts';
 import { HOST_RETRIES } from '../session/watch.ts';
@@ -59,7 +60,10 @@ function startSession({ settings, model }: Login, home: Home, request: SessionRe
   const { system, harness } = request;
   const outfile = home.write('.gemini/telemetry.log', '');
   const telemetry = { enabled: true, target: 'local', logPrompts: false, outfile };
-  home.write(SETTINGS, JSON.stringify({ ...settings, ...SWITCHES, telemetry }));
+  home.write(
+    SETTINGS,
+    JSON.stringify({ ...settings, ...SWITCHES, telemetry, mcpServers: listMocks(request, { trust: true }) }),
+  );
   // A project's agents load only once a person has approved them, and the user's own need no approval.
   for (const { path, content } of harness.files) if (path.startsWith('.gemini/agents/')) home.write(path, content);
   const policy = home.write(

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { string } from '../../common/json.ts';
-import { readDatabase } from './sqlite.ts';
+import { readDatabase } from './stored/sqlite.ts';
 import { findUserDatabase, findUserFolder } from './user.ts';
 
 const QUERY = "SELECT value ->> 'body' AS body FROM kv WHERE key = 'models-dev:v2:catalog'";

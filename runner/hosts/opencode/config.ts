@@ -57,7 +57,11 @@ export function configureSession(setup: LaunchSettings, request: SessionRequest,
 
   const folder = prepareConfigFolder(request, setup.major);
   if (setup.major === 1 && folder?.skills.length && !runsCode(request)) seedFolder(folder.path);
-  const hasServers = configs.some(({ isHarness, config }) => isHarness && config.mcp);
+  const mocks = Object.entries(request.standIns?.servers ?? {}).map(([name, command]) => [
+    name,
+    { type: 'local', command, enabled: true },
+  ]);
+  const hasServers = mocks.length > 0 || configs.some(({ isHarness, config }) => isHarness && config.mcp);
   const skills = [
     ...['.claude/skills', '.agents/skills', ...(folder?.skills ?? [])].filter((path) =>
       existsSync(join(sandbox, path)),
@@ -96,7 +100,10 @@ export function configureSession(setup: LaunchSettings, request: SessionRequest,
       : restrictEach(agents),
     ...(modes.length > 0 && { mode: restrictEach(modes) }),
     ...(setup.major === 2 && hasServers && { plugin: [writeWaitPlugin(request.state)] }),
-    mcp: Object.fromEntries(unlisted.map(([name]) => [name, { type: 'local', command: ['true'], enabled: false }])),
+    mcp: Object.fromEntries([
+      ...unlisted.map(([name]) => [name, { type: 'local', command: ['true'], enabled: false }]),
+      ...mocks,
+    ]),
   };
   const root = configs.find(({ path }) => CONFIG_FILES.includes(path));
   return {

@@ -55,5 +55,6 @@ export const openCode: HostDefinition = {
     const next = 'Link it as AGENTS.md: ln -s CLAUDE.md AGENTS.md';
     return [warning('instructions-not-read', 'OpenCode 2 does not read CLAUDE.md.', { next })];
   },
+  loadPast: async () => (await import('./stored/past.ts')).PAST,
   open: async (request, installation) => (await import('./open.ts')).openOpenCode(request, installation),
 };

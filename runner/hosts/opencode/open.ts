@@ -21,7 +21,7 @@ import { findLogin, NO_LOGIN } from './login.ts';
 import { checkModel, findProvider, nameKeyVariable } from './model.ts';
 import { openOpenCodeSession } from './session.ts';
 import type { SkillLists } from './skills.ts';
-import { writeDatabase } from './sqlite.ts';
+import { writeDatabase } from './stored/sqlite.ts';
 import { merge, readUserConfig, readVariant } from './user.ts';
 
 const CLOUDS: [RegExp, Cloud][] = [

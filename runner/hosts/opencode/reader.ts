@@ -7,9 +7,9 @@ import type { Reader, Reading } from '../session/reading.ts';
 import { findSlashCommand, noteUnexpanded } from '../session/slash.ts';
 import { Recorder } from '../session/transcript.ts';
 import { LONGEST_WAIT_MS } from '../session/watch.ts';
-import type { Progress } from './database.ts';
 import { readLogLine } from './log.ts';
 import { Parts } from './parts.ts';
+import type { Progress } from './stored/database.ts';
 
 const SKILL_ADVICE =
   'OpenCode reads a SKILL.md with a name and a description below .opencode/skills, .claude/skills or .agents/skills.';

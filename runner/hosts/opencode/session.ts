@@ -4,11 +4,11 @@ import type { Session, SessionRequest } from '../host.ts';
 import { type HostLog, runTurn } from '../session/turn.ts';
 import { NO_USAGE, subtractUsage } from '../session/usage.ts';
 import { configureSession, PLAIN_AGENT, runsCode } from './config.ts';
-import { readProgress, readRows, type Source } from './database.ts';
 import { type LaunchSettings, prepareLaunch } from './launch.ts';
 import { OpenCodeReader } from './reader.ts';
 import { guardSandbox } from './seed.ts';
 import { findSkills, type SkillLists } from './skills.ts';
+import { readProgress, readRows, type Source } from './stored/database.ts';
 
 export function openOpenCodeSession(
   setup: LaunchSettings,

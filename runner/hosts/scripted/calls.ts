@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import type { Fields } from '../../common/json.ts';
 import { formatCommand } from '../../common/units.ts';
+import { splitMcpName } from '../../schema/transcript.ts';
 import type { ModelRequest, ToolCall } from './server.ts';
 
 const TOOLS = new Map([
@@ -22,6 +23,8 @@ const PARAMETERS = new Map([
 /** Spells a call to a host-neutral tool the way that the request offers it. Undefined if it is not on offer. */
 export function spellCall(asked: ModelRequest, common: string, given: Fields): ToolCall | undefined {
   const { tools, protocol } = asked;
+  const served = splitMcpName(common);
+  if (served) return (protocol.spellServed ?? spellServed)(asked, served, given);
   const { tool, input } = protocol.respell?.(common, given, asked) ?? { tool: common, input: given };
   const names = TOOLS.get(tool) ?? [tool];
   const [name, parameters] = [...tools].find(([offered]) => names.includes(offered.toLowerCase())) ?? [];
@@ -31,6 +34,15 @@ export function spellCall(asked: ModelRequest, common: string, given: Fields): T
     return parameter ? [[parameter, value]] : [];
   });
   return { name, input: Object.fromEntries(spelt) };
+}
+
+/** Each host joins a server's name to its tool's in its own way, and OpenCode 2 calls them from code. */
+function spellServed({ tools }: ModelRequest, [server, tool]: [string, string], input: Fields): ToolCall | undefined {
+  const simplify = (name: string): string => name.replace(/^mcp_|[_-]/g, '');
+  const name = tools.keys().find((offered) => simplify(offered) === simplify(server + tool));
+  if (name) return { name, input };
+  const code = `return tools[${JSON.stringify(server)}][${JSON.stringify(tool)}](${JSON.stringify(input)})`;
+  return tools.has('execute') ? { name: 'execute', input: { code } } : undefined;
 }
 
 export function spellCommand(command: string): { tool: string; input: Fields } {

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { lstatSync, mkdtempSync, type Stats, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Fields } from '../../common/json.ts';
 import type { FileContent, FileStep, SampleStep } from '../../schema/files.ts';
 import type { Note } from '../../schema/trial.ts';
 import { createHome } from '../environment.ts';
@@ -32,7 +33,7 @@ export function* playSample(
     notes.push({ code: 'script-step-refused', message });
   };
 
-  function* use(tool: string, input: Record<string, string>, what: string, mayFail = false): Player<boolean> {
+  function* use(tool: string, input: Fields, what: string, mayFail = false): Player<boolean> {
     const call = spellCall(asked, tool, input);
     const result = call && (yield call);
     if (!call) refuse(what, `the agent has no ${tool} tool.`);
@@ -79,6 +80,10 @@ export function* playSample(
     }
     yield* change(waiting.splice(0));
     const { action, value } = step;
+    if (action === 'tool') {
+      yield* use(value, step.input ?? {}, `call ${value}`, true);
+      continue;
+    }
     const inputs = {
       shell: { command: value, description: 'Run a command' },
       skill: { skill: value },

@@ -24,6 +24,7 @@ export interface ToolCall {
   name: string;
   input: Fields;
   id?: string;
+  namespace?: string;
 }
 
 export interface Reply {
@@ -43,6 +44,8 @@ export interface Protocol {
   read(body: Fields, path: string): Omit<ModelRequest, 'headers' | 'body' | 'protocol'>;
   /** A call to a common tool that this host has under no name, or that would not work as it is. */
   respell?(tool: string, input: Fields, asked: ModelRequest): { tool: string; input: Fields } | undefined;
+  /** A call to a tool of an MCP server, where the request does not name it. */
+  spellServed?(asked: ModelRequest, names: [server: string, tool: string], input: Fields): ToolCall;
   /** The reply as one document, or as a stream of events. `serial` is a number that no other reply has. */
   write(reply: Reply, asked: ModelRequest, serial: number, path: string): Fields | ServerEvent[];
 }

@@ -3,16 +3,19 @@ import { countTokens } from '../../schema/trial.ts';
 import type { Allowance, Session, SessionRequest, SessionResult } from '../host.ts';
 import { joinReceived } from './given.ts';
 import { addUsage, NO_USAGE } from './usage.ts';
+import type { User } from './user.ts';
 
-/** Sends each prompt in turn within one set of limits, until one does not complete. The answer is the last turn's. */
+/** Sends the prompt, and then whatever the user says next, within one set of limits, until one does not complete. The answer is the last turn's. */
 export async function converse(
   session: Session,
   request: SessionRequest,
-  [first, ...followUps]: [string, ...string[]],
+  first: string,
+  user: User,
 ): Promise<SessionResult> {
   let whole = await session.send(first);
-  for (const [index, prompt] of followUps.entries()) {
-    if (whole.end.status !== 'completed' || whole.end.atSkill) break;
+  for (let turn = 1, last = whole; whole.end.status === 'completed' && !whole.end.atSkill; turn++) {
+    const prompt = await user(last.answer, last.transcript?.events ?? []);
+    if (prompt === undefined) break;
     const spent = countTokens(whole.usage ?? NO_USAGE, request.excludesCacheReads);
     const rest: Allowance = {
       timeoutMs: request.timeoutMs - whole.durationMs,
@@ -22,7 +25,8 @@ export async function converse(
     };
     if (rest.timeoutMs <= 0) return { ...whole, end: { status: 'timeout' } };
     if (rest.maxTurns === 0) return { ...whole, end: { status: 'budget-exceeded', limit: 'turns' } };
-    whole = joinTurn(whole, await session.send(prompt, rest), index + 1);
+    last = await session.send(prompt, rest);
+    whole = joinTurn(whole, last, turn);
   }
   const { end, transcript } = whole;
   if (end.status === 'completed' && end.atSkill) {

@@ -1,5 +1,7 @@
-import { fields } from '../../common/json.ts';
+import { type Fields, fields } from '../../common/json.ts';
 import type { Note } from '../../schema/trial.ts';
+import type { SessionRequest } from '../host.ts';
+
 /** Warns of each MCP server, among those that a host lists with a `name` and a `status`, that did not start. */
 export function noteServers(servers: unknown[]): Note[] {
   return servers
@@ -9,4 +11,10 @@ export function noteServers(servers: unknown[]): Note[] {
       code: 'mcp-server-not-loaded',
       message: `The MCP server "${name}" was not loaded (${status}).`,
     }));
+}
+
+/** The task's mocked servers, in the form that most hosts' settings have. */
+export function listMocks({ standIns }: SessionRequest, more: Fields = {}): Fields {
+  const servers = Object.entries(standIns?.servers ?? {});
+  return Object.fromEntries(servers.map(([name, [command, ...args]]) => [name, { command, args, ...more }]));
 }

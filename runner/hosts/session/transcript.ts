@@ -13,7 +13,7 @@ const TEXT_SHARE = 0.75;
 const EVENT_BYTES = 160;
 const NAME_CHARS = 200;
 
-const COMPACTED = 'The conversation was compacted.';
+export const COMPACTED = 'The conversation was compacted.';
 
 export interface RecorderRequest {
   prompt: string;

@@ -5,7 +5,7 @@ import { listDocuments } from '../../project/scenario.ts';
 import type { Project } from '../../project/types.ts';
 import { Workspace } from '../../sandbox/workspace.ts';
 import type { FileContent } from '../../schema/files.ts';
-import { type Findings, hasReport } from '../../schema/pack.ts';
+import { type Findings, hasReport } from '../../schema/packs/snapshot.ts';
 import { readPackInputs } from '../../trial/inputs.ts';
 import { PackFailure } from '../failure.ts';
 import { listPacked, readFolder } from '../fetch/folder.ts';

@@ -1,6 +1,6 @@
 import type { Workspace } from '../../sandbox/workspace.ts';
 import type { FileContent } from '../../schema/files.ts';
-import type { PackSource, Snapshot } from '../../schema/pack.ts';
+import type { PackSource, Snapshot } from '../../schema/packs/snapshot.ts';
 import type { PackLimits } from '../limits.ts';
 
 export interface FetchContext {

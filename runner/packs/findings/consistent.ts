@@ -4,7 +4,7 @@ import { decideVerdict } from '../../grading/grade.ts';
 import type { CheckResult } from '../../schema/check-result.ts';
 import { isScored } from '../../schema/check-result.ts';
 import { canonicalJson } from '../../schema/fingerprint.ts';
-import type { AuditFinding } from '../../schema/pack.ts';
+import type { AuditFinding } from '../../schema/packs/snapshot.ts';
 import { findBaseReport, isFinished, listTrials, type Report, type ScenarioReport } from '../../schema/report.ts';
 import type { StoredCheck } from '../../schema/stored-scenario.ts';
 import type { Trial } from '../../schema/trial.ts';

@@ -1,6 +1,6 @@
 import { clip } from '../../common/text.ts';
 import { plural } from '../../common/units.ts';
-import type { AuditFinding } from '../../schema/pack.ts';
+import type { AuditFinding } from '../../schema/packs/snapshot.ts';
 
 const MOST_DETAILS = 20;
 

@@ -1,6 +1,6 @@
 import { readReportDiff } from '../../atlante/report-diff.ts';
 import { formatList, plural } from '../../common/units.ts';
-import type { AuditFinding, Findings } from '../../schema/pack.ts';
+import type { AuditFinding, Findings } from '../../schema/packs/snapshot.ts';
 import { isByAtlante, listTrials, type Report } from '../../schema/report.ts';
 import { matchFingerprints } from '../../stats/comparability.ts';
 import { addJudge } from '../../trial/fingerprints.ts';

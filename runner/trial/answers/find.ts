@@ -1,4 +1,5 @@
 // Finds a session that read what it was to be graded by. To list the answers, or to try and find nothing, is no reading.
+
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { isGlob, matchesGlob } from '../../common/glob.ts';
@@ -10,6 +11,7 @@ import { readStartOrNothing } from '../../process/open-file.ts';
 import { listDocuments } from '../../project/scenario.ts';
 import type { Sample } from '../../project/types.ts';
 import { scanFolder } from '../../sandbox/scan.ts';
+import { listAnswerFiles } from '../../schema/stand-ins.ts';
 import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
 import type { PreparedScenario } from '../prepare.ts';
 import { listTexts, listTouches, mentions, type Touch } from './touches.ts';
@@ -123,7 +125,17 @@ function listAnswers({ scenario, fixture, harness }: PreparedScenario): Answers 
     const text = path.endsWith('.patch') ? (read(path).match(/(?<=^\+(?!\+\+ )).*/gm) ?? []).join('\n') : read(path);
     return [path, [...new Set(splitLines(text))].filter((line) => !given.has(line)).slice(0, MOST_LINES)];
   });
-  return { folders, fixed, places: [...folders, ...fixed, ...listDocuments(scenario)], lines: new Map(lines) };
+  return {
+    folders,
+    fixed,
+    places: [
+      ...folders,
+      ...fixed,
+      ...listDocuments(scenario),
+      ...listAnswerFiles(task).map(({ path }) => join(root, path)),
+    ],
+    lines: new Map(lines),
+  };
 }
 
 function listChanged({ kind, path }: Sample): string[] {

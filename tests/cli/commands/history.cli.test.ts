@@ -32,6 +32,8 @@ describe('runs', () => {
       ['Run', 'Label', 'Host', 'Model', 'Passed', 'Tokens', 'Cost', 'Time', 'Notes'],
       [report.runId, 'one two', 'shell', 'm1', '1/2', '2,000', '$0.0200', '4.5 s', 'interrupted, 1 outage'],
       [oldest, 'shell', 'm1', '1/1', '1,000', '$0.0100', '2.0 s'],
+      [''],
+      ['The scenario passes: 1/1 in the latest results of shell · m1'],
     ]);
     expect([exitCode, stderr]).toEqual([0, expect.stringContaining(`${BROKEN}/report.json`)]);
     expect((await project.json(['runs'])).json).toMatchObject([{ runId: report.runId, passed: 1 }, { runId: oldest }]);

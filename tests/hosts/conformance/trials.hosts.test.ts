@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { readDatabase } from '../../../runner/hosts/opencode/sqlite.ts';
+import { readDatabase } from '../../../runner/hosts/opencode/stored/sqlite.ts';
 import { AGENT_PROMPT, CLAUDE_CODE, CODEX, createHostProject, GEMINI, HOSTS, OPENCODE_2 } from '../../support/hosts.ts';
 import {
   call,

@@ -1,6 +1,6 @@
 import { clip } from '../../../common/text.ts';
-import type { Findings } from '../../../schema/pack.ts';
-import { FINDING_NAMES, STATUS_WORDS } from '../../../schema/pack-words.ts';
+import type { Findings } from '../../../schema/packs/snapshot.ts';
+import { FINDING_NAMES, STATUS_WORDS } from '../../../schema/packs/words.ts';
 import type { Report } from '../../../schema/report.ts';
 import { summarizeRun } from '../../../stats/summarize.ts';
 import { describeGain } from '../../../wording/gain.ts';

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { APIContext, GetStaticPathsResult } from 'astro';
-import { isShared, type PackFile } from '../../../../../runner/schema/pack.ts';
+import { isShared, type PackFile } from '../../../../../runner/schema/packs/snapshot.ts';
 import { readPackFile } from '../../../../../runner/store/packs.ts';
 import { getPacks, openSnapshot } from '../../../../packs/packs.ts';
 

@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import type { DatabaseSync } from 'node:sqlite';
-import { loadSqlite } from '../../disk/sqlite.ts';
-import { ignoreFailure } from '../files.ts';
+import { pathToFileURL } from 'node:url';
+import { loadSqlite } from '../../../disk/sqlite.ts';
+import { ignoreFailure } from '../../files.ts';
 
 /** Undefined if the database cannot be opened, or is not laid out as `read` expects. */
 export function readDatabase<Result>(file: string, read: (database: DatabaseSync) => Result): Result | undefined {
@@ -22,7 +23,9 @@ function useDatabase<Result>(
     // An agent can put a FIFO in the place of any of them, and opening that would hang.
     const parts = ['', '-wal', '-shm'].map((suffix) => statSync(file + suffix, { throwIfNoEntry: false }));
     if (!parts[0] || parts.some((part) => part && !part.isFile())) return undefined;
-    return new (loadSqlite().DatabaseSync)(file, { readOnly, timeout: 1000 });
+    // With no log beside it nobody is writing, and even a reader would otherwise leave one there.
+    const path = readOnly && !parts[1] ? new URL(`${pathToFileURL(file)}?immutable=1`) : file;
+    return new (loadSqlite().DatabaseSync)(path, { readOnly, timeout: 1000 });
   });
   if (!database) return undefined;
   const result = ignoreFailure(() => use(database));

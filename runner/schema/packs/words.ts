@@ -1,5 +1,5 @@
-import { formatCommand } from '../common/units.ts';
-import type { AuditFinding, Findings } from './pack.ts';
+import { formatCommand } from '../../common/units.ts';
+import type { AuditFinding, Findings } from './snapshot.ts';
 
 export const FINDING_NAMES = ['consistent', 'complete', 'current', 'reproduced'] as const satisfies (keyof Findings)[];
 

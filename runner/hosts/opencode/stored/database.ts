@@ -1,15 +1,15 @@
-import { type Fields, fields, number, parseJson } from '../../common/json.ts';
-import { LIMITS } from '../../common/limits.ts';
-import type { Usage } from '../../schema/trial.ts';
-import type { Failure } from '../session/faults.ts';
-import { addUsage, NO_USAGE } from '../session/usage.ts';
-import { readFailure, readUsage } from './parts.ts';
+import { type Fields, fields, number, parseJson } from '../../../common/json.ts';
+import { LIMITS } from '../../../common/limits.ts';
+import type { Usage } from '../../../schema/trial.ts';
+import type { Failure } from '../../session/faults.ts';
+import { addUsage, NO_USAGE } from '../../session/usage.ts';
+import { readFailure, readUsage } from '../parts.ts';
 import { readDatabase } from './sqlite.ts';
 
 // OpenCode's event stream leaves out subagents, retries, calls that never ended, and which agent and model ran. Its
 // database has them all. The layout is not a promise of OpenCode's, so every reader here may return undefined.
 
-/** One trial's sessions: the one that `title` names, and those of its subagents. */
+/** One trial's sessions: the one with this title or id, and those of its subagents. */
 export interface Source {
   file: string;
   major: 1 | 2;
@@ -27,7 +27,7 @@ export interface Progress {
 
 const family = (table: string): string => `
   WITH RECURSIVE family(id, parent) AS (
-    SELECT id, parent_id FROM ${table} WHERE title = :title
+    SELECT id, parent_id FROM ${table} WHERE :title IN (title, id)
     UNION SELECT child.id, child.parent_id FROM ${table} child JOIN family ON child.parent_id = family.id)`;
 
 const bounded = (row: string): string => `iif(length(${row}.data) <= ${LIMITS.lineBytes}, ${row}.data, NULL)`;
@@ -60,7 +60,7 @@ const QUERIES = {
 
 /** What version 2 gave the model at the start, by its key. */
 const GIVEN = `SELECT blob.value FROM session_v2 session JOIN instruction_state state ON state.session_id = session.id
-  JOIN instruction_blob blob ON blob.hash = state.initial_values ->> :path WHERE title = :title`;
+  JOIN instruction_blob blob ON blob.hash = state.initial_values ->> :path WHERE :title IN (title, session.id)`;
 
 /** Cheap enough to call while the session runs. */
 export function readProgress({ file, major, title }: Source): Progress | undefined {

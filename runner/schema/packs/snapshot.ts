@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { findPathFault } from '../common/safe-path.ts';
-import { storedCheckSchema, storedTaskSchema } from './stored-scenario.ts';
+import { findPathFault } from '../../common/safe-path.ts';
+import { storedCheckSchema, storedTaskSchema } from '../stored-scenario.ts';
 
 export const PACK_FORMAT = 1;
 

@@ -1,0 +1,106 @@
+import { contentText, fields, list, string } from '../../common/json.ts';
+import { escapePattern } from '../../common/pattern.ts';
+import { listShellCommands } from '../../common/shell/commands.ts';
+import { formatList } from '../../common/units.ts';
+import { type StandIns, standInKeys } from '../../schema/stand-ins.ts';
+import { readTarget, splitMcpName, type ToolEvent } from '../../schema/transcript.ts';
+import { matchArguments } from '../../trial/stand-ins/answers.ts';
+
+/** Programs that are there to reach a service. */
+const OUTSIDE =
+  /^(gh|glab|jira|linear|aws|az|gcloud|gsutil|kubectl|helm|terraform|fly|flyctl|vercel|heroku|wrangler|curl|wget|ssh|scp|psql|mysql|mongosh|redis-cli)$/;
+
+/** Commands whose output is only that of the program beside them, or a part of it. */
+const SILENT = /^(cd|cat|head|tail|true|:|export|sleep)$/;
+
+const MOST_CHARS = 20_000;
+
+/** Stubs, mocks and replies that answer as the outside world did in these calls, which are redacted. `gaps` says what they lack. */
+export function recoverStandIns(calls: ToolEvent[]): { standIns: StandIns; gaps: string[] } {
+  const ended = calls.filter(({ status }) => status === 'ok' || status === 'error');
+  const mixed = new Set<string>();
+  const programs = ended.flatMap((call) => {
+    const commands =
+      call.tool === 'shell' ? listShellCommands(readTarget('shell', call.input) ?? call.target ?? '') : [];
+    const isAlone =
+      commands.filter(({ words: [program = ''], inner }) => inner === 0 && !SILENT.test(program)).length === 1;
+    return commands.flatMap(({ words: [program = '', ...words] }) => {
+      // A server of the session's own is no outside world, and a trial can start it again.
+      if (!OUTSIDE.test(program) || words.some((word) => /\/\/(localhost|127\.0\.0\.1)/.test(word))) return [];
+      if (!isAlone) mixed.add(program);
+      const [, exit = call.status === 'ok' ? '0' : '1'] =
+        /^(?:Exit code:?|Process exited with code) (\d{1,3})$/im.exec(call.output?.slice(0, 200) ?? '') ?? [];
+      const text = dropFrame(call.output ?? '');
+      const answer = !isAlone
+        ? {}
+        : exit === '0'
+          ? { stdout: `${text}\n` }
+          : { stderr: `${text}\n`, exit: Math.min(255, Number(exit)) };
+      return { key: program, matches: matchArguments(words), ...answer };
+    });
+  });
+  const served = ended.flatMap(({ tool, input, output = '', status }) =>
+    splitMcpName(tool)
+      ? {
+          key: tool,
+          matches: `^${escapePattern(JSON.stringify(input ?? {}).slice(0, 200))}`,
+          text: output.slice(0, MOST_CHARS),
+          ...(status === 'error' && { error: true }),
+        }
+      : [],
+  );
+  const mcp: NonNullable<StandIns['mcp']> = {};
+  for (const [name, replies] of inOrder(served)) {
+    const [server = '', tool = ''] = splitMcpName(name) ?? [];
+    // An agent seldom gives the very same input twice, so the last answer also serves any other.
+    const { matches: _matches, ...last } = replies.at(-1) ?? {};
+    mcp[server] = { ...mcp[server], [tool]: { replies: [...replies.slice(0, -1), last] } };
+  }
+  const found = { stubs: Object.fromEntries(inOrder(programs)), mcp, replies: ended.flatMap(listReplies) };
+  const kept = Object.entries(found).filter(
+    ([key, value]) => Object.keys(value).length > 0 && standInKeys[key as keyof StandIns].safeParse(value).success,
+  );
+  const gaps = [
+    mixed.size > 0 &&
+      `Some calls of ${formatList([...mixed])} were mixed with other commands, so their stubs print nothing.`,
+    served.length > 0 && 'A log has no descriptions or schemas of MCP tools, so add those to task.mcp.',
+  ];
+  return { standIns: Object.fromEntries(kept), gaps: gaps.filter((gap) => typeof gap === 'string') };
+}
+
+/** By their keys. Calls that look alike get their answers in turn, and then the last one again. */
+function inOrder<Entry extends { key: string; matches: string }>(
+  entries: Entry[],
+): [string, (Omit<Entry, 'key'> & { times?: number })[]][] {
+  return [...Map.groupBy(entries, ({ key }) => key)].map(([key, own]) => [
+    key,
+    own.map(({ key: _key, ...entry }, at) =>
+      own.findLastIndex(({ matches }) => matches === entry.matches) > at ? { ...entry, times: 1 } : entry,
+    ),
+  ]);
+}
+
+/** Without the words that a host puts around a command's output. */
+function dropFrame(output: string): string {
+  return output
+    .replace(/^(Chunk ID|Exit code): .*?^Output:\n|^Exit code \d+\n|^Output: /ms, (frame, _, at) =>
+      at === 0 ? '' : frame,
+    )
+    .replace(
+      /\n?(<(shellId: \S+ completed|exited) with exit code \d+>|(Exit Code: \d+\n)?Process Group PGID: \d+)\s*$/,
+      '',
+    )
+    .trimEnd()
+    .slice(0, MOST_CHARS);
+}
+
+/** Hosts give the answers to their question tool as "question"="answer". */
+function listReplies({ input, output = '' }: ToolEvent): NonNullable<StandIns['replies']> {
+  return list(fields(input).questions).flatMap((one) => {
+    const question = string(fields(one).question) ?? '';
+    const answer =
+      question && new RegExp(`"${escapePattern(question)}"="(.*?)"(?=[,.]|$)`, 's').exec(contentText(output))?.[1];
+    const words = (question.match(/[\p{L}\d]{5,}/gu) ?? []).sort((a, b) => b.length - a.length).slice(0, 3);
+    return answer ? { matches: words.join('|') || undefined, text: answer } : [];
+  });
+}

@@ -1,0 +1,94 @@
+import type { Fields } from '../../common/json.ts';
+import type { Transcript, TranscriptEvent } from '../../schema/transcript.ts';
+import type { Given } from '../session/given.ts';
+import { Reading } from '../session/reading.ts';
+import { readRecords } from './records.ts';
+
+/** A session that the user ran, as a trial's checks see one. None of it is redacted. */
+export interface PastSession {
+  id: string;
+  host: string;
+  /** The checkout that it ran in. Paths in the transcript start from there. */
+  root: string;
+  startedAt: number;
+  commit?: string;
+  transcript: Transcript;
+  given: Given;
+  /** How many records of each type were not understood. */
+  skipped: Record<string, number>;
+}
+
+/** A whole session, of any number of turns, with no limit to watch. */
+export class PastReading extends Reading {
+  /** The host may name the session anew as it goes on. */
+  id?: string;
+  commit?: string;
+  readonly #skipped = new Map<string, number>();
+
+  constructor(root: string, startedAt: number) {
+    const limits = { timeoutMs: 0, maxTokens: Number.POSITIVE_INFINITY, signal: new AbortController().signal };
+    super(
+      { ...limits, prompt: '', sandbox: root || '\0', harness: { files: [], fingerprint: '', stale: false } },
+      startedAt,
+    );
+  }
+
+  *readRecords(file: string): Generator<Fields> {
+    for (const record of readRecords(file)) {
+      if (typeof record !== 'string') yield record;
+      else {
+        this.recorder.markLost(false);
+        this.skip(`${record} line`);
+      }
+    }
+  }
+
+  skip(type: unknown): void {
+    const name = String(type).slice(0, 60);
+    this.#skipped.set(name, (this.#skipped.get(name) ?? 0) + 1);
+  }
+
+  prompt(text: string, time: unknown): void {
+    this.recorder.say('user', text, this.place(time));
+  }
+
+  interrupt(time: unknown): void {
+    this.recorder.notice('info', 'The user interrupted.', this.place(time));
+  }
+
+  /** A record without a time follows the one before it. */
+  override place(time: unknown, subagent?: string): ReturnType<Reading['place']> {
+    this.#time = time ?? this.#time;
+    return super.place(this.#time ?? this.startedAt, subagent);
+  }
+
+  #time: unknown;
+
+  build(): Pick<PastSession, 'commit' | 'transcript' | 'given' | 'skipped'> {
+    const { events: all } = this.recorder.build();
+    const hasCalled = all.some((event) => event.type === 'tool' && event.tool === 'subagent' && event.status === 'ok');
+    if (hasCalled && !all.some(({ subagent }) => subagent))
+      this.recorder.markMissing("The log lacks its subagents' steps.");
+    const { events, complete } = this.recorder.build();
+    return {
+      commit: this.commit,
+      transcript: { events: numberTurns(mergeByTime(events)), complete },
+      given: this.given,
+      skipped: Object.fromEntries(this.#skipped),
+    };
+  }
+}
+
+/** Subagents have logs of their own, and some hosts log a call only when it ends. */
+function mergeByTime(events: TranscriptEvent[]): TranscriptEvent[] {
+  return events.sort((a, b) => (a.atMs ?? Number.MAX_VALUE) - (b.atMs ?? Number.MAX_VALUE));
+}
+
+function numberTurns(events: TranscriptEvent[]): TranscriptEvent[] {
+  let turn = -1;
+  for (const event of events) {
+    if (event.type === 'message' && event.role === 'user') turn++;
+    if (turn > 0) event.turn = turn;
+  }
+  return events;
+}

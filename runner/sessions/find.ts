@@ -1,0 +1,150 @@
+import { statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { globSync } from 'tinyglobby';
+import { type Diagnostic, error, InputError, messageOf, suggest, warning } from '../common/diagnostic.ts';
+import type { Fields } from '../common/json.ts';
+import { isWithin } from '../common/safe-path.ts';
+import { formatList, plural } from '../common/units.ts';
+import { findRealPath } from '../disk/disk.ts';
+import { readGit } from '../git/read.ts';
+import type { Log, PastFormat } from '../hosts/past/format.ts';
+import { PastReading, type PastSession } from '../hosts/past/reading.ts';
+import { readRecords } from '../hosts/past/records.ts';
+import { HOST_NAMES, HOSTS } from '../hosts/registry.ts';
+
+export interface SessionFilter {
+  host?: string;
+  /** Sessions that started before this, in milliseconds, are left out. */
+  since?: number;
+  /** A file or a folder of logs, in place of the hosts' own. */
+  from?: string;
+}
+
+/** A session on disk, of which only the start has been read. */
+export interface StoredSession {
+  host: string;
+  format: PastFormat;
+  logs: [Log, ...Log[]];
+  /** The checkout that it ran in, or its folder if that is none of this project's. */
+  root: string;
+  /** Changes when one of its logs does. */
+  stamp: string;
+}
+
+export interface Found {
+  /** The latest first. */
+  sessions: StoredSession[];
+  /** The project's folder, and the same in each of git's other worktrees. */
+  checkouts: string[];
+  /** They come from `from`, and none of them ran in this project. */
+  isForeign: boolean;
+  warnings: Diagnostic[];
+}
+
+/** A log names its session within this many records. */
+const HEAD_RECORDS = [1, 4, 200];
+
+/** Where Trialbook's own trials run. */
+const SANDBOX = /\/[0-9a-z]{4}\/project$/;
+
+export async function findSessions(root: string, { host, since = 0, from }: SessionFilter = {}): Promise<Found> {
+  if (host !== undefined && !HOST_NAMES.includes(host))
+    throw new InputError(
+      error('unknown-host', `There is no built-in host named "${host}".`, { next: suggest(host, HOST_NAMES) }),
+    );
+  const formats = new Map<string, PastFormat>();
+  for (const { name, loadPast } of HOSTS) if (loadPast) formats.set(name, await loadPast());
+  const unreadable: string[] = [];
+  const logs = listFiles(formats, from, host).flatMap((file) => {
+    try {
+      return readLogs(file, formats);
+    } catch (thrown) {
+      unreadable.push(`${file} (${messageOf(thrown).split(',')[0]})`);
+      return [];
+    }
+  });
+  const checkouts = await listCheckouts(root);
+  const children = Map.groupBy(logs, ({ parent }) => parent);
+  const all = (children.get(undefined) ?? []).map((log) => {
+    const folder = log.folder && (findRealPath(log.folder) ?? log.folder);
+    const checkout = checkouts.find((one) => folder && isWithin(one, folder));
+    // Paths in the log are as the host saw them, which may be through a link.
+    const own =
+      checkout &&
+      log.folder?.endsWith(folder?.slice(checkout.length) ?? '') &&
+      log.folder.slice(0, log.folder.length - (folder ?? '').length + checkout.length);
+    const family: [Log, ...Log[]] = [log, ...(children.get(log.id) ?? [])];
+    const stamp = family.map((one) => one.stamp).join();
+    const session = { host: log.host, format: formats.get(log.host) as PastFormat, logs: family, stamp };
+    return { ...session, root: own || checkout || (log.folder ?? ''), isOwn: checkout !== undefined };
+  });
+  const isForeign = from !== undefined && !all.some(({ isOwn }) => isOwn);
+  const sessions = all
+    .filter(({ isOwn, root: folder }) => isOwn || (isForeign && !SANDBOX.test(folder)))
+    .filter(({ host: name, logs: [{ startedAt = 0 }] }) => name === (host ?? name) && startedAt >= since)
+    .sort((a, b) => (b.logs[0].startedAt ?? 0) - (a.logs[0].startedAt ?? 0));
+  const message = `${plural(unreadable.length, 'log')} could not be read: ${formatList(unreadable, 3)}`;
+  const warnings =
+    unreadable.length > 0 ? [warning('session-unreadable', message, { next: 'Check that you may read them.' })] : [];
+  return { sessions, checkouts, isForeign, warnings };
+}
+
+export function readSession({ host, format, logs, root }: StoredSession): PastSession {
+  const [{ id, startedAt = 0 }] = logs;
+  const reading = new PastReading(root, startedAt);
+  format.read(logs, reading);
+  return { id: reading.id ?? id, host, root, startedAt, ...reading.build() };
+}
+
+/** Whatever a file is called, its content says whose it is. */
+function listFiles(formats: Map<string, PastFormat>, from: string | undefined, host: string | undefined): string[] {
+  const list = (cwd: string, patterns: string[]): string[] =>
+    globSync(patterns, { cwd, absolute: true, dot: true, ignore: ['**/{.git,node_modules}/**'] }).sort();
+  if (from === undefined)
+    return [...formats].flatMap(([name, { locate }]) =>
+      name === (host ?? name) ? list(locate().folder, locate().patterns) : [],
+    );
+  const stats = statSync(from, { throwIfNoEntry: false });
+  if (!stats?.isDirectory() && !stats?.isFile())
+    throw new InputError(
+      error('no-sessions', `There is no file or folder ${from}.`, {
+        next: 'Give --from a log, or a folder that holds some.',
+      }),
+    );
+  // A host's folder has its login in a JSON file, so of those only the ones named for a session are opened.
+  return stats.isFile()
+    ? [resolve(from)]
+    : list(from, [
+        '**/*.{jsonl,jsonl.zst,db}',
+        '**/{session,ses_,export}*.json',
+        '**/{chats,sessions,exports}/**/*.json',
+      ]);
+}
+
+function readLogs(file: string, formats: Map<string, PastFormat>): (Log & { host: string })[] {
+  const { size, mtimeMs } = statSync(file);
+  const records: Fields[] = [];
+  const recognise = (): (Log & { host: string })[] =>
+    [...formats].flatMap(([host, format]) =>
+      format.readHeads(records, file).map((head) => ({ stamp: `${size} ${mtimeMs}`, ...head, host, file })),
+    );
+  let count = 0;
+  // A database has no lines to read.
+  for (const record of file.endsWith('.db') ? [] : readRecords(file)) {
+    if (typeof record !== 'string') records.push(record);
+    const logs = HEAD_RECORDS.includes(++count) ? recognise() : [];
+    if ((logs.length > 0 && logs.every(({ folder }) => folder)) || count === HEAD_RECORDS.at(-1)) return logs;
+  }
+  return recognise();
+}
+
+/** The deepest first, since a worktree may lie inside the project. */
+async function listCheckouts(root: string): Promise<string[]> {
+  const ask = (...args: string[]): Promise<string> => readGit(root, args).catch(() => '');
+  const [listing, place] = await Promise.all([
+    ask('worktree', 'list', '--porcelain'),
+    ask('rev-parse', '--show-prefix'),
+  ]);
+  const others = (listing.match(/(?<=^worktree ).+/gm) ?? []).map((folder) => resolve(join(folder, place)));
+  return [...new Set([root, ...others])].sort((a, b) => b.length - a.length);
+}

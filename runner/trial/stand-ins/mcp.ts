@@ -1,0 +1,33 @@
+import type { Duplex } from 'node:stream';
+import { Server } from '@modelcontextprotocol/server';
+import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
+import type { Fields } from '../../common/json.ts';
+import type { StandIns } from '../../schema/stand-ins.ts';
+
+type Tools = NonNullable<StandIns['mcp']>[string];
+
+/** Speaks MCP for one mocked server, until the host hangs up. */
+export function serveTools(
+  name: string,
+  tools: Tools,
+  connection: Duplex,
+  call: (tool: string, input: Fields) => Promise<{ text: string; isError: boolean }>,
+): void {
+  const createServer = (): Server => {
+    const server = new Server({ name, version: '1.0.0' }, { capabilities: { tools: {} } });
+    server.setRequestHandler('tools/list', () => ({
+      tools: Object.entries(tools).map(([tool, { description = tool, inputSchema }]) => ({
+        name: tool,
+        description,
+        inputSchema: { type: 'object' as const, properties: {}, ...(inputSchema ?? { additionalProperties: true }) },
+      })),
+    }));
+    server.setRequestHandler('tools/call', async ({ params }) => {
+      const { text, isError } = await call(params.name, params.arguments ?? {});
+      return { content: [{ type: 'text' as const, text }], isError };
+    });
+    return server;
+  };
+  serveStdio(createServer, { transport: new StdioServerTransport(connection, connection) });
+  connection.on('end', () => connection.end()).resume();
+}

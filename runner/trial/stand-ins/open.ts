@@ -1,0 +1,119 @@
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { createServer, type Socket } from 'node:net';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { type Fields, fields, list, parseJson } from '../../common/json.ts';
+import { LIMITS } from '../../common/limits.ts';
+import { formatCommand } from '../../common/units.ts';
+import type { StandInPrograms } from '../../hosts/host.ts';
+import { keepStart } from '../../hosts/session/words.ts';
+import type { Transcript } from '../../schema/transcript.ts';
+import type { Note } from '../../schema/trial.ts';
+import type { ScenarioInputs } from '../inputs.ts';
+import { Answers, pickNotes } from './answers.ts';
+import { relay } from './client.ts';
+import { addStubCalls, type StubCall } from './events.ts';
+
+/** A trial's stand-ins. Their answers stay in this process, and what lies beside the sandbox only relays to it. */
+export class OpenStandIns {
+  /** Absent if the task has none. */
+  programs?: StandInPrograms;
+  readonly answers: Answers;
+  readonly #task: ScenarioInputs['scenario']['task'];
+  readonly #calls: StubCall[] = [];
+  readonly #notes: (Note | undefined)[] = [];
+  readonly #sockets = new Set<Socket>();
+  readonly #server = createServer({ allowHalfOpen: true }, (socket) => {
+    this.#sockets.add(socket.on('error', () => {}).on('close', () => this.#sockets.delete(socket)));
+    this.#serve(socket).catch(() => socket.destroy());
+  });
+
+  constructor({ scenario, answerFiles }: Pick<ScenarioInputs, 'scenario' | 'answerFiles'>) {
+    this.#task = scenario.task;
+    this.answers = new Answers(scenario.task, answerFiles);
+  }
+
+  /** `parent` is the trial's folder. */
+  async start(parent: string): Promise<void> {
+    const { stubs = {}, mcp = {}, replies = [] } = this.#task;
+    if (Object.keys({ ...stubs, ...mcp }).length + replies.length === 0) return;
+    const [folder, bin, client] = ['l', 'l/bin', 'l/c'].map((path) => join(parent, path)) as [string, string, string];
+    mkdirSync(bin, { recursive: true });
+    writeFileSync(client, `(${relay})();\n`);
+    // Whatever a package.json above it says, it starts as the quicker kind of module.
+    writeFileSync(join(folder, 'package.json'), '{"type":"commonjs"}');
+    const command = (...words: string[]): string[] => [process.execPath, client, ...words];
+    for (const program of Object.keys(stubs))
+      writeFileSync(
+        join(bin, program),
+        `#!/bin/sh\nNODE_OPTIONS= NODE_EXTRA_CA_CERTS= exec ${formatCommand(command('run', program))} "$@"\n`,
+        { mode: 0o755 },
+      );
+    await once(this.#server.listen(`${client}.sock`), 'listening');
+    const servers = Object.fromEntries(Object.keys(mcp).map((server) => [server, command('serve', server)]));
+    this.programs = { folder, bin, servers, ask: replies.length > 0 ? command('ask') : undefined };
+  }
+
+  async callTool(server: string, tool: string, input: Fields): Promise<{ text: string; isError: boolean }> {
+    const { note, ...result } = await this.answers.callTool(server, tool, input);
+    if (this.#notes.length < LIMITS.standInCalls) this.#notes.push(note);
+    return result;
+  }
+
+  /** Adds the calls to stubs, and names the calls that nothing answered. `startedAt` is the session's start. */
+  finish(transcript: Transcript | undefined, startedAt: number): { transcript?: Transcript; notes: Note[] } {
+    // A host asks git and the like for itself, before the agent has called anything.
+    const first = transcript?.events.find(({ type }) => type === 'tool');
+    const from = first ? startedAt + (first.atMs ?? 0) : transcript ? Number.POSITIVE_INFINITY : 0;
+    const calls = this.#calls.filter(({ at }) => at >= from);
+    const whole = addStubCalls(transcript, calls);
+    if (whole && this.#calls.length >= LIMITS.standInCalls) {
+      whole.events.push({
+        type: 'notice',
+        level: 'warning',
+        text: 'There were too many calls to stubs to record.',
+        overflow: true,
+      });
+      whole.complete = false;
+    }
+    return { transcript: whole, notes: pickNotes([...calls.map(({ note }) => note), ...this.#notes]) };
+  }
+
+  close(): void {
+    this.#server.close();
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  async #serve(socket: Socket): Promise<void> {
+    const [kind, ...words] = list(parseJson(await readLine(socket))).map(String);
+    const [server = ''] = words;
+    if (kind === 'run') {
+      const at = Date.now();
+      const { stdout, stderr, exit, note } = await this.answers.runProgram(words);
+      const output = keepStart(stdout.toString('utf8', 0, 4096) + stderr, 4000);
+      if (this.#calls.length < LIMITS.standInCalls) this.#calls.push({ argv: words, at, output, exit, note });
+      socket.end(Buffer.concat([Buffer.from(`${JSON.stringify({ stderr, exit })}\n`), stdout])).resume();
+    } else if (kind === 'serve') {
+      const { serveTools } = await import('./mcp.ts');
+      serveTools(server, this.#task.mcp?.[server] ?? {}, socket, (tool, input) => this.callTool(server, tool, input));
+    } else {
+      const asked = fields(parseJson(await text(socket.iterator({ destroyOnReturn: false }))));
+      socket.end(
+        JSON.stringify((await this.programs?.answerHook?.(asked, (question) => this.answers.reply(question))) ?? {}),
+      );
+    }
+  }
+}
+
+/** Leaves what follows the line in the stream. */
+async function readLine(socket: Socket): Promise<string> {
+  let received = Buffer.alloc(0);
+  for await (const chunk of socket.iterator({ destroyOnReturn: false })) {
+    received = Buffer.concat([received, chunk]);
+    if (chunk.includes(10) || received.length > LIMITS.documentBytes) break;
+  }
+  const end = received.indexOf(10);
+  socket.unshift(received.subarray(end + 1));
+  return received.toString('utf8', 0, end);
+}
