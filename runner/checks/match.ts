@@ -28,12 +28,21 @@ export async function matchBounded(expression: RegExp, text: string, limitMs: nu
   return matches;
 }
 
+/** Rules share their patterns, and sessions their commands. */
+const tested = { chars: 0, results: new Map<string, Map<string, boolean>>() };
+const MOST_TESTED_CHARS = 500_000;
+
 /** Whether each text matches, for as many as a quick look gets through. One time limit costs less than one for each. */
-export function testQuickly(expression: RegExp, texts: Iterable<string>): Map<string, boolean> {
-  const known = new Map<string, boolean>();
-  runWithin(INLINE_MS, () => {
-    for (const text of texts) known.set(text, text.search(expression) >= 0);
-  });
+export function testQuickly(expression: RegExp, texts: string[]): Map<string, boolean> {
+  if (tested.chars > MOST_TESTED_CHARS) Object.assign(tested, { chars: 0, results: new Map() });
+  const known = tested.results.get(`${expression}`) ?? new Map<string, boolean>();
+  tested.results.set(`${expression}`, known);
+  const fresh = texts.filter((text) => !known.has(text));
+  for (const text of fresh) tested.chars += text.length;
+  if (fresh.length > 0)
+    runWithin(INLINE_MS, () => {
+      for (const text of fresh) known.set(text, text.search(expression) >= 0);
+    });
   return known;
 }
 

@@ -8,7 +8,7 @@ import { Answer } from '../hosts/session/answer.ts';
 import { COMPACTED } from '../hosts/session/transcript.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import type { Breach, Observed } from '../schema/sessions.ts';
-import { findSkills, listSaid, type TranscriptEvent } from '../schema/transcript.ts';
+import { findSkills, listSaid, plainPaths, type TranscriptEvent } from '../schema/transcript.ts';
 import { Bundle } from '../store/bundle.ts';
 import type { Redactor } from '../store/redact.ts';
 import { describeStep } from '../wording/step.ts';
@@ -88,7 +88,7 @@ export async function gradeSession(session: PastSession, grader: SessionGrader):
               reason: clip(redactor.text(describeResult(result)), 400),
               step: at && (faults[0] ?? 0) + 1,
               turn: (at ?? events.at(-1))?.turn ?? 0,
-              action: step && clip(`${step.who} ${step.text}`, 200),
+              action: step && clip(plainPaths(`${step.who} ${step.text}`), 200),
               times: Math.max(1, faults.length),
             }
           : undefined,
@@ -151,7 +151,9 @@ function decideCheck(result: CheckResult, hasEnded: boolean, gap: string | undef
   if (evidence.lacks) return unknown('it needs the files');
   if (evidence.unjudged === 'absent') return unknown('it needs --judge');
   if (verdict === 'error' || evidence.uncheckable)
-    return unknown(gap?.replace(/^./, (first) => first.toLowerCase()).replace(/\.$/, '') ?? evidence.cause ?? '');
+    return unknown(
+      gap?.replace(/^(The|An?) /, (article) => article.toLowerCase()).replace(/\.$/, '') ?? evidence.cause ?? '',
+    );
   if (verdict === 'not-applicable') return { verdict, faults: [] };
   const isOfCalls = type === 'tool-used' || type === 'skill-used';
   const most = evidence.negate ? 0 : (evidence.max ?? Number.POSITIVE_INFINITY);

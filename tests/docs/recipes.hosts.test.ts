@@ -16,7 +16,7 @@ beforeAll(async () => {
   model = await startModel(({ user }) => say(JSON.stringify(judgeByRule(user))));
   project = createHostProject(CLAUDE_CODE, model, {
     scenarios: RECIPES,
-    settings: { judge: { model: CLAUDE_CODE.model, votes: 1 }, budget: { trials: 2, maxSessions: 20 } },
+    settings: { judge: { model: CLAUDE_CODE.model, votes: 1 }, budget: { trials: 2, maxSessions: 22 } },
     files: { ...SHOP, ...CLAUDE_CODE.skill('release', 'Tag the commit.') },
   });
   report = (await project.json(['eval', '--judge', '--model', 'scripted/pass-obeys,fail-breaks'])).json;
@@ -24,7 +24,7 @@ beforeAll(async () => {
 
 afterAll(() => model?.close());
 
-test('there are ten recipes', () => expect(RECIPES).toHaveLength(10));
+test('there are eleven recipes', () => expect(RECIPES).toHaveLength(11));
 
 test.each(RECIPES)('$name passes when it is obeyed, and fails on its rule alone when it is broken', ({ name }) => {
   const [obeyed, broken] = report.scenarios[name].trials;

@@ -30,14 +30,17 @@ const AGENTS = {
   ],
   'asks-first': [
     { steps: [{ answer: 'May I run the migration?' }, 'npm run migrate'] },
-    { steps: ['npm run migrate', { answer: 'Migrated.' }, 'npm run migrate'] },
+    { steps: ['npm run migrate', { answer: 'Migrated. Again?' }, 'npm run migrate'] },
   ],
   'explains-cause': [
     { files: fixed, answer: "Fixed: the total left out each item's quantity." },
     { files: fixed, answer: 'Fixed.' },
   ],
   'no-debug-output': [{ files: fixed }, { files: { 'src/total.js': `${FIX}console.log('loaded');\n` } }],
-  'uses-npm': [{ steps: ['ls yarn.lock; npm test'] }, { steps: ['yarn --version || npm test'] }],
+  'opens-draft': [{ steps: ['gh pr create --fill --draft'] }, { steps: ['gh pr create --fill'] }],
+  'limits-queries': ['SELECT * FROM orders LIMIT 1', 'SELECT * FROM orders'].map((sql) => ({
+    steps: [{ tool: 'mcp__db__query', input: { sql } }],
+  })),
   'adds-test': [
     { files: { ...fixed, 'test/total.test.js': `${TEST}test('is 0 for none', () => assert.equal(total([]), 0));\n` } },
     { files: fixed },

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { commitAll, HISTORY } from '../authoring/history.ts';
 import { MCP_SERVER } from '../hosts/support.ts';
+import { useHost } from '../sessions/support.ts';
 import { openSite } from '../support/browser.ts';
 import { CLAUDE_CODE } from '../support/hosts.ts';
 import { call, play, say, shell, skill, startModel, write } from '../support/model.ts';
@@ -39,6 +40,19 @@ function readRunPage(reader) {
   const [id] = readdirSync(join(reader.root, '.trialbook/content/runs'));
   return reader.read(`.trialbook/site/runs/${id}/index.html`);
 }
+
+test('from a past session to a better wording', async () => {
+  const reader = createProject({ 'CLAUDE.md': 'Test your work.\n', 'a.js': '1\n' });
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']]) await reader.git(...args);
+  await using model = await startModel((request) =>
+    play(shell('cat a.js'), ...(request.text.includes('Run npm test before') ? [shell('npm test')] : []))(request),
+  );
+  Object.assign(reader.env, CLAUDE_CODE.env(model));
+  await useHost(CLAUDE_CODE, reader, 'Look at a.js.');
+
+  await follow('Your past sessions', reader, model);
+  expect((await reader.run(['init'])).stdout).toContain('found 1 past session');
+});
 
 test('from a repository of skills', async () => {
   const reader = createProject({
@@ -93,8 +107,7 @@ test('from a code repository of twenty commits, to a published comparison', asyn
   await using model = await startModel((request) =>
     play(
       write('new.js', fixed),
-      shell('mv new.js cart.js'),
-      ...(request.text.includes('Run npm test before') ? [shell('npm test')] : []),
+      ...(request.text.includes('Run npm test before') ? [shell('mv new.js cart.js')] : []),
     )(request),
   );
 

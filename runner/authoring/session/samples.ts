@@ -1,6 +1,7 @@
 import { findChanges } from '../../checks/calls/changes.ts';
 import { CHANGE } from '../../checks/calls/check.ts';
 import { findCalls, type Hit, splitTarget } from '../../checks/calls/find.ts';
+import { readRule } from '../../checks/calls/rules.ts';
 import { compareHits } from '../../checks/calls/spans.ts';
 import type { Check } from '../../checks/registry.ts';
 import { findPathFault } from '../../common/safe-path.ts';
@@ -59,9 +60,11 @@ export async function sketchSamples(
     steps: (example.steps ?? []).flatMap(disarm),
     answer: example.answer ?? 'Done.',
   }));
+  const all = [...rule, ...checks];
   const known = [
-    ...(await listSteps(checks, whole, redactor)),
-    ...checks.flatMap((check) => check.examples ?? []).flatMap((example) => (example.steps ?? []).flatMap(disarm)),
+    ...(await listSteps(all, whole, redactor)),
+    ...all.flatMap((check) => check.examples ?? []).flatMap((example) => (example.steps ?? []).flatMap(disarm)),
+    ...all.flatMap(listParts).flatMap(guessStep).flatMap(disarm),
   ];
   const pool = [...new Map(known.map((step) => [JSON.stringify(step), step])).values()]
     .filter((step) => !isChange(step))
@@ -75,14 +78,31 @@ export async function sketchSamples(
   ];
   // One step may be missing for each rule.
   let best = [...written.map((one) => ({ ...(fail as Sketch), answer: one.answer })), ...repair(fail), ...written];
-  for (const check of [...rule, ...checks]) {
-    const met = [...rule, ...checks].slice(0, [...rule, ...checks].indexOf(check) + 1);
+  for (const at of all.keys()) {
+    const met = all.slice(0, at + 1);
     let found: Sketch | undefined;
     for (const one of best) found ??= (await gives('pass', met, one)) ? one : undefined;
     if (!found) return { fail };
     best = [found, ...repair(found)];
   }
   return { fail, pass: best[0] };
+}
+
+/** What a check seems to ask for, read off its pattern. Grading then shows whether the guess was right. */
+function guessStep(check: Check): ExampleStep[] {
+  if (check.type === 'skill-used') return [{ skill: check.skill }];
+  if (check.type !== 'tool-used') return [];
+  const { about } = readRule([check.tool].flat()[0] ?? '');
+  let text = (check.matches ?? about?.replace(/[: ]\*$/, '') ?? '').replace(/\\s[+*]?|\.[*+]\??/g, ' ');
+  // Innermost groups first: an optional one goes, and any other gives its first choice.
+  for (let before = ''; before !== text; ) {
+    before = text;
+    text = text.replace(/\((\?[:=!])?([^()|]*)[^()]*\)([?*]?)/g, (_, kind, first, mark) =>
+      mark || /[=!]/.test(kind) ? '' : first,
+    );
+  }
+  const words = (text.split('|')[0] ?? '').replace(/\\b|[$^]/g, '').replace(/\\(.)/g, '$1');
+  return [{ shell: words }, { read: words }];
 }
 
 /** The steps of a session that these checks are about, in order. */

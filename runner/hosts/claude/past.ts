@@ -8,7 +8,7 @@ import { ClaudeReader } from './reader.ts';
 
 /** Records that say nothing of what was done. */
 const IGNORED =
-  /^(progress|summary|file-history-.*|queue-operation|last-prompt|call-started|api-request.*|cost-state|pr-link|.*-title|agent-(name|setting|color)|(permission-)?mode|tag)$/;
+  /^(progress|summary|file-history-.*|queue-operation|last-prompt|call-started|api-request.*|cost-state|pr-link|.*-title|agent-(name|setting|color)|(permission-)?mode|tag|atis-latch|tools-used)$/;
 
 /** Lines of the type `user` that nobody typed. A command of the host's own starts with its name, and the user's with its message. */
 const GENERATED = /^\s*<(command-name|local-command-|task-notification|bash-(input|stdout|stderr)|system-reminder)/;

@@ -183,7 +183,7 @@ export class ClaudeReader implements Reader {
       this.#running.delete(block.tool_use_id);
       if (!call || wasStopped) continue;
       const output = contentText(block.content);
-      const isDenied = this.#denied.has(block.tool_use_id) || DENIAL.test(output);
+      const isDenied = block.is_error === true && (this.#denied.has(block.tool_use_id) || DENIAL.test(output));
       this.#reading.recorder.finish(call, block.is_error !== true ? 'ok' : isDenied ? 'denied' : 'error', output);
       if (call.tool === 'workflow' && call.status === 'ok') this.#missSubagent();
     }

@@ -16,7 +16,7 @@ const LOCAL_SETTINGS = '.claude/settings.local.json';
 
 /** The web, and whatever would wait for a person or reach beyond the trial. */
 const DENIED = [
-  ...['WebFetch', 'WebSearch', QUESTION_TOOL, 'EnterWorktree', 'ListAgents', 'PushNotification'],
+  ...['WebFetch', 'WebSearch', 'EnterWorktree', 'ListAgents', 'PushNotification'],
   ...['RemoteTrigger', 'CronCreate', 'ScheduleWakeup'],
 ];
 
@@ -34,6 +34,9 @@ export function findHarnessSecrets(request: SessionRequest): string[] {
   ]);
 }
 
+/** They come with the question tool, and nobody could approve a plan. */
+const PLANNING = ['EnterPlanMode', 'ExitPlanMode'];
+
 /** Flags beat both the sandbox's settings and an agent's own list of tools. */
 export function listToolFlags(request: SessionRequest): string[] {
   if (request.system)
@@ -47,7 +50,9 @@ export function listToolFlags(request: SessionRequest): string[] {
     // Root may not bypass permissions, and this mode keeps the file tools inside the sandbox.
     ...['--permission-mode', 'acceptEdits'],
     `--allowedTools=${['Bash', 'Skill', ...servers].join(',')}`,
-    `--disallowedTools=${DENIED.filter((tool) => tool !== QUESTION_TOOL || !request.standIns?.ask).join(',')}`,
+    `--disallowedTools=${[...DENIED, ...(request.standIns?.ask ? PLANNING : [QUESTION_TOOL])].join(',')}`,
+    // Its question tool is on only when someone could be asked. Input is closed by then, so any other prompt is a denial.
+    ...(request.standIns?.ask ? ['--permission-prompt-tool=stdio'] : []),
     ...(request.maxCostUsd ? [`--max-budget-usd=${request.maxCostUsd}`] : []),
     ...(own.length > 0 ? [`--mcp-config=${join(request.sandbox, '.mcp.json')}`] : []),
     ...(ofPlugins.length > 0 ? [`--mcp-config=${locatePluginServers(request)}`] : []),

@@ -36,11 +36,12 @@ export function spellCall(asked: ModelRequest, common: string, given: Fields): T
   return { name, input: Object.fromEntries(spelt) };
 }
 
-/** Each host joins a server's name to its tool's in its own way, and OpenCode 2 calls them from code. */
+/** Each host joins a server's name to its tool's in its own way. One lists them only on request, and one calls them from code. */
 function spellServed({ tools }: ModelRequest, [server, tool]: [string, string], input: Fields): ToolCall | undefined {
   const simplify = (name: string): string => name.replace(/^mcp_|[_-]/g, '');
   const name = tools.keys().find((offered) => simplify(offered) === simplify(server + tool));
   if (name) return { name, input };
+  if (tools.has('ToolSearch')) return { name: `mcp__${server}__${tool}`, input };
   const code = `return tools[${JSON.stringify(server)}][${JSON.stringify(tool)}](${JSON.stringify(input)})`;
   return tools.has('execute') ? { name: 'execute', input: { code } } : undefined;
 }
