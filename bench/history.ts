@@ -84,11 +84,11 @@ function replaceEvidence(trial: Trial, text: Text, bundle: Bundle): Trial {
   };
 }
 
-/** A little over 1 MB, in 200 steps. */
+/** A little over 1 MB, in 1,000 steps. */
 function createTranscript(text: Text): Transcript {
-  const events = Array.from({ length: 200 }, (_, n): Transcript['events'][number] => {
+  const events = Array.from({ length: 1000 }, (_, n): Transcript['events'][number] => {
     const target = `src/file-${n}.js`;
-    return { type: 'tool', tool: 'read', name: 'read', target, output: text.code(84), status: 'ok', atMs: 500 * n };
+    return { type: 'tool', tool: 'read', name: 'read', target, output: text.code(16), status: 'ok', atMs: 500 * n };
   });
   return { events, complete: true };
 }

@@ -13,7 +13,8 @@ import { measureGrowth } from './growth.ts';
 import { measureImport } from './import.ts';
 import { measurePacks } from './packs.ts';
 import { formatResults, type Row } from './results.ts';
-import { measureOverhead, measureRunner, measureSetup } from './runner.ts';
+import { measureOverhead, measureRunner, measureSetup, measureStubs } from './runner.ts';
+import { measureSessions } from './sessions.ts';
 import { measureSite, measureTranscripts } from './site.ts';
 import { measureStart } from './start.ts';
 
@@ -21,6 +22,8 @@ const GROUPS = {
   runner: measureRunner,
   overhead: measureOverhead,
   setup: measureSetup,
+  stubs: measureStubs,
+  sessions: measureSessions,
   start: measureStart,
   add: measureAdd,
   import: measureImport,

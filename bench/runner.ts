@@ -119,3 +119,17 @@ function evaluate(bench: Bench, root: string, trials: number, concurrency: numbe
     didWork: () => listRuns({ root, content }).runs.some(({ report }) => summarizeRun(report).passed === trials),
   };
 }
+
+export async function measureStubs(bench: Bench): Promise<Row[]> {
+  const calls = bench.size(100);
+  const project = (name: string, count: number): string =>
+    createProject(bench, name, {
+      agent: `for i in $(seq ${count + 1}); do gh pr view "$i" > review.md; done\n`,
+      task: { stubs: { gh: [{ matches: '^pr view', stdout: FINDING }] } },
+    });
+  const { many, one } = await measure(bench, {
+    many: evaluate(bench, project('stubs', calls), 1, 1),
+    one: evaluate(bench, project('stub', 0), 1, 1),
+  });
+  return [limitRow('Each further call to a stub', 'ms', (1000 * (many.seconds - one.seconds)) / calls, 50)];
+}

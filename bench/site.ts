@@ -51,9 +51,9 @@ export async function measureSite(bench: Bench): Promise<Row[]> {
   const weights = listTrialPages(small).map((page) => weighPage(join(small.root, OUT), page));
   const work = `Cold site build, ${countTrials(trials)}`;
   return [
-    ratioRow(`${work}: time`, 's', cold.seconds, ['Allure', allure.seconds], 1.5),
+    ratioRow(`${work}: time`, 's', cold.seconds, ['Allure', allure.seconds], 1),
     limitRow(`${work}: memory`, 'MiB', cold.mebibytes, 500, ['Allure', allure.mebibytes]),
-    ratioRow(`Rebuild after ${RUN_TRIALS} more trials`, 's', rebuild.seconds, ['Allure', allure.seconds], 0.35),
+    ratioRow(`Rebuild after ${RUN_TRIALS} more trials`, 's', rebuild.seconds, ['Allure', allure.seconds], 0.15),
     limitRow(`Cold site build, ${FEW_RUNS} runs`, 's', few.seconds, 3),
     ...growthRows('Site', trials / 10, tenth, cold),
     limitRow('The median trial page, gzipped, with styles and scripts', 'kB', median(weights), 60),
@@ -68,7 +68,11 @@ export async function measureTranscripts(bench: Bench): Promise<Row[]> {
   const { transcripts } = await measure(bench, { transcripts: subject }, { warmUp: false });
   const work = `Cold site build, ${countTrials(runs * RUN_TRIALS)} with 1 MB of transcript each: memory`;
   const row = limitRow(work, 'MiB', transcripts.mebibytes, 1024);
-  return [{ ...row, measured: `${row.measured}, in ${transcripts.seconds.toFixed(1)} s` }];
+  const heaviest = Math.max(...listTrialPages(history).map((page) => weighPage(join(history.root, OUT), page)));
+  return [
+    { ...row, measured: `${row.measured}, in ${transcripts.seconds.toFixed(1)} s` },
+    limitRow('The heaviest of their pages, of 1,000 steps each, gzipped', 'kB', heaviest, 100),
+  ];
 }
 
 async function fill(history: History, runs: number): Promise<string[]> {

@@ -60,14 +60,14 @@ test('every case is converted, refused or skipped, also when it is imported agai
     'skills/pdf/evals/other.json': { expects: [{ query: 'A' }] },
     'skills/pdf/evals/more.yaml': '- prompt: A\n- prompt: B\n',
     'testing/pdf/pdf-workspace/trigger-eval.json': [{ query: 'A form', should_trigger: true }],
-    'evals/mocks/server/tool.md': 'Fixed.',
+    'evals/mocks/server/tool.md': '---\ntype: agent\n---\nPlay it.',
     'evals/pdf/deep/prompt.md': 'Go.',
     'evals/pdf/deep/graders/a.md': '---\ntype: regex\n---\nDone',
   });
   for (const _ of ['first', 'again']) {
     const { stdout, stderr } = await project.run(['import', '.']);
     expect(stdout).toMatch(/Imported 2 scenarios .* Of 11 cases in 7 sources, 3 were refused and 6 were skipped\./);
-    expect(stderr).toMatch(/mocked MCP tools.*no criteria.*the skill "absent"/s);
+    expect(stderr).toMatch(/needs a model to play.*no criteria.*the skill "absent"/s);
   }
   expect((await project.run(['validate'])).exitCode).toBe(0);
 

@@ -94,7 +94,7 @@ test('a broken rule becomes a scenario, and a better wording is found to be an i
   expect(played.json.scenarios.issue.trials.map(({ verdict }) => verdict)).toEqual(['pass', 'fail']);
 
   project.write({ 'CLAUDE.md': `${WORDS} Do so without exception.\n` });
-  const flags = ['--rule', 'lints', '--against', 'HEAD', '--until-settled', '--max-sessions', '30', '--yes'];
+  const flags = ['--rule', 'lints', '--against', 'HEAD', '--until-settled', '--max-sessions', '30'];
   const compared = await project.run(['eval', ...flags]);
   expect([compared.exitCode, compared.stdout]).toEqual([0, expect.stringContaining('Improved')]);
   expect(model.requests.at(-1).results[0].text).toContain('Totals are wrong.');
