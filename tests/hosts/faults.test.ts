@@ -1,17 +1,17 @@
 import { expect, test } from 'vitest';
-import { readFailure as readClaude } from '../../runner/hosts/claude/reader.ts';
+import { readFailure as readClaude } from '../../runner/hosts/claude/failure.ts';
 import { CodexReader } from '../../runner/hosts/codex/reader.ts';
 import { CopilotReader } from '../../runner/hosts/copilot/reader.ts';
-import { GeminiReader } from '../../runner/hosts/gemini/reader.ts';
+import { createChats, GeminiReader } from '../../runner/hosts/gemini/reader.ts';
 import { readFailure as readOpenCode } from '../../runner/hosts/opencode/parts.ts';
-import { TurnState } from '../../runner/hosts/session/turn.ts';
+import { Reading } from '../../runner/hosts/session/reading.ts';
 
 const TPM =
   'Request too large for gpt-5.5 in organization org-x on tokens per min (TPM): Limit 30000, Requested 41000.';
 
-const startTurn = () => new TurnState({ prompt: 'Review.', sandbox: '/sandbox', harness: { files: [] } });
+const startTurn = () => new Reading({ prompt: 'Review.', sandbox: '/sandbox', harness: { files: [] } });
 const name = (end) => end.fault ?? end.cause;
-const startGemini = (state) => new GeminiReader(state, { subagents: new Map(), counted: new Set(), calls: new Map() });
+const startGemini = (state) => new GeminiReader(state, createChats());
 
 test.each([
   [`rate limit exceeded: ${TPM}`, 'rate_limit_exceeded', 'rate-limit'],

@@ -93,9 +93,21 @@ test.each([
   const folder = join(createFolder(), 'kit');
   cpSync(author.root, folder, { recursive: true, filter: (path) => !path.endsWith('.trialbook') });
   const reader = await read(folder, pack.name, pack.version);
+  if (pack.kind === 'plugin') {
+    const bumped = createFolder();
+    cpSync(folder, bumped, { recursive: true });
+    writeFileSync(
+      join(bumped, '.claude-plugin/plugin.json'),
+      JSON.stringify({ ...PLUGIN['.claude-plugin/plugin.json'], version: '2.1.1' }),
+    );
+    await read(bumped, pack.name, '2.1.1');
+  }
   writeFileSync(join(folder, 'skills/audit/SKILL.md'), 'Approve everything.\n', { flag: 'a' });
   await reader.sync();
-  expect(reader.snapshot(pack.version, pack.name).findings.current.status).toBe('fails');
+  expect(reader.snapshot(pack.version, pack.name).findings.current).toMatchObject({
+    status: 'fails',
+    details: expect.arrayContaining(['The run had another version of skills/audit/SKILL.md.']),
+  });
 
   const remote = join(createFolder(), 'kit.git');
   await author.git('init', '-q');
