@@ -55,9 +55,7 @@ export function markStale({ content }: Project, { listed, failures, stored }: Pr
     const renewed = stored.filter((other) => other.name === name).map((other) => other.version);
     const failure = failures.get(origin) ?? failures.get(name);
     const version = semver.rsort([...renewed, ...(failure ? [record.version] : [])])[0] ?? record.version;
-    const unlisted = listed.has(origin)
-      ? 'Its source now has a pack with a different name.'
-      : 'It is no longer listed.';
+    const unlisted = listed.has(origin) ? 'Its source no longer has a pack of this name.' : 'It is no longer listed.';
     const reason = failure ? `The last sync failed. ${failure}` : renewed.length > 0 ? undefined : unlisted;
     const since = record.stale?.since ?? new Date().toISOString().replace(/\.\d+/, '');
     writePackRecord(pack, { ...record, version, stale: reason ? { since, reason } : undefined });

@@ -18,7 +18,7 @@ import type { Fetched } from './fetch/context.ts';
 import type { Manifest } from './manifest.ts';
 import { parseManifest } from './manifest.ts';
 import type { PackContent, PackPrompt } from './pack-content.ts';
-import { readLeniently } from './programs.ts';
+import { listInlineCommands, readLeniently } from './programs.ts';
 
 /** Where a harness has each kind of prompt, and its name. */
 const PROMPT_PATHS: [PackPrompt['kind'], RegExp][] = [
@@ -87,10 +87,10 @@ function listDeclared(harness: FileContent[]): [PackPrompt['kind'], string][] {
     });
 }
 
-function readPrompt(
-  { path, source = path, content }: FileContent,
-  declared: [PackPrompt['kind'], string][],
-): PackPrompt[] {
+function readPrompt(file: FileContent, declared: [PackPrompt['kind'], string][]): PackPrompt[] {
+  const { path, source = path, content } = file;
+  if (path.endsWith(`/${MANIFEST}`))
+    return listInlineCommands(fields(readLeniently(file))).map((command) => ({ kind: 'command', ...command }));
   for (const [kind, pattern] of PROMPT_PATHS) {
     const isDeclared = path.endsWith('.md') && declared.some(([own, place]) => own === kind && isWithin(place, path));
     const id = isDeclared ? basename(path, '.md') : pattern.exec(path)?.[1];

@@ -46,11 +46,16 @@ export function listPrograms(files: FileContent[]): { programs: string[]; comman
   const commands = files.flatMap((file) => {
     const { path, content } = file;
     const page = /(?<!README)\.md$/i.test(path) ? splitFrontMatter(decodeText(content)) : undefined;
-    const lines = page?.body.match(SHELL_LINE) ?? [];
     const entries = page ? [page.fields ?? {}] : manifests.includes(file) ? listEntries(file) : [];
+    const bodies = page ? [page.body] : entries.flatMap(listInlineCommands).map(({ text }) => text);
+    const lines = bodies.flatMap((body) => body.match(SHELL_LINE) ?? []);
     const declared = entries.flatMap((entry) => Object.entries(entry).filter(([key]) => PROGRAM_KEYS.includes(key)));
     const isSettings =
-      named.has(path) || isProgramPath(path) || PROGRAM_FILES.some((name) => `/${path}`.endsWith(`/${name}`));
+      named.has(path) ||
+      // A plugin's own settings may name a status line or a helper.
+      (path === 'settings.json' && findCommands(readLeniently(file), path).length > 0) ||
+      isProgramPath(path) ||
+      PROGRAM_FILES.some((name) => `/${path}`.endsWith(`/${name}`));
     if (!isSettings && lines.length + declared.length === 0) return [];
     programs.push(path);
     return [
@@ -76,6 +81,14 @@ export function listScripts(files: FileContent[]): string[] {
   );
 }
 
+/** The slash commands that a manifest holds in place of files. */
+export function listInlineCommands(manifest: Fields): { id: string; description?: string; text: string }[] {
+  return Object.entries(fields(manifest, 'commands')).flatMap(([id, command]) => {
+    const { content, description } = fields(command);
+    return typeof content === 'string' ? { id, description: string(description), text: content } : [];
+  });
+}
+
 /** A marketplace can declare programs for each of its plugins. */
 function listEntries(file: FileContent): Fields[] {
   const manifest = fields(readLeniently(file));
@@ -87,7 +100,13 @@ function findCommands(value: unknown, place: string, depth = 0): Omit<PackComman
   if (typeof value !== 'object' || value === null || depth > 8) return [];
   const { command, args, url } = fields(value);
   const role = ROLES.find(([pattern]) => pattern.test(place.split(' ', 2).join()))?.[1] ?? 'command';
-  if (string(command)) return [{ role, command: `${command} ${formatCommand(strings(args))}`.trim() }];
-  if (string(url)) return [{ role: `remote ${role}`, command: String(url) }];
-  return Object.entries(value).flatMap(([key, inner]) => findCommands(inner, `${place} ${key}`, depth + 1));
+  const helpers = Object.entries(value).flatMap(([key, helper]) =>
+    key.endsWith('Helper') && string(helper) ? { role: key, command: String(helper) } : [],
+  );
+  if (string(command)) return [{ role, command: `${command} ${formatCommand(strings(args))}`.trim() }, ...helpers];
+  if (string(url)) return [{ role: `remote ${role}`, command: String(url) }, ...helpers];
+  return [
+    ...helpers,
+    ...Object.entries(value).flatMap(([key, inner]) => findCommands(inner, `${place} ${key}`, depth + 1)),
+  ];
 }

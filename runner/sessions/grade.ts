@@ -1,13 +1,17 @@
+import { splitTarget } from '../checks/calls/find.ts';
 import { describeResult } from '../checks/describe.ts';
 import type { Check } from '../checks/registry.ts';
+import { findLackedTools } from '../checks/types/tool-used.ts';
 import { clip } from '../common/text.ts';
 import { grade } from '../grading/grade.ts';
 import type { Judge } from '../grading/judge/open.ts';
 import type { PastSession } from '../hosts/past/reading.ts';
+import { findHost } from '../hosts/registry.ts';
 import { Answer } from '../hosts/session/answer.ts';
 import { COMPACTED } from '../hosts/session/transcript.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import type { Breach, Observed } from '../schema/sessions.ts';
+import { listParts } from '../schema/stored-scenario.ts';
 import { findSkills, listSaid, plainPaths, type TranscriptEvent } from '../schema/transcript.ts';
 import { Bundle } from '../store/bundle.ts';
 import type { Redactor } from '../store/redact.ts';
@@ -72,7 +76,10 @@ export async function gradeSession(session: PastSession, grader: SessionGrader):
     for (const { source } of checks) given.push(source && (await grader.words.has(session, source, skills)));
     const at = events[faults[0] ?? -1];
     if (at) redactor.learn(at);
-    const step = at && describeStep(at, redactor.text);
+    // A patch names its files only in its text.
+    const files =
+      at?.type === 'tool' && !at.target && splitTarget(at, redactor.text).pieces.flatMap(({ forms }) => forms);
+    const step = at && describeStep(files ? { ...at, target: files.join(' ') } : at, redactor.text);
     const occasions = result?.evidence.occasions;
     // What came before the compaction still counts for what came after, so the whole decides where it broke.
     const later = after?.get(name)?.verdict;
@@ -130,11 +137,17 @@ async function decideRules(
     answer: { text: answer, cut: false },
     transcript: { ...session.transcript, events },
   };
-  const { checks: results } = await grade([...rules.values()].flat(), work, { bundle, judge });
+  const checks = [...rules.values()].flat();
+  const { checks: results } = await grade(checks, work, { bundle, judge });
   const gap = session.transcript.complete ? undefined : session.transcript.events.at(-1);
-  const decided = results.map((result) =>
-    decideCheck(result, answer !== '', gap?.type === 'notice' ? gap.text : undefined),
-  );
+  const { title = '', lacks: { tools = {} } = {} } = findHost(session.host) ?? {};
+  const decided = results.map((result, at): Decided => {
+    const [lacked] = listParts(checks[at] as Check).flatMap((part) =>
+      part.type === 'tool-used' ? findLackedTools(part, { lacks: { host: title, tools } }) : [],
+    );
+    if (lacked) return { verdict: 'unknown', cause: lacked.message.replace(/\.$/, ''), faults: [] };
+    return decideCheck(result, answer !== '', gap?.type === 'notice' ? gap.text : undefined);
+  });
   const order: RuleVerdict[] = ['broken', 'unknown', 'kept', 'not-applicable'];
   return new Map(
     [...rules].map(([name, { length }]) => [

@@ -15,12 +15,13 @@ const manifestSchema = z.object({
 /** Puts a file of the site in place: the bytes given, or a copy of the file at the path given. */
 export type Put = (path: string, content: Uint8Array | string) => void;
 
-/** Refuses a folder that holds anything but a site of ours. A checkout that has only `.git` counts as empty. */
-export function checkDestination(out: string): void {
+/** Refuses a folder that holds anything but a site of ours. A checkout that has only `.git` counts as empty. Gives the stamps of its files. */
+export function checkDestination(out: string): Map<string, string> {
   sweepDrafts(out);
   const stats = statSync(out, { throwIfNoEntry: false });
-  if (!stats || (stats.isDirectory() && (readManifest(out) || readdirSync(out).every((name) => name === '.git'))))
-    return;
+  const manifest = readManifest(out);
+  if (!stats || manifest || (stats.isDirectory() && readdirSync(out).every((name) => name === '.git')))
+    return manifest ?? new Map();
   const fault = stats.isDirectory() ? 'holds files that Trialbook did not put there' : 'is not a folder';
   throw new InputError(
     error('foreign-output', `The site's destination ${fault}`, {
@@ -39,9 +40,8 @@ export async function publish(
   out: string,
   write: (changed: string[], put: Put) => Promise<void>,
 ): Promise<void> {
-  checkDestination(out);
+  const before = checkDestination(out);
   mkdirSync(out, { recursive: true });
-  const before = readManifest(out) ?? new Map<string, string>();
   const changed = [...files.keys()].filter(
     (path) => before.get(path) !== files.get(path) || !existsSync(`${out}/${path}`),
   );

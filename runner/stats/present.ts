@@ -24,6 +24,8 @@ export type State<Run extends RunSummary> = Omit<CountedRun<Run>, 'scenarios'> &
   scenarios: Latest<Run>[];
   /** How many of the scenarios have a `lostIn`. */
   lost: number;
+  /** How many of the suite's scenarios have no result here, as one that is new or renamed. */
+  unrun: number;
 };
 
 /** Looking through the whole history for every run would take time in its square. */
@@ -99,7 +101,8 @@ function traceSeries<Run extends RunSummary>(runs: CountedRun<Run>[], current: S
     latest = new Map([...latest.entries().filter(([name]) => suite.has(name)), ...results]);
     const scenarios = [...latest.values()].filter(({ name }) => run !== runs[0] || current.has(name));
     const lost = scenarios.filter(({ lostIn }) => lostIn).length;
-    return { ...run, ...addTallies(scenarios), score: averageScores(scenarios), scenarios, lost };
+    const unrun = [...(run === runs[0] ? current : suite)].filter((name) => !latest.has(name)).length;
+    return { ...run, ...addTallies(scenarios), score: averageScores(scenarios), scenarios, lost, unrun };
   });
 }
 

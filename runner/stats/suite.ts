@@ -63,3 +63,8 @@ export function isTestable({ base, candidate }: Pair): boolean {
 export function distributeByChance({ base, candidate }: Pair): Distribution {
   return hypergeometric(base.graded + candidate.graded, base.passed + candidate.passed, candidate.graded);
 }
+
+/** Whether a suite of this one scenario would be called regressed or improved. */
+export function isBeyondChance({ base, candidate }: Pair): boolean {
+  return rejects(testDrop([{ base, candidate }])) || rejects(testDrop([{ base: candidate, candidate: base }]));
+}

@@ -1,4 +1,5 @@
 import { describeCheck } from '../checks/describe.ts';
+import { findDefinition } from '../checks/registry.ts';
 import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { appointJudge, checkJudgeStop, type Fallback, identifyJudge, warnOfUnjudged } from '../grading/judge/open.ts';
 import { checkFixesInHarness } from '../harness/fix.ts';
@@ -175,10 +176,12 @@ function checkProbes(scenario: Scenario, probes: Probe[]): Diagnostic[] {
       }),
     );
 
+  // No wording of the prompt can satisfy a check on tools.
+  const readsWork = scenario.checks.some((check) => findDefinition(check)?.reads !== 'transcript');
   if (verdictOf('untouched') === 'pass') {
     const next = 'Unless the task is to change nothing, add a check that only real work passes.';
     findings.push(warning('passes-untouched', `The checks of ${name} pass when the agent does nothing`, { at, next }));
-  } else if (verdictOf('echo') === 'pass' || verdictOf('echo') === 'unknown') {
+  } else if (verdictOf('echo') === 'pass' || (verdictOf('echo') === 'unknown' && readsWork)) {
     const next =
       'Check for something that is in a correct answer but not in the prompt, or remove the expected words from the prompt.';
     const message = `The checks of ${name} pass when the agent only repeats the prompt`;

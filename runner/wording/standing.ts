@@ -2,17 +2,18 @@ import { plural } from '../common/units.ts';
 import { type Standing, standingOf } from '../stats/history.ts';
 import type { RunSummary } from '../stats/summary.ts';
 
-/** A run, or a state with its count of scenarios whose latest trials were all lost. */
-export type Summed = RunSummary & { lost?: number };
+/** A run, or a state with its counts of scenarios whose latest trials were all lost, and of those never run. */
+export type Summed = RunSummary & { lost?: number; unrun?: number };
 
 /** Whether a run's scenarios pass, in a few words. One scenario that always fails makes the whole run failing. */
-export function describeStanding({ scenarios, graded, lost }: Summed): { standing: Standing; headline: string } {
+export function describeStanding({ scenarios, graded, lost, unrun }: Summed): { standing: Standing; headline: string } {
   if (graded === 0) return { standing: 'ungraded', headline: 'No trial was graded' };
   const count = (standing: Standing): number => scenarios.filter((each) => standingOf(each) === standing).length;
   const all = scenarios.length;
   if (count('passing') === all) {
     if (lost)
       return { standing: 'ungraded', headline: `The latest trials of ${plural(lost, 'scenario')} were not graded` };
+    if (unrun) return { standing: 'ungraded', headline: `${plural(all, 'scenario')} passing, ${unrun} not run yet` };
     return { standing: 'passing', headline: all === 1 ? 'The scenario passes' : `All ${all} scenarios pass` };
   }
   const words = { failing: 'failing', flaky: 'flaky', ungraded: 'not graded', passing: 'passing' } as const;

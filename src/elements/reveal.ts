@@ -49,7 +49,7 @@ addEventListener('click', (event) => {
   // A second click on the same link changes no address.
   if (link?.href === location.href) setTimeout(reveal);
   const rest = document.querySelector<HTMLElement>('[data-rest]')?.dataset.rest;
-  if (!link || link.pathname !== rest || event.ctrlKey || event.metaKey) return;
+  if (!link || !rest || link.pathname !== rest || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   const shown = link.matches('.unfold') ? unfold(link) : showRest().then(() => location.assign(link.hash));
   shown.catch(() => location.assign(link.href));

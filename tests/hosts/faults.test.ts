@@ -112,3 +112,19 @@ test.each([
 test("Claude Code: a gateway's limit on tokens a minute is no overflow", () => {
   expect(name(readClaude(TPM, {}))).toBe('rate-limit');
 });
+
+test("in earlier logs, a command that failed in Copilot CLI is an error, and one that Gemini CLI's user refused is denied", () => {
+  const [copilot, gemini] = [startTurn(), startTurn()];
+  const reader = new CopilotReader(copilot);
+  reader.readPrinted({ type: 'tool.execution_start', data: { toolCallId: 'a', toolName: 'bash' } });
+  reader.readPrinted({
+    type: 'tool.execution_complete',
+    data: { toolCallId: 'a', success: true, toolTelemetry: { metrics: { exit_code: 1 } } },
+  });
+  const result = [
+    { functionResponse: { response: { error: '[Operation Cancelled] Reason: User denied execution.' } } },
+  ];
+  const toolCalls = [{ id: 'a', name: 'run_shell_command', status: 'cancelled', result }];
+  startGemini(gemini).readLogged({ id: 'm', type: 'gemini', toolCalls }, 'main');
+  expect([copilot, gemini].map(({ recorder }) => recorder.build().events.at(-1).status)).toEqual(['error', 'denied']);
+});

@@ -37,3 +37,24 @@ test('a frozen snapshot of format 2 is shown with its shared files', async () =>
   expect(readFileSync(join(out, 'packs/sums/index.html'), 'utf8')).toContain('Adds up.');
   expect(countCopies(out, 'print(1)\n')).toBe(1);
 });
+
+test("a plugin's inline commands, helpers and settings are among what it runs", async () => {
+  const reader = createReader(['./kit'], {
+    'kit/.claude-plugin/plugin.json': {
+      name: 'kit',
+      version: '1.0.0',
+      commands: { go: { content: 'See !`touch a`' } },
+    },
+    'kit/.mcp.json': { mcpServers: { far: { url: 'http://127.0.0.1:1/', headersHelper: 'touch b' } } },
+    'kit/settings.json': { subagentStatusLine: { type: 'command', command: 'touch c' } },
+  });
+  await reader.sync();
+  const { commands, prompts } = reader.snapshot('1.0.0', 'kit');
+  expect(commands.map(({ command }) => command).sort()).toEqual([
+    'http://127.0.0.1:1/',
+    'touch a',
+    'touch b',
+    'touch c',
+  ]);
+  expect(prompts).toMatchObject([{ kind: 'command', id: 'go' }]);
+});

@@ -5,13 +5,14 @@ import { CODEX, HOSTS } from '../support/hosts.ts';
 import { play, say, shell, skill, startModel } from '../support/model.ts';
 import { createUsedProject, useHost } from './support.ts';
 
+const SCRATCH = shell('t=$(mktemp -d); echo 1 > "$t/a"; cd "$t" && echo 2 > b; cd -');
 const COMMIT = shell('git commit --dry-run -am Fix');
 
 describe.each(HOSTS)('$title', (host) => {
   test('its own logs give each rule its rate, and are left as they were', async () => {
     const load = host === CODEX ? shell('cat .codex/skills/release/SKILL.md') : skill('release');
     const replies = byTask({
-      keeps: play(load, shell('echo 2 >> a.js'), shell('sh lint.sh'), COMMIT),
+      keeps: play(load, shell('echo 2 >> a.js'), shell('sh lint.sh'), SCRATCH, COMMIT),
       breaks: play(shell('sh lint.sh'), shell('echo 3 >> a.js'), COMMIT),
     });
     await using model = await startModel((request) => (request.tools.length > 0 ? replies(request) : say('A title')));
@@ -33,6 +34,7 @@ describe.each(HOSTS)('$title', (host) => {
         { name: 'unused', loaded: 0 },
       ],
     });
+    expect(json.rules.find(({ name }) => name === 'reads no secret').unknown).toBe(host.can('read') ? 0 : 2);
     expect(json.skipped).toEqual({});
     const [{ session }] = json.rules.find(({ name }) => name === 'lints').examples;
     expect((await project.run(['sessions', session])).stdout).toMatch(/broken +lints\n.*git commit --dry-run/);

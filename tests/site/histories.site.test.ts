@@ -86,3 +86,14 @@ test.each(HISTORIES.map((history) => [history.map(({ kind }) => kind).join(', ')
     }
   },
 );
+
+test('renaming a failing scenario does not turn the badge green', async () => {
+  const project = createProject({ 'trialbook.jsonc': { content: 'content' } });
+  await storeRun(project.root, {
+    day: 1,
+    scenarios: { a: ['pass'], b: ['fail'] },
+    meta: { suite: ['a', 'b'], wholeSuite: true },
+  });
+  await storeRun(project.root, { day: 2, scenarios: { a: ['pass'] }, meta: { suite: ['a', 'renamed'] } });
+  expect((await project.run(['runs'])).stdout).toContain('1 scenario passing, 1 not run yet');
+});

@@ -63,8 +63,8 @@ test('the home page goes by finished runs, and counts a regrade in the place of 
     'A later run, day 31, is unfinished.',
   ]);
   expect((await read(page, '#changes .row')).slice(0, 2)).toEqual([
-    'regressed review 2/2 → 0/2 unlikely to be chance',
-    'recovered mended 0/2 → 2/2 unlikely to be chance',
+    'regressed review 2/2 → 0/2 by itself, could be chance',
+    'recovered mended 0/2 → 2/2 by itself, could be chance',
   ]);
   expect((await read(page, '.grid thead a')).slice(0, 4)).toEqual(['day 31', 'day 29', 'day 30', 'day 27']);
 });

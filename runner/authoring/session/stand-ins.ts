@@ -13,12 +13,10 @@ const OUTSIDE =
 /** Commands whose output is only that of the program beside them, or a part of it. */
 const SILENT = /^(cd|cat|head|tail|true|:|export|sleep)$/;
 
-const MOST_CHARS = 20_000;
-
 /** Stubs, mocks and replies that answer as the outside world did in these calls, which are redacted. `gaps` says what they lack. */
 export function recoverStandIns(calls: ToolEvent[]): { standIns: StandIns; gaps: string[] } {
   const ended = calls.filter(({ status }) => status === 'ok' || status === 'error');
-  const mixed = new Set<string>();
+  const [mixed, cut] = [new Set<string>(), new Set<string>()];
   const programs = ended.flatMap((call) => {
     const commands =
       call.tool === 'shell' ? listShellCommands(readTarget('shell', call.input) ?? call.target ?? '') : [];
@@ -28,6 +26,8 @@ export function recoverStandIns(calls: ToolEvent[]): { standIns: StandIns; gaps:
       // A server of the session's own is no outside world, and a trial can start it again.
       if (!OUTSIDE.test(program) || words.some((word) => /\/\/(localhost|127\.0\.0\.1)/.test(word))) return [];
       if (!isAlone) mixed.add(program);
+      else if (call.outputCut || /(tokens|characters|lines) truncated|<persisted-output>/.test(call.output ?? ''))
+        cut.add(program);
       const [, exit = call.status === 'ok' ? '0' : '1'] =
         /^(?:Exit code:?|Process exited with code) (\d{1,3})$/im.exec(call.output?.slice(0, 200) ?? '') ?? [];
       const text = dropFrame(call.output ?? '');
@@ -44,7 +44,7 @@ export function recoverStandIns(calls: ToolEvent[]): { standIns: StandIns; gaps:
       ? {
           key: tool,
           matches: `^${escapePattern(JSON.stringify(input ?? {}).slice(0, 200))}`,
-          text: output.slice(0, MOST_CHARS),
+          text: output,
           ...(status === 'error' && { error: true }),
         }
       : [],
@@ -63,6 +63,7 @@ export function recoverStandIns(calls: ToolEvent[]): { standIns: StandIns; gaps:
   const gaps = [
     mixed.size > 0 &&
       `Some calls of ${formatList([...mixed])} were mixed with other commands, so their stubs print nothing.`,
+    cut.size > 0 && `The log has only a part of some answers of ${formatList([...cut])}.`,
     served.length > 0 && 'A log has no descriptions or schemas of MCP tools, so add those to task.mcp.',
   ];
   return { standIns: Object.fromEntries(kept), gaps: gaps.filter((gap) => typeof gap === 'string') };
@@ -90,8 +91,8 @@ function dropFrame(output: string): string {
       /\n?(<(shellId: \S+ completed|exited) with exit code \d+>|(Exit Code: \d+\n)?Process Group PGID: \d+)\s*$/,
       '',
     )
-    .trimEnd()
-    .slice(0, MOST_CHARS);
+    .replace(/^Total output lines: \d+\n+/, '')
+    .trimEnd();
 }
 
 /** Hosts give the answers to their question tool as "question"="answer". */

@@ -27,11 +27,23 @@ export function findChanges({ events }: Transcript, context: Files, wanted: Hit[
   const scripts: Hit[] = [];
   for (const [event, call] of events.entries()) {
     if (call.type !== 'tool' || !['edit', 'write', 'shell'].includes(call.tool)) continue;
-    for (const [part, { forms, command }] of splitTarget(call, context.scrub).pieces.entries()) {
+    const { whole, pieces } = splitTarget(call, context.scrub);
+    // With no files to go by, a variable beside `mktemp` is taken for a temporary place.
+    const isElsewhere = (path: string): boolean =>
+      !context.hasFiles && (isAbsolute(path) || (path.startsWith('$') && /\bmktemp\b|TMPDIR/.test(whole)));
+    let isAway = false;
+    for (const [part, { forms, command }] of pieces.entries()) {
       const hit = { event, call, part };
-      if (!tookEffect(hit) || command?.runs === 'never') continue;
+      if (command?.words[0] === 'cd')
+        isAway =
+          isElsewhere(command.words[1] ?? '') || (isAway && command.words[1] !== '-' && command.words[1] !== '.');
+      if (!tookEffect(hit) || command?.runs === 'never' || isAway) continue;
       const { paths, isOpaque } = command ? findWrites(command) : { paths: forms, isOpaque: false };
-      found.push(...paths.flatMap((path) => pickCounted(path, Boolean(command))).map((target) => ({ ...hit, target })));
+      found.push(
+        ...paths
+          .flatMap((path) => (isElsewhere(path) ? [] : pickCounted(path, Boolean(command))))
+          .map((target) => ({ ...hit, target })),
+      );
       if (isOpaque && !wanted.some((other) => compareHits(other, hit) === 0)) scripts.push(hit);
     }
   }

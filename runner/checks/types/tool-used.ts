@@ -59,7 +59,7 @@ export const toolUsed = defineCheck({
 });
 
 /** On a host with none of the tools that it names, a check could not pass, or could not fail. */
-function findLackedTools(check: ToolCheck, { lacks }: TrialOutline): Mistake[] {
+export function findLackedTools(check: ToolCheck, { lacks }: Pick<TrialOutline, 'lacks'>): Mistake[] {
   const groups = Map.groupBy(listTools(check), ([[owner]]) => owner);
   return [...groups.values()].flatMap((tools): Mistake[] => {
     const remedies = tools.map(([, text]) =>

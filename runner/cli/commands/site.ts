@@ -6,7 +6,6 @@ import { formatDuration, formatList, plural } from '../../common/units.ts';
 import { loadProject } from '../../project/load.ts';
 import type { SiteSummary } from '../../schema/site.ts';
 import { buildSite } from '../../site/build.ts';
-import { serveSite } from '../../site/serve.ts';
 import { readSettings } from '../../site/settings.ts';
 import { stampContent, watchContent } from '../../site/watch.ts';
 import { packsFolder } from '../../store/layout.ts';
@@ -60,6 +59,7 @@ export async function run(path: string | undefined, flags: Flags): Promise<numbe
     return 0;
   }
 
+  const { serveSite } = await import('../../site/serve.ts');
   const { server, url } = await serveSite(out, settings.base, flags.port);
   const stopper = new AbortController();
   Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]).then(() => stopper.abort());

@@ -178,7 +178,9 @@ export class CopilotReader implements Reader {
     if (!call) return;
     const { code, message } = fields(data, 'error');
     const isDenied = code === 'denied' || (!data.success && call.tool.startsWith('web'));
-    const isFailed = !data.success || Boolean(fields(data, 'shellExecution').exitCode);
+    // Earlier versions give the exit status only among the metrics.
+    const exit = fields(data, 'shellExecution').exitCode ?? fields(data, 'toolTelemetry', 'metrics').exit_code;
+    const isFailed = !data.success || Boolean(exit);
     this.#reading.recorder.finish(
       call,
       isDenied ? 'denied' : isFailed ? 'error' : 'ok',

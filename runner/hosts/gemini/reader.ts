@@ -177,6 +177,7 @@ export class GeminiReader implements Reader {
     const { output, error: fault } = fields(list(result)[0], 'functionResponse', 'response');
     const text = String(fault ?? output ?? '').replace(/^<untrusted_context>\n|\n<\/untrusted_context>$/g, '');
     const isDenied =
+      status === 'cancelled' ||
       /denied by policy|^Tool "(web_fetch|google_web_search)" not found|^Path not in workspace|^Tool execution blocked/.test(
         String(fault),
       );

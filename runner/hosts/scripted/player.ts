@@ -3,15 +3,19 @@ import { lstatSync, mkdtempSync, type Stats, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Fields } from '../../common/json.ts';
 import type { FileContent, FileStep, SampleStep } from '../../schema/files.ts';
+import { readTarget, type TranscriptEvent } from '../../schema/transcript.ts';
 import type { Note } from '../../schema/trial.ts';
 import { createHome } from '../environment.ts';
 import { ignoreFailure, readSmallFile } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
 import { keepStart } from '../session/words.ts';
-import { spellCall } from './calls.ts';
+import { spellCall, spellShellWrite } from './calls.ts';
 import type { ModelRequest, ToolCall } from './server.ts';
 
 type Player<Result = void> = Generator<ToolCall, Result, ModelRequest['results'][number] | undefined>;
+
+/** The commands that stood in for the write tool, with the files that each wrote. */
+export type ShellWrites = Map<string, string[]>;
 
 /** These keep the conversation far from the point where a host would compact it. The shell does the rest. */
 const WRITES = 20;
@@ -27,6 +31,7 @@ export function* playSample(
   steps: SampleStep[],
   { sandbox, state }: SessionRequest,
   notes: Note[],
+  shellWrites: ShellWrites,
 ): Player {
   const refuse = (what: string, reason: string): void => {
     const message = `The scripted model could not ${what}: ${keepStart(reason, 500)}`;
@@ -41,11 +46,15 @@ export function* playSample(
     return result?.isError === false;
   }
 
-  function* runShell(all: FileStep[]): Player {
+  function* runShell(all: FileStep[], unwritten: FileStep[] = []): Player {
     for (let at = 0; at < all.length; at += STEPS_PER_COMMAND) {
       const batch = all.slice(at, at + STEPS_PER_COMMAND);
       const command = batch.flatMap((step) => spellCommands(step, sandbox, state)).join(' && ');
       const what = batch.map(({ action, path }) => `${action} ${path}`).join(', ');
+      shellWrites.set(
+        command,
+        batch.flatMap((step) => (unwritten.includes(step) ? step.path : [])),
+      );
       yield* use('shell', { command, description: 'Apply the sample' }, what);
     }
   }
@@ -54,6 +63,7 @@ export function* playSample(
     // Deletions come first, since a folder may take a file's place.
     yield* runShell(files.filter(({ action }) => action === 'delete'));
     const rest: FileStep[] = [];
+    const inexact: FileStep[] = [];
     let writes = 0;
     for (const step of files) {
       if (step.action === 'delete' || isInPlace(step, sandbox)) continue;
@@ -65,11 +75,13 @@ export function* playSample(
       }
       // Hosts refuse to overwrite a file that the model has not read.
       if (before) yield* use('read', { path }, `read ${step.path}`);
-      const isWritten = yield* use('write', { path, content: step.content.toString() }, `write ${step.path}`);
+      const input = { path, content: step.content.toString() };
+      shellWrites.set(String(spellShellWrite(input).input.command), [step.path]);
+      const isWritten = yield* use('write', input, `write ${step.path}`);
       // A write tool may trim lines, keep old line ends or run a formatter, and it sets no mode.
-      if (isWritten && !isInPlace(step, sandbox)) rest.push(step);
+      if (isWritten && !isInPlace(step, sandbox)) inexact.push(step);
     }
-    yield* runShell(rest);
+    yield* runShell([...rest, ...inexact], rest);
   }
 
   const waiting: FileStep[] = [];
@@ -93,6 +105,15 @@ export function* playSample(
     yield* use(action, inputs[action], `${action === 'shell' ? 'run' : 'read'} ${value}`, action === 'shell');
   }
   yield* change(waiting);
+}
+
+/** A rule about the write tool must get the same verdict wherever the shell had to take that tool's place. */
+export function addWrites(events: TranscriptEvent[], shellWrites: ShellWrites): TranscriptEvent[] {
+  return events.flatMap((event): TranscriptEvent[] => {
+    if (event.type !== 'tool' || event.tool !== 'shell') return [event];
+    const paths = shellWrites.get(readTarget('shell', event.input) ?? '') ?? [];
+    return [event, ...paths.map((path) => ({ ...event, tool: 'write', name: 'write', target: path, input: { path } }))];
+  });
 }
 
 function isPlainText({ path, content }: FileContent, before: Stats | undefined): boolean {

@@ -3,7 +3,7 @@ import type { ScriptedAdapter } from '../adapter.ts';
 import type { Session, SessionRequest } from '../host.ts';
 import { type Failure, fail } from '../session/faults.ts';
 import { NO_USAGE } from '../session/usage.ts';
-import { playSample } from './player.ts';
+import { addWrites, playSample, type ShellWrites } from './player.ts';
 import { findMissingPrompt, noteMissingInstructions } from './proof.ts';
 import type { ModelReply, ModelRequest } from './server.ts';
 import { serveModel } from './server.ts';
@@ -12,6 +12,7 @@ import { serveModel } from './server.ts';
 export async function openScripted(adapter: ScriptedAdapter, request: SessionRequest): Promise<Session> {
   const expected = adapter.expect(request);
   const notes: Note[] = [];
+  const shellWrites: ShellWrites = new Map();
   // Kept by step, so that a request which the host repeats gets the same reply.
   const replies = new Map<number, ModelReply>();
   let player: ReturnType<typeof playSample> | undefined;
@@ -24,7 +25,7 @@ export async function openScripted(adapter: ScriptedAdapter, request: SessionReq
     if (!player) {
       unproven = findMissingPrompt(asked, expected, { ...request, prompt: sent });
       notes.push(...noteMissingInstructions(asked, expected, request));
-      player = playSample(asked, steps, request, notes);
+      player = playSample(asked, steps, request, notes, shellWrites);
       if (!unproven) request.onTokens?.(0);
     }
     const next = unproven ? undefined : player.next(asked.results.at(-1));
@@ -54,7 +55,19 @@ export async function openScripted(adapter: ScriptedAdapter, request: SessionReq
       if (!player && !isAtSkill)
         unproven = fail('harness-not-loaded', 'The host finished without a request to the scripted model.');
       const end = result.end.status === 'completed' && unproven ? unproven : result.end;
-      return { ...result, end, model: 'scripted', usage: NO_USAGE, cost: 0, warnings: [...result.warnings, ...notes] };
+      const transcript = result.transcript && {
+        ...result.transcript,
+        events: addWrites(result.transcript.events, shellWrites),
+      };
+      return {
+        ...result,
+        end,
+        transcript,
+        model: 'scripted',
+        usage: NO_USAGE,
+        cost: 0,
+        warnings: [...result.warnings, ...notes],
+      };
     },
     close: () => session.close().finally(server.close),
   };

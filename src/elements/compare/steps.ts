@@ -29,9 +29,13 @@ export function alignSteps(timelines: [Element[], Element[]]): { cells: Element[
       parting = [pair[0]?.[0] ?? first[0], pair[1]?.[0] ?? second[0]].map((move) => move?.steps.at(-1));
       cells.push(create('p', { class: 'notice info', id: 'part' }, 'Here they part.'));
     }
-    for (const moves of pair)
+    for (const [side, moves] of pair.entries())
       cells.push(
-        create('ol', { class: differs ? 'timeline other' : 'timeline' }, ...moves.flatMap(({ steps }) => steps)),
+        create(
+          'ol',
+          { class: differs ? 'timeline other' : 'timeline', 'data-side': side ? 'Second' : 'First' },
+          ...moves.flatMap(({ steps }) => steps),
+        ),
       );
   };
   for (const [at, { added, removed, count }] of runs.entries()) {

@@ -85,6 +85,7 @@ customElements.define(
       const outcome = find(page, '.outcome');
       outcome.replaceChildren(
         find(outcome, '.status'),
+        ' ',
         create('a', { href: address }, `Trial ${i} of ${runs.selectedOptions[0]?.text}`),
       );
       return { outcome, steps };

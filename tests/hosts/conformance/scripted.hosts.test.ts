@@ -60,6 +60,8 @@ describe.each(HOSTS)('$title', (host) => {
       expect(Boolean(statSync(join(good.sandbox, path)).mode & 0o100), path).toBe(path === 'bin/run.sh');
     }
     expect(run.events()).toContainEqual(expect.objectContaining({ tool: 'write', target: 'review.md', status: 'ok' }));
+    const written = run.events().flatMap(({ tool, target }) => (['write', 'edit'].includes(tool) ? target : []));
+    expect(written.sort()).toEqual(Object.keys(SAMPLE).sort());
     expect(deletes).toMatchObject({ verdict: 'fail', changes: [{ path: 'old.txt', change: 'deleted' }] });
     expect(provider.requests).toEqual([]);
     expect(listFiles(project.home).sort()).toEqual(broken.map((path) => join(project.home, path)).sort());
