@@ -160,7 +160,7 @@ export function describeReceived({ received }: Trial): [string, string][] {
   const skills = received?.skills?.map(({ name, description }) =>
     description === false ? `${name} (name only)` : name,
   );
-  return Object.entries({ 'Instructions given': received?.instructions, 'Skills offered': skills }).flatMap(
-    ([part, names]) => (names ? [[part, formatList(names, 30) || 'none']] : []),
+  return Object.entries({ Given: received?.instructions, Skills: skills }).flatMap(([part, names]) =>
+    names ? [[part, formatList(names, 30) || 'none']] : [],
   );
 }
