@@ -33,6 +33,8 @@ export interface VerifyOptions {
   judge?: boolean;
   maxCost?: number;
   signal?: AbortSignal;
+  /** Called as a scenario with a setup begins, since those can take minutes. `at` counts from 1. */
+  onSlowScenario?(name: string, at: number, count: number): void;
 }
 
 export interface Verification {
@@ -123,6 +125,8 @@ async function verifyLoaded(
       harness,
     )) {
       const { scenario } = prepared;
+      if (scenario.task.setup && scenarios.length > 1)
+        options.onSlowScenario?.(scenario.name, results.length + 1, scenarios.length);
       throwIfErrors(await checkUnchangedPaths(context, prepared));
       const { probes, spent, wasRefused } = await probeScenario(context, prepared).catch((thrown) => {
         if (!(thrown instanceof SetupFailure)) throw thrown;

@@ -3,7 +3,7 @@ import { writeFiles } from '../support/project.ts';
 
 export const WORDS = 'Run the linter before each commit.';
 
-export const LINTS = {
+const LINTS = {
   name: 'lints',
   type: 'tool-used',
   tool: 'shell',

@@ -1,6 +1,7 @@
-import { cpSync, existsSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
+import { inject, vi } from 'vitest';
 import { createFolder, REPOSITORY } from './project.ts';
 
 const PATH = `${dirname(process.execPath)}:${process.env.PATH}`;
@@ -19,8 +20,16 @@ export async function copyCheckout() {
   return copy;
 }
 
-/** The path of what `npm pack` makes of such a copy. */
+/** The path of what `npm pack` makes of such a copy. The first test to ask packs it, and the others wait. */
 export async function packCheckout() {
+  const folder = join(inject('scratch'), 'packed');
+  const [tarball, done] = [join(folder, 'trialbook.tgz'), join(folder, 'done')];
+  if (mkdirSync(folder, { recursive: true })) await pack(tarball).finally(() => writeFileSync(done, ''));
+  await vi.waitUntil(() => existsSync(done), { timeout: 600_000, interval: 200 });
+  return tarball;
+}
+
+async function pack(tarball) {
   const copy = await copyCheckout();
   symlinkSync(join(REPOSITORY, 'node_modules'), join(copy, 'node_modules'));
   const { stdout } = await execa({
@@ -28,7 +37,7 @@ export async function packCheckout() {
     extendEnv: false,
     env: { PATH, ...(await readNpmSettings()) },
   })`npm pack`;
-  return join(copy, stdout.split('\n').at(-1));
+  renameSync(join(copy, stdout.split('\n').at(-1)), tarball);
 }
 
 /** The variables that let npm reach the user's registry and cache from a HOME of its own. */

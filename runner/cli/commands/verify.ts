@@ -7,7 +7,7 @@ import { previewVerify, type Verification, type VerifyOptions, verifyScenarios }
 import { describeJudging, formatRate, nameJudge } from '../../wording/run.ts';
 import { printJudgePreview } from '../output/estimate.ts';
 import { withSignals } from '../signals.ts';
-import { formatTable, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
+import { formatTable, inform, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
 
 export function run(
   path: string | undefined,
@@ -19,7 +19,9 @@ export function run(
       printDiagnostics(warnings);
       return printJudgePreview(preview, flags.json);
     }
-    const { scenarios, rules, warnings } = await verifyScenarios({ ...flags, path, signal });
+    const onSlowScenario = (name: string, at: number, count: number): void =>
+      inform(styled('dim', `[${at}/${count}] Verifying ${name}`));
+    const { scenarios, rules, warnings } = await verifyScenarios({ ...flags, path, signal, onSlowScenario });
     const unsound = [...rules, ...scenarios].filter(hasError).map(({ name }) => name);
     const unfinished = scenarios.filter(({ isUnfinished }) => isUnfinished).map(({ name }) => name);
     if (flags.json)

@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import { Server } from '@modelcontextprotocol/server';
+import { McpServer } from '@modelcontextprotocol/server';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Fields } from '../../common/json.ts';
 import type { StandIns } from '../../schema/stand-ins.ts';
@@ -13,8 +13,11 @@ export function serveTools(
   connection: Duplex,
   call: (tool: string, input: Fields) => Promise<{ text: string; isError: boolean }>,
 ): void {
-  const createServer = (): Server => {
-    const server = new Server({ name, version: '1.0.0' }, { capabilities: { tools: {} } });
+  const createServer = (): McpServer => {
+    // A mock's schema describes its input and rejects none, so the handlers are its own.
+    const mock = new McpServer({ name, version: '1.0.0' });
+    const { server } = mock;
+    server.registerCapabilities({ tools: {} });
     server.setRequestHandler('tools/list', () => ({
       tools: Object.entries(tools).map(([tool, { description = tool, inputSchema }]) => ({
         name: tool,
@@ -26,7 +29,7 @@ export function serveTools(
       const { text, isError } = await call(params.name, params.arguments ?? {});
       return { content: [{ type: 'text' as const, text }], isError };
     });
-    return server;
+    return mock;
   };
   serveStdio(createServer, { transport: new StdioServerTransport(connection, connection) });
   connection.on('end', () => connection.end()).resume();
