@@ -6,6 +6,7 @@ import { decideVerdict, joinFiles } from '../grading/grade.ts';
 import { listTestedSkills } from '../harness/tested-skills.ts';
 import type { Host, SessionEnd, SessionRequest, SessionResult } from '../hosts/host.ts';
 import { converse } from '../hosts/session/conversation.ts';
+import { fail } from '../hosts/session/faults.ts';
 import { createUser } from '../hosts/session/user.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
 import { findPrivateFiles } from '../sandbox/private.ts';
@@ -218,7 +219,9 @@ async function runSession(
     const user = createUser(task.followUps ?? [], (asked) => standIns.answers.reply(asked));
     const result = await converse(session, wanted, task.prompt, user).finally(session.close);
     const { transcript, notes } = standIns.finish(result.transcript, startedAt);
-    return { ...result, transcript, warnings: [...result.warnings, ...notes] };
+    const unloaded = result.end.status === 'completed' && standIns.findUnloaded();
+    const end = unloaded ? fail('host', `The host did not load the mocked server "${unloaded}".`) : result.end;
+    return { ...result, end, transcript, warnings: [...result.warnings, ...notes] };
   } finally {
     standIns.close();
   }

@@ -88,7 +88,7 @@ test('--prompt writes a scenario on HEAD that idleness fails', async () => {
 });
 
 test.each([
-  [[], 'either a prompt or a commit'],
+  [[], 'one of a prompt, a commit and a session'],
   [['--prompt', 'Go.'], 'needs a name'],
   [['My Task', '--prompt', 'Go.'], 'Write "my-task"'],
   [['review', '--prompt', 'Go.'], 'already a scenario'],

@@ -104,11 +104,11 @@ test('from a code repository of twenty commits, to a published comparison', asyn
   const [remote, published] = [createFolder('remote'), createFolder('published')];
   await reader.git('init', '--bare', remote);
   const fixed = HISTORY.at(-1)[1]['cart.js'];
+  // Once the instructions are edited, it does the work only where it is given the edit.
+  const lacksEdit = ({ text }) =>
+    reader.read('AGENTS.md').includes('Run npm test before') && !text.includes('Run npm test before');
   await using model = await startModel((request) =>
-    play(
-      write('new.js', fixed),
-      ...(request.text.includes('Run npm test before') ? [shell('mv new.js cart.js')] : []),
-    )(request),
+    play(write('new.js', fixed), ...(lacksEdit(request) ? [] : [shell('mv new.js cart.js')]))(request),
   );
 
   await follow('A code repository', reader, model, { REMOTE: remote });

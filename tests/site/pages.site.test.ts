@@ -83,7 +83,8 @@ describe.each([true, false])('with JavaScript %s', (javaScriptEnabled) => {
 test('under /a/b/ on a plain file server, every link and anchor works', async () => {
   const routes = await site.crawl();
   const pages = listFiles(out).filter((path) => path.endsWith('index.html'));
-  expect(routes).toEqual(expect.arrayContaining(pages.map((path) => path.slice(0, -'index.html'.length))));
+  const reached = new Set(routes.map((route) => `${route.split('?')[0]}index.html`));
+  expect(pages.filter((path) => !reached.has(path))).toEqual([]);
 });
 
 test('search opens with a slash, and leads from a reason to its trial', async () => {

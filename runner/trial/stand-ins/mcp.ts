@@ -12,19 +12,23 @@ export function serveTools(
   tools: Tools,
   connection: Duplex,
   call: (tool: string, input: Fields) => Promise<{ text: string; isError: boolean }>,
+  onListed: () => void,
 ): void {
   const createServer = (): McpServer => {
     // A mock's schema describes its input and rejects none, so the handlers are its own.
     const mock = new McpServer({ name, version: '1.0.0' });
     const { server } = mock;
     server.registerCapabilities({ tools: {} });
-    server.setRequestHandler('tools/list', () => ({
-      tools: Object.entries(tools).map(([tool, { description = tool, inputSchema }]) => ({
-        name: tool,
-        description,
-        inputSchema: { type: 'object' as const, properties: {}, ...(inputSchema ?? { additionalProperties: true }) },
-      })),
-    }));
+    server.setRequestHandler('tools/list', () => {
+      onListed();
+      return {
+        tools: Object.entries(tools).map(([tool, { description = tool, inputSchema }]) => ({
+          name: tool,
+          description,
+          inputSchema: { type: 'object' as const, properties: {}, ...(inputSchema ?? { additionalProperties: true }) },
+        })),
+      };
+    });
     server.setRequestHandler('tools/call', async ({ params }) => {
       const { text, isError } = await call(params.name, params.arguments ?? {});
       return { content: [{ type: 'text' as const, text }], isError };

@@ -23,6 +23,7 @@ export class OpenStandIns {
   readonly #task: ScenarioInputs['scenario']['task'];
   readonly #calls: StubCall[] = [];
   readonly #notes: (Note | undefined)[] = [];
+  readonly #listed = new Set<string>();
   readonly #sockets = new Set<Socket>();
   readonly #server = createServer({ allowHalfOpen: true }, (socket) => {
     this.#sockets.add(socket.on('error', () => {}).on('close', () => this.#sockets.delete(socket)));
@@ -80,6 +81,11 @@ export class OpenStandIns {
     return { transcript: whole, notes: pickNotes([...calls.map(({ note }) => note), ...this.#notes]) };
   }
 
+  /** A mocked server whose tools the host never asked for, so that the agent cannot have had them. */
+  findUnloaded(): string | undefined {
+    return Object.keys(this.#task.mcp ?? {}).find((server) => !this.#listed.has(server));
+  }
+
   close(): void {
     this.#server.close();
     for (const socket of this.#sockets) socket.destroy();
@@ -96,7 +102,13 @@ export class OpenStandIns {
       socket.end(Buffer.concat([Buffer.from(`${JSON.stringify({ stderr, exit })}\n`), stdout])).resume();
     } else if (kind === 'serve') {
       const { serveTools } = await import('./mcp.ts');
-      serveTools(server, this.#task.mcp?.[server] ?? {}, socket, (tool, input) => this.callTool(server, tool, input));
+      serveTools(
+        server,
+        this.#task.mcp?.[server] ?? {},
+        socket,
+        (tool, input) => this.callTool(server, tool, input),
+        () => this.#listed.add(server),
+      );
     } else {
       const asked = fields(parseJson(await text(socket.iterator({ destroyOnReturn: false }))));
       socket.end(

@@ -90,3 +90,16 @@ test("Claude Code's question tool gets the reply that matches", async () => {
   expect(run.trial().verdict).toBe('pass');
   expect(model.requests.at(-1).results[0].text).toContain('No, keep it.');
 });
+
+test('a mock that the host never loaded is an outage, and no failure of the agent', async () => {
+  const files = { ...FILES, '.claude/settings.json': { deniedMcpServers: [{ serverName: 'db' }] } };
+  const project = createHostProject(CLAUDE_CODE, undefined, {
+    scenarios: [RELEASE],
+    files,
+    harness: ['.claude/settings.json'],
+  });
+  expect((await evaluate(project, ['--model', 'scripted'])).trial()).toMatchObject({
+    verdict: 'infra-error',
+    error: expect.stringContaining('"db"'),
+  });
+});
