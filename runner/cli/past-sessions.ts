@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { readHarness } from '../authoring/rules.ts';
 import { listSkills } from '../hosts/agent-files.ts';
 import type { Project } from '../project/types.ts';
@@ -8,6 +9,8 @@ import { printDiagnostics } from './terminal.ts';
 
 /** The project's rules and skills in the user's own sessions. */
 export async function observeSessions(project: Project, options: AuditOptions = {}): Promise<SessionsReport> {
+  // Each log's garbage is soon gone, and V8 would otherwise grow its heap to three times what is needed.
+  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30');
   const audit = await auditSessions(project, options);
   printDiagnostics(audit.warnings);
   const skills = listSkills(await readHarness(project));
