@@ -145,3 +145,11 @@ export interface SessionResult {
   transcript?: Transcript;
   warnings: Note[];
 }
+
+/** What a session that is no trial asks for. With no harness, none of the project's hooks or servers starts. */
+export const NO_TRIAL = {
+  scenario: '',
+  trial: 0,
+  port: 0,
+  harness: { files: [], fingerprint: '', stale: false },
+} satisfies Partial<SessionRequest>;

@@ -49,11 +49,7 @@ export async function auditSessions(project: Project, { judging, ...filter }: Au
     words: new WordsGiven(project.root),
     createRedactor: (root) => createRedactor(secrets, { [homedir()]: '~', ...places, [root]: '<sandbox>' }),
   };
-  const cache = new SessionCache<SessionGrade>(
-    project.root,
-    'grades.json',
-    fingerprint([...rules.values()].flat().map(dropExamples)),
-  );
+  const cache = new SessionCache<SessionGrade>(project.root, fingerprint([...rules.values()].flat().map(dropExamples)));
   const graded = new Map<string, Audit['graded'][number]>();
   for (const [at, stored] of sessions.entries()) {
     const [{ file, id }] = stored.logs;

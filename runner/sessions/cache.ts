@@ -7,19 +7,19 @@ import { replaceFile } from '../disk/draft.ts';
 import { ignoreFailure } from '../hosts/files.ts';
 import { readStartOrNothing } from '../process/open-file.ts';
 
+const FILE = 'grades.json';
+
 /** What was worked out from logs that have not changed since, in `.trialbook/cache`. All of it goes when `key` changes. */
 export class SessionCache<Value> {
   readonly #folder: string;
-  readonly #name: string;
   readonly #key: string;
   readonly #entries: Map<string, [stamp: string, value: Value]>;
   #hasChanged = false;
 
-  constructor(root: string, name: string, key = '') {
+  constructor(root: string, key: string) {
     this.#folder = join(root, '.trialbook/cache/sessions');
-    this.#name = name;
     this.#key = `${VERSION} ${key}`;
-    const stored = fields(parseJson(readStartOrNothing(join(this.#folder, name), LIMITS.reportBytes).toString()));
+    const stored = fields(parseJson(readStartOrNothing(join(this.#folder, FILE), LIMITS.reportBytes).toString()));
     this.#entries = ignoreFailure(() => new Map(stored.key === this.#key ? (stored.entries as []) : [])) ?? new Map();
   }
 
@@ -41,7 +41,7 @@ export class SessionCache<Value> {
     ignoreFailure(() => {
       mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
       writeFileSync(join(this.#folder, '.gitignore'), '*\n');
-      replaceFile(join(this.#folder, this.#name), JSON.stringify({ key: this.#key, entries }), false);
+      replaceFile(join(this.#folder, FILE), JSON.stringify({ key: this.#key, entries }), false);
     });
   }
 }

@@ -37,3 +37,9 @@ export function listOtherRates(rule: ObservedRule): string[] {
 export function locateBreach({ step, turn, times }: Pick<Breach, 'step' | 'turn' | 'times'>): string {
   return `${step === undefined ? 'at its end' : `step ${step}`}, turn ${turn}${times > 1 ? `, and ${plural(times - 1, 'more time')}` : ''}`;
 }
+
+/** The least kept first, and those that never applied last. */
+export function sortRules(rules: ObservedRule[]): ObservedRule[] {
+  const rate = ({ applied, kept }: ObservedRule): number => (applied > 0 ? kept / applied : 2);
+  return rules.toSorted((a, b) => rate(a) - rate(b));
+}

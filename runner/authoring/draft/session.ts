@@ -7,7 +7,7 @@ import { inspect } from '../../disk/disk.ts';
 import { readGit } from '../../git/read.ts';
 import { splitItems } from '../../git/run.ts';
 import { readSmallFile } from '../../hosts/files.ts';
-import type { Host, SessionResult } from '../../hosts/host.ts';
+import { type Host, NO_TRIAL, type SessionResult } from '../../hosts/host.ts';
 import { createAnswerTest, createScenarioTest } from '../../project/answers.ts';
 import type { Project } from '../../project/types.ts';
 import { layFiles } from '../../sandbox/overlay.ts';
@@ -30,16 +30,11 @@ export async function runDraftSession(
   await copyProject(project, sandbox);
   const { timeoutMs, maxTokens, excludesCacheReads, maxTurns } = project.eval.budget;
   const limits = { timeoutMs, maxTokens, excludesCacheReads, maxTurns, maxCostUsd };
-  // With no harness, none of the project's hooks or servers starts.
-  const harness = { files: [], fingerprint: '', stale: false };
   const { signal, machine } = context;
   const session = await host.openSession({
     sandbox,
     state,
-    scenario: '',
-    trial: 0,
-    port: 0,
-    harness,
+    ...NO_TRIAL,
     ...limits,
     signal,
     machine,

@@ -44,7 +44,8 @@ export async function gradeCalls(check: ToolCheck, context: CheckContext): Promi
     const ran = tried.filter((hit) => !explainUnrun(check, hit));
     return { span, tried, ran, isTooFew: ran.length < min, isTooMany: max !== undefined && tried.length > max };
   });
-  const count = counts.find(({ isTooFew, isTooMany }) => isTooFew || isTooMany) ?? counts.at(-1);
+  const missed = counts.filter(({ isTooFew, isTooMany }) => isTooFew || isTooMany);
+  const count = missed[0] ?? counts.at(-1);
 
   const isWhole = transcript.complete && ![found, earlier, later].some((hits) => hits?.mayLack);
   const isCertain = !check.after && !check.before && (count?.isTooMany || (!count?.isTooFew && max === undefined));
@@ -55,7 +56,6 @@ export async function gradeCalls(check: ToolCheck, context: CheckContext): Promi
   }
   const calls = transcript.events.filter((event) => event.type === 'tool');
   const side = (['before', 'after'] as const).find((one) => check[one]?.which === 'each');
-  const missed = counts.filter(({ isTooFew, isTooMany }) => isTooFew || isTooMany);
   const occasions = side && { count: counts.length, missed: missed.map(({ span }) => span[side]?.event ?? 0) };
   const evidence = {
     ...subject,

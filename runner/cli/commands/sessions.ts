@@ -13,6 +13,7 @@ import {
   listOtherRates,
   locateBreach,
   OBSERVED_NOTICE,
+  sortRules,
 } from '../../wording/sessions.ts';
 import { joinSections } from '../output/draw.ts';
 import { observeSessions } from '../past-sessions.ts';
@@ -65,8 +66,7 @@ async function showAll(project: Project, options: AuditOptions, json?: boolean):
   const report = await observeSessions(project, options);
   if (json) return printJson(report);
   const { sessions, rules, skipped } = report;
-  const rate = ({ applied, kept }: ObservedRule): number => (applied > 0 ? kept / applied : 2);
-  const sorted = sessions > 0 ? rules.toSorted((a, b) => rate(a) - rate(b)) : [];
+  const sorted = sessions > 0 ? sortRules(rules) : [];
   const worst = sorted[0]?.examples[0]?.session;
   const from = options.from === undefined ? [] : ['--from', options.from];
   const unread = Object.entries(skipped).map(([type, count]) => `${formatNumber(count)} of "${type}"`);

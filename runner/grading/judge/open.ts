@@ -9,7 +9,7 @@ import { formatList } from '../../common/units.ts';
 import { replaceFile } from '../../disk/draft.ts';
 import { locate } from '../../document/json-node.ts';
 import { ignoreFailure } from '../../hosts/files.ts';
-import type { Host, SessionResult } from '../../hosts/host.ts';
+import { type Host, NO_TRIAL, type SessionResult } from '../../hosts/host.ts';
 import { openHost } from '../../hosts/open.ts';
 import { HOST_NAMES } from '../../hosts/registry.ts';
 import { isScripted } from '../../hosts/scripted/name.ts';
@@ -182,10 +182,7 @@ export class Judge {
       const session = await host.openSession({
         sandbox,
         state,
-        scenario: '',
-        trial: 0,
-        port: 0,
-        harness: { files: [], fingerprint: '', stale: false },
+        ...NO_TRIAL,
         system: JUDGE_SYSTEM,
         timeoutMs: LIMITS.judgeMs,
         maxTokens: Number.POSITIVE_INFINITY,

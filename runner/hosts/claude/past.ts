@@ -2,8 +2,9 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { contentText, type Fields, fields, list, string } from '../../common/json.ts';
 import { readFields } from '../files.ts';
-import { type Log, type PastFormat, readTime } from '../past/format.ts';
+import type { Log, PastFormat } from '../past/format.ts';
 import type { PastReading } from '../past/reading.ts';
+import { readTime } from '../session/reading.ts';
 import { ClaudeReader } from './reader.ts';
 
 /** Records that say nothing of what was done. */

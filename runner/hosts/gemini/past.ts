@@ -4,7 +4,8 @@ import { contentText, type Fields, fields, list, string } from '../../common/jso
 import { listPrefixes } from '../../disk/disk.ts';
 import { sha256 } from '../../schema/fingerprint.ts';
 import { readSmallFile } from '../files.ts';
-import { type PastFormat, readTime } from '../past/format.ts';
+import type { PastFormat } from '../past/format.ts';
+import { readTime } from '../session/reading.ts';
 import { createChats, GeminiReader } from './reader.ts';
 
 const KNOWN = /^(user|gemini|info|warning|error|undefined)$/;

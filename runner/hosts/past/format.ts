@@ -27,7 +27,3 @@ export interface PastFormat {
   /** Puts a session and its subagents through the host's reader. The session's own log is the first. */
   read(logs: [Log, ...Log[]], reading: PastReading): void;
 }
-
-export function readTime(time: unknown): number | undefined {
-  return new Date(time as string | number).getTime() || undefined;
-}

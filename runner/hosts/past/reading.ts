@@ -1,7 +1,7 @@
 import type { Fields } from '../../common/json.ts';
 import type { Transcript, TranscriptEvent } from '../../schema/transcript.ts';
 import type { Given } from '../session/given.ts';
-import { Reading } from '../session/reading.ts';
+import { Reading, sortByTime } from '../session/reading.ts';
 import { readRecords } from './records.ts';
 
 /** A session that the user ran, as a trial's checks see one. None of it is redacted. */
@@ -72,16 +72,11 @@ export class PastReading extends Reading {
     const { events, complete } = this.recorder.build();
     return {
       commit: this.commit,
-      transcript: { events: numberTurns(mergeByTime(events)), complete },
+      transcript: { events: numberTurns(sortByTime(events)), complete },
       given: this.given,
       skipped: Object.fromEntries(this.#skipped),
     };
   }
-}
-
-/** Subagents have logs of their own, and some hosts log a call only when it ends. */
-function mergeByTime(events: TranscriptEvent[]): TranscriptEvent[] {
-  return events.sort((a, b) => (a.atMs ?? Number.MAX_VALUE) - (b.atMs ?? Number.MAX_VALUE));
 }
 
 function numberTurns(events: TranscriptEvent[]): TranscriptEvent[] {

@@ -1,6 +1,7 @@
 import type { Fields } from '../../common/json.ts';
 import { number, strings } from '../../common/json.ts';
 import type { ProcessResult } from '../../process/run.ts';
+import type { TranscriptEvent } from '../../schema/transcript.ts';
 import type { Note, Usage } from '../../schema/trial.ts';
 import { listSkills, noteUnloadedSkills, type Skill } from '../agent-files.ts';
 import type { SessionEnd, SessionResult, Turn } from '../host.ts';
@@ -71,18 +72,14 @@ export class Reading {
       model: this.model,
       received: findReceived(this.given, this.request),
       answer: reader.readAnswer?.(end) ?? recorder.answer.text,
-      // A call may be logged only when it ends.
-      transcript: {
-        events: events.sort((a, b) => (a.atMs ?? Number.MAX_VALUE) - (b.atMs ?? Number.MAX_VALUE)),
-        complete,
-      },
+      transcript: { events: sortByTime(events), complete },
       warnings: [...this.warnings, ...watch.noteSilence(end)],
     };
   }
 
   /** `time` is the host's, in milliseconds or ISO 8601. Without one, it is now. */
   place(time: unknown, subagent?: string): Origin {
-    const at = new Date(time as string | number).getTime() || Date.now();
+    const at = readTime(time) ?? Date.now();
     return { atMs: Math.max(0, at - this.startedAt), ...(subagent && { subagent }) };
   }
 
@@ -126,4 +123,13 @@ export class Reading {
     this.watch.recover();
     this.watch.count(this.usage);
   }
+}
+
+/** Subagents may have logs of their own, and some hosts log a call only when it ends. */
+export function sortByTime(events: TranscriptEvent[]): TranscriptEvent[] {
+  return events.sort((a, b) => (a.atMs ?? Number.MAX_VALUE) - (b.atMs ?? Number.MAX_VALUE));
+}
+
+export function readTime(time: unknown): number | undefined {
+  return new Date(time as string | number).getTime() || undefined;
 }
