@@ -13,7 +13,7 @@ const SCRIPT = `for commit in $(git rev-list --max-count=$0 main); do
   git checkout -qf $commit^; git checkout -q $commit -- $own
   [ "$lock" = "$(cat package-lock.json)" ] || { lock=$(cat package-lock.json); ${INSTALL}; }
   for run in 1 2 3; do node --test $own; done; git checkout -qf $commit
-  for run in 1 2 3; do node --test $own; done; node --test --test-concurrency=1 test/old-*.js
+  for run in 1 2 3; do node --test $own; done; node --test --test-concurrency=1 $(ls test/*.js | grep -vx $own)
 done > /dev/null; echo done`;
 
 /** `add --last 40`, where every other commit is a fix with a test and every tenth changes the lock file. */
