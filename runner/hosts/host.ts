@@ -107,17 +107,16 @@ export interface SessionRequest {
 
 /** What relays to a task's stand-ins. */
 export interface StandInPrograms {
-  /** Holds all of it. */
+  /** Holds all of it, with the stubs in `bin`. Programs must be able to write there. */
   folder: string;
-  /** The stubs, which come first on PATH. */
-  bin: string;
   /** The command of each mocked MCP server. */
   servers: Record<string, string[]>;
-  /** The command of a hook that has the user answer the host's question tool. */
-  ask?: string[];
-  /** Set by a host that uses that hook: what it prints for an input. */
-  answerHook?(input: Fields, reply: (question: string) => Promise<string | undefined>): Promise<Fields>;
+  /** Gives the command of a hook that has the user answer the host's question tool. Absent if the task has no replies. */
+  openHook?(answer: AnswerHook): string[];
 }
+
+/** What a hook prints for an input. */
+export type AnswerHook = (input: Fields, reply: (question: string) => Promise<string | undefined>) => Promise<Fields>;
 
 export type SessionEnd =
   | { status: 'timeout' | 'interrupted' }

@@ -32,7 +32,7 @@ export function createLauncher(
   // Named one by one, its folders cannot be swapped for links.
   const access = {
     readable: standIns ? [...readable, process.execPath] : readable,
-    writable: [parent, sandbox, state, ...writable],
+    writable: [parent, sandbox, state, ...(standIns ? [standIns.folder] : []), ...writable],
     network: true,
     temporary,
   };
@@ -43,7 +43,7 @@ export function putStubsFirst(launcher: Launcher, standIns: StandInPrograms | un
   if (!standIns) return launcher;
   return {
     run: ({ env, ...options }) =>
-      launcher.run({ ...options, env: { ...env, PATH: [standIns.bin, env.PATH].join(delimiter) } }),
+      launcher.run({ ...options, env: { ...env, PATH: [join(standIns.folder, 'bin'), env.PATH].join(delimiter) } }),
   };
 }
 

@@ -31,8 +31,7 @@ export async function playTurns(
   const home = mkdtempSync(join(parent, 'p'));
   const env = { ...context.createEnvironment('check', home), TRIALBOOK_PORT: String(port) };
   const access = {
-    readable: programs && [programs.folder, process.execPath],
-    writable: [folder, home],
+    writable: [folder, home, ...(programs ? [programs.folder] : [])],
     network: Boolean(task.services?.length),
   };
   const launcher = putStubsFirst(context.machine.createLauncher('script', access), programs);

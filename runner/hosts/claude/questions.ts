@@ -6,11 +6,9 @@ export const QUESTION_TOOL = 'AskUserQuestion';
 
 /** The hook through which the task's replies answer Claude Code's question tool. None if it has no replies. */
 export function describeQuestionHook(standIns: StandInPrograms | undefined): Fields {
-  if (!standIns?.ask) return {};
-  standIns.answerHook = answerQuestions;
-  return {
-    PreToolUse: [{ matcher: QUESTION_TOOL, hooks: [{ type: 'command', command: formatCommand(standIns.ask) }] }],
-  };
+  const hook = standIns?.openHook?.(answerQuestions);
+  if (!hook) return {};
+  return { PreToolUse: [{ matcher: QUESTION_TOOL, hooks: [{ type: 'command', command: formatCommand(hook) }] }] };
 }
 
 /** A question that no reply matches ends the turn, as it would have if it had been asked in words. */

@@ -50,9 +50,9 @@ export function listToolFlags(request: SessionRequest): string[] {
     // Root may not bypass permissions, and this mode keeps the file tools inside the sandbox.
     ...['--permission-mode', 'acceptEdits'],
     `--allowedTools=${['Bash', 'Skill', ...servers].join(',')}`,
-    `--disallowedTools=${[...DENIED, ...(request.standIns?.ask ? PLANNING : [QUESTION_TOOL])].join(',')}`,
+    `--disallowedTools=${[...DENIED, ...(request.standIns?.openHook ? PLANNING : [QUESTION_TOOL])].join(',')}`,
     // Its question tool is on only when someone could be asked. Input is closed by then, so any other prompt is a denial.
-    ...(request.standIns?.ask ? ['--permission-prompt-tool=stdio'] : []),
+    ...(request.standIns?.openHook ? ['--permission-prompt-tool=stdio'] : []),
     ...(request.maxCostUsd ? [`--max-budget-usd=${request.maxCostUsd}`] : []),
     ...(own.length > 0 ? [`--mcp-config=${join(request.sandbox, '.mcp.json')}`] : []),
     ...(ofPlugins.length > 0 ? [`--mcp-config=${locatePluginServers(request)}`] : []),

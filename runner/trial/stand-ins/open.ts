@@ -5,21 +5,23 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { type Fields, fields, list, parseJson } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
-import { formatCommand } from '../../common/units.ts';
-import type { StandInPrograms } from '../../hosts/host.ts';
+import type { AnswerHook, StandInPrograms } from '../../hosts/host.ts';
 import { keepStart } from '../../hosts/session/words.ts';
 import type { Transcript } from '../../schema/transcript.ts';
 import type { Note } from '../../schema/trial.ts';
 import type { ScenarioInputs } from '../inputs.ts';
-import { Answers, pickNotes } from './answers.ts';
+import { Answers, type ProgramResult, pickNotes } from './answers.ts';
 import { relay } from './client.ts';
 import { addStubCalls, type StubCall } from './events.ts';
+import { serveStubs } from './stubs.ts';
 
 /** A trial's stand-ins. Their answers stay in this process, and what lies beside the sandbox only relays to it. */
 export class OpenStandIns {
   /** Absent if the task has none. */
   programs?: StandInPrograms;
   readonly answers: Answers;
+  #closeStubs?: () => void;
+  #answerHook?: AnswerHook;
   readonly #task: ScenarioInputs['scenario']['task'];
   readonly #calls: StubCall[] = [];
   readonly #notes: (Note | undefined)[] = [];
@@ -39,21 +41,21 @@ export class OpenStandIns {
   async start(parent: string): Promise<void> {
     const { stubs = {}, mcp = {}, replies = [] } = this.#task;
     if (Object.keys({ ...stubs, ...mcp }).length + replies.length === 0) return;
-    const [folder, bin, client] = ['l', 'l/bin', 'l/c'].map((path) => join(parent, path)) as [string, string, string];
-    mkdirSync(bin, { recursive: true });
+    const folder = join(parent, 'l');
+    const client = join(folder, 'c');
+    mkdirSync(folder);
     writeFileSync(client, `(${relay})();\n`);
     // Whatever a package.json above it says, it starts as the quicker kind of module.
     writeFileSync(join(folder, 'package.json'), '{"type":"commonjs"}');
-    const command = (...words: string[]): string[] => [process.execPath, client, ...words];
-    for (const program of Object.keys(stubs))
-      writeFileSync(
-        join(bin, program),
-        `#!/bin/sh\nNODE_OPTIONS= NODE_EXTRA_CA_CERTS= exec ${formatCommand(command('run', program))} "$@"\n`,
-        { mode: 0o755 },
-      );
+    this.#closeStubs = await serveStubs(folder, Object.keys(stubs), (argv) => this.#runProgram(argv));
     await once(this.#server.listen(`${client}.sock`), 'listening');
+    const command = (...words: string[]): string[] => [process.execPath, client, ...words];
+    const openHook = (answer: AnswerHook): string[] => {
+      this.#answerHook = answer;
+      return command('ask');
+    };
     const servers = Object.fromEntries(Object.keys(mcp).map((server) => [server, command('serve', server)]));
-    this.programs = { folder, bin, servers, ask: replies.length > 0 ? command('ask') : undefined };
+    this.programs = { folder, servers, openHook: replies.length > 0 ? openHook : undefined };
   }
 
   async callTool(server: string, tool: string, input: Fields): Promise<{ text: string; isError: boolean }> {
@@ -87,20 +89,22 @@ export class OpenStandIns {
   }
 
   close(): void {
+    this.#closeStubs?.();
     this.#server.close();
     for (const socket of this.#sockets) socket.destroy();
   }
 
+  async #runProgram(argv: string[]): Promise<ProgramResult> {
+    const at = Date.now();
+    const { note, ...result } = await this.answers.runProgram(argv);
+    const output = keepStart(result.stdout.toString('utf8', 0, 4096) + result.stderr, 4000);
+    if (this.#calls.length < LIMITS.standInCalls) this.#calls.push({ argv, at, output, exit: result.exit, note });
+    return result;
+  }
+
   async #serve(socket: Socket): Promise<void> {
-    const [kind, ...words] = list(parseJson(await readLine(socket))).map(String);
-    const [server = ''] = words;
-    if (kind === 'run') {
-      const at = Date.now();
-      const { stdout, stderr, exit, note } = await this.answers.runProgram(words);
-      const output = keepStart(stdout.toString('utf8', 0, 4096) + stderr, 4000);
-      if (this.#calls.length < LIMITS.standInCalls) this.#calls.push({ argv: words, at, output, exit, note });
-      socket.end(Buffer.concat([Buffer.from(`${JSON.stringify({ stderr, exit })}\n`), stdout])).resume();
-    } else if (kind === 'serve') {
+    const [kind, server = ''] = list(parseJson(await readLine(socket))).map(String);
+    if (kind === 'serve') {
       const { serveTools } = await import('./mcp.ts');
       serveTools(
         server,
@@ -111,9 +115,7 @@ export class OpenStandIns {
       );
     } else {
       const asked = fields(parseJson(await text(socket.iterator({ destroyOnReturn: false }))));
-      socket.end(
-        JSON.stringify((await this.programs?.answerHook?.(asked, (question) => this.answers.reply(question))) ?? {}),
-      );
+      socket.end(JSON.stringify((await this.#answerHook?.(asked, (question) => this.answers.reply(question))) ?? {}));
     }
   }
 }
