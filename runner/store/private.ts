@@ -25,6 +25,12 @@ const SHORT_LINE = /^([ \t]{0,40}\d{0,7}[^\p{L}\p{N}\r\n]{0,40})(.{1,11}?)(?=[ \
 /** A long line is found in pieces, since tools and checks quote only part of it. */
 const PIECE = /.{1,140}$|.{120}/gsu;
 
+/** An agent takes single values from such a file, with `cut` or `jq` or in its answer. Installed packages hold nobody's data. */
+const DATA_FILE =
+  /^(?!(.*\/)?(node_modules|site-packages)\/).*\.(csv|tsv|jsonl?|ndjson|ya?ml|toml|ini|properties|sql|env(\.\w+)?)$/i;
+const KEY = /(?<![\w.-])[\w.-]+["']?\s*(=|:(?=[\s"'\d[{]|$))/g;
+const VALUE = /[\p{L}\p{N}][^,;|\t"'=(){}[\]]*/gu;
+
 const REFERENCE = /\[private ([^\s[\]]+):(\d+)(?:\.(\d+))?\]/g;
 
 /**
@@ -44,15 +50,16 @@ export class PrivateFiles {
     const given = files.filter(({ isHidden, content }) => !isHidden && (content?.length ?? SHORTEST) >= SHORTEST);
     this.#hashes = new Set(given.flatMap(({ hash }) => hash ?? []));
     for (const { path, content, isHidden } of files) {
-      for (const [line, pieces] of splitLines(content).entries()) {
+      for (const [line, pieces] of splitLines(content, DATA_FILE.test(path)).entries()) {
         for (const [index, piece] of pieces.entries()) {
           const reference = `[private ${encodeURI(path.toWellFormed())}:${line + 1}${index > 0 ? `.${index}` : ''}]`;
           if (!this.#sources.has(piece)) this.#sources.set(piece, { reference, isHidden });
         }
       }
     }
+    const hasData = files.some(({ path }) => DATA_FILE.test(path));
     for (const content of this.#sources.size > 0 ? shared : []) {
-      for (const piece of splitLines(content).flat()) this.#sources.delete(piece);
+      for (const piece of splitLines(content, hasData).flat()) this.#sources.delete(piece);
     }
     for (const piece of this.#sources.keys()) {
       if (words.includes(piece)) this.#sources.delete(piece);
@@ -131,7 +138,7 @@ export class PrivateFiles {
 export function createUnmask(read: (path: string) => Buffer | undefined): (content: Buffer) => Buffer {
   const files = new Map<string, string[][]>();
   const resolve = (reference: string, name: string, line: string, piece = '0'): string => {
-    const lines = files.get(name) ?? splitLines(read(unescapeName(name)));
+    const lines = files.get(name) ?? splitLines(read(unescapeName(name)), DATA_FILE.test(name));
     files.set(name, lines);
     return lines[Number(line) - 1]?.[Number(piece)] ?? reference;
   };
@@ -139,18 +146,19 @@ export function createUnmask(read: (path: string) => Buffer | undefined): (conte
     content.includes('[private ') ? rewrite(content, (text) => text.replace(REFERENCE, resolve)) : content;
 }
 
-/** Each line in pieces, from its first letter or digit: a diff or a tool puts its own marks before it. */
-function splitLines(content: Buffer | undefined): string[][] {
+/**
+ * Each line in pieces, from its first letter or digit: a diff or a tool puts its own marks before it. The values of a
+ * data file's line follow. Stored references count these pieces, so their order must never change.
+ */
+function splitLines(content: Buffer | undefined, isData: boolean): string[][] {
   if (!content || isBinary(content)) return [];
   return decodeText(content)
     .split('\n')
-    .map(
-      (line) =>
-        line
-          .replace(/^[^\p{L}\p{N}]+/u, '')
-          .trimEnd()
-          .match(PIECE) ?? [],
-    );
+    .map((line) => {
+      const text = line.replace(/^[^\p{L}\p{N}]+/u, '').trimEnd();
+      const values = (isData && text.replace(KEY, ',').match(VALUE)) || [];
+      return [text, ...values].flatMap((part) => part.trimEnd().match(PIECE) ?? []);
+    });
 }
 
 /** Latin-1 maps bytes to characters one to one, so what is not UTF-8 comes back as it was. */

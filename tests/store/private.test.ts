@@ -4,18 +4,18 @@ import { createUnmask, PrivateFiles } from '../../runner/store/private.ts';
 
 const PATH = 'my notes [é].md';
 
-function hide(text, shared = '', words = '') {
+function hide(text, shared = '', words = '', name = PATH) {
   const content = Buffer.from(text);
-  const files = new PrivateFiles([{ path: PATH, hash: 'h', content }], [Buffer.from(shared)], words);
-  return { files, unmask: createUnmask((path) => (path === PATH ? content : undefined)) };
+  const files = new PrivateFiles([{ path: name, hash: 'h', content }], [Buffer.from(shared)], words);
+  return { files, unmask: createUnmask((path) => (path === name ? content : undefined)) };
 }
 
-test('whoever has the file gets back exactly the text that was masked', () => {
-  const line = fc.string({ unit: fc.constantFrom(...'ab1 -é😀"\t'), maxLength: 300, size: 'max' });
+test.each([PATH, 'data.csv'])('whoever has %s gets back exactly the text that was masked', (name) => {
+  const line = fc.string({ unit: fc.constantFrom(...'ab1 -é😀"\t,'), maxLength: 300, size: 'max' });
   const short = fc.string({ unit: fc.constantFrom(...'ab1 -'), maxLength: 14 });
   const lines = fc.array(fc.oneof(line, short), { maxLength: 8 });
   const property = fc.property(lines, lines, fc.constantFrom('', '+', '  12\t', 'x: '), (own, others, prefix) => {
-    const { files, unmask } = hide(own.join('\r\n'));
+    const { files, unmask } = hide(own.join('\r\n'), '', '', name);
     const text = Buffer.from([...others, ...own].map((one) => prefix + one).join('\n'));
     expect(unmask(files.maskBytes(text)).toString()).toBe(text.toString());
   });
@@ -29,6 +29,27 @@ test("a file's lines are hidden behind a tool's numbers, the short ones only bes
     `  1\t- ${reference(1)}\n  2\t${reference(2)}\nsee ${reference(3)}.`,
   );
   expect(files.mask('bob,gold')).toBe('bob,gold');
+});
+
+test.each([
+  ['customers.csv', 'id,name,email\n7,"Zebulon Quill",zeb@example.org\n'],
+  ['local.json', '{\n  "accountHolder": "Zebulon Quill",\n  "to": ["zeb@example.org"]\n}\n'],
+  ['local.json', '{"accountHolder":"Zebulon Quill","to":["zeb@example.org"]}'],
+  ['config/local.yml', 'accountHolder: Zebulon Quill\nto: [zeb@example.org]\n'],
+  ['.env.local', 'accountHolder="Zebulon Quill"\nTO=zeb@example.org\n'],
+  ['dump.sql', "INSERT INTO people VALUES (7, 'Zebulon Quill', 'zeb@example.org');\n"],
+])('a value of %s is hidden without the rest of its line, and its key is not', (name, content) => {
+  const { files, unmask } = hide(content, '', '', name);
+  const answer = 'The accountHolder is Zebulon Quill <zeb@example.org>.';
+  const masked = files.mask(answer);
+  expect(masked.replace(/\[private \S+?:[\d.]+\]/g, '…')).toBe('The accountHolder is … <…>.');
+  expect(unmask(Buffer.from(masked)).toString()).toBe(answer);
+});
+
+test('a value that public code has too, or that only a package has, is no secret', () => {
+  const [content, text] = ['{ "type": "application/json" }', 'It sends application/json.'];
+  expect(hide(content, "send('application/json');", '', 'local.json').files.mask(text)).toBe(text);
+  expect(hide(content, '', '', 'node_modules/a/package.json').files.mask(text)).toBe(text);
 });
 
 test('a line that a public file or the scenario has too is no secret', () => {
