@@ -1,17 +1,30 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import * as fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { openSite, readTexts } from '../support/browser.ts';
 import { createProject } from '../support/project.ts';
-import { storeRun } from './stored-runs.ts';
+import { nameRun, storeRun } from './stored-runs.ts';
 
 const OUTAGE = { verdict: 'infra-error', fault: 'host', error: 'It crashed.' };
 const anyTrials = fc.array(fc.constantFrom('pass', 'pass', 'fail', 'timeout', OUTAGE), { minLength: 1, maxLength: 3 });
 const anyRun = fc.record({
-  kind: fc.constantFrom('whole', 'whole', 'part', 'outage', 'other model', 'rename', 'regrade', 'cut short'),
+  kind: fc.constantFrom(
+    'whole',
+    'whole',
+    'part',
+    'outage',
+    'other model',
+    'rename',
+    'regrade',
+    'cut short',
+    'experiment',
+    'experiment cut short',
+  ),
   trials: fc.array(anyTrials, { minLength: 3, maxLength: 3 }),
   pick: fc.nat(2),
 });
-const HISTORIES = await fc.sample(fc.array(anyRun, { minLength: 5, maxLength: 9 }), { seed: 29, numRuns: 5 });
+const HISTORIES = await fc.sample(fc.array(anyRun, { minLength: 5, maxLength: 9 }), { seed: 29, numRuns: 6 });
 
 const count = (trials) => [
   trials.filter((one) => one === 'pass').length,
@@ -44,15 +57,30 @@ async function storeHistory(root, history) {
       kind === 'regrade'
         ? last.meta
         : { suite: [...names], wholeSuite: !isPart, ...(kind === 'other model' && { model: 'test/other' }) };
+    const [day, isCut] = [2 * at + 2, kind.endsWith('cut short')];
+    const status = isCut ? 'interrupted' : 'complete';
+    const arms = [
+      { name: 'base', harness: 'HEAD', runId: nameRun(day - 1) },
+      { name: 'candidate', runId: nameRun(day) },
+    ];
+    const experiment = kind.startsWith('experiment')
+      ? { id: nameRun(day), arms, stoppedBecause: isCut ? 'interrupted' : 'complete' }
+      : undefined;
+    if (experiment) {
+      const others = Object.fromEntries(own.map((name, index) => [name, trials[(index + pick) % 3].toReversed()]));
+      const base = { day: day - 1, scenarios: others, meta, status, harness: 'Old.\n' };
+      stored.push({ ...(await storeRun(root, { ...base, experiment: { ...experiment, arm: 0 } })), scenarios: others });
+    }
     const run = await storeRun(root, {
-      day: at + 1,
+      day,
       scenarios,
       meta,
-      status: kind === 'cut short' ? 'interrupted' : 'complete',
+      status,
+      experiment: experiment && { ...experiment, arm: 1 },
       ...(kind === 'regrade' && { derivedFrom: { kind: 'regrade', runs: [last.id] } }),
     });
-    stored.push({ ...run, scenarios });
-    if (kind === 'other model' || kind === 'cut short') continue;
+    stored.push({ ...run, scenarios, base: experiment && stored.at(-1) });
+    if (kind === 'other model' || isCut) continue;
     if (kind !== 'regrade') last = { ...run, scenarios, meta };
     for (const [name, all] of Object.entries(scenarios)) if (count(all)[1] > 0) standing.set(name, count(all));
   }
@@ -66,6 +94,9 @@ test.each(HISTORIES.map((history) => [history.map(({ kind }) => kind).join(', ')
     const { stored, standing } = await storeHistory(project.root, history);
     const total = (counts) => [0, 1].map((side) => counts.reduce((sum, one) => sum + one[side], 0)).join('/');
     const page = (route) => readText(project.read(`.trialbook/site/${route}index.html`));
+    const sum = ({ scenarios }) => total(Object.values(scenarios).map(count));
+    const site = await openSite(join(project.root, '.trialbook/site'));
+    onTestFinished(site.close);
     for (const prune of [false, true]) {
       if (prune) await project.run(['prune', '--keep', '1', '--yes'], { reject: true });
       await project.run(['site'], { reject: true });
@@ -77,12 +108,31 @@ test.each(HISTORIES.map((history) => [history.map(({ kind }) => kind).join(', ')
         expect(page('scenarios/')).toContain(` ${name} ${counts.join('/')} `);
       }
       const listed = (await project.json(['runs'])).json;
-      for (const { id, scenarios } of stored.filter(({ folder }) => existsSync(folder))) {
-        const own = total(Object.values(scenarios).map(count));
+      const kept = stored.filter(({ folder }) => existsSync(folder));
+      for (const { id, scenarios, base } of kept) {
+        const own = sum({ scenarios });
         const { passed, graded } = listed.find(({ runId }) => runId === id);
         expect(`${passed}/${graded}`).toBe(own);
         if (graded > 0) expect(page(`runs/${id}/`)).toContain(` ${own} `);
+        if (!base) continue;
+        const cards = [...page(`experiments/${id}/`).matchAll(/ Passed (\S+) /g)].map(([, shown]) => shown);
+        expect(cards).toEqual([sum(base), own]);
       }
+      if (kept.length < 2) continue;
+      const compare = await site.open('compare/');
+      await compare.locator('#verdict > *').first().waitFor();
+      const query = new URL(compare.url()).searchParams;
+      const linked = /compare\/(\?[^"]+)">Compare the two/.exec(project.read('.trialbook/site/index.html'))?.[1];
+      if (linked) expect([...query].sort()).toEqual([...new URLSearchParams(linked.replace(/&#?\w+;/, '&'))].sort());
+      const pair = ['base', 'candidate'].map((side) => kept.find(({ id }) => id === query.get(side)).scenarios);
+      const shared = Object.keys(pair[0]).filter((name) => name in pair[1]);
+      expect(
+        (await readTexts(compare, '#results summary > :not(.end)'))
+          .join(' ')
+          .split(/ (?=[abc]x* )/)
+          .filter(Boolean)
+          .sort(),
+      ).toEqual(shared.map((name) => `${name} ${pair.map((side) => count(side[name]).join('/')).join(' → ')}`).sort());
     }
   },
 );

@@ -8,6 +8,11 @@ import { createRun } from '../../runner/store/writer.ts';
 
 const CHECK = checkSchema.parse({ type: 'file-exists', path: 'review.md' });
 
+const startOf = (day) => new Date(Date.UTC(2026, 0, day, 9)).toISOString();
+
+export const nameRun = (day) =>
+  `${startOf(day).slice(0, 19).replaceAll(':', '-')}-${day.toString(16).padStart(4, '0')}`;
+
 /**
  * Stores a run under `root`/content through the store's writer, for what the CLI would be slow to make or never makes.
  * `day` places it in January 2026 and gives its id. `scenarios` has a list of trials for each name; a trial is a verdict,
@@ -18,7 +23,7 @@ export async function storeRun(
   { day = 1, scenarios = { review: ['pass'] }, harness = 'Review.\n', ...options } = {},
 ) {
   const { status = 'complete', stopReason, meta, stale, task = 'Review invoice.js.', ...rest } = options;
-  const startedAt = new Date(Date.UTC(2026, 0, day, 9)).toISOString();
+  const startedAt = startOf(day);
   const redactor = createRedactor([]);
   const bundle = new Bundle('harness', redactor);
   const files = [bundle.addCopy({ path: 'AGENTS.md', content: Buffer.from(harness) })];
@@ -32,7 +37,7 @@ export async function storeRun(
   };
   const config = { trials, timeoutMs: 60_000, maxSessions: 1000, maxTokens: 100_000 };
   const plan = {
-    runId: `${startedAt.slice(0, 19).replaceAll(':', '-')}-${day.toString(16).padStart(4, '0')}`,
+    runId: nameRun(day),
     formatVersion: 1,
     status: 'running',
     startedAt,
