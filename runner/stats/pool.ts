@@ -52,6 +52,17 @@ export function comparePooled<Item extends Pair & { name: string; scenario: stri
   );
 }
 
+/** An arm with the counts that its experiment is about: those of its one rule, if it has one. */
+export function countArm<Run extends RunSummary>(run: Run): Run {
+  const rule = run.experiment?.rule;
+  if (rule === undefined) return run;
+  const scenarios = run.scenarios.map((scenario) => ({
+    ...scenario,
+    ...addCounts(scenario.rules?.filter(({ name }) => name === rule) ?? []),
+  }));
+  return { ...run, ...addCounts(scenarios), scenarios };
+}
+
 /** The scenarios that have the rule, as if it were all that they asked for. Of two checks with its name, the one that did worse stands for it. */
 export function narrowToRule<Scenario extends Pick<ScenarioSummary, 'passed' | 'graded' | 'checks'>>(
   matched: [Scenario, Scenario][],

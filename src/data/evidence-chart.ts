@@ -5,7 +5,8 @@ import { isGraded } from '../../runner/schema/trial.ts';
 import { readAblation } from '../../runner/stats/experiments/ablation.ts';
 import type { ArmsResult } from '../../runner/stats/experiments/arms.ts';
 import { DEFAULT_MARGIN } from '../../runner/stats/experiments/default-margin.ts';
-import { listPairs, replayPairs } from '../../runner/stats/experiments/pairs.ts';
+import { focusMarks, listPairs, replayPairs } from '../../runner/stats/experiments/pairs.ts';
+import { readMarks } from '../../runner/stats/marks.ts';
 import { listSlots } from '../../runner/store/slots.ts';
 import { compareRoute, href } from './links.ts';
 import { openRun } from './run-source.ts';
@@ -96,11 +97,13 @@ function scaleEvidence(traces: Trace[], threshold: number): EvidenceChartData {
 
 /** Fixed trials are tested once, at the end, so what grows is each candidate's lead in passes. */
 function traceLead(base: SiteRun, candidates: SiteRun[], arms: ArmsResult['arms']): EvidenceChartData {
-  const readPasses = ({ source }: SiteRun): (number | undefined)[] => {
+  const readPasses = ({ source, scenarios, experiment }: SiteRun): (number | undefined)[] => {
     const { report } = openRun(source);
     return listSlots(report).map(({ scenario, i }) => {
       const trial = report.scenarios[scenario]?.trials.find((other) => other.i === i);
-      return trial && isGraded(trial) ? Number(trial.verdict === 'pass') : undefined;
+      if (!trial || !isGraded(trial)) return undefined;
+      const { passed } = focusMarks({ scenarios, experiment }, scenario, readMarks(trial));
+      return passed === undefined ? undefined : Number(passed);
     });
   };
   const before = readPasses(base);

@@ -16,6 +16,12 @@ test('a run about one rule hides no other from compare, and its own words name t
   const project = await createEdited();
   const { stdout } = await project.run(['eval', '--against', 'HEAD', '--rule', 'changelog', '--trials', '4']);
   expect(stdout).toMatch(/^Inconclusive on 'changelog'.*Kept the rule.*4\/4.*4\/4/s);
+  await project.run(['site'], { reject: true });
+  const page = project.read(
+    `.trialbook/site/experiments/${(await project.json(['runs'])).json[0].experiment.id}/index.html`,
+  );
+  // No whole trial passed.
+  expect([...new Set(page.replace(/<[^>]+>/g, ' ').match(/ \d+\/\d+ /g))]).toEqual([' 4/4 ']);
   expect((await project.run(['compare', 'previous', 'latest', '--fail-on-regression'])).exitCode).toBe(1);
 });
 

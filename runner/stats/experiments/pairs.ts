@@ -34,7 +34,7 @@ export function listPairs(base: RunSummary, candidate: RunSummary): MarkedPair[]
   const pairs: MarkedPair[] = [];
   for (const index of [...new Set([...before.keys(), ...after.keys()])].sort((a, b) => a - b)) {
     const [one, other] = [before.get(index), after.get(index)];
-    const isSolo = other?.rests && focus(candidate, other.scenario, read(other)).passed !== false;
+    const isSolo = other?.rests && focusMarks(candidate, other.scenario, read(other)).passed !== false;
     // What started after an unfinished pair must wait for it.
     if (!other || (!one && !isSolo)) break;
     const own = isSolo ? undefined : one;
@@ -44,7 +44,12 @@ export function listPairs(base: RunSummary, candidate: RunSummary): MarkedPair[]
   return pairs;
 }
 
-function focus({ experiment, scenarios }: RunSummary, name: string, marks: Marks): Marks {
+/** A trial's marks, on the question of its run's experiment. */
+export function focusMarks(
+  { experiment, scenarios }: Pick<RunSummary, 'experiment' | 'scenarios'>,
+  name: string,
+  marks: Marks,
+): Marks {
   const scenario = experiment?.rule === undefined ? undefined : scenarios.find((one) => one.name === name);
   return scenario ? narrowMarks(marks, scenario, experiment?.rule ?? '') : marks;
 }
@@ -104,7 +109,7 @@ export function weighPart(
   );
   for (const { scenario, check } of parts) {
     const pick = (marks: Marks): Marks =>
-      check === undefined ? focus(run, scenario, marks) : { ...marks, passed: marks.checks[check] };
+      check === undefined ? focusMarks(run, scenario, marks) : { ...marks, passed: marks.checks[check] };
     for (const { base, candidate, rests } of pairs.get(scenario) ?? [])
       if (base && !rests) stakes.add(scenario, pick(base), pick(candidate));
   }

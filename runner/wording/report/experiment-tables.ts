@@ -3,8 +3,7 @@ import { formatList, formatNumber } from '../../common/units.ts';
 import type { Report } from '../../schema/report.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
 import type { ArmsResult } from '../../stats/experiments/arms.ts';
-import type { Count } from '../../stats/interval.ts';
-import { addCounts } from '../../stats/pool.ts';
+import { countArm } from '../../stats/pool.ts';
 import type { RunSummary } from '../../stats/summary.ts';
 import { describeEffect, formatTokenChange, listMainEffects, nameSection, SECTION_WORDS } from '../ablation.ts';
 import { formatChange } from '../answer.ts';
@@ -28,8 +27,6 @@ export function tabulateArms({ arms }: ArmsResult, runs: ArmRun[]): Table {
   const varies = (read: (summary: RunSummary) => string): boolean =>
     new Set(runs.map(({ summary }) => read(summary))).size > 1;
   const rule = runs.at(-1)?.comparison?.rule ?? undefined;
-  const countRule = ({ scenarios }: RunSummary): Count =>
-    addCounts(scenarios.flatMap(({ rules = [] }) => rules.filter(({ name }) => name === rule)));
   const rows = runs.map(({ name, summary, comparison }, index) => {
     const { tokens, cost, durationMs } = comparison?.spending ?? {};
     const means = formatSpending(summary.mean);
@@ -39,7 +36,7 @@ export function tabulateArms({ arms }: ArmsResult, runs: ArmRun[]): Table {
         clip(describeHarness(arms[index] ?? {}), 60),
         varies(({ host }) => host) ? summary.host : '',
         varies(({ model }) => model) ? summary.model : '',
-        formatCount(rule === undefined ? summary : countRule(summary)),
+        formatCount(countArm(summary)),
         rule === undefined ? formatScore(summary.score) : '',
         comparison ? COMPARISON_WORDS[comparison.verdict] : 'base',
         ...[tokens, cost, durationMs].map((change, at) => (change ? formatChange(change) : (means[at] ?? ''))),
@@ -72,7 +69,7 @@ export function tabulateScenarios(runs: ArmRun[]): Table {
     cells: [
       name,
       ...runs.map(({ summary }) =>
-        formatCount(summary.scenarios.find((other) => other.name === name) ?? { passed: 0, graded: 0 }),
+        formatCount(countArm(summary).scenarios.find((other) => other.name === name) ?? { passed: 0, graded: 0 }),
       ),
     ],
   }));
