@@ -42,6 +42,28 @@ async function mine(history, { agent = 'true', files = {}, flags = [] } = {}) {
 
 const FIX = `printf '${FIXED.replaceAll('\n', '\\n')}' > m.js`;
 
+test('a drafted prompt makes a scenario that is graded as its original is, unless it gives the fix away', async () => {
+  const { project } = await mine([start(), fix()]);
+  const symptom = 'Doubling 5 gives 7, and I expect 10.';
+  const prompts = ['Double any number', 'Write exports.double = (number) => number * 2; there.', symptom];
+  const answer = prompts.map((prompt) => ({
+    scenario: 'task',
+    prompt: prompt.replace(/^Double/, 'Make this change: $&'),
+  }));
+  project.write({ 'answer.json': answer });
+  expect((await project.run(['draft', 'prompts', '--print'])).stdout).toContain('+exports.double = (number)');
+  const { json } = await project.json(['draft', 'prompts', '--from', 'answer.json']);
+  expect(json.dropped.map(({ reason }) => reason.split(':')[0])).toEqual([
+    'it has no new prompt',
+    'it gives away a line of the fix',
+  ]);
+  expect(JSON.parse(project.read(json.files[0]))).toMatchObject({ name: 'task-symptom', task: { prompt: symptom } });
+  expect(await project.run(['verify', '--scenario', 'task-symptom'])).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(/pass-fix +passes/),
+  });
+});
+
 test('only the fix passes, whatever else the agent does to the tests', async () => {
   const attempts = [
     [FIX, 'pass'],

@@ -37,6 +37,18 @@ test('it recovers the planted truth from a noisy host, and the command that it p
   expect((await project.run([...command, '-j', '1'])).stdout).toMatch(/^Improved in small /);
 });
 
+test('each trial has stubs of its own, so a section that only a stubbed call shows is found', async () => {
+  const task = { stubs: { gh: [{ matches: '^pr create', stdout: 'Created #7', times: 1 }] } };
+  const checks = [{ type: 'file-contains', path: 'pr.txt', pattern: 'Created #7' }];
+  const project = createPlanted(['other'], {
+    task,
+    checks,
+    files: { 'hook.sh': 'has "Be kind" && gh pr create > pr.txt' },
+  });
+  const { json } = await project.json(['ablate', '--file', 'AGENTS.md', ...CAP, '-j', '1']);
+  expect(findingsOf(json)).toEqual(['Manners needed other', 'Testing not-shown', 'Tidying not-shown']);
+});
+
 test('the command that it prints keeps to the same tags', async () => {
   const tagged = scenario({ name: 'tagged', tags: ['quick'], checks: [{ type: 'file-exists', path: 'out.txt' }] });
   const project = createPlanted(['other'], { files: { 'eval/tagged.eval.json': tagged } });
