@@ -60,7 +60,7 @@ export async function compareRuns(
 
 /** The rules and the untested statements of a project, as `trialbook rules --json` prints them. */
 export async function listRules(project?: string): Promise<RuleList> {
-  return listCoverage(await coverProject(project));
+  return listCoverage(await coverProject(await loadProject(project)));
 }
 
 /** Reads a run's folder or a report file, with no project. */

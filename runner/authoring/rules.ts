@@ -5,7 +5,6 @@ import { summarizeStoredRuns } from '../experiment/summaries.ts';
 import { renderHarnessAt } from '../harness/load.ts';
 import { readRuleSources } from '../harness/sources.ts';
 import { HOST_NAMES } from '../hosts/registry.ts';
-import { loadProject } from '../project/load.ts';
 import { loadChecks, type PlacedCheck } from '../project/placed-checks.ts';
 import type { Project } from '../project/types.ts';
 import { type Coverage, createLocator, isRule, measureCoverage, type Rule } from '../rules/coverage.ts';
@@ -39,8 +38,7 @@ export interface RuleList {
 }
 
 /** Today's instructions and rules, with each scenario's latest result. It writes nothing. */
-export async function coverProject(path?: string): Promise<ProjectCoverage> {
-  const project = await loadProject(path);
+export async function coverProject(project: Project): Promise<ProjectCoverage> {
   const hasChecks = ['scenarios', 'include', 'checks'].some((key) => findNode(project.settings, ['eval', key]));
   const { checks, warnings } = hasChecks ? await loadChecks(project) : { checks: [], warnings: [] };
   const [state] = listStates(summarizeStoredRuns(project).runs);

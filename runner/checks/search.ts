@@ -8,7 +8,7 @@ import { formatList, formatNumber } from '../common/units.ts';
 import type { Evidence, Match } from '../schema/check-result.ts';
 import { type CheckContext, type Finding, LISTED, passIf } from './context.ts';
 import type { textSearch } from './keys.ts';
-import { collectRanges, matchBounded, type Range } from './match.ts';
+import { collectRanges, matchBounded, type Range, testQuickly } from './match.ts';
 import { UncheckableWork } from './unchecked.ts';
 
 const QUOTED = 240;
@@ -73,6 +73,15 @@ export async function findRanges(
   const cause = `the regular expression /${pattern}/ ${timedOut ? `took more than ${LIMITS.regexMs / 1000} s` : `failed: ${fault}`}`;
   if (text.length > LONG_TEXT) throw new UncheckableWork(`${cause}, on ${formatNumber(text.length)} characters`);
   throw new Error(timedOut ? `${cause}; avoid nested repetition` : cause);
+}
+
+/** Those of many short texts that a regular expression matches. */
+export async function pickMatching(pattern: string, flags: string | undefined, texts: string[]): Promise<Set<string>> {
+  const known = testQuickly(compilePattern(pattern, `g${flags ?? ''}`), texts);
+  const matching = new Set<string>();
+  for (const text of texts)
+    if (known.get(text) ?? (await findRanges({ pattern, regex: true, flags }, text)).length > 0) matching.add(text);
+  return matching;
 }
 
 /** An accent is one character or two, depending on what saved the text. */

@@ -53,7 +53,7 @@ const SHAPE = JSON.stringify([
 ]);
 
 export async function briefRules(project: Project): Promise<Brief> {
-  const coverage = await coverProject(project.root);
+  const coverage = await coverProject(project);
   const untested = coverage.files
     .flatMap(({ path, statements }) =>
       statements.flatMap(({ state, line, text }) =>

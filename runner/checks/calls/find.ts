@@ -1,11 +1,10 @@
-import { compilePattern } from '../../common/pattern.ts';
 import type { ShellCommand } from '../../common/shell/commands.ts';
 import { listShellCommands } from '../../common/shell/commands.ts';
 import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
 import { plainPaths, readTarget, readText } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
-import { type Range, testQuickly } from '../match.ts';
-import { findRanges } from '../search.ts';
+import type { Range } from '../match.ts';
+import { findRanges, pickMatching } from '../search.ts';
 import type { CallFilter } from './check.ts';
 import { allowsTarget, namesTool, readRule } from './rules.ts';
 
@@ -47,21 +46,17 @@ export async function findCalls(
     return call.type === 'tool' && own.length > 0 ? { event, call, own, ...splitTarget(call, scrub) } : [];
   });
   const texts = calls.flatMap(({ whole, pieces }) => [whole, ...pieces.flatMap(({ forms }) => forms)]);
-  const known = filter.matches
-    ? testQuickly(compilePattern(filter.matches, `g${filter.flags ?? ''}`), texts)
-    : new Map();
+  const matched = await pickMatching(filter.matches ?? '', filter.flags, filter.matches ? texts : []);
   for (const { event, call, own, whole, pieces } of calls) {
     let parts = [...pieces.keys()].filter((part) =>
       own.some((rule) => pieces[part]?.forms.some((form) => allowsTarget(rule, form))),
     );
     if (filter.matches) {
-      const matching = new Set<number>();
-      for (const [part, { forms }] of pieces.entries()) {
-        for (const form of forms)
-          if (known.get(form) ?? (await find(filter.matches, form)).length > 0) matching.add(part);
-      }
+      const matching = new Set(
+        pieces.flatMap(({ forms }, part) => (forms.some((form) => matched.has(form)) ? part : [])),
+      );
       // A pattern may also span commands, or ask about a variable or a redirection.
-      const spans = matching.size > 0 || known.get(whole) === false ? [] : await find(filter.matches, whole);
+      const spans = matching.size > 0 || !matched.has(whole) ? [] : await find(filter.matches, whole);
       for (const [, end] of spans)
         matching.add(pieces.findIndex((piece) => piece.end >= end || piece === pieces.at(-1)));
       parts = parts.filter((part) => matching.has(part));

@@ -1,12 +1,10 @@
-import { compilePattern } from '../../common/pattern.ts';
 import { clip, compareText } from '../../common/text.ts';
 import type { Evidence } from '../../schema/check-result.ts';
 import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
 import { nameTool } from '../../schema/transcript.ts';
 import type { CheckContext, Finding } from '../context.ts';
 import { LISTED, passIf } from '../context.ts';
-import { testQuickly } from '../match.ts';
-import { findRanges } from '../search.ts';
+import { pickMatching } from '../search.ts';
 import { explainMissing, gradeUnchecked } from '../unchecked.ts';
 import { findChanges } from './changes.ts';
 import type { CallFilter, ToolCheck } from './check.ts';
@@ -74,20 +72,9 @@ async function findAnchors(
   const { hits, mayLack } = await findCalls(filter, transcript, context.scrub);
   const changes = [filter.tool].flat().includes(CHANGE) ? findChanges(transcript, context, wanted) : [];
   const paths = changes.map(({ target = '' }) => target);
-  const known = testQuickly(
-    compilePattern(filter.matches ?? '', `g${filter.flags ?? ''}`),
-    filter.matches ? paths : [],
-  );
-  for (const hit of changes) {
-    const search = { pattern: filter.matches ?? '', regex: true, flags: filter.flags };
-    if (
-      !filter.matches ||
-      hit.target === '*' ||
-      (known.get(hit.target ?? '') ?? (await findRanges(search, hit.target ?? '')).length > 0)
-    )
-      hits.push(hit);
-  }
-  return { hits: hits.filter(tookEffect).sort(compareHits), mayLack };
+  const matched = filter.matches ? await pickMatching(filter.matches, filter.flags, paths) : undefined;
+  const named = changes.filter(({ target = '' }) => !matched || target === '*' || matched.has(target));
+  return { hits: [...hits, ...named].filter(tookEffect).sort(compareHits), mayLack };
 }
 
 /** Why a matching call is not among those that the check counts. */

@@ -19,8 +19,8 @@ const STYLES = { broken: 'red', kept: 'green', 'never-applied': 'yellow', untest
 
 /** Exits 0 whatever it finds: it explains, and does not judge. */
 export async function run(path: string | undefined, flags: { json?: boolean }): Promise<number> {
-  const coverage = await coverProject(path);
   const project = await loadProject(path);
+  const coverage = await coverProject(project);
   const past = readRules(project).size > 0 ? await observeSessions(project) : undefined;
   const observed: Observations = new Map(past?.sessions ? past.rules.map((rule) => [rule.name, rule]) : []);
   const { files, rules, state, warnings } = coverage;
