@@ -25,7 +25,10 @@ export interface CheckContext {
   transcript?: Transcript;
   run(argv: readonly string[], timeoutMs: number, variables?: readonly string[]): Promise<ProcessResult>;
   /** Runs `use` while these paths are as the agent found them. */
-  withRestored<Result>(isRestored: (path: string) => boolean, use: () => Promise<Result>): Promise<Result>;
+  withRestored<Result>(
+    isRestored: (path: string) => boolean,
+    use: (restored: string[]) => Promise<Result>,
+  ): Promise<Result>;
   /** What the judge made of one of the scenario's criteria. They are all asked before any check runs. */
   judge(check: object): Finding;
   redact(text: string): string;

@@ -14,7 +14,7 @@ const INSTALLED = /(^|\/)(node_modules|site-packages|__pycache__|target)\//;
 export async function withRestored<Result>(
   { sandbox, parent, baseline, frozen, hidden }: WorkTree,
   isRestored: (path: string) => boolean,
-  use: () => Promise<Result>,
+  use: (restored: string[]) => Promise<Result>,
 ): Promise<Result> {
   const added = frozen.ignoredChanges.filter(({ path, change }) => change === 'added' && !INSTALLED.test(path));
   const paths = [...frozen.changes, ...added]
@@ -32,7 +32,7 @@ export async function withRestored<Result>(
     else if (content) layFiles(sandbox, [{ path, content, executable: entry?.executable ?? false }]);
   }
   try {
-    return await use();
+    return await use(paths);
   } finally {
     for (const path of paths) if (baseline.tree.has(path)) clearPath(sandbox, path);
     for (const [at, path] of paths.entries())

@@ -6,6 +6,7 @@ import { commitAll } from './history.ts';
 
 const BROKEN = 'exports.double = (n) => n + 2;\nexports.half = (n) => n / 2;\n';
 const FIXED = 'exports.double = (number) => number * 2;\nexports.half = (n) => n / 2;\n';
+const AVA = JSON.stringify(join(inject('tools').bin, '../ava/entrypoints/main.js'));
 const NODE = "const { test } = require('node:test');\n";
 const testOf = (name, claim, head = NODE) =>
   `${head}const assert = require('node:assert');\nconst m = require('../m.js');\ntest('${name}', () => assert.ok(${claim}));\n`;
@@ -200,6 +201,12 @@ test.each([
     'const test = it;\n',
     ['node_modules/.bin/mocha', '--timeout', '5000'],
   ],
+  [
+    'ava',
+    'xo && ava && tsd',
+    `const test = (name, claim) => require(${AVA}).default(name, (t) => t.pass(claim()));\n`,
+    ['node_modules/.bin/ava'],
+  ],
   ['vitest', 'vitest run --globals', '', ['node_modules/.bin/vitest', '--globals']],
 ])('the report of %s is read', async (runner, script, head, run) => {
   const bin = runner === 'vitest' ? join(REPOSITORY, 'node_modules/.bin') : inject('tools').bin;
@@ -247,6 +254,38 @@ test('a message that quotes code, or a test that wants a value it never names, g
     ],
   ]);
   expect(stderr).toMatch(/prompt-gives-fix.*Number\.isFinite.*prompt-lacks-name.*not finite/s);
+});
+
+test("a test's own variable is no name to guess, but a function's new parameter is", async () => {
+  const code = (parameters) =>
+    `function scale(${parameters}) {\n  return 2 * (arguments[1] ?? 1);\n}\nexports.scale = scale;\n`;
+  const claim = '(() => { const multiplier = 3; return m.scale(1, multiplier) === 6; })()';
+  const { stderr } = await mine([
+    start({ 's.js': code('n'), 'm.js': `${BROKEN}exports.scale = () => 0;\n` }),
+    [
+      'Multiply',
+      {
+        's.js': code('n, multiplier'),
+        'm.js': `${BROKEN}exports.scale = require('./s.js').scale;\n`,
+        'test/s.test.js': testOf('scales', claim),
+      },
+    ],
+  ]);
+  expect(stderr).toContain('The tests use scale, which');
+});
+
+test('a fix may add a folder that is named like one of tests, and a failure says what was put back', async () => {
+  const agent = `mkdir -p core/spec core/test; echo 'module.exports = 2' | tee core/spec/two.js > core/test/two.js
+    echo 'exports.double = (n) => n * require("./core/spec/two.js") * require("./core/test/two.js") / 2' >> m.js
+    if [ $TRIALBOOK_TRIAL = 1 ]; then mv core/test/two.js test; sed -i.old 's,core/test,test,' m.js; fi`;
+  const trials = await (await mine([start(), fix()], { agent })).grade(2);
+  expect(trials.map(({ verdict }) => verdict)).toEqual(['pass', 'fail']);
+  expect(trials[1].checks[0].evidence.output).toContain('put back as the agent found them: test/two.js');
+});
+
+test('a test script that fails for another reason is quoted', async () => {
+  const { reason } = await mine([start({}, 'echo "The linter broke." && false && sh all.sh'), fix()]);
+  expect(reason).toMatch(/^npm test fails even with the fix \(--test .*The linter broke\.$/s);
 });
 
 test('every part of the test script is kept, and a fix may add source under src/spec or edit package.json', async () => {

@@ -1,7 +1,8 @@
 import { usesFixedPort } from '../../checks/tests/ports.ts';
 import { listTestFiles, runTests, type Suite, type TestPlace, type TestRun } from '../../checks/tests/run.ts';
 import { RUNNERS } from '../../checks/tests/runners.ts';
-import { formatList } from '../../common/units.ts';
+import { formatCommand, formatList } from '../../common/units.ts';
+import { dropStacks, lastWords } from '../../hosts/session/words.ts';
 
 /** A commit in a sandbox, which can be put in the state before its fix or after it. */
 export interface Subject extends TestPlace {
@@ -73,6 +74,7 @@ export class Prover {
     if (fixes.length === 0)
       throw new PassedOver(
         explain(
+          subject.suite,
           own.filter((file) => this.#late.has(file)),
           before,
           after,
@@ -139,7 +141,7 @@ function varies(test: string, runs: TestRun[]): boolean {
   return new Set(runs.filter(({ files }) => files.includes(file ?? '')).map(passes(test))).size > 1;
 }
 
-function explain(late: string[], before: TestRun[], after: TestRun[]): string {
+function explain({ runner, run }: Suite, late: string[], before: TestRun[], after: TestRun[]): string {
   const [{ tests, output }] = after as [TestRun];
   const quote = (names: string[]): string =>
     formatList(
@@ -151,7 +153,9 @@ function explain(late: string[], before: TestRun[], after: TestRun[]): string {
   if (flaky.length > 0) return `its tests are flaky: ${quote(flaky)}`;
   if (late.length > 0) return `its tests run out of time even with the fix: ${formatList(late)}`;
   if (tests.size === 0)
-    return `its tests fail even with the fix: ${output.trim().slice(0, 300) || 'none was reported'}`;
+    return `its tests fail even with the fix: ${dropStacks(output).slice(0, 300) || 'none was reported'}`;
+  if (runner === 'exit' && failing.length > 0)
+    return `${formatCommand(run)} fails even with the fix (--test can name the tests alone): ${lastWords(dropStacks(output), 250)}`;
   return output && failing.length > 0
     ? `its tests fail even with the fix: ${quote(failing)}`
     : 'its tests pass without the fix';

@@ -138,7 +138,7 @@ function readCall(
     const [name, args] = [basename(word).replace(/^_|(-3|\.m?js)$/g, ''), words.slice(at + 1)];
     const written = [...env, ...words.slice(first, at + 1)];
     if (at < first) continue;
-    if (name === 'jest' || name === 'vitest' || name === 'mocha')
+    if (name === 'jest' || name === 'vitest' || name === 'mocha' || name === 'ava')
       return {
         runner: name,
         start: word.includes('/') && words[first] === 'node' ? written : [...env, ...installed(name)],

@@ -24,7 +24,18 @@ interface Runner {
   read(report: string, printed: string): Reported[] | Promise<Reported[]>;
 }
 
-export const RUNNER_NAMES = ['node', 'mocha', 'jest', 'vitest', 'pytest', 'go', 'cargo', 'junit', 'exit'] as const;
+export const RUNNER_NAMES = [
+  'node',
+  'mocha',
+  'jest',
+  'vitest',
+  'ava',
+  'pytest',
+  'go',
+  'cargo',
+  'junit',
+  'exit',
+] as const;
 
 export type RunnerName = (typeof RUNNER_NAMES)[number];
 
@@ -68,6 +79,7 @@ export const RUNNERS: Record<RunnerName, Runner> = {
     ],
     read: readJest,
   },
+  ava: { takes: 'each', flags: () => ['--tap', '--no-fail-fast'], read: (_report, printed) => readTap(printed) },
   pytest: {
     takes: 'each',
     collect: ['--collect-only', '--verbosity=-1'],
@@ -119,6 +131,13 @@ function readJest(report: string): Reported[] {
       passed: fields(test).status === 'passed',
     })),
   );
+}
+
+function readTap(printed: string): Reported[] {
+  return [...printed.matchAll(/^(not )?ok \d+ - (.*?)( # (?:SKIP|TODO))?$/gm)].map(([, not, name = '', skip]) => ({
+    name,
+    passed: !not && !skip,
+  }));
 }
 
 function readGo(printed: string): Reported[] {

@@ -10,7 +10,7 @@ import { type CheckContext, type Finding, LISTED, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
 import { common } from '../keys.ts';
 import { gradeUnstarted, keepOutput } from '../programs.ts';
-import { changesTestSettings, shapesTests } from '../tests/paths.ts';
+import { changesTestSettings, isBesideTests, shapesTests } from '../tests/paths.ts';
 import { listTestFiles, runTests, type TestRun } from '../tests/run.ts';
 import { RUNNER_NAMES, RUNNERS } from '../tests/runners.ts';
 
@@ -53,13 +53,15 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
     : [];
   // A Python module may hold its own tests.
   const named = new Set(check.runner === 'pytest' ? [] : listTestFiles([...fixes, ...kept]));
+  const testFiles = [...listTestFiles([...fixes, ...kept]), ...context.hidden.map(({ path }) => path)];
   const runsScripts = check.build !== undefined || RUNNERS[check.runner].takes === 'all';
   const isRestored = (path: string): boolean => {
     if (!(shapesTests(path) || named.has(path)) || mayChange.some((glob) => matchesGlob(glob, path))) return false;
     const pair = context.diff.pairs.find((one) => one.path === path);
+    if (pair && !pair.before && isBesideTests(path, testFiles)) return false;
     return !pair || changesTestSettings(pair, runsScripts);
   };
-  return context.withRestored(isRestored, async () => {
+  return context.withRestored(isRestored, async (restored) => {
     const runs: TestRun[] = [];
     const listUnmet = (names: string[]): string[] => names.filter((name) => !runs.some(({ tests }) => tests.get(name)));
     const runUnmet = async (names: string[]): Promise<void> => {
@@ -79,6 +81,8 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
     const lines = failed.map(
       (name) => `${runs.some(({ tests }) => tests.has(name)) ? 'did not pass' : 'did not run'}: ${name}`,
     );
+    if (restored.length > 0)
+      lines.push(`These were first put back as the agent found them: ${formatList(restored, 20)}`);
     return {
       verdict: passIf(failed.length === 0),
       evidence: {

@@ -20,6 +20,11 @@ export function lastWords(output: string, length = 2000): string {
   return `…${text.slice(at)}`;
 }
 
+/** Without the frames of Node's stack traces, which would crowd out the cause. */
+export function dropStacks(output: string): string {
+  return output.replace(/^(npm \S+)? +at .*:\d+:\d+\)?( \{)?\n/gm, '').trim();
+}
+
 function isBreak(character = ''): boolean {
   return /[\s"'`]/.test(character);
 }
