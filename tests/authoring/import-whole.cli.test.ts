@@ -48,6 +48,18 @@ test('a file may be one case, which gets the files that its prompt names and say
   expect(only).toMatchObject({ fixture: 'eval/fixtures/pdf-1', tags: ['needs-mcp'] });
 });
 
+test('any sentence is an assertion, a file may lie beside the skill, and to mention a server needs none', async () => {
+  const assertions = [{ name: 'deps', check: 'The list is [id].' }, 'Mentions the Forms MCP server.'];
+  const project = create({
+    'skills/pdf/evals/evals.json': [{ prompt: 'Tighten it.', assertions, files: ['../docx/SKILL.md'] }],
+    ...skillAt('docx'),
+  });
+  await project.run(['import', '.']);
+  const [{ checks, tags, fixture }] = JSON.parse(project.read('eval/scenarios/pdf.eval.json')).cases;
+  expect([checks[0].criterion, tags]).toEqual(['The list is [id].', undefined]);
+  expect(project.read(`${fixture}/skills/docx/SKILL.md`)).toBe(project.read('skills/docx/SKILL.md'));
+});
+
 test('every case is converted, refused or skipped, also when it is imported again', async () => {
   const project = create({
     'skills/pdf/evals/evals.json': [

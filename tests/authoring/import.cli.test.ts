@@ -94,14 +94,14 @@ test('all that is lost is named, and a broken file or case does not stop the res
     },
     { id: 'typed', prompt: 'B', assertions: [{ text: 'Kept.' }, { type: 'contains', value: 'x' }] },
     { id: 'bare', prompt: 'C' },
-    { id: 'lost', prompt: 'D', expectations: ['E.'], files: ['../../secret.txt'] },
+    { id: 'lost', prompt: 'D', expectations: ['E.'], files: ['../../../secret.txt'] },
     { id: 'typed', prompt: 'Again', expectations: ['F.'] },
   ];
   const project = create({
     [EVALS]: { evals },
     'skills/pdf/evals/files/a.csv': 'a',
     'skills/pdf/evals/files/b.csv': 'b',
-    'secret.txt': '',
+    '../secret.txt': '',
     'skills/broken/evals/evals.json': '{ "evals": [',
     'evals/results.json': { score: 1 },
     'tasks/one/task.toml': '',
@@ -111,7 +111,7 @@ test('all that is lost is named, and a broken file or case does not stop the res
 
   expect(exitCode).toBe(1);
   expect(stderr.match(/^error/gm)).toHaveLength(4);
-  for (const words of ['broken/evals/evals.json:1:', 'Case bare has no criteria', '"../../secret.txt"', 'container'])
+  for (const words of ['broken/evals/evals.json:1:', 'Case bare has no criteria', '"../../../secret.txt"', 'container'])
     expect(stderr).toContain(words);
   for (const words of ['"trap" is dropped', 'Case typed loses 1 assertion', 'Imported 3 scenarios'])
     expect(stdout).toContain(words);

@@ -182,6 +182,28 @@ describe('what a project holds', () => {
       ],
     ],
     [
+      "a plugin of one skill, whose scripts are not the repository's",
+      {
+        ...market({ name: 'one', source: './', skills: ['./a'] }),
+        'a/SKILL.md': '---\nname: a\n---\nRun scripts/x.py, and see README.md and ../shared/y.md.\n',
+        ...Object.fromEntries(
+          ['a/scripts/x.py', 'scripts/release.py', 'README.md', 'shared/y.md'].map((path) => [path, '']),
+        ),
+      },
+      ['.claude-plugin/plugin.json', 'a/SKILL.md', 'a/scripts/x.py', 'shared/y.md'].map(
+        (path) => `plugins/one/${path}`,
+      ),
+    ],
+    [
+      'a marketplace that offers its own repository by its address',
+      {
+        ...market({ name: 'own', source: { source: 'github', repo: 'a/own' } }),
+        '.claude-plugin/plugin.json': { name: 'own' },
+        ...skillAt('a', 'skills'),
+      },
+      ['plugins/own/.claude-plugin/plugin.json', 'plugins/own/skills/a/SKILL.md'],
+    ],
+    [
       'a plugin further down, with its cases elsewhere',
       {
         'plugins/p/.claude-plugin/plugin.json': { name: 'p', experimental: { evals: './checks' } },
@@ -193,7 +215,7 @@ describe('what a project holds', () => {
   ])('%s', async (_, files, expected) => {
     const found = await listHarness(files);
     expect([...found]).toEqual(expected.map((path) => `.claude/${path}`));
-    expect(found.stderr).not.toContain('skill-not-loaded');
+    expect(found.stderr).not.toMatch(/(skill|plugin)-not-loaded/);
   });
 
   test('a remote plugin, and a second skill of one name, are named', async () => {

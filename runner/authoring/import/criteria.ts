@@ -15,6 +15,9 @@ export const ASSERTS = /expect|must|should|assert|forbid|criteri|accept|check|va
 /** What an assertion has besides its statement, and that says nothing more of it. */
 const LABELS = ['id', 'name', 'text', 'description', 'weight', 'reason', 'critical'];
 
+/** Keys that may hold a sentence, though not one that must be true. */
+const NO_STATEMENT = ['id', 'reason', 'pattern', 'phrase', 'value', 'path', 'command'];
+
 /** The checks of a case, and how many of its assertions could not be carried over. */
 export function convertCriteria(item: Fields): { checks: CheckInput[]; lost: number } {
   const written = CRITERIA.flatMap((key) =>
@@ -30,7 +33,11 @@ export function convertCriteria(item: Fields): { checks: CheckInput[]; lost: num
 
 function convert(entry: unknown, isForbidden: boolean): CheckInput | undefined {
   const own = fields(entry);
-  const text = [entry, own.text, own.description].map((value) => string(value)?.trim()).find(Boolean);
+  // Suites have many words for an assertion's statement, so any sentence will do.
+  const sentences = Object.entries(own).flatMap(([key, value]) =>
+    !NO_STATEMENT.includes(key) && /\S\s+\S/.test(string(value) ?? '') ? value : [],
+  );
+  const text = [entry, own.text, own.description, ...sentences].map((value) => string(value)?.trim()).find(Boolean);
   const weight = readNumber(own.weight) ?? 1;
   const share = weight === 0 ? { scored: false } : weight !== 1 && { weight };
   const pattern =
@@ -46,7 +53,7 @@ function convert(entry: unknown, isForbidden: boolean): CheckInput | undefined {
   if (checkSchema.safeParse(search).success) return search as CheckInput;
   if (!text) return undefined;
   // The judge is told whatever else the assertion says, such as a path or a pattern.
-  const details = Object.entries(own).filter(([key]) => !LABELS.includes(key));
+  const details = Object.entries(own).filter(([key, value]) => !LABELS.includes(key) && string(value)?.trim() !== text);
   const more = details.some(([key]) => key !== 'type')
     ? `\nIts author's test of that: ${JSON.stringify(Object.fromEntries(details))}`
     : '';

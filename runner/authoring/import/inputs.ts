@@ -1,4 +1,4 @@
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { findPathFault, isWithin, normalizePath } from '../../common/safe-path.ts';
 import { findNode, findText, itemsOf, type JsonNode } from '../../document/json-node.ts';
 import type { Source } from './source.ts';
@@ -6,25 +6,37 @@ import type { Source } from './source.ts';
 /** A word of a prompt that is a relative path, and no address. */
 const PATH = /(?<![\w/:.@~$-])(?:\.\/)?[\w-][\w.-]*(?:\/[\w.-]*[\w-])+(?![\w:(-])/g;
 
-/** Each keeps the path that is written, since the prompt may quote it. Undefined if one is missing. */
-export function readInputs(source: Source, item: JsonNode, folders: string[]): Map<string, Buffer> | undefined {
+/**
+ * Each keeps the path that is written, since the prompt may quote it. One from outside the skill's folder gets its path in
+ * the project, which is the last of `folders`. Undefined if one is missing.
+ */
+export function readInputs(
+  source: Source,
+  item: JsonNode,
+  prompt: string,
+  folders: string[],
+): Map<string, Buffer> | undefined {
   const files = new Map<string, Buffer>();
   for (const entry of itemsOf(findNode(item, ['files']))) {
     const typed = findText(entry, []) ?? findText(entry, ['path']) ?? findText(entry, ['name']) ?? '';
-    const path = findPathFault(typed) ? '' : normalizePath(typed);
+    const isOutside = typed.startsWith('../');
+    const wanted =
+      isOutside && !prompt.includes(typed) ? relative(folders.at(-1) ?? '', join(folders[0] ?? '', typed)) : typed;
+    const path = findPathFault(wanted) ? '' : normalizePath(wanted);
     const content = findText(entry, ['content']);
     const isAnswer = (folder: string) => (other: string) => join(folder, other) === source.path;
     const found = !path
       ? undefined
       : content === undefined
         ? folders
+            .slice(isOutside ? -1 : 0)
             .values()
             .map((folder) => source.readTree(folder, path, isAnswer(folder)))
             .find(({ size }) => size > 0)
         : new Map([[path, Buffer.from(content)]]);
     if (!found) {
       source.refuse(
-        `A case needs the file "${typed}", which is not there.`,
+        `A case needs the file "${typed}", which ${path ? 'is not there' : 'a sandbox cannot hold at that path'}.`,
         'Write its path from the skill\'s folder, without "..".',
         entry.at,
       );

@@ -10,7 +10,10 @@ import type { Case, Source } from './source.ts';
  */
 export function dropUnreached(project: Project, sources: Source[]): void {
   const { host } = project.eval;
-  const known = listSkillNames((host && collectErrors([], () => previewHarness(project, host))?.harness.files) || []);
+  const loaded = host ? collectErrors([], () => previewHarness(project, host)) : undefined;
+  // A harness with an error may lack any skill, and `validate` names the real cause.
+  if (!loaded || loaded.warnings.some(({ severity }) => severity === 'error')) return;
+  const known = listSkillNames(loaded.harness.files);
   for (const source of known.size > 0 ? sources : []) {
     const missing = new Set<string>();
     const isReached = ({ checks = [], files }: Omit<Case, 'prompt'>): boolean => {

@@ -116,7 +116,7 @@ function readCase(
     source.refuse(`Case ${start.name} has no criteria, so nothing could grade it.`, 'Give it "expectations".', item.at);
     return [];
   }
-  const files = readInputs(source, item, folders);
+  const files = readInputs(source, item, start.prompt, folders);
   if (!files) return [];
   addNamedFiles(source, start.prompt, files, folders);
   const dropped = Object.keys(own).filter((key) => !KNOWN.includes(key) && asserts(own, key));

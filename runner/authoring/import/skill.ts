@@ -30,11 +30,20 @@ export function findSkill(file: string, named: string | undefined, root: string)
     : undefined;
 }
 
-/** Tells whether a case speaks of an MCP server, or of a tool that the skill says is a server's. */
+/** What an answer need only say, in a case that is written as JSON. */
+const MENTION = /\b(mention|name|reference|recommend|suggest)s?\b[^".]*/gi;
+
+/** Tells whether a case uses an MCP server, or a tool that the skill says is a server's. */
 export function createServerTest(skill: Skill | undefined): (text: string) => boolean {
   const page = skill?.folder ? readText(join(skill.folder, 'SKILL.md')) : '';
-  const lines = /\bMCP\b/.test(page) ? (page.match(/^.*\b(MCP|tools?)\b.*$/gim) ?? []) : [];
+  // A skill that needs a server says so in its front matter. Any other may speak of tools of all kinds.
+  const isServed = /\bMCP\b/.test(JSON.stringify(splitFrontMatter(page).fields ?? {}));
+  const lines = page.match(isServed ? /^.*\b(MCP|tools?)\b.*$/gim : /^.*\bMCP\b.*$/gm) ?? [];
   const tools = lines.join('\n').match(/(?<=[`*])[a-z]+([-_][a-z]+)+(?=[`*])/g) ?? [];
-  return (text) =>
-    /\bMCP (server|tool)s?\b|\bmcp__/i.test(text) || tools.some((tool) => tool !== skill?.name && text.includes(tool));
+  return (whole) => {
+    const text = whole.replace(MENTION, '');
+    return (
+      /\bMCP (server|tool)s?\b|\bmcp__/i.test(text) || tools.some((tool) => tool !== skill?.name && text.includes(tool))
+    );
+  };
 }

@@ -76,7 +76,7 @@ export function addPlugins(
       if (rival === undefined)
         place(
           `${skillHome}/${name}`,
-          folder ? readFiles(collector, folder, () => false) : readRootFiles(collector, () => false, ' ', false),
+          folder ? readFiles(collector, folder, () => false) : readRootFiles(collector, () => false),
         );
       else if (rival && rival !== folder) {
         const details = {
@@ -96,7 +96,7 @@ export function addPlugins(
 /** Its files, with a manifest that names its skills. Without `runs`, it has no hooks and no servers. */
 function readPlugin(
   collector: Collector,
-  { name, folder, manifest = {}, skills }: Plugin,
+  { name, folder, manifest = {}, skills, isSlice }: Plugin,
   runs: boolean,
 ): FileContent[] {
   const programs = PROGRAM_FILES.map((path) => joinPath(folder, path));
@@ -123,7 +123,7 @@ function readPlugin(
   const text = JSON.stringify({ ...Object.fromEntries(kept), ...(paths.length > 0 && { skills: paths }) }, null, 2);
   const files = folder
     ? readFiles(collector, folder, isOut)
-    : readRootFiles(collector, isOut, text, runs && hasPrograms);
+    : readRootFiles(collector, isOut, { manifest: text, runs: runs && hasPrograms, isSlice });
   for (const skill of skills) collector.excluded.add(joinPath(skill, 'SKILL.md'));
   const source = joinPath(folder, MANIFEST);
   const content = Buffer.from(`${text}\n`);

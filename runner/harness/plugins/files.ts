@@ -6,19 +6,13 @@ import type { FileContent } from '../../schema/files.ts';
 import type { Collector } from '../collector.ts';
 import { joinPath } from './find.ts';
 
-/** What a host looks for in a plugin or a skill. */
-const PARTS = [
-  'SKILL.md',
-  'scripts',
-  'references',
-  'assets',
-  'skills',
-  'agents',
-  'commands',
-  'output-styles',
-  'workflows',
-  'bin',
-];
+/** What a host looks for in a skill, and in a plugin. */
+const SKILL_PARTS = ['SKILL.md', 'scripts', 'references', 'assets'];
+const PLUGIN_PARTS = ['skills', 'agents', 'commands', 'output-styles', 'workflows', 'bin'];
+
+/** What comes before a path that plainly starts at the root, as in `../docs` or `$CLAUDE_PLUGIN_ROOT/docs`, or before any. */
+const FROM_ROOT = String.raw`(\.\.|[}T]"?)/`;
+const FROM_ANYWHERE = String.raw`^|[\s"'\x60(]|[.}T]"?/`;
 
 /** Cases, their results, and Trialbook's own settings. */
 const ANSWERS =
@@ -49,25 +43,28 @@ export function readFiles(
 /**
  * Of a plugin or skill that is the whole project, which may also be a program: its usual parts, and each entry of the
  * root that they or `manifest` mention. With `runs`, every other folder too, since its programs may import from any.
+ * A plugin that `isSlice` has only some of the root's skills, whose `scripts/` and `README.md` are their own.
  */
 export function readRootFiles(
   collector: Collector,
   isOut: (path: string) => boolean,
-  manifest: string,
-  runs: boolean,
+  { manifest = '', runs = false, isSlice = false } = {},
 ): FileContent[] {
   const rest = new Map(listFolder(collector.root).map((entry) => [entry.name, entry.isFile()]));
   for (const name of rest.keys()) if (/^\.(?!(mcp|lsp)\.json$)/.test(name)) rest.delete(name);
+  const names = [...rest].map(([name, isFile]) => `${escapePattern(name)}${isFile ? '\\b' : '(?=[/"])'}`);
+  const choice = names.sort((a, b) => b.length - a.length).join('|');
+  const listMentions = (text: string, start: string): string[] =>
+    [...text.matchAll(new RegExp(`(?:${start})(${choice})`, 'gm'))].map((match) => match.at(-1) ?? '');
+  const parts = isSlice ? PLUGIN_PARTS : [...SKILL_PARTS, ...PLUGIN_PARTS];
+  const usual = [...rest.keys()].filter((name) => parts.includes(name) || (runs && !/\.md$|lock/i.test(name)));
   const files: FileContent[] = [];
-  const isUsual = (name: string): boolean => PARTS.includes(name) || (runs && !/\.md$|lock/i.test(name));
-  for (let [text, isFirst] = [manifest, true]; text !== ''; isFirst = false) {
-    const isMentioned = (name: string): boolean =>
-      new RegExp(`(^|[\\s"'\`(]|[.}T]"?/)${escapePattern(name)}${rest.get(name) ? '\\b' : '[/"]'}`, 'm').test(text);
-    const tops = [...rest.keys()].filter((name) => (isFirst && isUsual(name)) || isMentioned(name));
-    for (const name of tops) rest.delete(name);
+  for (let found = new Set([...usual, ...listMentions(manifest, FROM_ANYWHERE)]); found.size > 0; ) {
+    const tops = [...rest.keys()].filter((name) => found.has(name) && rest.delete(name));
     const added = readFiles(collector, '', isOut, tops);
     files.push(...added);
-    text = added.flatMap(({ content }) => (isBinary(content) ? [] : content.toString())).join('\n');
+    const text = added.flatMap(({ content }) => (isBinary(content) ? [] : content.toString())).join('\n');
+    found = new Set(listMentions(text, isSlice ? FROM_ROOT : FROM_ANYWHERE));
   }
   return files;
 }

@@ -38,6 +38,8 @@ export interface Plugin {
   manifest?: Record<string, unknown>;
   /** The folders of its skills. */
   skills: string[];
+  /** A marketplace makes it of some skills of a folder, which other plugins may share. */
+  isSlice?: boolean;
   /** Why the host of plugins would not load it. */
   fault?: ManifestFault;
 }
@@ -94,6 +96,9 @@ function readMarketplace(collector: Collector, folder: string): Plugin[] {
     const base = source?.startsWith('.') ? '' : (findText(document, ['metadata', 'pluginRoot']) ?? '');
     const place = joinPath(folder, base, source ?? '');
     if (source !== undefined && inspect(join(collector.root, place))) return readPlugin(collector, place, entry);
+    // A marketplace may offer its own repository by its address.
+    if (name === findText(readJson(collector, joinPath(folder, MANIFEST), []), ['name']) && name)
+      return readPlugin(collector, folder, entry);
     const message = `The plugin "${name}" is not in this project, so trials do not get it.`;
     const next = 'Put a copy of it in the project, and name its folder in harness.plugins.';
     collector.diagnostics.push(warning('plugin-not-loaded', message, { at: entry.at, next }));
@@ -111,13 +116,14 @@ function readPlugin(collector: Collector, folder: string, entry?: JsonNode): Plu
   const name = title.trim().replace(/[^\w-]+/g, '-') || 'plugin';
   const listed = itemsOf(members.get('skills')).map(({ value }) => joinPath(folder, String(value)));
   // One folder can be several plugins, each with the skills that its entry lists.
+  const isSlice = findNode(entry, ['skills']) !== undefined && !listed.includes(folder);
   const places = findNode(entry, ['skills']) ? listed : [joinPath(folder, 'skills'), ...listed];
   const found = keepOutermost(places.flatMap((place) => listSkillFolders(collector, place)));
   const skills = found.length === 0 && inspect(join(collector.root, folder, 'SKILL.md')) ? [folder] : found;
   const manifest = { ...Object.fromEntries([...members].map(([key, node]) => [key, toPlain(node)])), name };
   const [unread] = faults;
   const fault = unread ? { next: 'Correct it.', ...unread } : findManifestFault(membersOf(own));
-  return { name, folder, manifest, skills, fault };
+  return { name, folder, manifest, skills, isSlice, fault };
 }
 
 function readSkill(collector: Collector, folder: string): Plugin {
