@@ -17,11 +17,15 @@ export function checkBaselines(
   host: string,
 ): Diagnostic[] {
   const harness = loaded.harness.files.map(({ path }) => path);
+  // A marketplace has thousands of files and a thousand scenarios, and few of them share a folder.
+  const readTop = (path: string): string => path.split('/', 1).join();
+  const byTop = Map.groupBy(harness, readTop);
   return scenarios.flatMap((scenario) => {
+    const near = [...new Set(scenario.fixtureFiles.map(readTop))].flatMap((top) => byTop.get(top) ?? []);
     const isCommit = typeof scenario.task.fixture === 'object';
     const fixture = scenario.fixtureFiles.filter((path) => !isCommit || !isHarnessPath(project, host, path));
     return [
-      ...(isCommit ? [] : checkClashes(scenario, harness, loaded.built)),
+      ...(isCommit ? [] : checkClashes(scenario, near, loaded.built)),
       ...checkShadows(scenario, host, fixture, harness),
       ...checkUnchangedPaths(scenario, [...fixture, ...harness]),
     ];
@@ -47,8 +51,9 @@ function checkClashes({ fixtureFiles, locate }: Scenario, harness: string[], bui
 /** Warns of each of the harness's instructions that a file of the fixture keeps the host from reading. */
 export function checkShadows({ locate }: Scenario, host: string, fixture: string[], harness: string[]): Diagnostic[] {
   const own = new Set(fixture.filter((path) => path.endsWith('.md') && !harness.includes(path)));
-  return harness.flatMap((path) => {
-    const where = findPlace(path, findHostFiles(host).fallbacks);
+  const { fallbacks } = findHostFiles(host);
+  return (own.size > 0 ? harness : []).flatMap((path) => {
+    const where = findPlace(path, fallbacks);
     const [shadow] = where ? listShadows(host, where.folder, where.place, own) : [];
     if (shadow === undefined) return [];
     const message = `The fixture's ${shadow} keeps ${host} from reading the harness's ${path}.`;

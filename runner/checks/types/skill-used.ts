@@ -19,7 +19,7 @@ export const skillUsed = defineCheck({
   explain: (evidence, passed) => describeUse(`the ${evidence.skill} skill`, evidence, passed),
   advice: "Read the transcript, and check that the skill's name and description say when to use it.",
   findMistakes({ skill, negate }, { files }) {
-    const known = files.flatMap((path) => /([^/]+)\/SKILL\.md$/.exec(path)?.[1] ?? []);
+    const known = files.filter((path) => path.endsWith('/SKILL.md')).map((path) => path.split('/').at(-2) ?? '');
     const mistake = findUnknownName('skill', skill.replace(/^.+:/, ''), known, negate);
     return mistake ? [{ ...mistake, keys: ['skill'] }] : [];
   },
