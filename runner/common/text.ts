@@ -1,4 +1,4 @@
-import { getBOMEncoding } from '@exodus/bytes/encoding-browser.js';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 
 export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 
