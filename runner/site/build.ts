@@ -18,6 +18,8 @@ import { cacheFolder, openWorkspace, type Workspace } from './workspace.ts';
 interface SiteFile {
   stamp: string;
   content?: Uint8Array | string;
+  /** The pages of one group read the same files. */
+  group?: string;
 }
 
 /** Builds the site into `out`, an absolute path. `onWait` is called if another build of the project goes first. */
@@ -30,14 +32,18 @@ export async function buildSite(settings: SiteSettings, out: string, onWait: () 
   }
   const workspace = await openWorkspace(settings.root, onWait);
   try {
-    checkDestination(out);
-    return await writeSite(settings, out, workspace);
+    return await writeSite(settings, out, checkDestination(out), workspace);
   } finally {
     workspace.release();
   }
 }
 
-async function writeSite(settings: SiteSettings, out: string, workspace: Workspace): Promise<SiteSummary> {
+async function writeSite(
+  settings: SiteSettings,
+  out: string,
+  before: Map<string, string>,
+  workspace: Workspace,
+): Promise<SiteSummary> {
   const renderer = await findRenderer();
   const key = sha256(fingerprint({ renderer: renderer.id, settings, node: process.version }));
   const thread = await startThread(renderer, settings, workspace.readEntries(key));
@@ -45,13 +51,21 @@ async function writeSite(settings: SiteSettings, out: string, workspace: Workspa
     const listing = await thread.list();
     workspace.writeEntries(key, listing.entries);
     const files = await collectFiles(listing, renderer, key, thread);
-    await publish(new Map([...files].map(([path, { stamp }]) => [path, stamp])), out, async (changed, put) => {
+    await publish(new Map([...files].map(([path, { stamp }]) => [path, stamp])), out, before, async (changed, put) => {
       const pages = changed.filter((path) => files.get(path)?.content === undefined);
-      await renderPages(pages, thread, () => startThread(renderer, settings, listing.entries), put);
-      for (const path of changed) {
-        const content = files.get(path)?.content;
-        if (content !== undefined) put(path, content);
-      }
+      const groups = [...Map.groupBy(pages, (path) => files.get(path)?.group).values()];
+      await renderPages(
+        groups,
+        thread,
+        () => startThread(renderer, settings, listing.entries),
+        put,
+        () => {
+          for (const path of changed) {
+            const content = files.get(path)?.content;
+            if (content !== undefined) put(path, content);
+          }
+        },
+      );
     });
     return listing.summary;
   } finally {
@@ -77,7 +91,7 @@ async function collectFiles(
     const stamp = shortHash(`${key} ${cacheKey}`);
     for (const [index, path] of paths.entries()) {
       const content = contents[index];
-      files.set(path, content ? { stamp: shortHash(content), content } : { stamp });
+      files.set(path, content ? { stamp: shortHash(content), content } : { stamp, group: cacheKey.split(' ', 1)[0] });
     }
   }
   return files;

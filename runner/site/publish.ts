@@ -33,14 +33,14 @@ export function checkDestination(out: string): Map<string, string> {
 
 /**
  * Brings `out` up to date with `files`, which has a stamp for each path. `write` is asked only for the files whose stamp
- * differs from the last build's. Files that someone else added, such as a CNAME, stay.
+ * differs from the last build's, in `before`. Files that someone else added, such as a CNAME, stay.
  */
 export async function publish(
   files: Map<string, string>,
   out: string,
+  before: Map<string, string>,
   write: (changed: string[], put: Put) => Promise<void>,
 ): Promise<void> {
-  const before = checkDestination(out);
   mkdirSync(out, { recursive: true });
   const changed = [...files.keys()].filter(
     (path) => before.get(path) !== files.get(path) || !existsSync(`${out}/${path}`),

@@ -5,20 +5,26 @@ import type { Thread } from './thread.ts';
 const PAGES_OF_THREAD = 400;
 const MOST_THREADS = 4;
 
-/** About the pages of one run, whose report a thread then reads once. */
-const BATCH = 32;
+/** The most pages that a thread holds at once. */
+const BATCH = 40;
 
-/** Renders `paths` in order, on `first` and on as many more threads as are worth starting. */
+/**
+ * Renders the pages on `first` and on as many more threads as are worth starting. A group that fits in a batch stays on
+ * one thread, which then reads its report once. `meanwhile` is called while the threads warm up.
+ */
 export async function renderPages(
-  paths: string[],
+  groups: string[][],
   first: Thread,
   start: () => Promise<Thread>,
   onPage: (path: string, content: Uint8Array) => void,
+  meanwhile: () => void,
 ): Promise<void> {
+  const batches = groups.flatMap((paths) =>
+    Array.from({ length: Math.ceil(paths.length / BATCH) }, (_, at) => paths.slice(at * BATCH, (at + 1) * BATCH)),
+  );
   let next = 0;
   const take = async (thread: Thread): Promise<[string, Uint8Array][]> => {
-    const batch = paths.slice(next, next + BATCH);
-    next += BATCH;
+    const batch = batches[next++] ?? [];
     return (await thread.render(batch)).map((content, index) => [batch[index] as string, content]);
   };
   const work = async (thread: Thread): Promise<void> => {
@@ -34,13 +40,14 @@ export async function renderPages(
     const thread = await start();
     await work(thread).finally(thread.stop);
   };
-  const count = Math.min(Math.floor(paths.length / PAGES_OF_THREAD), availableParallelism(), MOST_THREADS);
+  const count = Math.min(Math.floor(groups.flat().length / PAGES_OF_THREAD), availableParallelism(), MOST_THREADS);
   const all = [work(first), ...Array.from({ length: count - 1 }, help)];
   try {
+    meanwhile();
     await Promise.all(all);
   } finally {
     // After a failure, nothing may still be writing.
-    next = paths.length;
+    next = batches.length;
     await Promise.allSettled(all);
   }
 }

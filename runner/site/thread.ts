@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { getCompileCacheDir } from 'node:module';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { RendererCalls } from '../schema/site.ts';
@@ -14,7 +15,9 @@ export interface Thread extends Pick<RendererCalls, 'list' | 'render'> {
 }
 
 export async function startThread(renderer: Renderer, settings: SiteSettings, entries?: Uint8Array): Promise<Thread> {
-  const worker = new Worker(join(renderer.folder, 'thread.mjs'), { workerData: settings, resourceLimits: HEAP });
+  // A thread does not inherit the cache of compiled code.
+  const env = { NODE_COMPILE_CACHE: getCompileCacheDir(), ...process.env };
+  const worker = new Worker(join(renderer.folder, 'thread.mjs'), { workerData: settings, resourceLimits: HEAP, env });
   const call = async <Result>(...message: [keyof RendererCalls, ...unknown[]]): Promise<Result> => {
     worker.postMessage(message);
     return (await once(worker, 'message'))[0];
