@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { TestPlace } from '../../checks/tests/run.ts';
 import { fields } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
@@ -40,14 +41,16 @@ interface Install {
   users: number;
 }
 
-/** Lends sandboxes, and installs once for the commits that have the same lock file. */
+/** Lends `atOnce` sandboxes at a time, and installs once for the commits that have the same lock file. */
 export class Benches {
   readonly #context: RunContext;
   readonly #harness: readonly FileContent[];
+  readonly #limit: LimitFunction;
   readonly #installs = new Map<string, Promise<Install>>();
   readonly #finished = new Map<string, Install>();
 
-  constructor(context: RunContext, harness: readonly FileContent[]) {
+  constructor(context: RunContext, harness: readonly FileContent[], atOnce: number) {
+    this.#limit = pLimit(atOnce);
     this.#context = context;
     this.#harness = harness;
   }
@@ -60,15 +63,11 @@ export class Benches {
     const fits = shared.prepared.scenario === inputs.scenario || [...shared.made].every((path) => PACKAGES.test(path));
     const install = fits ? shared : await this.#install(inputs, inputs.scenario.name);
     install.users++;
-    try {
+    return this.#limit(async () => {
       const sandbox =
         install.free.pop() ?? (await openSandbox(install.prepared, this.#context.workspace.createFolder()));
-      return await use(await this.#open(sandbox, install.made, inputs.fixture)).finally(() =>
-        install.free.push(sandbox),
-      );
-    } finally {
-      install.users--;
-    }
+      return use(await this.#open(sandbox, install.made, inputs.fixture)).finally(() => install.free.push(sandbox));
+    }).finally(() => install.users--);
   }
 
   async #install(inputs: ScenarioInputs, key: string): Promise<Install> {

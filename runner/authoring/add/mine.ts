@@ -21,6 +21,9 @@ export interface MineOptions extends Commands {
 /** Test runners start workers of their own, and each commit needs a copy of the packages. */
 const MOST_AT_ONCE = 4;
 
+/** So many more commits get ready meanwhile, so that the tests seldom wait for an install. */
+const AHEAD = 2;
+
 /** Tries each commit, several at once. */
 export async function mineCommits(project: Project, commits: Commit[], options: MineOptions): Promise<void> {
   for (const commit of commits) {
@@ -36,11 +39,12 @@ export async function mineCommits(project: Project, commits: Commit[], options: 
   const failure = new AbortController();
   const signal = AbortSignal.any([failure.signal, ...(options.signal ? [options.signal] : [])]);
   const context = await openRunContext({ isolate: options.isolate, signal, root, hidden: [content, root] });
+  const atOnce = Math.min(Math.max(availableParallelism(), 2), MOST_AT_ONCE);
   const mine = {
     project,
     context,
     harness,
-    benches: new Benches(context, harness),
+    benches: new Benches(context, harness, atOnce),
     prover: new Prover(),
     commands: options,
   };
@@ -57,7 +61,7 @@ export async function mineCommits(project: Project, commits: Commit[], options: 
       await options.onEnd(commit, outcome);
     }
   };
-  const workers = Array.from({ length: Math.min(Math.max(availableParallelism(), 2), MOST_AT_ONCE) }, work);
+  const workers = Array.from({ length: atOnce + AHEAD }, work);
   await Promise.all(workers.map((worker) => worker.catch((thrown) => failure.abort(thrown))));
   await context.close();
   signal.throwIfAborted();
