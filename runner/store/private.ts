@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { unescape as unescapeName } from 'node:querystring';
+import { parseJson, string } from '../common/json.ts';
 import { decodeText, isBinary } from '../common/text.ts';
 
 /** A file that a trial gets and the project's git ignores. */
@@ -28,8 +29,10 @@ const PIECE = /.{1,140}$|.{120}/gsu;
 /** An agent takes single values from such a file, with `cut` or `jq` or in its answer. Installed packages hold nobody's data. */
 const DATA_FILE =
   /^(?!(.*\/)?(node_modules|site-packages)\/).*\.(csv|tsv|jsonl?|ndjson|ya?ml|toml|ini|properties|sql|env(\.\w+)?)$/i;
-const KEY = /(?<![\w.-])[\w.-]+["']?\s*(=|:(?=[\s"'\d[{]|$))/g;
-const VALUE = /[\p{L}\p{N}][^,;|\t"'=(){}[\]]*/gu;
+const KEY = /(?<![\w.@-])[\w.-]+["']?\s*(=|:(?=[\s"'\d[{]|$))/g;
+const VALUE = /[\p{L}\p{N}]((?! #)[^,;|\t"'=(){}[\]])*/gu;
+const QUOTED = /"(?:[^"\\,]|\\.)(?:[^"\\]|\\.)*"/g;
+const PLAIN_WORD = /^[a-z/]+$/;
 
 const REFERENCE = /\[private ([^\s[\]]+):(\d+)(?:\.(\d+))?\]/g;
 
@@ -156,9 +159,18 @@ function splitLines(content: Buffer | undefined, isData: boolean): string[][] {
     .split('\n')
     .map((line) => {
       const text = line.replace(/^[^\p{L}\p{N}]+/u, '').trimEnd();
-      const values = (isData && text.replace(KEY, ',').match(VALUE)) || [];
-      return [text, ...values].flatMap((part) => part.trimEnd().match(PIECE) ?? []);
+      return [text, ...(isData ? listValues(line) : [])].flatMap((part) => part.trimEnd().match(PIECE) ?? []);
     });
+}
+
+/** Each as it is written, as it reads without its escapes, and as JSON in ASCII would have it. */
+function listValues(line: string): string[] {
+  const bare = line.replace(KEY, (_key, _sign, at: number) => (/["']/.test(line[at - 1] ?? '') ? '",' : ','));
+  const quoted = (bare.replaceAll('"",', ',').match(QUOTED) ?? []).map((text) => string(parseJson(text)) ?? '');
+  const values = [...(bare.match(VALUE) ?? []), ...quoted].map((value) => value.trim());
+  const toAscii = (value: string): string =>
+    value.replace(/[^\0-~]/g, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return [...new Set([...values, ...values.map(toAscii)])].filter((value) => !PLAIN_WORD.test(value));
 }
 
 /** Latin-1 maps bytes to characters one to one, so what is not UTF-8 comes back as it was. */

@@ -46,9 +46,27 @@ test.each([
   expect(unmask(Buffer.from(masked)).toString()).toBe(answer);
 });
 
+test.each([
+  ['a.yml', 'owner: Cornelius Quill # the boss', 'Cornelius Quill'],
+  ['a.json', '{ "owner": "Ren\\u00e9e Quill, Esq.", "other": "https:\\/\\/a.example" }', 'Renée Quill, Esq.'],
+  ['a.json', '{ "zeb@example.org": 1 }', 'zeb@example.org'],
+  ['a.csv', '7,"Diabetes, type two",x', 'Diabetes, type two'],
+  ['a.csv', '7,Björn Åkesson', 'Bj\\u00f6rn \\u00c5kesson'],
+])('of %s with %s, %s is hidden', (name, content, value) => {
+  const { files, unmask } = hide(content, '', '', name);
+  expect(files.mask(`<${value}>`)).toMatch(/^<\[private \S+\]>$/);
+  expect(unmask(Buffer.from(files.mask(value))).toString()).toBe(value);
+});
+
+test('a plain word is no secret', () => {
+  expect(hide('{ "kind": "configuration" }', '', '', 'a.json').files.mask('The configuration.')).toBe(
+    'The configuration.',
+  );
+});
+
 test('a value that public code has too, or that only a package has, is no secret', () => {
-  const [content, text] = ['{ "type": "application/json" }', 'It sends application/json.'];
-  expect(hide(content, "send('application/json');", '', 'local.json').files.mask(text)).toBe(text);
+  const [content, text] = ['{ "type": "X-Request-Source" }', 'It sends X-Request-Source.'];
+  expect(hide(content, "send('X-Request-Source');", '', 'local.json').files.mask(text)).toBe(text);
   expect(hide(content, '', '', 'node_modules/a/package.json').files.mask(text)).toBe(text);
 });
 
