@@ -5,8 +5,7 @@ import type { Change, SpendingChange } from '../stats/experiments/spending.ts';
 import { describeCause, describeFall, nameRule, quoteRule } from './cause.ts';
 import { formatCount, NO_FIGURE } from './run.ts';
 
-export const MEAN_CAVEAT =
-  '"No worse" is about the average pass rate. A single scenario may still have dropped by more.';
+export const MEAN_CAVEAT = '"No worse" is about the average rate. A single scenario may still have dropped by more.';
 
 /** The words for less and for more of each figure, in the order in which they make the best news. */
 const SPENDING_WORDS = {
@@ -56,7 +55,7 @@ export function listCaveats({ verdict, sequential }: Comparison): string[] {
   return [
     verdict === 'inconclusive' &&
       ruledOut !== null &&
-      `The average pass rate did not drop by ${formatPoints(ruledOut)} or more.`,
+      `The average rate did not drop by ${formatPoints(ruledOut)} or more.`,
     sweeps === 0 && 'Some scenarios have not been graded in both arms yet.',
     suspects.length > 0 && `${formatList(suspects)} may have dropped: more trials would tell.`,
     verdict === 'no-worse' && 'More trials may show that the candidate is better.',

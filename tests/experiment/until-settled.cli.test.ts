@@ -39,7 +39,7 @@ test('at a cap it says what is known and what more would cost, and --resume take
   expect(capped.stdout.split('\n').slice(0, 4)).toEqual([
     'Not settled, but 41% cheaper, after 40 sessions',
     '  It stopped at its cap.',
-    '  The average pass rate did not drop by 11 points or more.',
+    '  The average rate did not drop by 11 points or more.',
     '  At these pass rates, about 4 more sessions would settle it (about $0.0818).',
   ]);
   expect([capped.exitCode, capped.stderr]).toEqual([
@@ -53,7 +53,7 @@ test('at a cap it says what is known and what more would cost, and --resume take
     0,
     'No worse (within 10 points), and 41% cheaper, after 42 sessions',
   ]);
-  expect(stdout).toContain('about the average pass rate');
+  expect(stdout).toContain('about the average rate');
   expect(stdout).toContain('Rate (descriptive)');
   expect((await project.json(['eval', '--resume', 'latest'])).json.experiment).toMatchObject({
     sessions: 42,
