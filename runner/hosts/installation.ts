@@ -43,7 +43,14 @@ export function putStubsFirst(launcher: Launcher, standIns: StandInPrograms | un
   if (!standIns) return launcher;
   return {
     run: ({ env, ...options }) =>
-      launcher.run({ ...options, env: { ...env, PATH: [join(standIns.folder, 'bin'), env.PATH].join(delimiter) } }),
+      launcher.run({
+        ...options,
+        env: {
+          ...env,
+          BASH_ENV: join(standIns.folder, 'env'),
+          PATH: [join(standIns.folder, 'bin'), env.PATH].join(delimiter),
+        },
+      }),
   };
 }
 

@@ -54,7 +54,8 @@ const mockSchema = z.strictObject({
 const programSchema = z
   .string()
   .regex(/^\w[\w.+-]*$/, "A stub has a program's name, with no folder or arguments")
-  .refine((name) => !['sh', 'bash', 'zsh', 'env', 'node'].includes(name), 'Hosts need this program themselves');
+  .refine((name) => !['sh', 'bash', 'zsh', 'env', 'node'].includes(name), 'Hosts need this program themselves')
+  .refine((name) => name !== 'git', 'Hosts call git themselves. For a push, make a bare remote in task.setup');
 
 const mcpNameSchema = z
   .string()

@@ -30,6 +30,8 @@ export const transcriptEventSchema = z.discriminatedUnion('type', [
     /** How much of `cut` was left out of the output. */
     outputCut: z.int().optional(),
     status: z.enum(['ok', 'error', 'denied', 'unfinished']),
+    /** Of a call to a stub: which command of the agent's shell call before it made it, from 0. */
+    part: z.int().optional(),
     ...common,
   }),
   z.object({

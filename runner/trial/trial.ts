@@ -7,7 +7,6 @@ import { listTestedSkills } from '../harness/tested-skills.ts';
 import type { Host, SessionEnd, SessionRequest, SessionResult } from '../hosts/host.ts';
 import { converse } from '../hosts/session/conversation.ts';
 import { fail } from '../hosts/session/faults.ts';
-import { createUser } from '../hosts/session/user.ts';
 import { freezeChanges } from '../sandbox/freeze.ts';
 import { findPrivateFiles } from '../sandbox/private.ts';
 import { TooManyEntries } from '../sandbox/scan.ts';
@@ -215,10 +214,9 @@ async function runSession(
   };
   try {
     const session = await host.openSession(wanted);
-    const startedAt = Date.now();
-    const user = createUser(task.followUps ?? [], (asked) => standIns.answers.reply(asked));
+    const user = standIns.createUser();
     const result = await converse(session, wanted, task.prompt, user).finally(session.close);
-    const { transcript, notes } = standIns.finish(result.transcript, startedAt);
+    const { transcript, notes } = standIns.finish(result.transcript);
     const unloaded = result.end.status === 'completed' && standIns.findUnloaded();
     const end = unloaded ? fail('host', `The host did not load the mocked server "${unloaded}".`) : result.end;
     return { ...result, end, transcript, warnings: [...result.warnings, ...notes] };

@@ -5,7 +5,6 @@ import { formatCommand } from '../common/units.ts';
 import { readSmallFile } from '../hosts/files.ts';
 import { putStubsFirst } from '../hosts/installation.ts';
 import { Recorder } from '../hosts/session/transcript.ts';
-import { createUser } from '../hosts/session/user.ts';
 import { findExecutable } from '../process/executable.ts';
 import { layFiles } from '../sandbox/overlay.ts';
 import type { SampleStep, SampleTurn } from '../schema/files.ts';
@@ -64,7 +63,7 @@ export async function playTurns(
   };
 
   const events: TranscriptEvent[] = [];
-  const user = createUser(task.followUps ?? [], (asked) => standIns.answers.reply(asked));
+  const user = standIns.createUser();
   try {
     for (let [turn, prompt]: [number, string | undefined] = [0, task.prompt]; prompt !== undefined; turn++) {
       const { steps = [], answer = '' } = turns[turn] ?? {};
@@ -82,5 +81,5 @@ export async function playTurns(
   } finally {
     standIns.close();
   }
-  return standIns.finish({ events, complete: true }, 0).transcript as Transcript;
+  return standIns.finish({ events, complete: true }).transcript as Transcript;
 }

@@ -1,8 +1,7 @@
 import { findChanges } from '../../checks/calls/changes.ts';
 import { CHANGE } from '../../checks/calls/check.ts';
-import { findCalls, type Hit, splitTarget } from '../../checks/calls/find.ts';
+import { compareHits, findCalls, type Hit, splitTarget } from '../../checks/calls/find.ts';
 import { readRule } from '../../checks/calls/rules.ts';
-import { compareHits } from '../../checks/calls/spans.ts';
 import type { Check } from '../../checks/registry.ts';
 import { findPathFault } from '../../common/safe-path.ts';
 import { listShellCommands } from '../../common/shell/commands.ts';

@@ -4,8 +4,7 @@ import { isWithin } from '../../common/safe-path.ts';
 import { findWrites } from '../../common/shell/writes.ts';
 import type { Transcript } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
-import { type Hit, splitTarget, tookEffect } from './find.ts';
-import { compareHits } from './spans.ts';
+import { compareHits, type Hit, splitTarget, tookEffect } from './find.ts';
 
 interface Files extends Pick<CheckContext, 'hasFiles' | 'scrub'> {
   frozen: Pick<CheckContext['frozen'], 'changes'>;
@@ -26,7 +25,7 @@ export function findChanges({ events }: Transcript, context: Files, wanted: Hit[
   const found: Hit[] = [];
   const scripts: Hit[] = [];
   for (const [event, call] of events.entries()) {
-    if (call.type !== 'tool' || !['edit', 'write', 'shell'].includes(call.tool)) continue;
+    if (call.type !== 'tool' || call.part !== undefined || !['edit', 'write', 'shell'].includes(call.tool)) continue;
     const { whole, pieces } = splitTarget(call, context.scrub);
     // With no files to go by, a variable beside `mktemp` is taken for a temporary place.
     const isElsewhere = (path: string): boolean =>

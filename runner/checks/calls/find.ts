@@ -14,8 +14,11 @@ export interface Hit {
   call: ToolEvent;
   /** Which of the call's commands it is. */
   part: number;
+  /** Of a call to a stub: the event of the shell call that made it, to which `part` then refers. */
+  maker?: number;
   /** The command, path or address that matched. */
   target?: string;
+  program?: string;
   runs?: ShellCommand['runs'];
 }
 
@@ -72,14 +75,38 @@ export async function findCalls(
       parts.some((other) => other > part && other <= part + (pieces[part]?.command?.inner ?? 0));
     const isByCommand =
       call.tool === 'shell' && (!filter.inputMatches || filter.matches || own.some(({ about }) => about));
-    for (const part of parts.filter((one) => !isWrapper(one)).slice(0, isByCommand ? undefined : 1))
-      found.hits.push({ event, call, part, target: pieces[part]?.forms[0], runs: pieces[part]?.command?.runs });
+    for (const part of parts.filter((one) => !isWrapper(one)).slice(0, isByCommand ? undefined : 1)) {
+      const { forms = [], command } = pieces[part] ?? {};
+      const program = command?.words[0]?.split('/').at(-1);
+      found.hits.push({ event, call, part, target: forms[0], program, runs: command?.runs });
+    }
     if (parts.length === 0)
       found.mayLack ||= Boolean(
         (call.cut ?? 0) > (call.outputCut ?? 0) && (filter.inputMatches || call.tool === 'shell'),
       );
   }
-  return found;
+  return { ...found, hits: placeStubCalls(found.hits, events) };
+}
+
+/** A call to a stub takes its place among the commands of its maker, and stands for the one that names its program. */
+function placeStubCalls(hits: Hit[], events: Transcript['events']): Hit[] {
+  if (hits.every(({ call }) => call.part === undefined)) return hits;
+  let last = 0;
+  const makers = events.map((event, at) => {
+    if (event.type !== 'tool' || event.part === undefined) last = at;
+    return last;
+  });
+  const placed = hits.map((hit) =>
+    hit.call.part === undefined ? hit : { ...hit, maker: makers[hit.event], part: hit.call.part },
+  );
+  const identify = ({ event, maker = event, part, program }: Hit): string => `${maker} ${part} ${program}`;
+  const replaced = new Set(placed.filter(({ maker }) => maker !== undefined).map(identify));
+  return placed.filter((hit) => hit.maker !== undefined || !replaced.has(identify(hit))).sort(compareHits);
+}
+
+/** Negative if `a` came first. */
+export function compareHits(a: Hit, b: Hit): number {
+  return (a.maker ?? a.event) - (b.maker ?? b.event) || a.part - b.part || a.event - b.event;
 }
 
 /** A command that fails has still run. An edit that fails has changed nothing. */

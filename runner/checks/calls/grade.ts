@@ -10,9 +10,9 @@ import { findChanges } from './changes.ts';
 import type { CallFilter, ToolCheck } from './check.ts';
 import { boundsOf, CHANGE, describeCalls, describeWanted, ENDINGS, isPlain, listTools } from './check.ts';
 import type { Hit, Hits } from './find.ts';
-import { findCalls, splitTarget, tookEffect } from './find.ts';
+import { compareHits, findCalls, splitTarget, tookEffect } from './find.ts';
 import { readRule } from './rules.ts';
-import { compareHits, listSpans, type Span } from './spans.ts';
+import { listSpans, type Span } from './spans.ts';
 
 interface Count {
   span: Span;

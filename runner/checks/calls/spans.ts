@@ -1,15 +1,10 @@
 import type { ToolCheck } from './check.ts';
-import type { Hit } from './find.ts';
+import { compareHits, type Hit } from './find.ts';
 
 /** A part of a session in which a check counts calls. An end that is absent is the session's own. */
 export interface Span {
   after?: Hit;
   before?: Hit;
-}
-
-/** Negative if `a` came first. */
-export function compareHits(a: Hit, b: Hit): number {
-  return a.event - b.event || a.part - b.part;
 }
 
 /** One span, or one for each call that a `"which": "each"` names. `earlier` and `later` fit `after` and `before`. */

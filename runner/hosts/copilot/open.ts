@@ -91,6 +91,7 @@ function listToolFlags(request: SessionRequest): string[] {
     // Without these, a command that names a path or an address outside the sandbox is denied.
     ...['--allow-all-tools', '--allow-all-paths', '--allow-all-urls'],
     '--excluded-tools=web_fetch,web_search',
+    ...(request.standIns ? ['--bash-env=on'] : []),
     ...(Object.keys(mocks).length > 0 ? [`--additional-mcp-config=${JSON.stringify({ mcpServers: mocks })}`] : []),
     ...Object.keys(fixtures)
       .filter((name) => !Object.hasOwn(mocks, name))

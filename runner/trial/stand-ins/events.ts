@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { LIMITS } from '../../common/limits.ts';
-import { listShellCommands } from '../../common/shell/commands.ts';
+import { listShellCommands, type ShellCommand } from '../../common/shell/commands.ts';
+import { findWrites } from '../../common/shell/writes.ts';
 import { formatCommand } from '../../common/units.ts';
 import { keepStart } from '../../hosts/session/words.ts';
 import {
@@ -16,62 +17,94 @@ export interface StubCall {
   argv: string[];
   /** By this machine's clock. */
   at: number;
+  turn: number;
   output: string;
   exit: number;
   note?: Note;
 }
 
-/** A command that the agent typed, and that no call to a stub has been put down to yet. */
-interface Typed {
+/** One command of a shell call, with the calls to stubs that are put down to it. */
+interface Step {
   event: ToolEvent;
-  words: string[];
-  /** The shell would change its words. */
-  expands: boolean;
+  part: number;
+  command: ShellCommand;
+  calls: StubCall[];
 }
 
+const EXPANDS = /[$`*?~{]/;
+
 /**
- * Adds the calls to stubs that the transcript does not show, as those of a script, each after the step that made it. A
- * command that the agent typed stays one event, so that a check counts it once.
+ * Adds each call to a stub after the shell call that made it, unless that already shows it as it was. A script's calls
+ * are added, and those of a loop, or with a variable, or whose status a pipe hid.
  */
 export function addStubCalls(transcript: Transcript | undefined, calls: StubCall[]): Transcript | undefined {
   if (calls.length === 0) return transcript;
   const { events = [], complete = false } = transcript ?? {};
-  const shells = events.filter(
-    (event): event is ToolEvent => event.type === 'tool' && event.tool === 'shell' && event.status !== 'denied',
+  const shells = events
+    .filter((event): event is ToolEvent => event.type === 'tool' && event.tool === 'shell' && event.status !== 'denied')
+    .sort((a, b) => readEnd(a) - readEnd(b));
+  const steps = shells.flatMap((event) =>
+    listShellCommands(readTarget('shell', event.input) ?? event.target ?? '').map(
+      (command, part): Step => ({ event, part, command, calls: [] }),
+    ),
   );
-  const typed = new Set(shells.flatMap(listTyped));
-  const isAfter = (event: ToolEvent, { at }: StubCall): boolean => (event[ENDED_AT] ?? at) >= at;
-  const claim = (call: StubCall, fits: (one: Typed) => boolean): boolean => {
-    const found = typed.values().find((one) => one.words[0] === call.argv[0] && isAfter(one.event, call) && fits(one));
-    return found !== undefined && typed.delete(found);
-  };
-  const unseen = calls
-    .filter((call) => !claim(call, ({ words }) => words.join('\0') === call.argv.join('\0')))
-    .filter((call) => !claim(call, ({ expands }) => expands));
-  const byMaker = Map.groupBy(
-    unseen,
-    (call): TranscriptEvent | undefined => shells.find((event) => isAfter(event, call)) ?? events.at(-1),
-  );
+  const byEvent = Map.groupBy(steps, ({ event }) => event);
+  const placed = calls.map((call) => {
+    const running = shells.find((event) => readEnd(event) >= call.at);
+    const own = (running && byEvent.get(running)) ?? [];
+    // Calls may run at once, and a command host may tell of one before or long after it.
+    const step = findTyped(own, call) ?? findScript(own, call) ?? findTyped(steps, call) ?? own.at(-1);
+    step?.calls.push(call);
+    return { call, step };
+  });
+  const unseen = placed.filter(({ call, step }) => !step || !showsCall(step, call));
+  const byMaker = Map.groupBy(unseen, ({ step }): TranscriptEvent | undefined => step?.event);
   const describe = (maker: TranscriptEvent | undefined): ToolEvent[] =>
-    (byMaker.get(maker) ?? []).map((call) => toEvent(call, maker));
+    (byMaker.get(maker) ?? []).map(({ call, step }) => toEvent(call, step));
   return { events: [...events.flatMap((event) => [event, ...describe(event)]), ...describe(undefined)], complete };
 }
 
-function listTyped(event: ToolEvent): Typed[] {
-  return listShellCommands(readTarget('shell', event.input) ?? event.target ?? '').map(
-    ({ words: [program = '', ...rest], forms }) => ({
-      event,
-      words: [posix.basename(program), ...rest],
-      // Its last form also leaves out options, as of `git -C app push`.
-      expands: /[$`*?~{]|^xargs /.test(forms[0] ?? '') || forms.length > 2 || /^\S+ -/.test(forms[0] ?? ''),
-    }),
-  );
+function readEnd(event: ToolEvent): number {
+  return event[ENDED_AT] ?? Number.MAX_SAFE_INTEGER;
 }
 
-function toEvent({ argv, output, exit }: StubCall, maker: TranscriptEvent | undefined): ToolEvent {
+/** The command that spells the call out, or else one that would, were it not for its variables or `xargs`. */
+function findTyped(steps: Step[], call: StubCall): Step | undefined {
+  const [program, ...given] = call.argv;
+  const fitting = steps.filter(({ command: { words } }) => {
+    const end = words.findIndex((word) => EXPANDS.test(word));
+    const plain = words.slice(1, end < 0 ? undefined : end);
+    return posix.basename(words[0] ?? '') === program && plain.every((word) => given.includes(word));
+  });
+  const exact = fitting.filter((step) => spellsCall(step, call));
+  const open = fitting.filter(
+    ({ command: { forms } }) =>
+      forms.length > 2 || /^xargs |^\S+ -/.test(forms[0] ?? '') || EXPANDS.test(forms[0] ?? ''),
+  );
+  const likely = exact.length > 0 ? exact : open;
+  return likely.find(({ calls }) => calls.length === 0) ?? likely.at(-1);
+}
+
+/** The first command that may run others, and that does not come before an earlier call's. */
+function findScript(steps: Step[], { argv }: StubCall): Step | undefined {
+  const from = Math.max(
+    0,
+    steps.findLastIndex(({ calls }) => calls.length > 0),
+  );
+  return steps.slice(from).find(({ command }) => command.words[0] !== argv[0] && findWrites(command).isOpaque);
+}
+
+function spellsCall({ command: { words } }: Step, { argv }: StubCall): boolean {
+  return [posix.basename(words[0] ?? ''), ...words.slice(1)].join('\0') === argv.join('\0');
+}
+
+function showsCall(step: Step, call: StubCall): boolean {
+  const isPlain = step.calls.length === 1 && !step.command.runs && spellsCall(step, call);
+  return isPlain && step.event.status === (call.exit === 0 ? 'ok' : 'error');
+}
+
+function toEvent({ argv, output, exit, turn }: StubCall, step: Step | undefined): ToolEvent {
   const command = formatCommand(argv);
-  const { atMs, subagent, turn } = maker ?? {};
-  const status = exit === 0 ? 'ok' : 'error';
   return {
     type: 'tool',
     tool: 'shell',
@@ -79,9 +112,10 @@ function toEvent({ argv, output, exit }: StubCall, maker: TranscriptEvent | unde
     target: keepStart(command, LIMITS.targetChars),
     input: { command },
     output,
-    status,
-    atMs,
-    subagent,
-    turn,
+    status: exit === 0 ? 'ok' : 'error',
+    part: step?.part,
+    atMs: step?.event.atMs,
+    subagent: step?.event.subagent,
+    turn: turn || undefined,
   };
 }

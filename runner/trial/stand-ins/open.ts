@@ -6,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import { type Fields, fields, list, parseJson } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import type { AnswerHook, StandInPrograms } from '../../hosts/host.ts';
+import { createUser, type User } from '../../hosts/session/user.ts';
 import { keepStart } from '../../hosts/session/words.ts';
 import type { Transcript } from '../../schema/transcript.ts';
 import type { Note } from '../../schema/trial.ts';
@@ -20,6 +21,7 @@ export class OpenStandIns {
   /** Absent if the task has none. */
   programs?: StandInPrograms;
   readonly answers: Answers;
+  #turn = 0;
   #closeStubs?: () => void;
   #answerHook?: AnswerHook;
   readonly #task: ScenarioInputs['scenario']['task'];
@@ -58,19 +60,24 @@ export class OpenStandIns {
     this.programs = { folder, servers, openHook: replies.length > 0 ? openHook : undefined };
   }
 
+  /** The task's user, who is asked at the end of each turn. */
+  createUser(): User {
+    const user = createUser(this.#task.followUps ?? [], (asked) => this.answers.reply(asked));
+    return (...said) => {
+      this.#turn++;
+      return user(...said);
+    };
+  }
+
   async callTool(server: string, tool: string, input: Fields): Promise<{ text: string; isError: boolean }> {
     const { note, ...result } = await this.answers.callTool(server, tool, input);
     if (this.#notes.length < LIMITS.standInCalls) this.#notes.push(note);
     return result;
   }
 
-  /** Adds the calls to stubs, and names the calls that nothing answered. `startedAt` is the session's start. */
-  finish(transcript: Transcript | undefined, startedAt: number): { transcript?: Transcript; notes: Note[] } {
-    // A host asks git and the like for itself, before the agent has called anything.
-    const first = transcript?.events.find(({ type }) => type === 'tool');
-    const from = first ? startedAt + (first.atMs ?? 0) : transcript ? Number.POSITIVE_INFINITY : 0;
-    const calls = this.#calls.filter(({ at }) => at >= from);
-    const whole = addStubCalls(transcript, calls);
+  /** Adds the calls to stubs, and names the calls that nothing answered. */
+  finish(transcript: Transcript | undefined): { transcript?: Transcript; notes: Note[] } {
+    const whole = addStubCalls(transcript, this.#calls);
     if (whole && this.#calls.length >= LIMITS.standInCalls) {
       whole.events.push({
         type: 'notice',
@@ -80,7 +87,7 @@ export class OpenStandIns {
       });
       whole.complete = false;
     }
-    return { transcript: whole, notes: pickNotes([...calls.map(({ note }) => note), ...this.#notes]) };
+    return { transcript: whole, notes: pickNotes([...this.#calls.map(({ note }) => note), ...this.#notes]) };
   }
 
   /** A mocked server whose tools the host never asked for, so that the agent cannot have had them. */
@@ -98,7 +105,8 @@ export class OpenStandIns {
     const at = Date.now();
     const { note, ...result } = await this.answers.runProgram(argv);
     const output = keepStart(result.stdout.toString('utf8', 0, 4096) + result.stderr, 4000);
-    if (this.#calls.length < LIMITS.standInCalls) this.#calls.push({ argv, at, output, exit: result.exit, note });
+    if (this.#calls.length < LIMITS.standInCalls)
+      this.#calls.push({ argv, at, turn: this.#turn, output, exit: result.exit, note });
     return result;
   }
 

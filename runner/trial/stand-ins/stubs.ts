@@ -21,6 +21,8 @@ export async function serveStubs(
   mkdirSync(join(folder, 'bin'));
   for (const program of programs)
     writeFileSync(join(folder, 'bin', program), formatScript(folder, program), { mode: 0o755 });
+  // Bash reads this after the profile of a login shell, which sets PATH anew.
+  writeFileSync(join(folder, 'env'), `PATH=${formatCommand([join(folder, 'bin')])}:$PATH\n`);
   await execa('mkfifo', [join(folder, 'bell')]);
   // As one of its writers too, this process never meets the end of it.
   const bell = new Socket({ fd: openSync(join(folder, 'bell'), O_RDWR | O_NONBLOCK), writable: false });
@@ -45,11 +47,17 @@ export async function serveStubs(
   };
 }
 
-/** `command -p` finds the system's programs, whatever is stubbed. Descriptor 3 keeps the FIFO from ending before the answer. */
+/**
+ * `command -p` finds the system's programs, whatever is stubbed. Descriptor 3 keeps the FIFO from ending before the answer.
+ * Stdin is read only where an argument names it, since it may be a loop's, and in the background, since it may never end.
+ */
 function formatScript(folder: string, program: string): string {
   return `#!/bin/sh
 d=${formatCommand([folder])}
 c=$(command -p mktemp "$d/XXXXXXXX") && command -p mkfifo "$c.out" || exit
+for a; do
+  case "$b $a" in -[oO]" -" | --output" -") ;; *[\\ =@]- | */dev/stdin) { command -p cat <&5 >/dev/null 2>&1 5<&- & } 5<&0;; esac; b=$a
+done
 printf '%s\\0' ${formatCommand([program])} "$@" >"$c"
 exec 3<>"$c.out" 4<"$c.out"
 echo "\${c##*/}" >"$d/bell"

@@ -103,3 +103,58 @@ test('a mock that the host never loaded is an outage, and no failure of the agen
     error: expect.stringContaining('"db"'),
   });
 });
+
+describe('each call to a stub counts once, in its place, with its own words and status', () => {
+  const ran = (matches, count, more) => ({
+    type: 'tool-used',
+    tool: 'shell',
+    matches,
+    min: count,
+    max: count,
+    ...more,
+  });
+  const checks = [
+    ran('^gh merge', 2),
+    ran('^gh merge', 1, { before: { tool: 'shell', matches: '^gh view' } }),
+    ran('^gh merge', 2, { before: { tool: 'shell', matches: '^git status' } }),
+    ran('^gh view', 6),
+    ran('^gh view 7', 1),
+    ran('^gh bad', 1, { status: 'error' }),
+    ran('^(gh|curl|npm|docker|python3) ', 11),
+    { type: 'file-contains', path: 'out.txt', pattern: 'ok\nok\nstatus 0\n' },
+  ];
+  const stubs = { gh: [{ matches: '^bad', exit: 1 }, { stdout: 'ok\n' }], curl: [], npm: [], docker: [], python3: [] };
+  const options = {
+    scenarios: [scenario({ task: { stubs }, checks })],
+    files: {
+      'eval/fixture/ship.sh': 'gh merge\n',
+      'eval/review.samples/pass-a.steps.json': [
+        'sh ship.sh',
+        'N=7; gh view $N; for n in 1 2 3; do gh view $n; done; printf "4\\n5\\n" | xargs -n 1 gh view',
+        'sh ship.sh && git status',
+        'gh bad | tail -n 1',
+        `bash -lc 'gh login' > out.txt; set -o pipefail; (sleep 0.2; echo body) | gh create -F - >> out.txt; echo "status $?" >> out.txt`,
+      ],
+    },
+  };
+
+  test.each(HOSTS)('on $title, which calls none of them itself', async (host) => {
+    const run = await evaluate(createHostProject(host, undefined, options), ['--model', 'scripted']);
+    const failed = run.trial().checks.flatMap(({ verdict, index }) => (verdict === 'pass' ? [] : index));
+    expect(failed, run.trial().diff).toEqual([]);
+  });
+
+  test('in verify', async () => {
+    expect((await createHostProject(CLAUDE_CODE, undefined, options).run(['verify'])).stdout).toMatch(/pass-a +passes/);
+  });
+});
+
+test('git cannot be stubbed, since hosts call it themselves', async () => {
+  const project = createHostProject(CLAUDE_CODE, undefined, {
+    scenarios: [scenario({ task: { stubs: { git: [] } } })],
+  });
+  expect(await project.run(['validate'])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('bare remote'),
+  });
+});
