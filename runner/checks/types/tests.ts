@@ -51,9 +51,10 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
         .split('\n')
         .flatMap((line) => line.trim() || [])
     : [];
+  const files = listTestFiles([...fixes, ...kept]);
   // A Python module may hold its own tests.
-  const named = new Set(check.runner === 'pytest' ? [] : listTestFiles([...fixes, ...kept]));
-  const testFiles = [...listTestFiles([...fixes, ...kept]), ...context.hidden.map(({ path }) => path)];
+  const named = new Set(check.runner === 'pytest' ? [] : files);
+  const testFiles = [...files, ...context.hidden.map(({ path }) => path)];
   const runsScripts = check.build !== undefined || RUNNERS[check.runner].takes === 'all';
   const isRestored = (path: string): boolean => {
     if (!(shapesTests(path) || named.has(path)) || mayChange.some((glob) => matchesGlob(glob, path))) return false;

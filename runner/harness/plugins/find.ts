@@ -97,7 +97,7 @@ function readMarketplace(collector: Collector, folder: string): Plugin[] {
     const place = joinPath(folder, base, source ?? '');
     if (source !== undefined && inspect(join(collector.root, place))) return readPlugin(collector, place, entry);
     // A marketplace may offer its own repository by its address.
-    if (name === findText(readJson(collector, joinPath(folder, MANIFEST), []), ['name']) && name)
+    if (name && name === findText(readJson(collector, joinPath(folder, MANIFEST), []), ['name']))
       return readPlugin(collector, folder, entry);
     const message = `The plugin "${name}" is not in this project, so trials do not get it.`;
     const next = 'Put a copy of it in the project, and name its folder in harness.plugins.';
@@ -116,8 +116,9 @@ function readPlugin(collector: Collector, folder: string, entry?: JsonNode): Plu
   const name = title.trim().replace(/[^\w-]+/g, '-') || 'plugin';
   const listed = itemsOf(members.get('skills')).map(({ value }) => joinPath(folder, String(value)));
   // One folder can be several plugins, each with the skills that its entry lists.
-  const isSlice = findNode(entry, ['skills']) !== undefined && !listed.includes(folder);
-  const places = findNode(entry, ['skills']) ? listed : [joinPath(folder, 'skills'), ...listed];
+  const listsSkills = findNode(entry, ['skills']) !== undefined;
+  const isSlice = listsSkills && !listed.includes(folder);
+  const places = listsSkills ? listed : [joinPath(folder, 'skills'), ...listed];
   const found = keepOutermost(places.flatMap((place) => listSkillFolders(collector, place)));
   const skills = found.length === 0 && inspect(join(collector.root, folder, 'SKILL.md')) ? [folder] : found;
   const manifest = { ...Object.fromEntries([...members].map(([key, node]) => [key, toPlain(node)])), name };

@@ -4,7 +4,7 @@ import { contentText, type Fields, fields, list, string } from '../../common/jso
 import { readFields } from '../files.ts';
 import type { Log, PastFormat } from '../past/format.ts';
 import type { PastReading } from '../past/reading.ts';
-import { readTime } from '../session/reading.ts';
+import { readTime } from '../session/transcript.ts';
 import { ClaudeReader } from './reader.ts';
 
 /** Records that say nothing of what was done. */

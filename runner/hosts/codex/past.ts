@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { contentText, type Fields, fields, parseJson, string, strings } from '../../common/json.ts';
 import type { PastFormat } from '../past/format.ts';
-import { readTime } from '../session/reading.ts';
+import { readTime } from '../session/transcript.ts';
 import { CodexReader } from './reader.ts';
 
 const KNOWN =

@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fields, string } from '../../common/json.ts';
 import type { PastFormat } from '../past/format.ts';
-import { readTime } from '../session/reading.ts';
+import { readTime } from '../session/transcript.ts';
 import { CopilotReader } from './reader.ts';
 
 const KNOWN = /^((session|user|assistant|tool|system|skill|subagent|permission|hook|model)\.|abort$)/;

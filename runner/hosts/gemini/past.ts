@@ -5,7 +5,7 @@ import { listPrefixes } from '../../disk/disk.ts';
 import { sha256 } from '../../schema/fingerprint.ts';
 import { readSmallFile } from '../files.ts';
 import type { PastFormat } from '../past/format.ts';
-import { readTime } from '../session/reading.ts';
+import { readTime } from '../session/transcript.ts';
 import { createChats, GeminiReader } from './reader.ts';
 
 const KNOWN = /^(user|gemini|info|warning|error|undefined)$/;

@@ -7,7 +7,7 @@ import { listSkills, noteUnloadedSkills, type Skill } from '../agent-files.ts';
 import type { SessionEnd, SessionResult, Turn } from '../host.ts';
 import { findReceived, type Given } from './given.ts';
 import { findSlashCommand, noteUnexpanded } from './slash.ts';
-import { type Origin, Recorder } from './transcript.ts';
+import { type Origin, Recorder, readTime } from './transcript.ts';
 import { addUsage, NO_USAGE } from './usage.ts';
 import { type Limits, Watch } from './watch.ts';
 
@@ -128,8 +128,4 @@ export class Reading {
 /** Subagents may have logs of their own, and some hosts log a call only when it ends. */
 export function sortByTime(events: TranscriptEvent[]): TranscriptEvent[] {
   return events.sort((a, b) => (a.atMs ?? Number.MAX_VALUE) - (b.atMs ?? Number.MAX_VALUE));
-}
-
-export function readTime(time: unknown): number | undefined {
-  return new Date(time as string | number).getTime() || undefined;
 }

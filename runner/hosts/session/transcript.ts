@@ -74,7 +74,7 @@ export class Recorder {
   /** `endedAt` is the host's own time, in milliseconds or ISO 8601, where its word arrives later than that. */
   finish(event: ToolEvent, status: ToolEvent['status'], output: string, endedAt?: unknown): void {
     event.status = status;
-    event[ENDED_AT] = new Date(endedAt as string | number).getTime() || Date.now();
+    event[ENDED_AT] = readTime(endedAt) ?? Date.now();
     if (output) event.output = this.#fit(event, output);
     const lost = output.length - (event.output?.length ?? 0);
     if (lost > 0) event.outputCut = (event.outputCut ?? 0) + lost;
@@ -162,6 +162,10 @@ export class Recorder {
       ]),
     );
   }
+}
+
+export function readTime(time: unknown): number | undefined {
+  return new Date(time as string | number).getTime() || undefined;
 }
 
 function measure(value: unknown): number {

@@ -20,7 +20,7 @@ import { serveStubs } from './stubs.ts';
 export class OpenStandIns {
   /** Absent if the task has none. */
   programs?: StandInPrograms;
-  readonly answers: Answers;
+  readonly #answers: Answers;
   #turn = 0;
   #closeStubs?: () => void;
   #answerHook?: AnswerHook;
@@ -36,7 +36,7 @@ export class OpenStandIns {
 
   constructor({ scenario, answerFiles }: Pick<ScenarioInputs, 'scenario' | 'answerFiles'>) {
     this.#task = scenario.task;
-    this.answers = new Answers(scenario.task, answerFiles);
+    this.#answers = new Answers(scenario.task, answerFiles);
   }
 
   /** `parent` is the trial's folder. */
@@ -62,7 +62,7 @@ export class OpenStandIns {
 
   /** The task's user, who is asked at the end of each turn. */
   createUser(): User {
-    const user = createUser(this.#task.followUps ?? [], (asked) => this.answers.reply(asked));
+    const user = createUser(this.#task.followUps ?? [], (asked) => this.#answers.reply(asked));
     return (...said) => {
       this.#turn++;
       return user(...said);
@@ -70,7 +70,7 @@ export class OpenStandIns {
   }
 
   async callTool(server: string, tool: string, input: Fields): Promise<{ text: string; isError: boolean }> {
-    const { note, ...result } = await this.answers.callTool(server, tool, input);
+    const { note, ...result } = await this.#answers.callTool(server, tool, input);
     if (this.#notes.length < LIMITS.standInCalls) this.#notes.push(note);
     return result;
   }
@@ -103,7 +103,7 @@ export class OpenStandIns {
 
   async #runProgram(argv: string[]): Promise<ProgramResult> {
     const at = Date.now();
-    const { note, ...result } = await this.answers.runProgram(argv);
+    const { note, ...result } = await this.#answers.runProgram(argv);
     const output = keepStart(result.stdout.toString('utf8', 0, 4096) + result.stderr, 4000);
     if (this.#calls.length < LIMITS.standInCalls)
       this.#calls.push({ argv, at, turn: this.#turn, output, exit: result.exit, note });
@@ -123,7 +123,7 @@ export class OpenStandIns {
       );
     } else {
       const asked = fields(parseJson(await text(socket.iterator({ destroyOnReturn: false }))));
-      socket.end(JSON.stringify((await this.#answerHook?.(asked, (question) => this.answers.reply(question))) ?? {}));
+      socket.end(JSON.stringify((await this.#answerHook?.(asked, (question) => this.#answers.reply(question))) ?? {}));
     }
   }
 }

@@ -65,11 +65,12 @@ export function tabulateArms({ arms }: ArmsResult, runs: ArmRun[]): Table {
 
 /** A row for each scenario, and a column for each arm. */
 export function tabulateScenarios(runs: ArmRun[]): Table {
+  const arms = runs.map(({ summary }) => countArm(summary));
   const rows = (runs[0]?.summary.scenarios ?? []).map(({ name }) => ({
     cells: [
       name,
-      ...runs.map(({ summary }) =>
-        formatCount(countArm(summary).scenarios.find((other) => other.name === name) ?? { passed: 0, graded: 0 }),
+      ...arms.map(({ scenarios }) =>
+        formatCount(scenarios.find((other) => other.name === name) ?? { passed: 0, graded: 0 }),
       ),
     ],
   }));
