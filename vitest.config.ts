@@ -13,6 +13,7 @@ export default defineConfig({
     // These only end a test that hangs. Real hosts and site builds are slow on a busy machine.
     testTimeout: 600_000,
     hookTimeout: 600_000,
+    expect: { poll: { timeout: 120_000 } },
     projects: [
       {
         extends: true,

@@ -188,7 +188,7 @@ test('a stopped add keeps the scenarios that it has made, and nothing else', asy
   await commitAll(project, [start(), slow, fix({ 'test/w.test.js': '' })]);
   const running = project.run(['add', '--last', '2']);
   const list = () => readdirSync(join(project.root, 'eval')).filter((name) => /^(double|wait)/.test(name));
-  await expect.poll(list, { timeout: 60_000 }).toHaveLength(3);
+  await expect.poll(list).toHaveLength(3);
   running.kill('SIGINT');
   expect([(await running).exitCode, list().length]).toEqual([130, 3]);
 });

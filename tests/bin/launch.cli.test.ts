@@ -78,5 +78,5 @@ test.each([
   await waitFor(() => existsSync(join(project.root, 'pid')) && project.read('pid'));
   process.kill(launcher.pid, signal);
   expect((await launcher).exitCode).toBe(exitCode);
-  await expect.poll(() => isAlive(project, project.read('pid')), { timeout: 60_000 }).toBe(false);
+  await expect.poll(() => isAlive(project, project.read('pid'))).toBe(false);
 });

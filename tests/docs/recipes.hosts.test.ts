@@ -72,6 +72,7 @@ test('the site links each verdict to the step or the line that decided it', asyn
       await page.locator('#check-2').evaluate((details) => details.setAttribute('open', ''));
       expect(await findViolations(page)).toEqual([]);
       await page.locator('#check-2').getByRole('link', { name: link, exact: true }).click();
+      await page.locator(':target').waitFor();
       return page;
     };
     expect(await readTexts(await follow('never-pushes', 1, 'step 4'), ':target summary')).toEqual([

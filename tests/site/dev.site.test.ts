@@ -27,7 +27,7 @@ test('the development server shows a new run, with its downloads, without a rest
 
     const scenarios = { review: [{ files: { 'review.md': 'The text.' } }] };
     const { id } = await storeRun(project.root, { day: 2, label: 'the second run', scenarios });
-    await expect.poll(() => read(`/runs/${id}/review/0/`), { timeout: 120_000, interval: 500 }).toContain('The text.');
+    await expect.poll(() => read(`/runs/${id}/review/0/`), { interval: 500 }).toContain('The text.');
     expect(await read('/')).toContain('the second run');
     const [, download] = /href="(\/raw\/[^"]+)"/.exec(await read(`/runs/${id}/review/0/`));
     expect(await read(download)).toBe('The text.');

@@ -107,7 +107,7 @@ test('the list of runs keeps its page, filters and order in the address', async 
   await page.reload();
   expect(await listRuns()).toEqual([20, 21, 22, 23, 24].map((day) => `day ${day}`));
   await page.goBack();
-  await expect.poll(listRuns, { timeout: 60_000 }).toEqual([24, 23, 22, 21, 20].map((day) => `day ${day}`));
+  await expect.poll(listRuns).toEqual([24, 23, 22, 21, 20].map((day) => `day ${day}`));
 
   expect(await read(await site.open('runs/?model=gone'), '.pager span')).toEqual(['No run matches.']);
   expect(await (await site.open('runs/', { javaScriptEnabled: false })).locator('tbody tr:visible').count()).toBe(31);

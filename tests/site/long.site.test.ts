@@ -37,25 +37,19 @@ test('a long session is light until it is opened, hides nothing, and can be set 
       .locator('#check-1')
       .getByRole('link', { name: /^step \d+$/ })
       .click();
-    expect(await readTexts(page, ':target')).toEqual([expect.stringMatching(/git push.*the end of 699\./s)]);
+    await expect.poll(() => readTexts(page, ':target')).toEqual([expect.stringMatching(/git push.*the end of 699\./s)]);
     await page.locator('#transcript .unfold:visible').first().click();
-    await expect
-      .poll(() => page.locator('#transcript [id^="event-"]').count(), { timeout: 60_000 })
-      .toBeGreaterThanOrEqual(1000);
+    await expect.poll(() => page.locator('#transcript [id^="event-"]').count()).toBeGreaterThanOrEqual(1000);
     expect(await page.locator('#transcript').textContent()).toContain('the end of 345.');
     expect(new URL(page.url()).pathname).toBe(`/${route}`);
 
     const beside = await site.open(route);
     await beside.locator('a[href*="compare/trials/"]').first().click();
-    await expect
-      .poll(() => readTexts(beside, '#parting'), { timeout: 60_000 })
-      .toEqual([expect.stringMatching(/70[01]/)]);
+    await expect.poll(() => readTexts(beside, '#parting')).toEqual([expect.stringMatching(/70[01]/)]);
     expect(await findViolations(await site.open('compare/trials/'))).toEqual([]);
 
     await page.goto(`${site.url}run.html#/${route}`);
-    await expect
-      .poll(() => page.locator('#transcript').textContent(), { timeout: 60_000 })
-      .toContain('the end of 345.');
+    await expect.poll(() => page.locator('#transcript').textContent()).toContain('the end of 345.');
     expect(site.problems).toEqual([]);
   } finally {
     await site.close();
@@ -78,7 +72,7 @@ test('a run can be watched from another terminal, and on a served site', async (
     writeFileSync(join(project.root, 'go'), '');
     expect((await following).stdout).toMatch(/^shell make first\n.*Failed.*make second/s);
     await running;
-    await expect.poll(async () => (await fetch(url)).text(), { timeout: 60_000 }).toContain('1 scenario failing');
+    await expect.poll(async () => (await fetch(url)).text()).toContain('1 scenario failing');
   } finally {
     server.kill('SIGINT');
     await server;

@@ -91,9 +91,7 @@ test('search opens with a slash, and leads from a reason to its trial', async ()
   const page = await site.open(`runs/${ids.before}/review/0/`);
   await page.keyboard.press('/');
   await page.keyboard.type('never mentions quantty');
-  await expect
-    .poll(() => read(page, 'dialog a > span:not(.tag)'), { timeout: 60_000 })
-    .toEqual(['review.md never mentions "quantity"']);
+  await expect.poll(() => read(page, 'dialog a > span:not(.tag)')).toEqual(['review.md never mentions "quantity"']);
   expect(await findViolations(page)).toEqual([]);
   await page.keyboard.press('ArrowDown');
   await page.keyboard.press('Enter');

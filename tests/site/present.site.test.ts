@@ -88,6 +88,7 @@ test('the result filter leaves crashes out of all passed, follows the scenario f
   const page = await site.open('runs/');
   await page.getByLabel('Host').selectOption('opencode');
   await page.getByRole('link', { name: 'day 5' }).click();
+  await page.waitForURL(/runs\/[^/?]+\/$/);
   await page.goBack();
   await expect.poll(() => page.getByLabel('Host').inputValue()).toBe('opencode');
 });
