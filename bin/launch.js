@@ -30,7 +30,9 @@ export async function launch(start) {
 export function isSupported(version) {
   const major = Number.parseInt(version, 10);
   const oldest = OLDEST.find((release) => release.startsWith(`${major}.`));
-  return oldest ? version.localeCompare(oldest, 'en', { numeric: true }) >= 0 : major >= ALL_FROM;
+  // Comparing by locale would load the collation tables, which takes a tenth as long as Node's own start.
+  const pad = (/** @type {string} */ release) => release.replace(/\d+/g, (number) => number.padStart(4, '0'));
+  return oldest ? pad(version) >= pad(oldest) : major >= ALL_FROM;
 }
 
 /** `kill -9` cannot be forwarded, so the child watches its channel to the launcher instead. */

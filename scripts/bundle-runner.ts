@@ -1,5 +1,5 @@
 // Bundles runner/ into the folder given, which lies two levels below package.json. Node takes far longer to find and
-// load a thousand modules than to run a trivial trial. What runner/ imports lazily stays lazy.
+// load a thousand modules than to run a trivial trial. What only some commands import stays lazy.
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { build, type Plugin } from 'rolldown';
@@ -10,6 +10,15 @@ const { zod: _, ...installed } = JSON.parse(readFileSync(join(PACKAGE_ROOT, 'pac
 
 const MODULE_URL = /new URL\('(\.[^']+\.ts)', import\.meta\.url\)/g;
 const PACKAGE_FOLDER = /^.*\/node_modules\/((?:@[^/]+\/)?[^/]+)/;
+
+/** Each becomes one file, with what it imports and no earlier one has. Split as finely as can be, `eval` loads 160 files. */
+const groups = Object.entries({
+  program: 'runner/cli/program.ts',
+  project: 'runner/project/load.ts',
+  runs: 'runner/store/runs.ts',
+  scenarios: 'runner/project/scenarios.ts',
+  trials: 'runner/cli/commands/eval.ts',
+}).map(([name, path]) => ({ name, test: (id: string): boolean => id === join(PACKAGE_ROOT, path) }));
 
 const destination = resolve(process.argv[2] ?? 'lib/runner');
 
@@ -22,7 +31,7 @@ await build({
   resolve: { mainFields: ['module', 'main'] },
   external: Object.keys(installed).map((name) => new RegExp(`^${name}(/|$)`)),
   plugins: [keepEntries(), listLicenses()],
-  output: { dir: destination, comments: false },
+  output: { dir: destination, comments: false, codeSplitting: { groups } },
   logLevel: 'silent',
 });
 
