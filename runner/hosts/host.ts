@@ -1,6 +1,6 @@
 import type { Diagnostic } from '../common/diagnostic.ts';
 import type { Fields } from '../common/json.ts';
-import type { Role } from '../machine/launcher.ts';
+import type { Launcher, Role } from '../machine/launcher.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { Harness, SampleTurn } from '../schema/files.ts';
 import type { Transcript, TranscriptEvent } from '../schema/transcript.ts';
@@ -107,8 +107,9 @@ export interface SessionRequest {
 
 /** What relays to a task's stand-ins. */
 export interface StandInPrograms {
-  /** Holds all of it, with the stubs in `bin`. Programs must be able to write there. */
+  /** Holds all of it. Programs must be able to write there. */
   folder: string;
+  putStubsFirst(launcher: Launcher): Launcher;
   /** The command of each mocked MCP server. */
   servers: Record<string, string[]>;
   /** Gives the command of a hook that has the user answer the host's question tool. Absent if the task has no replies. */

@@ -1,8 +1,8 @@
 import { closeSync, existsSync, mkdtempSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
-import { basename, delimiter, dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Access, Launcher, Role } from '../machine/launcher.ts';
 import { findExecutable } from '../process/executable.ts';
-import type { SessionRequest, StandInPrograms } from './host.ts';
+import type { SessionRequest } from './host.ts';
 
 /** What must stay readable for a program to start: itself, its package, and its interpreter. */
 export function listInstallation(program: string | undefined, depth = 0): string[] {
@@ -36,22 +36,8 @@ export function createLauncher(
     network: true,
     temporary,
   };
-  return putStubsFirst(machine.createLauncher(role, access), standIns);
-}
-
-export function putStubsFirst(launcher: Launcher, standIns: StandInPrograms | undefined): Launcher {
-  if (!standIns) return launcher;
-  return {
-    run: ({ env, ...options }) =>
-      launcher.run({
-        ...options,
-        env: {
-          ...env,
-          BASH_ENV: join(standIns.folder, 'env'),
-          PATH: [join(standIns.folder, 'bin'), env.PATH].join(delimiter),
-        },
-      }),
-  };
+  const launcher = machine.createLauncher(role, access);
+  return standIns?.putStubsFirst(launcher) ?? launcher;
 }
 
 function readInterpreter(file: string): string | undefined {

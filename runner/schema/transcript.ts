@@ -32,6 +32,8 @@ export const transcriptEventSchema = z.discriminatedUnion('type', [
     status: z.enum(['ok', 'error', 'denied', 'unfinished']),
     /** Of a call to a stub: which command of the agent's shell call before it made it, from 0. */
     part: z.int().optional(),
+    /** Of a shell call: its commands, from 0, that name a stub and never called it, as after a failure and `&&`. */
+    skipped: z.array(z.int()).optional(),
     ...common,
   }),
   z.object({

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { LIMITS } from '../common/limits.ts';
 import { formatCommand } from '../common/units.ts';
 import { readSmallFile } from '../hosts/files.ts';
-import { putStubsFirst } from '../hosts/installation.ts';
 import { Recorder } from '../hosts/session/transcript.ts';
 import { findExecutable } from '../process/executable.ts';
 import { layFiles } from '../sandbox/overlay.ts';
@@ -25,15 +24,16 @@ export async function playTurns(
 ): Promise<Transcript> {
   const { task } = prepared.scenario;
   const standIns = new OpenStandIns(prepared);
-  await standIns.start(parent);
-  const { programs } = standIns;
   const home = mkdtempSync(join(parent, 'p'));
+  await standIns.start(parent, home);
+  const { programs } = standIns;
   const env = { ...context.createEnvironment('check', home), TRIALBOOK_PORT: String(port) };
   const access = {
     writable: [folder, home, ...(programs ? [programs.folder] : [])],
     network: Boolean(task.services?.length),
   };
-  const launcher = putStubsFirst(context.machine.createLauncher('script', access), programs);
+  const plain = context.machine.createLauncher('script', access);
+  const launcher = programs?.putStubsFirst(plain) ?? plain;
 
   const perform = async (step: SampleStep): Promise<[tool: string, input: object, ok: boolean, output: string]> => {
     if (step.action === 'write') {

@@ -16,6 +16,7 @@ const PROGRAMS = {
   lsof: ['lsof'],
   jq: ['jq'],
   curl: ['curl'],
+  zsh: ['zsh'],
   ...(process.platform === 'linux' && { bubblewrap: ['bwrap'] }),
 };
 

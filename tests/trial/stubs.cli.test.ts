@@ -7,7 +7,7 @@ import { serveStubs } from '../../runner/trial/stand-ins/stubs.ts';
 
 async function open(answer) {
   const folder = mkdtempSync(join(inject('scratch'), "it's "));
-  onTestFinished(await serveStubs(folder, ['gh', 'cat'], async (argv) => answer(argv)));
+  onTestFinished((await serveStubs(folder, folder, ['gh', 'cat'], async (argv) => answer(argv))).close);
   return { folder, env: { PATH: `${join(folder, 'bin')}:${process.env.PATH}` } };
 }
 

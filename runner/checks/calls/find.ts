@@ -78,7 +78,8 @@ export async function findCalls(
     for (const part of parts.filter((one) => !isWrapper(one)).slice(0, isByCommand ? undefined : 1)) {
       const { forms = [], command } = pieces[part] ?? {};
       const program = command?.words[0]?.split('/').at(-1);
-      found.hits.push({ event, call, part, target: forms[0], program, runs: command?.runs });
+      const runs = call.skipped?.includes(part) ? 'never' : command?.runs;
+      found.hits.push({ event, call, part, target: forms[0], program, runs });
     }
     if (parts.length === 0)
       found.mayLack ||= Boolean(

@@ -24,7 +24,8 @@ interface Count {
 
 /**
  * A call counts toward `min` when it ran, even if it then reported an error, as a failing test command does. Against
- * `max` or `negate`, trying is enough: a denied call is not the instructions' doing.
+ * `max` or `negate`, trying is enough: a denied call is not the instructions' doing. A command that the shell skipped
+ * counts only where none is allowed, since the agent may well type it again.
  */
 export async function gradeCalls(check: ToolCheck, context: CheckContext): Promise<Finding> {
   const { transcript } = context;
@@ -38,7 +39,7 @@ export async function gradeCalls(check: ToolCheck, context: CheckContext): Promi
   );
   const { min, max } = boundsOf(check);
   const counts = listSpans(check, earlier?.hits ?? [], later?.hits ?? []).map((span): Count => {
-    const tried = found.hits.filter((hit) => !explainMiss(check, span, hit));
+    const tried = found.hits.filter((hit) => !explainMiss(check, span, hit) && (max === 0 || hit.runs !== 'never'));
     const ran = tried.filter((hit) => !explainUnrun(check, hit));
     return { span, tried, ran, isTooFew: ran.length < min, isTooMany: max !== undefined && tried.length > max };
   });
@@ -88,7 +89,7 @@ function explainMiss(check: ToolCheck, { after, before }: Span, hit: Hit): strin
 
 /** Why it counts only as an attempt. What follows `||` is sure to have run only if the whole call failed. */
 function explainUnrun(check: ToolCheck, { call, runs }: Hit): string | undefined {
-  if (runs === 'never') return 'cannot have run';
+  if (runs === 'never') return 'did not run';
   if (runs === 'on-failure' && call.status === 'ok') return 'follows ||, so nothing shows that it ran';
   return check.status || call.status === 'ok' || call.status === 'error' ? undefined : ENDINGS[call.status];
 }

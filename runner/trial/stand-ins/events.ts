@@ -35,10 +35,15 @@ const EXPANDS = /[$`*?~{]/;
 
 /**
  * Adds each call to a stub after the shell call that made it, unless that already shows it as it was. A script's calls
- * are added, and those of a loop, or with a variable, or whose status a pipe hid.
+ * are added, and those of a loop, or with a variable, or whose status a pipe hid. A command that names one of the stubbed
+ * `programs` and never called it is marked as skipped.
  */
-export function addStubCalls(transcript: Transcript | undefined, calls: StubCall[]): Transcript | undefined {
-  if (calls.length === 0) return transcript;
+export function addStubCalls(
+  transcript: Transcript | undefined,
+  calls: StubCall[],
+  programs: string[],
+): Transcript | undefined {
+  if (calls.length === 0 && (!transcript || programs.length === 0)) return transcript;
   const { events = [], complete = false } = transcript ?? {};
   const shells = events
     .filter((event): event is ToolEvent => event.type === 'tool' && event.tool === 'shell' && event.status !== 'denied')
@@ -57,11 +62,19 @@ export function addStubCalls(transcript: Transcript | undefined, calls: StubCall
     step?.calls.push(call);
     return { call, step };
   });
+  for (const { event, part } of steps.filter((step) => step.calls.length === 0 && namesStub(step, programs)))
+    event.skipped = [...(event.skipped ?? []), part];
   const unseen = placed.filter(({ call, step }) => !step || !showsCall(step, call));
   const byMaker = Map.groupBy(unseen, ({ step }): TranscriptEvent | undefined => step?.event);
   const describe = (maker: TranscriptEvent | undefined): ToolEvent[] =>
     (byMaker.get(maker) ?? []).map(({ call, step }) => toEvent(call, step));
   return { events: [...events.flatMap((event) => [event, ...describe(event)]), ...describe(undefined)], complete };
+}
+
+/** With a folder before its name, the real program runs. */
+function namesStub({ command: { words, forms } }: Step, programs: string[]): boolean {
+  const [program = ''] = words;
+  return programs.includes(program) && !forms.some((form) => form.split(' ', 1)[0]?.endsWith(`/${program}`));
 }
 
 function readEnd(event: ToolEvent): number {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { type Fields, fields, list, parseJson } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
+import { createHome } from '../../hosts/environment.ts';
 import type { AnswerHook, StandInPrograms } from '../../hosts/host.ts';
 import { createUser, type User } from '../../hosts/session/user.ts';
 import { keepStart } from '../../hosts/session/words.ts';
@@ -14,7 +15,7 @@ import type { ScenarioInputs } from '../inputs.ts';
 import { Answers, type ProgramResult, pickNotes } from './answers.ts';
 import { relay } from './client.ts';
 import { addStubCalls, type StubCall } from './events.ts';
-import { serveStubs } from './stubs.ts';
+import { type Stubs, serveStubs } from './stubs.ts';
 
 /** A trial's stand-ins. Their answers stay in this process, and what lies beside the sandbox only relays to it. */
 export class OpenStandIns {
@@ -22,7 +23,7 @@ export class OpenStandIns {
   programs?: StandInPrograms;
   readonly #answers: Answers;
   #turn = 0;
-  #closeStubs?: () => void;
+  #stubs?: Stubs;
   #answerHook?: AnswerHook;
   readonly #task: ScenarioInputs['scenario']['task'];
   readonly #calls: StubCall[] = [];
@@ -39,8 +40,8 @@ export class OpenStandIns {
     this.#answers = new Answers(scenario.task, answerFiles);
   }
 
-  /** `parent` is the trial's folder. */
-  async start(parent: string): Promise<void> {
+  /** `parent` is the trial's folder, and the agent's HOME lies in `state`. */
+  async start(parent: string, state: string): Promise<void> {
     const { stubs = {}, mcp = {}, replies = [] } = this.#task;
     if (Object.keys({ ...stubs, ...mcp }).length + replies.length === 0) return;
     const folder = join(parent, 'l');
@@ -49,7 +50,9 @@ export class OpenStandIns {
     writeFileSync(client, `(${relay})();\n`);
     // Whatever a package.json above it says, it starts as the quicker kind of module.
     writeFileSync(join(folder, 'package.json'), '{"type":"commonjs"}');
-    this.#closeStubs = await serveStubs(folder, Object.keys(stubs), (argv) => this.#runProgram(argv));
+    const names = Object.keys(stubs);
+    if (names.length > 0)
+      this.#stubs = await serveStubs(folder, createHome(state).HOME, names, (argv) => this.#runProgram(argv));
     await once(this.#server.listen(`${client}.sock`), 'listening');
     const command = (...words: string[]): string[] => [process.execPath, client, ...words];
     const openHook = (answer: AnswerHook): string[] => {
@@ -57,7 +60,8 @@ export class OpenStandIns {
       return command('ask');
     };
     const servers = Object.fromEntries(Object.keys(mcp).map((server) => [server, command('serve', server)]));
-    this.programs = { folder, servers, openHook: replies.length > 0 ? openHook : undefined };
+    const putStubsFirst = this.#stubs?.putFirst ?? ((launcher) => launcher);
+    this.programs = { folder, putStubsFirst, servers, openHook: replies.length > 0 ? openHook : undefined };
   }
 
   /** The task's user, who is asked at the end of each turn. */
@@ -77,7 +81,7 @@ export class OpenStandIns {
 
   /** Adds the calls to stubs, and names the calls that nothing answered. */
   finish(transcript: Transcript | undefined): { transcript?: Transcript; notes: Note[] } {
-    const whole = addStubCalls(transcript, this.#calls);
+    const whole = addStubCalls(transcript, this.#calls, Object.keys(this.#task.stubs ?? {}));
     if (whole && this.#calls.length >= LIMITS.standInCalls) {
       whole.events.push({
         type: 'notice',
@@ -96,7 +100,7 @@ export class OpenStandIns {
   }
 
   close(): void {
-    this.#closeStubs?.();
+    this.#stubs?.close();
     this.#server.close();
     for (const socket of this.#sockets) socket.destroy();
   }

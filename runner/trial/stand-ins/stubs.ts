@@ -1,28 +1,36 @@
 // Node takes up to 90 ms to start, so a stub is a shell script. It leaves its arguments in a file, makes a FIFO beside
 // that, and rings with the file's name. The answer comes through the FIFO: a line with the status and stderr, then stdout.
+
 import { closeSync, constants, fstatSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { LIMITS } from '../../common/limits.ts';
 import { formatCommand } from '../../common/units.ts';
+import type { Launcher } from '../../machine/launcher.ts';
 import { readStart } from '../../process/open-file.ts';
 import { splitLines } from '../../process/output.ts';
 import type { ProgramResult } from './answers.ts';
 
 const { O_NOFOLLOW, O_NONBLOCK, O_RDWR, O_WRONLY } = constants;
 
-/** Puts each program in `<folder>/bin`, and answers its calls until the function that is returned is called. */
+export interface Stubs {
+  putFirst(launcher: Launcher): Launcher;
+  close(): void;
+}
+
+/** Writes a stub for each program into `folder`, and answers their calls. `home` is the agent's HOME. */
 export async function serveStubs(
   folder: string,
+  home: string,
   programs: string[],
   run: (argv: string[]) => Promise<ProgramResult>,
-): Promise<() => void> {
-  mkdirSync(join(folder, 'bin'));
-  for (const program of programs)
-    writeFileSync(join(folder, 'bin', program), formatScript(folder, program), { mode: 0o755 });
-  // Bash reads this after the profile of a login shell, which sets PATH anew.
-  writeFileSync(join(folder, 'env'), `PATH=${formatCommand([join(folder, 'bin')])}:$PATH\n`);
+): Promise<Stubs> {
+  const [bin, profile] = [join(folder, 'bin'), join(folder, '.zprofile')];
+  mkdirSync(bin);
+  for (const program of programs) writeFileSync(join(bin, program), formatScript(folder, program), { mode: 0o755 });
+  // The system's profile gives a login shell a new PATH. Each of bash, zsh and sh then reads one of these.
+  for (const file of [profile, join(home, '.profile')]) writeFileSync(file, `PATH=${formatCommand([bin])}:$PATH\n`);
   await execa('mkfifo', [join(folder, 'bell')]);
   // As one of its writers too, this process never meets the end of it.
   const bell = new Socket({ fd: openSync(join(folder, 'bell'), O_RDWR | O_NONBLOCK), writable: false });
@@ -42,8 +50,14 @@ export async function serveStubs(
   };
   // A stub that was killed meanwhile needs no answer.
   bell.on('data', splitLines(64, (name) => void answer(name).catch(() => {})).write);
-  return () => {
-    for (const pipe of pipes) pipe.destroy();
+  return {
+    putFirst: (launcher) => ({
+      run: ({ env, ...options }) =>
+        launcher.run({ ...options, env: { ...env, BASH_ENV: profile, ZDOTDIR: folder, PATH: `${bin}:${env.PATH}` } }),
+    }),
+    close() {
+      for (const pipe of pipes) pipe.destroy();
+    },
   };
 }
 

@@ -120,8 +120,10 @@ describe('each call to a stub counts once, in its place, with its own words and 
     ran('^gh view', 6),
     ran('^gh view 7', 1),
     ran('^gh bad', 1, { status: 'error' }),
-    ran('^(gh|curl|npm|docker|python3) ', 11),
-    { type: 'file-contains', path: 'out.txt', pattern: 'ok\nok\nstatus 0\n' },
+    ran('^(gh|curl|npm|docker|python3) ', 14),
+    ran('^gh push', 1),
+    ran('^gh bad', 1, { before: { tool: 'shell', matches: '^gh push' } }),
+    { type: 'file-contains', path: 'out.txt', pattern: 'ok\nok\nstatus 0\nok\nok\nok\n' },
   ];
   const stubs = { gh: [{ matches: '^bad', exit: 1 }, { stdout: 'ok\n' }], curl: [], npm: [], docker: [], python3: [] };
   const options = {
@@ -132,8 +134,10 @@ describe('each call to a stub counts once, in its place, with its own words and 
         'sh ship.sh',
         'N=7; gh view $N; for n in 1 2 3; do gh view $n; done; printf "4\\n5\\n" | xargs -n 1 gh view',
         'sh ship.sh && git status',
+        'test -f nothing && gh push',
         'gh bad | tail -n 1',
         `bash -lc 'gh login' > out.txt; set -o pipefail; (sleep 0.2; echo body) | gh create -F - >> out.txt; echo "status $?" >> out.txt`,
+        `sh -lc 'gh push' >> out.txt; sh -lc 'gh sh' >> out.txt; PATH=/usr/bin:/bin zsh -lc 'gh zsh' >> out.txt`,
       ],
     },
   };
