@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { unescape as unescapeName } from 'node:querystring';
 import { parseJson, string } from '../common/json.ts';
 import { decodeText, isBinary } from '../common/text.ts';
@@ -155,12 +154,14 @@ export function createUnmask(read: (path: string) => Buffer | undefined): (conte
  */
 function splitLines(content: Buffer | undefined, isData: boolean): string[][] {
   if (!content || isBinary(content)) return [];
-  return decodeText(content)
-    .split('\n')
-    .map((line) => {
-      const text = line.replace(/^[^\p{L}\p{N}]+/u, '').trimEnd();
-      return [text, ...(isData ? listValues(line) : [])].flatMap((part) => part.trimEnd().match(PIECE) ?? []);
-    });
+  const split = (line: string): string[] => {
+    const text = line.replace(/^[^\p{L}\p{N}]+/u, '').trimEnd();
+    return [text, ...(isData ? listValues(line) : [])].flatMap((part) => part.trimEnd().match(PIECE) ?? []);
+  };
+  const lines = decodeText(content).split('\n');
+  // An agent that cannot read a line as UTF-8 tries Latin-1 next.
+  const retried = content.toString('latin1').split('\n');
+  return lines.map((line, at) => [line, ...(line.includes('\ufffd') ? [retried[at] ?? ''] : [])].flatMap(split));
 }
 
 /** Each as it is written, as it reads without its escapes, and as JSON in ASCII would have it. */
@@ -173,10 +174,9 @@ function listValues(line: string): string[] {
   return [...new Set([...values, ...values.map(toAscii)])].filter((value) => !PLAIN_WORD.test(value));
 }
 
-/** Latin-1 maps bytes to characters one to one, so what is not UTF-8 comes back as it was. */
+/** Decodes as the private files were decoded, so that their lines are found whatever their bytes. */
 function rewrite(content: Buffer, change: (text: string) => string): Buffer {
-  const encoding = isUtf8(content) ? 'utf8' : 'latin1';
-  const before = content.toString(encoding);
+  const before = content.toString();
   const after = change(before);
-  return after === before ? content : Buffer.from(after, encoding);
+  return after === before ? content : Buffer.from(after);
 }

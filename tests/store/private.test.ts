@@ -81,3 +81,17 @@ test("a patch keeps its files' names", () => {
   const masked = hide('src/customers.js\n').files.maskPatch(Buffer.from(patch('src/customers.js')));
   expect(masked.toString()).toBe(patch('[private my%20notes%20%5B%C3%A9%5D.md:1]'));
 });
+
+test('a file that is not UTF-8 is hidden as it is, and as an agent converts it', () => {
+  const saved = Buffer.from('7,Björn Åkesson,Malmö 21122\r\n', 'latin1');
+  const { files, unmask } = hide(saved, '', '', 'a.csv');
+  expect(files.maskBytes(saved).toString()).toBe('[private a.csv:1]\r\n');
+  expect(files.mask('It is Björn Åkesson.')).toMatch(/^It is \[private \S+\]\.$/);
+  expect(unmask(Buffer.from(files.mask('Björn Åkesson'))).toString()).toBe('Björn Åkesson');
+});
+
+test("another file's bytes that are not UTF-8 do not let a line through", () => {
+  const { files } = hide('Ship to Björn Åkesson first\n');
+  const patch = Buffer.concat([Buffer.from('\n@@ -0,0 +1,2 @@\n+Ship to Björn Åkesson first\n+'), Buffer.of(0xe9)]);
+  expect(files.maskPatch(patch).toString()).not.toContain('kesson');
+});
