@@ -1,16 +1,15 @@
-import { setFlagsFromString } from 'node:v8';
 import { readHarness } from '../authoring/rules.ts';
 import { listSkills } from '../hosts/agent-files.ts';
 import type { Project } from '../project/types.ts';
 import type { SessionsReport } from '../schema/sessions.ts';
 import { type AuditOptions, auditSessions } from '../sessions/audit.ts';
 import { reportSessions } from '../sessions/report.ts';
+import { keepHeapSmall } from './heap.ts';
 import { printDiagnostics } from './terminal.ts';
 
 /** The project's rules and skills in the user's own sessions. */
 export async function observeSessions(project: Project, options: AuditOptions = {}): Promise<SessionsReport> {
-  // Each log's garbage is soon gone, and V8 would otherwise grow its heap to three times what is needed.
-  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30');
+  keepHeapSmall();
   const audit = await auditSessions(project, options);
   printDiagnostics(audit.warnings);
   const skills = listSkills(await readHarness(project));

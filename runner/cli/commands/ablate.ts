@@ -9,6 +9,7 @@ import { spellArm } from '../../schema/membership.ts';
 import { DEFAULT_MARGIN } from '../../stats/experiments/default-margin.ts';
 import { countLeastSessions } from '../../stats/sequential/arm-evidence.ts';
 import { countTokensOf, isKept } from '../../wording/ablation.ts';
+import { keepHeapSmall } from '../heap.ts';
 import { concludeAblation } from '../output/conclude-ablation.ts';
 import { explainEnding } from '../output/ending.ts';
 import { checkOutcomeFlags } from '../output/files.ts';
@@ -30,6 +31,7 @@ export function run(path: string | undefined, flags: Flags): Promise<number> {
       return (await import('../preview.ts')).runPreview(await resolveOptions(options, policy), flags.json);
 
     const progress = await createProgress();
+    keepHeapSmall();
     const ablation = await ablate({ ...options, onEvent: progress.onEvent }).finally(progress.stop);
     const { run: stored, result, outage, sandboxes } = ablation;
     if (!flags.json) inform('');

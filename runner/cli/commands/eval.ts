@@ -4,6 +4,7 @@ import type { ArmOptions, EvalOptions } from '../../experiment/options.ts';
 import { resolveOptions } from '../../experiment/settings.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import { findBaseline } from '../baseline.ts';
+import { keepHeapSmall } from '../heap.ts';
 import { concludeRuns } from '../output/conclude.ts';
 import { explainEnding } from '../output/ending.ts';
 import { checkOutcomeFlags } from '../output/files.ts';
@@ -31,6 +32,7 @@ export function run(path: string | undefined, flags: Flags): Promise<number> {
       return (await import('../preview.ts')).runPreview(await resolveOptions(options), flags.json, approve);
 
     const progress = await createProgress();
+    keepHeapSmall();
     const evaluation = await evaluate({ ...options, onEvent: progress.onEvent }, approve).finally(progress.stop);
     const { runs, experiment, outage } = evaluation;
     const { true: sandboxes, false: others = [] } = Object.groupBy(
