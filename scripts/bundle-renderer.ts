@@ -46,7 +46,13 @@ function configureVite(): AstroUserConfig['vite'] {
     environments: {
       // A built site often lies in a project whose own linter would read it.
       client: { build: { rolldownOptions: { output: { postBanner: '/* eslint-disable */' } } } },
-      prerender: { resolve: { noExternal: true, external: EXTERNAL } },
+      prerender: {
+        resolve: { noExternal: true, external: EXTERNAL },
+        // Every build loads every route, which is quicker from one file than from a hundred.
+        build: {
+          rolldownOptions: { output: { codeSplitting: { groups: [{ name: 'pages', test: /\/src\/pages\// }] } } },
+        },
+      },
     },
     plugins: [
       {

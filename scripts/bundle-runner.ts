@@ -16,6 +16,7 @@ const groups = Object.entries({
   program: 'runner/cli/program.ts',
   project: 'runner/project/load.ts',
   runs: 'runner/store/runs.ts',
+  site: 'runner/cli/commands/site.ts',
   scenarios: 'runner/project/scenarios.ts',
   trials: 'runner/cli/commands/eval.ts',
 }).map(([name, path]) => ({ name, test: (id: string): boolean => id === join(PACKAGE_ROOT, path) }));

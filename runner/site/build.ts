@@ -32,22 +32,19 @@ export async function buildSite(settings: SiteSettings, out: string, onWait: () 
   }
   const workspace = await openWorkspace(settings.root, onWait);
   try {
-    return await writeSite(settings, out, checkDestination(out), workspace);
+    return await writeSite(settings, out, workspace);
   } finally {
     workspace.release();
   }
 }
 
-async function writeSite(
-  settings: SiteSettings,
-  out: string,
-  before: Map<string, string>,
-  workspace: Workspace,
-): Promise<SiteSummary> {
+async function writeSite(settings: SiteSettings, out: string, workspace: Workspace): Promise<SiteSummary> {
   const renderer = await findRenderer();
   const key = sha256(fingerprint({ renderer: renderer.id, settings, node: process.version }));
-  const thread = await startThread(renderer, settings, workspace.readEntries(key));
+  const thread = startThread(renderer, settings, workspace.readEntries(key));
   try {
+    // The thread loads meanwhile.
+    const before = checkDestination(out);
     const listing = await thread.list();
     workspace.writeEntries(key, listing.entries);
     const files = await collectFiles(listing, renderer, key, thread);

@@ -15,13 +15,16 @@ const manifestSchema = z.object({
 /** Puts a file of the site in place: the bytes given, or a copy of the file at the path given. */
 export type Put = (path: string, content: Uint8Array | string) => void;
 
-/** Refuses a folder that holds anything but a site of ours. A checkout that has only `.git` counts as empty. Gives the stamps of its files. */
+/**
+ * Refuses a folder that holds anything but a site of ours. A checkout that has only `.git` counts as empty.
+ * Gives the stamps of its files, which is empty for one that has gone.
+ */
 export function checkDestination(out: string): Map<string, string> {
   sweepDrafts(out);
   const stats = statSync(out, { throwIfNoEntry: false });
   const manifest = readManifest(out);
-  if (!stats || manifest || (stats.isDirectory() && readdirSync(out).every((name) => name === '.git')))
-    return manifest ?? new Map();
+  if (manifest) return new Map(manifest.map(([path, stamp]) => [path, existsSync(`${out}/${path}`) ? stamp : '']));
+  if (!stats || (stats.isDirectory() && readdirSync(out).every((name) => name === '.git'))) return new Map();
   const fault = stats.isDirectory() ? 'holds files that Trialbook did not put there' : 'is not a folder';
   throw new InputError(
     error('foreign-output', `The site's destination ${fault}`, {
@@ -42,9 +45,7 @@ export async function publish(
   write: (changed: string[], put: Put) => Promise<void>,
 ): Promise<void> {
   mkdirSync(out, { recursive: true });
-  const changed = [...files.keys()].filter(
-    (path) => before.get(path) !== files.get(path) || !existsSync(`${out}/${path}`),
-  );
+  const changed = [...files.keys()].filter((path) => before.get(path) !== files.get(path));
   // Claimed first, so that the next build cleans up after this one if it is cut short.
   writeManifest(out, new Map([...before, ...changed.map((path) => [path, ''] as const)]));
   for (const path of before.keys()) if (!files.has(path)) removeFile(out, path);
@@ -70,9 +71,9 @@ function writeAnew(target: string, content: Uint8Array | string): void {
   }
 }
 
-function readManifest(out: string): Map<string, string> | undefined {
+function readManifest(out: string): [path: string, stamp: string][] | undefined {
   try {
-    return new Map(manifestSchema.parse(JSON.parse(readFileSync(join(out, SITE_MANIFEST), 'utf8'))).files);
+    return manifestSchema.parse(JSON.parse(readFileSync(join(out, SITE_MANIFEST), 'utf8'))).files;
   } catch {
     return undefined;
   }

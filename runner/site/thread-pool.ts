@@ -15,7 +15,7 @@ const BATCH = 40;
 export async function renderPages(
   groups: string[][],
   first: Thread,
-  start: () => Promise<Thread>,
+  start: () => Thread,
   onPage: (path: string, content: Uint8Array) => void,
   meanwhile: () => void,
 ): Promise<void> {
@@ -37,7 +37,7 @@ export async function renderPages(
     }
   };
   const help = async (): Promise<void> => {
-    const thread = await start();
+    const thread = start();
     await work(thread).finally(thread.stop);
   };
   const count = Math.min(Math.floor(groups.flat().length / PAGES_OF_THREAD), availableParallelism(), MOST_THREADS);

@@ -14,7 +14,7 @@ export interface Thread extends Pick<RendererCalls, 'list' | 'render'> {
   stop(): Promise<unknown>;
 }
 
-export async function startThread(renderer: Renderer, settings: SiteSettings, entries?: Uint8Array): Promise<Thread> {
+export function startThread(renderer: Renderer, settings: SiteSettings, entries?: Uint8Array): Thread {
   // A thread does not inherit the cache of compiled code.
   const env = { NODE_COMPILE_CACHE: getCompileCacheDir(), ...process.env };
   const worker = new Worker(join(renderer.folder, 'thread.mjs'), { workerData: settings, resourceLimits: HEAP, env });
@@ -22,6 +22,10 @@ export async function startThread(renderer: Renderer, settings: SiteSettings, en
     worker.postMessage(message);
     return (await once(worker, 'message'))[0];
   };
-  await call('open', renderer.pages, entries);
-  return { list: () => call('list'), render: (paths) => call('render', paths), stop: () => worker.terminate() };
+  const opened = call('open', renderer.pages, entries);
+  return {
+    list: () => opened.then(() => call('list')),
+    render: (paths) => opened.then(() => call('render', paths)),
+    stop: () => worker.terminate(),
+  };
 }
