@@ -1,4 +1,5 @@
 // What would run on the machine of someone who uses a pack.
+
 import { posix } from 'node:path';
 import { collectErrors } from '../common/collect-errors.ts';
 import { type Fields, fields, list, string, strings } from '../common/json.ts';
@@ -9,8 +10,9 @@ import { splitFrontMatter } from '../document/front-matter.ts';
 import { toPlain } from '../document/json-node.ts';
 import { isProgramPath } from '../harness/paths.ts';
 import { PROGRAM_FILES, PROGRAM_KEYS } from '../harness/plugins/add.ts';
-import { joinPath, PLUGIN_MANIFESTS } from '../harness/plugins/find.ts';
+import { joinPath } from '../harness/plugins/find.ts';
 import type { FileContent } from '../schema/files.ts';
+import { isManifest } from '../schema/packs/manifest.ts';
 import type { PackCommand } from '../schema/packs/snapshot.ts';
 
 const SHELL_LINE = /(?<=(?:^|\s)!`)[^`]+(?=`)|(?<=```!\s*\n).*?(?=\n\s*```|$)/gs;
@@ -31,7 +33,7 @@ export function readLeniently(file: FileContent | undefined): unknown {
 
 /** The files that a host would start, or that tell it what to start, and the commands that can be read in them. */
 export function listPrograms(files: FileContent[]): { programs: string[]; commands: PackCommand[] } {
-  const manifests = files.filter(({ path }) => PLUGIN_MANIFESTS.some((name) => `/${path}`.endsWith(`/${name}`)));
+  const manifests = files.filter(({ path }) => isManifest(path));
   // A manifest may keep its hooks and servers in files of any name.
   const named = new Map(
     manifests.flatMap((file) =>

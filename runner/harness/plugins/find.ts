@@ -91,14 +91,14 @@ export function joinPath(...parts: string[]): string {
 
 function readMarketplace(collector: Collector, folder: string): Plugin[] {
   const document = readJson(collector, joinPath(folder, MARKETPLACE));
+  const ownName = findText(readJson(collector, joinPath(folder, MANIFEST), []), ['name']);
   return itemsOf(findNode(document, ['plugins'])).flatMap((entry) => {
     const [name, source] = [findText(entry, ['name']), findText(entry, ['source'])];
     const base = source?.startsWith('.') ? '' : (findText(document, ['metadata', 'pluginRoot']) ?? '');
     const place = joinPath(folder, base, source ?? '');
     if (source !== undefined && inspect(join(collector.root, place))) return readPlugin(collector, place, entry);
     // A marketplace may offer its own repository by its address.
-    if (name && name === findText(readJson(collector, joinPath(folder, MANIFEST), []), ['name']))
-      return readPlugin(collector, folder, entry);
+    if (name && name === ownName) return readPlugin(collector, folder, entry);
     const message = `The plugin "${name}" is not in this project, so trials do not get it.`;
     const next = 'Put a copy of it in the project, and name its folder in harness.plugins.';
     collector.diagnostics.push(warning('plugin-not-loaded', message, { at: entry.at, next }));

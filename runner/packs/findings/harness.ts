@@ -1,10 +1,8 @@
-import { fields } from '../../common/json.ts';
 import { formatList } from '../../common/units.ts';
 import { fingerprintFiles } from '../../harness/fingerprints.ts';
-import { MANIFEST } from '../../harness/plugins/find.ts';
 import type { FileContent } from '../../schema/files.ts';
+import { describeManifest, isManifest } from '../../schema/packs/manifest.ts';
 import type { Report } from '../../schema/report.ts';
-import { readLeniently } from '../programs.ts';
 
 /** How the harness that a run had differs from what the pack gives today. */
 export interface HarnessMatch {
@@ -49,8 +47,6 @@ export function matchHarness(
   return { differences, isWhole };
 }
 
-/** A plugin's version reaches no model. */
 function describeContent(file: FileContent): string {
-  const manifest = file.path.endsWith(`/${MANIFEST}`) && { ...fields(readLeniently(file)), version: undefined };
-  return manifest ? JSON.stringify(manifest) : fingerprintFiles([file]);
+  return (isManifest(file.path) && describeManifest(file.content)) || fingerprintFiles([file]);
 }
