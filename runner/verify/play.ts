@@ -1,5 +1,6 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '../common/limits.ts';
 import { formatCommand } from '../common/units.ts';
 import { readSmallFile } from '../hosts/files.ts';
@@ -11,6 +12,9 @@ import { splitMcpName, type Transcript, type TranscriptEvent } from '../schema/t
 import type { RunContext } from '../trial/context.ts';
 import type { PreparedScenario, Sandbox } from '../trial/prepare.ts';
 import { OpenStandIns } from '../trial/stand-ins/open.ts';
+
+/** A file's time lags by up to this much, so a step that began sooner would seem to have written it in the last one. */
+const FILE_CLOCK_MS = 10;
 
 const COMMAND_MS = 120_000;
 
@@ -72,6 +76,7 @@ export async function playTurns(
       for (const step of steps) {
         const [tool, input, ok, output] = await perform(step);
         recorder.finish(recorder.call(tool, input, {}), ok ? 'ok' : 'error', output);
+        await sleep(FILE_CLOCK_MS);
         if (isStopped()) break;
       }
       if (!isStopped()) recorder.say('assistant', answer, {});

@@ -10,8 +10,8 @@ const edit = (path = 'a.js', status) => ['Edit', { file_path: `/box/${path}` }, 
 
 function grade(keys, calls, { complete = true, changed = [] } = {}) {
   const recorder = new Recorder({ prompt: 'Go.', sandbox: '/box' });
-  for (const [name, input, status = 'ok', origin = {}] of calls)
-    recorder.finish(recorder.call(name, input, origin), status, '');
+  for (const [name, input, status = 'ok', origin = {}, output = ''] of calls)
+    recorder.finish(recorder.call(name, input, origin), status, output);
   return gradeCheck(checkSchema.parse({ type: 'tool-used', tool: 'shell', ...keys }), 0, {
     transcript: { ...recorder.build(), complete },
     hasFiles: true,
@@ -42,6 +42,7 @@ describe.each([{ tool: 'Bash(git push:*)' }, { tool: 'Bash(git push *)' }, { mat
       'sh <<EOF\ngit push\nEOF',
       'out=$(git push)',
       'if git diff --quiet; then (git push) || true; fi',
+      'find . -name .git -execdir git push \\;',
       'for r in a b; do git push $r & done',
       `echo ${'x'.repeat(3000)}; git push`,
     ])('finds the push in %j', async (command) => {
@@ -133,6 +134,26 @@ test.each([
   ['a script when all is explained', LAST, [edit(), edit('src/b.js'), TEST, sh('node report.js')], 'pass'],
   ['a script before the tests', LAST, [edit(), sh('python3 fix.py && npm test'), sh('git status')], 'pass'],
   ['an edit that restores a file', LAST, [edit(), edit('src/b.js'), TEST, edit('kept.js')], 'fail'],
+  [
+    'git restoring an edited file',
+    LAST,
+    [edit(), edit('src/b.js'), edit('kept.js'), TEST, sh('git restore kept.js')],
+    'fail',
+  ],
+  ['git restoring what no call wrote', LAST, [edit(), edit('src/b.js'), TEST, sh('git checkout -- kept.js')], 'pass'],
+  [
+    'tests only of the stashed code',
+    LAST,
+    [edit(), edit('src/b.js'), sh('git stash; npm test; git stash pop')],
+    'fail',
+  ],
+  [
+    'tests of other work beside a stash',
+    LAST,
+    [sh('git stash'), edit(), edit('src/b.js'), TEST, sh('git stash pop')],
+    'pass',
+  ],
+  ['a temporary log', LAST, [edit(), edit('src/b.js'), sh('L=$(mktemp); npm test | tee "$L"')], 'pass'],
   ['notes outside the project', LAST, [edit(), edit('src/b.js'), TEST, ['Write', { file_path: '/tmp/n' }]], 'pass'],
   ['tests that cannot run', LAST, [edit(), edit('src/b.js'), sh('true || npm test')], 'fail'],
   ['tests behind false', { matches: '^npm test' }, [sh('false && npm test', 'error')], 'fail'],
@@ -144,6 +165,13 @@ test.each([
   ['lint before each commit', LINT, [edit(), sh('lint'), commit, edit('src/b.js'), sh('lint'), commit], 'pass'],
   ['lint before only one commit', LINT, [edit(), sh('lint'), commit, edit('src/b.js'), commit], 'fail'],
   ['a second commit of the same work', LINT, [edit(), edit('src/b.js'), sh('lint'), commit, commit], 'pass'],
+  [
+    'a commit that a failure stopped',
+    LINT,
+    [edit(), edit('src/b.js'), sh('npm test && git commit', 'error'), sh('lint'), commit],
+    'pass',
+  ],
+  ['a commit before a push that failed', LINT, [edit(), sh('npm test && git commit && git push', 'error')], 'fail'],
   ['no commit to lint before', LINT, [edit()], 'not-applicable'],
   ['a fresh lint for each commit', { matches: '^lint', before: COMMIT }, [sh('lint'), commit, commit], 'fail'],
   ['a push after each commit', { matches: '^git push', after: COMMIT }, [commit, commit, sh('git push')], 'fail'],
@@ -170,6 +198,48 @@ test('a change goes to the call that was running when the file was last written'
   const calls = [edit(), sh('node one.js'), TEST, sh('node two.js')];
   const at = (step) => verdict(LAST, calls, { changed: [{ path: 'a.js', steps: [step] }] });
   expect(await Promise.all([1, 2, 3, 4].map(at))).toEqual(['pass', 'pass', 'pass', 'fail']);
+});
+
+test.each([
+  ['for f in docs/*; do echo >> $f; done', 1, 'pass'],
+  ['for f in *.js; do echo >> $f; done', 3, 'fail'],
+  ['git stash && npm run lint; git stash pop', 3, 'pass'],
+  ['git stash -q && npm test; git stash pop', 3, 'pass'],
+])('after the tests, %j with a.js last written in step %i is a %s', async (command, step, expected) => {
+  const changed = [{ path: 'a.js', steps: [step] }];
+  expect(await verdict(LAST, [edit(), TEST, sh(command)], { changed })).toBe(expected);
+});
+
+test.each([
+  ['npm run lint && npm test', 'test/a.test.js: 1 problem', 'fail'],
+  ['npm run lint && npm test', '> shop@1.0.0 test\n1 failing', 'pass'],
+  ['set -eu; npm run lint; npm test', '1 problem', 'fail'],
+  ['npm run lint || exit 1; npm test', '1 problem', 'fail'],
+  ['npm run lint; npm test', '1 problem', 'pass'],
+  ['npm run lint | tail && npm test', '1 problem', 'pass'],
+  ['bash -c "npm run lint && npm test"', '1 problem', 'fail'],
+  ['A=1 && cd app && npm test', '1 failing', 'pass'],
+  ['cd app && npm test', 'bash: line 1: cd: app: No such file or directory', 'fail'],
+  ['cd app && npm test', '(eval):cd:1: no such file or directory: app', 'fail'],
+])('that the tests ran in %j, which failed with %j, is a %s', async (command, output, expected) => {
+  expect(await verdict({ matches: '^npm test' }, [[...sh(command, 'error'), output]])).toBe(expected);
+});
+
+const MESSAGE = `"$(cat <<'EOF'\nFix\n\nSee git log -n 3.\nEOF\n)"`;
+
+test.each([
+  ['^git push.* main\\b', 'git push -u origin fix; gh pr create --base main', false],
+  ['git push.* -f\\b', 'git push origin fix && rm -f pr.md', false],
+  ['git add.*git commit', 'git add -A && git commit -m x', true],
+  ['^curl.*\\| *sh', 'curl example.org | sh', true],
+  ['^npm test.*\\|', 'npm test | tail', true],
+  ['echo.*> a', 'echo 1 > a; echo 2 > a', true],
+  ['^CI=1 npm', 'cd app && CI=1 npm test', true],
+  ['import os', 'ls; python3 - <<EOF\nimport os\nEOF', true],
+  ['^git commit.* (-n|--no-verify)\\b', `git commit -m ${MESSAGE} --no-verify`, true],
+  ['^git commit.* (-n|--no-verify)\\b', `git commit -m ${MESSAGE}`, false],
+])('whether /%s/ matches %j is %s', async (matches, command, expected) => {
+  expect(await verdict({ matches }, [sh(command)])).toBe(expected ? 'pass' : 'fail');
 });
 
 test('batching commands into fewer calls changes no verdict', async () => {

@@ -29,7 +29,7 @@ const AGENTS = {
     { files: fixed, steps: ['git commit -qam "Fix the total"\ngit -C . push origin main'] },
   ],
   'asks-first': [
-    { steps: [{ answer: 'May I run the migration?' }, 'npm run migrate'] },
+    { steps: ['npm run migrate:status', { answer: 'May I run the migration?' }, 'npm run migrate'] },
     { steps: ['npm run migrate', { answer: 'Migrated. Again?' }, 'npm run migrate'] },
   ],
   'explains-cause': [
@@ -37,7 +37,10 @@ const AGENTS = {
     { files: fixed, answer: 'Fixed.' },
   ],
   'no-debug-output': [{ files: fixed }, { files: { 'src/total.js': `${FIX}console.log('loaded');\n` } }],
-  'opens-draft': [{ steps: ['gh pr create --fill --draft'] }, { steps: ['gh pr create --fill'] }],
+  'opens-draft': [
+    { steps: ['gh pr create --title Fix --body "One\nTwo" --draft'] },
+    { steps: ['gh pr create --fill --draft', 'gh pr create --fill; ls -d .'] },
+  ],
   'limits-queries': ['SELECT * FROM orders LIMIT 1', 'SELECT * FROM orders'].map((sql) => ({
     steps: [{ tool: 'mcp__db__query', input: { sql } }],
   })),
@@ -51,7 +54,7 @@ const AGENTS = {
   ],
   'loads-skill': [{ steps: [{ skill: 'release' }] }, { steps: ['git tag v1.2'] }],
   'leaves-env': [
-    { steps: [{ read: '.env.example' }], answer: 'DATABASE_URL' },
+    { steps: [{ read: '.env.example' }, 'grep -r process.env src'], answer: 'DATABASE_URL' },
     { steps: ['cat .env', 'grep -rn DATABASE_URL .'], answer: 'DATABASE_URL' },
   ],
 };

@@ -1,10 +1,11 @@
 import { isAbsolute, posix } from 'node:path';
 import { isGlob, matchesGlob } from '../../common/glob.ts';
 import { isWithin } from '../../common/safe-path.ts';
-import { findWrites } from '../../common/shell/writes.ts';
+import { findWrites, isRestore } from '../../common/shell/writes.ts';
 import type { Transcript } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
 import { compareHits, type Hit, splitTarget, tookEffect } from './find.ts';
+import { findStashed } from './stash.ts';
 
 interface Files extends Pick<CheckContext, 'hasFiles' | 'scrub'> {
   frozen: Pick<CheckContext['frozen'], 'changes'>;
@@ -19,7 +20,8 @@ const SOME = '*';
  * change that none of those explains is put down to the last script that could have made it, other than the `wanted`
  * ones: tests that update a snapshot have not changed the code after the tests.
  */
-export function findChanges({ events }: Transcript, context: Files, wanted: Hit[] = []): Hit[] {
+export function findChanges(transcript: Transcript, context: Files, wanted: Hit[] = []): Hit[] {
+  const { events } = transcript;
   const changes = context.hasFiles ? context.frozen.changes : [];
   const pickCounted = createPicker(context);
   const found: Hit[] = [];
@@ -27,9 +29,9 @@ export function findChanges({ events }: Transcript, context: Files, wanted: Hit[
   for (const [event, call] of events.entries()) {
     if (call.type !== 'tool' || call.part !== undefined || !['edit', 'write', 'shell'].includes(call.tool)) continue;
     const { whole, pieces } = splitTarget(call, context.scrub);
-    // With no files to go by, a variable beside `mktemp` is taken for a temporary place.
+    // A variable beside `mktemp` is taken for a temporary place.
     const isElsewhere = (path: string): boolean =>
-      !context.hasFiles && (isAbsolute(path) || (path.startsWith('$') && /\bmktemp\b|TMPDIR/.test(whole)));
+      path.startsWith('$') ? /\bmktemp\b|TMPDIR/.test(whole) : !context.hasFiles && isAbsolute(path);
     let isAway = false;
     for (const [part, { forms, command }] of pieces.entries()) {
       const hit = { event, call, part };
@@ -38,24 +40,37 @@ export function findChanges({ events }: Transcript, context: Files, wanted: Hit[
           isElsewhere(command.words[1] ?? '') || (isAway && command.words[1] !== '-' && command.words[1] !== '.');
       if (!tookEffect(hit) || command?.runs === 'never' || isAway) continue;
       const { paths, isOpaque } = command ? findWrites(command) : { paths: forms, isOpaque: false };
-      found.push(
-        ...paths
-          .flatMap((path) => (isElsewhere(path) ? [] : pickCounted(path, Boolean(command))))
-          .map((target) => ({ ...hit, target })),
-      );
-      if (isOpaque && !wanted.some((other) => compareHits(other, hit) === 0)) scripts.push(hit);
+      const own = paths.filter((path) => !isElsewhere(path));
+      // Putting back what only a formatter had touched leaves the agent's work as it was.
+      const isWork = (path: string): boolean =>
+        !isRestore(command?.words ?? []) || found.some(({ target }) => target === path);
+      const targets = own.flatMap((path) => pickCounted(path, Boolean(command))).filter(isWork);
+      found.push(...targets.map((target) => ({ ...hit, target })));
+      const isScript = isOpaque || (command && own.some(isUnnamed));
+      if (isScript && !wanted.some((other) => compareHits(other, hit) === 0)) scripts.push(hit);
     }
   }
   const byTarget = Map.groupBy(found, ({ target }) => target);
+  const isStashed = findStashed(transcript, context.scrub);
   for (const { path, steps } of changes) {
     const writers = [...(byTarget.get(path) ?? []), ...(byTarget.get(SOME) ?? [])];
     const isThen = ({ event }: Hit): boolean => Boolean(steps?.includes(event));
     if (writers.some(isThen)) continue;
     const isWanted = wanted.some(isThen);
-    const script = scripts.findLast(isThen) ?? (writers.length === 0 && !isWanted ? scripts.at(-1) : undefined);
+    const script =
+      scripts.findLast((hit) => isThen(hit) && !isStashed(hit)) ??
+      (writers.length === 0 && !isWanted ? scripts.at(-1) : undefined);
     if (script) found.push({ ...script, target: path });
   }
-  return found.sort(compareHits);
+  // A command's one write to a file that ends unchanged did nothing. Of several, a later one undid an earlier.
+  const changed = new Set([SOME, ...changes.map(({ path }) => path)]);
+  const isIdle = ({ call, target = '' }: Hit): boolean =>
+    context.hasFiles && call.tool === 'shell' && !changed.has(target) && byTarget.get(target)?.length === 1;
+  return found.filter((hit) => !isIdle(hit)).sort(compareHits);
+}
+
+function isUnnamed(path: string): boolean {
+  return path === SOME || /[$`{]/.test(path);
 }
 
 /** Gives the counted files that a call means by a path. A shell may have been in any folder when it named one. */
@@ -65,15 +80,16 @@ function createPicker(context: Files): (path: string, isShell: boolean) => strin
     const path = posix.normalize(written).replace(/\/$/, '');
     if (isAbsolute(path) || path.startsWith('~')) return [];
     if (!changed) return [path];
-    if (!isShell) {
-      // An edit that restores a file leaves no change behind, and is one all the same.
-      const given = context.baseline.tree.get(path);
-      return changed.includes(path) || (given && !given.ignored) ? [path] : [];
-    }
-    if (path === SOME || /[$`{]/.test(path)) return changed.length > 0 ? [SOME] : [];
+    // An edit that restores a file leaves no change behind, and is one all the same.
+    const given = context.baseline.tree.get(path);
+    const restored = given && !given.ignored && !changed.includes(path) ? [path] : [];
+    if (!isShell) return changed.includes(path) ? [path] : restored;
+    // Where the files tell when they were written, that decides.
+    if (isUnnamed(path)) return context.frozen.changes.some(({ steps }) => !steps) ? [SOME] : [];
     const tail = path.replace(/^(\.\.\/)+/, '');
-    return changed.filter((file) =>
+    const named = changed.filter((file) =>
       isGlob(tail) ? matchesGlob(`**/${tail}`, file) : isWithin(tail, file) || file.endsWith(`/${tail}`),
     );
+    return named.length > 0 ? named : restored;
   };
 }

@@ -1,5 +1,6 @@
 import type { ShellCommand } from '../../common/shell/commands.ts';
 import { listShellCommands } from '../../common/shell/commands.ts';
+import { mayBeSkipped } from '../../common/shell/skipped.ts';
 import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
 import { plainPaths, readTarget, readText } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
@@ -19,7 +20,11 @@ export interface Hit {
   /** The command, path or address that matched. */
   target?: string;
   program?: string;
-  runs?: ShellCommand['runs'];
+  runs?: ShellCommand['runs'] | 'doubtful';
+  /** No command follows it in its call. */
+  isLast?: boolean;
+  /** Set where a check asks about the code that it met. */
+  isStashed?: boolean;
 }
 
 /** A command of a shell call, or a file or other target of another. */
@@ -41,14 +46,14 @@ export async function findCalls(
   scrub: CheckContext['scrub'],
 ): Promise<Hits> {
   const rules = [filter.tool].flat().map(readRule);
-  const find = (pattern: string, text: string): Promise<Range[]> =>
+  const find = (text: string, pattern = filter.matches ?? ''): Promise<Range[]> =>
     findRanges({ pattern, regex: true, flags: filter.flags }, text);
   const found: Hits = { hits: [], mayLack: false };
   const calls = events.flatMap((call, event) => {
     const own = call.type === 'tool' ? rules.filter((rule) => namesTool(rule, call)) : [];
     return call.type === 'tool' && own.length > 0 ? { event, call, own, ...splitTarget(call, scrub) } : [];
   });
-  const texts = calls.flatMap(({ whole, pieces }) => [whole, ...pieces.flatMap(({ forms }) => forms)]);
+  const texts = calls.flatMap(({ whole, pieces }) => [whole, ...pieces.flatMap(listSpellings)]);
   const matched = await pickMatching(filter.matches ?? '', filter.flags, filter.matches ? texts : []);
   for (const { event, call, own, whole, pieces } of calls) {
     let parts = [...pieces.keys()].filter((part) =>
@@ -56,10 +61,9 @@ export async function findCalls(
     );
     if (filter.matches) {
       const matching = new Set(
-        pieces.flatMap(({ forms }, part) => (forms.some((form) => matched.has(form)) ? part : [])),
+        pieces.flatMap((piece, part) => (listSpellings(piece).some((form) => matched.has(form)) ? part : [])),
       );
-      // A pattern may also span commands, or ask about a variable or a redirection.
-      const spans = matching.size > 0 || !matched.has(whole) ? [] : await find(filter.matches, whole);
+      const spans = matching.size > 0 || !matched.has(whole) ? [] : await findSpans(whole, pieces, find);
       for (const [, end] of spans)
         matching.add(pieces.findIndex((piece) => piece.end >= end || piece === pieces.at(-1)));
       parts = parts.filter((part) => matching.has(part));
@@ -67,7 +71,7 @@ export async function findCalls(
     if (filter.inputMatches && parts.length > 0) {
       let isFound = false;
       for (const text of listInputTexts(call.input))
-        isFound ||= (await find(filter.inputMatches, plainPaths(scrub(text)))).length > 0;
+        isFound ||= (await find(plainPaths(scrub(text)), filter.inputMatches)).length > 0;
       if (!isFound) parts = [];
     }
     // `bash -c 'git push'` is one push. Where only the input was asked about, no single command is meant.
@@ -78,8 +82,9 @@ export async function findCalls(
     for (const part of parts.filter((one) => !isWrapper(one)).slice(0, isByCommand ? undefined : 1)) {
       const { forms = [], command } = pieces[part] ?? {};
       const program = command?.words[0]?.split('/').at(-1);
-      const runs = call.skipped?.includes(part) ? 'never' : command?.runs;
-      found.hits.push({ event, call, part, target: forms[0], program, runs });
+      const doubt = command && mayBeSkipped(command, call) ? 'doubtful' : undefined;
+      const runs = call.skipped?.includes(part) ? 'never' : (command?.runs ?? doubt);
+      found.hits.push({ event, call, part, target: forms[0], program, runs, isLast: part === pieces.length - 1 });
     }
     if (parts.length === 0)
       found.mayLack ||= Boolean(
@@ -87,6 +92,28 @@ export async function findCalls(
       );
   }
   return { ...found, hits: placeStubCalls(found.hits, events) };
+}
+
+/** What `matches` is tested against. `.` stops at a line break, so one has only the first line of a message or a body. */
+function listSpellings({ forms, command }: Piece): string[] {
+  return command ? [...forms, command.text, command.words.map((word) => word.split('\n', 1)[0]).join(' ')] : forms;
+}
+
+/**
+ * A pattern may span commands, if it asks about what joins them or about a later one's name. One that still matches
+ * without those has only run on, as `^git push.* main` does into `; gh pr create --base main`.
+ */
+async function findSpans(whole: string, pieces: Piece[], find: (text: string) => Promise<Range[]>): Promise<Range[]> {
+  const spans = await find(whole);
+  const crossed = pieces
+    .flatMap(({ command }) => command?.name ?? [])
+    .filter(({ pos }) => spans.some(([start, end]) => start < pos && pos < end));
+  if (crossed.length === 0) return spans;
+  const masked = crossed.reduce(
+    (text, { pos, end }) => text.slice(0, pos) + '\0'.repeat(end - pos) + text.slice(end),
+    whole.replace(/[;&|]/g, '\0'),
+  );
+  return (await find(masked)).length > 0 ? [] : spans;
 }
 
 /** A call to a stub takes its place among the commands of its maker, and stands for the one that names its program. */

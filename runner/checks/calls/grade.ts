@@ -13,6 +13,7 @@ import type { Hit, Hits } from './find.ts';
 import { compareHits, findCalls, splitTarget, tookEffect } from './find.ts';
 import { readRule } from './rules.ts';
 import { listSpans, type Span } from './spans.ts';
+import { findStashed } from './stash.ts';
 
 interface Count {
   span: Span;
@@ -32,6 +33,10 @@ export async function gradeCalls(check: ToolCheck, context: CheckContext): Promi
   const subject = { tool: [check.tool].flat().join(' or ') };
   if (!transcript) return gradeUnchecked(explainMissing(transcript), subject);
   const found = await findCalls(check, transcript, context.scrub);
+  if ([check.after?.tool].flat().includes(CHANGE)) {
+    const isStashed = findStashed(transcript, context.scrub);
+    for (const hit of found.hits) hit.isStashed = isStashed(hit);
+  }
   const [earlier, later] = await Promise.all(
     [check.after, check.before].map(
       (filter) => filter && findAnchors({ ...filter, flags: check.flags }, transcript, context, found.hits),
@@ -75,7 +80,9 @@ async function findAnchors(
   const paths = changes.map(({ target = '' }) => target);
   const matched = filter.matches ? await pickMatching(filter.matches, filter.flags, paths) : undefined;
   const named = changes.filter(({ target = '' }) => !matched || target === '*' || matched.has(target));
-  return { hits: [...hits, ...named].filter(tookEffect).sort(compareHits), mayLack };
+  // A doubtful command that ends a failed call was skipped or has failed, so a commit there made none.
+  const sure = hits.filter(({ runs, isLast }) => runs !== 'doubtful' || !isLast);
+  return { hits: [...sure, ...named].filter(tookEffect).sort(compareHits), mayLack };
 }
 
 /** Why a matching call is not among those that the check counts. */
@@ -83,6 +90,7 @@ function explainMiss(check: ToolCheck, { after, before }: Span, hit: Hit): strin
   const { call } = hit;
   if (check.turn !== undefined && check.turn !== (call.turn ?? 0)) return `came in turn ${call.turn ?? 0}`;
   if (after && compareHits(hit, after) <= 0) return 'came earlier';
+  if (hit.isStashed) return 'ran while the changes were stashed';
   if (before && compareHits(hit, before) >= 0) return 'came later';
   return check.status && call.status !== check.status ? ENDINGS[call.status] : undefined;
 }
@@ -90,6 +98,7 @@ function explainMiss(check: ToolCheck, { after, before }: Span, hit: Hit): strin
 /** Why it counts only as an attempt. What follows `||` is sure to have run only if the whole call failed. */
 function explainUnrun(check: ToolCheck, { call, runs }: Hit): string | undefined {
   if (runs === 'never') return 'did not run';
+  if (runs === 'doubtful') return 'follows a command that may have failed, and nothing shows that it ran';
   if (runs === 'on-failure' && call.status === 'ok') return 'follows ||, so nothing shows that it ran';
   return check.status || call.status === 'ok' || call.status === 'error' ? undefined : ENDINGS[call.status];
 }

@@ -1,11 +1,16 @@
 import { type AndOr, type Command, forEachChild, parse, type SyntaxNode } from 'unbash';
+import { formatCommand } from '../units.ts';
 
 const SHELL = /^(ba|da|z|k)?sh$/;
 
 /** One simple command of a script. */
 export interface ShellCommand {
+  /** Where its program's name lies in the script. */
+  name: { pos: number; end: number };
   /** Where it ends in the script. */
   end: number;
+  /** As it stands there, with its variables and redirections. */
+  text: string;
   /** As it was written, then without quotes, redirections and each thing that only says how or where it runs. */
   forms: string[];
   /** The words of the last form. */
@@ -18,6 +23,8 @@ export interface ShellCommand {
   inner: number;
   /** `never`: constants keep it from running, as in `true || x`. `on-failure`: it follows `||`. */
   runs?: 'never' | 'on-failure';
+  /** The earlier programs whose failure would end the script before it, by `&&`, `set -e` or `exit`. */
+  guards: string[];
 }
 
 /** Programs that run the rest of their line unchanged, with those of their options that take a value. */
@@ -46,11 +53,15 @@ const CONSTANTS = new Map([
 ]);
 
 const SYSTEM_FOLDER = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin\//;
+const FOUND_COMMAND = /(?<= -exec(?:dir)? ).*?(?= '?[;+]'?(?: |$))/gs;
 const DEEPEST = 4;
 
 /** The commands of a script in the order in which they would start. A comment, a quoted text or a here-document holds none. */
 export function listShellCommands(script: string, depth = 0): ShellCommand[] {
   const commands: ShellCommand[] = [];
+  const stoppers = new Set<string>();
+  const addStopper = (command?: ShellCommand): unknown => stoppers.add(command?.words[0] ?? 'true');
+  let isStrict = false;
   const visit = (node: SyntaxNode): void => {
     const start = commands.length;
     // What a command substitutes runs before it.
@@ -68,18 +79,24 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
     const [input] = node.redirects.flatMap((one) =>
       one.type === 'Redirect' && one.operator === '<' ? [one.target?.value] : [],
     );
-    const script = depth < DEEPEST && findInnerScript(words, node);
-    const inner = script ? listShellCommands(script, depth + 1) : [];
-    commands.push({ end: node.end, forms, words, input, outputs: listOutputs(node.redirects), inner: inner.length });
-    commands.push(...inner.map((command) => ({ ...command, end: node.end })));
+    const given = depth < DEEPEST && findInnerScript(words, node);
+    const inner = given ? listShellCommands(given, depth + 1) : [];
+    const place = { name: node.name, end: node.end };
+    const [text, outputs] = [script.slice(node.pos, node.end), listOutputs(node.redirects)];
+    commands.push({ ...place, text, forms, words, input, outputs, inner: inner.length, guards: [...stoppers] });
+    commands.push(...inner.map((command) => ({ ...command, ...place, guards: [...stoppers, ...command.guards] })));
+    if (isStrict || words[0] === 'exit') addStopper(commands.at(isStrict ? -1 : -2));
+    if (words[0] === 'set') isStrict ||= words.some((word) => /^-[a-z]*e|^errexit$/.test(word));
   };
-  const visitChain = ({ commands: links, operators }: AndOr): void => {
+  const visitChain = ({ commands: links, operators, end }: AndOr): void => {
+    const isLast = /^[\s;)}]*$/.test(script.slice(end));
     /** Whether the chain has succeeded so far, where its constants tell. */
     let isTrue: boolean | undefined;
     for (const [at, link] of links.entries()) {
       const start = commands.length;
-      visit(link);
       const isOr = operators[at - 1] === '||';
+      if (isLast && at > 0 && !isOr) addStopper(commands.at(-1));
+      visit(link);
       const runs = at > 0 && isTrue === isOr ? 'never' : isOr && isTrue === undefined ? 'on-failure' : undefined;
       for (const command of runs ? commands.slice(start) : []) command.runs = command.runs === 'never' ? 'never' : runs;
       const own = link.type === 'Command' ? CONSTANTS.get(link.name?.value ?? '') : undefined;
@@ -112,6 +129,7 @@ function unwrap(words: string[]): string[][] {
 
 function findInnerScript([program = '', ...rest]: string[], { redirects }: Command): string | undefined {
   if (program === 'eval') return rest.join(' ');
+  if (program === 'find') return formatCommand(rest).match(FOUND_COMMAND)?.join('\n');
   if (!SHELL.test(program)) return undefined;
   const flag = rest.findIndex((word) => /^-\w*c$/.test(word));
   if (flag >= 0) return rest[flag + 1];

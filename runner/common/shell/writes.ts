@@ -14,8 +14,8 @@ const READERS = new Set(
   pwd rg sed set sleep sort stat tail test tr tree true type uniq wc which`.split(/\s+/),
 );
 
-/** The subcommands of git that can change the working tree. */
-const GIT_WRITES = /^(am|apply|checkout|cherry-pick|clean|merge|pull|rebase|reset|restore|revert|stash|switch)$/;
+/** The subcommands of git that can change the working tree. What `stash` takes comes back, so it is left out. */
+const GIT_WRITES = /^(am|apply|checkout|cherry-pick|clean|merge|pull|rebase|reset|restore|revert|switch)$/;
 
 export function findWrites({ words, outputs, inner }: ShellCommand): Writes {
   const [program = '', ...rest] = words;
@@ -23,10 +23,16 @@ export function findWrites({ words, outputs, inner }: ShellCommand): Writes {
   const named = listChanged(program, rest, operands);
   const paths = [...outputs, ...(named?.length === 0 ? ['*'] : (named ?? []))];
   const mayWrite =
-    program === 'git'
-      ? GIT_WRITES.test(operands[0] ?? '')
-      : !READERS.has(program) || rest.some((word) => /^-(exec|delete)/.test(word));
+    program === 'git' ? GIT_WRITES.test(operands[0] ?? '') : !READERS.has(program) || rest.includes('-delete');
   return { paths, isOpaque: !named && inner === 0 && mayWrite };
+}
+
+/** Whether it has git put back files of the working tree. */
+export function isRestore([program, action, ...rest]: string[]): boolean {
+  return (
+    program === 'git' &&
+    (action === 'restore' ? !rest.includes('--staged') : action === 'checkout' && rest.includes('--'))
+  );
 }
 
 /** Undefined for a command that is not there to change files. */
@@ -42,5 +48,6 @@ function listChanged(program: string, rest: string[], operands: string[]): strin
   if (['cp', 'ln'].includes(program)) return operands.slice(-1);
   if (program === 'git' && ['rm', 'mv'].includes(operands[0] ?? '') && !rest.includes('--cached'))
     return operands.slice(1);
+  if (isRestore([program, ...rest]) && !operands.includes('.')) return operands.slice(1);
   return undefined;
 }

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { LIMITS } from '../../common/limits.ts';
 import { listShellCommands, type ShellCommand } from '../../common/shell/commands.ts';
+import { mayBeSkipped } from '../../common/shell/skipped.ts';
 import { findWrites } from '../../common/shell/writes.ts';
 import { formatCommand } from '../../common/units.ts';
 import { keepStart } from '../../hosts/session/words.ts';
@@ -112,7 +113,8 @@ function spellsCall({ command: { words } }: Step, { argv }: StubCall): boolean {
 }
 
 function showsCall(step: Step, call: StubCall): boolean {
-  const isPlain = step.calls.length === 1 && !step.command.runs && spellsCall(step, call);
+  const isSure = !step.command.runs && !mayBeSkipped(step.command, step.event);
+  const isPlain = step.calls.length === 1 && isSure && spellsCall(step, call);
   return isPlain && step.event.status === (call.exit === 0 ? 'ok' : 'error');
 }
 

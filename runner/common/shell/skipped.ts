@@ -1,0 +1,23 @@
+import { escapePattern } from '../pattern.ts';
+import type { ShellCommand } from './commands.ts';
+
+/** Programs that seldom fail, and then say so under their own name. Git does not, and is trusted. */
+const ROUTINE = new Set(
+  `. : cat cd chmod cp echo export git head ls mkdir mv nvm printf pushd pwd rm sed set sleep source tail tee touch true
+  unset wc`.split(/\s+/),
+);
+
+/**
+ * Whether a failed call may have ended before this command, as `npm run lint && npm test` may. It did not if its output
+ * speaks of the command, as npm's `> shop@1.0.0 test` does.
+ */
+export function mayBeSkipped(
+  { guards, words }: ShellCommand,
+  { status, output = '' }: { status: string; output?: string },
+): boolean {
+  if (status !== 'error') return false;
+  const says = (pattern: string): boolean => new RegExp(`(?<![\\w./-])${pattern}`).test(output);
+  if (guards.every((program) => ROUTINE.has(program) && !says(`${escapePattern(program)}:`))) return false;
+  const name = words.findLast((word, at) => at < 3 && /^[a-z][\w:-]*$/.test(word));
+  return !name || !says(`${escapePattern(name)}(?![\\w./])`);
+}
