@@ -1,4 +1,5 @@
 import { describeCheck } from '../checks/describe.ts';
+import { asksTheSame } from '../checks/question.ts';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { findNode } from '../document/json-node.ts';
 import { summarizeStoredRuns } from '../experiment/summaries.ts';
@@ -15,7 +16,6 @@ import { listStates, type State } from '../stats/present.ts';
 import type { RuleSummary, RunSummary, ScenarioSummary } from '../stats/summary.ts';
 import { readEvidence } from '../store/evidence.ts';
 import { readRun } from '../store/runs.ts';
-import { asksTheSame } from '../trial/fingerprints.ts';
 
 export interface ProjectCoverage extends Coverage {
   /** The results that the counts come from. Absent before the first run. */

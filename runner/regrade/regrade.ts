@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { asksTheSame, pickQuestion } from '../checks/question.ts';
 import { type Check, dropExamples } from '../checks/registry.ts';
 import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
@@ -23,7 +24,7 @@ import { readRun, runsFolder, type StoredRun } from '../store/runs.ts';
 import type { Slot } from '../store/slots.ts';
 import { createRun, deriveRuns } from '../store/writer.ts';
 import { openRunContext, type RunContext } from '../trial/context.ts';
-import { addJudge, asksTheSame, pickQuestion } from '../trial/fingerprints.ts';
+import { addJudge } from '../trial/fingerprints.ts';
 import { readInputs } from '../trial/inputs.ts';
 import { checkUnchangedPaths, type PreparedScenario, prepareScenarios } from '../trial/prepare.ts';
 import { copyEvidence, keepResults, replayTrial, wasChecked } from '../trial/rebuild.ts';

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { codeOf, error, InputError } from '../common/diagnostic.ts';
+import { inspect } from '../disk/disk.ts';
 import { replaceFile, sweepDrafts } from '../disk/draft.ts';
 import { SITE_MANIFEST } from '../project/walk.ts';
 import { copyToNew } from '../sandbox/copy.ts';
@@ -17,13 +18,13 @@ export type Put = (path: string, content: Uint8Array | string) => void;
 
 /**
  * Refuses a folder that holds anything but a site of ours. A checkout that has only `.git` counts as empty.
- * Gives the stamps of its files, which is empty for one that has gone.
+ * Gives the stamps of its files, which is empty for one that has gone, or that a power cut has emptied.
  */
 export function checkDestination(out: string): Map<string, string> {
   sweepDrafts(out);
   const stats = statSync(out, { throwIfNoEntry: false });
   const manifest = readManifest(out);
-  if (manifest) return new Map(manifest.map(([path, stamp]) => [path, existsSync(`${out}/${path}`) ? stamp : '']));
+  if (manifest) return new Map(manifest.map(([path, stamp]) => [path, inspect(`${out}/${path}`)?.size ? stamp : '']));
   if (!stats || (stats.isDirectory() && readdirSync(out).every((name) => name === '.git'))) return new Map();
   const fault = stats.isDirectory() ? 'holds files that Trialbook did not put there' : 'is not a folder';
   throw new InputError(

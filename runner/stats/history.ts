@@ -22,24 +22,31 @@ export interface ScenarioChange extends CountComparison {
  */
 export function listCountedRuns<Run extends RunSummary>(runs: readonly Run[]): CountedRun<Run>[] {
   const byId = new Map(runs.map((run) => [run.runId, run]));
-  // A regrade that was cut short, or could not rebuild every trial, would erase results.
-  const whole = runs.filter(
-    (run) =>
-      run.derivedFrom?.kind !== 'regrade' || (run.status !== 'running' && run.graded >= findOrigin(run, byId).graded),
-  );
-  const replaced = new Set(whole.flatMap(({ derivedFrom }) => derivedFrom?.runs ?? []));
-  const seen = new Set<string>();
-  return whole
-    .filter((run) => !replaced.has(run.runId))
+  const merged = new Set(runs.flatMap(({ derivedFrom }) => (derivedFrom?.kind === 'merge' ? derivedFrom.runs : [])));
+  const ended = runs
+    .filter(({ derivedFrom, status }) => derivedFrom?.kind !== 'regrade' || status !== 'running')
     .sort((a, b) => compareStarts(b.startedAt, a.startedAt) || compareText(b.runId, a.runId))
-    .flatMap((run) => {
-      const origin = findOrigin(run, byId);
-      const key = (origin.derivedFrom?.runs ?? [origin.runId]).toSorted().join();
-      if (seen.has(key)) return [];
-      seen.add(key);
-      return [{ ...run, ranAt: origin.startedAt }];
-    })
+    .map((run) => ({ ...run, ranAt: findOrigin(run, byId).startedAt }));
+  const nameTrials = (run: Run): string => {
+    const origin = findOrigin(run, byId);
+    return (origin.derivedFrom?.runs ?? [origin.runId]).toSorted().join();
+  };
+  return [...Map.groupBy(ended, nameTrials).values()]
+    .filter((gradings) => !gradings.some(({ runId }) => merged.has(runId)))
+    .flatMap(shareScenarios)
     .sort((a, b) => compareStarts(b.ranAt, a.ranAt));
+}
+
+/** Of the gradings of the same trials, the latest first, each keeps the scenarios that no later one could grade. */
+function shareScenarios<Run extends RunSummary>(gradings: Run[]): Run[] {
+  const findOwner = (name: string): Run | undefined =>
+    gradings.find(({ scenarios }) => scenarios.some((one) => one.name === name && (one.graded || one.notApplicable)));
+  if (gradings.length === 1) return gradings;
+  return gradings.flatMap((run) => {
+    const scenarios = run.scenarios.filter(({ name }) => (findOwner(name) ?? gradings[0]) === run);
+    const suite = run.suite ?? (run.wholeSuite ? run.scenarios.map(({ name }) => name) : undefined);
+    return scenarios.length > 0 ? { ...run, scenarios, suite } : [];
+  });
 }
 
 /** The story of the project's own harness, newest first: the counted runs but ablations and arms with another harness. */

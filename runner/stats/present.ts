@@ -1,4 +1,4 @@
-import { areSiblings, isAdaptive } from '../schema/membership.ts';
+import { areSiblings, findArm, isAdaptive } from '../schema/membership.ts';
 import {
   type CountedRun,
   findLastComparable,
@@ -33,7 +33,8 @@ const SEARCHED_RUNS = 50;
 
 /**
  * For each host and model, its state after each of its runs, the oldest first. The one that stands for the harness comes
- * first: one with graded trials, a real model before the scripted one, the most scenarios, and then the latest.
+ * first: one with graded trials, a real model before the scripted one, the most scenarios, and then the latest. An
+ * experiment's choice of a host or model is only a trial of it, so those runs count last.
  */
 export function traceStates<Run extends RunSummary>(runs: readonly Run[]): State<Run>[][] {
   const history = listHistory(runs);
@@ -57,7 +58,11 @@ export function traceStates<Run extends RunSummary>(runs: readonly Run[]): State
     const graded = trace.at(-1)?.scenarios.filter((scenario) => scenario.graded > 0).length ?? 0;
     return graded && graded + (trace.at(-1)?.scripted ? 0 : current.size);
   };
-  return traces.sort((a, b) => rank(b) - rank(a));
+  const rankUse = (trace: State<Run>[]): number => {
+    const used = trace.findLast((run) => !findArm(run)?.host && !findArm(run)?.model);
+    return used ? Date.parse(used.ranAt) : -(trace.at(-1)?.experiment?.arm ?? 0);
+  };
+  return traces.sort((a, b) => rank(b) - rank(a) || rankUse(b) - rankUse(a));
 }
 
 /** How things stand now on each host and model, the one that stands for the harness first. */
@@ -94,8 +99,11 @@ function traceSeries<Run extends RunSummary>(runs: CountedRun<Run>[], current: S
     // An outage says nothing of a scenario, so its earlier result stands.
     const results = run.scenarios.map((scenario): [string, Latest<Run>] => {
       const earlier = latest.get(scenario.name);
-      const isLost = scenario.graded === 0 && !scenario.notApplicable && earlier?.graded;
-      return [scenario.name, isLost ? { ...earlier, lostIn: run } : { ...scenario, run }];
+      if (scenario.graded > 0 || scenario.notApplicable || !earlier?.graded)
+        return [scenario.name, { ...scenario, run }];
+      // An experiment may have its answer before a scenario's turn has come.
+      const wasTried = !isAdaptive(run) || scenario.outages > 0;
+      return [scenario.name, wasTried ? { ...earlier, lostIn: run } : earlier];
     });
     const suite = new Set(run.suite ?? (run.wholeSuite ? [] : latest.keys()));
     latest = new Map([...latest.entries().filter(([name]) => suite.has(name)), ...results]);
@@ -144,7 +152,11 @@ export function findBase<Run extends RunSummary>(run: RunSummary, runs: readonly
     runs.findIndex(({ runId }) => runId === run.runId),
   );
   let best: { base?: Run; shared: number } = { shared: 0 };
-  for (const base of listComparable(run, runs.slice(at, at + SEARCHED_RUNS))) {
+  // A later regrade may be of earlier trials.
+  const near = runs
+    .slice(0, at + SEARCHED_RUNS)
+    .filter(({ derivedFrom }, place) => place >= at || derivedFrom?.kind === 'regrade');
+  for (const base of listComparable(run, near)) {
     const shared = matchScenarios(base, run).filter(([{ graded }]) => graded > 0).length;
     if (shared > best.shared) best = { base, shared };
     if (shared === run.scenarios.length) break;
@@ -156,18 +168,33 @@ export function haveSameChecks(one: RunSummary, other: RunSummary): boolean {
   return matchScenarios(one, other).every(([a, b]) => a.fingerprints?.checks === b.fingerprints?.checks);
 }
 
-/** What became of each scenario since its run's base, or else its own last comparable result. The regressions come first. */
+/** The base of a run for the question of what changed, which an arm on another host or model does not answer. */
+export function findEarlier<Run extends RunSummary>(run: RunSummary, runs: readonly Run[]): Run | undefined {
+  const base = findBase(run, runs);
+  const isOther =
+    base &&
+    areSiblings(base, run) &&
+    (['host', 'model'] as const).some((key) => findArm(base)?.[key] !== findArm(run)?.[key]);
+  return isOther ? findBase({ ...run, experiment: undefined }, runs) : base;
+}
+
+/**
+ * What became of each scenario since its own last comparable result, or else since its run's base. An arm is set only
+ * against its base, and one that ran until settled only if its verdict is about one rule. The regressions come first.
+ */
 export function listLatestChanges<Run extends RunSummary>(
   { scenarios }: State<Run>,
   runs: readonly Run[],
 ): (ScenarioChange & { run: Run; since: Run })[] {
   const changes = [...Map.groupBy(scenarios, ({ run }) => run)].flatMap(([run, own]) => {
-    const base = isAdaptive(run) ? undefined : findBase(run, runs);
-    const graded = new Set(base?.scenarios.flatMap(({ name, graded }) => (graded > 0 ? name : [])));
+    if (isAdaptive(run) && run.experiment?.rule === undefined) return [];
+    const base = findEarlier(run, runs);
+    const isPaired = isAdaptive(run) || (base && areSiblings(base, run));
     return own.flatMap((scenario) => {
       const alone = { ...run, scenarios: [scenario] };
-      const since = graded.has(scenario.name) ? base : !isAdaptive(run) && findLastComparable(alone, runs);
-      return since ? listChanges(since, alone).map((change) => ({ ...change, run, since })) : [];
+      return [isPaired ? undefined : findLastComparable(alone, runs), base]
+        .flatMap((since) => (since ? listChanges(since, alone).map((change) => ({ ...change, run, since })) : []))
+        .slice(0, 1);
     });
   });
   return ['regressed', 'recovered', 'flaky'].flatMap((kind) => changes.filter(({ change }) => change === kind));

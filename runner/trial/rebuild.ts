@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { pickQuestion } from '../checks/question.ts';
 import type { Check } from '../checks/registry.ts';
 import { dropExamples, listNeeds } from '../checks/registry.ts';
 import { findPathFault, isWithin } from '../common/safe-path.ts';
@@ -21,7 +22,7 @@ import type { StoredRun } from '../store/runs.ts';
 import { captureChanges } from './capture.ts';
 import { addStoredSteps } from './change-steps.ts';
 import type { RunContext } from './context.ts';
-import { addJudge, fingerprintChecks, pickQuestion } from './fingerprints.ts';
+import { addJudge, fingerprintChecks } from './fingerprints.ts';
 import { type PreparedScenario, type Sandbox, varyScenario, withSandbox } from './prepare.ts';
 import type { Obstacle, Restored } from './restore.ts';
 import { hasSameBaseline, readPatch, restoreWork } from './restore.ts';

@@ -1,6 +1,10 @@
-import { type Coverage, measureCoverage, type Rule, type UsedCheck } from '../../runner/rules/coverage.ts';
+import { describeCheck } from '../../runner/checks/describe.ts';
+import { pickQuestion } from '../../runner/checks/question.ts';
+import { type Coverage, isRule, measureCoverage, type Rule, type UsedCheck } from '../../runner/rules/coverage.ts';
 import { listInstructionFiles } from '../../runner/rules/instruction-files.ts';
 import type { FileContent } from '../../runner/schema/files.ts';
+import { canonicalJson } from '../../runner/schema/fingerprint.ts';
+import type { StoredCheck } from '../../runner/schema/stored-scenario.ts';
 import { type Latest, listStates, type State } from '../../runner/stats/present.ts';
 import { readEvidence } from '../../runner/store/evidence.ts';
 import { href, trialRoute } from './links.ts';
@@ -26,13 +30,8 @@ export async function getCoverage(): Promise<SiteCoverage | undefined> {
   return known.get(runs);
 }
 
-function readCoverage(state: State<SiteRun>): SiteCoverage {
-  const checks = [...Map.groupBy(state.scenarios, ({ run }) => run.source).entries()].flatMap(([source, own]) => {
-    const { scenarios } = openRun(source).report;
-    return own.flatMap(({ name }) =>
-      (scenarios[name]?.checks ?? []).map((check): UsedCheck => ({ check, scenarios: [name] })),
-    );
-  });
+function readCoverage(whole: State<SiteRun>): SiteCoverage {
+  const { state, checks } = dropOutdated(whole);
   const { folder, report } = openRun(state.source);
   const stored = report.harness?.files ?? [];
   const files = stored.flatMap((file): FileContent[] => {
@@ -45,6 +44,41 @@ function readCoverage(state: State<SiteRun>): SiteCoverage {
   // Nothing here shows whether the words are still in a file that was withheld.
   for (const rule of coverage.rules) rule.stale &&= !withheld.includes(rule.source?.file ?? '');
   return { ...coverage, state, withheld };
+}
+
+/**
+ * The state's checks and results, without the rules that have changed since a result. The site reads no scenario, so it
+ * knows that only from another scenario that had the same rule then, and has run since with a different one or none.
+ */
+function dropOutdated(state: State<SiteRun>): { state: State<SiteRun>; checks: UsedCheck[] } {
+  const byRun = [...Map.groupBy(state.scenarios, ({ run }) => run)].map(([run, results]) => ({
+    results,
+    time: Date.parse(run.startedAt),
+    stored: openRun(run.source).report.scenarios,
+  }));
+  const spell = (check: StoredCheck): string => canonicalJson([check.name ?? null, pickQuestion(check)]);
+  const checks: UsedCheck[] = [];
+  const scenarios = byRun.flatMap(({ results, time, stored }) => {
+    const changed = new Set(
+      byRun.flatMap((later) =>
+        (later.time > time ? later.results : []).flatMap(({ name }) => {
+          const now = later.stored[name]?.checks?.map(spell);
+          return (stored[name]?.checks ?? [])
+            .filter(isRule)
+            .map(spell)
+            .filter((rule) => !now?.includes(rule));
+        }),
+      ),
+    );
+    return results.map((result) => {
+      const own = stored[result.name]?.checks ?? [];
+      const outdated = new Set(own.filter((check) => changed.has(spell(check))).map(describeCheck));
+      for (const check of own)
+        if (!outdated.has(describeCheck(check))) checks.push({ check, scenarios: [result.name] });
+      return { ...result, rules: result.rules?.filter(({ name }) => !outdated.has(name)) };
+    });
+  });
+  return { state: { ...state, scenarios }, checks };
 }
 
 /** The trials of the latest results that broke a rule. */

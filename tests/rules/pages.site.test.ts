@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findViolations, openSite, readTexts } from '../support/browser.ts';
-import { createRulesProject } from './project.ts';
+import { createRulesProject, RULES } from './project.ts';
 
 test('the page of rules marks each statement as the terminal does, and leads to the trial that broke one', async () => {
   const project = createRulesProject();
@@ -31,6 +31,15 @@ test('the page of rules marks each statement as the terminal does, and leads to 
     expect(await findViolations(rule)).toEqual([]);
     expect(await site.crawl()).toContain('rules/migrates/');
     expect(site.problems).toEqual([]);
+
+    project.write({ 'eval/rules.checks.json': [{ ...RULES[0], matches: '^make test' }, RULES[2]] });
+    await project.run(['eval', '--scenario', 'hard', '--trials', '2']);
+    await project.run(['site', '--out', 'out'], { reject: true });
+    expect((await readTexts(await site.open('rules/'), '.statement:not(.between)')).slice(0, 2)).toEqual([
+      '3 Run the tests before you finish. broken 0% kept, 0/2 runs the tests · see a trial',
+      '4 Never edit the changelog. untested',
+    ]);
+    expect((await project.run(['rules'])).stdout).toMatch(/broken in 2 of 2 trials\n +4 +untested/);
   } finally {
     await site.close();
   }

@@ -60,6 +60,7 @@ test('a rebuild writes only what changed, and drops what was removed', async () 
   project.write({
     [`content/runs/${edited.id}/trials/review/0-1/1-review.md.txt`]: 'mended-text',
     'dist/CNAME': 'example.org',
+    [`dist/runs/${kept.id}/summary.json`]: '',
   });
   rmSync(join(project.root, `dist/runs/${kept.id}/index.html`));
   await storeWith(4, 'added-text');
@@ -69,7 +70,8 @@ test('a rebuild writes only what changed, and drops what was removed', async () 
   for (const text of ['removed-text', removed.id, 'leaked-text']) expect(findInSite(project, text), text).toEqual([]);
   for (const text of ['mended-text', 'added-text']) expect(findInSite(project, text), text).toHaveLength(2);
   expect(existsSync(join(project.root, 'dist/runs', removed.id))).toBe(false);
-  expect(project.read(`dist/runs/${kept.id}/index.html`)).toContain(kept.id);
+  for (const name of ['index.html', 'summary.json'])
+    expect(project.read(`dist/runs/${kept.id}/${name}`)).toContain(kept.id);
   expect(project.read('dist/CNAME')).toBe('example.org');
 
   await build(project, '--base', 'evals');

@@ -6,6 +6,7 @@ import {
   listCountedRuns,
   listHistory,
 } from '../../runner/stats/history.ts';
+import { listLatestChanges, listStates } from '../../runner/stats/present.ts';
 import { makeSummary, trialsOf } from './reports.ts';
 
 const ids = (runs) => runs.map(({ runId }) => runId);
@@ -37,11 +38,66 @@ test('a regrade that never ended replaces nothing', () => {
   ]);
 });
 
-test('a regrade that lost trials leaves its original in the history, and can still be a baseline', () => {
-  const original = makeSummary({ review: 'ppp' });
-  const regrade = withNewChecks(from('regrade', original));
-  expect(ids(listHistory([original, regrade]))).toEqual([original.runId]);
-  expect(findLastComparable(withNewChecks(), [original, regrade])).toBe(regrade);
+test('a regrade stands for its original in each scenario that it could grade', () => {
+  const original = makeSummary({ gone: 'ppp', lost: 'ppp', review: 'ppp' });
+  const regrade = makeSummary({ lost: 'ooo', review: 'ffo' }, from('regrade', original));
+  expect(
+    listHistory([original, regrade]).map(({ runId, scenarios }) => [runId, ...scenarios.map(({ name }) => name)]),
+  ).toEqual([
+    [regrade.runId, 'review'],
+    [original.runId, 'gone', 'lost'],
+  ]);
+});
+
+test('a removed scenario does not keep a regrade from the present state', () => {
+  const meta = { wholeSuite: true };
+  const original = makeSummary({ gone: 'ppp', lost: 'pp', review: 'ppp' }, { meta });
+  const regrade = makeSummary({ lost: 'oo', review: 'fff' }, { meta, ...from('regrade', original) });
+  expect(listStates([regrade, original])).toMatchObject([{ passed: 2, graded: 5, lost: 0 }]);
+});
+
+const listLatest = (runs) =>
+  listLatestChanges(listStates(runs)[0], runs.toReversed()).map(({ name, change, since }) => [
+    name,
+    change,
+    since.runId,
+  ]);
+
+test("a scenario's change is from its own last result, and else from the last run like this one", () => {
+  const [first, fixed, broken] = [{ a: 'ppp', b: 'fff' }, { b: 'ppp' }, { a: 'ppp', b: 'fff' }].map((one) =>
+    makeSummary(one),
+  );
+  expect(listLatest([first, fixed, broken])).toEqual([['b', 'regressed', fixed.runId]]);
+  const [good, bad, still] = [{ a: 'ppp', b: 'ppp' }, { b: 'fff' }, { a: 'ppp', b: 'fff' }].map((one) =>
+    makeSummary(one),
+  );
+  expect(listLatest([good, bad, still])).toEqual([['b', 'regressed', good.runId]]);
+});
+
+test.each([[['big', 'small']], [['small', 'big']]])(
+  'arms of the models %j leave the state with the one in use',
+  (models) => {
+    const make = (model, more) => makeSummary({ a: model === 'big' ? 'ppp' : 'fff' }, { meta: { model }, ...more });
+    const arms = models.map((model) => ({ name: model, model, runId: model }));
+    const runs = [make('big'), ...models.map((model, arm) => make(model, { experiment: { id: 'e', arm, arms } }))];
+    expect(listStates(runs)[0]).toMatchObject({ model: 'big', passed: 3 });
+    expect(listLatest(runs)).toEqual([]);
+  },
+);
+
+test('an experiment about one rule shows what else fell, and loses no scenario that it never reached', () => {
+  const arms = [
+    { name: 'base', harness: 'HEAD', runId: 'b' },
+    { name: 'candidate', runId: 'c' },
+  ];
+  const make = (trials, arm) =>
+    makeSummary(
+      { a: trials, b: '' },
+      { policy: { kind: 'until-settled' }, experiment: { id: 'e', arm, arms, rule: 'tests' } },
+    );
+  const runs = [makeSummary({ a: 'ppp', b: 'ppp' }), make('ppp', 0), make('fff', 1)];
+  expect(listStates(runs)).toMatchObject([{ passed: 3, graded: 6, lost: 0 }]);
+  expect(listLatest(runs)).toEqual([['a', 'regressed', runs[1].runId]]);
 });
 
 test('runs are ordered by the instant, whatever their zones', () => {

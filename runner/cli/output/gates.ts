@@ -91,7 +91,7 @@ function listRegressionWarnings({ status, comparison }: RegressionGate): Diagnos
       leftOut.length > 0 &&
       warning(
         'gate-incomplete',
-        `The regression gate leaves out ${formatList(leftOut)}, where one of the runs has no result`,
+        `The regression gate leaves out ${formatList(leftOut)}, where one of the runs has no result that counts`,
       ),
     status === 0 &&
       cannotFall &&

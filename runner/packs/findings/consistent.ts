@@ -1,3 +1,4 @@
+import { canonicalCheck } from '../../checks/question.ts';
 import { normalizePath } from '../../common/safe-path.ts';
 import { formatList, plural } from '../../common/units.ts';
 import { decideVerdict } from '../../grading/grade.ts';
@@ -10,7 +11,6 @@ import type { StoredCheck } from '../../schema/stored-scenario.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { fitsRedacted } from '../../secrets/hide.ts';
 import { measureTrials } from '../../store/derive.ts';
-import { canonicalCheck } from '../../trial/fingerprints.ts';
 import { conclude, createFinding, nameTrial, type Objections } from './finding.ts';
 
 /** A tool may write its rates to three decimals. */

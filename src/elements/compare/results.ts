@@ -76,7 +76,7 @@ function renderScenario(comparison: Comparison, text: ScenarioText, open: boolea
     create('span', { class: `end status ${text.verdict}` }, COMPARISON_WORDS[text.verdict]),
   );
   const headers = renderHeaders(['Check', 'Base', 'Candidate', 'Difference', 'Verdict'], 'Difference');
-  const whole = { ...text, name: 'The whole trial' };
+  const whole = { ...text, name: comparison.rule === null ? 'The whole trial' : `The rule "${comparison.rule}"` };
   const rows = [
     renderRow(whole, figures, link(comparison.base, text.base), link(comparison.candidate, text.candidate)),
     ...text.checks.map((check, index) => renderRow(check, figures?.checks[index], check.base, check.candidate)),
