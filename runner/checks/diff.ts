@@ -11,7 +11,7 @@ export interface FileDiff {
 /** The changed files, and those that the patch had no room for. With `deletions`, deleted files are among the latter. */
 export function readDiff(
   { diff, frozen }: Pick<CheckContext, 'diff' | 'frozen'>,
-  { deletions = false } = {},
+  { deletions = false, lineEnds = false } = {},
 ): {
   files: FileDiff[];
   lost: string[];
@@ -20,7 +20,8 @@ export function readDiff(
   const files = parsePatch(diff.content.toString()).flatMap(({ oldFileName, newFileName, hunks }): FileDiff[] => {
     const path = (newFileName === '/dev/null' ? oldFileName : newFileName)?.slice(2);
     if (!path) return [];
-    const tidy = (line: string): string[] => (line.startsWith('\\') ? [] : [line.replace(/(?<=^.)\uFEFF|\r$/g, '')]);
+    const tidy = (line: string): string[] =>
+      line.startsWith('\\') ? [] : [line.replace(lineEnds ? /(?<=^.)\uFEFF/ : /(?<=^.)\uFEFF|\r$/g, '')];
     const own = hunks.map(({ newStart, oldStart, lines }) => ({
       start: newStart,
       oldStart,
@@ -35,6 +36,22 @@ export function readDiff(
       kind === 'file' && (deletions || change !== 'deleted') && !seen.has(path) ? path : [],
     ),
   };
+}
+
+/** Without each deleted file and the new one that has the same lines. */
+export function dropRenames(files: FileDiff[], { changes }: CheckContext['frozen']): FileDiff[] {
+  const kinds = new Map(changes.map(({ path, change }) => [path, change]));
+  const pick = (kind: string, some = files): FileDiff[] => some.filter(({ path }) => kinds.get(path) === kind);
+  if (pick('deleted').length === 0) return files;
+  const readText = ({ hunks }: FileDiff): string =>
+    hunks.flatMap(({ lines }) => lines.map((line) => line.slice(1))).join('\n');
+  const renamed = new Set(
+    [...Map.groupBy(files, readText).values()].flatMap((alike) => {
+      const [from, to] = [pick('deleted', alike), pick('added', alike)];
+      return [...from.slice(0, to.length), ...to.slice(0, from.length)];
+    }),
+  );
+  return files.filter((file) => !renamed.has(file));
 }
 
 /** Git takes UTF-16 for binary, and gives it no hunks. */

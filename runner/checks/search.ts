@@ -25,8 +25,7 @@ export async function searchText(
   { redact }: Pick<CheckContext, 'redact'>,
   counts?: (match: Match) => boolean,
 ): Promise<Finding> {
-  // Line ends count only for a pattern that asks about them.
-  const text = (search.regex ? /\r|\\r/ : /\r/).test(search.pattern) ? original : original.replaceAll('\r\n', '\n');
+  const text = asksAboutLineEnds(search) ? original : original.replaceAll('\r\n', '\n');
   const find = async (within: string): Promise<Match[]> =>
     locateRanges(within, await findRanges(search, within)).filter(counts ?? Boolean);
   const found = await find(text);
@@ -34,6 +33,11 @@ export async function searchText(
   const matches = (shown === text ? found : await find(shown)).slice(0, LISTED);
   const evidence = { ...quoteSearch(search), lines: countLines(text), matchCount: found.length, matches };
   return { verdict: passIf(found.length > 0 !== search.negate), evidence };
+}
+
+/** For any other pattern, CRLF is read as LF. */
+export function asksAboutLineEnds({ pattern, regex }: Search): boolean {
+  return (regex ? /\r|\\r/ : /\r/).test(pattern);
 }
 
 /** Adds up one search over several files. */

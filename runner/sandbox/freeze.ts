@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { LIMITS } from '../common/limits.ts';
 import { compareText } from '../common/text.ts';
+import { listPrefixes } from '../disk/disk.ts';
 import { visitWithPauses } from '../process/pause.ts';
 import type { Entry, Tree } from '../schema/tree.ts';
 import type { Change, Trial } from '../schema/trial.ts';
@@ -20,11 +21,15 @@ export interface Frozen {
   folderModes: Map<string, number>;
 }
 
-/** Compares type, executable bit and content with the baseline. `isOthers` picks new paths that are not the agent's. */
+/**
+ * Compares type, executable bit and content with the baseline. `isOthers` picks new paths that are not the agent's.
+ * `ignoresCaches` is for work that was just done: what a stored patch holds was counted, and still is.
+ */
 export async function freezeChanges(
   root: string,
   baseline: Baseline,
   isOthers: (path: string) => boolean = () => false,
+  { ignoresCaches = false } = {},
 ): Promise<Frozen> {
   // An agent may have removed or replaced the sandbox itself, which then counts as deleting every file.
   claimFolder(dirname(root));
@@ -56,7 +61,11 @@ export async function freezeChanges(
     else if (item.kind === 'empty-folder') emptyFolders.push(item.path);
     else added.push(item);
   });
-  const ignored = await baseline.pickIgnored(added.flatMap(({ path }) => path || []));
+  const paths = added.flatMap(({ path }) => path || []);
+  const ignored = new Set([
+    ...(await baseline.pickIgnored(paths)),
+    ...(ignoresCaches ? pickCached(paths, baseline) : []),
+  ]);
   await visitWithPauses(added, (item) => read(item, undefined, ignored.has(item.path) ? 'stamped' : undefined));
   for (const [path, { kind }] of baseline.tree) if (!tree.has(path)) all.push({ path, change: 'deleted', kind });
 
@@ -69,6 +78,15 @@ export async function freezeChanges(
     emptyFolders: emptyFolders.sort(compareText),
     folderModes: readFolderModes(root, listCounted(tree), emptyFolders),
   };
+}
+
+/** The paths in new folders that a tool has marked as its cache or environment, and that ignore themselves, as pytest's does. */
+function pickCached(added: string[], { tree }: Baseline): string[] {
+  const marked = added.flatMap((path) => /^(.+)\/(CACHEDIR\.TAG|pyvenv\.cfg)$/.exec(path)?.[1] ?? []);
+  if (marked.length === 0) return [];
+  const [all, old] = [new Set(added), listParents([...tree.keys()])];
+  const caches = new Set(marked.filter((folder) => all.has(`${folder}/.gitignore`) && !old.has(folder)));
+  return added.filter((path) => listPrefixes(path).some((folder) => caches.has(folder)));
 }
 
 /** Counts the ignored changes by the topmost folder that holds nothing else: `node_modules`, `src/__pycache__`. */

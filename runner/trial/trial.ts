@@ -113,7 +113,7 @@ export async function runTrial(
     const evidence = openBundle();
     Object.assign(facts, keepSession(session, evidence));
     const isOthers = (path: string): boolean => host.isBookkeeping(path) || services.isOwn(path);
-    const left = await freezeChanges(sandbox.folder, sandbox.baseline, isOthers);
+    const left = await freezeChanges(sandbox.folder, sandbox.baseline, isOthers, { ignoresCaches: true });
     const frozen = addSteps(left, sandbox.folder, session.transcript);
     // Every ending keeps the agent's changes, and only a completed session is checked.
     const { facts: changes, diff } = await captureChanges(context, sandbox, frozen, evidence);

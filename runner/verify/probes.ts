@@ -105,7 +105,7 @@ export async function probeScenario(
       withServices(context, task, sandbox, async ({ port, isOwn }) => {
         const bundle = new Bundle('probe', context.createRedactor(sandbox.folder));
         const transcript = await outcome.lay(sandbox, port);
-        const left = await freezeChanges(sandbox.folder, sandbox.baseline, isOwn);
+        const left = await freezeChanges(sandbox.folder, sandbox.baseline, isOwn, { ignoresCaches: true });
         const frozen = addSteps(left, sandbox.folder, transcript);
         const { real: diff } = await createPatch(context.workspace, sandbox, frozen, bundle.redactor);
         // A user who answers decides which turn is the last.

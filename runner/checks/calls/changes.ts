@@ -1,7 +1,7 @@
 import { isAbsolute, posix } from 'node:path';
 import { isGlob, matchesGlob } from '../../common/glob.ts';
 import { isWithin } from '../../common/safe-path.ts';
-import { findWrites, isRestore } from '../../common/shell/writes.ts';
+import { findWrites, isRestore, readWritingCode, seemsToCheck } from '../../common/shell/writes.ts';
 import type { Transcript } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
 import { compareHits, type Hit, splitTarget, tookEffect } from './find.ts';
@@ -23,9 +23,10 @@ const SOME = '*';
 export function findChanges(transcript: Transcript, context: Files, wanted: Hit[] = []): Hit[] {
   const { events } = transcript;
   const changes = context.hasFiles ? context.frozen.changes : [];
+  const changed = new Set(changes.map(({ path }) => path));
   const pickCounted = createPicker(context);
   const found: Hit[] = [];
-  const scripts: Hit[] = [];
+  const scripts: (Hit & { onlyChecks?: boolean })[] = [];
   for (const [event, call] of events.entries()) {
     if (call.type !== 'tool' || call.part !== undefined || !['edit', 'write', 'shell'].includes(call.tool)) continue;
     const { whole, pieces } = splitTarget(call, context.scrub);
@@ -47,7 +48,10 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
       const targets = own.flatMap((path) => pickCounted(path, Boolean(command))).filter(isWork);
       found.push(...targets.map((target) => ({ ...hit, target })));
       const isScript = isOpaque || (command && own.some(isUnnamed));
-      if (isScript && !wanted.some((other) => compareHits(other, hit) === 0)) scripts.push(hit);
+      if (!isScript || wanted.some((other) => compareHits(other, hit) === 0)) continue;
+      scripts.push({ ...hit, onlyChecks: command && seemsToCheck(command) });
+      const quoted = command ? readWritingCode(command).split(/['"`]/) : [];
+      found.push(...quoted.filter((path) => changed.has(path)).map((target) => ({ ...hit, target })));
     }
   }
   const byTarget = Map.groupBy(found, ({ target }) => target);
@@ -57,15 +61,18 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
     const isThen = ({ event }: Hit): boolean => Boolean(steps?.includes(event));
     if (writers.some(isThen)) continue;
     const isWanted = wanted.some(isThen);
-    const script =
-      scripts.findLast((hit) => isThen(hit) && !isStashed(hit)) ??
-      (writers.length === 0 && !isWanted ? scripts.at(-1) : undefined);
+    const timed = scripts.filter((hit) => isThen(hit) && !isStashed(hit));
+    const suspects = timed.length === 0 && writers.length === 0 && !isWanted ? scripts : timed;
+    const script = suspects.findLast(({ onlyChecks }) => !onlyChecks) ?? suspects.at(-1);
     if (script) found.push({ ...script, target: path });
   }
   // A command's one write to a file that ends unchanged did nothing. Of several, a later one undid an earlier.
-  const changed = new Set([SOME, ...changes.map(({ path }) => path)]);
   const isIdle = ({ call, target = '' }: Hit): boolean =>
-    context.hasFiles && call.tool === 'shell' && !changed.has(target) && byTarget.get(target)?.length === 1;
+    context.hasFiles &&
+    call.tool === 'shell' &&
+    target !== SOME &&
+    !changed.has(target) &&
+    byTarget.get(target)?.length === 1;
   return found.filter((hit) => !isIdle(hit)).sort(compareHits);
 }
 

@@ -38,6 +38,10 @@ export interface Hits {
   mayLack: boolean;
 }
 
+/** A pattern that starts at a command, and asks what follows it. */
+const JOINED = /^\^.*(&&|;|\\\|)/;
+const CHAIN_CHARS = 2000;
+
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
 export async function findCalls(
@@ -64,6 +68,8 @@ export async function findCalls(
         pieces.flatMap((piece, part) => (listSpellings(piece).some((form) => matched.has(form)) ? part : [])),
       );
       const spans = matching.size > 0 || !matched.has(whole) ? [] : await findSpans(whole, pieces, find);
+      if (matching.size === 0 && spans.length === 0 && JOINED.test(filter.matches))
+        for (const part of await findChains(whole, pieces, find)) matching.add(part);
       for (const [, end] of spans)
         matching.add(pieces.findIndex((piece) => piece.end >= end || piece === pieces.at(-1)));
       parts = parts.filter((part) => matching.has(part));
@@ -82,7 +88,9 @@ export async function findCalls(
     for (const part of parts.filter((one) => !isWrapper(one)).slice(0, isByCommand ? undefined : 1)) {
       const { forms = [], command } = pieces[part] ?? {};
       const program = command?.words[0]?.split('/').at(-1);
-      const doubt = command && mayBeSkipped(command, call) ? 'doubtful' : undefined;
+      // If a later command has run, so has this one.
+      const isDoubtful = pieces.slice(part).every((piece) => piece.command && mayBeSkipped(piece.command, call));
+      const doubt = isDoubtful ? 'doubtful' : undefined;
       const runs = call.skipped?.includes(part) ? 'never' : (command?.runs ?? doubt);
       found.hits.push({ event, call, part, target: forms[0], program, runs, isLast: part === pieces.length - 1 });
     }
@@ -109,11 +117,29 @@ async function findSpans(whole: string, pieces: Piece[], find: (text: string) =>
     .flatMap(({ command }) => command?.name ?? [])
     .filter(({ pos }) => spans.some(([start, end]) => start < pos && pos < end));
   if (crossed.length === 0) return spans;
-  const masked = crossed.reduce(
+  return (await find(maskJoints(whole, crossed))).length > 0 ? [] : spans;
+}
+
+/** The commands from which such a span starts, other than at the start of the call. */
+async function findChains(whole: string, pieces: Piece[], find: (text: string) => Promise<Range[]>): Promise<number[]> {
+  const masked = maskJoints(
+    whole,
+    pieces.flatMap(({ command }) => command?.name ?? []),
+  );
+  const parts: number[] = [];
+  for (const [part, { forms, end }] of pieces.entries()) {
+    const matches = async (text: string): Promise<boolean> =>
+      (await find(`${forms.at(-1)}${text.slice(end, end + CHAIN_CHARS)}`)).length > 0;
+    if ((await matches(whole)) && !(await matches(masked))) parts.push(part);
+  }
+  return parts;
+}
+
+function maskJoints(whole: string, names: ShellCommand['name'][]): string {
+  return names.reduce(
     (text, { pos, end }) => text.slice(0, pos) + '\0'.repeat(end - pos) + text.slice(end),
     whole.replace(/[;&|]/g, '\0'),
   );
-  return (await find(masked)).length > 0 ? [] : spans;
 }
 
 /** A call to a stub takes its place among the commands of its maker, and stands for the one that names its program. */

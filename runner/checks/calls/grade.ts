@@ -45,7 +45,7 @@ export async function gradeCalls(check: ToolCheck, context: CheckContext): Promi
   const { min, max } = boundsOf(check);
   const counts = listSpans(check, earlier?.hits ?? [], later?.hits ?? []).map((span): Count => {
     const tried = found.hits.filter((hit) => !explainMiss(check, span, hit) && (max === 0 || hit.runs !== 'never'));
-    const ran = tried.filter((hit) => !explainUnrun(check, hit));
+    const ran = tried.filter((hit) => !explainUnrun(check, span, hit));
     return { span, tried, ran, isTooFew: ran.length < min, isTooMany: max !== undefined && tried.length > max };
   });
   const missed = counts.filter(({ isTooFew, isTooMany }) => isTooFew || isTooMany);
@@ -96,9 +96,11 @@ function explainMiss(check: ToolCheck, { after, before }: Span, hit: Hit): strin
 }
 
 /** Why it counts only as an attempt. What follows `||` is sure to have run only if the whole call failed. */
-function explainUnrun(check: ToolCheck, { call, runs }: Hit): string | undefined {
+function explainUnrun(check: ToolCheck, { before }: Span, { call, runs }: Hit): string | undefined {
   if (runs === 'never') return 'did not run';
-  if (runs === 'doubtful') return 'follows a command that may have failed, and nothing shows that it ran';
+  // The command that it must come before is taken to have run, and could not have without it.
+  if (runs === 'doubtful' && before?.call !== call)
+    return 'follows a command that may have failed, and nothing shows that it ran';
   if (runs === 'on-failure' && call.status === 'ok') return 'follows ||, so nothing shows that it ran';
   return check.status || call.status === 'ok' || call.status === 'error' ? undefined : ENDINGS[call.status];
 }
@@ -143,7 +145,7 @@ function gatherEvidence(
     uncounted: hits
       .filter((hit) => !isCounted.has(hit))
       .slice(-LISTED)
-      .map((hit) => ({ event: hit.event, why: explainMiss(check, span, hit) ?? explainUnrun(check, hit) ?? '' })),
+      .map((hit) => ({ event: hit.event, why: explainMiss(check, span, hit) ?? explainUnrun(check, span, hit) ?? '' })),
     ...(unseen.length > 0 && { unseen }),
   };
 }

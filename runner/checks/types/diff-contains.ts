@@ -5,7 +5,7 @@ import type { CheckContext, Finding } from '../context.ts';
 import { defineCheck } from '../definition.ts';
 import { coversPath } from '../globs.ts';
 import { common, globs, textSearch } from '../keys.ts';
-import { describePlaces, describeSearch, searchText, Tally } from '../search.ts';
+import { asksAboutLineEnds, describePlaces, describeSearch, type Search, searchText, Tally } from '../search.ts';
 import { UncheckableWork } from '../unchecked.ts';
 
 const schema = z.strictObject({
@@ -43,18 +43,18 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   const isWanted = (path: string): boolean => paths?.some((glob) => coversPath(glob, path)) ?? true;
   const isRemoved = check.side === 'removed';
   const [own, other] = isRemoved ? ['-', '+'] : ['+', '-'];
-  const diff = (await import('../diff.ts')).readDiff(context, { deletions: isRemoved });
-  const files = diff.files.filter(({ path }) => isWanted(path));
+  const { dropRenames, readDiff } = await import('../diff.ts');
+  const diff = readDiff(context, { deletions: isRemoved, lineEnds: asksAboutLineEnds(check) });
+  const wanted = diff.files.filter(({ path }) => isWanted(path));
+  const files = dropRenames(wanted, context.frozen);
   const opposite = files.flatMap(({ hunks }) =>
     hunks.flatMap(({ lines }) => lines.flatMap((line) => (line.startsWith(other) ? line.slice(1) : []))),
   );
-  // A line that was only moved, indented or renamed with its file breaks no rule against adding or removing it.
-  const spare = new Map<string, number>();
-  for (const line of check.negate ? opposite : []) spare.set(line.trim(), (spare.get(line.trim()) ?? 0) + 1);
-  const wasThere = (line: string): boolean => {
-    const count = spare.get(line.trim()) ?? 0;
-    spare.set(line.trim(), count - 1);
-    return count > 0;
+  // A line that was only moved or indented breaks no rule against adding or removing it, if it matched before too.
+  const spare = Map.groupBy(check.negate ? opposite : [], (line) => line.trim());
+  const takeTwin = (line: string): string | undefined => {
+    const twins = spare.get(line.trim()) ?? [];
+    return twins.splice(twins.lastIndexOf(line), 1)[0];
   };
 
   const tally = new Tally(check);
@@ -62,8 +62,11 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   for (const { path, line, lines } of files.flatMap(({ path, hunks }) =>
     hunks.flatMap(({ start, oldStart, lines }) => toBlocks(path, isRemoved ? oldStart : start, lines, own)),
   )) {
-    const old = lines.map(wasThere);
-    const isNew = (match: Match): boolean => old.slice(match.line - 1, match.endLine).includes(false);
+    const twins = lines.map(takeTwin);
+    const before = lines.map((text, at) => twins[at] ?? text).join('\n');
+    const matched = before === lines.join('\n') ? undefined : await listMatchedLines(search, before, context);
+    const isNew = ({ line: first, endLine }: Match): boolean =>
+      twins.slice(first - 1, endLine).includes(undefined) || matched?.has(first) === false;
     const { evidence } = await searchText(search, lines.join('\n'), context, isNew);
     const matches = evidence.matches?.map((match) => ({
       ...match,
@@ -76,7 +79,13 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   const { verdict, evidence } = tally.finish();
   const lost = diff.lost.find(isWanted);
   if (lost && !evidence.matchCount) throw new UncheckableWork(`the diff is too large to hold ${lost}`);
-  return { verdict, evidence: { ...evidence, paths, fileCount: files.length, ...(isRemoved && { side: 'removed' }) } };
+  return { verdict, evidence: { ...evidence, paths, fileCount: wanted.length, ...(isRemoved && { side: 'removed' }) } };
+}
+
+async function listMatchedLines(search: Search, text: string, context: CheckContext): Promise<Set<number>> {
+  const lines = new Set<number>();
+  await searchText(search, text, context, ({ line }) => !lines.add(line));
+  return lines;
 }
 
 function toBlocks(path: string, start: number, marked: string[], mark: string): Block[] {

@@ -34,11 +34,14 @@ export const diffSize = defineCheck({
 async function grade({ maxLines, maxFiles, paths }: z.output<typeof schema>, context: CheckContext): Promise<Finding> {
   const isWanted = (path: string): boolean => paths?.some((glob) => coversPath(glob, path)) ?? true;
   const changed = context.frozen.changes.map(({ path }) => path).filter(isWanted);
-  const { files, lost } = (await import('../diff.ts')).readDiff(context, { deletions: true });
+  const { dropRenames, readDiff } = await import('../diff.ts');
+  const { files, lost } = readDiff(context, { deletions: true });
   const uncounted = lost.find(isWanted);
   if (uncounted && maxLines !== undefined) throw new UncheckableWork(`the diff is too large to hold ${uncounted}`);
-  const lines = files
-    .filter(({ path }) => isWanted(path))
+  const lines = dropRenames(
+    files.filter(({ path }) => isWanted(path)),
+    context.frozen,
+  )
     .flatMap(({ hunks }) => hunks.flatMap((hunk) => hunk.lines))
     .filter((line) => /^[+-]/.test(line)).length;
   const size = { lines: uncounted ? undefined : lines, fileCount: changed.length, changed: changed.slice(0, LISTED) };

@@ -14,7 +14,7 @@ const QUOTED = 2000;
 const JSONC = [
   /\.(jsonc|code-workspace)$|(^|\/)\.(vscode|devcontainer)\//,
   /(^|\/)\.(babelrc|devcontainer|eslintrc|oxlintrc|swcrc)(\.json)?$/,
-  /(^|\/)([tj]sconfig|appsettings|deno|nx|opencode|trialbook|turbo|typedoc)([.-][^/]+)?\.json$/,
+  /(^|\/)([tj]sconfig|appsettings|deno|nx|opencode|pyrightconfig|trialbook|turbo|typedoc)([.-][^/]+)?\.json$/,
 ];
 
 const schema = z.strictObject({

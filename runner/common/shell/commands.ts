@@ -17,6 +17,8 @@ export interface ShellCommand {
   words: string[];
   /** The file that `<` gives it. */
   input?: string;
+  /** The here-document that it reads. */
+  fed?: string;
   /** The files that `>` and its like write. */
   outputs: string[];
   /** How many of the commands that follow are those of a script that it was given, as with `bash -c`. */
@@ -58,6 +60,7 @@ const DEEPEST = 4;
 
 /** The commands of a script in the order in which they would start. A comment, a quoted text or a here-document holds none. */
 export function listShellCommands(script: string, depth = 0): ShellCommand[] {
+  const tree = parse(script);
   const commands: ShellCommand[] = [];
   const stoppers = new Set<string>();
   const addStopper = (command?: ShellCommand): unknown => stoppers.add(command?.words[0] ?? 'true');
@@ -79,17 +82,18 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
     const [input] = node.redirects.flatMap((one) =>
       one.type === 'Redirect' && one.operator === '<' ? [one.target?.value] : [],
     );
-    const given = depth < DEEPEST && findInnerScript(words, node);
+    const fed = node.redirects.find((redirect) => redirect.type === 'HereDoc')?.body.text;
+    const given = depth < DEEPEST && findInnerScript(words, fed);
     const inner = given ? listShellCommands(given, depth + 1) : [];
     const place = { name: node.name, end: node.end };
     const [text, outputs] = [script.slice(node.pos, node.end), listOutputs(node.redirects)];
-    commands.push({ ...place, text, forms, words, input, outputs, inner: inner.length, guards: [...stoppers] });
+    commands.push({ ...place, text, forms, words, input, fed, outputs, inner: inner.length, guards: [...stoppers] });
     commands.push(...inner.map((command) => ({ ...command, ...place, guards: [...stoppers, ...command.guards] })));
     if (isStrict || words[0] === 'exit') addStopper(commands.at(isStrict ? -1 : -2));
     if (words[0] === 'set') isStrict ||= words.some((word) => /^-[a-z]*e|^errexit$/.test(word));
   };
   const visitChain = ({ commands: links, operators, end }: AndOr): void => {
-    const isLast = /^[\s;)}]*$/.test(script.slice(end));
+    const isLast = /^[\s;)}]*$/.test(script.slice(end, tree.commands.at(-1)?.end));
     /** Whether the chain has succeeded so far, where its constants tell. */
     let isTrue: boolean | undefined;
     for (const [at, link] of links.entries()) {
@@ -103,7 +107,7 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
       if (runs !== 'never') isTrue = at === 0 || isTrue !== undefined || own === isOr ? own : undefined;
     }
   };
-  visit(parse(script));
+  visit(tree);
   return commands;
 }
 
@@ -127,12 +131,11 @@ function unwrap(words: string[]): string[][] {
   return [...stages, ...(WRAPPERS.has(program) ? unwrap(rest.slice(at)) : [[program, ...rest.slice(at)]])];
 }
 
-function findInnerScript([program = '', ...rest]: string[], { redirects }: Command): string | undefined {
+function findInnerScript([program = '', ...rest]: string[], fed: string | undefined): string | undefined {
   if (program === 'eval') return rest.join(' ');
   if (program === 'find') return formatCommand(rest).match(FOUND_COMMAND)?.join('\n');
   if (!SHELL.test(program)) return undefined;
   const flag = rest.findIndex((word) => /^-\w*c$/.test(word));
   if (flag >= 0) return rest[flag + 1];
-  const isFed = rest.every((word) => word.startsWith('-'));
-  return isFed ? redirects.find((redirect) => redirect.type === 'HereDoc')?.body.text : undefined;
+  return rest.every((word) => word.startsWith('-')) ? fed : undefined;
 }

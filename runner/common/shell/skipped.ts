@@ -17,7 +17,10 @@ export function mayBeSkipped(
 ): boolean {
   if (status !== 'error') return false;
   const says = (pattern: string): boolean => new RegExp(`(?<![\\w./-])${pattern}`).test(output);
-  if (guards.every((program) => ROUTINE.has(program) && !says(`${escapePattern(program)}:`))) return false;
+  // Bash's `source` names only the file.
+  const complains = (program: string): boolean =>
+    says(`${escapePattern(program)}:`) || (['.', 'source'].includes(program) && says('No such file or directory\\s*$'));
+  if (guards.every((program) => ROUTINE.has(program) && !complains(program))) return false;
   const name = words.findLast((word, at) => at < 3 && /^[a-z][\w:-]*$/.test(word));
   return !name || !says(`${escapePattern(name)}(?![\\w./])`);
 }

@@ -27,6 +27,19 @@ export function findWrites({ words, outputs, inner }: ShellCommand): Writes {
   return { paths, isOpaque: !named && inner === 0 && mayWrite };
 }
 
+/** Of several scripts that could have changed a file, such a one is the least likely. */
+export function seemsToCheck({ words }: ShellCommand): boolean {
+  const named = words.slice(0, 4).join(' ');
+  return /(test|lint|check|vet|clippy|mypy|tsc)\b/.test(named) && !/fix|fmt|format|--write/.test(words.join(' '));
+}
+
+/** The code that an interpreter is given in the command itself, if it writes. */
+export function readWritingCode({ words, fed = '' }: ShellCommand): string {
+  if (!/^(python|node|ruby|perl)[\d.]*$/.test(words[0] ?? '')) return '';
+  const code = words.some((word) => /^-[ce]$/.test(word)) ? words.join(' ') : fed;
+  return /\.write(_text|_bytes|lines|File|FileSync)?\(/.test(code) ? code : '';
+}
+
 /** Whether it has git put back files of the working tree. */
 export function isRestore([program, action, ...rest]: string[]): boolean {
   return (
