@@ -1,7 +1,6 @@
 import { isShared } from '../../runner/schema/packs/snapshot.ts';
 import type { SiteListing } from '../../runner/schema/site.ts';
 import type { StoredFile } from '../../runner/schema/stored-file.ts';
-import { locateEvidence } from '../../runner/store/evidence.ts';
 import { locatePackFile } from '../../runner/store/packs.ts';
 import { getPacks, openSnapshot } from '../packs/packs.ts';
 import { rawRoute } from '../packs/routes.ts';
@@ -11,7 +10,7 @@ import { getRuns } from './runs.ts';
 
 /** Undefined when the file is missing, as beside a report that was copied alone. */
 export function findDownload(run: OpenRun, stored: StoredFile | undefined): string | undefined {
-  return stored && locateEvidence(run.folder, stored) && href(downloadRoute(run, stored));
+  return stored && run.published.has(stored.file) ? href(downloadRoute(run, stored)) : undefined;
 }
 
 /** The evidence of every run that has trial pages, be it the project's or a pack's, and the files that packs share. */

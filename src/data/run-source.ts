@@ -28,7 +28,8 @@ export interface RunSource {
   selfReported?: boolean;
 }
 
-export type OpenRun = RunSource & StoredRun;
+/** `published` has the names in `evidence`. */
+export type OpenRun = RunSource & StoredRun & { published: Set<string> };
 
 export type TrialProps = {
   source: RunSource;
@@ -41,13 +42,16 @@ export type TrialProps = {
   objections?: string[];
 };
 
-let last: { key: string; run: StoredRun } | undefined;
+let last: { key: string; run: Omit<OpenRun, keyof RunSource> } | undefined;
 
 /** Reads the whole report. Pages render run by run, so remembering one is enough, and keeps memory flat. */
 export function openRun(source: RunSource): OpenRun {
-  if (source.unfinished) return { ...source, folder: source.location, report: source.unfinished };
-  const key = `${source.location}\0${source.stamp}`;
-  if (last?.key !== key) last = { key, run: readRun(source.location) };
+  const { location, stamp, unfinished, evidence } = source;
+  const key = `${location}\0${stamp}`;
+  if (last?.key !== key) {
+    const run = unfinished ? { folder: location, report: unfinished } : readRun(location);
+    last = { key, run: { ...run, published: new Set(evidence.map(({ file }) => file)) } };
+  }
   return { ...source, ...last.run };
 }
 

@@ -41,8 +41,13 @@ let shiki: { highlighter: HighlighterCore; classes: (string | undefined)[]; load
 
 type State = Parameters<Grammar['tokenizeLine2']>[1];
 
-/** A line is coloured for its file and for each side of its diff, and trials often write the same one. */
-const recent = new Map<string, { grammar: Grammar; before: State; after: State; tokens: Token[] }>();
+/** A line is coloured for its file and for each side of its diff. */
+let recent = new Map<string, { grammar: Grammar; before: State; after: State; tokens: Token[] }>();
+
+/** Between pages. Lines that outlive their page cost more to collect than to colour again. */
+export function forgetLines(): void {
+  recent = new Map();
+}
 
 /** The grammar for a path, or for the name on a fence. */
 export function findLanguage(name: string): string | undefined {

@@ -4,6 +4,9 @@ import grammars from 'shiki/langs/markdown.mjs';
 const [full] = grammars as [LanguageRegistration];
 
 const REPLACED: LanguageRegistration['repository'] = {
+  ampersand: { patterns: [] },
+  bracket: { patterns: [] },
+  raw: { ...full.repository.raw, captures: {} },
   italic: { patterns: [] },
   strikethrough: { patterns: [] },
   bold: { name: 'markup.bold', match: String.raw`\*\*[^\s*](?:[^*]|\*(?!\*))*?(?<! )\*\*|\b__[^\s_].*?__\b` },

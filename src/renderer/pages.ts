@@ -3,6 +3,7 @@ import settings from 'virtual:trialbook/settings';
 import type { PathWithRoute } from 'astro';
 import { app } from 'astro/entrypoints/prerender';
 import { StaticPaths } from 'astro/runtime/prerender/static-paths.js';
+import { forgetLines } from '../render/highlight.ts';
 
 /** The stylesheets of each route, as the bundler recorded them from Astro's build. */
 export type RouteStyles =
@@ -28,6 +29,7 @@ export function listPages(): Promise<Map<string, PathWithRoute>> {
 
 export async function renderPage(path: string): Promise<Uint8Array<ArrayBuffer>> {
   const { pathname, route } = (await listPages()).get(path) as PathWithRoute;
+  forgetLines();
   const response = await app.render(new Request(`http://localhost${encodeURI(pathname)}`), { routeData: route });
   return new Uint8Array(await response.arrayBuffer());
 }
