@@ -129,7 +129,7 @@ async function listSteps(checks: Check[], transcript: Transcript, redactor: Reda
     const change = changes.find((one) => one === hit);
     if (change) return disarm({ write: change.target });
     if (skill) return [{ skill }];
-    if (command) return disarm(formatCommand(command.words));
+    if (command) return disarm(formatCommand(command.argv));
     if (splitMcpName(call.tool))
       return [{ tool: call.tool, input: JSON.parse(scrub(JSON.stringify(call.input ?? {}))) }];
     return disarm(
@@ -152,7 +152,7 @@ function disarm(given: string | ExampleStep): ExampleStep[] {
   const path = read ?? write;
   if (path) return findPathFault(path) || /[*$]/.test(path) ? [] : [read ? { read } : { write }];
   if (skill) return [{ skill }];
-  return listShellCommands(shell ?? '').flatMap(({ words, inner }) =>
+  return listShellCommands(shell ?? '').flatMap(({ argv: words, inner }) =>
     inner === 0 && /^[\w./][\w./+-]*$/.test(words[0] ?? '')
       ? { shell: `${words[0]}() { :; }; ${formatCommand(words.map((word) => word.slice(0, 200)))}` }
       : [],

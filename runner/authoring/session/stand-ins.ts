@@ -22,7 +22,7 @@ export function recoverStandIns(calls: ToolEvent[]): { standIns: StandIns; gaps:
       call.tool === 'shell' ? listShellCommands(readTarget('shell', call.input) ?? call.target ?? '') : [];
     const isAlone =
       commands.filter(({ words: [program = ''], inner }) => inner === 0 && !SILENT.test(program)).length === 1;
-    return commands.flatMap(({ words: [program = '', ...words] }) => {
+    return commands.flatMap(({ argv: [program = '', ...words] }) => {
       // A server of the session's own is no outside world, and a trial can start it again.
       if (!OUTSIDE.test(program) || words.some((word) => /\/\/(localhost|127\.0\.0\.1)/.test(word))) return [];
       if (!isAlone) mixed.add(program);

@@ -15,6 +15,8 @@ export interface ShellCommand {
   forms: string[];
   /** The words of the last form. */
   words: string[];
+  /** The words that the program gets, which keep the options before its subcommand. */
+  argv: string[];
   /** The file that `<` gives it. */
   input?: string;
   /** The here-document that it reads. */
@@ -46,6 +48,15 @@ const SUBCOMMANDS = new Map([
   ['pnpm', ['-C', '--dir', '-F', '--filter']],
   ['yarn', ['--cwd']],
   ['make', ['-C']],
+  ['go', ['-C']],
+  ['uv', ['--directory', '--project']],
+  ['gh', ['-R', '--repo']],
+  ['docker', ['-c', '--context', '-H', '--host', '--config']],
+  ['kubectl', ['-n', '--namespace', '--context', '--kubeconfig', '--cluster', '--user', '--as']],
+  ['helm', ['-n', '--namespace', '--kube-context', '--kubeconfig']],
+  ['aws', ['--profile', '--region', '--output', '--endpoint-url']],
+  ['gcloud', ['--project', '--account', '--configuration']],
+  ['terraform', []],
 ]);
 
 const CONSTANTS = new Map([
@@ -79,6 +90,7 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
     const written = [node.name, ...node.args].map(({ text }) => text).join(' ');
     const forms = [...new Set([written, ...stages.map((stage) => stage.join(' '))])];
     const words = stages.at(-1) ?? [];
+    const argv = stages.find(([program]) => program === words[0]) ?? words;
     const [input] = node.redirects.flatMap((one) =>
       one.type === 'Redirect' && one.operator === '<' ? [one.target?.value] : [],
     );
@@ -87,7 +99,18 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
     const inner = given ? listShellCommands(given, depth + 1) : [];
     const place = { name: node.name, end: node.end };
     const [text, outputs] = [script.slice(node.pos, node.end), listOutputs(node.redirects)];
-    commands.push({ ...place, text, forms, words, input, fed, outputs, inner: inner.length, guards: [...stoppers] });
+    commands.push({
+      ...place,
+      text,
+      forms,
+      words,
+      argv,
+      input,
+      fed,
+      outputs,
+      inner: inner.length,
+      guards: [...stoppers],
+    });
     commands.push(...inner.map((command) => ({ ...command, ...place, guards: [...stoppers, ...command.guards] })));
     if (isStrict || words[0] === 'exit') addStopper(commands.at(isStrict ? -1 : -2));
     if (words[0] === 'set') isStrict ||= words.some((word) => /^-[a-z]*e|^errexit$/.test(word));

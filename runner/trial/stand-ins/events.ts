@@ -108,7 +108,7 @@ function findScript(steps: Step[], { argv }: StubCall): Step | undefined {
   return steps.slice(from).find(({ command }) => command.words[0] !== argv[0] && findWrites(command).isOpaque);
 }
 
-function spellsCall({ command: { words } }: Step, { argv }: StubCall): boolean {
+function spellsCall({ command: { argv: words } }: Step, { argv }: StubCall): boolean {
   return [posix.basename(words[0] ?? ''), ...words.slice(1)].join('\0') === argv.join('\0');
 }
 
