@@ -15,8 +15,8 @@ export interface Thread extends Pick<RendererCalls, 'list' | 'render'> {
 }
 
 export function startThread(renderer: Renderer, settings: SiteSettings, entries?: Uint8Array): Thread {
-  // A thread does not inherit the cache of compiled code.
-  const env = { NODE_COMPILE_CACHE: getCompileCacheDir(), ...process.env };
+  // A thread does not inherit the cache of compiled code. It would take `undefined` for a folder's name.
+  const env = { NODE_COMPILE_CACHE: getCompileCacheDir() ?? '', ...process.env };
   const worker = new Worker(join(renderer.folder, 'thread.mjs'), { workerData: settings, resourceLimits: HEAP, env });
   const call = async <Result>(...message: [keyof RendererCalls, ...unknown[]]): Promise<Result> => {
     worker.postMessage(message);

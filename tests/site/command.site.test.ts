@@ -40,6 +40,12 @@ test('a project with no run gets a site that says what to run, whatever its own 
   expect(project.read('.trialbook/site/badge.svg')).toContain('evals: no runs');
 });
 
+test('a build with no cache of compiled code writes only the site and its record', async () => {
+  const project = createSiteProject();
+  const { exitCode } = await project.run(['site', '--out', 'dist'], { env: { NODE_COMPILE_CACHE: undefined } });
+  expect([exitCode, readdirSync(project.root).sort()]).toEqual([0, ['.trialbook', 'dist', 'trialbook.jsonc']]);
+});
+
 test('a rebuild writes only what changed, and drops what was removed', async () => {
   const project = createSiteProject();
   const storeWith = (day, text) =>
