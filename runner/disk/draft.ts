@@ -59,6 +59,13 @@ export class Draft {
     return staged;
   }
 
+  /** As `stageFile`, but other work goes on until the disk has it. */
+  async stageMeanwhile(content: Content): Promise<string> {
+    const staged = this.reserve();
+    await writeFile(this.locate(staged), content, { flush: true }).catch((thrown) => this.#drop(staged, thrown));
+    return staged;
+  }
+
   async stageFolder(files: Map<string, Content>): Promise<string> {
     const staged = this.reserve();
     const folder = this.locate(staged);

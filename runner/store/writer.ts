@@ -3,6 +3,7 @@ import { join, relative } from 'node:path';
 import { holds } from '../disk/disk.ts';
 import { type Content, Draft, sweepDrafts, withDraft } from '../disk/draft.ts';
 import { LOCK_FILE, type Lock } from '../disk/lock.ts';
+import type { Move } from '../disk/moves.ts';
 import type { StopCause } from '../schema/experiment.ts';
 import type { Plan } from '../schema/plan.ts';
 import { type Attempt, FORMAT_VERSION, type Trial } from '../schema/trial.ts';
@@ -136,7 +137,7 @@ export class RunWriter {
   async addAttempt(scenario: string, trial: Trial, evidence: Files = new Map()): Promise<void> {
     const { place, files, attempt } = this.#layOut(scenario, trial, evidence);
     files.set(ATTEMPT_FILE, formatJson(attempt));
-    if (existsSync(join(this.folder, place, SESSION_FILE))) this.#completeSession(place, files);
+    if (existsSync(join(this.folder, place, SESSION_FILE))) await this.#completeSession(place, files);
     else await this.#createFolder(place, files);
     const pending = this.ungraded.find(
       (one) => one.scenario === scenario && one.trial.i === trial.i && one.trial.attempt === trial.attempt,
@@ -188,11 +189,13 @@ export class RunWriter {
     this.#draft.commit([{ path: requireFree(this.folder, place), staged }]);
   }
 
-  #completeSession(place: string, files: Map<string, Content>): void {
-    const moves = [...files].flatMap(([name, content]) => {
+  async #completeSession(place: string, files: Map<string, Content>): Promise<void> {
+    const moves: Move[] = [];
+    for (const [name, content] of files) {
       const path = join(place, name);
-      return holds(join(this.folder, path), content) ? [] : { path, staged: this.#draft.stageFile(content) };
-    });
+      if (!holds(join(this.folder, path), content))
+        moves.push({ path, staged: await this.#draft.stageMeanwhile(content) });
+    }
     this.#draft.commit([...moves, { path: join(place, SESSION_FILE) }]);
   }
 
