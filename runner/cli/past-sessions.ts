@@ -4,12 +4,10 @@ import type { Project } from '../project/types.ts';
 import type { SessionsReport } from '../schema/sessions.ts';
 import { type AuditOptions, auditSessions } from '../sessions/audit.ts';
 import { reportSessions } from '../sessions/report.ts';
-import { keepHeapSmall } from './heap.ts';
 import { printDiagnostics } from './terminal.ts';
 
 /** The project's rules and skills in the user's own sessions. */
 export async function observeSessions(project: Project, options: AuditOptions = {}): Promise<SessionsReport> {
-  keepHeapSmall();
   const audit = await auditSessions(project, options);
   printDiagnostics(audit.warnings);
   const skills = listSkills(await readHarness(project));

@@ -8,6 +8,7 @@ import type { ObservedRule } from '../../schema/sessions.ts';
 import { readRules } from '../../sessions/audit.ts';
 import { quoteRule } from '../../wording/cause.ts';
 import { describeRate } from '../../wording/sessions.ts';
+import { keepHeapSmall } from '../heap.ts';
 import { drawScripted, joinSections } from '../output/draw.ts';
 import { observeSessions } from '../past-sessions.ts';
 import { formatTable, inform, type Line, print, printDiagnostics, printJson, styled } from '../terminal.ts';
@@ -21,6 +22,7 @@ const STYLES = { broken: 'red', kept: 'green', 'never-applied': 'yellow', untest
 export async function run(path: string | undefined, flags: { json?: boolean }): Promise<number> {
   const project = await loadProject(path);
   const coverage = await coverProject(project);
+  keepHeapSmall();
   const past = readRules(project).size > 0 ? await observeSessions(project) : undefined;
   const observed: Observations = new Map(past?.sessions ? past.rules.map((rule) => [rule.name, rule]) : []);
   const { files, rules, state, warnings } = coverage;

@@ -15,6 +15,7 @@ import {
   OBSERVED_NOTICE,
   sortRules,
 } from '../../wording/sessions.ts';
+import { keepHeapSmall } from '../heap.ts';
 import { joinSections } from '../output/draw.ts';
 import { observeSessions } from '../past-sessions.ts';
 import { withSignals } from '../signals.ts';
@@ -39,6 +40,7 @@ export async function run(id: string | undefined, { judge, maxCost, dryRun, json
       }),
     );
   const project = await loadProject();
+  keepHeapSmall();
   const show = (options: AuditOptions): Promise<void> =>
     id === undefined ? showAll(project, options, json) : showOne(project, id, options, json);
   if (!judge) return show(filter).then(() => 0);

@@ -5,7 +5,7 @@ import type { StandInPrograms } from '../host.ts';
 export const QUESTION_TOOL = 'AskUserQuestion';
 
 /** The hook through which the task's replies answer Claude Code's question tool. None if it has no replies. */
-export function describeQuestionHook(standIns: StandInPrograms | undefined): Fields {
+export function openQuestionHook(standIns: StandInPrograms | undefined): Fields {
   const hook = standIns?.openHook?.(answerQuestions);
   if (!hook) return {};
   return { PreToolUse: [{ matcher: QUESTION_TOOL, hooks: [{ type: 'command', command: formatCommand(hook) }] }] };

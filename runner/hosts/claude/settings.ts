@@ -8,7 +8,7 @@ import { parseFields, readFields } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
 import { describeApproval } from './approve.ts';
 import { listPluginServers, listPlugins } from './plugins.ts';
-import { describeQuestionHook, QUESTION_TOOL } from './questions.ts';
+import { openQuestionHook, QUESTION_TOOL } from './questions.ts';
 import { isProviderVariable } from './user.ts';
 
 const SETTINGS = '.claude/settings.json';
@@ -80,7 +80,7 @@ export function overrideSettings(request: SessionRequest, env: Environment): Fie
     env: Object.fromEntries(pinned.map((name) => [name, env[name] ?? ''])),
     hooks: {
       ...describeApproval(sandbox),
-      ...describeQuestionHook(request.standIns),
+      ...openQuestionHook(request.standIns),
       ...(request.stopAtSkill && STOP_AT_SKILL),
     },
     ...(files.some(({ own }) => own.apiKeyHelper !== undefined) && { apiKeyHelper: '' }),
