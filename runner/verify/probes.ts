@@ -34,6 +34,8 @@ export interface Probe {
   name: string;
   /** `unknown`: every check passed that could be judged, and some need an answer, steps or a judge. */
   verdict: CheckResult['verdict'] | 'unknown';
+  /** With `unknown`: no check at all could be judged. */
+  ungraded?: boolean;
   /** One for each check that did not pass. */
   reasons: string[];
   /** What the judge made of each scored criterion that it was asked. */
@@ -152,7 +154,14 @@ function describeProbe({ kind, name }: MadeUp, decided: CheckResult[], total: nu
       : [],
   );
   const failsFixed = faulty.some(({ type }) => type !== 'judge');
-  return { kind, name, verdict, reasons: faulty.map(describeResult), ...(judged.length > 0 && { judged, failsFixed }) };
+  return {
+    kind,
+    name,
+    verdict,
+    ...(verdict === 'unknown' && decided.length === 0 && { ungraded: true }),
+    reasons: faulty.map(describeResult),
+    ...(judged.length > 0 && { judged, failsFixed }),
+  };
 }
 
 /** The prompt in each checked file that the fixture lacks. A command may read any file that the allowlist names. */

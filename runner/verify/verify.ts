@@ -182,10 +182,11 @@ function checkProbes(scenario: Scenario, probes: Probe[]): Diagnostic[] {
 
   // No wording of the prompt can satisfy a check on tools.
   const readsWork = scenario.checks.some((check) => findDefinition(check)?.reads !== 'transcript');
+  const isEchoGraded = probes.some(({ kind, ungraded }) => kind === 'echo' && !ungraded);
   if (verdictOf('untouched') === 'pass') {
     const next = 'Unless the task is to change nothing, add a check that only real work passes.';
     findings.push(warning('passes-untouched', `The checks of ${name} pass when the agent does nothing`, { at, next }));
-  } else if (verdictOf('echo') === 'pass' || (verdictOf('echo') === 'unknown' && readsWork)) {
+  } else if (verdictOf('echo') === 'pass' || (verdictOf('echo') === 'unknown' && readsWork && isEchoGraded)) {
     const next =
       'Check for something that is in a correct answer but not in the prompt, or remove the expected words from the prompt.';
     const message = `The checks of ${name} pass when the agent only repeats the prompt`;
@@ -200,10 +201,11 @@ function checkProbes(scenario: Scenario, probes: Probe[]): Diagnostic[] {
           ),
     );
   }
-  for (const expect of ['pass', 'fail']) {
-    if (scenario.samples.some((sample) => sample.expect === expect)) continue;
-    const next = `Add a ${expect}-<name> folder or patch to its .samples folder.`;
-    const message = `${name} has no sample that should ${expect}, so nothing shows that its checks ${expect === 'pass' ? 'accept good' : 'reject bad'} work`;
+  const lacking = ['pass', 'fail'].filter((expect) => !scenario.samples.some((sample) => sample.expect === expect));
+  if (lacking.length > 0) {
+    const next = `Add ${lacking.map((expect) => `a ${expect}-<name>`).join(' and ')} folder or patch to its .samples folder.`;
+    const unproven = lacking.map((expect) => (expect === 'pass' ? 'accept good' : 'reject bad')).join(' or ');
+    const message = `${name} has no sample that should ${lacking.join(' or ')}, so nothing shows that its checks ${unproven} work`;
     findings.push(warning('no-sample', message, { at: { file: scenario.file }, next }));
   }
   return findings;

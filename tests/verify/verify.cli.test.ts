@@ -86,7 +86,7 @@ test('a misjudged sample exits 1, either way round', async () => {
 
 test('a scenario that passes untouched, or has no samples, gets warnings only', async () => {
   const { exitCode, findings } = await verify({ checks: [{ type: 'diff-allowlist', allow: [] }] }, {});
-  expect([exitCode, findings]).toEqual([0, ['warning passes-untouched', 'warning no-sample', 'warning no-sample']]);
+  expect([exitCode, findings]).toEqual([0, ['warning passes-untouched', 'warning no-sample']]);
 });
 
 test('a sample is not judged by checks that need a host', async () => {
@@ -97,6 +97,13 @@ test('a sample is not judged by checks that need a host', async () => {
   const { exitCode, verdicts, findings } = await verify({ checks });
   expect([exitCode, verdicts['pass-good']]).toEqual([0, 'unknown']);
   expect(findings).toEqual(['warning sample-unjudged', 'warning accepts-echo']);
+});
+
+test('nothing is said to pass when no check could be graded', async () => {
+  const scenarios = [scenario({ checks: [{ type: 'judge', criterion: 'It names the defect.' }] })];
+  const { stdout, stderr } = await createShellProject({ scenarios, settings: { host: 'claude-code' } }).run(['verify']);
+  expect(stdout, stderr).toMatch(/echo of the prompt +not graded/);
+  expect(stdout + stderr).not.toMatch(/passes|accepts-echo/);
 });
 
 test('a patch that does not apply is bad input', async () => {

@@ -93,13 +93,14 @@ function formatScenario({ name, probes, judge, isUnfinished }: Verification): Li
   const rows = probes.map((probe): Line[] => {
     const [first, ...others] = probe.reasons;
     const more = others.length > 0 ? ` (and ${others.length} more)` : '';
+    const left = isUnfinished ? 'the judge, which was not asked' : 'checks that a sample cannot test';
     const remark =
       probe.verdict === 'unknown'
-        ? `not counting ${isUnfinished ? 'the judge, which was not asked' : 'checks that a sample cannot test'}`
+        ? `${probe.ungraded ? 'it has only' : 'not counting'} ${left}`
         : `${clip(first ?? '', 100)}${more}`;
     return [
       ['  ', isExpected(probe) ? styled('green', '✓') : styled('yellow', '!'), ` ${probe.name}`],
-      words[probe.verdict],
+      probe.ungraded ? 'not graded' : words[probe.verdict],
       styled('dim', remark),
     ];
   });
