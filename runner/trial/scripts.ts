@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { findDefinition } from '../checks/registry.ts';
 import { type Diagnostic, error, suggest, throwIfErrors, warning } from '../common/diagnostic.ts';
+import { plural } from '../common/units.ts';
 import type { Sample, Scenario } from '../project/types.ts';
 import type { SampleTurn } from '../schema/files.ts';
 import { hasJudged } from '../schema/stored-scenario.ts';
@@ -31,7 +32,8 @@ export function pickSamples(
     });
     return [scenario.name, samples];
   });
-  throwIfErrors(diagnostics);
+  const playable = picked.flatMap(([name, samples]) => (samples.length === names.length ? name : []));
+  throwIfErrors(foldMissing(diagnostics, scenarios.length - playable.length, playable));
   return { picked: new Map(picked), warnings: diagnostics };
 }
 
@@ -53,6 +55,15 @@ export async function readScripts(
     scripts.push({ sample: sample.name, turns });
   }
   return scripts;
+}
+
+/** An imported suite has hundreds of scenarios with no sample. */
+function foldMissing(diagnostics: Diagnostic[], count: number, [playable]: string[]): Diagnostic[] {
+  const first = diagnostics.find(({ severity }) => severity === 'error');
+  if (!first || count < 2) return diagnostics;
+  const message = `${first.message}, and neither ${count === 2 ? 'has' : 'have'} ${plural(count - 1, 'other')}`;
+  const next = playable ? `${first.next} Or pick scenarios that have one, as with --scenario ${playable}.` : first.next;
+  return [{ ...first, message, next }];
 }
 
 function describeMissing({ name, file, samples }: Scenario, wanted: string | undefined): Diagnostic {

@@ -42,6 +42,46 @@ test('no check is inverted, and a case that loses an assertion is partial', asyn
   });
 });
 
+test.each([
+  ['evals', 'expect_skill', ['docx', 'pdf']],
+  ['skills/pdf/evals', 'expected_skill', ['pdf']],
+])('a query in %s tests the skill that its %s names', async (folder, key, quiet) => {
+  const project = create({
+    ...skillAt('docx'),
+    [`${folder}/trigger-eval.json`]: [
+      { query: 'A letter', should_trigger: true, [key]: 'docx' },
+      { query: 'A form', should_trigger: true, [key]: 'pdf' },
+      { query: 'A poem', should_trigger: false },
+    ],
+  });
+  const { json, exitCode } = await project.json(['import', '.']);
+  const tests = json.sources[0].files
+    .filter(({ path }) => path.endsWith('.eval.json'))
+    .map(({ path }) => JSON.parse(project.read(path)))
+    .map(({ cases, checks }) => [cases[0].prompt, checks.map(({ skill }) => skill), checks[0].negate]);
+  expect([exitCode, ...tests]).toEqual([
+    0,
+    ['A letter', ['docx'], undefined],
+    ['A form', ['pdf'], undefined],
+    ['A poem', quiet, true],
+  ]);
+});
+
+test('cases with no prompt are counted, and a test that only a judge hears of is named', async () => {
+  const assertions = [{ type: 'content_regex', value: 'W-?9', description: 'Names the form' }];
+  const project = create({
+    ...skillAt('docx'),
+    'skills/pdf/evals/evals.json': [{ task: 'Fill it.', assertions }, ONE],
+    'skills/docx/evals/evals.json': [{ ask: 'A' }, { ask: 'B' }],
+  });
+  const { stdout } = await project.run(['import', '.']);
+  expect(stdout).toMatch(
+    /given to the judge and not run.*Imported 2 scenarios .* Of 4 cases in 2 sources, 2 were refused/s,
+  );
+  const { stderr } = await project.run(['eval', '--model', 'scripted']);
+  expect(stderr.match(/sample-not-found.*/g)).toEqual([expect.stringContaining('neither has 1 other')]);
+});
+
 test('a file may be one case, which gets the files that its prompt names and says that it needs a server', async () => {
   const files = { ...skillAt('pdf', 'Call the MCP tool `sign-form`.'), 'skills/pdf/evals/forms/w9/a.txt': 'A' };
   const [only] = await convert({ prompt: 'Fill forms/w9 and/or sign it.', expected_output: 'Calls sign-form' }, files);

@@ -74,7 +74,7 @@ function reviewTriggers(project: Project, wanted: Set<string>, taken: string[], 
       ...fires.map((prompt) => ({ prompt, fires: true })),
       ...quiet.map((prompt) => ({ prompt, fires: false })),
     ];
-    const drafts = draftTriggers(toSlug(skill) || 'skill', skill, queries);
+    const drafts = draftTriggers(toSlug(skill) || 'skill', [skill], queries);
     const isTaken = ({ name }: { name: string }): boolean =>
       taken.some((other) => `${other}-`.startsWith(`${name}-`)) ||
       Boolean(inspect(join(project.root, layout.placeScenario(name).file)));

@@ -18,8 +18,10 @@ const LABELS = ['id', 'name', 'text', 'description', 'weight', 'reason', 'critic
 /** Keys that may hold a sentence, though not one that must be true. */
 const NO_STATEMENT = ['id', 'reason', 'pattern', 'phrase', 'value', 'path', 'command'];
 
-/** The checks of a case, and how many of its assertions could not be carried over. */
-export function convertCriteria(item: Fields): { checks: CheckInput[]; lost: number } {
+const OWN_TEST = "\nIts author's test of that: ";
+
+/** The checks of a case, how many of its assertions could not be carried over, and whether a judge stands in for a test. */
+export function convertCriteria(item: Fields): { checks: CheckInput[]; lost: number; isLoosened: boolean } {
   const written = CRITERIA.flatMap((key) =>
     [item[key] ?? []].flat().map((entry) => convert(entry, FORBIDDEN.includes(key))),
   );
@@ -28,7 +30,8 @@ export function convertCriteria(item: Fields): { checks: CheckInput[]; lost: num
   // What is forbidden does not say what success is.
   const needsOutcome = WANTED.every((key) => [item[key] ?? []].flat().every((entry) => !convert(entry, false)));
   const whole = needsOutcome && outcome ? [judge(`The work fits this description of success: ${outcome}`)] : [];
-  return { checks: [...whole, ...checks], lost: written.length - checks.length };
+  const isLoosened = checks.some((check) => check.type === 'judge' && check.criterion.includes(OWN_TEST));
+  return { checks: [...whole, ...checks], lost: written.length - checks.length, isLoosened };
 }
 
 function convert(entry: unknown, isForbidden: boolean): CheckInput | undefined {
@@ -54,9 +57,7 @@ function convert(entry: unknown, isForbidden: boolean): CheckInput | undefined {
   if (!text) return undefined;
   // The judge is told whatever else the assertion says, such as a path or a pattern.
   const details = Object.entries(own).filter(([key, value]) => !LABELS.includes(key) && string(value)?.trim() !== text);
-  const more = details.some(([key]) => key !== 'type')
-    ? `\nIts author's test of that: ${JSON.stringify(Object.fromEntries(details))}`
-    : '';
+  const more = details.some(([key]) => key !== 'type') ? OWN_TEST + JSON.stringify(Object.fromEntries(details)) : '';
   return { ...judge(`${isForbidden ? 'The agent does not do this: ' : ''}${text}${more}`), ...share };
 }
 

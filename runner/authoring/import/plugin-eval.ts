@@ -62,7 +62,7 @@ export function readPluginCase(source: Source, options: ImportOptions): void {
   const obstacle: ReturnType<typeof findObstacle> =
     mocks.played.length > 0
       ? [describePlayed(mocks), 'Give it fixed answers, and import again.']
-      : findObstacle(all, prompt, has, options);
+      : findObstacle(all, prompt, has);
   if (obstacle) {
     source.refuse(...obstacle);
     return;
@@ -78,6 +78,14 @@ export function readPluginCase(source: Source, options: ImportOptions): void {
     source.refuse(
       'None of its graders could be converted to a scored check.',
       'Give it a regex, tool_used, file_exists or llm grader.',
+    );
+    return;
+  }
+  // Last, so that nobody reads a script for a case that is then refused.
+  if (script && !options.scaffold) {
+    source.refuse(
+      `Each trial would run its script ${script} on your machine.`,
+      'Read the script, and import again with --scaffold.',
     );
     return;
   }
@@ -118,18 +126,12 @@ function findObstacle(
   all: Fields,
   prompt: string | undefined,
   has: (path: string) => boolean,
-  { scaffold }: ImportOptions,
 ): [message: string, next: string] | undefined {
   if (!prompt) return ['It has no prompt.', 'Write one in prompt.md.'];
   if (all.history_file)
     return ['It continues a stored conversation, which a trial cannot.', 'Write a scenario with task.followUps.'];
   const missing = strings([all.scaffold_script, all.add_dirs].flat()).find((path) => !has(joinPath(path)));
   if (missing) return [`It needs ${missing}, which is not in its folder.`, 'Put a copy there.'];
-  if (all.scaffold_script && !scaffold)
-    return [
-      `Each trial would run its script ${all.scaffold_script} on your machine.`,
-      'Read the script, and import again with --scaffold.',
-    ];
   return undefined;
 }
 

@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
 import { collectErrors } from '../../common/collect-errors.ts';
-import { type Fields, fields } from '../../common/json.ts';
+import { type Fields, fields, string } from '../../common/json.ts';
 import { formatList, plural } from '../../common/units.ts';
 import { readDocument } from '../../document/document.ts';
 import type { JsonNode } from '../../document/json-node.ts';
@@ -15,22 +15,16 @@ import type { Query } from './triggers.ts';
 import { draftTriggers } from './triggers.ts';
 
 // Each key of a case, in all the spellings that public suites use.
-const PROMPT = ['prompt', 'question', 'query'];
+const PROMPT = ['prompt', 'question', 'query', 'task'];
 const NAME = ['name', 'eval_name', 'slug', 'id', 'eval_id'];
 const TRIGGER = ['should_trigger', 'expected_trigger'];
-const KNOWN = [
-  ...PROMPT,
-  ...NAME,
-  ...OUTCOME,
-  ...CRITERIA,
-  ...TRIGGER,
-  'description',
-  'tags',
-  'files',
-  'expected_skill',
-];
+const EXPECTED = ['expected_skill', 'expect_skill', 'expectedSkill'];
+const KNOWN = [...PROMPT, ...NAME, ...OUTCOME, ...CRITERIA, ...TRIGGER, 'description', 'tags', 'files', ...EXPECTED];
 const LISTS = ['evals', 'cases', 'queries'];
 const TWO_LISTS = ['should_trigger', 'should_not_trigger'];
+
+/** `expected` is the skill that it should load, where it names one. */
+type SkillQuery = Query & { expected?: string };
 
 /** A file of cases, with what they share. */
 interface Suite {
@@ -48,11 +42,9 @@ export function readCaseList(source: Source, root: string, isNamed: boolean): vo
   const document = collectErrors(isUsual ? source.refusals : [], () => readDocument(source.path));
   if (!document || findNode(document, ['version'])?.value === '0.1') return;
   const hasPrompt = (item: JsonNode): boolean => pickText(item, PROMPT) !== undefined;
-  const isOne = hasPrompt(document);
-  const listed =
-    isOne || Array.isArray(document.value)
-      ? itemsOf(document)
-      : LISTS.flatMap((key) => itemsOf(findNode(document, [key])));
+  const inner = LISTS.flatMap((key) => itemsOf(findNode(document, [key])));
+  const isOne = hasPrompt(document) && !inner.some(hasPrompt);
+  const listed = isOne || Array.isArray(document.value) ? itemsOf(document) : inner;
   const paired = (isOne ? [] : TWO_LISTS).flatMap((key, index) =>
     itemsOf(findNode(document, [key])).map((item) => ({
       prompt: findText(item, []) ?? pickText(item, PROMPT) ?? '',
@@ -61,16 +53,18 @@ export function readCaseList(source: Source, root: string, isNamed: boolean): vo
   );
   const isCase = (item: JsonNode): boolean =>
     hasPrompt(item) && (isUsual || [...OUTCOME, ...CRITERIA, ...TRIGGER].some((key) => membersOf(item).has(key)));
-  const queries: Query[] = paired.filter(({ prompt }) => prompt);
+  const queries: SkillQuery[] = paired.filter(({ prompt }) => prompt);
   if (!listed.some(isCase) && queries.length === 0) {
     source.cases = [document, ...membersOf(document).values()].flatMap(itemsOf).filter(hasPrompt).length;
     if (Array.isArray(document.value) && listed.length === 0 && isUsual) source.skipped = 'It is empty.';
     else if (source.cases > 0 && !isNamed) source.skipped = 'Its cases are in a format that Trialbook does not read.';
-    else if (isUsual)
+    else if (isUsual) {
+      source.cases ||= listed.length;
       source.refuse(
         'It has no case with a prompt.',
         'A case has "prompt" and "expectations", or "query" and "should_trigger".',
       );
+    }
     return;
   }
   source.cases = listed.length + queries.length;
@@ -83,21 +77,31 @@ export function readCaseList(source: Source, root: string, isNamed: boolean): vo
   for (const [index, item] of listed.entries()) {
     const [prompt, own] = [pickText(item, PROMPT), fields(toPlain(item))];
     // A case that says no more than that no skill is expected is a query.
-    const isBare = own.expected_skill === null && convertCriteria(own).checks.length === 0;
+    const isBare = EXPECTED.some((key) => own[key] === null) && convertCriteria(own).checks.length === 0;
     const [fires, label] = [isBare ? false : readTrigger(own), pickText(item, NAME) ?? String(index + 1)];
-    const isQuery = Object.keys(own).every(
-      (key) => TRIGGER.includes(key) || key === 'expected_skill' || !asserts(own, key),
-    );
+    const isQuery = Object.keys(own).every((key) => [...TRIGGER, ...EXPECTED].includes(key) || !asserts(own, key));
     source.noteOtherKeys(own, KNOWN);
     if (prompt === undefined) source.refuse(`Case ${label} has no prompt.`, 'Give it a "prompt".', item.at);
-    else if (fires !== undefined && isQuery) queries.push({ prompt, fires });
+    else if (fires !== undefined && isQuery) queries.push({ prompt, fires, expected: readExpected(own, skill) });
     else cases.push(...readCase(suite, item, { name: toSlug(label) || String(index + 1), prompt }));
   }
   const name = toSlug(skill?.name ?? basename(source.path, '.json')) || 'skill';
   if (cases.length > 0) source.drafts.push({ name, tags: [name], cases });
   else if (queries.length > 0) source.format = 'triggers';
-  if (skill) source.drafts.push(...draftTriggers(name, skill.name, queries));
-  else if (queries.length > 0)
+  addQueries(suite, name, queries);
+}
+
+/** A set for no one skill must keep quiet all of those that its other queries name. */
+function addQueries({ source, skill }: Suite, name: string, queries: SkillQuery[]): void {
+  const firing = Map.groupBy(
+    queries.filter(({ fires }) => fires),
+    ({ expected }) => expected || skill?.name,
+  );
+  const named = [...firing.keys()].flatMap((one) => one ?? []);
+  for (const one of named) source.drafts.push(...draftTriggers(toSlug(one) || name, [one], firing.get(one) ?? []));
+  const [quiet, silenced] = [queries.filter(({ fires }) => !fires), skill ? [skill.name] : named];
+  if (silenced.length > 0) source.drafts.push(...draftTriggers(name, silenced, quiet));
+  if (firing.has(undefined) || (silenced.length === 0 && quiet.length > 0))
     source.refuse(
       'It does not say which skill its queries are for.',
       'Move it into the skill\'s evals/ folder, or add "skill_name".',
@@ -110,7 +114,7 @@ function readCase(
   start: Pick<Case, 'name' | 'prompt'>,
 ): Case[] {
   const own = fields(toPlain(item));
-  const { checks, lost } = convertCriteria(own);
+  const { checks, lost, isLoosened } = convertCriteria(own);
   const loads = listLoads(own, skill);
   if ([...checks, ...loads].every(({ scored }) => scored === false)) {
     source.refuse(`Case ${start.name} has no criteria, so nothing could grade it.`, 'Give it "expectations".', item.at);
@@ -122,6 +126,7 @@ function readCase(
   const dropped = Object.keys(own).filter((key) => !KNOWN.includes(key) && asserts(own, key));
   if (lost > 0)
     source.notes.add(`Case ${start.name} loses ${plural(lost, 'assertion')} with no text, and is tagged "${PARTIAL}".`);
+  if (isLoosened) source.notes.add('What else an assertion has, such as a pattern, is given to the judge and not run.');
   if (dropped.length > 0)
     source.notes.add(`A case that has ${formatList(dropped.map((key) => `"${key}"`))} is tagged "${PARTIAL}".`);
   const isServed = needsServer(JSON.stringify({ ...own, files: undefined }));
@@ -148,11 +153,9 @@ function readCase(
 /** Whether skills should load is scored only where the case says so outright, since an arm without them cannot pass. */
 function listLoads(item: Fields, skill: Skill | undefined): CheckInput[] {
   const fires = readTrigger(item);
-  const written = typeof item.expected_skill === 'string' ? item.expected_skill.trim() : '';
-  // A catalogue may have put its own prefix before the skill's name.
-  const expected = skill?.name.endsWith(`-${written}`) ? skill.name : written;
+  const expected = readExpected(item, skill);
   const own = skill?.name ?? expected;
-  const isQuiet = fires === undefined ? 'expected_skill' in item && !expected : !fires;
+  const isQuiet = fires === undefined ? EXPECTED.some((key) => key in item) && !expected : !fires;
   const wanted = isQuiet ? (expected === own ? '' : expected) : expected || own;
   const shown = (name: string): object => ({ name, scored: false });
   return [
@@ -168,6 +171,13 @@ function listLoads(item: Fields, skill: Skill | undefined): CheckInput[] {
       : []),
     ...(wanted ? [{ type: 'skill-used' as const, skill: wanted, ...(!fires && shown('The skill loads')) }] : []),
   ];
+}
+
+/** The skill that a case names, or nothing. */
+function readExpected(item: Fields, skill: Skill | undefined): string {
+  const written = EXPECTED.map((key) => string(item[key])?.trim()).find(Boolean) ?? '';
+  // A catalogue may have put its own prefix before the skill's name.
+  return skill?.name.endsWith(`-${written}`) ? skill.name : written;
 }
 
 function asserts(item: Fields, key: string): boolean {
