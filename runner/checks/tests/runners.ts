@@ -16,6 +16,8 @@ interface Runner {
    * `all` cannot be told which files to run.
    */
   takes: 'each' | 'several' | 'all';
+  /** It runs all files in one process, which may be far quicker than a start for each. */
+  sharesProcess?: boolean;
   /** What follows the check's own command, before the files. */
   flags(report: string): string[];
   /** What makes it print `<file>::<name>` for each test that its own settings select. */
@@ -52,6 +54,7 @@ export const RUNNERS: Record<RunnerName, Runner> = {
   },
   mocha: {
     takes: 'each',
+    sharesProcess: true,
     flags: (report) => ['--exit', '--no-bail', '--reporter', 'xunit', '--reporter-options', `output=${report}`],
     read: (report) => readJunit(report, 'class'),
   },
@@ -112,9 +115,13 @@ async function readJunit(report: string, namedBy: 'suites' | 'class'): Promise<R
   };
   const visit = (node: Fields, above: string[]): Reported[] => [
     ...list(node.testcase).map((item) => {
-      const { name, classname } = fields(item, '$');
+      const { name, classname, file } = fields(item, '$');
       const passed = !['failure', 'error', 'skipped'].some((key) => key in fields(item));
-      return { name: [...(namedBy === 'suites' ? above : [classname]), name].filter(Boolean).join(' '), passed };
+      return {
+        file: string(file),
+        name: [...(namedBy === 'suites' ? above : [classname]), name].filter(Boolean).join(' '),
+        passed,
+      };
     }),
     ...[...list(node.testsuites), ...list(node.testsuite)].flatMap((suite) =>
       visit(fields(suite), [...above, string(fields(suite, '$').name) ?? '']),
