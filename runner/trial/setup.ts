@@ -20,6 +20,7 @@ import { SETUP_TIMEOUT_MS } from '../schema/scenario.ts';
 import type { Note, Trial } from '../schema/trial.ts';
 import type { Redactor } from '../store/redact.ts';
 import type { RunContext } from './context.ts';
+
 export class SetupFailure extends Error {}
 
 /** A sandbox after setup. */
@@ -191,7 +192,8 @@ export function describeFailure(argv: string[], result: ProcessResult, redactor:
   const ending = result.timedOut
     ? `ran for more than ${formatDuration(SETUP_TIMEOUT_MS)}`
     : `exited ${result.exitCode ?? 'on a signal'}`;
-  const output = lastWords(dropStacks(redactor.text(`${result.stdout}\n${result.stderr}`)), 1000);
+  const printed = redactor.text(`${result.stdout}\n${result.stderr}`).replace(/^npm warn deprecated .*\n/gim, '');
+  const output = lastWords(dropStacks(printed), 1000);
   return result.startError ?? `${formatCommand(argv)} ${ending}${output && `: ${output}`}`;
 }
 

@@ -231,6 +231,61 @@ test.each([
   expect(existsSync(join(project.root, 'coverage'))).toBe(false);
 });
 
+const numbered = (count, write) =>
+  Object.fromEntries(Array.from({ length: count }, (_, n) => [`test/n${n}.test.js`, write(n)]));
+
+test("Mocha's files share a process, and one that another spoils there still counts", async () => {
+  const starts = join(createFolder(), 'starts');
+  const head = `const test = it;\nrequire('fs').appendFileSync(${JSON.stringify(starts)}, process.pid + '\\n');\n`;
+  const claims = { 0: '(global.spoilt = true)', 1: '!global.spoilt' };
+  const files = numbered(12, (n) => testOf('holds', claims[n] ?? 'm.half(4) === 2', head));
+  const setup = `mkdir -p node_modules/.bin && ln -s ${join(inject('tools').bin, 'mocha')} node_modules/.bin/`;
+  const { project, grade } = await mine(
+    [
+      start({ '.gitignore': 'node_modules\n', 'test/half.test.js': '', ...files }, 'mocha'),
+      fix({ 'test/double.test.js': testOf('doubles', 'm.double(5) === 10', 'const test = it;\n') }),
+    ],
+    {
+      flags: ['--setup', setup],
+      agent: `${FIX}; [ "$TRIALBOOK_TRIAL" = 0 ] || echo 'exports.half = () => 0;' >> m.js`,
+    },
+  );
+  expect(project.read('eval/task.hidden/passing-tests.txt').trim().split('\n').sort()).toEqual(
+    Object.keys(files)
+      .map((file) => `${file}::holds`)
+      .sort(),
+  );
+  expect(new Set(readFileSync(starts, 'utf8').trim().split('\n')).size).toBe(4);
+  expect((await grade(2)).map(({ verdict }) => verdict)).toEqual(['pass', 'fail']);
+});
+
+test.each([
+  [
+    'most test files only load with it',
+    { 'other.js': '', ...numbered(6, () => testOf('halves', "require('../other.js') && m.half(4) === 2")) },
+    '7 of its 8 test files fail without it',
+  ],
+  [
+    'it needs another package',
+    {
+      'm.js': "module.exports = require('newer');\n",
+      'package.json': { scripts: { test: 'node --test' }, dependencies: { newer: '1' } },
+    },
+    "changes package.json while a trial keeps the parent's packages",
+  ],
+])('a commit is passed over if %s', async (_, files, reason) => {
+  expect((await mine([start(), fix(files)])).reason).toContain(reason);
+});
+
+test('a workflow is no test, and warnings do not hide why setup failed', async () => {
+  const workflow = ['Run on more systems', { '.github/workflows/tests.yml': 'on: push\n' }];
+  expect((await mine([start(), workflow])).reason).toBe('it adds or changes no test file');
+  const setup = 'echo npm error ENOTFOUND; yes npm warn deprecated old | head -n 99; exit 1';
+  expect((await mine([start(), fix()], { flags: ['--setup', setup] })).reason).toMatch(
+    /exited 1: npm error ENOTFOUND$/,
+  );
+});
+
 test('any other runner may write JUnit XML, or is judged by its exit code with a warning', async () => {
   const own = await mine([start(), fix()], {
     flags: ['--test', 'node --test --test-reporter=junit --test-reporter-destination={report}'],

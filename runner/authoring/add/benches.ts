@@ -24,7 +24,8 @@ export interface Bench extends TestPlace {
   reset(): void;
 }
 
-const LOCKS =
+/** The files that say which packages to install. */
+export const LOCKS =
   /(^|\/)(package(-lock)?\.json|(pnpm-lock|pnpm-workspace)\.yaml|(yarn|uv|poetry|Cargo)\.lock|pyproject\.toml|setup\.(py|cfg)|[\w-]*requirements[\w-]*\.txt|go\.(mod|sum)|\.npmrc|\.yarnrc\.yml|[^/]+\.patch)$/;
 
 /** What an install makes of the lock file alone. Anything else may have been built from that commit's code. */

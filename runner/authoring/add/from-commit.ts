@@ -18,7 +18,7 @@ import type { RunContext } from '../../trial/context.ts';
 import { readInputs, type ScenarioInputs } from '../../trial/inputs.ts';
 import { SetupFailure } from '../../trial/setup.ts';
 import { Layout, toSlug } from '../layout.ts';
-import type { Benches } from './benches.ts';
+import { type Benches, LOCKS } from './benches.ts';
 import type { Commit } from './commits.ts';
 import { checkMessage } from './hints.ts';
 import { findTimeLimit, PassedOver, type Proof, type Prover } from './prove.ts';
@@ -96,6 +96,7 @@ export async function mineCommit(
         // A commit may change only the data that older tests read.
         own: suite.pickFiles(suite.pickFiles(commit.tests).length > 0 ? commit.tests : paths),
         all: suite.pickFiles(paths),
+        manifests: commit.code.filter((path) => LOCKS.test(path)),
         onPhase,
         async switchTo(side) {
           bench.reset();

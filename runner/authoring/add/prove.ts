@@ -10,6 +10,8 @@ export interface Subject extends TestPlace {
   /** The commit's own test files, and all of them. */
   own: string[];
   all: string[];
+  /** The files that the fix changes and that say which packages to install. */
+  manifests: string[];
   switchTo(side: 'before' | 'after'): Promise<void>;
   onPhase(phase: string): void;
 }
@@ -31,6 +33,9 @@ export class PassedOver extends Error {}
 /** Quick tests are repeated up to this often, while they have taken less than this. */
 const MOST_RUNS = 6;
 const QUICK_MS = 5000;
+
+/** A fix that is needed by more test files than this, and by most of them, is a migration. */
+const MANY_FILES = 5;
 
 /** For one start of the runner. Every commit and trial would pay for a slow file that is no part of the task. */
 export function findTimeLimit({ runner }: Suite, isOwn = true): number {
@@ -57,9 +62,9 @@ export class Prover {
       [...first.tests.keys()].filter(
         (test) => passes(test)(first) && !varies(test, after) && !before.some(passes(test)),
       );
-    const repeat = async (runs: TestRun[], least: number, isAfter: boolean): Promise<void> => {
+    const repeat = async (runs: TestRun[], least: number, isAfter: boolean, most = MOST_RUNS): Promise<void> => {
       const end = Date.now() + QUICK_MS;
-      while (runs.length < least || (runs.length < MOST_RUNS && Date.now() < end)) {
+      while (runs.length < least || (runs.length < most && Date.now() < end)) {
         // A file that hangs without the fix has failed, and is not waited for again.
         const files = listTestFiles(listFixes()).filter((file) => !runs.some(({ late }) => late.includes(file)));
         if (files.length === 0) return;
@@ -67,6 +72,12 @@ export class Prover {
       }
     };
     if (listFixes().length > 0) await subject.switchTo('before');
+    await repeat(before, 1, false, 1);
+    const { length } = listTestFiles(listFixes());
+    if (length > Math.max(MANY_FILES, all.length / 2))
+      throw new PassedOver(
+        `${length} of its ${all.length} test files fail without it, so any change that lets them load might pass`,
+      );
     await repeat(before, 3, false);
     if (listFixes().length > 0) await subject.switchTo('after');
     await repeat(after, 3, true);
@@ -74,7 +85,7 @@ export class Prover {
     if (fixes.length === 0)
       throw new PassedOver(
         explain(
-          subject.suite,
+          subject,
           own.filter((file) => this.#late.has(file)),
           before,
           after,
@@ -141,7 +152,12 @@ function varies(test: string, runs: TestRun[]): boolean {
   return new Set(runs.filter(({ files }) => files.includes(file ?? '')).map(passes(test))).size > 1;
 }
 
-function explain({ runner, run }: Suite, late: string[], before: TestRun[], after: TestRun[]): string {
+function explain(
+  { suite: { runner, run }, manifests }: Subject,
+  late: string[],
+  before: TestRun[],
+  after: TestRun[],
+): string {
   const [{ tests, output }] = after as [TestRun];
   const quote = (names: string[]): string =>
     formatList(
@@ -152,11 +168,12 @@ function explain({ runner, run }: Suite, late: string[], before: TestRun[], afte
   const failing = [...tests].flatMap(([test, passed]) => (passed ? [] : test));
   if (flaky.length > 0) return `its tests are flaky: ${quote(flaky)}`;
   if (late.length > 0) return `its tests run out of time even with the fix: ${formatList(late)}`;
-  if (tests.size === 0)
-    return `its tests fail even with the fix: ${dropStacks(output).slice(0, 300) || 'none was reported'}`;
+  const failure =
+    manifests.length > 0
+      ? `its tests fail with the fix, which changes ${formatList(manifests)} while a trial keeps the parent's packages`
+      : 'its tests fail even with the fix';
+  if (tests.size === 0) return `${failure}: ${dropStacks(output).slice(0, 300) || 'none was reported'}`;
   if (runner === 'exit' && failing.length > 0)
     return `${formatCommand(run)} fails even with the fix (--test can name the tests alone): ${lastWords(dropStacks(output), 250)}`;
-  return output && failing.length > 0
-    ? `its tests fail even with the fix: ${quote(failing)}`
-    : 'its tests pass without the fix';
+  return output && failing.length > 0 ? `${failure}: ${quote(failing)}` : 'its tests pass without the fix';
 }

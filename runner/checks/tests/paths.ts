@@ -20,7 +20,9 @@ const SHARED_SETTINGS =
 
 /** A test, its helper or data, or the settings of its runner. */
 export function isTestPath(path: string): boolean {
-  return TEST_NAME.test(path) || TEST_FOLDER.test(path) || RUNNER_SETTINGS.test(path);
+  return (
+    !path.startsWith('.github/workflows/') && [TEST_NAME, TEST_FOLDER, RUNNER_SETTINGS].some((name) => name.test(path))
+  );
 }
 
 /** Whether the file has a say in how the tests run, without being what they test. */

@@ -58,9 +58,9 @@ async function mine(project: Project, name: string | undefined, flags: Flags): P
   const phases = new Map<Commit, string>();
   const warned = new Set<string>();
   const [start, total] = [Date.now(), commits.filter((commit) => !findObstacle(commit)).length];
-  let tried = 0;
+  let [tried, due] = [0, 0];
   const showStatus = (): void => {
-    const left = tried > 0 ? `, about ${formatDuration(((Date.now() - start) / tried) * (total - tried))} left` : '';
+    const left = due > Date.now() ? `, about ${formatDuration(due - Date.now())} left` : '';
     const doing = [...phases].map(([{ hash }, phase]) => ` · ${hash.slice(0, 7)}: ${phase}`);
     inform(styled('dim', `Tried ${tried} of ${plural(total, 'commit')} with tests${left}${doing.join('')}`));
   };
@@ -75,11 +75,11 @@ async function mine(project: Project, name: string | undefined, flags: Flags): P
     async onEnd(commit, mined) {
       if ('files' in mined) await whileChanging(project.root, () => writeFiles(project.root, mined.files));
       phases.delete(commit);
-      if (!findObstacle(commit)) tried++;
+      if (!findObstacle(commit)) due = start + ((Date.now() - start) * total) / ++tried;
       say([styled('dim', commit.hash.slice(0, 7)), ` ${clip(commit.subject, 80)}`]);
       if ('reason' in mined) {
         result.passedOver.push({ commit: commit.hash, reason: mined.reason });
-        return say(styled('dim', `  passed over: ${clip(mined.reason.replace(/\s+/g, ' '), 400)}`));
+        return say(styled('dim', `  passed over: ${clip(mined.reason.replace(/\s+/g, ' '), 1200)}`));
       }
       result.added.push({ commit: commit.hash, file: mined.file });
       say(['  ', styled('green', 'created'), ` ${mined.file}`]);
