@@ -1,5 +1,7 @@
+import { dirname } from 'node:path';
 import { type Diagnostic, error } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
+import { listPrefixes } from '../disk/disk.ts';
 import { listSkills } from '../hosts/agent-files.ts';
 import type { Scenario } from '../project/types.ts';
 import type { FileContent } from '../schema/files.ts';
@@ -11,10 +13,13 @@ export function listTestedSkills(checks: readonly { type: string; skill?: unknow
   ];
 }
 
-/** A host also offers a slash command as a skill. */
+/** A host also offers a slash command as a skill. A skill inside another is only one of its files. */
 export function listSkillNames(files: FileContent[]): Set<string> {
   const commands = files.flatMap(({ path }) => /\/commands\/(?:.+\/)?([^/]+)\.md$/.exec(path)?.[1] ?? []);
-  return new Set([...listSkills({ files }).flatMap(({ names }) => names), ...commands]);
+  const skills = listSkills({ files });
+  const folders = new Set(skills.map(({ path }) => dirname(path)));
+  const outer = skills.filter(({ path }) => listPrefixes(dirname(path)).filter((one) => folders.has(one)).length < 2);
+  return new Set([...outer.flatMap(({ names }) => names), ...commands]);
 }
 
 /** Refuses imported cases whose skill a trial would lack, since they would be graded without the thing that they test. */

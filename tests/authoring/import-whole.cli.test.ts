@@ -82,6 +82,28 @@ test('cases with no prompt are counted, and a test that only a judge hears of is
   expect(stderr.match(/sample-not-found.*/g)).toEqual([expect.stringContaining('neither has 1 other')]);
 });
 
+test("a skill inside another is not reached, files may lie beside a plugin's suite, and a lone prompt is named", async () => {
+  const project = create({
+    'skills/pdf/examples/inner/SKILL.md': '---\nname: inner\ndescription: Inner.\n---\n',
+    'skills/pdf/examples/inner/evals/evals.json': [ONE],
+    'evals/evals.json': {
+      skill_name: 'pdf',
+      evals: [{ ...ONE, files: ['evals/a.txt'], expectations: ['Uses the forms MCP (Search).'] }],
+    },
+    'evals/a.txt': 'A',
+    'evals/cases/one/prompt.md': 'Go.',
+  });
+  const { stdout, stderr } = await project.run(['import', '.']);
+  expect(stdout).toMatch(/no graders.*needs-mcp.*Imported 1 scenario .* 1 was refused and 1 was skipped/s);
+  expect(stderr).toContain('the skill "inner" are left out');
+});
+
+test('a skill that only the user can load keeps the cases that call it', async () => {
+  const manual = { 'skills/pdf/SKILL.md': '---\ndescription: Forms.\ndisable-model-invocation: true\n---\nDo it.\n' };
+  const cases = await convert([ONE, { ...ONE, prompt: 'Run /pdf on it.' }], manual);
+  expect(cases.map(({ prompt }) => prompt)).toEqual(['Run /pdf on it.']);
+});
+
 test('a file may be one case, which gets the files that its prompt names and says that it needs a server', async () => {
   const files = { ...skillAt('pdf', 'Call the MCP tool `sign-form`.'), 'skills/pdf/evals/forms/w9/a.txt': 'A' };
   const [only] = await convert({ prompt: 'Fill forms/w9 and/or sign it.', expected_output: 'Calls sign-form' }, files);

@@ -50,8 +50,9 @@ export function readSources(root: string, start: string, options: ImportOptions 
     if (pluginCase.length > 0) return pluginCase;
     if (has('PROMPT.md') && (folder === start || /\/evals?\//.test(folder)))
       return read(folder, 'agent-eval', (source) => readAgentCase(source, options));
+    const unread = has('prompt.md') && /\/evals?\//.test(folder) ? read(folder, 'other', skipFolder) : [];
     // A folder's own files come first, since those below it may repeat them.
-    return entries
+    const below = entries
       .toSorted((a, b) => Number(a.isDirectory()) - Number(b.isDirectory()))
       .flatMap((entry) => {
         const path = join(folder, entry.name);
@@ -61,6 +62,7 @@ export function readSources(root: string, start: string, options: ImportOptions 
         if (/\.(jsonl|ya?ml)$/.test(entry.name)) return read(path, 'other', skipOtherFormat);
         return /(?<!\.eval|\.steps|\.checks)\.jsonc?$/.test(entry.name) ? readJson(path) : [];
       });
+    return [...unread, ...below];
   };
   if (inspect(start)?.isDirectory()) return walk(start, 0);
   return /^(prompt\.md|case\.yaml|task\.toml|EVAL\.tsx?)$/i.test(basename(start))
@@ -87,6 +89,10 @@ function skipOtherFormat(source: Source): void {
   const text = collectErrors([], () => readText(source.path)) ?? '';
   source.cases = text.match(/(^[\s-]*|")(prompt|question|query)"?\s*:/gm)?.length ?? 0;
   if (source.cases > 0) source.skipped = 'Its cases are in a format that Trialbook does not read.';
+}
+
+function skipFolder(source: Source): void {
+  source.skipped = 'It has a prompt.md and no graders.';
 }
 
 function describeExcess(start: string): InputError {

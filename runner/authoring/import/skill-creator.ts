@@ -9,7 +9,7 @@ import { toSlug } from '../layout.ts';
 import { ASSERTS, CRITERIA, convertCriteria, OUTCOME } from './criteria.ts';
 import { readBoolean } from './graders.ts';
 import { addNamedFiles, readInputs } from './inputs.ts';
-import { createServerTest, findSkill, type Skill } from './skill.ts';
+import { createServerTest, findSkill, isManual, type Skill } from './skill.ts';
 import { type Case, type CheckInput, NEEDS_MCP, PARTIAL, type Source } from './source.ts';
 import type { Query } from './triggers.ts';
 import { draftTriggers } from './triggers.ts';
@@ -71,7 +71,7 @@ export function readCaseList(source: Source, root: string, isNamed: boolean): vo
   const skill = findSkill(source.path, pickText(document, ['skill_name', 'skill'])?.trim(), root);
   if (!isOne && !Array.isArray(document.value))
     source.noteOtherKeys(fields(toPlain(document)), [...LISTS, ...TWO_LISTS, 'skill_name', 'skill', '$schema']);
-  const folders = [skill?.folder ?? dirname(dirname(source.path)), dirname(source.path), root];
+  const folders = [skill?.folder ?? [], dirname(dirname(source.path)), dirname(source.path), root].flat();
   const suite = { source, skill, folders, needsServer: createServerTest(skill) };
   const cases: Case[] = [];
   for (const [index, item] of listed.entries()) {
@@ -89,6 +89,19 @@ export function readCaseList(source: Source, root: string, isNamed: boolean): vo
   if (cases.length > 0) source.drafts.push({ name, tags: [name], cases });
   else if (queries.length > 0) source.format = 'triggers';
   addQueries(suite, name, queries);
+  if (skill && isManual(skill)) dropUncalled(source, skill);
+}
+
+/** The model can load such a skill only once the user has written its command. Any other prompt would test the bare model. */
+function dropUncalled(source: Source, { name }: Skill): void {
+  const isCall = ({ prompt }: Case): boolean => ['/', ':', '$'].some((sign) => prompt.includes(sign + name));
+  if (source.drafts.every(({ cases }) => cases?.every(isCall))) return;
+  for (const draft of source.drafts.splice(0))
+    if (draft.cases?.some(isCall)) source.drafts.push({ ...draft, cases: draft.cases.filter(isCall) });
+  source.refuse(
+    'Its skill has "disable-model-invocation", so the cases whose prompts do not call it are left out.',
+    "Begin each prompt with the skill's command, such as /skill or /plugin:skill, and import again.",
+  );
 }
 
 /** A set for no one skill must keep quiet all of those that its other queries name. */

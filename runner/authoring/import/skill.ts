@@ -1,6 +1,7 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { inspect } from '../../disk/disk.ts';
 import { splitFrontMatter } from '../../document/front-matter.ts';
+import { readBoolean } from './graders.ts';
 import { readText } from './source.ts';
 
 /** The skill that a suite is for. */
@@ -30,12 +31,21 @@ export function findSkill(file: string, named: string | undefined, root: string)
     : undefined;
 }
 
+/** Whether only the user can load it, as a slash command. */
+export function isManual(skill: Skill): boolean {
+  return readBoolean(splitFrontMatter(readPage(skill)).fields?.['disable-model-invocation']) ?? false;
+}
+
+function readPage(skill: Skill | undefined): string {
+  return skill?.folder ? readText(join(skill.folder, 'SKILL.md')) : '';
+}
+
 /** What an answer need only say, in a case that is written as JSON. */
 const MENTION = /\b(mention|name|reference|recommend|suggest)s?\b[^".]*/gi;
 
 /** Tells whether a case uses an MCP server, or a tool that the skill says is a server's. */
 export function createServerTest(skill: Skill | undefined): (text: string) => boolean {
-  const page = skill?.folder ? readText(join(skill.folder, 'SKILL.md')) : '';
+  const page = readPage(skill);
   // A skill that needs a server says so in its front matter. Any other may speak of tools of all kinds.
   const isServed = /\bMCP\b/.test(JSON.stringify(splitFrontMatter(page).fields ?? {}));
   const lines = page.match(isServed ? /^.*\b(MCP|tools?)\b.*$/gim : /^.*\bMCP\b.*$/gm) ?? [];
@@ -43,7 +53,8 @@ export function createServerTest(skill: Skill | undefined): (text: string) => bo
   return (whole) => {
     const text = whole.replace(MENTION, '');
     return (
-      /\bMCP (server|tool)s?\b|\bmcp__/i.test(text) || tools.some((tool) => tool !== skill?.name && text.includes(tool))
+      /\bMCP (server|tool)s?\b|\b(use|call)s? the [\w-]+ MCP\b|\bmcp__/i.test(text) ||
+      tools.some((tool) => tool !== skill?.name && text.includes(tool))
     );
   };
 }
