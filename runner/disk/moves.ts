@@ -53,7 +53,12 @@ export function hasMovesLeft(draft: string): boolean {
 
 /** Makes the moves that a dead process began. What someone has written at a path since then stays. */
 export function finishMoves(draft: string): void {
-  for (const [index, { path, staged, replaces }] of readRecord(draft).entries()) {
+  const record = readRecord(draft);
+  const isBegun = ({ staged }: Move, index: number): boolean =>
+    Boolean(inspect(locateEarlier(draft, index)) || (staged && !inspect(join(draft, staged))));
+  // A user who saw nothing appear types the command again, and would get its work twice.
+  if (!record.some(isBegun)) return;
+  for (const [index, { path, staged, replaces }] of record.entries()) {
     const present = identify(join(dirname(draft), path));
     const isMade = staged ? !inspect(join(draft, staged)) : !present;
     if (isMade || (present && present !== replaces) || findLink(dirname(draft), path)) continue;

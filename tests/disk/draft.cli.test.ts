@@ -31,7 +31,7 @@ test('a kill at any step leaves all of a change or none after the sweep, and nev
     const hasBegun = existsSync(join(root, 'deep/added'));
     if (hasBegun) halfWay ??= step;
     sweepDrafts(root);
-    expect(hasBegun ? [AFTER] : [BEFORE, AFTER], `step ${step}`).toContainEqual(readTree(root));
+    expect(readTree(root), `step ${step}`).toEqual(hasBegun ? AFTER : BEFORE);
   }
 
   const { root } = await changeUntil(halfWay);
@@ -55,7 +55,11 @@ test.each(['../escaped', '.git/hooks/post-checkout', 'link/escaped'])('a cloned 
   const outside = createFolder();
   const root = join(outside, 'clone');
   const draft = '.trialbook-0123456789ab.draft';
-  writeFiles(root, { [`${draft}/1`]: 'planted', [`${draft}/moves.json`]: [{ path, staged: '1' }] });
+  writeFiles(root, {
+    [`${draft}/0.earlier`]: '',
+    [`${draft}/1`]: 'planted',
+    [`${draft}/moves.json`]: [{ path, staged: '1' }],
+  });
   symlinkSync(outside, join(root, 'link'));
   sweepDrafts(root);
   expect([readdirSync(outside), readdirSync(root)]).toEqual([['clone'], ['link']]);
