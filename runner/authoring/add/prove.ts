@@ -62,17 +62,19 @@ export class Prover {
       [...first.tests.keys()].filter(
         (test) => passes(test)(first) && !varies(test, after) && !before.some(passes(test)),
       );
-    const repeat = async (runs: TestRun[], least: number, isAfter: boolean, most = MOST_RUNS): Promise<void> => {
+    const repeat = async (runs: TestRun[], least: number, isAfter: boolean): Promise<void> => {
       const end = Date.now() + QUICK_MS;
-      while (runs.length < least || (runs.length < most && Date.now() < end)) {
+      while (runs.length < least || (runs.length < MOST_RUNS && Date.now() < end)) {
         // A file that hangs without the fix has failed, and is not waited for again.
         const files = listTestFiles(listFixes()).filter((file) => !runs.some(({ late }) => late.includes(file)));
         if (files.length === 0) return;
         runs.push(await this.#run(subject, files, isAfter));
       }
     };
-    if (listFixes().length > 0) await subject.switchTo('before');
-    await repeat(before, 1, false, 1);
+    if (listFixes().length > 0) {
+      await subject.switchTo('before');
+      before.push(await this.#run(subject, listTestFiles(listFixes()), false));
+    }
     const { length } = listTestFiles(listFixes());
     if (length > Math.max(MANY_FILES, all.length / 2))
       throw new PassedOver(

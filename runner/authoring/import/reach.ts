@@ -23,10 +23,8 @@ export function dropUnreached(project: Project, sources: Source[]): void {
       for (const name of absent) missing.add(name);
       return absent.length === 0;
     };
-    for (const draft of source.drafts.splice(0).filter(isReached)) {
-      const cases = draft.cases?.filter(isReached);
-      if (cases?.length !== 0) source.drafts.push({ ...draft, cases });
-    }
+    source.drafts.push(...source.drafts.splice(0).filter(isReached));
+    source.keepCases(isReached);
     for (const name of missing)
       source.refuse(
         `Its cases for the skill "${name}" are left out, because trials would not have that skill.`,

@@ -71,7 +71,8 @@ export function readCaseList(source: Source, root: string, isNamed: boolean): vo
   const skill = findSkill(source.path, pickText(document, ['skill_name', 'skill'])?.trim(), root);
   if (!isOne && !Array.isArray(document.value))
     source.noteOtherKeys(fields(toPlain(document)), [...LISTS, ...TWO_LISTS, 'skill_name', 'skill', '$schema']);
-  const folders = [skill?.folder ?? [], dirname(dirname(source.path)), dirname(source.path), root].flat();
+  const above = dirname(dirname(source.path));
+  const folders = [...new Set([skill?.folder ?? above, above]), dirname(source.path), root];
   const suite = { source, skill, folders, needsServer: createServerTest(skill) };
   const cases: Case[] = [];
   for (const [index, item] of listed.entries()) {
@@ -96,8 +97,7 @@ export function readCaseList(source: Source, root: string, isNamed: boolean): vo
 function dropUncalled(source: Source, { name }: Skill): void {
   const isCall = ({ prompt }: Case): boolean => ['/', ':', '$'].some((sign) => prompt.includes(sign + name));
   if (source.drafts.every(({ cases }) => cases?.every(isCall))) return;
-  for (const draft of source.drafts.splice(0))
-    if (draft.cases?.some(isCall)) source.drafts.push({ ...draft, cases: draft.cases.filter(isCall) });
+  source.keepCases(isCall);
   source.refuse(
     'Its skill has "disable-model-invocation", so the cases whose prompts do not call it are left out.',
     "Begin each prompt with the skill's command, such as /skill or /plugin:skill, and import again.",

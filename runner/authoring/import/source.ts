@@ -66,6 +66,14 @@ export class Source {
     this.refusals.push(error('not-imported', message, { at, next }));
   }
 
+  /** Leaves out the other cases, and each draft that then has none. */
+  keepCases(isKept: (item: Case) => boolean): void {
+    for (const draft of this.drafts.splice(0)) {
+      const cases = draft.cases?.filter(isKept);
+      if (cases?.length !== 0) this.drafts.push({ ...draft, cases });
+    }
+  }
+
   /** A file, or all below a folder, by its path from `root`. Links that leave `root` are not followed. */
   readTree(root: string, path: string, skip: (path: string) => boolean): Map<string, Buffer> {
     const measure = (item: string) => inspect(findRealPath(join(root, item)) ?? '');
