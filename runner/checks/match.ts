@@ -7,6 +7,9 @@ const MOST_MATCHES = 10_000;
 /** How long an expression may hold up the main thread, and with it the clocks of the other trials. */
 const INLINE_MS = 10;
 
+/** About as many steps as an expression takes in that time. */
+const INLINE_STEPS = 10_000_000;
+
 export type Range = [start: number, end: number];
 
 /** The ranges that were found before the search ended, and what ended it early. */
@@ -28,22 +31,24 @@ export async function matchBounded(expression: RegExp, text: string, limitMs: nu
   return matches;
 }
 
-/** Rules share their patterns, and sessions their commands. */
-const tested = { chars: 0, results: new Map<string, Map<string, boolean>>() };
-const MOST_TESTED_CHARS = 500_000;
-
 /** Whether each text matches, for as many as a quick look gets through. One time limit costs less than one for each. */
 export function testQuickly(expression: RegExp, texts: string[]): Map<string, boolean> {
-  if (tested.chars > MOST_TESTED_CHARS) Object.assign(tested, { chars: 0, results: new Map() });
-  const known = tested.results.get(`${expression}`) ?? new Map<string, boolean>();
-  tested.results.set(`${expression}`, known);
-  const fresh = texts.filter((text) => !known.has(text));
-  for (const text of fresh) tested.chars += text.length;
-  if (fresh.length > 0)
-    runWithin(INLINE_MS, () => {
-      for (const text of fresh) known.set(text, text.search(expression) >= 0);
-    });
+  const known = new Map<string, boolean>();
+  runWithin(INLINE_MS, boundSteps(expression, texts), () => {
+    for (const text of texts) known.set(text, text.search(expression) >= 0);
+  });
   return known;
+}
+
+/**
+ * The most ways in which an expression can be tried on the texts: from each place, with each length for each repetition
+ * or back reference, and with both sides of each choice. A repeated group has no such bound.
+ */
+function boundSteps({ source }: RegExp, texts: string[]): number {
+  if (/\)[*+{]/.test(source)) return Number.POSITIVE_INFINITY;
+  const count = (sign: RegExp): number => source.match(sign)?.length ?? 0;
+  const [lengths, choices] = [count(/[*+{]|\\[\dk]/g), count(/[?|]/g)];
+  return texts.reduce((sum, { length }) => sum + (length + 1) ** (1 + lengths), 0) * 2 ** choices * source.length;
 }
 
 export function collectRanges(expression: RegExp, text: string, ranges: Range[] = []): Range[] {
@@ -57,15 +62,18 @@ let runner: { script: Script; context: { work?: () => void } } | undefined;
 
 function matchWithin(expression: RegExp, text: string, timeout: number): Matches {
   const ranges: Range[] = [];
-  return { ranges, ...runWithin(timeout, () => collectRanges(expression, text, ranges)) };
+  return {
+    ranges,
+    ...runWithin(timeout, boundSteps(expression, [text]), () => collectRanges(expression, text, ranges)),
+  };
 }
 
-/** A script's timeout is the one way to stop a regular expression that is running. */
-function runWithin(timeout: number, work: () => void): Omit<Matches, 'ranges'> {
+/** A script's timeout is the one way to stop a regular expression that is running. It costs a thread, which few steps do not need. */
+function runWithin(timeout: number, steps: number, work: () => void): Omit<Matches, 'ranges'> {
   runner ??= { script: new Script('work()'), context: createContext({}) };
   runner.context.work = work;
   try {
-    runner.script.runInContext(runner.context, { timeout });
+    runner.script.runInContext(runner.context, steps > INLINE_STEPS ? { timeout } : {});
     return {};
   } catch (thrown) {
     const { code, message } = thrown as NodeJS.ErrnoException;
