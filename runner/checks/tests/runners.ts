@@ -50,7 +50,8 @@ export const RUNNERS: Record<RunnerName, Runner> = {
       '--test-reporter=junit',
       `--test-reporter-destination=${report}`,
     ],
-    read: (report) => readJunit(report, 'suites'),
+    // It escapes the quotation marks of a name twice.
+    read: (report) => readJunit(report.replaceAll('&amp;quot;', '&quot;'), 'suites'),
   },
   mocha: {
     takes: 'each',
