@@ -18,6 +18,12 @@ export function number(value: unknown): number | undefined {
   return typeof value === 'number' && value >= 0 && value < Number.POSITIVE_INFINITY ? value : undefined;
 }
 
+/** As people and other tools write it, in quotation marks or not. */
+export function readBoolean(value: unknown): boolean | undefined {
+  const word = String(value).trim();
+  return /^(true|yes|1)$/i.test(word) ? true : /^(false|no|0)$/i.test(word) ? false : undefined;
+}
+
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);

@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import { type Fields, string } from '../common/json.ts';
+import { type Fields, readBoolean, string } from '../common/json.ts';
 import { decodeText } from '../common/text.ts';
 import { splitFrontMatter } from '../document/front-matter.ts';
 import type { Harness } from '../schema/files.ts';
@@ -47,4 +47,9 @@ export function noteUnloadedSkills(skills: Skill[], isLoaded: (skill: Skill) => 
   return skills
     .filter(({ names }) => !names.some((name) => loaded.has(name)))
     .map(({ path }) => ({ code: 'skill-not-loaded', message: `The skill ${path} was not loaded. ${advice}` }));
+}
+
+/** Whether a skill's front matter lets only the user load it, as a slash command. */
+export function isManual(data: Fields = {}): boolean {
+  return readBoolean(data['disable-model-invocation']) ?? false;
 }

@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import { LIMITS } from '../common/limits.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { formatCommand, formatDuration } from '../common/units.ts';
-import { dropStacks, lastWords } from '../hosts/session/words.ts';
+import { dropNoise, lastWords } from '../hosts/session/words.ts';
 import { visitWithPauses } from '../process/pause.ts';
 import type { ProcessResult } from '../process/run.ts';
 import type { Baseline, Listing } from '../sandbox/baseline.ts';
@@ -192,8 +192,8 @@ export function describeFailure(argv: string[], result: ProcessResult, redactor:
   const ending = result.timedOut
     ? `ran for more than ${formatDuration(SETUP_TIMEOUT_MS)}`
     : `exited ${result.exitCode ?? 'on a signal'}`;
-  const printed = redactor.text(`${result.stdout}\n${result.stderr}`).replace(/^npm warn deprecated .*\n/gim, '');
-  const output = lastWords(dropStacks(printed), 1000);
+  const printed = redactor.text(`${result.stdout}\n${result.stderr}`);
+  const output = lastWords(dropNoise(printed), 1000);
   return result.startError ?? `${formatCommand(argv)} ${ending}${output && `: ${output}`}`;
 }
 

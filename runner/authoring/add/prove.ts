@@ -2,7 +2,7 @@ import { usesFixedPort } from '../../checks/tests/ports.ts';
 import { listTestFiles, runTests, type Suite, type TestPlace, type TestRun } from '../../checks/tests/run.ts';
 import { RUNNERS } from '../../checks/tests/runners.ts';
 import { formatCommand, formatList } from '../../common/units.ts';
-import { dropStacks, lastWords } from '../../hosts/session/words.ts';
+import { dropNoise, lastWords } from '../../hosts/session/words.ts';
 
 /** A commit in a sandbox, which can be put in the state before its fix or after it. */
 export interface Subject extends TestPlace {
@@ -174,8 +174,8 @@ function explain(
     manifests.length > 0
       ? `its tests fail with the fix, which changes ${formatList(manifests)} while a trial keeps the parent's packages`
       : 'its tests fail even with the fix';
-  if (tests.size === 0) return `${failure}: ${dropStacks(output).slice(0, 300) || 'none was reported'}`;
+  if (tests.size === 0) return `${failure}: ${dropNoise(output).slice(0, 300) || 'none was reported'}`;
   if (runner === 'exit' && failing.length > 0)
-    return `${formatCommand(run)} fails even with the fix (--test can name the tests alone): ${lastWords(dropStacks(output), 250)}`;
+    return `${formatCommand(run)} fails even with the fix (--test can name the tests alone): ${lastWords(dropNoise(output), 250)}`;
   return output && failing.length > 0 ? `${failure}: ${quote(failing)}` : 'its tests pass without the fix';
 }

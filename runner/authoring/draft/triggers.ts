@@ -4,7 +4,7 @@ import { escapePattern } from '../../common/pattern.ts';
 import { plural } from '../../common/units.ts';
 import { inspect } from '../../disk/disk.ts';
 import { listTestedSkills } from '../../harness/tested-skills.ts';
-import { listSkills } from '../../hosts/agent-files.ts';
+import { isManual, listSkills } from '../../hosts/agent-files.ts';
 import { listReadableScenarios } from '../../project/scenarios.ts';
 import type { Project } from '../../project/types.ts';
 import { toDocument } from '../import/document.ts';
@@ -28,10 +28,7 @@ export async function briefTriggers(project: Project): Promise<Brief> {
   const tested = scenarios.flatMap(({ checks }) => listTestedSkills(checks));
   const skills = listSkills(await readHarness(project))
     .filter(
-      ({ names, data }) =>
-        string(data?.description) &&
-        !data?.['disable-model-invocation'] &&
-        !names.some((name) => tested.includes(name)),
+      ({ names, data }) => string(data?.description) && !isManual(data) && !names.some((name) => tested.includes(name)),
     )
     .slice(0, MOST_SKILLS)
     .map(({ names: [name = ''], data }) => ({ name, description: String(data?.description).replace(/\s+/g, ' ') }));

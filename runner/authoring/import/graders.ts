@@ -1,4 +1,4 @@
-import { type Fields, fields, number, string } from '../../common/json.ts';
+import { type Fields, fields, number, readBoolean, string } from '../../common/json.ts';
 import type { CheckInput } from './source.ts';
 
 /** How the documentation of `claude plugin eval` matches a skill, or a skill's bare name. */
@@ -99,10 +99,4 @@ function readSkill({ tool, input_match: pattern }: Fields): string | undefined {
 /** YAML may have it in quotation marks. */
 export function readNumber(value: unknown): number | undefined {
   return number(string(value) ? Number(value) : value);
-}
-
-/** As people and other tools write it, in quotation marks or not. */
-export function readBoolean(value: unknown): boolean | undefined {
-  const word = String(value).trim();
-  return /^(true|yes|1)$/i.test(word) ? true : /^(false|no|0)$/i.test(word) ? false : undefined;
 }

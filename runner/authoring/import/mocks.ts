@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import { type Fields, fields, list, parseJson, string } from '../../common/json.ts';
+import { type Fields, fields, list, parseJson, readBoolean, string } from '../../common/json.ts';
 import { escapePattern } from '../../common/pattern.ts';
 import { decodeText } from '../../common/text.ts';
 import { formatList } from '../../common/units.ts';
@@ -8,7 +8,6 @@ import { splitFrontMatter } from '../../document/front-matter.ts';
 import { joinPath, MANIFEST } from '../../harness/plugins/find.ts';
 import { readFields } from '../../hosts/files.ts';
 import type { StandIns } from '../../schema/stand-ins.ts';
-import { readBoolean } from './graders.ts';
 import type { CheckInput, Source } from './source.ts';
 
 export interface Mocks {

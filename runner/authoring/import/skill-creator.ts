@@ -1,15 +1,15 @@
 import { basename, dirname } from 'node:path';
 import { collectErrors } from '../../common/collect-errors.ts';
-import { type Fields, fields, string } from '../../common/json.ts';
+import { type Fields, fields, readBoolean, string } from '../../common/json.ts';
 import { formatList, plural } from '../../common/units.ts';
 import { readDocument } from '../../document/document.ts';
 import type { JsonNode } from '../../document/json-node.ts';
 import { findNode, findText, itemsOf, membersOf, toPlain } from '../../document/json-node.ts';
+import { isManual } from '../../hosts/agent-files.ts';
 import { toSlug } from '../layout.ts';
 import { ASSERTS, CRITERIA, convertCriteria, OUTCOME } from './criteria.ts';
-import { readBoolean } from './graders.ts';
 import { addNamedFiles, readInputs } from './inputs.ts';
-import { createServerTest, findSkill, isManual, type Skill } from './skill.ts';
+import { createServerTest, findSkill, type Skill } from './skill.ts';
 import { type Case, type CheckInput, NEEDS_MCP, PARTIAL, type Source } from './source.ts';
 import type { Query } from './triggers.ts';
 import { draftTriggers } from './triggers.ts';
@@ -90,7 +90,7 @@ export function readCaseList(source: Source, root: string, isNamed: boolean): vo
   if (cases.length > 0) source.drafts.push({ name, tags: [name], cases });
   else if (queries.length > 0) source.format = 'triggers';
   addQueries(suite, name, queries);
-  if (skill && isManual(skill)) dropUncalled(source, skill);
+  if (skill && isManual(skill.data)) dropUncalled(source, skill);
 }
 
 /** The model can load such a skill only once the user has written its command. Any other prompt would test the bare model. */

@@ -1,13 +1,16 @@
 import { basename, dirname, join, relative } from 'node:path';
+import type { Fields } from '../../common/json.ts';
 import { inspect } from '../../disk/disk.ts';
 import { splitFrontMatter } from '../../document/front-matter.ts';
-import { readBoolean } from './graders.ts';
 import { readText } from './source.ts';
 
 /** The skill that a suite is for. */
 export interface Skill {
   name: string;
   folder?: string;
+  /** Its SKILL.md, and the front matter of that. Both are empty if it was not found. */
+  page: string;
+  data: Fields;
 }
 
 /** The skill that the file lies in, or else the one that it names, or else the one that its folder is named after. */
@@ -15,8 +18,8 @@ export function findSkill(file: string, named: string | undefined, root: string)
   const above = [dirname(file), dirname(dirname(file)), dirname(dirname(dirname(file)))];
   const folder = above.find((path) => inspect(join(path, 'SKILL.md')));
   if (folder) {
-    const declared = folder === root ? splitFrontMatter(readText(join(folder, 'SKILL.md'))).fields?.name : undefined;
-    return { name: String(declared ?? basename(folder)), folder };
+    const skill = readSkill(basename(folder), folder);
+    return folder === root ? { ...skill, name: String(skill.data.name ?? skill.name) } : skill;
   }
   const name =
     named ??
@@ -27,17 +30,13 @@ export function findSkill(file: string, named: string | undefined, root: string)
   // A folder's name is only a guess, unless the suite lies apart from any project.
   return name &&
     (named || home || (basename(dirname(file)) === 'evals' && relative(root, dirname(dirname(file))) !== ''))
-    ? { name, folder: home }
+    ? readSkill(name, home)
     : undefined;
 }
 
-/** Whether only the user can load it, as a slash command. */
-export function isManual(skill: Skill): boolean {
-  return readBoolean(splitFrontMatter(readPage(skill)).fields?.['disable-model-invocation']) ?? false;
-}
-
-function readPage(skill: Skill | undefined): string {
-  return skill?.folder ? readText(join(skill.folder, 'SKILL.md')) : '';
+function readSkill(name: string, folder: string | undefined): Skill {
+  const page = folder ? readText(join(folder, 'SKILL.md')) : '';
+  return { name, folder, page, data: splitFrontMatter(page).fields ?? {} };
 }
 
 /** What an answer need only say, in a case that is written as JSON. */
@@ -45,9 +44,9 @@ const MENTION = /\b(mention|name|reference|recommend|suggest)s?\b[^".]*/gi;
 
 /** Tells whether a case uses an MCP server, or a tool that the skill says is a server's. */
 export function createServerTest(skill: Skill | undefined): (text: string) => boolean {
-  const page = readPage(skill);
+  const { page = '', data = {} } = skill ?? {};
   // A skill that needs a server says so in its front matter. Any other may speak of tools of all kinds.
-  const isServed = /\bMCP\b/.test(JSON.stringify(splitFrontMatter(page).fields ?? {}));
+  const isServed = /\bMCP\b/.test(JSON.stringify(data));
   const lines = page.match(isServed ? /^.*\b(MCP|tools?)\b.*$/gim : /^.*\bMCP\b.*$/gm) ?? [];
   const tools = lines.join('\n').match(/(?<=[`*])[a-z]+([-_][a-z]+)+(?=[`*])/g) ?? [];
   return (whole) => {

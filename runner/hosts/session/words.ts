@@ -20,9 +20,9 @@ export function lastWords(output: string, length = 2000): string {
   return `…${text.slice(at)}`;
 }
 
-/** Without the frames of Node's stack traces, which would crowd out the cause. */
-export function dropStacks(output: string): string {
-  return output.replace(/^(npm \S+)? +at .*:\d+:\d+\)?( \{)?\n/gm, '').trim();
+/** Without the frames of Node's stack traces and npm's notes on old packages, which would crowd out the cause. */
+export function dropNoise(output: string): string {
+  return output.replace(/^((npm \S+)? +at .*:\d+:\d+\)?( \{)?|npm warn deprecated .*)\n/gim, '').trim();
 }
 
 function isBreak(character = ''): boolean {
