@@ -144,7 +144,7 @@ function planScenario(
   judge?: JudgeIdentity,
 ): PlannedScenario {
   const { scenario, fixture, fingerprints } = input;
-  const { description, tags, minPassRate, pack, task, checks, budget } = scenario;
+  const { description, tags, minPassRate, pack, task, checks, sharedChecks, budget } = scenario;
   const files = [...fixture.tree.keys()].sort(compareText).slice(0, LISTED_FILES);
   return {
     description,
@@ -153,6 +153,7 @@ function planScenario(
     pack,
     task,
     checks: checks.map(dropExamples),
+    sharedChecks,
     timeoutMs: budget?.timeoutMs ?? settings.timeoutMs,
     maxTurns: budget?.maxTurns ?? settings.maxTurns,
     fixture: { files, count: fixture.tree.size, copies: copyFixtureText(input, fixtures) },

@@ -86,6 +86,7 @@ async function readScenario(
     root,
     pack,
     packHost,
+    sharedChecks: suite.shared?.checks.length || undefined,
     fixtureFiles,
     locate: (path) => locate(document, path),
   };

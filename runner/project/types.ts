@@ -80,6 +80,8 @@ export interface Scenario extends Omit<ScenarioDocument, '$schema' | 'version'> 
   pack?: string;
   /** The one host that its pack's suite is for, with the place of the `include` entry. */
   packHost?: { name: string; at: Place };
+  /** How many of its checks, the last ones, are the project's `eval.checks`. */
+  sharedChecks?: number;
   /** The paths of the fixture's files. For a commit, all that it has below the project root. */
   fixtureFiles: string[];
   /** Sorted by name. */

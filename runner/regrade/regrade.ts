@@ -228,7 +228,7 @@ function planRegrade(
   label: string | undefined,
 ): Plan {
   const judge = context.judge?.identity;
-  const scenarios = preparedScenarios.flatMap(({ scenario: { name, checks }, fingerprints }) => {
+  const scenarios = preparedScenarios.flatMap(({ scenario: { name, checks, sharedChecks }, fingerprints }) => {
     const old = earlier.scenarios[name];
     return old
       ? [
@@ -237,6 +237,7 @@ function planRegrade(
             {
               ...old,
               checks: checks.map(dropExamples),
+              sharedChecks,
               fingerprints: { ...old.fingerprints, checks: addJudge(fingerprints.checks, checks, judge) },
             },
           ],

@@ -70,6 +70,8 @@ export const plannedScenarioSchema = z.object({
   pack: z.string().optional(),
   task: storedTaskSchema,
   checks: z.array(storedCheckSchema),
+  /** How many of them, the last ones, came from the project's `eval.checks`. */
+  sharedChecks: z.int().optional(),
   timeoutMs: z.number(),
   maxTurns: z.int().optional(),
   /** The first 200 paths of the fixture, and how many it has. A small one has `copies` of its text. */

@@ -44,9 +44,17 @@ function shareScenarios<Run extends RunSummary>(gradings: Run[]): Run[] {
   if (gradings.length === 1) return gradings;
   return gradings.flatMap((run) => {
     const scenarios = run.scenarios.filter(({ name }) => (findOwner(name) ?? gradings[0]) === run);
-    const suite = run.suite ?? (run.wholeSuite ? run.scenarios.map(({ name }) => name) : undefined);
-    return scenarios.length > 0 ? { ...run, scenarios, suite } : [];
+    return scenarios.length > 0 ? keepScenarios(run, scenarios) : [];
   });
+}
+
+/** The run with only some of its results. It still tells which scenarios the project had. */
+export function keepScenarios<Run extends RunSummary>(run: Run, scenarios: Run['scenarios']): Run {
+  return {
+    ...run,
+    scenarios,
+    suite: run.suite ?? (run.wholeSuite ? run.scenarios.map(({ name }) => name) : undefined),
+  };
 }
 
 /** The story of the project's own harness, newest first: the counted runs but ablations and arms with another harness. */

@@ -3,6 +3,7 @@ import {
   type CountedRun,
   findLastComparable,
   isSettled,
+  keepScenarios,
   listChanges,
   listComparable,
   listHistory,
@@ -38,8 +39,8 @@ const SEARCHED_RUNS = 50;
  */
 export function traceStates<Run extends RunSummary>(runs: readonly Run[]): State<Run>[][] {
   const history = listHistory(runs);
-  const settled = history.filter(isSettled);
-  const counted = settled.length > 0 ? settled : history.slice(0, 1);
+  const ended = listEnded(history);
+  const counted = ended.length > 0 ? ended : history.slice(0, 1);
   const listing = findListing(counted);
   const current = new Set(
     counted
@@ -72,11 +73,9 @@ export function listStates<Run extends RunSummary>(runs: readonly Run[]): State<
 
 /** The ids of the runs that must stay for `kept` to tell the same story: the main state's, and those of any that they are part of. */
 export function listStateRuns(runs: readonly RunSummary[], kept: ReadonlySet<string>): Set<string> {
-  const traces = traceStates(runs).filter(
-    (trace, at) => kept.size > 0 && (at === 0 || trace.some(({ runId }) => kept.has(runId))),
-  );
+  const traces = traceStates(runs).filter((trace, at) => at === 0 || trace.some(({ runId }) => kept.has(runId)));
   const states = traces.flatMap((trace) => trace.slice(-1));
-  const listing = states.length > 0 && findListing(listHistory(runs).filter(isSettled));
+  const listing = states.length > 0 && findListing(listEnded(listHistory(runs)));
   const needed = [
     ...(listing ? [listing] : []),
     ...states.flatMap((state) => [state, ...state.scenarios.flatMap(({ run, lostIn }) => [run, lostIn ?? run])]),
@@ -85,6 +84,15 @@ export function listStateRuns(runs: readonly RunSummary[], kept: ReadonlySet<str
   return new Set(
     needed.flatMap(({ runId, derivedFrom }) => [runId, ...(derivedFrom?.kind === 'regrade' ? derivedFrom.runs : [])]),
   );
+}
+
+/** The finished runs, and of those that were cut short, the scenarios that they graded. */
+function listEnded<Run extends RunSummary>(history: Run[]): Run[] {
+  return history.flatMap((run) => {
+    if (isSettled(run)) return run;
+    const scenarios = run.status === 'running' || run.shard ? [] : run.scenarios.filter(({ graded }) => graded > 0);
+    return scenarios.length > 0 ? keepScenarios(run, scenarios) : [];
+  });
 }
 
 /** The latest run that tells which scenarios the project has. */

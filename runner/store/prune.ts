@@ -41,7 +41,9 @@ export function planPrune<Run extends Entry>(
     const isOld = olderThan === undefined || Date.now() - Date.parse(run.startedAt) > olderThan * DAY_MS;
     return isOld ? undefined : 'recent';
   };
-  const present = listPresent(sorted, new Set(sorted.filter(findReason).map(({ runId }) => runId)));
+  const staying = new Set(sorted.filter(findReason).map(({ runId }) => runId));
+  // Only `--keep 0` by itself empties the history.
+  const present = staying.size === 0 && olderThan === undefined ? staying : listPresent(sorted, staying);
   const fates = sorted.map((run) => ({
     run,
     kept: findReason(run) ?? (present.has(run.runId) ? ('present' as const) : undefined),

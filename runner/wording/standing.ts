@@ -5,8 +5,18 @@ import type { RunSummary } from '../stats/summary.ts';
 /** A run, or a state with its counts of scenarios whose latest trials were all lost, and of those never run. */
 export type Summed = RunSummary & { lost?: number; unrun?: number };
 
+interface Described {
+  standing: Standing;
+  headline: string;
+}
+
 /** Whether a run's scenarios pass, in a few words. One scenario that always fails makes the whole run failing. */
-export function describeStanding({ scenarios, graded, lost, unrun }: Summed): { standing: Standing; headline: string } {
+export function describeStanding(run: Summed): Described {
+  const { standing, headline } = describeScenarios(run);
+  return { standing, headline: run.shard ? `${headline} in shard ${run.shard.index}/${run.shard.count}` : headline };
+}
+
+function describeScenarios({ scenarios, graded, lost, unrun }: Summed): Described {
   if (graded === 0) return { standing: 'ungraded', headline: 'No trial was graded' };
   const count = (standing: Standing): number => scenarios.filter((each) => standingOf(each) === standing).length;
   const all = scenarios.length;

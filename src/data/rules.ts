@@ -1,6 +1,6 @@
 import { describeCheck } from '../../runner/checks/describe.ts';
 import { pickQuestion } from '../../runner/checks/question.ts';
-import { type Coverage, isRule, measureCoverage, type Rule, type UsedCheck } from '../../runner/rules/coverage.ts';
+import { type Coverage, measureCoverage, type Rule, type UsedCheck } from '../../runner/rules/coverage.ts';
 import { listInstructionFiles } from '../../runner/rules/instruction-files.ts';
 import type { FileContent } from '../../runner/schema/files.ts';
 import { canonicalJson } from '../../runner/schema/fingerprint.ts';
@@ -48,7 +48,7 @@ function readCoverage(whole: State<SiteRun>): SiteCoverage {
 
 /**
  * The state's checks and results, without the rules that have changed since a result. The site reads no scenario, so it
- * knows that only from another scenario that had the same rule then, and has run since with a different one or none.
+ * knows that only of a rule of `eval.checks`, when another scenario has run since with a different one or none.
  */
 function dropOutdated(state: State<SiteRun>): { state: State<SiteRun>; checks: UsedCheck[] } {
   const byRun = [...Map.groupBy(state.scenarios, ({ run }) => run)].map(([run, results]) => ({
@@ -59,20 +59,15 @@ function dropOutdated(state: State<SiteRun>): { state: State<SiteRun>; checks: U
   const spell = (check: StoredCheck): string => canonicalJson([check.name ?? null, pickQuestion(check)]);
   const checks: UsedCheck[] = [];
   const scenarios = byRun.flatMap(({ results, time, stored }) => {
-    const changed = new Set(
-      byRun.flatMap((later) =>
-        (later.time > time ? later.results : []).flatMap(({ name }) => {
-          const now = later.stored[name]?.checks?.map(spell);
-          return (stored[name]?.checks ?? [])
-            .filter(isRule)
-            .map(spell)
-            .filter((rule) => !now?.includes(rule));
-        }),
-      ),
+    const later = byRun.flatMap((run) =>
+      run.time > time ? run.results.map(({ name }) => new Set(run.stored[name]?.checks?.map(spell))) : [],
     );
     return results.map((result) => {
-      const own = stored[result.name]?.checks ?? [];
-      const outdated = new Set(own.filter((check) => changed.has(spell(check))).map(describeCheck));
+      const { checks: own = [], sharedChecks = 0 } = stored[result.name] ?? {};
+      const shared = own.slice(own.length - sharedChecks);
+      const outdated = new Set(
+        shared.filter((check) => later.some((now) => !now.has(spell(check)))).map(describeCheck),
+      );
       for (const check of own)
         if (!outdated.has(describeCheck(check))) checks.push({ check, scenarios: [result.name] });
       return { ...result, rules: result.rules?.filter(({ name }) => !outdated.has(name)) };

@@ -1,9 +1,12 @@
 import { clip } from '../../runner/common/text.ts';
 import { formatDuration, plural } from '../../runner/common/units.ts';
-import type { ToolEvent, TranscriptEvent } from '../../runner/schema/transcript.ts';
+import { shortHash } from '../../runner/schema/fingerprint.ts';
+import { readTarget, type ToolEvent, type TranscriptEvent } from '../../runner/schema/transcript.ts';
 import { renderFolded } from './fold.ts';
 import { escapeHtml } from './html.ts';
 import { type Cited, markQuote } from './marks.ts';
+
+const TARGET_CHARS = 160;
 
 export interface EventOptions {
   /** About how many characters of each of its texts are in sight. */
@@ -53,15 +56,18 @@ const SPEAKERS: Record<string, string> = {
   error: 'Error from the host',
 };
 
-function nameCall({ tool, target, status }: ToolEvent): string {
-  const subject = target ? ` <span class="path">${escapeHtml(clip(target, 160))}</span>` : '';
+function nameCall({ tool, target = '', input, status }: ToolEvent): string {
+  // Trials that are set side by side may part in what is not shown.
+  const whole = target.length > TARGET_CHARS ? ` data-whole="${shortHash(readTarget(tool, input) ?? target)}"` : '';
+  const subject = target && ` <span class="path"${whole}>${escapeHtml(clip(target, TARGET_CHARS))}</span>`;
   const outcome =
     status === 'ok' ? '' : ` <span class="status ${status === 'unfinished' ? 'timeout' : 'fail'}">${status}</span>`;
   return `<strong>${escapeHtml(clip(tool, 60)) || 'tool'}</strong>${subject}${outcome}`;
 }
 
 /** Its input goes field by field, since nobody wants to read a file's content as a JSON string. */
-function renderCall({ input, output }: ToolEvent, room: number, show: (text: string, most?: number) => string): string {
+function renderCall(call: ToolEvent, room: number, show: (text: string, most?: number) => string): string {
+  const { target = '', input = target.length > TARGET_CHARS ? { target } : undefined, output } = call;
   const isRecord = input !== null && typeof input === 'object' && !Array.isArray(input);
   const fields: [string, unknown][] = isRecord ? Object.entries(input) : input === undefined ? [] : [['input', input]];
   const row = (name: string, html: string): string =>

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findViolations, openSite, readTexts } from '../support/browser.ts';
+import { createShellProject, scenario } from '../support/project.ts';
 import { createRulesProject, RULES } from './project.ts';
 
 test('the page of rules marks each statement as the terminal does, and leads to the trial that broke one', async () => {
@@ -43,4 +44,14 @@ test('the page of rules marks each statement as the terminal does, and leads to 
   } finally {
     await site.close();
   }
+});
+
+test("an edit to one scenario's own rule leaves the results of the others", async () => {
+  const write = (name, path) => scenario({ name, checks: [{ type: 'file-exists', name: 'writes', path }] });
+  const project = createShellProject({ scenarios: [write('a', 'note.md'), write('b', 'note.md')] });
+  await project.run(['eval']);
+  project.write({ 'eval/a.eval.json': write('a', 'review.md') });
+  await project.run(['eval', '--scenario', 'a']);
+  await project.run(['site', '--out', 'out'], { reject: true });
+  expect(project.read('out/rules/writes/index.html')).toContain('Broken in 1 of 2 trials');
 });

@@ -80,7 +80,7 @@ async function storeHistory(root, history) {
       ...(kind === 'regrade' && { derivedFrom: { kind: 'regrade', runs: [last.id] } }),
     });
     stored.push({ ...run, scenarios, base: experiment && stored.at(-1) });
-    if (kind === 'other model' || isCut) continue;
+    if (kind === 'other model') continue;
     if (kind !== 'regrade') last = { ...run, scenarios, meta };
     for (const [name, all] of Object.entries(scenarios)) if (count(all)[1] > 0) standing.set(name, count(all));
   }
@@ -146,4 +146,15 @@ test('renaming a failing scenario does not turn the badge green', async () => {
   });
   await storeRun(project.root, { day: 2, scenarios: { a: ['pass'] }, meta: { suite: ['a', 'renamed'] } });
   expect((await project.run(['runs'])).stdout).toContain('1 scenario passing, 1 not run yet');
+});
+
+test('what an interrupted run graded counts, and a lone shard says that it is one', async () => {
+  const project = createProject({ 'trialbook.jsonc': { content: 'content' } });
+  const passing = { a: ['pass'], b: ['pass'] };
+  await storeRun(project.root, { day: 1, scenarios: passing, shard: { index: 2, count: 2 } });
+  expect((await project.run(['runs'])).stdout).toContain('All 2 scenarios pass in shard 2/2');
+  await storeRun(project.root, { day: 2, scenarios: passing });
+  await storeRun(project.root, { day: 3, scenarios: { a: ['fail'], b: [] }, status: 'interrupted' });
+  await storeRun(project.root, { day: 4, scenarios: { a: [], b: [] }, status: 'interrupted' });
+  expect((await project.run(['runs'])).stdout).toContain('1 scenario failing, 1 passing');
 });

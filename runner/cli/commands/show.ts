@@ -99,7 +99,7 @@ function findTrial(report: Report, slot: string, isPlanned: boolean): [scenario:
   if (found) return found;
   if (isPlanned && report.status !== 'complete')
     throw new InputError(
-      error('unknown-trial', `Trial "${slot}" of run ${report.runId} has not ended.`, {
+      error('unknown-trial', `Trial "${slot}" of run ${report.runId} has no result.`, {
         next: `To see how the run stands: trialbook show ${report.runId}`,
       }),
     );

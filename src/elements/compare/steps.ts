@@ -54,7 +54,7 @@ function listMoves(steps: Element[]): Move[] {
     waiting.push(step);
     const key = step.matches('.user-step')
       ? 'prompt'
-      : step.matches('.tool-step') && step.querySelector('summary')?.textContent;
+      : step.matches('.tool-step') && step.querySelector('summary')?.innerHTML;
     if (!key) continue;
     moves.push({ key, steps: waiting });
     waiting = [];

@@ -33,7 +33,7 @@ describe('runs', () => {
       [report.runId, 'one two', 'shell', 'm1', '1/2', '2,000', '$0.0200', '4.5 s', 'interrupted, 1 outage'],
       [oldest, 'shell', 'm1', '1/1', '1,000', '$0.0100', '2.0 s'],
       [''],
-      ['The scenario passes: 1/1 in the latest results of shell · m1'],
+      ['1 scenario flaky: 1/2 in the latest results of shell · m1'],
     ]);
     expect([exitCode, stderr]).toEqual([0, expect.stringContaining(`${BROKEN}/report.json`)]);
     expect((await project.json(['runs'])).json).toMatchObject([{ runId: report.runId, passed: 1 }, { runId: oldest }]);
@@ -107,6 +107,13 @@ describe('prune', () => {
     expect(listStored(project)).toEqual(ids.slice(1));
     await project.run(['prune', '--older-than', '30', '-y']);
     expect(listStored(project)).toEqual(ids.slice(2));
+  });
+
+  test('--older-than leaves a project that lay idle its latest results', async () => {
+    const project = createReviewProject();
+    const ids = [await store(project, daysAgo(50)), await store(project, daysAgo(40))];
+    await project.run(['prune', '--older-than', '30', '-y']);
+    expect(listStored(project)).toEqual(ids.slice(1));
   });
 
   test('of a run that is linked in, only the link goes', async () => {
