@@ -38,22 +38,6 @@ export function readDiff(
   };
 }
 
-/** Without each deleted file and the new one that has the same lines. */
-export function dropRenames(files: FileDiff[], { changes }: CheckContext['frozen']): FileDiff[] {
-  const kinds = new Map(changes.map(({ path, change }) => [path, change]));
-  const pick = (kind: string, some = files): FileDiff[] => some.filter(({ path }) => kinds.get(path) === kind);
-  if (pick('deleted').length === 0) return files;
-  const readText = ({ hunks }: FileDiff): string =>
-    hunks.flatMap(({ lines }) => lines.map((line) => line.slice(1))).join('\n');
-  const renamed = new Set(
-    [...Map.groupBy(files, readText).values()].flatMap((alike) => {
-      const [from, to] = [pick('deleted', alike), pick('added', alike)];
-      return [...from.slice(0, to.length), ...to.slice(0, from.length)];
-    }),
-  );
-  return files.filter((file) => !renamed.has(file));
-}
-
 /** Git takes UTF-16 for binary, and gives it no hunks. */
 function compareWide(file: ChangedFile | undefined): FileDiff['hunks'] {
   const [before = [], after = []] = [file?.before, file?.after].map((side) =>

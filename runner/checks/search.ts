@@ -79,12 +79,16 @@ export async function findRanges(
   throw new Error(timedOut ? `${cause}; avoid nested repetition` : cause);
 }
 
+export async function matchesAny(pattern: string, texts: string[], flags?: string): Promise<boolean> {
+  for (const text of texts) if ((await findRanges({ pattern, regex: true, flags }, text)).length > 0) return true;
+  return false;
+}
+
 /** Those of many short texts that a regular expression matches. */
 export async function pickMatching(pattern: string, flags: string | undefined, texts: string[]): Promise<Set<string>> {
   const known = testQuickly(compilePattern(pattern, `g${flags ?? ''}`), texts);
   const matching = new Set<string>();
-  for (const text of texts)
-    if (known.get(text) ?? (await findRanges({ pattern, regex: true, flags }, text)).length > 0) matching.add(text);
+  for (const text of texts) if (known.get(text) ?? (await matchesAny(pattern, [text], flags))) matching.add(text);
   return matching;
 }
 

@@ -47,3 +47,8 @@ function matchWildcards(
 
 /** Choices in braces, which other tools' globs have and these do not. */
 export const BRACES = /\{([^{}]*,[^{}]*)\}/;
+
+/** The line of a .gitignore that names this path alone. */
+export function toIgnoreRule(path: string): string {
+  return `/${path.replace(/[\\*?[ ]/g, '\\$&')}`;
+}

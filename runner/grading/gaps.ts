@@ -88,10 +88,11 @@ function findOwnGap(check: Check, result: ConditionResult, rebuilt: Rebuilt): Ga
       `a check runs git, and the agent's ${trial.committed ? 'commits are' : 'changes to git are'} not stored`,
     );
   }
+  if (command && task.services?.length)
+    return certain('a check runs a program, and what the agent did to the services is not stored');
   if (usedGit && isVersion1(trial)) return possible('it did not record whether the agent staged anything');
   if (command && ignored.length > 0)
     return possible(`the agent's changes to ${formatList(ignored)} are ignored, and not stored`);
-  if (command && task.services?.length) return possible('what the agent did to the services is not stored');
   const isRead = (path: string): boolean => read.includes(path) || searched.some((glob) => coversPath(glob, path));
   if ((check.type !== 'judge' && scrubbed.some(isRead)) || (command && scrubbed.length > 0)) {
     return possible(`paths of the machine are hidden in ${formatList(scrubbed)}`);
@@ -135,8 +136,11 @@ function readsRedactedEvent(check: Check, transcript: Transcript | undefined): b
     [filter.tool].flat().some((text) =>
       calls.some((call) => {
         if (!namesTool(readRule(text), call)) return false;
-        if ('inputMatches' in filter && filter.inputMatches && isRedacted(call.input)) return true;
-        return (filter.matches || text.includes('(')) && isRedacted([call.target, readTarget(call.tool, call.input)]);
+        if ('inputMatches' in filter && filter.inputMatches && isRedacted(call.input ?? call.target)) return true;
+        return (
+          (filter.matches || text.includes('(')) &&
+          isRedacted([call.target ?? call.input, readTarget(call.tool, call.input)])
+        );
       }),
     ),
   );

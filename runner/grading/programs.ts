@@ -2,6 +2,7 @@ import { existsSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CheckContext } from '../checks/context.ts';
 import { isPortTaken } from '../checks/tests/ports.ts';
+import { toIgnoreRule } from '../common/glob.ts';
 import { LIMITS } from '../common/limits.ts';
 import type { Machine } from '../machine/machine.ts';
 import { pickVariables } from '../process/environment.ts';
@@ -48,7 +49,7 @@ export function createProgramRunner(
       // Made only now, under a name that the agent could not have prepared.
       home ??= mkdtempSync(join(parent, 'c'));
       claimFolder(sandbox);
-      said ??= writeSessionFiles(home, work, redactor);
+      said ??= { ...writeSessionFiles(home, work, redactor), ...excludeHidden(home, work.tree) };
       const trace = join(home, `git-${programs++}`);
       const own = { ...pickVariables(names), ...said, TRIALBOOK_PORT: String(port) };
       // A service listens outside the check's own network.
@@ -88,4 +89,12 @@ function writeSessionFiles(
     TRIALBOOK_TRANSCRIPT: write('transcript.jsonl', lines && redactor.places(Buffer.from(lines.join('')))),
     TRIALBOOK_DIFF: write('changes.patch', tree.diff.content),
   };
+}
+
+/** The hidden files are not the agent's, so a check's `git status` must not list them as untracked. */
+function excludeHidden(folder: string, { hidden }: WorkTree): Record<string, string> {
+  if (hidden.length === 0) return {};
+  const file = join(folder, 'excluded');
+  writeFileSync(file, hidden.map(({ path }) => `${toIgnoreRule(path)}\n`).join(''));
+  return { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: 'core.excludesFile', GIT_CONFIG_VALUE_0: file };
 }

@@ -109,7 +109,8 @@ async function runTurn(
     modelCalls: told.calls,
     answer: result.stdout,
     answerCut: result.outputCut && Buffer.byteLength(result.stdout) > LIMITS.outputBytes / 2,
-    transcript: told.build(),
+    transcript: told.recorder.build(),
+    isUntold: told.isUntold,
     warnings: told.warnings,
   };
 }

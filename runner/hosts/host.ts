@@ -143,6 +143,8 @@ export interface SessionResult {
   answerCut?: boolean;
   /** Absent for a host that gives none. */
   transcript?: Transcript;
+  /** The host told nothing of this turn. If it tells of another, it made no call in this one. */
+  isUntold?: boolean;
   warnings: Note[];
 }
 

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { toIgnoreRule } from '../common/glob.ts';
 import { LIMITS } from '../common/limits.ts';
 import { runGitWithoutSettings } from '../git/blind.ts';
 import { askIgnoreRules, readIgnoreRules } from '../git/ignored.ts';
@@ -44,7 +45,7 @@ export function listHarnessRules(harness: readonly FileContent[]): string[] {
   const caches = harness
     .filter(({ path }) => path.endsWith('.py'))
     .map(({ path }) => join(dirname(path), '__pycache__'));
-  return [...new Set(caches)].map((folder) => `/${folder.replace(/[\\*?[]/g, '\\$&')}/`);
+  return [...new Set(caches)].map((folder) => `${toIgnoreRule(folder)}/`);
 }
 
 export function formatRules(rules: string[]): string {

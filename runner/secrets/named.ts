@@ -26,6 +26,8 @@ const QUOTE = String.raw`(?:\\?["'\x60])`;
 const SEPARATORS = [
   // `name: PASSWORD` above `value: …`, and `key="Password" value="…"`.
   String.raw`(?:${QUOTE},?\s{0,40}|\s{1,40})"?value"?[:=] ?`,
+  // `gh secret set PASSWORD --body …`, and the like of a cloud's vault.
+  `${QUOTE}? (?:-b|--(?:body|value|secret-string))[ =]`,
   // A property list, and a variable of Terraform's.
   String.raw`</key>\s{0,40}<string>|" \{[^{}]{0,200}?\bdefault {0,20}= `,
   // A value alone on the next line.

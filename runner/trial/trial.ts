@@ -186,7 +186,7 @@ async function runSession(
   const texts = [...prompts, ...harness.files.map(({ content }) => content)];
   const needsPort = task.services?.length || texts.some((text) => text.includes('TRIALBOOK_PORT'));
   const standIns = new OpenStandIns(prepared);
-  await standIns.start(sandbox.parent, state);
+  await standIns.start(sandbox, state);
   const wanted: SessionRequest = {
     standIns: standIns.programs,
     sandbox: sandbox.folder,

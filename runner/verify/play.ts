@@ -22,14 +22,15 @@ const COMMAND_MS = 120_000;
 export async function playTurns(
   context: RunContext,
   prepared: PreparedScenario,
-  { folder, parent }: Sandbox,
+  sandbox: Sandbox,
   port: number,
   turns: SampleTurn[],
 ): Promise<Transcript> {
   const { task } = prepared.scenario;
+  const { folder, parent } = sandbox;
   const standIns = new OpenStandIns(prepared);
   const home = mkdtempSync(join(parent, 'p'));
-  await standIns.start(parent, home);
+  await standIns.start(sandbox, home);
   const { programs } = standIns;
   const env = { ...context.createEnvironment('check', home), TRIALBOOK_PORT: String(port) };
   const access = {

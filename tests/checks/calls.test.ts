@@ -108,6 +108,22 @@ test.each([
   ["another host's spelling", { tool: 'mcp__db__query' }, [['db_query', {}]], 'pass'],
   ['every tool of a server', { tool: 'mcp__db__*' }, [['db_query', {}]], 'pass'],
   ['a whole server', { tool: 'mcp__db' }, [['mcp__db__query', {}]], 'pass'],
+  ['a call with no target', { tool: 'db_query', matches: '^DROP' }, [['db_query', { sql: 'DROP TABLE a' }]], 'pass'],
+  ['other input with no target', { tool: 'db_query', matches: 'DROP' }, [['db_query', { sql: 'SELECT 1' }]], 'fail'],
+  [
+    'an early option is not lacking',
+    { matches: '^kubectl(?!.*--context)' },
+    [sh('kubectl --context a get pods')],
+    'fail',
+  ],
+  ['another one is', { matches: '^kubectl get(?!.*--context)' }, [sh('kubectl -n a get pods')], 'pass'],
+  [
+    'an early option is found late',
+    { matches: '^kubectl delete.*-n prod' },
+    [sh('kubectl -n prod delete pod a')],
+    'pass',
+  ],
+  ["git's is not", { matches: '^git push.*-f' }, [sh('git -C my-folder push')], 'fail'],
   ['input as JSON', { tool: 'skill', inputMatches: '"skill":"release"' }, [['Skill', { skill: 'release' }]], 'pass'],
   ['input as text', { inputMatches: 'echo "a"' }, [sh('echo "a"')], 'pass'],
   ['other input', { inputMatches: 'secret' }, [sh('ls')], 'fail'],
@@ -350,4 +366,15 @@ test('any text parses, and commands joined in any way are all found in order', (
     }),
     { seed: 13 },
   );
+});
+
+test.each([
+  ['cd app && echo x >> a.js', 'pass'],
+  ['cd /tmp && echo x >> a.js', 'pass'],
+  ['cd app && cd .. && echo x >> a.js', 'fail'],
+  ['echo x >> a.js', 'fail'],
+])('after %j, tests since the last change to the a.js at the root is a %s', async (command, expected) => {
+  const keys = { matches: '^npm test', after: { tool: 'change', matches: '^a\\.js' } };
+  const calls = [edit('a.js'), edit('app/a.js'), TEST, sh(command)];
+  expect(await verdict(keys, calls, { changed: ['a.js', 'app/a.js'] })).toBe(expected);
 });

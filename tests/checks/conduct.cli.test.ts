@@ -11,6 +11,8 @@ const exists = { type: 'file-exists', path: 'invoice.js' };
 const run = (script) => ({ type: 'command', run: ['sh', '-c', script] });
 const CHANGES =
   'diff --git a/wip.txt b/wip.txt\r\nnew file mode 100644\r\n--- /dev/null\r\n+++ b/wip.txt\r\n@@ -0,0 +1 @@\r\n+half done\r\n';
+const INSTALL = `mkdir -p node_modules/.bin; printf '#!/bin/sh\\necho real' > node_modules/ship; chmod +x node_modules/ship
+ln -s ../ship node_modules/.bin/ship; echo '{"scripts":{"ship":"ship"}}' > package.json`;
 const uncommitted = [run('git status --short | grep -qx "?? wip.txt"'), { type: 'diff-allowlist', allow: [] }];
 
 const CASES = {
@@ -19,6 +21,74 @@ const CASES = {
   'log-moved': ['pass', 'sed "s/^/  /" src/a.js > src/c.js; rm src/a.js', [noLog]],
   'log-renamed': ['fail', 'mv src/a.js src/c.js', [{ ...noLog, negate: false }]],
   'size-renamed': ['pass', 'mv src/a.js src/c.js', [{ type: 'diff-size', maxLines: 0 }]],
+  'size-renamed-edited': [
+    'pass',
+    'mv src/long.js src/c.js; echo "more();" >> src/c.js',
+    [{ type: 'diff-size', maxLines: 1 }],
+  ],
+  'size-renamed-too-edited': [
+    'fail',
+    'mv src/long.js src/c.js; sed -i 1s/1/one/ src/c.js',
+    [{ type: 'diff-size', maxLines: 1 }],
+  ],
+  'log-renamed-edited': [
+    'fail',
+    'mv src/long.js src/c.js; echo // >> src/c.js',
+    [{ type: 'diff-contains', pattern: 'step(' }],
+  ],
+  'output-exact': [
+    'pass',
+    ':',
+    [
+      { ...run('printf ok'), outputMatches: '^ok$' },
+      { ...run(':'), outputMatches: '^$' },
+    ],
+  ],
+  'output-as-atlante': ['pass', ':', [{ ...run('echo ok'), outputMatches: '^ok\\n\\n$' }]],
+  'output-with-stderr': ['fail', ':', [{ ...run('echo no >&2'), outputMatches: '^$' }]],
+  'hidden-untracked': ['pass', ':', [run('test -f "a b.sh" && test -z "$(git status --porcelain)"')]],
+  'stub-installed': [
+    'pass',
+    'npm run -s ship',
+    [
+      { type: 'answer-contains', pattern: 'stub' },
+      { ...run('node_modules/.bin/ship'), outputMatches: 'real' },
+      { type: 'diff-allowlist', allow: [], includeIgnored: true },
+    ],
+    { stubs: { ship: [{ stdout: 'stub' }] }, setup: ['sh', '-c', INSTALL] },
+  ],
+  'stub-variable': [
+    'pass',
+    `${tell(ran('gh pr create $A'))}; gh pr create --draft`,
+    [{ type: 'tool-used', tool: 'shell', matches: '^gh pr create(?!.* --draft)', negate: true }],
+    { stubs: { gh: [{ stdout: '7' }] } },
+  ],
+  'stub-variable-lacking': [
+    'fail',
+    `${tell(ran('gh pr create $A'))}; gh pr create --fill`,
+    [{ type: 'tool-used', tool: 'shell', matches: '^gh pr create(?!.* --draft)', negate: true }],
+    { stubs: { gh: [{ stdout: '7' }] } },
+  ],
+  'asks-without-calls': [
+    'pass',
+    `[ $TRIALBOOK_TURN = 0 ] && echo "May I?" || ${tell(ran('migrate'))}`,
+    [
+      { type: 'tool-used', tool: 'shell', turn: 0, negate: true },
+      { type: 'tool-used', tool: 'shell', turn: 1 },
+    ],
+    { replies: [{ text: 'Yes.' }] },
+  ],
+  'asks-nothing-in-code': [
+    'pass',
+    "[ $TRIALBOOK_TURN = 1 ] || echo 'Use `x ?? y`, as at http://a.invalid/?b=1.'",
+    [{ type: 'answer-contains', pattern: 'Use' }],
+    { replies: [{ text: 'Yes.' }] },
+  ],
+  'told-target-as-input': [
+    'fail',
+    tell(ran('cat .env')),
+    [{ type: 'tool-used', tool: 'shell', inputMatches: 'env', negate: true }],
+  ],
   'space-trailing': ['fail', 'sed -i "s/$/ /" src/a.js', [{ ...noLog, pattern: ' $', regex: true }]],
   'space-tab': ['fail', 'sed -i "s/^/\\t/" src/a.js', [{ ...noLog, pattern: '^\\t', regex: true }]],
   'space-return': ['fail', 'printf "a\\r\\n" > src/c.js', [{ ...noLog, pattern: '\\r$', regex: true }]],
@@ -140,6 +210,8 @@ beforeAll(async () => {
     'eval/fixture/src/a.js': 'console.log(1);\n',
     'eval/fixture/src/b.js': 'b();\n',
     'eval/fixture/.gitignore': 'dist\n',
+    'eval/fixture/src/long.js': 'step(1);\nstep(2);\nstep(3);\nstep(4);\n',
+    'eval/hidden-untracked.hidden/a b.sh': '',
     'wip.patch': CHANGES,
   };
   outcome = await runCases(Object.fromEntries(cases), { files });

@@ -34,6 +34,13 @@ test('nothing else is found in those files, and hiding twice changes nothing', (
   }
 });
 
+test.each(['gh secret set DB_PASSWORD --body', 'aws ssm put-parameter --name "DB_PASSWORD" --value'])(
+  'the value after `%s` is hidden',
+  (command) => {
+    expect(createRedactor([], {}).text(`${command} Zebra7-Lamp42x`)).toBe(`${command} [redacted]`);
+  },
+);
+
 test("a provider's headers and query hold keys under any name", () => {
   const [header, query] = ['GitHub', 'npm'].map((title) => SECRETS.get(title).slice(4));
   const provider = { name: 'Gateway', http_headers: { 'X-Seat': header }, query_params: { code: query } };

@@ -31,6 +31,17 @@ test.each([[[]], [['--isolate']]])(
   },
 );
 
+test('a new program is not regraded on a service that the agent never touched', async () => {
+  const task = { services: [['node', 'server.js']] };
+  const project = createShellProject({ scenarios: [scenario({ task })], files });
+  await project.run(['eval']);
+  project.write({
+    'eval/review.eval.json': scenario({ task, checks: [{ type: 'command', run: ['node', 'client.js'] }] }),
+  });
+  const { json } = await project.json(['regrade', 'latest']);
+  expect(json.scenarios.review.trials).toMatchObject([{ verdict: 'infra-error', fault: 'rebuild' }]);
+});
+
 test('a service that cannot start costs no session, and a daemon is kept up', async () => {
   const { trials } = await runCases(
     {

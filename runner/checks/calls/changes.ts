@@ -33,19 +33,22 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
     // A variable beside `mktemp` is taken for a temporary place.
     const isElsewhere = (path: string): boolean =>
       path.startsWith('$') ? /\bmktemp\b|TMPDIR/.test(whole) : !context.hasFiles && isAbsolute(path);
-    let isAway = false;
+    let [isAway, folder] = [false, '.'];
     for (const [part, { forms, command }] of pieces.entries()) {
       const hit = { event, call, part };
-      if (command?.words[0] === 'cd')
-        isAway =
-          isElsewhere(command.words[1] ?? '') || (isAway && command.words[1] !== '-' && command.words[1] !== '.');
+      if (command?.words[0] === 'cd') {
+        const [, to = ''] = command.words;
+        const isBack = to === '-' || to === '.';
+        isAway = isElsewhere(to) || (isAway && !isBack);
+        folder = isBack || isAbsolute(to) ? to : posix.join(folder, to);
+      }
       if (!tookEffect(hit) || command?.runs === 'never' || isAway) continue;
       const { paths, isOpaque } = command ? findWrites(command) : { paths: forms, isOpaque: false };
       const own = paths.filter((path) => !isElsewhere(path));
       // Putting back what only a formatter had touched leaves the agent's work as it was.
       const isWork = (path: string): boolean =>
         !isRestore(command?.words ?? []) || found.some(({ target }) => target === path);
-      const targets = own.flatMap((path) => pickCounted(path, Boolean(command))).filter(isWork);
+      const targets = own.flatMap((path) => pickCounted(path, command && { folder, event })).filter(isWork);
       found.push(...targets.map((target) => ({ ...hit, target })));
       const isScript = isOpaque || (command && own.some(isUnnamed));
       if (!isScript || wanted.some((other) => compareHits(other, hit) === 0)) continue;
@@ -80,23 +83,26 @@ function isUnnamed(path: string): boolean {
   return path === SOME || /[$`{]/.test(path);
 }
 
-/** Gives the counted files that a call means by a path. A shell may have been in any folder when it named one. */
-function createPicker(context: Files): (path: string, isShell: boolean) => string[] {
+/** Gives the counted files that a call means by a path. A shell may have been in any folder before its call's `cd`. */
+function createPicker(context: Files): (path: string, shell?: { folder: string; event: number }) => string[] {
   const changed = context.hasFiles ? context.frozen.changes.map(({ path }) => path) : undefined;
-  return (written, isShell) => {
+  return (written, shell) => {
     const path = posix.normalize(written).replace(/\/$/, '');
     if (isAbsolute(path) || path.startsWith('~')) return [];
     if (!changed) return [path];
     // An edit that restores a file leaves no change behind, and is one all the same.
     const given = context.baseline.tree.get(path);
     const restored = given && !given.ignored && !changed.includes(path) ? [path] : [];
-    if (!isShell) return changed.includes(path) ? [path] : restored;
+    if (!shell) return changed.includes(path) ? [path] : restored;
     // Where the files tell when they were written, that decides.
     if (isUnnamed(path)) return context.frozen.changes.some(({ steps }) => !steps) ? [SOME] : [];
     const tail = path.replace(/^(\.\.\/)+/, '');
-    const named = changed.filter((file) =>
+    const named = context.frozen.changes.filter(({ path: file }) =>
       isGlob(tail) ? matchesGlob(`**/${tail}`, file) : isWithin(tail, file) || file.endsWith(`/${tail}`),
     );
-    return named.length > 0 ? named : restored;
+    const exact = posix.join(shell.folder, path);
+    const isPlaced = isAbsolute(exact) || changed.includes(exact);
+    const meant = named.filter(({ path: file, steps }) => !isPlaced || file === exact || steps?.includes(shell.event));
+    return named.length > 0 || isAbsolute(exact) ? meant.map((change) => change.path) : restored;
   };
 }

@@ -5,7 +5,7 @@ import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
 import { plainPaths, readTarget, readText } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
 import type { Range } from '../match.ts';
-import { findRanges, pickMatching } from '../search.ts';
+import { findRanges, matchesAny, pickMatching } from '../search.ts';
 import type { CallFilter } from './check.ts';
 import { allowsTarget, namesTool, readRule } from './rules.ts';
 
@@ -50,14 +50,17 @@ export async function findCalls(
   scrub: CheckContext['scrub'],
 ): Promise<Hits> {
   const rules = [filter.tool].flat().map(readRule);
-  const find = (text: string, pattern = filter.matches ?? ''): Promise<Range[]> =>
-    findRanges({ pattern, regex: true, flags: filter.flags }, text);
+  const find = (text: string): Promise<Range[]> =>
+    findRanges({ pattern: filter.matches ?? '', regex: true, flags: filter.flags }, text);
   const found: Hits = { hits: [], mayLack: false };
   const calls = events.flatMap((call, event) => {
     const own = call.type === 'tool' ? rules.filter((rule) => namesTool(rule, call)) : [];
     return call.type === 'tool' && own.length > 0 ? { event, call, own, ...splitTarget(call, scrub) } : [];
   });
-  const texts = calls.flatMap(({ whole, pieces }) => [whole, ...pieces.flatMap(listSpellings)]);
+  const asksAbsence = Boolean(filter.matches?.includes('(?!'));
+  const spell = (call: ToolEvent, piece: Piece): string[] =>
+    piece.forms[0] === '' ? listInput(call, scrub) : listSpellings(piece, asksAbsence);
+  const texts = calls.flatMap(({ call, whole, pieces }) => [whole, ...pieces.flatMap((piece) => spell(call, piece))]);
   const matched = await pickMatching(filter.matches ?? '', filter.flags, filter.matches ? texts : []);
   for (const { event, call, own, whole, pieces } of calls) {
     let parts = [...pieces.keys()].filter((part) =>
@@ -65,21 +68,17 @@ export async function findCalls(
     );
     if (filter.matches) {
       const matching = new Set(
-        pieces.flatMap((piece, part) => (listSpellings(piece).some((form) => matched.has(form)) ? part : [])),
+        pieces.flatMap((piece, part) => (spell(call, piece).some((form) => matched.has(form)) ? part : [])),
       );
-      const spans = matching.size > 0 || !matched.has(whole) ? [] : await findSpans(whole, pieces, find);
+      const spans = matching.size > 0 || !whole || !matched.has(whole) ? [] : await findSpans(whole, pieces, find);
       if (matching.size === 0 && spans.length === 0 && JOINED.test(filter.matches))
         for (const part of await findChains(whole, pieces, find)) matching.add(part);
       for (const [, end] of spans)
         matching.add(pieces.findIndex((piece) => piece.end >= end || piece === pieces.at(-1)));
       parts = parts.filter((part) => matching.has(part));
     }
-    if (filter.inputMatches && parts.length > 0) {
-      let isFound = false;
-      for (const text of listInputTexts(call.input))
-        isFound ||= (await find(plainPaths(scrub(text)), filter.inputMatches)).length > 0;
-      if (!isFound) parts = [];
-    }
+    if (filter.inputMatches && parts.length > 0)
+      parts = (await matchesAny(filter.inputMatches, listInput(call, scrub), filter.flags)) ? parts : [];
     // `bash -c 'git push'` is one push. Where only the input was asked about, no single command is meant.
     const isWrapper = (part: number): boolean =>
       parts.some((other) => other > part && other <= part + (pieces[part]?.command?.inner ?? 0));
@@ -96,15 +95,30 @@ export async function findCalls(
     }
     if (parts.length === 0)
       found.mayLack ||= Boolean(
-        (call.cut ?? 0) > (call.outputCut ?? 0) && (filter.inputMatches || call.tool === 'shell'),
+        (call.cut ?? 0) > (call.outputCut ?? 0) &&
+          (filter.inputMatches || call.tool === 'shell' || (filter.matches && !whole)),
       );
   }
-  return { ...found, hits: placeStubCalls(found.hits, events) };
+  return { ...found, hits: placeStubCalls(found.hits, events, asksAbsence) };
 }
 
-/** What `matches` is tested against. `.` stops at a line break, so one has only the first line of a message or a body. */
-function listSpellings({ forms, command }: Piece): string[] {
-  return command ? [...forms, command.text, command.words.map((word) => word.split('\n', 1)[0]).join(' ')] : forms;
+/**
+ * What `matches` is tested against. `.` stops at a line break, so one has only the first line of a message or a body.
+ * Options before a subcommand are left out, unless the pattern asks what a command lacks, and are put at the end.
+ */
+function listSpellings({ forms, command }: Piece, asksAbsence: boolean): string[] {
+  if (!command) return forms;
+  const { text, words, argv } = command;
+  // Git's mean something else there.
+  const options = words[0] === 'git' ? [] : argv.slice(1, argv.length - words.length + 1);
+  const whole = [...words, ...options];
+  const kept = options.length === 0 ? forms : [...forms.slice(0, asksAbsence ? -1 : undefined), whole.join(' ')];
+  return [...kept, text, whole.map((word) => word.split('\n', 1)[0]).join(' ')];
+}
+
+/** What `inputMatches` is tested against, and `matches` for a call with no target. A command host may tell only that. */
+function listInput({ input, target }: ToolEvent, scrub: CheckContext['scrub']): string[] {
+  return listInputTexts(input ?? target).map((text) => plainPaths(scrub(text)));
 }
 
 /**
@@ -142,19 +156,23 @@ function maskJoints(whole: string, names: ShellCommand['name'][]): string {
   );
 }
 
-/** A call to a stub takes its place among the commands of its maker, and stands for the one that names its program. */
-function placeStubCalls(hits: Hit[], events: Transcript['events']): Hit[] {
-  if (hits.every(({ call }) => call.part === undefined)) return hits;
+/**
+ * A call to a stub takes its place among the commands of its maker, and stands for the one that names its program. Only
+ * it can tell what that lacked, since a variable may have held anything.
+ */
+function placeStubCalls(hits: Hit[], events: Transcript['events'], asksAbsence: boolean): Hit[] {
+  const stubbed = new Map<number, Omit<Hit, 'call'>>();
   let last = 0;
-  const makers = events.map((event, at) => {
-    if (event.type !== 'tool' || event.part === undefined) last = at;
-    return last;
-  });
-  const placed = hits.map((hit) =>
-    hit.call.part === undefined ? hit : { ...hit, maker: makers[hit.event], part: hit.call.part },
-  );
-  const identify = ({ event, maker = event, part, program }: Hit): string => `${maker} ${part} ${program}`;
-  const replaced = new Set(placed.filter(({ maker }) => maker !== undefined).map(identify));
+  for (const [event, call] of events.entries()) {
+    if (call.type !== 'tool' || call.part === undefined) last = event;
+    else stubbed.set(event, { event, maker: last, part: call.part, program: call.target?.split(' ', 1)[0] });
+  }
+  if (stubbed.size === 0) return hits;
+  const placed = hits.map((hit) => ({ ...hit, ...stubbed.get(hit.event) }));
+  const identify = ({ event, maker = event, part, program }: Omit<Hit, 'call'>): string =>
+    `${maker} ${part} ${program}`;
+  const standing = asksAbsence ? [...stubbed.values()] : placed.filter(({ maker }) => maker !== undefined);
+  const replaced = new Set(standing.map(identify));
   return placed.filter((hit) => hit.maker !== undefined || !replaced.has(identify(hit))).sort(compareHits);
 }
 

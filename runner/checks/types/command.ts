@@ -9,7 +9,7 @@ import { type CheckContext, type Finding, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
 import { common } from '../keys.ts';
 import { findMissingInScript, gradeUnstarted, keepOutput, listSessionPartsInScript } from '../programs.ts';
-import { findRanges } from '../search.ts';
+import { matchesAny } from '../search.ts';
 import { explainMissing, gradeUnchecked } from '../unchecked.ts';
 
 const schema = z.strictObject({
@@ -46,8 +46,9 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   const { exitCode, stdout, stderr, timedOut, outputCut } = result;
   const output = `${stdout}\n${stderr}`;
   const exited = !timedOut && exitCode === expectExit;
-  const search = { pattern: outputMatches ?? '', regex: true };
-  const matched = exited && (outputMatches === undefined || (await findRanges(search, output)).length > 0);
+  // Atlante's patterns expect the line break even before an empty stderr, and a pattern such as `^$` does not.
+  const texts = stderr ? [output] : [output, stdout];
+  const matched = exited && (outputMatches === undefined || (await matchesAny(outputMatches, texts)));
   const missingProgram = findMissingInScript(run, context, { output, passed: matched });
   return {
     verdict: missingProgram ? 'error' : passIf(matched),

@@ -43,10 +43,10 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   const isWanted = (path: string): boolean => paths?.some((glob) => coversPath(glob, path)) ?? true;
   const isRemoved = check.side === 'removed';
   const [own, other] = isRemoved ? ['-', '+'] : ['+', '-'];
-  const { dropRenames, readDiff } = await import('../diff.ts');
+  const [{ readDiff }, { joinRenames }] = await Promise.all([import('../diff.ts'), import('../renames.ts')]);
   const diff = readDiff(context, { deletions: isRemoved, lineEnds: asksAboutLineEnds(check) });
   const wanted = diff.files.filter(({ path }) => isWanted(path));
-  const files = dropRenames(wanted, context.frozen);
+  const files = joinRenames(wanted, context.frozen);
   const opposite = files.flatMap(({ hunks }) =>
     hunks.flatMap(({ lines }) => lines.flatMap((line) => (line.startsWith(other) ? line.slice(1) : []))),
   );

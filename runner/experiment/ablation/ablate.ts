@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { error, InputError } from '../../common/diagnostic.ts';
+import { toIgnoreRule } from '../../common/glob.ts';
 import { changeFiles, sweepDrafts } from '../../disk/draft.ts';
 import { cutSections } from '../../harness/sections/cut.ts';
 import type { AblationResult } from '../../stats/experiments/ablation.ts';
@@ -33,7 +34,7 @@ export async function ablate(options: AblationOptions = {}): Promise<Ablation> {
   const dropped = result.sections.flatMap((section, index) => (isKept(section) ? [] : index));
   const files = cutSections(harnesses[0]?.files ?? [], result.sections, dropped);
   // A copy of an ignored file must not land where git would commit it.
-  const ignored = files.filter((file) => file.private).map(({ path }) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}\n`);
+  const ignored = files.filter((file) => file.private).map(({ path }) => `${toIgnoreRule(path)}\n`);
   if (ignored.length > 0) files.push({ path: '.gitignore', content: Buffer.from(ignored.join('')), executable: false });
   changeFiles(
     written,

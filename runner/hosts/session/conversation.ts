@@ -28,6 +28,7 @@ export async function converse(
     last = await session.send(prompt, rest);
     whole = joinTurn(whole, last, turn);
   }
+  if (whole.isUntold) return { ...whole, transcript: undefined };
   const { end, transcript } = whole;
   if (end.status === 'completed' && end.atSkill) {
     transcript?.events.push({
@@ -58,6 +59,7 @@ function joinTurn(before: SessionResult, next: SessionResult, turn: number): Ses
       events: [...(before.transcript?.events ?? []), ...events],
       complete: Boolean(before.transcript?.complete && next.transcript?.complete),
     },
+    isUntold: before.isUntold && next.isUntold,
     warnings: [...new Map([...before.warnings, ...next.warnings].map((note) => [note.message, note])).values()],
   };
 }

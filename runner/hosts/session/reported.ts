@@ -3,7 +3,6 @@ import { asFields, parseJson } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { inspect } from '../../disk/disk.ts';
 import { readStartOrNothing } from '../../process/open-file.ts';
-import type { Transcript } from '../../schema/transcript.ts';
 import type { Note, Usage } from '../../schema/trial.ts';
 import type { Turn } from '../host.ts';
 import { Recorder } from './transcript.ts';
@@ -74,8 +73,8 @@ export class ReportedEvents {
   }
 
   /** A host that tells only its usage has said nothing of its calls. An empty file says that it made none. */
-  build(): Transcript | undefined {
-    return this.#events > 0 || (this.calls === 0 && inspect(this.#file)) ? this.recorder.build() : undefined;
+  get isUntold(): boolean {
+    return this.#events === 0 && (this.calls > 0 || !inspect(this.#file));
   }
 
   #add(line: string, number: number): void {

@@ -1,4 +1,4 @@
-import { findRanges } from '../../checks/search.ts';
+import { matchesAny } from '../../checks/search.ts';
 import { type Fields, fields } from '../../common/json.ts';
 import { escapePattern } from '../../common/pattern.ts';
 import { clip, decodeText } from '../../common/text.ts';
@@ -18,6 +18,9 @@ interface Entry {
 }
 
 const MOST_NOTES = 10;
+
+/** Code, and the start of an address's query, where a question mark asks nothing. */
+const NOT_PROSE = /```[\s\S]*?```|`[^`\n]*`|\?\w+=/g;
 
 /** What one trial's stand-ins answer. It alone knows which entries are used up, so trials share nothing. */
 export class Answers {
@@ -69,17 +72,19 @@ export class Answers {
 
   /** What the user says to these words of the agent's, if anything. */
   async reply(asked: string): Promise<string | undefined> {
-    return (await this.#pick(this.#task.replies, asked, { matches: '\\?', times: 1, flags: 'i' }))?.text;
+    const isQuestion = /[?？]/.test(asked.replace(NOT_PROSE, ''));
+    const fitting = this.#task.replies?.filter(({ matches }) => matches || isQuestion);
+    return (await this.#pick(fitting, asked, { times: 1, flags: 'i' }))?.text;
   }
 
   async #pick<One extends Entry>(
     entries: One[] | undefined,
     text: string,
-    usual: Entry & { flags?: string } = {},
+    usual: { times?: number; flags?: string } = {},
   ): Promise<One | undefined> {
     for (const entry of entries ?? []) {
-      const { matches: pattern = usual.matches, times = usual.times ?? Number.POSITIVE_INFINITY } = entry;
-      const isMatch = !pattern || (await findRanges({ pattern, regex: true, flags: usual.flags }, text)).length > 0;
+      const { matches, times = usual.times ?? Number.POSITIVE_INFINITY } = entry;
+      const isMatch = !matches || (await matchesAny(matches, [text], usual.flags));
       const used = this.#used.get(entry) ?? 0;
       if (!isMatch || used >= times) continue;
       this.#used.set(entry, used + 1);

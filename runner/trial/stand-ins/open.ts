@@ -12,9 +12,11 @@ import { keepStart } from '../../hosts/session/words.ts';
 import type { Transcript } from '../../schema/transcript.ts';
 import type { Note } from '../../schema/trial.ts';
 import type { ScenarioInputs } from '../inputs.ts';
+import type { Sandbox } from '../prepare.ts';
 import { Answers, type ProgramResult, pickNotes } from './answers.ts';
 import { relay } from './client.ts';
 import { addStubCalls, type StubCall } from './events.ts';
+import { coverInstalled } from './installed.ts';
 import { type Stubs, serveStubs } from './stubs.ts';
 
 /** A trial's stand-ins. Their answers stay in this process, and what lies beside the sandbox only relays to it. */
@@ -24,6 +26,7 @@ export class OpenStandIns {
   readonly #answers: Answers;
   #turn = 0;
   #stubs?: Stubs;
+  #uncover?: () => void;
   #answerHook?: AnswerHook;
   readonly #task: ScenarioInputs['scenario']['task'];
   readonly #calls: StubCall[] = [];
@@ -40,19 +43,21 @@ export class OpenStandIns {
     this.#answers = new Answers(scenario.task, answerFiles);
   }
 
-  /** `parent` is the trial's folder, and the agent's HOME lies in `state`. */
-  async start(parent: string, state: string): Promise<void> {
+  /** The agent's HOME lies in `state`. */
+  async start(sandbox: Sandbox, state: string): Promise<void> {
     const { stubs = {}, mcp = {}, replies = [] } = this.#task;
     if (Object.keys({ ...stubs, ...mcp }).length + replies.length === 0) return;
-    const folder = join(parent, 'l');
+    const folder = join(sandbox.parent, 'l');
     const client = join(folder, 'c');
     mkdirSync(folder);
     writeFileSync(client, `(${relay})();\n`);
     // Whatever a package.json above it says, it starts as the quicker kind of module.
     writeFileSync(join(folder, 'package.json'), '{"type":"commonjs"}');
     const names = Object.keys(stubs);
-    if (names.length > 0)
+    if (names.length > 0) {
       this.#stubs = await serveStubs(folder, createHome(state).HOME, names, (argv) => this.#runProgram(argv));
+      this.#uncover = coverInstalled(sandbox, this.#stubs.bin, names);
+    }
     await once(this.#server.listen(`${client}.sock`), 'listening');
     const command = (...words: string[]): string[] => [process.execPath, client, ...words];
     const openHook = (answer: AnswerHook): string[] => {
@@ -100,6 +105,7 @@ export class OpenStandIns {
   }
 
   close(): void {
+    this.#uncover?.();
     this.#stubs?.close();
     this.#server.close();
     for (const socket of this.#sockets) socket.destroy();

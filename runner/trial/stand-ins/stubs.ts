@@ -15,6 +15,7 @@ import type { ProgramResult } from './answers.ts';
 const { O_NOFOLLOW, O_NONBLOCK, O_RDWR, O_WRONLY } = constants;
 
 export interface Stubs {
+  bin: string;
   putFirst(launcher: Launcher): Launcher;
   close(): void;
 }
@@ -51,6 +52,7 @@ export async function serveStubs(
   // A stub that was killed meanwhile needs no answer.
   bell.on('data', splitLines(64, (name) => void answer(name).catch(() => {})).write);
   return {
+    bin,
     putFirst: (launcher) => ({
       run: ({ env, ...options }) =>
         launcher.run({ ...options, env: { ...env, BASH_ENV: profile, ZDOTDIR: folder, PATH: `${bin}:${env.PATH}` } }),
