@@ -53,23 +53,24 @@ export async function findCalls(
   const find = (text: string): Promise<Range[]> =>
     findRanges({ pattern: filter.matches ?? '', regex: true, flags: filter.flags }, text);
   const found: Hits = { hits: [], mayLack: false };
-  const calls = events.flatMap((call, event) => {
-    const own = call.type === 'tool' ? rules.filter((rule) => namesTool(rule, call)) : [];
-    return call.type === 'tool' && own.length > 0 ? { event, call, own, ...splitTarget(call, scrub) } : [];
-  });
   const asksAbsence = Boolean(filter.matches?.includes('(?!'));
-  const spell = (call: ToolEvent, piece: Piece): string[] =>
-    piece.forms[0] === '' ? listInput(call, scrub) : listSpellings(piece, asksAbsence);
-  const texts = calls.flatMap(({ call, whole, pieces }) => [whole, ...pieces.flatMap((piece) => spell(call, piece))]);
+  const calls = events.flatMap((call, event) => {
+    if (call.type !== 'tool') return [];
+    const own = rules.filter((rule) => namesTool(rule, call));
+    if (own.length === 0) return [];
+    const { whole, pieces } = splitTarget(call, scrub);
+    const spell = (piece: Piece): string[] =>
+      piece.forms[0] === '' ? listInput(call, scrub) : listSpellings(piece, asksAbsence);
+    return { event, call, own, whole, pieces, spellings: filter.matches ? pieces.map(spell) : [] };
+  });
+  const texts = calls.flatMap(({ whole, spellings }) => [whole, ...spellings.flat()]);
   const matched = await pickMatching(filter.matches ?? '', filter.flags, filter.matches ? texts : []);
-  for (const { event, call, own, whole, pieces } of calls) {
+  for (const { event, call, own, whole, pieces, spellings } of calls) {
     let parts = [...pieces.keys()].filter((part) =>
       own.some((rule) => pieces[part]?.forms.some((form) => allowsTarget(rule, form))),
     );
     if (filter.matches) {
-      const matching = new Set(
-        pieces.flatMap((piece, part) => (spell(call, piece).some((form) => matched.has(form)) ? part : [])),
-      );
+      const matching = new Set(spellings.flatMap((some, part) => (some.some((text) => matched.has(text)) ? part : [])));
       const spans = matching.size > 0 || !whole || !matched.has(whole) ? [] : await findSpans(whole, pieces, find);
       if (matching.size === 0 && spans.length === 0 && JOINED.test(filter.matches))
         for (const part of await findChains(whole, pieces, find)) matching.add(part);
@@ -197,7 +198,8 @@ const targets = new WeakMap<ToolEvent, { scrub: unknown; target: Target }>();
 /** A call's target, and each command or file in it. */
 export function splitTarget(call: ToolEvent, scrub: CheckContext['scrub']): Target {
   const known = targets.get(call);
-  const target = known?.scrub === scrub ? known.target : parseTarget(call, scrub);
+  if (known?.scrub === scrub) return known.target;
+  const target = parseTarget(call, scrub);
   targets.set(call, { scrub, target });
   return target;
 }

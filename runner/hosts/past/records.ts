@@ -4,7 +4,8 @@ import { asFields, type Fields, parseJson } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { splitLines } from '../../process/output.ts';
 
-const CHUNK_BYTES = 128 * 1024;
+/** Most logs are opened only for their first lines. */
+const CHUNK_BYTES = { first: 8 * 1024, later: 64 * 1024 };
 
 /** A line that could not be read. */
 export type Lost = 'broken' | 'too-large';
@@ -41,8 +42,8 @@ function* readChunks(file: string): Generator<Buffer> {
     return yield zstdDecompressSync(readFileSync(file), { maxOutputLength: LIMITS.sessionBytes });
   const descriptor = openSync(file, 'r');
   try {
-    for (;;) {
-      const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+    for (let bytes = CHUNK_BYTES.first; ; bytes = CHUNK_BYTES.later) {
+      const chunk = Buffer.allocUnsafe(bytes);
       const length = readSync(descriptor, chunk);
       if (length === 0) return;
       yield chunk.subarray(0, length);

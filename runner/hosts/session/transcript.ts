@@ -3,13 +3,14 @@ import type { Harness } from '../../schema/files.ts';
 import type { ToolEvent, Transcript, TranscriptEvent } from '../../schema/transcript.ts';
 import { ENDED_AT, findSkills } from '../../schema/transcript.ts';
 import { Answer } from './answer.ts';
+import { JsonSize, measure } from './json-size.ts';
 import { describeCall } from './tools.ts';
 import { keepStart } from './words.ts';
 
 export type Origin = Pick<TranscriptEvent, 'atMs' | 'subagent'>;
 
 /** Past this share of the limit, events keep their place but lose their texts, so that checks still see every call. */
-const TEXT_SHARE = 0.75;
+const TEXT_BYTES = 0.75 * LIMITS.transcriptBytes;
 const EVENT_BYTES = 160;
 const NAME_CHARS = 200;
 
@@ -31,7 +32,7 @@ export class Recorder {
   readonly #events: TranscriptEvent[] = [];
   readonly #gaps = new Map<string, TranscriptEvent>();
   readonly #onStep: RecorderRequest['onStep'];
-  #bytes = 0;
+  readonly #size = new JsonSize();
 
   constructor({ prompt, sandbox, harness, onStep }: RecorderRequest) {
     this.#onStep = onStep;
@@ -122,8 +123,8 @@ export class Recorder {
   }
 
   #add(event: TranscriptEvent): boolean {
-    this.#bytes += measure(event) + EVENT_BYTES;
-    if (this.#bytes > LIMITS.transcriptBytes) {
+    this.#size.add(measure(event) + EVENT_BYTES);
+    if (this.#size.exceeds(LIMITS.transcriptBytes)) {
       this.markOverflow();
       return false;
     }
@@ -134,9 +135,7 @@ export class Recorder {
   #fit(event: TranscriptEvent, text: string, length: number = LIMITS.eventChars): string {
     // A slice would keep the whole of a huge text in memory.
     let kept = text.length > length ? Buffer.from(keepStart(text, length)).toString() : text;
-    const bytes = measure(kept);
-    if (this.#bytes + bytes > LIMITS.transcriptBytes * TEXT_SHARE) kept = '';
-    else this.#bytes += bytes;
+    if (!this.#size.tryText(kept, TEXT_BYTES)) kept = '';
     if (kept.length < text.length) event.cut = (event.cut ?? 0) + text.length - kept.length;
     return kept;
   }
@@ -144,16 +143,13 @@ export class Recorder {
   /** An input keeps its shape if it can, with its long texts cut. */
   #fitInput(event: ToolEvent, input: unknown): unknown {
     const json = stringify(input);
-    const bytes = Buffer.byteLength(json);
-    if (json && json.length <= LIMITS.eventChars && this.#bytes + bytes <= LIMITS.transcriptBytes * TEXT_SHARE) {
-      this.#bytes += bytes;
+    if (json && json.length <= LIMITS.eventChars && this.#size.tryBytes(Buffer.byteLength(json), TEXT_BYTES))
       return input;
-    }
     const entries = typeof input === 'object' && input !== null ? Object.entries(input) : [];
     if (entries.length === 0 || entries.length > 16 || entries.some(([key]) => key.length > NAME_CHARS)) {
       return this.#fit(event, json);
     }
-    this.#bytes += measure(entries.map(([key]) => key));
+    this.#size.add(measure(entries.map(([key]) => key)));
     const share = Math.floor(LIMITS.eventChars / entries.length);
     return Object.fromEntries(
       entries.map(([key, value]) => [
@@ -166,10 +162,6 @@ export class Recorder {
 
 export function readTime(time: unknown): number | undefined {
   return new Date(time as string | number).getTime() || undefined;
-}
-
-function measure(value: unknown): number {
-  return Buffer.byteLength(JSON.stringify(value));
 }
 
 /** Empty for a value that is nested too deeply to be written. */
