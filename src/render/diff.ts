@@ -12,9 +12,9 @@ const KINDS: Record<string, DiffRow['kind']> = { insert: 'ins', delete: 'del', c
  * The hunks of one file. diff2html pairs the lines and finds the changed words; its templates are replaced to add
  * shiki's colours and anchors, in a fifth of the markup.
  */
-export async function renderDiff({ id, path, diff }: FileChange, quotes: Cited[] = []): Promise<string> {
+export function renderDiff({ id, path, diff }: FileChange, quotes: Cited[] = []): string {
   const marked = markLines(diff, quotes);
-  const colours = await colourLines(diff, findLanguage(path));
+  const colours = colourLines(diff, findLanguage(path));
   let hunks = 0;
   const templates = {
     'generic-wrapper': ({ content }: { content: string }) => content,
@@ -54,12 +54,12 @@ function markLines(diff: FileChange['diff'], quotes: Cited[]): Map<string, Wrap[
 type Colours = Map<string, { line: DiffLine; tokens?: Token[] }>;
 
 /** Each side of a hunk is coloured as a text of its own, so that a comment or string carries on from line to line. */
-async function colourLines(diff: FileChange['diff'], language: string | undefined): Promise<Colours> {
+function colourLines(diff: FileChange['diff'], language: string | undefined): Colours {
   const colours: Colours = new Map();
   for (const { lines } of diff.blocks) {
     for (const side of ['oldNumber', 'newNumber'] as const) {
       const own = lines.filter((line) => line[side] !== undefined);
-      const tokens = await highlight(
+      const tokens = highlight(
         own.map(({ content }) => content.slice(1)),
         language,
       );

@@ -7,11 +7,11 @@ const MOST_MATCHES = 5;
 const CONTEXT = 1;
 
 /** The lines that a check matched, in context. Each number links to that line of the file, if the page shows it. */
-export async function renderExcerpts(
+export function renderExcerpts(
   check: CheckResult,
   file: { id: string; text?: string; shown?: string } | undefined,
   rest?: string,
-): Promise<string> {
+): string {
   const { matches = [], matchCount = matches.length } = check.evidence;
   if (matches.length === 0) return '';
   const first = matches.slice(0, MOST_MATCHES);
@@ -23,7 +23,7 @@ export async function renderExcerpts(
     matchCount > first.length
       ? `<p class="note">The first ${first.length} of ${plural(matchCount, 'match', 'matches')}.</p>`
       : '';
-  return `<div class="panel excerpts">${(await Promise.all(parts)).join('')}${more}</div>`;
+  return `<div class="panel excerpts">${parts.join('')}${more}</div>`;
 }
 
 function renderInContext(
@@ -31,7 +31,7 @@ function renderInContext(
   matches: { line: number; endLine: number }[],
   { id, text, shown = text }: { id: string; text: string; shown?: string },
   rest?: string,
-): Promise<string>[] {
+): string[] {
   const starts = findLineStarts(text);
   const marks = findMarks(text, [check]);
   const ranges: { first: number; last: number }[] = [];

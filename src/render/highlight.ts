@@ -1,10 +1,14 @@
+import { createRequire } from 'node:module';
 import { createHighlighterCoreSync, type Grammar, type HighlighterCore, type ThemeRegistration } from 'shiki/core';
 import { createJavaScriptRegexEngine } from 'shiki/engine/javascript';
-import { type BundledLanguage, bundledLanguages } from 'shiki/langs';
+import { bundledLanguagesInfo } from 'shiki/langs';
 import { findFences } from './fences.ts';
 import { markdownGrammar } from './markdown-grammar.ts';
 import type { Token } from './paint.ts';
 import { scriptGrammar } from './script-grammar.ts';
+
+// Astro renders a component that awaits nothing much sooner.
+const require = createRequire(import.meta.url);
 
 /** Longer lines stay plain: they are minified or hostile, and can take seconds. */
 const LINE_LIMIT = 1000;
@@ -32,7 +36,9 @@ const theme: ThemeRegistration = {
   ],
 };
 
-const ALIASES = new Map([
+/** The grammar for each name. */
+const LANGUAGES = new Map([
+  ...bundledLanguagesInfo.flatMap(({ id, aliases = [] }) => [id, ...aliases].map((name) => [name, id] as const)),
   ...'js javascript mjs cjs jsx ts typescript mts cts tsx'.split(' ').map((name) => [name, 'script'] as const),
   ...Object.entries({ md: 'markdown', mdc: 'markdown', h: 'c', hpp: 'cpp', cc: 'cpp', svg: 'xml', patch: 'diff' }),
 ]);
@@ -51,31 +57,34 @@ export function forgetLines(): void {
 
 /** The grammar for a path, or for the name on a fence. */
 export function findLanguage(name: string): string | undefined {
-  const ending = name.toLowerCase().split(/[./]/).at(-1) ?? '';
-  return ALIASES.get(ending) ?? (Object.hasOwn(bundledLanguages, ending) ? ending : undefined);
+  return LANGUAGES.get(name.toLowerCase().split(/[./]/).at(-1) ?? '');
 }
 
 /** The syntax colours of each line. */
-export async function highlight(lines: string[], language: string | undefined): Promise<Token[][]> {
+export function highlight(lines: string[], language: string | undefined): Token[][] {
   if (lines.length > MOST_LINES) return [];
-  const colours = await tryTokenize(lines, language);
+  const colours = tryTokenize(lines, language);
   for (const { name, start, end } of language === 'markdown' ? findFences(lines) : []) {
-    const body = await tryTokenize(lines.slice(start, end), findLanguage(name));
+    const body = tryTokenize(lines.slice(start, end), findLanguage(name));
     for (const [index, tokens] of body.entries()) colours[start + index] = tokens;
   }
   return colours;
 }
 
-async function tryTokenize(lines: string[], language: string | undefined): Promise<Token[][]> {
-  // A grammar that fails on some text must not cost the site its build.
-  return language === undefined ? [] : tokenize(lines, language).catch(() => []);
+function tryTokenize(lines: string[], language: string | undefined): Token[][] {
+  try {
+    return language === undefined ? [] : tokenize(lines, language);
+  } catch {
+    // A grammar that fails on some text must not cost the site its build.
+    return [];
+  }
 }
 
-async function tokenize(lines: string[], language: string): Promise<Token[][]> {
+function tokenize(lines: string[], language: string): Token[][] {
   shiki ??= createShiki();
   const { highlighter, classes, loaded } = shiki;
   if (!loaded.has(language)) {
-    await highlighter.loadLanguage(bundledLanguages[language as BundledLanguage]);
+    highlighter.loadLanguageSync(require(`shiki/langs/${language}.mjs`).default);
     loaded.add(language);
   }
   const grammar = highlighter.getLanguage(language);

@@ -4,11 +4,8 @@ import grammars from 'shiki/langs/markdown.mjs';
 const [full] = grammars as [LanguageRegistration];
 
 const REPLACED: LanguageRegistration['repository'] = {
-  ampersand: { patterns: [] },
-  bracket: { patterns: [] },
+  inline: { patterns: ['bold', 'raw', 'escape', 'link-inet', 'link-inline'].map((name) => ({ include: `#${name}` })) },
   raw: { ...full.repository.raw, captures: {} },
-  italic: { patterns: [] },
-  strikethrough: { patterns: [] },
   bold: { name: 'markup.bold', match: String.raw`\*\*[^\s*](?:[^*]|\*(?!\*))*?(?<! )\*\*|\b__[^\s_].*?__\b` },
   fenced_code_block: { patterns: [{ include: '#fenced_code_block_unknown' }] },
 };

@@ -14,18 +14,18 @@ export type Pages = (address: string) => string | undefined;
  * Untrusted Markdown as HTML that runs nothing and fetches nothing, with `marks` carried over from the source.
  * Every element is written here: of the document's own attributes, only a web link's address and a list's start get in.
  */
-export async function renderMarkdown(text: string, marks: Mark[] = [], pages?: Pages): Promise<string> {
+export function renderMarkdown(text: string, marks: Mark[] = [], pages?: Pages): string {
   // Both replacements keep every offset. The second shows front matter as a block of code.
   const source = text.replaceAll('\r', ' ').replace(/^---(\n\w[\w-]*:[\s\S]*?\n)---(?=\n|$)/, '~~~$1~~~');
   const tokens = parser.parse(source, {});
   const painter = createPainter(source, marks);
-  const html = await renderBlocks(tokens, painter, pages);
+  const html = renderBlocks(tokens, painter, pages);
   // Only a rendering tells which matches lie wholly in markup. A second one writes that markup out.
   const missed = painter.listMissed();
   return missed.length === 0 ? html : renderBlocks(tokens, createPainter(source, marks, missed), pages);
 }
 
-async function renderBlocks(tokens: Token[], painter: Painter, pages?: Pages): Promise<string> {
+function renderBlocks(tokens: Token[], painter: Painter, pages?: Pages): string {
   let html = '';
   let isInTable = false;
   for (const token of tokens) {
@@ -36,7 +36,7 @@ async function renderBlocks(tokens: Token[], painter: Painter, pages?: Pages): P
       html += renderInline(token.children ?? [], painter, pages);
       // A cell shares its line with the cells that follow.
       if (!isInTable) html += painter.paintMarkup('block');
-    } else if (token.type === 'fence' || token.type === 'code_block') html += await renderCode(token, painter);
+    } else if (token.type === 'fence' || token.type === 'code_block') html += renderCode(token, painter);
     else if (!token.hidden) html += renderTag(token);
   }
   return html + wrapParagraph(painter.paintMarkup('all'));
@@ -80,9 +80,9 @@ function renderInline(tokens: Token[], painter: Painter, pages?: Pages): string 
   return parts.join('');
 }
 
-async function renderCode(token: Token, painter: Painter): Promise<string> {
+function renderCode(token: Token, painter: Painter): string {
   const lines = token.content.replace(/\n$/, '').split('\n');
-  const colours = await highlight(lines, findLanguage(token.info.trim().split(/\s/)[0] ?? ''));
+  const colours = highlight(lines, findLanguage(token.info.trim().split(/\s/)[0] ?? ''));
   const first = (token.map?.[0] ?? 0) + (token.type === 'fence' ? 1 : 0);
   const painted = lines.map((line, index) => {
     painter.enter([first + index, first + index + 1]);

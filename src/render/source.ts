@@ -20,10 +20,10 @@ export interface SourceOptions {
 }
 
 /** Numbered, highlighted lines. */
-export async function renderSource(text: string, options: SourceOptions = {}): Promise<string> {
+export function renderSource(text: string, options: SourceOptions = {}): string {
   const { language, marks = [], id, from = { line: 1, offset: 0 }, link } = options;
   const lines = text.replace(/\n$/, '').split('\n');
-  const tokens = await highlight(lines, language);
+  const tokens = highlight(lines, language);
   let { offset } = from;
   const rows = lines.map((line, index) => {
     const number = from.line + index;

@@ -71,14 +71,14 @@ describe('marks in rendered Markdown', () => {
     ['a table', '| a | price |\n|---|--:|\n| price | b |\n'],
     ['escapes and entities', 'a \\* &amp; &copy; price\n'],
     ['front matter', '---\nname: price\n---\nprice\n'],
-  ])('are carried over in %s', async (_, text) => {
+  ])('are carried over in %s', (_, text) => {
     const marks = markAll(text, 'price');
-    expect(listMarked(await renderMarkdown(text, marks))).toEqual(marks.map(() => 'price'));
+    expect(listMarked(renderMarkdown(text, marks))).toEqual(marks.map(() => 'price'));
   });
 
-  test('fall on the occurrence that matched, and not on its twin in an address', async () => {
+  test('fall on the occurrence that matched, and not on its twin in an address', () => {
     const text = 'price [a](https://example.org/price)price';
-    expect(await renderMarkdown(text, markAll(text, 'price').slice(2))).toBe(
+    expect(renderMarkdown(text, markAll(text, 'price').slice(2))).toBe(
       '<p>price <a href="https://example.org/price" rel="nofollow noreferrer">a</a><mark data-check="1" title="Check 1">price</mark></p>',
     );
   });
@@ -91,26 +91,26 @@ describe('marks in rendered Markdown', () => {
     ['a fence', '```js\na\n```\nb', '```\\w*', '[```js]\na[```]b'],
     ['a definition', 'a\n\n[b]: <c>\n', 'c>', 'a[c&gt;]'],
     ['a table', '| a | b |\n|---|--:|\n| c | d |', '--:|b', 'a[b][--:]cd'],
-  ])('show the markup that they fall in, such as that of %s', async (_, text, pattern, shown) => {
-    const html = await renderMarkdown(text, markAll(text, pattern));
+  ])('show the markup that they fall in, such as that of %s', (_, text, pattern, shown) => {
+    const html = renderMarkdown(text, markAll(text, pattern));
     expect(stripTags(html.replace(/<mark[^>]*>(.*?)<\/mark>/g, '[$1]'))).toBe(shown);
   });
 
   test('are never lost, wherever they fall', async () => {
     await fc.assert(
-      fc.asyncProperty(hostileText, fc.nat(), fc.integer({ min: 1, max: 5 }), async (written, at, length) => {
+      fc.property(hostileText, fc.nat(), fc.integer({ min: 1, max: 5 }), (written, at, length) => {
         const text = `${written}.`;
         const start = at % text.length;
         const mark = { start, end: Math.min(text.length, start + length), check: 1, unwanted: false };
-        expect(await renderMarkdown(text, [mark])).toContain('<mark');
+        expect(renderMarkdown(text, [mark])).toContain('<mark');
       }),
       SEED,
     );
   });
 
-  test('span formatting and lines', async () => {
+  test('span formatting and lines', () => {
     const text = 'one **two**\nthree four';
-    expect(listMarked(await renderMarkdown(text, markAll(text, 'ne.*three')))).toEqual(['ne ', 'two', 'three']);
+    expect(listMarked(renderMarkdown(text, markAll(text, 'ne.*three')))).toEqual(['ne ', 'two', 'three']);
   });
 });
 
@@ -118,8 +118,8 @@ test('Markdown gives only harmless elements and attributes, whatever the text', 
   const allowed =
     /^<\/?(p|div|ul|ol|li|em|strong|s|code|pre|span|mark|blockquote|hr|br|table|thead|tbody|tr|th|td|a)( (class|title|start|data-check|rel)="[^"<]*"| href="(https?:\/\/|mailto:)[^"<]*")*>$/i;
   await fc.assert(
-    fc.asyncProperty(hostileText, async (text) => {
-      for (const tag of (await renderMarkdown(text, markAll(text, 'a|<s'))).match(/<[^>]*>?/g) ?? []) {
+    fc.property(hostileText, (text) => {
+      for (const tag of renderMarkdown(text, markAll(text, 'a|<s')).match(/<[^>]*>?/g) ?? []) {
         expect(tag).toMatch(allowed);
       }
     }),
@@ -129,9 +129,9 @@ test('Markdown gives only harmless elements and attributes, whatever the text', 
 
 test('a source view holds exactly the text, whatever its colours and marks', async () => {
   await fc.assert(
-    fc.asyncProperty(hostileText, fc.constantFrom('markdown', 'script', 'python'), async (written, language) => {
+    fc.property(hostileText, fc.constantFrom('markdown', 'script', 'python'), (written, language) => {
       const text = `${written.replaceAll('\r', '')}.`;
-      const html = await renderSource(text, { language, marks: [...markAll(text, 'a.'), ...markAll(text, '.a', 2)] });
+      const html = renderSource(text, { language, marks: [...markAll(text, 'a.'), ...markAll(text, '.a', 2)] });
       const lines = [...html.matchAll(/<code>(.*?)<\/code>/g)].map(([, line]) => stripTags(line));
       const entities = { lt: '<', gt: '>', quot: '"', amp: '&' };
       expect(lines.join('\n').replace(/&(\w+);/g, (_, name) => entities[name])).toBe(text);
@@ -140,23 +140,23 @@ test('a source view holds exactly the text, whatever its colours and marks', asy
   );
 });
 
-test('overlapping matches name both checks', async () => {
-  const html = await renderSource('abc', { marks: [...markAll('abc', 'ab'), ...markAll('abc', 'bc', 2)] });
+test('overlapping matches name both checks', () => {
+  const html = renderSource('abc', { marks: [...markAll('abc', 'ab'), ...markAll('abc', 'bc', 2)] });
   expect([...html.matchAll(/data-check="(.*?)"/g)].map(([, checks]) => checks)).toEqual(['1', '1, 2', '2']);
 });
 
-test('the same line is coloured by what comes before it', async () => {
-  const html = await renderSource('\nreturn 1\n/*\nreturn 1\n*/', { language: 'script' });
+test('the same line is coloured by what comes before it', () => {
+  const html = renderSource('\nreturn 1\n/*\nreturn 1\n*/', { language: 'script' });
   expect(html).toContain('<span class="keyword">return</span> <span class="constant">1</span>');
   expect(html).toContain('<span class="comment">return 1</span>');
-  expect(await renderSource('sum(/a"/)', { language: 'script' })).toContain(
+  expect(renderSource('sum(/a"/)', { language: 'script' })).toContain(
     '<span class="entity">sum</span>(<span class="string">/a&quot;/</span>)',
   );
 });
 
-test('Markdown has colours for its own marks, and a fence those of its language', async () => {
+test('Markdown has colours for its own marks, and a fence those of its language', () => {
   const text = '- a **b * c** `**d**` [e](f) __g__ 2 ** 3 ** 4\n\n````\n```js\n# h\n````\n~~~py\n# i\n~~~\n# j';
-  const html = await renderSource(text, { language: 'markdown' });
+  const html = renderSource(text, { language: 'markdown' });
   const coloured = [...html.matchAll(/<span class="(\w+)">(.*?)<\/span>/g)].map(([, kind, part]) => `${kind} ${part}`);
   expect(coloured).toEqual([
     ...['keyword -', 'strong **b * c**', 'string `**d**`', 'string e', 'string f', 'strong __g__'],
@@ -164,18 +164,16 @@ test('Markdown has colours for its own marks, and a fence those of its language'
   ]);
 });
 
-test('Markdown keeps its colours after a language that it can embed is loaded', async () => {
+test('Markdown keeps its colours after a language that it can embed is loaded', () => {
   const text = '# Title\n\n```sh\nls\n```\n';
-  await renderSource(text, { language: 'markdown' });
-  await renderSource('ls', { language: 'sh' });
-  expect(await renderSource(`${text}\n# More`, { language: 'markdown' })).toContain(
-    '<span class="section"># More</span>',
-  );
+  renderSource(text, { language: 'markdown' });
+  renderSource('ls', { language: 'sh' });
+  expect(renderSource(`${text}\n# More`, { language: 'markdown' })).toContain('<span class="section"># More</span>');
 });
 
-test('of a very long line, the part around the match is shown', async () => {
+test('of a very long line, the part around the match is shown', () => {
   const text = `${'x'.repeat(500_000)}price${'y'.repeat(500_000)}`;
-  const html = await renderSource(text, { language: 'script', marks: markAll(text, 'price') });
+  const html = renderSource(text, { language: 'script', marks: markAll(text, 'price') });
   expect(listMarked(html)).toEqual(['price']);
   expect(html).toContain('499,800 characters not shown');
   expect(html.length).toBeLessThan(5000);
@@ -188,11 +186,11 @@ test("a command's colours become classes, and its other codes go", () => {
 });
 
 describe('a patch', () => {
-  test('has syntax colours and changed words together', async () => {
+  test('has syntax colours and changed words together', () => {
     const [file] = parsePatch(
       'diff --git a/a.js b/a.js\n--- a/a.js\n+++ b/a.js\n@@ -1 +1 @@\n-return a < "b/" + 1;\n+return a < "b/" + 2;\n',
     ).files;
-    expect(await renderDiff(file)).toContain(
+    expect(renderDiff(file)).toContain(
       '<span class="keyword">return</span> a &lt; <span class="string">&quot;b/&quot;</span> + <ins><span class="constant">2</span></ins>;',
     );
   });
@@ -211,12 +209,12 @@ describe('a patch', () => {
     expect(files.map(({ path }) => path)).toEqual(['a.txt']);
   });
 
-  test('renders wherever it is cut', async () => {
+  test('renders wherever it is cut', () => {
     const patch = addFile('a b.js', ['-- a', '++ b', '@@']) + addFile('c.md', ['# c']);
     for (let length = 0; length <= patch.length; length++) {
       const { files } = parsePatch(patch.slice(0, length));
       const shown = files.filter(({ diff }) => diff.blocks.length > 0);
-      for (const file of shown) expect(await renderDiff(file)).toContain(`id="${file.id}-H1"`);
+      for (const file of shown) expect(renderDiff(file)).toContain(`id="${file.id}-H1"`);
     }
     expect(parsePatch(patch).files.map(({ path, added }) => [path, added])).toEqual([
       ['a b.js', 3],
