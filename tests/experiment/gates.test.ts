@@ -27,12 +27,12 @@ test('one pass among crashed, skipped and unrun trials leaves a rate undecided',
   });
 });
 
-test('a minimum rate passes or fails only if every ending of the ungraded trials would agree', () => {
+test('a minimum rate passes or fails only if every ending of the ungraded trials would agree', async () => {
   const trials = fc
     .string({ unit: fc.constantFrom(...'pfos'), minLength: 1, maxLength: 10 })
     .filter((all) => /[pf]/.test(all));
   const status = (review, minPassRate) => applyGates(makeReport({ review }), undefined, { minPassRate })[0].status;
-  fc.assert(
+  await fc.assert(
     fc.property(trials, fc.integer({ min: 0, max: 10 }), (review, tenths) => {
       const [worst, best] = ['f', 'p'].map((ending) => status(review.replace(/[os]/g, ending), tenths / 10));
       expect(status(review, tenths / 10)).toBe(worst === best ? worst : 3);

@@ -87,14 +87,14 @@ describe.each(READERS)('$host.title, replayed', ({ host, create }) => {
     expect(replay('works', { limits }).end).toEqual(end);
   });
 
-  test('with any records missing, the transcript is valid and has no more tokens', () => {
+  test('with any records missing, the transcript is valid and has no more tokens', async () => {
     const most = totalTokens(replay('works').usage);
     const isSound = (dropped) => {
       const { transcript, usage } = replay('works', { change: (all) => all.filter((_, at) => !dropped.includes(at)) });
       transcriptEventSchema.array().parse(transcript.events);
       expect(usage ? totalTokens(usage) : 0).toBeLessThanOrEqual(most);
     };
-    fc.assert(fc.property(fc.array(fc.nat(streams.works.length), { maxLength: 20 }), isSound), {
+    await fc.assert(fc.property(fc.array(fc.nat(streams.works.length), { maxLength: 20 }), isSound), {
       seed: 25,
       numRuns: 30,
     });

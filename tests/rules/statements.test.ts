@@ -44,7 +44,7 @@ test('a statement is a paragraph with its example, a list item, a procedure or a
   ).toBe('9-10 12-13 14-15 19-20 22-26 28-28 29-29 31-31');
 });
 
-test('statements never overlap, and lie in the order of their lines', () => {
+test('statements never overlap, and lie in the order of their lines', async () => {
   const line = fc.constantFrom(
     '',
     '# H',
@@ -64,7 +64,7 @@ test('statements never overlap, and lie in the order of their lines', () => {
     expect(edges).toEqual(edges.toSorted((a, b) => a - b));
     expect(edges.at(-1) ?? 0).toBeLessThanOrEqual(lines.length);
   });
-  fc.assert(property, { seed: 26, numRuns: 500 });
+  await fc.assert(property, { seed: 26, numRuns: 500 });
 });
 
 test.each([

@@ -33,7 +33,7 @@ describe('evidence', () => {
     expect(weighPairs(counts(5000, 0), 'first')).toBeLessThan(Number.POSITIVE_INFINITY);
   });
 
-  test('is a fair bet on the next pair that disagrees, in any scenario', () => {
+  test('is a fair bet on the next pair that disagrees, in any scenario', async () => {
     const property = fc.property(
       fc.array(fc.tuple(fc.nat(12), fc.nat(12)), { minLength: 1, maxLength: 6 }),
       ([[b, c], ...rest]) => {
@@ -45,7 +45,7 @@ describe('evidence', () => {
         expect((weigh(b + 1, c) + weigh(b, c + 1)) / 2 / weigh(b, c)).toBeCloseTo(1, 9);
       },
     );
-    fc.assert(property, { seed: 5 });
+    await fc.assert(property, { seed: 5 });
   });
 
   test('for no worse gains nothing from many pairs of one scenario', () => {

@@ -10,7 +10,7 @@ function hide(text, shared = '', words = '', name = PATH) {
   return { files, unmask: createUnmask((path) => (path === name ? content : undefined)) };
 }
 
-test.each([PATH, 'data.csv'])('whoever has %s gets back exactly the text that was masked', (name) => {
+test.each([PATH, 'data.csv'])('whoever has %s gets back exactly the text that was masked', async (name) => {
   const line = fc.string({ unit: fc.constantFrom(...'ab1 -é😀"\t,'), maxLength: 300, size: 'max' });
   const short = fc.string({ unit: fc.constantFrom(...'ab1 -'), maxLength: 14 });
   const lines = fc.array(fc.oneof(line, short), { maxLength: 8 });
@@ -19,7 +19,7 @@ test.each([PATH, 'data.csv'])('whoever has %s gets back exactly the text that wa
     const text = Buffer.from([...others, ...own].map((one) => prefix + one).join('\n'));
     expect(unmask(files.maskBytes(text)).toString()).toBe(text.toString());
   });
-  fc.assert(property, { seed: 24, numRuns: 300 });
+  await fc.assert(property, { seed: 24, numRuns: 300 });
 });
 
 test("a file's lines are hidden behind a tool's numbers, the short ones only beside long ones", () => {
