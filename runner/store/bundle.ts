@@ -6,7 +6,7 @@ import { sha256 } from '../schema/fingerprint.ts';
 import type { StoredCopy, StoredFile } from '../schema/stored-file.ts';
 import type { Transcript } from '../schema/transcript.ts';
 import type { Trial } from '../schema/trial.ts';
-import { PrivateFiles } from './private.ts';
+import { type PrivateFile, PrivateFiles } from './private.ts';
 import type { Redactor } from './redact.ts';
 
 /** Keys that hold Trialbook's own words, names and hashes, and no text of a file. */
@@ -23,6 +23,7 @@ export class Bundle {
   readonly #folder: string;
   readonly #copies = new Map<string, Omit<StoredCopy, 'path'>>();
   readonly #withheld = new Set<string | undefined>();
+  #changed = new PrivateFiles();
 
   constructor(folder: string, redactor: Redactor, privateFiles = new PrivateFiles()) {
     this.#folder = folder;
@@ -30,9 +31,14 @@ export class Bundle {
     this.privateFiles = privateFiles;
   }
 
+  /** The private files as the agent left them, whose new lines a check may print or show to the judge. */
+  noteChanged(files: PrivateFile[]): void {
+    this.#changed = new PrivateFiles(files);
+  }
+
   /** Stores what a check's program printed. */
   add(name: string, content: Buffer): StoredFile {
-    return this.#store(name, this.privateFiles.maskBytes(content, true), content.length);
+    return this.#store(name, this.#changed.maskBytes(this.privateFiles.maskBytes(content, true)), content.length);
   }
 
   addAnswer(answer: string): StoredFile {
@@ -129,14 +135,21 @@ export class Bundle {
     return this.privateFiles.isEmpty ? value : mapTexts(value, (text) => this.privateFiles.mask(text, isChecked));
   }
 
-  /** What a check quotes from a private file goes whole: it may be part of a line, or a line that the agent changed. */
+  /**
+   * What a check quotes from a private file goes whole: it may be part of a line, or a line that the agent changed.
+   * So does the reason of a judge that quotes one.
+   */
   #maskResult<Result extends Omit<CheckResult, 'index'>>(result: Result): Result {
     if (this.privateFiles.isEmpty) return result;
     const evidence = this.#maskTexts(result.evidence, true);
     const isWithheld = (path = evidence.path): boolean => this.#withheld.has(path) || this.privateFiles.has(path ?? '');
-    for (const quote of [...(evidence.matches ?? []), ...(evidence.votes ?? []).flatMap(({ quotes }) => quotes)]) {
-      if (isWithheld(quote.path)) quote.text = WITHHELD;
+    for (const match of evidence.matches ?? []) if (isWithheld(match.path)) match.text = WITHHELD;
+    for (const vote of evidence.votes ?? []) {
+      const quotes: { text: string; path?: string }[] = [...vote.quotes, ...(vote.unplaced ?? [])];
+      for (const quote of quotes.filter(({ path, text }) => isWithheld(path) || this.privateFiles.hasPart(text)))
+        [quote.text, vote.reason] = [WITHHELD, WITHHELD];
     }
+    evidence.output &&= this.#changed.mask(evidence.output);
     if (evidence.actual !== undefined && isWithheld()) evidence.actual = WITHHELD;
     const conditions = result.conditions?.map((condition) => this.#maskResult(condition));
     return { ...result, evidence, ...(conditions && { conditions }) };

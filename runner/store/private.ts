@@ -85,6 +85,11 @@ export class PrivateFiles {
     return this.isGiven(path, hash) || (file !== undefined && (hash === undefined || hash === file.hash));
   }
 
+  /** Whether the text is a telling part of a private line. */
+  hasPart(text: string): boolean {
+    return TELLING.test(text) && this.#sources.keys().some((piece) => piece.includes(text));
+  }
+
   /** Only with `isChecked` are the lines of hidden files replaced: they may have changed by the time of a regrade. */
   mask(text: string, isChecked = false): string {
     if (this.#lengths.size === 0) return text;

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sha256 } from '../../runner/schema/fingerprint.ts';
+import { JUDGE } from '../support/judge.ts';
 import { createProject, createShellProject, scenario } from '../support/project.ts';
 import { load } from './support.ts';
 
@@ -199,4 +200,26 @@ test('an ignored file that setup copies from the project is as private', async (
     'pass',
     [],
   ]);
+});
+
+test("neither a judge nor a program stores the agent's change to an ignored file, or a part of its line", async () => {
+  const checks = [
+    { type: 'judge', criterion: 'It says pays all of list.' },
+    { type: 'judge', criterion: 'It says Holdings first.', on: ['answer'] },
+    { type: 'command', run: ['cat', 'NOTES.md'] },
+  ];
+  const project = createShellProject({
+    agent: 'sed -i s/half/all/ NOTES.md; grep Holdings NOTES.md',
+    scenarios: [scenario({ checks })],
+    settings: { judge: { host: 'rule' } },
+    files: { '.gitignore': 'NOTES.md\n', 'eval/fixture/NOTES.md': NOTES, 'judge.mjs': JUDGE },
+  });
+  const { hosts } = JSON.parse(project.read('trialbook.jsonc'));
+  configure(project, { hosts: { ...hosts, rule: { command: ['node', '{root}/judge.mjs'] } } });
+  const { json } = await project.json(['eval']);
+  const [{ verdict, checks: results }] = json.scenarios.review.trials;
+  expect(verdict).toBe('pass');
+  for (const { evidence } of results.slice(0, 2))
+    expect(evidence.votes[0]).toMatchObject({ reason: '[private]', quotes: [{ text: '[private]' }] });
+  expect(findLeaks(project, 'content')).toEqual([]);
 });
