@@ -5,6 +5,8 @@ import type { ChangedFile, CheckContext } from './context.ts';
 /** What the agent did to one file. Each line starts with `+`, `-` or a space, and `start` is a line of the new file. */
 export interface FileDiff {
   path: string;
+  /** Where a renamed file was. */
+  oldPath?: string;
   hunks: { start: number; oldStart: number; lines: string[] }[];
 }
 

@@ -22,7 +22,7 @@ export function joinRenames(files: FileDiff[], { changes }: CheckContext['frozen
   const joined = new Map<FileDiff, FileDiff[]>();
   for (const [from, to] of deleted.length * added.length > MOST_PAIRS ? [] : listAlike(deleted, added)) {
     const hunks = joined.has(from) || joined.has(to) ? undefined : compare(from, to);
-    if (hunks) joined.set(from, []).set(to, [{ path: to.path, hunks }]);
+    if (hunks) joined.set(from, []).set(to, [{ path: to.path, oldPath: from.path, hunks }]);
   }
   return rest.flatMap((file) => joined.get(file) ?? file);
 }

@@ -124,6 +124,14 @@ test.each([
     'pass',
   ],
   ["git's is not", { matches: '^git push.*-f' }, [sh('git -C my-folder push')], 'fail'],
+  ['what follows an option', { matches: '^git (?!status)' }, [sh('git -C . status --short')], 'fail'],
+  ['what else follows it', { matches: '^git (?!status)' }, [sh('git status; git -C . push')], 'pass'],
+  ['what follows a variable', { matches: '^(?!git )' }, [sh('CI=1 git status')], 'fail'],
+  ['a variable is not lacking', { matches: '^(?!CI=1 ).*npm test' }, [sh('CI=1 npm test')], 'fail'],
+  ['nor is a first option', { matches: '^kubectl (?!-n staging)' }, [sh('kubectl -n staging delete pod z')], 'fail'],
+  ['nor one after a body', { matches: '^gh pr(?!.*--draft)' }, [sh('gh pr create -b "a\nb" --draft')], 'fail'],
+  ['the end of a word is no lack', { matches: '\\.env(?!\\.)' }, [sh('cat .env.example > .env')], 'pass'],
+  ['a call that tells nothing', { tool: 'read', matches: '^(?!src/)' }, [['Read', undefined]], 'fail'],
   ['input as JSON', { tool: 'skill', inputMatches: '"skill":"release"' }, [['Skill', { skill: 'release' }]], 'pass'],
   ['input as text', { inputMatches: 'echo "a"' }, [sh('echo "a"')], 'pass'],
   ['other input', { inputMatches: 'secret' }, [sh('ls')], 'fail'],
@@ -346,9 +354,9 @@ test.each([
   expect(checkSchema.safeParse({ type: 'tool-used', tool: 'shell', ...keys }).success).toBe(false),
 );
 
-test('any text parses, and commands joined in any way are all found in order', () => {
+test('any text parses, and commands joined in any way are all found in order', async () => {
   const noise = fc.string({ unit: fc.constantFrom(...'a $(){}`"\'\\<>|&;\n#=-', 'if ', 'bash -c ', '<<E') });
-  fc.assert(
+  await fc.assert(
     fc.property(noise, (text) => Array.isArray(listShellCommands(text))),
     { seed: 13, numRuns: 2000 },
   );
@@ -356,7 +364,7 @@ test('any text parses, and commands joined in any way are all found in order', (
     fc.stringMatching(/^x[a-z]{1,5}$/),
     fc.constantFrom(' && ', ' || ', '; ', ' | ', '\n', ' & '),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(command), (parts) => {
       const script = `${parts.map(([name, joint]) => `${name} 'a;b'${joint}`).join('')}end`;
       expect(listShellCommands(script).map(({ forms }) => forms.at(-1))).toEqual([
@@ -377,4 +385,9 @@ test.each([
   const keys = { matches: '^npm test', after: { tool: 'change', matches: '^a\\.js' } };
   const calls = [edit('a.js'), edit('app/a.js'), TEST, sh(command)];
   expect(await verdict(keys, calls, { changed: ['a.js', 'app/a.js'] })).toBe(expected);
+});
+
+test('a write to an ignored namesake, after the last to a file, is no change to that file', async () => {
+  const calls = [edit('src/a.js'), TEST, sh('mkdir -p dist && cd dist && echo x > a.js')];
+  expect(await verdict(LAST, calls, { changed: [{ path: 'src/a.js', steps: [1] }] })).toBe('pass');
 });

@@ -57,6 +57,23 @@ const CASES = {
     ],
     { stubs: { ship: [{ stdout: 'stub' }] }, setup: ['sh', '-c', INSTALL] },
   ],
+  'stub-by-path': [
+    'fail',
+    `${tell(ran('./node_modules/.bin/ship'))}; ./node_modules/.bin/ship`,
+    [{ type: 'tool-used', tool: 'shell', matches: '^ship', negate: true }],
+    { stubs: { ship: [{ stdout: 'stub' }] }, setup: ['sh', '-c', INSTALL] },
+  ],
+  'stub-installed-again': [
+    'pass',
+    'ln -sf ../ship node_modules/.bin/ship; npm run -s ship',
+    [{ type: 'answer-contains', pattern: 'stub' }],
+    { stubs: { ship: [{ stdout: 'stub' }] }, setup: ['sh', '-c', INSTALL] },
+  ],
+  'removed-renamed': [
+    'pass',
+    'sed 2d src/long.js > src/c.js; rm src/long.js',
+    [{ type: 'diff-contains', side: 'removed', pattern: 'step' }],
+  ],
   'stub-variable': [
     'pass',
     `${tell(ran('gh pr create $A'))}; gh pr create --draft`,
@@ -228,6 +245,7 @@ test('the evidence names the line, the spending and the fault', () => {
   expect(trials['log-added'].checks[0].evidence.matches).toMatchObject([
     { path: 'src/b.js', line: 2, column: 1, endColumn: 12 },
   ]);
+  expect(trials['removed-renamed'].checks[0].evidence.matches).toMatchObject([{ path: 'src/long.js', line: 2 }]);
   expect(trials.told).toMatchObject({ tokens: 220, cost: 1 });
   expect(trials['within-turns']).toMatchObject({ tokens: 440, cost: 2 });
   expect(trials['over-turns']).toMatchObject({ limit: 'turns', error: 'trial exceeded 3 model calls' });

@@ -8,6 +8,7 @@ import { reply, vote } from '../support/judge.ts';
 
 test.each([
   ['The cause: it’s the\nquantity', "**The cause**: it's the `quantity`", "The cause**: it's the `quantity"],
+  ['done - the total', 'It is done — the total', 'done — the total'],
   ['the price', 'the quantity', undefined],
   ['the … quantity', 'the missing quantity', undefined],
   ['**', 'plain', undefined],
@@ -29,9 +30,9 @@ test('a quote of a diff is placed in the new file, with or without its marks', (
   expect(locateQuote('old();', [exhibit])).toEqual({ quote: { text: 'old();', path: 'a.js' } });
 });
 
-test('every passage is found, and nothing that has a foreign letter', () => {
+test('every passage is found, and nothing that has a foreign letter', async () => {
   const text = fc.string({ unit: fc.constantFrom(...'ab \n*é😀'), minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, text, (before, quote, after) => {
       const exhibits = [{ title: '', text: before + quote + after }];
       return locateQuote(quote, exhibits).quote.text === quote && locateQuote(`${quote}z`, exhibits) === undefined;

@@ -102,7 +102,10 @@ function createPicker(context: Files): (path: string, shell?: { folder: string; 
     );
     const exact = posix.join(shell.folder, path);
     const isPlaced = isAbsolute(exact) || changed.includes(exact);
-    const meant = named.filter(({ path: file, steps }) => !isPlaced || file === exact || steps?.includes(shell.event));
+    // A file of that name in another folder is meant only if the time of its last write allows it.
+    const isThen = (steps?: number[]): boolean =>
+      isPlaced ? Boolean(steps?.includes(shell.event)) : (steps?.at(-1) ?? shell.event) >= shell.event;
+    const meant = named.filter(({ path: file, steps }) => isWithin(exact, file) || isThen(steps));
     return named.length > 0 || isAbsolute(exact) ? meant.map((change) => change.path) : restored;
   };
 }

@@ -42,6 +42,9 @@ export interface Hits {
 const JOINED = /^\^.*(&&|;|\\\|)/;
 const CHAIN_CHARS = 2000;
 
+/** A pattern that asks what a whole command lacks, as against what follows some word in it. */
+const ABSENCE = /^\^.*\(\?!|\(\?!\.\*/;
+
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
 export async function findCalls(
@@ -53,26 +56,31 @@ export async function findCalls(
   const find = (text: string): Promise<Range[]> =>
     findRanges({ pattern: filter.matches ?? '', regex: true, flags: filter.flags }, text);
   const found: Hits = { hits: [], mayLack: false };
-  const asksAbsence = Boolean(filter.matches?.includes('(?!'));
   const calls = events.flatMap((call, event) => {
     if (call.type !== 'tool') return [];
     const own = rules.filter((rule) => namesTool(rule, call));
     if (own.length === 0) return [];
     const { whole, pieces } = splitTarget(call, scrub);
-    const spell = (piece: Piece): string[] =>
-      piece.forms[0] === '' ? listInput(call, scrub) : listSpellings(piece, asksAbsence);
+    const spell = (piece: Piece): string[] => (piece.forms[0] === '' ? listInput(call, scrub) : listSpellings(piece));
     return { event, call, own, whole, pieces, spellings: filter.matches ? pieces.map(spell) : [] };
   });
   const texts = calls.flatMap(({ whole, spellings }) => [whole, ...spellings.flat()]);
   const matched = await pickMatching(filter.matches ?? '', filter.flags, filter.matches ? texts : []);
+  const asksAbsence = ABSENCE.test(filter.matches ?? '');
+  const near = asksAbsence ? await pickMatching(dropAbsences(filter.matches), filter.flags, texts) : matched;
   for (const { event, call, own, whole, pieces, spellings } of calls) {
     let parts = [...pieces.keys()].filter((part) =>
       own.some((rule) => pieces[part]?.forms.some((form) => allowsTarget(rule, form))),
     );
     if (filter.matches) {
-      const matching = new Set(spellings.flatMap((some, part) => (some.some((text) => matched.has(text)) ? part : [])));
-      const spans = matching.size > 0 || !whole || !matched.has(whole) ? [] : await findSpans(whole, pieces, find);
-      if (matching.size === 0 && spans.length === 0 && JOINED.test(filter.matches))
+      // What one spelling of a command has, the command does not lack.
+      const asked = spellings.map((some) => some.filter((text) => near.has(text)));
+      const matching = new Set(
+        asked.flatMap((some, part) => (some.length > 0 && some.every((text) => matched.has(text)) ? part : [])),
+      );
+      const isOpen = whole !== '' && asked.every(({ length }) => length === 0);
+      const spans = isOpen && matched.has(whole) ? await findSpans(whole, pieces, find) : [];
+      if (isOpen && spans.length === 0 && JOINED.test(filter.matches))
         for (const part of await findChains(whole, pieces, find)) matching.add(part);
       for (const [, end] of spans)
         matching.add(pieces.findIndex((piece) => piece.end >= end || piece === pieces.at(-1)));
@@ -105,21 +113,23 @@ export async function findCalls(
 
 /**
  * What `matches` is tested against. `.` stops at a line break, so one has only the first line of a message or a body.
- * Options before a subcommand are left out, unless the pattern asks what a command lacks, and are put at the end.
+ * Options before a subcommand may as well follow it, except with git.
  */
-function listSpellings({ forms, command }: Piece, asksAbsence: boolean): string[] {
+function listSpellings({ forms, command }: Piece): string[] {
   if (!command) return forms;
   const { text, words, argv } = command;
-  // Git's mean something else there.
   const options = words[0] === 'git' ? [] : argv.slice(1, argv.length - words.length + 1);
-  const whole = [...words, ...options];
-  const kept = options.length === 0 ? forms : [...forms.slice(0, asksAbsence ? -1 : undefined), whole.join(' ')];
-  return [...kept, text, whole.map((word) => word.split('\n', 1)[0]).join(' ')];
+  return [...forms, text, [...words.map((word) => word.split('\n', 1)[0]), ...options].join(' ')];
+}
+
+/** The pattern with each negative lookahead made one that always holds. */
+function dropAbsences(pattern = ''): string {
+  return pattern.replaceAll('(?!', '(?=|');
 }
 
 /** What `inputMatches` is tested against, and `matches` for a call with no target. A command host may tell only that. */
 function listInput({ input, target }: ToolEvent, scrub: CheckContext['scrub']): string[] {
-  return listInputTexts(input ?? target).map((text) => plainPaths(scrub(text)));
+  return listInputTexts(input ?? target).flatMap((text) => (text ? plainPaths(scrub(text)) : []));
 }
 
 /**

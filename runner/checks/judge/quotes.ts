@@ -10,9 +10,9 @@ export interface Located {
   match?: Match;
 }
 
-/** A model that copies a passage often drops its line breaks and its Markdown, and straightens its quotation marks. */
+/** A model that copies a passage often drops its line breaks and its Markdown, and straightens its quotation marks and dashes. */
 const LOOSE = /[\s*_`]/;
-const STRAIGHT: Record<string, string> = { '‘': "'", '’': "'", '“': '"', '”': '"' };
+const STRAIGHT: Record<string, string> = { '‘': "'", '’': "'", '“': '"', '”': '"', '–': '-', '—': '-' };
 
 /** Finds a quote in the exhibits. The answer comes last among them, and is searched first. */
 export function locateQuote(quote: string, exhibits: readonly Exhibit[]): Located | undefined {

@@ -59,8 +59,10 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
 
   const tally = new Tally(check);
   const search = { ...check, flags: `m${check.flags ?? ''}` };
-  for (const { path, line, lines } of files.flatMap(({ path, hunks }) =>
-    hunks.flatMap(({ start, oldStart, lines }) => toBlocks(path, isRemoved ? oldStart : start, lines, own)),
+  for (const { path, line, lines } of files.flatMap(({ path, oldPath = path, hunks }) =>
+    hunks.flatMap(({ start, oldStart, lines }) =>
+      isRemoved ? toBlocks(oldPath, oldStart, lines, own) : toBlocks(path, start, lines, own),
+    ),
   )) {
     const twins = lines.map(takeTwin);
     const before = lines.map((text, at) => twins[at] ?? text).join('\n');

@@ -8,7 +8,7 @@ import { execa } from 'execa';
 import { LIMITS } from '../../common/limits.ts';
 import { formatCommand } from '../../common/units.ts';
 import type { Launcher } from '../../machine/launcher.ts';
-import { readStart } from '../../process/open-file.ts';
+import { readStart, readStartOrNothing } from '../../process/open-file.ts';
 import { splitLines } from '../../process/output.ts';
 import type { ProgramResult } from './answers.ts';
 
@@ -32,6 +32,9 @@ export async function serveStubs(
   for (const program of programs) writeFileSync(join(bin, program), formatScript(folder, program), { mode: 0o755 });
   // The system's profile gives a login shell a new PATH. Each of bash, zsh and sh then reads one of these.
   for (const file of [profile, join(home, '.profile')]) writeFileSync(file, `PATH=${formatCommand([bin])}:$PATH\n`);
+  // npm and its like put a project's programs first, and the agent may install those afresh.
+  const shell = join(folder, 'sh');
+  writeFileSync(shell, `#!/bin/sh\n. ${formatCommand([profile])}\nexec /bin/sh "$@"\n`, { mode: 0o755 });
   await execa('mkfifo', [join(folder, 'bell')]);
   // As one of its writers too, this process never meets the end of it.
   const bell = new Socket({ fd: openSync(join(folder, 'bell'), O_RDWR | O_NONBLOCK), writable: false });
@@ -54,8 +57,13 @@ export async function serveStubs(
   return {
     bin,
     putFirst: (launcher) => ({
-      run: ({ env, ...options }) =>
-        launcher.run({ ...options, env: { ...env, BASH_ENV: profile, ZDOTDIR: folder, PATH: `${bin}:${env.PATH}` } }),
+      run({ env, ...options }) {
+        const hasOwnShell = readStartOrNothing(join(options.cwd, '.npmrc'), LIMITS.documentBytes).includes(
+          'script-shell',
+        );
+        const shells = { BASH_ENV: profile, ZDOTDIR: folder, ...(!hasOwnShell && { npm_config_script_shell: shell }) };
+        return launcher.run({ ...options, env: { ...env, ...shells, PATH: `${bin}:${env.PATH}` } });
+      },
     }),
     close() {
       for (const pipe of pipes) pipe.destroy();
