@@ -73,6 +73,12 @@ export function listStates<Run extends RunSummary>(runs: readonly Run[]): State<
 
 /** The ids of the runs that must stay for `kept` to tell the same story: the main state's, and those of any that they are part of. */
 export function listStateRuns(runs: readonly RunSummary[], kept: ReadonlySet<string>): Set<string> {
+  // A run that was cut short is no reason to lose the last whole results.
+  const finished = runs.filter(({ status }) => status === 'complete');
+  return new Set([runs, finished].flatMap((some) => listNeededRuns(some, kept)));
+}
+
+function listNeededRuns(runs: readonly RunSummary[], kept: ReadonlySet<string>): string[] {
   const traces = traceStates(runs).filter((trace, at) => at === 0 || trace.some(({ runId }) => kept.has(runId)));
   const states = traces.flatMap((trace) => trace.slice(-1));
   const listing = states.length > 0 && findListing(listEnded(listHistory(runs)));
@@ -81,9 +87,10 @@ export function listStateRuns(runs: readonly RunSummary[], kept: ReadonlySet<str
     ...states.flatMap((state) => [state, ...state.scenarios.flatMap(({ run, lostIn }) => [run, lostIn ?? run])]),
   ];
   // A regrade takes its place in the history from its original.
-  return new Set(
-    needed.flatMap(({ runId, derivedFrom }) => [runId, ...(derivedFrom?.kind === 'regrade' ? derivedFrom.runs : [])]),
-  );
+  return needed.flatMap(({ runId, derivedFrom }) => [
+    runId,
+    ...(derivedFrom?.kind === 'regrade' ? derivedFrom.runs : []),
+  ]);
 }
 
 /** The finished runs, and of those that were cut short, the scenarios that they graded. */

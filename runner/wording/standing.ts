@@ -16,7 +16,7 @@ export function describeStanding(run: Summed): Described {
   return { standing, headline: run.shard ? `${headline} in shard ${run.shard.index}/${run.shard.count}` : headline };
 }
 
-function describeScenarios({ scenarios, graded, lost, unrun }: Summed): Described {
+function describeScenarios({ scenarios, graded, lost, unrun, missing }: Summed): Described {
   if (graded === 0) return { standing: 'ungraded', headline: 'No trial was graded' };
   const count = (standing: Standing): number => scenarios.filter((each) => standingOf(each) === standing).length;
   const all = scenarios.length;
@@ -24,6 +24,8 @@ function describeScenarios({ scenarios, graded, lost, unrun }: Summed): Describe
     if (lost)
       return { standing: 'ungraded', headline: `The latest trials of ${plural(lost, 'scenario')} were not graded` };
     if (unrun) return { standing: 'ungraded', headline: `${plural(all, 'scenario')} passing, ${unrun} not run yet` };
+    if (missing > 0)
+      return { standing: 'ungraded', headline: `No failure so far, with ${plural(missing, 'trial')} not run` };
     return { standing: 'passing', headline: all === 1 ? 'The scenario passes' : `All ${all} scenarios pass` };
   }
   const words = { failing: 'failing', flaky: 'flaky', ungraded: 'not graded', passing: 'passing' } as const;

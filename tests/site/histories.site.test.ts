@@ -157,4 +157,8 @@ test('what an interrupted run graded counts, and a lone shard says that it is on
   await storeRun(project.root, { day: 3, scenarios: { a: ['fail'], b: [] }, status: 'interrupted' });
   await storeRun(project.root, { day: 4, scenarios: { a: [], b: [] }, status: 'interrupted' });
   expect((await project.run(['runs'])).stdout).toContain('1 scenario failing, 1 passing');
+  await storeRun(project.root, { day: 5, scenarios: { a: ['pass'], b: ['pass', 'pass'] }, status: 'interrupted' });
+  expect((await project.run(['runs'])).stdout).toContain('No failure so far, with 1 trial not run');
+  await project.run(['prune', '--keep', '1', '--yes']);
+  expect((await project.json(['runs'])).json.map(({ runId }) => runId)).toEqual([5, 2].map(nameRun));
 });
