@@ -22,6 +22,8 @@ export interface Shortfall {
   planned: number;
   /** The numbers of the planned trials that were not graded. */
   ungraded: number[];
+  /** How many of those failed as a whole, as by a timeout, before the gate's one rule was checked. */
+  unchecked: number;
   inBase: boolean;
 }
 
@@ -127,8 +129,10 @@ function gateOnRegression(report: Report, against?: { base: Report; comparison: 
     comparison.sequential && comparison.verdict === 'regressed'
       ? []
       : [
-          ...findShortfalls(report, false),
-          ...findShortfalls(base, true).filter(({ scenario }) => Object.hasOwn(report.scenarios, scenario.name)),
+          ...findShortfalls(report, false, comparison.rule),
+          ...findShortfalls(base, true, comparison.rule).filter(({ scenario }) =>
+            Object.hasOwn(report.scenarios, scenario.name),
+          ),
         ];
   const untested = !Object.values(comparison.scenarios).some(isTestable);
   // Two trials show little, but a gate that planned more, or that nothing could have failed, must not pass on them.
@@ -144,18 +148,23 @@ function gateOnRegression(report: Report, against?: { base: Report; comparison: 
   return { flag, status: failed ? 1 : breaks.length > 0 ? 3 : 0, shortfalls, breaks, comparison, untested };
 }
 
-function findShortfalls(report: Report, inBase: boolean): Shortfall[] {
-  return listPlanned(report, inBase).filter(({ scenario, planned }) => !isEnoughGraded(scenario.graded, planned));
+function findShortfalls(report: Report, inBase: boolean, rule: string | null): Shortfall[] {
+  return listPlanned(report, inBase, rule).filter(({ scenario, planned }) => !isEnoughGraded(scenario.graded, planned));
 }
 
-function listPlanned(report: Report, inBase: boolean): Shortfall[] {
+function listPlanned(report: Report, inBase: boolean, rule: string | null = null): Shortfall[] {
   const slots = Map.groupBy(listSlots(report), ({ scenario }) => scenario);
   return summarizeRun(report).scenarios.map((scenario) => {
     const planned = slots.get(scenario.name) ?? [];
-    const graded = new Set(report.scenarios[scenario.name]?.trials.filter(hasResult).map(({ i }) => i));
+    const { trials = [], checks = [] } = report.scenarios[scenario.name] ?? {};
+    const hasRule = checks.some(({ name }) => name === rule);
+    const results = trials.filter(hasResult);
+    const graded = new Set(results.flatMap(({ i, checks: found }) => (hasRule && !found ? [] : i)));
+    const unchecked = results.length - graded.size;
     const ungraded = planned.map(({ i }) => i).filter((i) => !graded.has(i));
     // A trial to which no check applied is not owed, unless the gate would then pass a scenario that it never saw.
     const excused = scenario.graded > 0 ? (scenario.notApplicable ?? 0) : 0;
-    return { scenario, planned: planned.length - excused, ungraded, inBase };
+    const seen = { ...scenario, graded: scenario.graded - unchecked };
+    return { scenario: seen, planned: planned.length - excused, ungraded, unchecked, inBase };
   });
 }

@@ -4,6 +4,7 @@ import { decodeText, isBinary, unifyLineEnds } from '../common/text.ts';
 import { listPrefixes } from '../disk/disk.ts';
 import { findHostFiles, HOST_NAMES } from '../hosts/registry.ts';
 import type { FileContent } from '../schema/files.ts';
+import { findCopies } from './copies.ts';
 import type { InstructionFile } from './coverage.ts';
 
 /** The names of files that hold instructions: Markdown, plain text, and rules with no extension. */
@@ -23,11 +24,16 @@ export function createSkillFinder(files: readonly { path: string }[]): (path: st
   return (path) => listPrefixes(path).find((folder) => skills.has(folder));
 }
 
-/** The shallowest first. A skill's other files count only if they are among `quoted`, the files that rules name. */
+/** The shallowest first. A skill's other files, and copies, count only if they are among `quoted`, the files that rules name. */
 export function listInstructionFiles(files: readonly FileContent[], quoted: readonly string[]): InstructionFile[] {
   const findSkill = createSkillFinder(files);
+  const listCopies = findCopies(files);
+  const isCopy = (path: string): boolean =>
+    listCopies(path)[0] !== path || listCopies(path).some((other) => quoted.includes(other));
   const isOwn = (file: FileContent): boolean =>
-    isInstructions(file) && (findSkill(file.path) === undefined || file.path.endsWith('/SKILL.md'));
+    isInstructions(file) &&
+    !isCopy(file.path) &&
+    (findSkill(file.path) === undefined || file.path.endsWith('/SKILL.md'));
   return files
     .filter((file) => isOwn(file) || quoted.includes(file.source ?? file.path))
     .map(({ path, source = path, content }) => ({ path: source, text: unifyLineEnds(decodeText(content)) }))

@@ -21,6 +21,8 @@ const linesSchema = z.tuple([z.int().min(0), z.int().min(0)]);
 /** A part of the harness that a trial of an ablation has or lacks. */
 const sectionSchema = z.object({
   file: z.string(),
+  /** Other files with the same text, which lose it together with `file`. */
+  copies: z.array(z.string()).optional(),
   /** Its heading, the name of its skill or rule, or else its first words. */
   heading: z.string(),
   /** `text` is part of `file`, `file` is all of it, and `skill` is the folder that it lies in. */

@@ -129,7 +129,7 @@ function listRounds({ scenarios }: Source): RoundSummary[] {
       const { index, arms = [], rests } = trial.round;
       const marks = readMarks(trial);
       const score = Number.isInteger(marks.score) ? undefined : marks.score;
-      return [{ index, arms, scenario, marks: hasResult(trial) ? spellMarks(marks) : '-', score, rests }];
+      return [{ index, arms, scenario, marks: hasResult(trial) ? spellMarks(marks) : '', score, rests }];
     }),
   );
 }

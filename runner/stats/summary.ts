@@ -72,7 +72,7 @@ export interface RoundSummary {
   index: number;
   arms: number[];
   scenario: string;
-  /** A character for the trial, then one for each check: `1` passed, `0` failed, `-` has no answer. */
+  /** A character for the trial, then one for each check: `1` passed, `0` failed, `-` has no answer. Empty for an outage. */
   marks: string;
   /** Set when it is neither 0 nor 1. */
   score?: number;

@@ -54,8 +54,9 @@ export function describeAblation(result: AblationResult): ExperimentText {
     details: [
       ...describeStop(stoppedBecause),
       ...(stoppedBecause === 'settled' ? [] : describeLeads(result)),
-      untested.length > 0 && `No pair of ${formatList(untested)} was graded.`,
-      neverPassed.length > 0 && `No trial of ${formatList(neverPassed)} passed, with any of the sections.`,
+      untested.length > 0 && `No pair of ${formatList(untested)} was graded${nameRule(result.rule ?? null)}.`,
+      neverPassed.length > 0 &&
+        `No trial of ${formatList(neverPassed)} passed${nameRule(result.rule ?? null)}, with any of the sections.`,
       idle.length > 0 && NOT_SHOWN_CAVEAT,
     ].filter((detail): detail is string => Boolean(detail)),
   };

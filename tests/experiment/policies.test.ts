@@ -36,7 +36,7 @@ async function schedule(policy, decide, options = {}) {
   return { cause, results, verdicts: standings.map(({ verdict, isReached }) => isReached && verdict) };
 }
 
-test('fixed trials asks for each job that has no result, once', () => {
+test('fixed trials asks for each job that has no result, once', async () => {
   const property = fc.property(
     fc.integer({ min: 1, max: 4 }),
     fc.integer({ min: 1, max: 5 }),
@@ -49,7 +49,7 @@ test('fixed trials asks for each job that has no result, once', () => {
       expect(policy.next(results, [])).toEqual(all.filter((_, at) => !over[at]));
     },
   );
-  fc.assert(property, { seed: 12, numRuns: 100 });
+  await fc.assert(property, { seed: 12, numRuns: 100 });
 });
 
 describe('until settled', () => {
@@ -65,6 +65,16 @@ describe('until settled', () => {
     const { verdicts, results } = await schedule(settle(['a', 'b', 'c']), decide);
     expect(verdicts).toEqual(['no-worse']);
     expect(results.length).toBeLessThan(150);
+  });
+
+  test('a scenario in which nothing applies drops out', async () => {
+    const { verdicts, results } = await schedule(
+      settle(['a', 'b']),
+      ({ scenario }) => (scenario === 'b' ? 'not-applicable' : 'pass'),
+      { concurrency: 1 },
+    );
+    expect(verdicts).toEqual(['no-worse']);
+    expect(results.filter(({ job }) => job.scenario === 'b')).toHaveLength(16);
   });
 
   test('an improvement waits for three sweeps, and a drop that they find outranks it', async () => {
@@ -141,6 +151,19 @@ describe('random halves', () => {
     expect(verdicts).toEqual([...Array(5).fill('needed'), false, false, false]);
   });
 
+  test.each(['not-applicable', 'fail'])(
+    'a check that is always %s beside passing trials does not keep it going',
+    async (verdict) => {
+      const policy = randomHalves({ scenarios: [{ name: 'a', checks: ['idle'] }], sections: 4, seed: 1 });
+      const attempt = async ({ i, round }) => ({
+        trial: { i, round, verdict: 'pass', checks: [{ index: 0, verdict, scored: false, evidence: {} }] },
+      });
+      const { cause, results } = await schedule(policy, undefined, { attempt });
+      expect(cause).toBe('settled');
+      expect(results.length).toBeLessThan(60);
+    },
+  );
+
   test.each(['pass', 'fail'])('it ends by itself when every trial is a %s', async (verdict) => {
     const { cause, results } = await schedule(halve(['a', 'b']), () => verdict);
     expect(cause).toBe('settled');
@@ -151,7 +174,7 @@ describe('random halves', () => {
 test.each([
   ['until settled', () => settle(['a', 'b', 'c'], 3)],
   ['random halves', () => halve(['a', 'b'])],
-])('%s goes on from stored results as it would have without a break', (_, create) => {
+])('%s goes on from stored results as it would have without a break', async (_, create) => {
   const property = fc.property(fc.array(fc.boolean(), { minLength: 1, maxLength: 60 }), (passes) => {
     const policy = create();
     const results = [];
@@ -164,5 +187,5 @@ test.each([
       .reverse();
     expect(create().next(stored, [])).toEqual(policy.next(results, []));
   });
-  fc.assert(property, { seed: 3, numRuns: 60 });
+  await fc.assert(property, { seed: 3, numRuns: 60 });
 });

@@ -1,8 +1,10 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { chooseSections } from '../../runner/experiment/ablation/sections.ts';
 import { cutSections } from '../../runner/harness/sections/cut.ts';
 import { listSections } from '../../runner/harness/sections/list.ts';
 import { removeParts } from '../../runner/harness/sections/without.ts';
+import { listInstructionFiles } from '../../runner/rules/instruction-files.ts';
 
 const toFiles = (texts) =>
   Object.entries(texts).map(([path, text]) => ({ path, content: Buffer.from(text), executable: false }));
@@ -71,7 +73,7 @@ describe('sections', () => {
     );
   });
 
-  test('put each rule in exactly one of two halves', () => {
+  test('put each rule in exactly one of two halves', async () => {
     const shapes = ['# H', '## H', '### H', '- R', '1. R', 'R', '```\n# R\n```', '> R', '---', '@a.md', '<!-- c -->'];
     const property = fc.property(
       fc.array(fc.constantFrom(...shapes), { maxLength: 14 }),
@@ -92,7 +94,7 @@ describe('sections', () => {
         expect(cutSections(files, sections, [])).toEqual(files);
       },
     );
-    fc.assert(property, { seed: 9, numRuns: 300 });
+    await fc.assert(property, { seed: 9, numRuns: 300 });
   });
 });
 
@@ -142,4 +144,38 @@ test.each([
     toTexts(removeParts(toFiles({ 'A.md': text }), ['A.md#Backend', 'A.md#C#, `dotnet`'])),
   ];
   expect(read(save(NESTED))).toEqual(read(NESTED));
+});
+
+describe('instructions that are linked to two places', () => {
+  const text = '# A\n\na\n\n# B\n\nb\n';
+  const skills = ['.agents/skills/tax', '.claude/skills/tax', '.claude/skills/vat'].map((folder) => [
+    `${folder}/SKILL.md`,
+    'Add.\n',
+  ]);
+  const files = toFiles({ 'AGENTS.md': text, 'CLAUDE.md': text, 'app/AGENTS.md': text, ...Object.fromEntries(skills) });
+  const rest = {
+    'AGENTS.md': '# B\n\nb\n',
+    'CLAUDE.md': '# B\n\nb\n',
+    'app/AGENTS.md': text,
+    '.claude/skills/vat/SKILL.md': 'Add.\n',
+  };
+
+  test('leave an arm together', () => {
+    expect(toTexts(removeParts(files, ['CLAUDE.md#A', '.agents/skills/tax']))).toEqual(rest);
+  });
+
+  test('are one section of an ablation', () => {
+    const sections = chooseSections(files);
+    expect(sections.map(({ heading }) => heading)).toEqual(['A', 'B', 'A', 'B', 'tax', 'vat']);
+    expect(toTexts(cutSections(files, sections, [0, 4]))).toEqual(rest);
+  });
+
+  test('count once toward the rules, under the name that they quote', () => {
+    expect(listInstructionFiles(files, ['CLAUDE.md']).map(({ path }) => path)).toEqual([
+      'CLAUDE.md',
+      'app/AGENTS.md',
+      '.agents/skills/tax/SKILL.md',
+      '.claude/skills/vat/SKILL.md',
+    ]);
+  });
 });

@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { createShellProject, scenario } from '../support/project.ts';
 import { AGENTS, createRulesProject, RULES } from './project.ts';
 
 const RELAXED = { 'AGENTS.md': AGENTS.replace('Run the tests', 'Relax') };
@@ -22,7 +23,10 @@ test('a run about one rule hides no other from compare, and its own words name t
   );
   // No whole trial passed.
   expect([...new Set(page.replace(/<[^>]+>/g, ' ').match(/ \d+\/\d+ /g))]).toEqual([' 4/4 ']);
-  expect((await project.run(['compare', 'previous', 'latest', '--fail-on-regression'])).exitCode).toBe(1);
+  expect(await project.run(['compare', 'previous', 'latest', '--fail-on-regression'])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('add --rule changelog'),
+  });
 });
 
 test("a gate on one rule does not make its run a later gate's base", async () => {
@@ -84,4 +88,42 @@ test('rules counts only the trials that had the same check and the same words, u
 
   project.write({ 'AGENTS.md': AGENTS.replace(/- Run the tests.*/, '<!-- $& -->') });
   expect((await project.run(['validate'])).stderr).toContain('"runs the tests" is stale');
+});
+
+describe('beside a scenario that says nothing of the rule', () => {
+  const rule = { type: 'file-absent', name: 'tidy', path: 'junk' };
+  const create = (agent, other) =>
+    createShellProject({
+      agent,
+      scenarios: [scenario({ name: 'a', checks: [rule] }), scenario({ name: 'b', ...other })],
+    });
+  const never = { checks: [{ ...rule, when: { type: 'file-exists', path: 'none' } }] };
+
+  test("a gate fails if the candidate's trials there ended before the checks", async () => {
+    const agent = '[ $TRIALBOOK_SCENARIO = a ] || [ ! -f AGENTS.md ] || sleep 600';
+    const project = create(agent, { checks: [rule], budget: { timeoutMs: 3000 } });
+    const { exitCode, stdout } = await project.run([
+      'eval',
+      '--rule',
+      'tidy',
+      '--against',
+      'none',
+      '--fail-on-regression',
+    ]);
+    expect([exitCode, stdout]).toEqual([
+      1,
+      expect.stringContaining('b has 0 of 1 and is missing trial 0 (1 ended before'),
+    ]);
+  });
+
+  test('the stored experiment is as settled as the one that ran', async () => {
+    const args = ['eval', '--against', 'none', '--until-settled', '--max-sessions', '200'];
+    const { json } = await create(':', never).json(args);
+    expect(json.comparison).toMatchObject({ verdict: 'no-worse', sequential: { settled: true } });
+  });
+
+  test('an ablation does not say that it never passed', async () => {
+    const { json } = await create(':', never).json(['ablate', '--rule', 'tidy', '--max-sessions', '100']);
+    expect(json).toMatchObject({ stoppedBecause: 'settled', untested: ['b'], neverPassed: [] });
+  });
 });

@@ -1,3 +1,5 @@
+import { warning } from '../../common/diagnostic.ts';
+import { formatCommand } from '../../common/units.ts';
 import { compareStored } from '../../experiment/comparison.ts';
 import { applyGates } from '../../experiment/gates.ts';
 import type { CompareOptions } from '../../stats/compare.ts';
@@ -25,6 +27,13 @@ export async function run(baseName: string, candidateName: string, flags: Flags)
     );
   const notice = drawScripted(comparison);
   printDiagnostics(gates.flatMap(({ warnings }) => warnings));
+  const { rule } = candidate.report.experiment ?? {};
+  if (rule !== undefined && comparison.rule === null) {
+    const message = `This weighs every scored check, whereas the experiment's own verdict is about "${rule}"`;
+    printDiagnostics([
+      warning('other-question', message, { next: `For that one, add ${formatCommand(['--rule', rule])}.` }),
+    ]);
+  }
   if (flags.json) {
     printJson(comparison);
     inform(...notice, ...drawGates(gates));

@@ -62,11 +62,12 @@ function describeRegression({ status, comparison, breaks, untested }: Regression
 }
 
 function describeShortfalls(lead: string, shortfalls: Shortfall[]): string {
-  const parts = shortfalls.slice(0, MOST_NAMED).map(({ scenario, planned, ungraded, inBase }) => {
+  const parts = shortfalls.slice(0, MOST_NAMED).map(({ scenario, planned, ungraded, unchecked, inBase }) => {
     const name = inBase ? `the base's ${scenario.name}` : scenario.name;
     const trials = `${ungraded.length === 1 ? 'trial' : 'trials'} ${formatList(ungraded.map(String), 10)}`;
-    const causes = describeUngraded(scenario) || 'not run';
-    return `${name} has ${formatNumber(scenario.graded)} of ${formatNumber(planned)} and is missing ${trials} (${causes})`;
+    const causes = [describeUngraded(scenario), unchecked && `${formatNumber(unchecked)} ended before the checks`];
+    const missing = ungraded.length > 0 ? ` and is missing ${trials}` : '';
+    return `${name} has ${formatNumber(scenario.graded)} of ${formatNumber(planned)}${missing} (${causes.filter(Boolean).join(', ') || 'not run'})`;
   });
   if (shortfalls.length > MOST_NAMED) parts.push(`and ${shortfalls.length - MOST_NAMED} more`);
   return parts.length > 0 ? `${lead}: ${parts.join('; ')}.` : '';

@@ -26,7 +26,8 @@ export function suggestSettling(gate: Gate, report: Report, base: Report | undef
   const names = [...new Set(gate.breaks.flatMap(({ scenarios }) => scenarios))];
   const more = (report.experiment?.arms.length ?? 2) * MOST_FRESH_TRIALS * names.length;
   const lead = 'So few trials can fall like that by chance. To settle it';
-  if (canResume && areSiblings(base, report)) {
+  const isOwnQuestion = gate.comparison?.rule === (report.experiment?.rule ?? null);
+  if (canResume && areSiblings(base, report) && isOwnQuestion) {
     const cost = report.meta.config.maxCostUsd === undefined ? '' : ', with a higher --max-cost if that was reached';
     return `${lead}${cost}: ${formatCommand([...resume, gate.flag, '--max-sessions', String(sessions + more)])}`;
   }

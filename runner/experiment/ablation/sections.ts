@@ -5,6 +5,7 @@ import { formatList, plural } from '../../common/units.ts';
 import { findHarnessPath } from '../../harness/plugins/add.ts';
 import { listSections, listStatementSections } from '../../harness/sections/list.ts';
 import { describeUnknownFile, findPart } from '../../harness/sections/without.ts';
+import { findCopies } from '../../rules/copies.ts';
 import type { Section } from '../../schema/experiment.ts';
 import type { FileContent } from '../../schema/files.ts';
 
@@ -34,14 +35,15 @@ export function chooseSections(files: readonly FileContent[], typed?: readonly s
     files,
     named?.flatMap(({ name, heading }) => (heading === undefined ? name : [])),
   );
-  const sections = statements.length > 0 ? joinSections(whole, statements) : whole;
+  const all = statements.length > 0 ? joinSections(whole, statements) : whole;
+  const sections = joinCopies(all, files);
   if (sections.length > LIMITS.sections) {
     const message = `The harness has ${plural(sections.length, 'section')}, and an ablation takes at most ${LIMITS.sections}`;
     throw new InputError(
       error('too-many-sections', message, { next: 'Test some of its files at a time, with --file.' }),
     );
   }
-  const empty = (only ?? []).filter((name) => !sections.some(({ file }) => file === name));
+  const empty = (only ?? []).filter((name) => !all.some(({ file }) => file === name));
   if (sections.length > 0 && empty.length === 0) return sections;
   const message = only
     ? `${formatList(empty)} has no instructions of its own to leave out`
@@ -50,6 +52,17 @@ export function chooseSections(files: readonly FileContent[], typed?: readonly s
     ? 'If it imports a file, name that one.'
     : 'trialbook eval --dry-run lists the files of the harness.';
   throw new InputError(error('no-sections', message, { next }));
+}
+
+/** Text that the harness has twice is one section, or leaving it out of one file would show nothing. */
+function joinCopies(sections: Section[], files: readonly FileContent[]): Section[] {
+  const listCopies = findCopies(files);
+  const tested = new Set(sections.map(({ file }) => file));
+  return sections.flatMap((section) => {
+    const paths = listCopies(section.file);
+    if (paths.find((path) => tested.has(path)) !== section.file) return [];
+    return paths.length > 1 ? { ...section, copies: paths.filter((path) => path !== section.file) } : section;
+  });
 }
 
 /** In the order of their lines. A statement that is named twice counts once, and takes the place of its section. */

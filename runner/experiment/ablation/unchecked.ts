@@ -56,7 +56,8 @@ export function markUnchecked(
     const ranges = section.lines ?? [[0, lines.length]];
     const isQuoted = places.some(
       ({ file: path, line, endLine }) =>
-        path === (file.source ?? file.path) && ranges.some(([from, to]) => line <= to && endLine > from),
+        [file.source ?? file.path, ...(section.copies ?? [])].includes(path) &&
+        ranges.some(([from, to]) => line <= to && endLine > from),
     );
     const text = [section.heading, ...ranges.flatMap((range) => lines.slice(...range))].join('\n');
     return isQuoted || [...listStems(text)].some((stem) => words.has(stem)) ? section : { ...section, unchecked: true };

@@ -105,9 +105,10 @@ export function sweepUntilSettled({ scenarios, arms, seed, ...design }: Design):
     const clean = [...evidence.leads.values()].filter(({ isClean }) => isClean).length;
     // Only whole pairs can show that the outages are the candidate's doing.
     const mayRest = !rule.trialsOnly && candidate.losses.count === 0 && clean > CLEAN_SHARE * evidence.leads.size;
+    const active = new Set(evidence.listActive());
     return order.flatMap((scenario) => {
       const leads = evidence.leads.get(scenario);
-      if (!leads) return [];
+      if (!leads || !active.has(scenario)) return [];
       const pending = open.filter((name) => name === scenario).length;
       const rise = seeksRise ? leads.second / RISE_DISCOUNT : 0;
       const lead =

@@ -12,9 +12,12 @@ export function cutSections(
 ): FileContent[] {
   const gone = new Set(without.flatMap((index) => sections[index] ?? []));
   const removed = new Set(
-    [...gone].flatMap(({ file, kind }) => (kind === 'text' ? [] : kind === 'skill' ? posix.dirname(file) : file)),
+    [...gone].flatMap(({ file, copies = [], kind }) =>
+      kind === 'text' ? [] : [file, ...copies].map((path) => (kind === 'skill' ? posix.dirname(path) : path)),
+    ),
   );
   const byFile = Map.groupBy(sections, ({ file }) => file);
+  for (const { file, copies = [] } of sections) for (const path of copies) byFile.set(path, byFile.get(file) ?? []);
   return files.flatMap((file) => {
     const listLines = (isGone: boolean): Lines[] =>
       (byFile.get(file.path) ?? []).flatMap((section) =>

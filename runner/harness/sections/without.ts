@@ -4,6 +4,7 @@ import { error, InputError, suggest } from '../../common/diagnostic.ts';
 import { isWithin, normalizePath } from '../../common/safe-path.ts';
 import { decodeText, unifyLineEnds } from '../../common/text.ts';
 import { formatList } from '../../common/units.ts';
+import { findCopies } from '../../rules/copies.ts';
 import { type Part, readOutline } from '../../rules/outline.ts';
 import type { Lines } from '../../schema/experiment.ts';
 import type { FileContent } from '../../schema/files.ts';
@@ -12,9 +13,10 @@ import { cutLines } from './cut.ts';
 
 /**
  * The files without each of `specs`: a file, a folder, or `file#Heading` with its subsections. A skill's `SKILL.md`
- * stands for its folder. Throws InputError if one names nothing, since the arm would then test nothing.
+ * stands for its folder, and a file for its copies. Throws InputError if one names nothing, since the arm would then test nothing.
  */
 export function removeParts(files: readonly FileContent[], specs: readonly string[]): FileContent[] {
+  const listCopies = findCopies(files);
   const removed = new Set<string>();
   const cuts: { path: string; lines: Lines }[] = [];
   for (const spec of specs) {
@@ -24,10 +26,10 @@ export function removeParts(files: readonly FileContent[], specs: readonly strin
     const place = name.endsWith('/SKILL.md') && split === spec.length ? posix.dirname(name) : name;
     const found = files.filter(({ path }) => (split === spec.length ? isWithin(place, path) : path === name));
     if (!found[0] || name === '') throw new InputError(describeUnknownFile(`without=${spec}`, name, files));
-    if (split === spec.length) for (const { path } of found) removed.add(path);
+    if (split === spec.length) for (const { path } of found) for (const copy of listCopies(path)) removed.add(copy);
     else {
       const { head, endOfAll } = findPart(`without=${spec}`, found[0], spec.slice(split).replace(/^#+/, '').trim());
-      cuts.push({ path: name, lines: [head[0], endOfAll] });
+      for (const path of listCopies(name)) cuts.push({ path, lines: [head[0], endOfAll] });
     }
   }
   return files.flatMap((file) =>

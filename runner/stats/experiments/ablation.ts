@@ -94,7 +94,11 @@ export function readAblation(
   }
   const { sessions, mean, scenarios, scripted } = summarizeRun(report);
   const tokenChanges = fitParts(pairs.flatMap(compareTokens), sections.length);
-  const tested = new Set(pairs.map(({ scenario }) => scenario));
+  const tested = new Set(
+    pairs.flatMap(({ scenario, trials }) =>
+      trials.every((trial) => read(scenario, trial).passed === undefined) ? [] : scenario,
+    ),
+  );
   return {
     id,
     runId: report.runId,

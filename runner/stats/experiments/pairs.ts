@@ -38,7 +38,7 @@ export function listPairs(base: RunSummary, candidate: RunSummary): MarkedPair[]
     // What started after an unfinished pair must wait for it.
     if (!other || (!one && !isSolo)) break;
     const own = isSolo ? undefined : one;
-    if (other.marks !== '-' && own?.marks !== '-')
+    if (other.marks !== '' && own?.marks !== '')
       pairs.push({ scenario: other.scenario, base: own && read(own), candidate: read(other), rests: other.rests });
   }
   return pairs;

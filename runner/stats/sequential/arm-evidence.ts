@@ -40,6 +40,9 @@ export const LEAST_SWEEPS = 3;
 /** A rule that applies in half of the trials misses this many pairs in a row once in 5,000 experiments. */
 const MOST_SILENT = 30;
 
+/** A rule that applies in a quarter of a scenario's trials misses this many whole pairs in a row once in 100 times. */
+const MOST_IDLE = 8;
+
 /** The evidence of a rise that is worth going on for. */
 const HOPE = 2;
 
@@ -57,6 +60,8 @@ export class ArmEvidence {
   readonly #stakes: Stakes;
   /** Each pair's difference in passing, then in score. Empty where the rule of the comparison did not apply. */
   readonly #outcomes: Map<string, number[][]>;
+  /** The scenarios in which something has applied, on either side. */
+  readonly #applied = new Set<string>();
   /** Those of whole sweeps. "No worse" must hold for each. */
   readonly #swept: Differences[];
 
@@ -85,13 +90,24 @@ export class ArmEvidence {
       this.#note('drop', this.#stakes.weigh('first'));
       this.#note('rise', this.#stakes.weigh('second'));
     }
+    if ((base.passed ?? candidate.passed) !== undefined) this.#applied.add(scenario.name);
     const applies = base.passed !== undefined && candidate.passed !== undefined;
     const differences = [Number(candidate.passed) - Number(base.passed), candidate.score - base.score];
     this.#outcomes.get(scenario.name)?.push(applies ? differences : []);
-    if (this.#outcomes.values().some(({ length }) => length === this.sweeps)) return;
-    for (const outcomes of this.#outcomes.values()) this.#count(this.#swept, outcomes[this.sweeps] ?? []);
-    this.sweeps++;
-    this.#note('noWorse', this.#weighMargin(this.#swept));
+    const active = this.listActive().map((name) => this.#outcomes.get(name) ?? []);
+    while (active.every(({ length }) => length > this.sweeps)) {
+      for (const outcomes of active) this.#count(this.#swept, outcomes[this.sweeps] ?? []);
+      this.sweeps++;
+      this.#note('noWorse', this.#weighMargin(this.#swept));
+    }
+  }
+
+  /** The scenarios that a sweep waits for. One in which nothing ever applies drops out, unless all are like that. */
+  listActive(): string[] {
+    const active = [...this.#outcomes].flatMap(([name, outcomes]) =>
+      outcomes.length < MOST_IDLE || this.#applied.has(name) ? name : [],
+    );
+    return active.length > 0 ? active : [...this.#outcomes.keys()];
   }
 
   /** Whether only the suspects stand in the way of a good verdict. */
@@ -141,7 +157,9 @@ export class ArmEvidence {
       this.now[claim] * 4 ** pending.length >= this.threshold &&
       this.#stakes.weigh(claim === 'drop' ? 'first' : 'second', growth) >= this.threshold;
     if (reaches('drop')) return true;
-    const sweeps = Math.min(...[...this.leads].map(([name, { pairs }]) => pairs + (more.get(name)?.length ?? 0)));
+    const sweeps = Math.min(
+      ...this.listActive().map((name) => (this.leads.get(name)?.pairs ?? 0) + (more.get(name)?.length ?? 0)),
+    );
     if (sweeps < LEAST_SWEEPS || this.hasGoodNews || this.listSuspects().length > 0) return false;
     return (
       reaches('rise') || (this.sweeps > 0 && this.#weighMargin(this.#swept, sweeps / this.sweeps) >= this.threshold)
@@ -161,7 +179,7 @@ export class ArmEvidence {
     const owed = sum([...this.leads.values()].map(({ pairs }) => Math.max(0, LEAST_SWEEPS - pairs)));
     const swept = this.sweeps > 0 ? this.#swept : this.#swept.map((): Differences => new Map());
     if (this.sweeps === 0) for (const outcome of [...this.#outcomes.values()].flat()) this.#count(swept, outcome);
-    const counted = this.sweeps * this.leads.size || done;
+    const counted = this.sweeps * this.listActive().length || done;
     for (let more = 1; more <= 100 * Math.max(done, this.leads.size); more = Math.ceil(more * 1.1)) {
       const growth = (): number => 1 + more / done;
       const good = Math.max(

@@ -4,6 +4,7 @@ import {
   addCounts,
   average,
   countPair,
+  countPairs,
   createCounts,
   LEAD,
   type PairCounts,
@@ -132,7 +133,11 @@ export class SectionEvidence {
 
   /** How much a scenario's pairs suggest an effect of either kind, on the trial or on a check. */
   rateLeadIn(scenario: string): number {
-    return Math.max(...(this.series.get(scenario) ?? []).map(({ recent }) => rateEither(recent)));
+    // A check that never applies here, or never passes, has no lead of its own to fade.
+    const telling = (this.series.get(scenario) ?? []).filter(
+      ({ check, recent }) => check === undefined || countPairs(recent) > recent.neither,
+    );
+    return Math.max(...telling.map(({ recent }) => rateEither(recent)));
   }
 
   /** Whether an effect that is spread over the scenarios is still in prospect. */
