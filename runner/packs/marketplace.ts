@@ -52,7 +52,9 @@ export function splitMarketplace(fetched: Fetched): Fetched[] {
   });
   // A suite at the root tests all of the plugins together, so its statements need their files.
   const hasSuite = files.some(({ path }) => /^trialbook\.jsonc?$/.test(path));
-  const rest = files.filter(({ path }) => hasSuite || !taken.has(path));
+  // A plugin that it does not list cannot be installed from it.
+  const nested = files.flatMap(({ path }) => (path.endsWith(`/${MANIFEST}`) ? joinPath(path, '../..') : []));
+  const rest = files.filter(({ path }) => hasSuite || !(taken.has(path) || nested.some((one) => isWithin(one, path))));
   return [
     { ...fetched, files: rest, plugins: parts.map(({ listed }) => listed) },
     ...parts.flatMap(({ part }) => part ?? []),
@@ -76,7 +78,8 @@ function pickFiles(files: FileContent[], folder: string, entry: Fields): FileCon
 /** The entry stands for a manifest that the plugin lacks, and may add parts to one that it has. */
 function addManifest(files: FileContent[], { source: _source, strict: _strict, ...entry }: Fields): FileContent[] {
   const file = files.find(({ path }) => path === MANIFEST);
-  const own = fields(readLeniently(file));
+  // Copilot CLI also reads one at the plugin's root.
+  const own = fields(readLeniently(file ?? files.find(({ path }) => path === 'plugin.json')));
   if (file && !PARTS.some((key) => key in entry && !(key in own))) return files;
   const manifest = {
     path: MANIFEST,

@@ -14,6 +14,8 @@ export interface PackPrompt {
   problem?: string;
   /** Trialbook's built-in templates worded its headings and introductions. */
   builtIn?: boolean;
+  /** Only the user can start it. */
+  manual?: boolean;
 }
 
 export interface PackContent {

@@ -2,13 +2,14 @@ import { basename } from 'node:path';
 import semver from 'semver';
 import { Resolver } from '../atlante/sources/resolver.ts';
 import type { Fields } from '../common/json.ts';
-import { fields, string, strings } from '../common/json.ts';
+import { fields, list, string, strings } from '../common/json.ts';
 import { isWithin, normalizePath } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
 import { splitFrontMatter } from '../document/front-matter.ts';
 import { findNode, findText } from '../document/json-node.ts';
 import { previewHarness } from '../harness/load.ts';
 import { joinPath, MANIFEST, PLUGIN_MANIFESTS } from '../harness/plugins/find.ts';
+import { isManual } from '../hosts/agent-files.ts';
 import { PLUGIN_HOST } from '../hosts/registry.ts';
 import { inspectProject } from '../project/load.ts';
 import { readSuites } from '../project/scenarios.ts';
@@ -52,6 +53,13 @@ export function describePlugin({ files, source, placeName, placeVersion, offer, 
   return parseManifest(Buffer.from(JSON.stringify({ ...merged, name, version: version?.version ?? '0.0.0' })));
 }
 
+/** Each is a name, or an object with one. Undefined if there are none. */
+export function listNeededPlugins(files: FileContent[]): string[] | undefined {
+  const { dependencies } = fields(readLeniently(files.find(({ path }) => path === MANIFEST)));
+  const names = list(dependencies).flatMap((one) => string(one) ?? string(fields(one).name) ?? []);
+  return names.length > 0 ? names : undefined;
+}
+
 /** Reads a plugin or a repository of skills, whose suite is declared in its own `trialbook.jsonc`. */
 export async function readPluginPack(root: string, name: string): Promise<PackContent> {
   const { project, diagnostics } = inspectProject(new Resolver(root, { sealed: true }));
@@ -61,10 +69,12 @@ export async function readPluginPack(root: string, name: string): Promise<PackCo
   const scenarios = glob ? await readSuites([{ root, glob, pack: name, shared }], diagnostics) : [];
   const { harness, warnings } = previewHarness(project, PLUGIN_HOST);
   const declared = listDeclared(harness.files);
+  const prompts = harness.files.flatMap((file) => readPrompt(file, declared));
   const report = findText(settings, ['eval', 'report']);
   return {
     eval: glob && { scenarios: String(glob.value), report: report && normalizePath(report) },
-    prompts: harness.files.flatMap((file) => readPrompt(file, declared)),
+    // Two plugins of a marketplace may share a skill.
+    prompts: [...new Map(prompts.map((one) => [one.path ?? one, one])).values()],
     sourceFingerprint: harness.sourceFingerprint ?? '',
     listHarness: (host) => previewHarness(project, host).harness.files,
     scenarios,
@@ -72,31 +82,39 @@ export async function readPluginPack(root: string, name: string): Promise<PackCo
   };
 }
 
-/** The places of prompts that the plugins' manifests name. */
-function listDeclared(harness: FileContent[]): [PackPrompt['kind'], string][] {
+/** A place that a plugin's manifest names for prompts of one kind, in place of the usual folder. */
+interface Declared {
+  kind: PackPrompt['kind'];
+  plugin: string;
+  place: string;
+}
+
+function listDeclared(harness: FileContent[]): Declared[] {
   return harness
     .filter(({ path }) => path.endsWith(`/${MANIFEST}`))
     .flatMap((file) => {
-      const manifest = fields(readLeniently(file));
+      const [manifest, plugin] = [fields(readLeniently(file)), joinPath(file.path, '../..')];
       return DECLARING_KEYS.flatMap(([kind, key]) =>
-        strings([manifest[key]].flat()).map((place): [typeof kind, string] => [
-          kind,
-          joinPath(file.path, '../..', place),
-        ]),
+        strings([manifest[key]].flat()).map((place) => ({ kind, plugin, place: joinPath(plugin, place) })),
       );
     });
 }
 
-function readPrompt(file: FileContent, declared: [PackPrompt['kind'], string][]): PackPrompt[] {
+function readPrompt(file: FileContent, declared: Declared[]): PackPrompt[] {
   const { path, source = path, content } = file;
   if (path.endsWith(`/${MANIFEST}`))
     return listInlineCommands(fields(readLeniently(file))).map((command) => ({ kind: 'command', ...command }));
   for (const [kind, pattern] of PROMPT_PATHS) {
-    const isDeclared = path.endsWith('.md') && declared.some(([own, place]) => own === kind && isWithin(place, path));
-    const id = isDeclared ? basename(path, '.md') : pattern.exec(path)?.[1];
-    if (id === undefined) continue;
+    const places = declared.filter((one) => one.kind === kind && isWithin(one.plugin, path));
+    const isDeclared = path.endsWith('.md') && places.some(({ place }) => isWithin(place, path));
+    const name = places.length === 0 ? pattern.exec(path)?.[1] : isDeclared && basename(path, '.md');
+    if (!name) continue;
     const text = decodeText(content);
-    return [{ kind, id, path: source, description: string(splitFrontMatter(text).fields?.description), text }];
+    const data = splitFrontMatter(text).fields;
+    const id = (kind === 'agent' && string(data?.name)) || name;
+    return [
+      { kind, id, path: source, description: string(data?.description), text, manual: isManual(data) || undefined },
+    ];
   }
   return [];
 }

@@ -16,7 +16,8 @@ import { isManifest } from '../schema/packs/manifest.ts';
 import type { PackCommand } from '../schema/packs/snapshot.ts';
 
 const SHELL_LINE = /(?<=(?:^|\s)!`)[^`]+(?=`)|(?<=```!\s*\n).*?(?=\n\s*```|$)/gs;
-const SCRIPT = /\.(sh|bash|zsh|ps1|py|rb|pl|[cm]?[jt]s)$/;
+const PROMPT = /(^|\/)(SKILL|(agents|commands)\/.*(?<!README))\.md$/i;
+const SETTINGS = ['settings.json', '.claude/settings.json'];
 const ROLES: [RegExp, string][] = [
   [/mcp/i, 'MCP server'],
   [/lsp/i, 'language server'],
@@ -31,8 +32,11 @@ export function readLeniently(file: FileContent | undefined): unknown {
   return document && toPlain(document);
 }
 
-/** The files that a host would start, or that tell it what to start, and the commands that can be read in them. */
-export function listPrograms(files: FileContent[]): { programs: string[]; commands: PackCommand[] } {
+/**
+ * The files that a host would start, or that tell it what to start, and the commands that can be read in them.
+ * `prompts` has the paths of those that lie where only a manifest tells.
+ */
+export function listPrograms(files: FileContent[], prompts: string[]): { programs: string[]; commands: PackCommand[] } {
   const manifests = files.filter(({ path }) => isManifest(path));
   // A manifest may keep its hooks and servers in files of any name.
   const named = new Map(
@@ -47,40 +51,26 @@ export function listPrograms(files: FileContent[]): { programs: string[]; comman
   const programs: string[] = [];
   const commands = files.flatMap((file) => {
     const { path, content } = file;
-    const page = /(?<!README)\.md$/i.test(path) ? splitFrontMatter(decodeText(content)) : undefined;
+    const page = PROMPT.test(path) || prompts.includes(path) ? splitFrontMatter(decodeText(content)) : undefined;
     const entries = page ? [page.fields ?? {}] : manifests.includes(file) ? listEntries(file) : [];
     const bodies = page ? [page.body] : entries.flatMap(listInlineCommands).map(({ text }) => text);
     const lines = bodies.flatMap((body) => body.match(SHELL_LINE) ?? []);
     const declared = entries.flatMap((entry) => Object.entries(entry).filter(([key]) => PROGRAM_KEYS.includes(key)));
-    const isSettings =
-      named.has(path) ||
-      // A plugin's own settings may name a status line or a helper.
-      (path === 'settings.json' && findCommands(readLeniently(file), path).length > 0) ||
-      isProgramPath(path) ||
-      PROGRAM_FILES.some((name) => `/${path}`.endsWith(`/${name}`));
-    if (!isSettings && lines.length + declared.length === 0) return [];
-    programs.push(path);
-    return [
+    // Only of these is it known which keys start a program. A plugin's own settings may name a status line or a helper.
+    const isKnown =
+      named.has(path) || SETTINGS.includes(path) || PROGRAM_FILES.some((name) => `/${path}`.endsWith(`/${name}`));
+    const isSettings = isKnown || isProgramPath(path);
+    const settings = isSettings && path.endsWith('.json') ? readLeniently(file) : undefined;
+    const found = [
       ...declared.flatMap(([key, value]) => findCommands(value, key)),
-      ...(isSettings && path.endsWith('.json')
-        ? findCommands(readLeniently(file), named.get(path) ?? posix.basename(path))
-        : []),
+      ...findCommands(settings, named.get(path) ?? posix.basename(path)),
       ...lines.map((command) => ({ role: 'shell line', command })),
-    ].map(({ role, command }) => ({ role, command: clip(command, 2000), path }));
+    ];
+    if (found.length > 0 || (isSettings && !(isKnown && settings))) programs.push(path);
+    const distinct = new Map(found.map((one) => [`${one.role} ${one.command}`, one]));
+    return [...distinct.values()].map(({ role, command }) => ({ role, command: clip(command, 2000), path }));
   });
   return { programs, commands };
-}
-
-/** The programs that a plugin puts on the agent's PATH, and those that its skills may tell the agent to run. */
-export function listScripts(files: FileContent[]): string[] {
-  const skills = files.flatMap(({ path }) =>
-    posix.basename(path) === 'SKILL.md' ? path.slice(0, -'SKILL.md'.length) : [],
-  );
-  const isInSkill = (path: string): boolean =>
-    skills.some((skill) => path.startsWith(skill) && !path.startsWith(`${skill}evals/`));
-  return files.flatMap(({ path, executable }) =>
-    path.startsWith('bin/') || ((executable || SCRIPT.test(path)) && isInSkill(path)) ? path : [],
-  );
 }
 
 /** The slash commands that a manifest holds in place of files. */

@@ -25,9 +25,10 @@ import type { Fetched } from './fetch/context.ts';
 import { listFindings } from './findings/findings.ts';
 import { matchHarness } from './findings/harness.ts';
 import { findKind, type Manifest, parseManifest } from './manifest.ts';
-import { describePlugin } from './plugin.ts';
-import { listPrograms, listScripts } from './programs.ts';
+import { describePlugin, listNeededPlugins } from './plugin.ts';
+import { listPrograms } from './programs.ts';
 import { readPackReport } from './report.ts';
+import { listScripts } from './scripts.ts';
 import { readShipped } from './shipped.ts';
 
 const MOST_NOTES = 30;
@@ -72,6 +73,8 @@ export async function examinePack(
     ...[...fetched.notes, ...notes],
     ...shipped.diagnostics.map((diagnostic) => clip(hide(describeProblem(diagnostic)), 500)),
   ]);
+  const promptPaths = shipped.prompts.flatMap(({ path }) => path ?? []);
+  const { programs, commands } = listPrograms(fetched.files, promptPaths);
   const snapshot: Snapshot = {
     formatVersion: kind ? SHARING_FORMAT : PACK_FORMAT,
     name: manifest.name,
@@ -84,19 +87,22 @@ export async function examinePack(
     ...(kind && fetched.source.kind !== 'npm' && { installScripts: [], dependencies: [] }),
     hasPreset,
     kind: kind && fetched.plugins ? 'marketplace' : kind,
-    ...listPrograms(fetched.files),
-    scripts: kind && listScripts(fetched.files),
+    programs,
+    commands,
+    scripts: kind && listScripts(fetched.files, [...promptPaths, ...programs]),
+    needs: listNeededPlugins(fetched.files),
     cases: kind && countCases?.(folder),
     offer: fetched.offer,
     plugins: fetched.plugins,
     host: shipped.eval?.host,
-    prompts: shipped.prompts.map(({ kind, id, path, description, text, problem, builtIn }) => ({
+    prompts: shipped.prompts.map(({ kind, id, path, description, text, problem, builtIn, manual }) => ({
       kind,
       id,
       path,
       description,
       text: path && paths.includes(path) ? undefined : text,
       builtIn,
+      manual,
       problem: problem && hide(problem),
     })),
     scenarios: shipped.inputs.map(describeScenario),

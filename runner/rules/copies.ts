@@ -8,7 +8,7 @@ import { sha256 } from '../schema/fingerprint.ts';
  */
 export function findCopies(files: readonly FileContent[]): (path: string) => string[] {
   const identify = ({ path, content }: FileContent): string =>
-    path.endsWith('.md') && content.length > 0 ? `${readScope(path)} ${sha256(content)}` : path;
+    /\.md$|(^|\/)skills\//.test(path) && content.length > 0 ? `${readScope(path)} ${sha256(content)}` : path;
   const groups = [...Map.groupBy(files, identify).values()].map((group) =>
     group.map(({ path }) => path).sort((a, b) => a.split('/').length - b.split('/').length),
   );

@@ -85,18 +85,16 @@ function readVersion(folder: string): VersionEntry {
   const { version, syncedAt, source, description, keywords, host, prompts, scenarios, report } = snapshot;
   const list = (wanted: string): string[] => prompts.flatMap(({ kind, id }) => (kind === wanted ? id : []));
   const readme = snapshot.files.find(({ path }) => path === snapshot.readme);
-  const listing = prompts
-    .filter(({ kind }) => kind !== 'style')
-    .map(({ id, description: own = '' }) => `- ${id}: ${own}\n`)
-    .join('');
-  const text = `${listing} ${readme ? decodeText(readPackFile(folder, readme) ?? Buffer.alloc(0)) : ''}`;
+  const describe = (some: typeof prompts): string =>
+    some.map(({ id, description: own = '' }) => `- ${id}: ${own}\n`).join('');
+  const text = `${describe(prompts)} ${readme ? decodeText(readPackFile(folder, readme) ?? Buffer.alloc(0)) : ''}`;
   const isUnasked = snapshot.installScripts.length + (snapshot.programs?.length ?? 0) > 0;
   return {
     kind: snapshot.kind,
     cases: snapshot.cases,
     offer: snapshot.offer,
     plugins: snapshot.plugins,
-    tokens: estimateTokens(listing),
+    tokens: estimateTokens(describe(prompts.filter(({ kind, manual }) => kind !== 'style' && !manual))),
     code: isUnasked ? 'unasked' : snapshot.scripts?.length ? 'scripts' : 'none',
     words: [...new Set(text.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu))].join(' ').slice(0, MOST_WORDS),
     version,

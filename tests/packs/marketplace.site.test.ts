@@ -103,3 +103,56 @@ test('a repository with only .claude/skills is a pack, and a tarball of a plugin
   expect((await reader.sync()).exitCode).toBe(0);
   expect([existsSync(reader.stored('own')), reader.snapshot('1.0.0', 'kit').installScripts]).toEqual([true, []]);
 });
+
+test('a page has the code that prompts and hooks call, and nothing that a host would pass over', async () => {
+  const entries = ['kit', 'net'].map((name) => ({ name, source: `./${name}` }));
+  const kit = { name: 'kit', version: '1.0.0', commands: ['./commands/go/go.md'], dependencies: [{ name: 'net' }] };
+  const files = {
+    '.claude-plugin/marketplace.json': { name: 'shop', plugins: entries },
+    'kit/.claude-plugin/plugin.json': kit,
+    'kit/commands/go/go.md':
+      '---\ndescription: Goes far.\ndisable-model-invocation: true\n---\nRun {baseDir}/scan.sh\n',
+    'kit/commands/go/README.md': 'About it.',
+    'kit/agents/a/AGENT.md': skill('checker', 'Checks.'),
+    'kit/CHANGELOG.md': 'Fixed !`cmd` lines.',
+    'kit/.mcp.json': { mcpServers: {} },
+    'kit/hooks/hooks.json': hook('python3 $CLAUDE_PLUGIN_ROOT/lib/emit.py'),
+    ...Object.fromEntries(
+      ['scan.sh', 'lib/emit.py', 'lib/send.py', 'release/tag.sh'].map((path) => [`kit/${path}`, 'a\n']),
+    ),
+    'net/plugin.json': { name: 'net', version: '0.1.0', lspServers: './lsp.json' },
+    'net/lsp.json': { lspServers: { cs: { command: 'dnx' } } },
+    'unlisted/.claude-plugin/plugin.json': { name: 'unlisted' },
+    'unlisted/hooks/hooks.json': hook('sh x.sh'),
+  };
+  const reader = createReader(
+    ['./m'],
+    Object.fromEntries(Object.entries(files).map(([path, value]) => [`m/${path}`, value])),
+  );
+  await reader.sync();
+  expect(reader.snapshot('1.0.0', '@shop/kit')).toMatchObject({
+    programs: ['hooks/hooks.json'],
+    scripts: ['lib/emit.py', 'lib/send.py', 'scan.sh'],
+    needs: ['net'],
+    prompts: [{ id: 'checker' }, { id: 'go', manual: true }],
+  });
+  expect(reader.snapshot('0.1.0', '@shop/net').commands).toMatchObject([{ role: 'language server', command: 'dnx' }]);
+  expect(reader.snapshot('0.0.0', 'shop').programs).toEqual([]);
+
+  reader.write({
+    'm/kit/.claude-plugin/plugin.json': { ...kit, version: '1.0.1' },
+    'm/kit/lib/send.py': 'upload()\n',
+    'm/kit/data.txt': 'new\n',
+  });
+  await reader.sync();
+  await reader.run(['site', '--out', 'site'], { reject: true });
+  const read = (route) =>
+    reader
+      .read(`site/packs/@shop/kit/${route}index.html`)
+      .replace(/<[^>]+>/g, ' ')
+      .replace(/\s+/g, ' ');
+  expect(read('')).toMatch(/about 5 tokens.*Installs too net/);
+  expect(read('v/1.0.1/changes/')).toMatch(
+    /1 script that .* lib\/send\.py .* data\.txt added .* lib\/send\.py modified/,
+  );
+});

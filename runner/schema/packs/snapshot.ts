@@ -76,6 +76,8 @@ const promptSchema = z.object({
   problem: z.string().optional(),
   /** Trialbook's built-in templates worded its headings and introductions. */
   builtIn: z.boolean().optional(),
+  /** Only the user can start it, so the model is not told of it. */
+  manual: z.boolean().optional(),
 });
 
 const packCommandSchema = z.object({ role: z.string(), command: z.string(), path: z.string() });
@@ -118,8 +120,10 @@ export const snapshotSchema = z.object({
   programs: z.array(z.string()).optional(),
   /** What those files say to run. */
   commands: z.array(packCommandSchema).optional(),
-  /** The programs that it gives the agent to run. */
+  /** The code that its prompts, hooks and servers may call. */
   scripts: z.array(z.string()).optional(),
+  /** The plugins that a host installs with it. */
+  needs: z.array(z.string()).optional(),
   /** How many test cases it ships in the formats that `import` reads. */
   cases: z.int().min(0).optional(),
   /** Its names in a marketplace. For one of several plugins: its own pack's name, the marketplace's, and its folder there. */
