@@ -189,7 +189,13 @@ export class Collector {
     for (const step of [...links.filter((link) => inspect(join(this.root, link))?.isSymbolicLink()), target]) {
       if (this.#reading.isIgnored(step)) this.ignored.add(step);
     }
-    return { path, content, executable, ...(this.ignored.has(target) && { private: true }) };
+    return {
+      path,
+      content,
+      executable,
+      ...(real !== file && { linksTo: target }),
+      ...(this.ignored.has(target) && { private: true }),
+    };
   }
 
   #isIgnored(path: string): boolean {

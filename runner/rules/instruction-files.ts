@@ -24,18 +24,16 @@ export function createSkillFinder(files: readonly { path: string }[]): (path: st
   return (path) => listPrefixes(path).find((folder) => skills.has(folder));
 }
 
-/** The shallowest first. A skill's other files, and copies, count only if they are among `quoted`, the files that rules name. */
+/** The shallowest first, and copies once. A skill's other files count only if they are among `quoted`, the files that rules name. */
 export function listInstructionFiles(files: readonly FileContent[], quoted: readonly string[]): InstructionFile[] {
   const findSkill = createSkillFinder(files);
   const listCopies = findCopies(files);
-  const isCopy = (path: string): boolean =>
-    listCopies(path)[0] !== path || listCopies(path).some((other) => quoted.includes(other));
+  const isFirst = ({ path }: FileContent): boolean =>
+    (listCopies(path).find((one) => quoted.includes(one)) ?? listCopies(path)[0]) === path;
   const isOwn = (file: FileContent): boolean =>
-    isInstructions(file) &&
-    !isCopy(file.path) &&
-    (findSkill(file.path) === undefined || file.path.endsWith('/SKILL.md'));
+    isInstructions(file) && (findSkill(file.path) === undefined || file.path.endsWith('/SKILL.md'));
   return files
-    .filter((file) => isOwn(file) || quoted.includes(file.source ?? file.path))
+    .filter((file) => isFirst(file) && (isOwn(file) || quoted.includes(file.source ?? file.path)))
     .map(({ path, source = path, content }) => ({ path: source, text: unifyLineEnds(decodeText(content)) }))
     .sort((a, b) => a.path.split('/').length - b.path.split('/').length);
 }

@@ -5,6 +5,8 @@ export interface FileContent {
   executable: boolean;
   /** Where the project has it, if not at `path`, as with a plugin's file or a hidden one. */
   source?: string;
+  /** The path of the file that it is a link to. */
+  linksTo?: string;
   /** The project's git ignores it, so a run stores only its name and hash. */
   private?: boolean;
 }

@@ -16,6 +16,8 @@ export interface SiteCoverage extends Coverage {
   state: State<SiteRun>;
   /** Files of instructions that git ignores, whose text no run stores. */
   withheld: string[];
+  /** The rules that some scenarios last ran in an earlier form, which is not counted. */
+  outdated: string[];
 }
 
 const known = new WeakMap<SiteRun[], SiteCoverage | undefined>();
@@ -31,7 +33,7 @@ export async function getCoverage(): Promise<SiteCoverage | undefined> {
 }
 
 function readCoverage(whole: State<SiteRun>): SiteCoverage {
-  const { state, checks } = dropOutdated(whole);
+  const { state, checks, outdated } = dropOutdated(whole);
   const { folder, report } = openRun(state.source);
   const stored = report.harness?.files ?? [];
   const files = stored.flatMap((file): FileContent[] => {
@@ -43,14 +45,14 @@ function readCoverage(whole: State<SiteRun>): SiteCoverage {
   const coverage = measureCoverage(listInstructionFiles(files, quoted), checks, state.scenarios);
   // Nothing here shows whether the words are still in a file that was withheld.
   for (const rule of coverage.rules) rule.stale &&= !withheld.includes(rule.source?.file ?? '');
-  return { ...coverage, state, withheld };
+  return { ...coverage, state, withheld, outdated };
 }
 
 /**
  * The state's checks and results, without the rules that have changed since a result. The site reads no scenario, so it
  * knows that only of a rule of `eval.checks`, when another scenario has run since with a different one or none.
  */
-function dropOutdated(state: State<SiteRun>): { state: State<SiteRun>; checks: UsedCheck[] } {
+function dropOutdated(state: State<SiteRun>): { state: State<SiteRun>; checks: UsedCheck[]; outdated: string[] } {
   const byRun = [...Map.groupBy(state.scenarios, ({ run }) => run)].map(([run, results]) => ({
     results,
     time: Date.parse(run.startedAt),
@@ -58,6 +60,7 @@ function dropOutdated(state: State<SiteRun>): { state: State<SiteRun>; checks: U
   }));
   const spell = (check: StoredCheck): string => canonicalJson([check.name ?? null, pickQuestion(check)]);
   const checks: UsedCheck[] = [];
+  const all = new Set<string>();
   const scenarios = byRun.flatMap(({ results, time, stored }) => {
     const later = byRun.flatMap((run) =>
       run.time > time ? run.results.map(({ name }) => new Set(run.stored[name]?.checks?.map(spell))) : [],
@@ -68,12 +71,13 @@ function dropOutdated(state: State<SiteRun>): { state: State<SiteRun>; checks: U
       const outdated = new Set(
         shared.filter((check) => later.some((now) => !now.has(spell(check)))).map(describeCheck),
       );
+      for (const name of outdated) all.add(name);
       for (const check of own)
         if (!outdated.has(describeCheck(check))) checks.push({ check, scenarios: [result.name] });
       return { ...result, rules: result.rules?.filter(({ name }) => !outdated.has(name)) };
     });
   });
-  return { state: { ...state, scenarios }, checks };
+  return { state: { ...state, scenarios }, checks, outdated: [...all] };
 }
 
 /** The trials of the latest results that broke a rule. */

@@ -132,6 +132,8 @@ test.each([
   ['nor one after a body', { matches: '^gh pr(?!.*--draft)' }, [sh('gh pr create -b "a\nb" --draft')], 'fail'],
   ['the end of a word is no lack', { matches: '\\.env(?!\\.)' }, [sh('cat .env.example > .env')], 'pass'],
   ['a call that tells nothing', { tool: 'read', matches: '^(?!src/)' }, [['Read', undefined]], 'fail'],
+  ['what a shell is given', { matches: '^(?!uv run).*python' }, [sh('bash -c "uv run python x.py"')], 'fail'],
+  ['what else it is given', { matches: '^(?!uv run).*python' }, [sh('bash -c "ls; python x.py"')], 'pass'],
   ['input as JSON', { tool: 'skill', inputMatches: '"skill":"release"' }, [['Skill', { skill: 'release' }]], 'pass'],
   ['input as text', { inputMatches: 'echo "a"' }, [sh('echo "a"')], 'pass'],
   ['other input', { inputMatches: 'secret' }, [sh('ls')], 'fail'],

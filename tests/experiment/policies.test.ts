@@ -164,6 +164,35 @@ describe('random halves', () => {
     },
   );
 
+  const halveChecks = (verdict, decide, seed) =>
+    schedule(randomHalves({ scenarios: [{ name: 'a', checks: ['rule'] }], sections: 4, seed }), undefined, {
+      attempt: async ({ i, round }) => ({
+        trial: {
+          i,
+          round,
+          verdict,
+          checks: [{ index: 0, verdict: decide(round.without, i), scored: false, evidence: {} }],
+        },
+      }),
+    });
+
+  test.each(['pass', 'fail'])(
+    'a rule that applies only with one section shows the other that it needs, in trials that %s',
+    async (verdict) => {
+      const decide = (without) => (without.includes(0) ? 'not-applicable' : without.includes(1) ? 'fail' : 'pass');
+      for (const seed of [1, 2, 3, 4, 5])
+        expect(await halveChecks(verdict, decide, seed)).toMatchObject({
+          cause: 'settled',
+          verdicts: [false, 'needed', false, false],
+        });
+    },
+  );
+
+  test('a scenario that never passes ends, though its check comes and goes', async () => {
+    const { cause } = await halveChecks('fail', (_, i) => ((i * i) % 7 < 2 ? 'pass' : 'fail'), 1);
+    expect(cause).toBe('settled');
+  });
+
   test.each(['pass', 'fail'])('it ends by itself when every trial is a %s', async (verdict) => {
     const { cause, results } = await schedule(halve(['a', 'b']), () => verdict);
     expect(cause).toBe('settled');

@@ -164,6 +164,12 @@ describe('instructions that are linked to two places', () => {
     expect(toTexts(removeParts(files, ['CLAUDE.md#A', '.agents/skills/tax']))).toEqual(rest);
   });
 
+  test('lose a whole file only with its links', () => {
+    const linked = files.map((file) => (file.path === 'CLAUDE.md' ? { ...file, linksTo: 'AGENTS.md' } : file));
+    const count = (some, spec) => files.length - removeParts(some, [spec]).length;
+    expect([count(files, 'AGENTS.md'), count(linked, 'AGENTS.md'), count(linked, 'CLAUDE.md')]).toEqual([1, 2, 1]);
+  });
+
   test('are one section of an ablation', () => {
     const sections = chooseSections(files);
     expect(sections.map(({ heading }) => heading)).toEqual(['A', 'B', 'A', 'B', 'tax', 'vat']);
@@ -171,6 +177,7 @@ describe('instructions that are linked to two places', () => {
   });
 
   test('count once toward the rules, under the name that they quote', () => {
+    expect(listInstructionFiles(files, ['CLAUDE.md', 'AGENTS.md'])).toHaveLength(4);
     expect(listInstructionFiles(files, ['CLAUDE.md']).map(({ path }) => path)).toEqual([
       'CLAUDE.md',
       'app/AGENTS.md',

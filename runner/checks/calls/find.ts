@@ -75,6 +75,9 @@ export async function findCalls(
     if (filter.matches) {
       // What one spelling of a command has, the command does not lack.
       const asked = spellings.map((some) => some.filter((text) => near.has(text)));
+      // Of a script that it is given, only the commands can tell.
+      for (const [part, { command }] of asksAbsence ? pieces.entries() : [])
+        if (asked.slice(part + 1, part + 1 + (command?.inner ?? 0)).flat().length > 0) asked[part] = [];
       const matching = new Set(
         asked.flatMap((some, part) => (some.length > 0 && some.every((text) => matched.has(text)) ? part : [])),
       );

@@ -51,7 +51,7 @@ function describeRegression({ status, comparison, breaks, untested }: Regression
     untested ? `${capitalize(describeUntested(comparison))}, so there is nothing to compare.` : '',
     verdict === 'regressed' ? 'The suite regressed.' : '',
     breaks.length > 0
-      ? `From always passing to never passing: ${formatList(
+      ? `From always passing to never passing${nameRule(comparison.rule)}: ${formatList(
           breaks.map((one) => describeFall(one)),
           MOST_NAMED,
         )}.`

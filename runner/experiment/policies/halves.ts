@@ -22,6 +22,10 @@ interface ScenarioState {
   pairs: number;
   /** The pairs in which both trials failed, and in the same way, or in one of which nothing applied. */
   barren: number;
+  /** By check: in how many pairs it applied to one trial alone, until it has applied to both. */
+  lopsided: number[];
+  /** Some check applies only with a certain section, which a pair must then share to test the others. */
+  isGated: boolean;
   /** The mean lead of the sections whose effect here is not known. */
   lead: number;
   /** The sections whose effect here is known. Those that help here stay in both trials, and the others out of both. */
@@ -34,12 +38,14 @@ const SPENT = 0.05;
 /** A scenario that has failed this many pairs for each that told something fails whatever it is given. */
 const MOST_BARREN = 12;
 
+const MOST_LOPSIDED = 3;
+
 /** Tosses a coin for each section: one trial of a pair gets the heads, and the other the tails. */
 export function randomHalves({ scenarios, sections: count, seed }: Design): Policy {
   const sections = Array.from({ length: count }, () => new SectionEvidence(scenarios, count));
   const losses = new Losses();
   const states = shuffle(scenarios, createRandom(seed)).map(
-    ({ name }): ScenarioState => ({ name, pairs: 0, barren: 0, lead: 1, pinned: [] }),
+    ({ name }): ScenarioState => ({ name, pairs: 0, barren: 0, lopsided: [], isGated: false, lead: 1, pinned: [] }),
   );
 
   const review = (state: ScenarioState): void => {
@@ -66,6 +72,7 @@ export function randomHalves({ scenarios, sections: count, seed }: Design): Poli
     const named = countNamed();
     addHalves(sections, scenario, halves);
     state.pairs++;
+    noteLopsided(state, halves);
     state.barren += Number(
       halves.some(({ passed }) => passed === undefined) ||
         (halves.every(({ passed }) => !passed) && String(halves[0].checks) === String(halves[1].checks)),
@@ -120,7 +127,15 @@ export function randomHalves({ scenarios, sections: count, seed }: Design): Poli
 
 /** A scenario that needs many sections at once fails in both halves, so fewer are tossed and the rest stay in both. */
 function chooseShare(state: ScenarioState): number {
-  return 1 / Math.max(1, 2 * rateBarren(state));
+  return 1 / Math.max(state.isGated ? 2 : 1, 2 * rateBarren(state));
+}
+
+function noteLopsided(state: ScenarioState, halves: [Half, Half]): void {
+  for (let at = 0; halves.some(({ checks }) => at < checks.length); at++) {
+    const applied = halves.filter(({ checks }) => checks[at] !== undefined).length;
+    state.lopsided[at] = applied === 2 ? Number.NEGATIVE_INFINITY : (state.lopsided[at] ?? 0) + applied;
+  }
+  state.isGated ||= state.lopsided.some((pairs) => pairs >= MOST_LOPSIDED);
 }
 
 function rateBarren({ pairs, barren }: ScenarioState): number {

@@ -5,6 +5,7 @@ import { isWithin, normalizePath } from '../../common/safe-path.ts';
 import { decodeText, unifyLineEnds } from '../../common/text.ts';
 import { formatList } from '../../common/units.ts';
 import { findCopies } from '../../rules/copies.ts';
+import { createSkillFinder } from '../../rules/instruction-files.ts';
 import { type Part, readOutline } from '../../rules/outline.ts';
 import type { Lines } from '../../schema/experiment.ts';
 import type { FileContent } from '../../schema/files.ts';
@@ -13,10 +14,14 @@ import { cutLines } from './cut.ts';
 
 /**
  * The files without each of `specs`: a file, a folder, or `file#Heading` with its subsections. A skill's `SKILL.md`
- * stands for its folder, and a file for its copies. Throws InputError if one names nothing, since the arm would then test nothing.
+ * stands for its folder, and a skill or a section for its copies. Throws InputError if one names nothing, since the arm would then test nothing.
  */
 export function removeParts(files: readonly FileContent[], specs: readonly string[]): FileContent[] {
   const listCopies = findCopies(files);
+  const findSkill = createSkillFinder(files);
+  // To leave out one of two files may be the very question, but a link cannot outlast its target.
+  const listGone = (path: string): string[] =>
+    findSkill(path) ? listCopies(path) : [path, ...files.flatMap((file) => (file.linksTo === path ? file.path : []))];
   const removed = new Set<string>();
   const cuts: { path: string; lines: Lines }[] = [];
   for (const spec of specs) {
@@ -26,7 +31,7 @@ export function removeParts(files: readonly FileContent[], specs: readonly strin
     const place = name.endsWith('/SKILL.md') && split === spec.length ? posix.dirname(name) : name;
     const found = files.filter(({ path }) => (split === spec.length ? isWithin(place, path) : path === name));
     if (!found[0] || name === '') throw new InputError(describeUnknownFile(`without=${spec}`, name, files));
-    if (split === spec.length) for (const { path } of found) for (const copy of listCopies(path)) removed.add(copy);
+    if (split === spec.length) for (const { path } of found) for (const one of listGone(path)) removed.add(one);
     else {
       const { head, endOfAll } = findPart(`without=${spec}`, found[0], spec.slice(split).replace(/^#+/, '').trim());
       for (const path of listCopies(name)) cuts.push({ path, lines: [head[0], endOfAll] });

@@ -45,6 +45,8 @@ export interface Series {
 /** An effect is in prospect while it has this much evidence, and its lead has not faded to the other figure. */
 const [PROMISE, FADED] = [3, 0.1];
 
+const MOST_FAILED = 24;
+
 /** What the pairs of an ablation show of one section. They must be added in the order in which they started. */
 export class SectionEvidence {
   readonly threshold: number;
@@ -133,11 +135,12 @@ export class SectionEvidence {
 
   /** How much a scenario's pairs suggest an effect of either kind, on the trial or on a check. */
   rateLeadIn(scenario: string): number {
-    // A check that never applies here, or never passes, has no lead of its own to fade.
+    // What never applies here, or never passes, has no lead to fade. The whole trial is given some time first.
     const telling = (this.series.get(scenario) ?? []).filter(
-      ({ check, recent }) => check === undefined || countPairs(recent) > recent.neither,
+      ({ check, recent }) =>
+        countPairs(recent) > recent.neither || (check === undefined && recent.neither < MOST_FAILED),
     );
-    return Math.max(...telling.map(({ recent }) => rateEither(recent)));
+    return Math.max(0, ...telling.map(({ recent }) => rateEither(recent)));
   }
 
   /** Whether an effect that is spread over the scenarios is still in prospect. */
