@@ -3,6 +3,7 @@ import { asksTheSame } from '../checks/question.ts';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { findNode } from '../document/json-node.ts';
 import { summarizeStoredRuns } from '../experiment/summaries.ts';
+import { openReading } from '../harness/collector.ts';
 import { renderHarnessAt } from '../harness/load.ts';
 import { readRuleSources } from '../harness/sources.ts';
 import { HOST_NAMES } from '../hosts/registry.ts';
@@ -112,8 +113,9 @@ export function listCoverage({ rules, files, state }: ProjectCoverage): RuleList
 /** With no host chosen yet, that of the latest run, or else the one that would read the most. */
 export async function readHarness(project: Project, ran?: string): Promise<Harness> {
   const known = [project.eval.host, ran].find((name) => name && (HOST_NAMES.includes(name) || project.hosts.has(name)));
+  const reading = { ...openReading(project), skipsSources: true };
   const all: Harness[] = [];
   for (const host of known ? [known] : HOST_NAMES)
-    all.push((await renderHarnessAt(project, project.root, host)).harness);
+    all.push((await renderHarnessAt(project, project.root, host, reading)).harness);
   return all.sort((a, b) => b.files.length - a.files.length)[0] as Harness;
 }

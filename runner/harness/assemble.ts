@@ -58,11 +58,12 @@ export function assemble(
   addPlugins(collector, project, host, { search: isDefault && findHost(host) !== undefined, lenient });
   const written = [...collector.files.values()].filter(({ path }) => !builtPaths.includes(path));
   const files = [...built.filter(({ path }) => !collector.isExcluded(path)), ...written]
-    .map(({ path, content, executable, source, private: isPrivate }) => ({
+    .map(({ path, content, executable, source, linksTo, private: isPrivate }) => ({
       path,
       content,
       executable,
       ...(source && { source }),
+      ...(linksTo && { linksTo }),
       ...(isPrivate && { private: true }),
     }))
     .sort((a, b) => compareText(a.path, b.path));
@@ -77,7 +78,8 @@ export function assemble(
     harness: {
       files,
       fingerprint: fingerprintFiles(files),
-      sourceFingerprint: stale.length > 0 ? undefined : fingerprintOrigin(project, written, reading),
+      sourceFingerprint:
+        stale.length > 0 || reading.skipsSources ? undefined : fingerprintOrigin(project, written, reading),
       stale: stale.length > 0,
     },
     built: builtPaths,

@@ -27,6 +27,8 @@ export interface Reading {
   isIgnored: IgnoreTest;
   /** Gets the real path of each file that is read. */
   reads?: Set<string>;
+  /** Only the files are wanted. The fingerprint of their sources takes a search of the project for every host. */
+  skipsSources?: boolean;
 }
 
 /** Atlante's built files are ignored only because anyone can build them again. */

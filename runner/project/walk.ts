@@ -28,12 +28,16 @@ export function findMatches(root: string, glob: string, options: WalkOptions): M
   const segments = glob.split('/');
   const open = segments.indexOf('**');
   const matches: Match[] = [];
+  // Most searches are for one name at any depth, so most files are passed over by that alone.
+  const last = segments.at(-1)?.normalize() ?? '';
+  const isName = isGlob(last) ? () => true : (name: string) => name.normalize() === last;
 
   const walk = (folder: string, depth: number, above: string[]): void => {
     const isBelowOpen = open >= 0 && depth >= open;
     const wanted = isBelowOpen ? '*' : (segments[depth] ?? '');
     for (const entry of listCandidates(join(root, folder), wanted, options)) {
-      if (NEVER.includes(entry.name) || !matchesGlob(wanted, entry.name)) continue;
+      if (entry.isFile() && !isName(entry.name)) continue;
+      if (NEVER.includes(entry.name) || (wanted !== '*' && !matchesGlob(wanted, entry.name))) continue;
       const path = folder ? `${folder}/${entry.name}` : entry.name;
       const isLink = entry.isSymbolicLink();
       const real = isLink ? findRealPath(join(root, path)) : join(above.at(-1) ?? root, entry.name);

@@ -1,8 +1,9 @@
-import { existsSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { XMLParser } from 'fast-xml-parser';
 import { expect, test } from 'vitest';
 import { compareRuns, runEval } from '../../runner/index.ts';
+import { createShellProject, WRITE_REVIEW } from '../support/project.ts';
 import { arms, createPlanted, listRunIds, verdictsOfArms } from './planted.ts';
 
 const THREE = arms('name=full', 'name=cut,without=AGENTS.md#Testing', 'name=short,without=AGENTS.md#Manners');
@@ -199,4 +200,13 @@ test('bad specs are refused before any session', async () => {
     expect([exitCode, stderr]).toEqual([2, expect.stringContaining(words)]);
   }
   expect(['ran', 'content/runs'].filter((path) => existsSync(join(project.root, path)))).toEqual([]);
+});
+
+test('an arm without a file lacks the links to it too', async () => {
+  const project = createShellProject({ agent: `[ ! -e CLAUDE.md ] || ${WRITE_REVIEW}` });
+  symlinkSync('AGENTS.md', join(project.root, 'CLAUDE.md'));
+  const config = JSON.parse(project.read('trialbook.jsonc'));
+  project.write({ 'trialbook.jsonc': { ...config, harness: { files: ['AGENTS.md', 'CLAUDE.md'] } } });
+  await project.run(['eval', '--arm', 'name=full', '--arm', 'without=AGENTS.md']);
+  expect((await project.json(['runs'])).json.map(({ passed }) => passed).sort()).toEqual([0, 1]);
 });

@@ -40,7 +40,7 @@ test('the page of rules marks each statement as the terminal does, and leads to 
       '3 Run the tests before you finish. broken 0% kept, 0/2 runs the tests · see a trial',
       '4 Never edit the changelog. untested',
     ]);
-    expect(project.read('out/rules/index.html')).toContain('an earlier form of runs the tests, changelog');
+    expect(project.read('out/rules/index.html')).toMatch(/an earlier form of \S+runs the tests\S+ and \S+changelog/);
     expect((await project.run(['rules'])).stdout).toMatch(/broken in 2 of 2 trials\n +4 +untested/);
   } finally {
     await site.close();
