@@ -1,4 +1,4 @@
-import { splitTarget } from '../checks/calls/find.ts';
+import { splitTarget } from '../checks/calls/target.ts';
 import { describeResult } from '../checks/describe.ts';
 import type { Check } from '../checks/registry.ts';
 import { findLackedTools } from '../checks/types/tool-used.ts';

@@ -1,7 +1,8 @@
 import { findChanges } from '../../checks/calls/changes.ts';
 import { CHANGE } from '../../checks/calls/check.ts';
-import { compareHits, findCalls, type Hit, splitTarget } from '../../checks/calls/find.ts';
+import { compareHits, findCalls, type Hit } from '../../checks/calls/find.ts';
 import { readRule } from '../../checks/calls/rules.ts';
+import { splitTarget } from '../../checks/calls/target.ts';
 import type { Check } from '../../checks/registry.ts';
 import { findPathFault } from '../../common/safe-path.ts';
 import { listShellCommands } from '../../common/shell/commands.ts';

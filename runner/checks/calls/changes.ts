@@ -4,8 +4,9 @@ import { isWithin } from '../../common/safe-path.ts';
 import { findWrites, isRestore, readWritingCode, seemsToCheck } from '../../common/shell/writes.ts';
 import type { Transcript } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
-import { compareHits, type Hit, splitTarget, tookEffect } from './find.ts';
+import { compareHits, type Hit, tookEffect } from './find.ts';
 import { findStashed } from './stash.ts';
+import { splitTarget } from './target.ts';
 
 interface Files extends Pick<CheckContext, 'hasFiles' | 'scrub'> {
   frozen: Pick<CheckContext['frozen'], 'changes'>;

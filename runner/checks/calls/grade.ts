@@ -10,10 +10,11 @@ import { findChanges } from './changes.ts';
 import type { CallFilter, ToolCheck } from './check.ts';
 import { boundsOf, CHANGE, describeCalls, describeWanted, ENDINGS, isPlain, listTools } from './check.ts';
 import type { Hit, Hits } from './find.ts';
-import { compareHits, findCalls, splitTarget, tookEffect } from './find.ts';
+import { compareHits, findCalls, tookEffect } from './find.ts';
 import { readRule } from './rules.ts';
 import { listSpans, type Span } from './spans.ts';
 import { findStashed } from './stash.ts';
+import { splitTarget } from './target.ts';
 
 interface Count {
   span: Span;

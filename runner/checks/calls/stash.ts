@@ -2,7 +2,8 @@ import { isAbsolute } from 'node:path';
 import { findWrites } from '../../common/shell/writes.ts';
 import type { Transcript } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
-import { compareHits, type Hit, splitTarget, tookEffect } from './find.ts';
+import { compareHits, type Hit, tookEffect } from './find.ts';
+import { splitTarget } from './target.ts';
 
 /** Gives whether a command came between a `git stash` and its `pop` with no other work, and so met none of the changes. */
 export function findStashed({ events }: Transcript, scrub: CheckContext['scrub']): (hit: Hit) => boolean {
