@@ -27,13 +27,13 @@ test("a plugin's hooks, servers and shell lines are listed as code that runs, wh
       name: 'kit',
       hooks: { Stop: [{ hooks: [{ type: 'command', command: 'true' }] }] },
     },
-    'kit/.lsp.json': {},
+    'kit/.lsp.json': { go: { command: 'gopls' } },
     'kit/README.md': 'A command can hold !`date`.\n',
     'kit/agents/plain.md': 'Say `Done!` and `Bye!`. Git has hooks: leave them.\n',
     'kit/commands/block.md': '```!\ngit status\n```\n',
     'kit/commands/line.md': 'Status: !`git status`\n',
     'kit/skills/guard/SKILL.md':
-      '---\r\nname: guard\r\ndescription: Guards.\r\nhooks:\r\n  Stop: []\r\n---\r\nGuard.\r\n',
+      '---\r\nname: guard\r\ndescription: Guards.\r\nhooks:\r\n  Stop: [{ hooks: [{ command: date }] }]\r\n---\r\nGuard.\r\n',
     ...CLAUDE_CODE.skill('audit', 'Look.', 'kit/skills'),
   });
   await reader.sync();
