@@ -2,8 +2,8 @@ import { error, InputError } from '../../common/diagnostic.ts';
 import { formatList, plural } from '../../common/units.ts';
 import { summarizeStoredRuns } from '../../experiment/summaries.ts';
 import { listStateRuns } from '../../stats/present.ts';
-import { deleteRun, type KeepReason, planPrune } from '../../store/prune.ts';
-import { runsFolder } from '../../store/runs.ts';
+import { deleteRun, type KeepReason, type PruneRules, planPrune } from '../../store/prune.ts';
+import { type RunLocation, runsFolder } from '../../store/runs.ts';
 import { sweepProject } from '../../store/sweep.ts';
 import { tabulateRuns } from '../../wording/report/run-tables.ts';
 import { confirm } from '../confirm.ts';
@@ -36,10 +36,22 @@ export async function run({ keep, olderThan, dryRun, yes }: Flags): Promise<numb
   const location = await findRunLocation();
   const rules = { keep: keep ?? (olderThan === undefined ? DEFAULT_KEEP : 0), olderThan };
   if (!dryRun) sweepProject(location);
-  const { fates, broken } = await whileReading([runsFolder(location)], () => {
-    const { runs, broken } = summarizeStoredRuns(location);
-    return { fates: planPrune(location, runs, rules, listStateRuns), broken };
-  });
+  const folder = runsFolder(location);
+  const plan = (): string[] => printPlan(location, rules, dryRun);
+  // With nobody to ask, no other command comes between the plan and the deletion.
+  if (yes && !dryRun) return whileChanging(folder, () => deleteRuns(plan()));
+  const doomed = await whileReading([folder], plan);
+  if (dryRun || doomed.length === 0) return 0;
+  if (await ask(`Delete ${plural(doomed.length, 'run')} permanently?`))
+    return whileChanging(folder, () => deleteRuns(doomed));
+  print('Nothing was deleted.');
+  return 0;
+}
+
+/** Returns the folders of the runs that are to go. */
+function printPlan(location: RunLocation, rules: PruneRules, dryRun?: boolean): string[] {
+  const { runs, broken } = summarizeStoredRuns(location);
+  const fates = planPrune(location, runs, rules, listStateRuns);
   const next = 'It was kept, because it may have a label. If you do not need it, delete its folder yourself.';
   printDiagnostics(broken.map(({ problem }) => ({ ...problem, severity: 'warning', next })));
 
@@ -49,19 +61,13 @@ export async function run({ keep, olderThan, dryRun, yes }: Flags): Promise<numb
     return count > 0 ? [`${count} ${words}`] : [];
   });
   const keeping = reasons.length > 0 ? [`Keeping ${formatList(reasons, reasons.length)}.`] : [];
-  if (doomed.length === 0) {
-    print('Nothing to delete.', ...keeping);
-    return 0;
-  }
-  const count = plural(doomed.length, 'run');
-  print(`${dryRun ? 'Would delete' : 'To delete:'} ${count}`, ...drawTable(tabulateRuns(doomed)), ...keeping);
-  if (dryRun) return 0;
-  if (!yes && !(await ask(`Delete ${count} permanently?`))) {
-    print('Nothing was deleted.');
-    return 0;
-  }
-  const deleted = await whileChanging(runsFolder(location), () => doomed.filter(({ folder }) => deleteRun(folder)));
-  print(`Deleted ${plural(deleted.length, 'run')}.`);
+  const count = `${dryRun ? 'Would delete' : 'To delete:'} ${plural(doomed.length, 'run')}`;
+  print(...(doomed.length === 0 ? ['Nothing to delete.'] : [count, ...drawTable(tabulateRuns(doomed))]), ...keeping);
+  return doomed.map(({ folder }) => folder);
+}
+
+function deleteRuns(folders: string[]): number {
+  if (folders.length > 0) print(`Deleted ${plural(folders.filter(deleteRun).length, 'run')}.`);
   return 0;
 }
 
