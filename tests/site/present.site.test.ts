@@ -136,3 +136,13 @@ test.each([
   await page.locator('dialog li', { hasText: words }).first().waitFor();
   expect(await page.locator('dialog li').count()).toBeLessThan(10);
 });
+
+test('a trial whose only change is to a private file does not say that nothing changed', async () => {
+  const project = createProject({ 'trialbook.jsonc': { content: 'content' } });
+  const changes = [{ path: 'NOTES.md', change: 'modified', kind: 'file', private: true }];
+  const { id } = await storeRun(project.root, { scenarios: { review: [{ verdict: 'pass', changes }] } });
+  await project.run(['site', '--out', 'out'], { reject: true });
+  const page = project.read(`out/runs/${id}/review/0/index.html`);
+  expect(page).toMatch(/NOTES\.md<\/code> was modified/);
+  expect(page).not.toContain('changed nothing');
+});

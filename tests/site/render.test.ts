@@ -4,6 +4,7 @@ import { parseBase } from '../../runner/site/settings.ts';
 import { slugOf } from '../../src/data/slug.ts';
 import { renderAnsi } from '../../src/render/ansi.ts';
 import { renderDiff } from '../../src/render/diff.ts';
+import { renderEvent } from '../../src/render/event.ts';
 import { renderMarkdown } from '../../src/render/markdown.ts';
 import { parsePatch } from '../../src/render/patch.ts';
 import { renderSource } from '../../src/render/source.ts';
@@ -244,4 +245,15 @@ test.each([
   ['/mes évals/', '/mes%20%C3%A9vals/'],
 ])('the base "%s" is %s', (typed, base) => {
   expect(parseBase(typed)).toBe(base);
+});
+
+test('two long commands that differ only at their ends have different summaries, and are shown whole', () => {
+  const [right, wrong] = ['RIGHT', 'WRONG'].map((end) =>
+    renderEvent({ type: 'tool', tool: 'shell', target: `echo ${'x'.repeat(200)}${end}`, status: 'ok' }, 0, {
+      room: 1000,
+    }),
+  );
+  const readSummary = (html) => /<summary>.*<\/summary>/.exec(html)[0];
+  expect(readSummary(right)).not.toBe(readSummary(wrong));
+  expect(right).toContain('xRIGHT');
 });
