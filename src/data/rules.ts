@@ -53,24 +53,21 @@ function readCoverage(whole: State<SiteRun>): SiteCoverage {
  * knows that only of a rule of `eval.checks`, when another scenario has run since with a different one or none.
  */
 function dropOutdated(state: State<SiteRun>): { state: State<SiteRun>; checks: UsedCheck[]; outdated: string[] } {
-  const byRun = [...Map.groupBy(state.scenarios, ({ run }) => run)].map(([run, results]) => ({
-    results,
-    time: Date.parse(run.startedAt),
-    stored: openRun(run.source).report.scenarios,
-  }));
   const spell = (check: StoredCheck): string => canonicalJson([check.name ?? null, pickQuestion(check)]);
+  const byRun = [...Map.groupBy(state.scenarios, ({ run }) => run)].map(([run, results]) => {
+    const stored = openRun(run.source).report.scenarios;
+    const asked = results.map(({ name }) => new Set(stored[name]?.checks?.map(spell)));
+    return { results, time: Date.parse(run.startedAt), stored, asked };
+  });
   const checks: UsedCheck[] = [];
   const all = new Set<string>();
   const scenarios = byRun.flatMap(({ results, time, stored }) => {
-    const later = byRun.flatMap((run) =>
-      run.time > time ? run.results.map(({ name }) => new Set(run.stored[name]?.checks?.map(spell))) : [],
-    );
+    const later = byRun.flatMap((run) => (run.time > time ? run.asked : []));
+    const isMissingLater = (spelling: string): boolean => later.some((asked) => !asked.has(spelling));
     return results.map((result) => {
       const { checks: own = [], sharedChecks = 0 } = stored[result.name] ?? {};
       const shared = own.slice(own.length - sharedChecks);
-      const outdated = new Set(
-        shared.filter((check) => later.some((now) => !now.has(spell(check)))).map(describeCheck),
-      );
+      const outdated = new Set(shared.filter((check) => isMissingLater(spell(check))).map(describeCheck));
       for (const name of outdated) all.add(name);
       for (const check of own)
         if (!outdated.has(describeCheck(check))) checks.push({ check, scenarios: [result.name] });

@@ -7,7 +7,7 @@ import { markdownGrammar } from './markdown-grammar.ts';
 import type { Token } from './paint.ts';
 import { scriptGrammar } from './script-grammar.ts';
 
-// Astro renders a component that awaits nothing much sooner.
+// Loads on first use, without making the callers asynchronous.
 const require = createRequire(import.meta.url);
 
 /** Longer lines stay plain: they are minified or hostile, and can take seconds. */

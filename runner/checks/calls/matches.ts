@@ -27,14 +27,15 @@ export async function matchPieces(pattern: string, flags: string | undefined, ca
   );
   const texts = [...calls.map(({ whole }) => whole), ...spellings.flat(2)];
   const matched = await pickMatching(pattern, flags, texts);
-  const near = asksAbsence(pattern) ? await pickMatching(dropAbsences(pattern), flags, texts) : matched;
+  const isAbsence = asksAbsence(pattern);
+  const near = isAbsence ? await pickMatching(dropAbsences(pattern), flags, texts) : matched;
   const found: number[][] = [];
   for (const [at, { whole, pieces }] of calls.entries()) {
     const asked = (spellings[at] ?? []).map((some) => some.filter((text) => near.has(text)));
     // What one spelling of a command has, the command does not lack. For a script, only its own commands can tell.
     const parts = asked.flatMap((some, part) => {
       const inner = asked.slice(part + 1, part + 1 + (pieces[part]?.command?.inner ?? 0));
-      const isLeftToInner = near !== matched && inner.flat().length > 0;
+      const isLeftToInner = isAbsence && inner.flat().length > 0;
       return some.length > 0 && !isLeftToInner && some.every((text) => matched.has(text)) ? part : [];
     });
     if (whole !== '' && asked.every(({ length }) => length === 0)) {
