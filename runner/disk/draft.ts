@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { closeSync, fsync, mkdirSync, openSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { listFolder, removePath } from './disk.ts';
 import { finishMoves, hasMovesLeft, type Move, makeMoves } from './moves.ts';
 import { openScratch, type Scratch, sweepScratch } from './scratch.ts';
@@ -62,7 +62,7 @@ export class Draft {
   /** As `stageFile`, but other work goes on until the disk has it. */
   async stageMeanwhile(content: Content): Promise<string> {
     const staged = this.reserve();
-    await writeFile(this.locate(staged), content, { flush: true }).catch((thrown) => this.#drop(staged, thrown));
+    await writeFlushed(this.locate(staged), content).catch((thrown) => this.#drop(staged, thrown));
     return staged;
   }
 
@@ -74,7 +74,7 @@ export class Draft {
     }
     const queue = files.entries();
     const work = async (): Promise<void> => {
-      for (const [path, content] of queue) await writeFile(join(folder, path), content, { flush: true });
+      for (const [path, content] of queue) await writeFlushed(join(folder, path), content);
     };
     const results = await Promise.allSettled([work(), work(), work(), work()]);
     for (const result of results) if (result.status === 'rejected') this.#drop(staged, result.reason);
@@ -151,6 +151,17 @@ export function sweepDrafts(parent: string): void {
     drafts.map(({ name }) => join(parent, name)),
     finishMoves,
   );
+}
+
+/** Only the flush takes long enough to be worth a turn in the thread pool. */
+async function writeFlushed(file: string, content: Content): Promise<void> {
+  const descriptor = openSync(file, 'w');
+  try {
+    writeFileSync(descriptor, content);
+    await promisify(fsync)(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 function createPath(parent: string): string {

@@ -1,7 +1,6 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { execa } from 'execa';
-import { plainGitEnvironment } from '../process/environment.ts';
+import { runUtility, type UtilityResult } from '../process/utility.ts';
 
 /** Gives empty folders, and removes them in the end. */
 interface Scratch {
@@ -18,34 +17,24 @@ interface GitCall {
 
 const blindRepositories = new WeakMap<Scratch, string>();
 
+let inputs = 0;
+
 /** Runs git on plain files, as every trial does: with no settings of a repository or the user, and no attributes. */
 export async function runGitWithoutSettings(
   workspace: Scratch,
   args: string[],
-  { cwd, input = Buffer.alloc(0), env, maxBytes }: GitCall,
-): Promise<{ exitCode?: number; stdout: Buffer; stderr: string; cut: boolean }> {
+  { cwd, input, env, maxBytes }: GitCall,
+): Promise<UtilityResult> {
   const repository = blindRepositories.get(workspace) ?? createBlindRepository(workspace.createFolder());
   blindRepositories.set(workspace, repository);
-  const result = await execa('git', ['-c', 'core.quotePath=false', ...args], {
-    cwd,
-    input,
-    env: { ...plainGitEnvironment(), ...env, GIT_DIR: repository },
-    extendEnv: false,
-    // Ctrl-C must not cost a finished trial its patch.
-    detached: true,
-    encoding: 'buffer',
-    stripFinalNewline: false,
-    maxBuffer: maxBytes,
-    timeout: 120_000,
-    reject: false,
-  });
-  const { exitCode, stdout, stderr, isMaxBuffer, timedOut } = result;
-  return {
-    exitCode,
-    stdout: Buffer.from(stdout),
-    stderr: Buffer.from(stderr).toString(),
-    cut: isMaxBuffer || timedOut,
-  };
+  const stdin = input ? join(repository, `input-${++inputs}`) : undefined;
+  try {
+    if (stdin) writeFileSync(stdin, input ?? '');
+    const argv = ['git', '-C', cwd, '-c', 'core.quotePath=false', ...args];
+    return await runUtility(argv, { env: { ...env, GIT_DIR: repository }, stdin, maxBytes });
+  } finally {
+    if (stdin) rmSync(stdin, { force: true });
+  }
 }
 
 /** Makes an empty folder a repository with no files, settings or attributes. */

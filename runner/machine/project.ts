@@ -16,6 +16,8 @@ export class ProjectFolders {
   readonly #workspace: string;
   readonly #lent: string;
   readonly #copies = new Map<string, string>();
+  /** Every session has the same PATH, whose folders take long to resolve. */
+  readonly #leads = new Map<string, boolean>();
 
   constructor(root: string, more: string[], { workspace, lent }: { workspace: string; lent: string }) {
     this.all = resolveAll([root, ...listRepositories(root), ...more]).filter((path) => path !== sep);
@@ -38,7 +40,8 @@ export class ProjectFolders {
     return Object.fromEntries(
       Object.entries(env).flatMap(([name, value]) => {
         const entries = value.split(delimiter);
-        const kept = entries.filter((entry) => !this.#leadsHere(entry));
+        for (const entry of entries) if (!this.#leads.has(entry)) this.#leads.set(entry, this.#leadsHere(entry));
+        const kept = entries.filter((entry) => !this.#leads.get(entry));
         if (kept.length === entries.length) return [[name, value]];
         if (files.includes(value) && inspect(locate(value))?.isFile()) return [[name, this.#copy(value)]];
         return kept.length > 0 && kept.some(isAbsolute) ? [[name, kept.join(delimiter)]] : [];
