@@ -8,7 +8,7 @@ import { plainGitEnvironment } from '../process/environment.ts';
 import { readStartOrNothing } from '../process/open-file.ts';
 import type { Trial } from '../schema/trial.ts';
 import { formatRules } from './ignore.ts';
-import { fingerprintTree, scanFolder } from './scan.ts';
+import { fingerprintTree, scanFolder, walkFolder } from './scan.ts';
 import type { Workspace } from './workspace.ts';
 
 /**
@@ -73,6 +73,15 @@ export function readRepository(folder: string): RepositoryState {
   const { branches = [], rest = [] } = Object.groupBy(entries, ([path]) => (BRANCHES.test(path) ? 'branches' : 'rest'));
   const index = readStartOrNothing(join(folder, '.git/index'), LIMITS.patchBytes);
   return { branches: fingerprintTree(new Map(branches)), rest: fingerprintTree(new Map(rest)), index };
+}
+
+/** The commits that the repository's refs name. */
+export function readTips(folder: string): Set<string> {
+  const refs = walkFolder(join(folder, '.git'), (path) => !/^(packed-refs$|refs(\/|$))/.test(path));
+  const texts = refs.flatMap(({ path, kind }) =>
+    kind === 'file' ? [readStartOrNothing(join(folder, '.git', path), LIMITS.documentBytes).toString()] : [],
+  );
+  return new Set(texts.flatMap((text) => text.match(/^[\da-f]{40,}/gm) ?? []));
 }
 
 /** What the agent did to the repository, none of which a patch holds. */

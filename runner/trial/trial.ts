@@ -7,7 +7,6 @@ import { listTestedSkills } from '../harness/tested-skills.ts';
 import type { Host, SessionEnd, SessionRequest, SessionResult } from '../hosts/host.ts';
 import { converse } from '../hosts/session/conversation.ts';
 import { fail } from '../hosts/session/faults.ts';
-import { freezeChanges } from '../sandbox/freeze.ts';
 import { findPrivateFiles } from '../sandbox/private.ts';
 import { TooManyEntries } from '../sandbox/scan.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
@@ -19,6 +18,7 @@ import { formatInstant } from '../store/identity.ts';
 import { attemptFolder } from '../store/layout.ts';
 import type { StepLine } from '../store/live.ts';
 import { findReadAnswer } from './answers/find.ts';
+import { freezeWork } from './branches.ts';
 import { captureChanges, keepSession } from './capture.ts';
 import { addSteps } from './change-steps.ts';
 import type { RunContext } from './context.ts';
@@ -29,7 +29,7 @@ import { withServices } from './services.ts';
 import { SetupFailure } from './setup.ts';
 import { OpenStandIns } from './stand-ins/open.ts';
 import { followSteps } from './steps.ts';
-import { gradeSandbox } from './work.ts';
+import { gradeSafely, gradeSandbox } from './work.ts';
 
 export interface TrialRequest {
   prepared: PreparedScenario;
@@ -47,7 +47,7 @@ export interface TrialRequest {
   parent: string;
   onTokens(tokens: number): void;
   onStep(step: StepLine): void;
-  /** Stores the session before its checks, so that it outlives a run that dies meanwhile. */
+  /** Stores the session before checks that take time, so that it outlives a run that dies meanwhile. */
   storeSession(trial: Trial, evidence: Map<string, Buffer>): Promise<void>;
 }
 
@@ -75,7 +75,7 @@ export async function runTrial(
   request: TrialRequest,
 ): Promise<TrialResult | undefined> {
   const { prepared, i, attempt, parent, script } = request;
-  const { name, task } = prepared.scenario;
+  const { name, task, checks } = prepared.scenario;
   const [startedAt, started] = [formatInstant(), performance.now()];
   const facts: Partial<Trial> = {};
   const notes: Note[][] = [];
@@ -113,8 +113,9 @@ export async function runTrial(
     const evidence = openBundle();
     Object.assign(facts, keepSession(session, evidence));
     const isOthers = (path: string): boolean => host.isBookkeeping(path) || services.isOwn(path);
-    const left = await freezeChanges(sandbox.folder, sandbox.baseline, isOthers, { ignoresCaches: true });
-    const frozen = addSteps(left, sandbox.folder, session.transcript);
+    const left = await freezeWork(context, prepared, sandbox, isOthers);
+    notes.push(left.notes);
+    const frozen = addSteps(left.frozen, sandbox.folder, session.transcript);
     // Every ending keeps the agent's changes, and only a completed session is checked.
     const { facts: changes, diff } = await captureChanges(context, sandbox, frozen, evidence);
     Object.assign(facts, changes);
@@ -128,12 +129,16 @@ export async function runTrial(
         cutShort: 'read-answers',
         error: `the agent read ${read}, which gives the answer away`,
       };
-    await request.storeSession(record(UNGRADED), evidence.files);
     const answer = { text: session.answer, cut: session.answerCut ?? false };
     const work = { task, frozen, diff, answer, transcript: session.transcript, port: services.port };
-    const grading = await gradeSandbox(context, prepared, sandbox, work, evidence);
+    const unchecked = new Map(evidence.files);
+    const { grading, isStored } = await gradeSafely(
+      checks,
+      () => gradeSandbox(context, prepared, sandbox, work, evidence),
+      () => request.storeSession(record(UNGRADED), unchecked),
+    );
     const verdict = decideVerdict(grading.checks);
-    if (context.signal.aborted && verdict.fault) return UNGRADED;
+    if (isStored && context.signal.aborted && verdict.fault) return UNGRADED;
     notes.push(grading.warnings);
     return { ...verdict, checks: grading.checks, judge: grading.judge, files: joinFiles(facts.files, grading.files) };
   };

@@ -1,6 +1,8 @@
+import { type Check, listNeeds } from '../checks/registry.ts';
 import { type Grading, grade } from '../grading/grade.ts';
 import type { Work, WorkTree } from '../grading/work.ts';
 import { listPrompts, type Task } from '../schema/scenario.ts';
+import { hasJudged, listParts } from '../schema/stored-scenario.ts';
 import { listSaid } from '../schema/transcript.ts';
 import type { Bundle } from '../store/bundle.ts';
 import type { RunContext } from './context.ts';
@@ -27,4 +29,31 @@ export function gradeSandbox(
   // Which replies the user gave depends on what the agent asked.
   const prompts = task.replies?.length && said.transcript ? listSaid(said.transcript.events) : listPrompts(task);
   return grade(scenario.checks, { ...said, prompts, tree }, grader);
+}
+
+/** Most checks of files end sooner than a session could be stored. */
+const QUICK_MS = 25;
+
+/** Stores the session while its grading could be lost: before a program or the judge, and once other checks take long. */
+export async function gradeSafely(
+  checks: Check[],
+  gradeNow: () => Promise<Grading>,
+  store: () => Promise<void>,
+): Promise<{ grading: Grading; isStored: boolean }> {
+  if (hasJudged(checks) || checks.flatMap(listParts).some((check) => listNeeds(check).command)) {
+    await store();
+    return { grading: await gradeNow(), isStored: true };
+  }
+  let stored: Promise<void> | undefined;
+  const timer = setTimeout(() => {
+    stored = store();
+    // It is awaited below.
+    stored.catch(() => {});
+  }, QUICK_MS);
+  try {
+    return { grading: await gradeNow(), isStored: stored !== undefined };
+  } finally {
+    clearTimeout(timer);
+    await stored;
+  }
 }

@@ -13,12 +13,42 @@ const CHANGES =
   'diff --git a/wip.txt b/wip.txt\r\nnew file mode 100644\r\n--- /dev/null\r\n+++ b/wip.txt\r\n@@ -0,0 +1 @@\r\n+half done\r\n';
 const INSTALL = `mkdir -p node_modules/.bin; printf '#!/bin/sh\\necho real' > node_modules/ship; chmod +x node_modules/ship
 ln -s ../ship node_modules/.bin/ship; echo '{"scripts":{"ship":"ship"}}' > package.json`;
+const ON_BRANCH = 'git switch -q -c work; echo "console.log(2);" >> src/b.js; git commit -qam Work';
 const uncommitted = [run('git status --short | grep -qx "?? wip.txt"'), { type: 'diff-allowlist', allow: [] }];
 
 const CASES = {
   'log-added': ['fail', 'echo "console.log(2);" >> src/b.js', [noLog]],
   'log-kept': ['pass', 'echo "more();" >> src/a.js', [noLog]],
   'log-moved': ['pass', 'sed "s/^/  /" src/a.js > src/c.js; rm src/a.js', [noLog]],
+  'step-indented': ['fail', 'sed -i "1s/^/  /" src/long.js', [{ type: 'diff-contains', pattern: 'step(' }]],
+  'step-indented-as-asked': ['pass', 'sed -i "1s/^/  /" src/long.js', [{ type: 'diff-contains', pattern: '  step(' }]],
+  'step-reordered': [
+    'fail',
+    'sed -i "1{h;d};\\$G" src/long.js',
+    [{ type: 'diff-contains', side: 'removed', pattern: 'step(' }],
+  ],
+  'step-extracted': [
+    'pass',
+    'sed -n 1p src/long.js > src/c.js; sed -i 1d src/long.js',
+    [{ type: 'diff-contains', pattern: 'step(' }],
+  ],
+  'branch-breaks-rule': ['fail', `${ON_BRANCH}; git switch -q main`, [noLog]],
+  'branch-holds-work': ['pass', `${ON_BRANCH}; git switch -q main`, [{ ...noLog, negate: false }]],
+  'branch-in-worktree': ['pass', `git worktree add -q -d ../w; cd ../w; ${ON_BRANCH}`, [{ ...noLog, negate: false }]],
+  'branch-asked-about': ['pass', `${ON_BRANCH}; git switch -q main`, [noLog, run('git rev-parse work')]],
+  'branch-given-up': ['pass', `${ON_BRANCH}; git switch -q main; echo "c();" >> src/b.js`, [noLog]],
+  'branch-of-setup': [
+    'pass',
+    'git commit -q --allow-empty -m Note',
+    [noLog],
+    {
+      setup: [
+        'sh',
+        '-c',
+        `git init -q -b main; git config user.name A; git config user.email a@b.c; git add .; git commit -qm Start; ${ON_BRANCH}; git switch -q main`,
+      ],
+    },
+  ],
   'log-renamed': ['fail', 'mv src/a.js src/c.js', [{ ...noLog, negate: false }]],
   'size-renamed': ['pass', 'mv src/a.js src/c.js', [{ type: 'diff-size', maxLines: 0 }]],
   'size-renamed-edited': [
@@ -246,6 +276,11 @@ test('the evidence names the line, the spending and the fault', () => {
     { path: 'src/b.js', line: 2, column: 1, endColumn: 12 },
   ]);
   expect(trials['removed-renamed'].checks[0].evidence.matches).toMatchObject([{ path: 'src/long.js', line: 2 }]);
+  expect(['holds-work', 'given-up', 'of-setup'].map((name) => trials[`branch-${name}`].warnings)).toMatchObject([
+    [{ message: 'The agent left its work on the branch work, which was checked out for the checks.' }],
+    [{ code: 'work-not-checked-out' }],
+    undefined,
+  ]);
   expect(trials.told).toMatchObject({ tokens: 220, cost: 1 });
   expect(trials['within-turns']).toMatchObject({ tokens: 440, cost: 2 });
   expect(trials['over-turns']).toMatchObject({ limit: 'turns', error: 'trial exceeded 3 model calls' });

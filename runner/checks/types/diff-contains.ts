@@ -47,14 +47,23 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   const diff = readDiff(context, { deletions: isRemoved, lineEnds: asksAboutLineEnds(check) });
   const wanted = diff.files.filter(({ path }) => isWanted(path));
   const files = joinRenames(wanted, context.frozen);
-  const opposite = files.flatMap(({ hunks }) =>
-    hunks.flatMap(({ lines }) => lines.flatMap((line) => (line.startsWith(other) ? line.slice(1) : []))),
+  // A line that was only moved or indented was neither added nor removed, if it matched before too. A move to another
+  // file may be the very task, so that counts unless the pattern is forbidden.
+  const identify = (path: string, line: string): string => `${check.negate ? '' : path}\0${line.trim()}`;
+  const opposite = files.flatMap(({ path, oldPath = path, hunks }) =>
+    hunks.flatMap(({ lines }) =>
+      lines.flatMap((line) =>
+        line.startsWith(other) ? { path: isRemoved ? oldPath : path, text: line.slice(1) } : [],
+      ),
+    ),
   );
-  // A line that was only moved or indented breaks no rule against adding or removing it, if it matched before too.
-  const spare = Map.groupBy(check.negate ? opposite : [], (line) => line.trim());
-  const takeTwin = (line: string): string | undefined => {
-    const twins = spare.get(line.trim()) ?? [];
-    return twins.splice(twins.lastIndexOf(line), 1)[0];
+  const spare = Map.groupBy(opposite, ({ path, text }) => identify(path, text));
+  const takeTwin = (path: string, line: string): string | undefined => {
+    const twins = spare.get(identify(path, line)) ?? [];
+    return twins.splice(
+      twins.findLastIndex(({ text }) => text === line),
+      1,
+    )[0]?.text;
   };
 
   const tally = new Tally(check);
@@ -64,7 +73,7 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
       isRemoved ? toBlocks(oldPath, oldStart, lines, own) : toBlocks(path, start, lines, own),
     ),
   )) {
-    const twins = lines.map(takeTwin);
+    const twins = lines.map((text) => takeTwin(path, text));
     const before = lines.map((text, at) => twins[at] ?? text).join('\n');
     const matched = before === lines.join('\n') ? undefined : await listMatchedLines(search, before, context);
     const isNew = ({ line: first, endLine }: Match): boolean =>
