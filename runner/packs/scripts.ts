@@ -15,13 +15,11 @@ const OFFERED = ['bin', 'workflows'];
  */
 export function listScripts(files: FileContent[], callers: string[]): string[] {
   const findSkill = createSkillFinder(files);
-  const listCopies = findCopies(files);
   const text = files.flatMap(({ path, content }) => (callers.includes(path) ? decodeText(content) : [])).join('\n');
   const isSkill = files.some(({ path }) => path === 'SKILL.md');
-  const code = files.filter(
-    ({ path, executable }) =>
-      (executable || SCRIPT.test(path) || path.startsWith('bin/')) && !TESTS.test(path) && listCopies(path)[0] === path,
-  );
+  const all = files.filter(({ path, executable }) => executable || SCRIPT.test(path) || path.startsWith('bin/'));
+  const listCopies = findCopies(all);
+  const code = all.filter(({ path }) => !TESTS.test(path) && listCopies(path)[0] === path);
   return [...Map.groupBy(code, ({ path }) => path.split('/', 1)[0] ?? '')].flatMap(([top, group]) => {
     const isNamed = text.includes(`}/${top}`) || group.some(({ path }) => text.includes(path));
     const isUsed = isSkill || OFFERED.includes(top) || isNamed;

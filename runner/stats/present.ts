@@ -27,6 +27,8 @@ export type State<Run extends RunSummary> = Omit<CountedRun<Run>, 'scenarios'> &
   lost: number;
   /** How many of the suite's scenarios have no result here, as one that is new or renamed. */
   unrun: number;
+  /** It joins a shard's results to those of other runs. */
+  unmerged: boolean;
 };
 
 /** Looking through the whole history for every run would take time in its square. */
@@ -75,7 +77,8 @@ export function listStates<Run extends RunSummary>(runs: readonly Run[]): State<
 export function listStateRuns(runs: readonly RunSummary[], kept: ReadonlySet<string>): Set<string> {
   // A run that was cut short is no reason to lose the last whole results.
   const finished = runs.filter(({ status }) => status === 'complete');
-  return new Set([runs, finished].flatMap((some) => listNeededRuns(some, kept)));
+  const histories = finished.length < runs.length ? [runs, finished] : [runs];
+  return new Set(histories.flatMap((some) => listNeededRuns(some, kept)));
 }
 
 function listNeededRuns(runs: readonly RunSummary[], kept: ReadonlySet<string>): string[] {
@@ -93,11 +96,11 @@ function listNeededRuns(runs: readonly RunSummary[], kept: ReadonlySet<string>):
   ]);
 }
 
-/** The finished runs, and of those that were cut short, the scenarios that they graded. */
+/** The finished runs, and of shards and those that were cut short, the scenarios that they graded. */
 function listEnded<Run extends RunSummary>(history: Run[]): Run[] {
   return history.flatMap((run) => {
     if (isSettled(run)) return run;
-    const scenarios = run.status === 'running' || run.shard ? [] : run.scenarios.filter(({ graded }) => graded > 0);
+    const scenarios = run.status === 'running' ? [] : run.scenarios.filter(({ graded }) => graded > 0);
     return scenarios.length > 0 ? keepScenarios(run, scenarios) : [];
   });
 }
@@ -114,6 +117,7 @@ function traceSeries<Run extends RunSummary>(runs: CountedRun<Run>[], current: S
     // An outage says nothing of a scenario, so its earlier result stands.
     const results = run.scenarios.map((scenario): [string, Latest<Run>] => {
       const earlier = latest.get(scenario.name);
+      if (earlier && hidesFailure(run, scenario, earlier)) return [scenario.name, earlier];
       if (scenario.graded > 0 || scenario.notApplicable || !earlier?.graded)
         return [scenario.name, { ...scenario, run }];
       // An experiment may have its answer before a scenario's turn has come.
@@ -125,8 +129,16 @@ function traceSeries<Run extends RunSummary>(runs: CountedRun<Run>[], current: S
     const scenarios = [...latest.values()].filter(({ name }) => run !== runs[0] || current.has(name));
     const lost = scenarios.filter(({ lostIn }) => lostIn).length;
     const unrun = [...(run === runs[0] ? current : suite)].filter((name) => !latest.has(name)).length;
-    return { ...run, ...addTallies(scenarios), score: averageScores(scenarios), scenarios, lost, unrun };
+    const unmerged = scenarios.some((one) => one.run !== run && (one.run.shard || run.shard));
+    return { ...run, ...addTallies(scenarios), score: averageScores(scenarios), scenarios, lost, unrun, unmerged };
   });
+}
+
+/** Shards may share a scenario's trials, and then the worse part stands for it until they are merged. */
+function hidesFailure({ shard }: RunSummary, scenario: ScenarioSummary, earlier: Latest<RunSummary>): boolean {
+  const other = earlier.run.shard;
+  const isSibling = shard && other?.count === shard.count && other.index !== shard.index;
+  return Boolean(isSibling) && earlier.passed / earlier.graded < scenario.passed / scenario.graded;
 }
 
 function addTallies(all: Tally[]): Tally {

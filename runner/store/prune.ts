@@ -16,7 +16,10 @@ export interface PruneRules {
   olderThan?: number;
 }
 
-type Entry = Pick<Report, 'runId' | 'label' | 'experiment'> & { folder: string; startedAt: string };
+type Entry = Pick<Report, 'runId' | 'label' | 'experiment' | 'shard' | 'derivedFrom'> & {
+  folder: string;
+  startedAt: string;
+};
 
 export type KeepReason = 'latest' | 'recent' | 'labelled' | 'running' | 'present' | 'paired' | 'atlante';
 
@@ -48,13 +51,43 @@ export function planPrune<Run extends Entry>(
     run,
     kept: findReason(run) ?? (present.has(run.runId) ? ('present' as const) : undefined),
   }));
-  // One arm compares with nothing. A regrade belongs to its original's experiment.
-  const experiments = fates.flatMap(({ run, kept }) => (kept && run.experiment) || []);
-  const wanted = new Set(experiments.flatMap(({ id, arms }) => [id, ...arms.map(({ runId }) => runId)]));
+  // One arm compares with nothing, and one shard merges with nothing. A regrade belongs to its original's experiment.
+  const unmerged = listUnmerged(sorted);
+  const regrades = sorted.filter(({ derivedFrom }) => derivedFrom?.kind === 'regrade');
+  const parts = fates.flatMap(({ run, kept }) =>
+    kept ? [...addRegrades(run, regrades), ...findOtherShards(run, unmerged)] : [],
+  );
+  const experiments = parts.flatMap(({ experiment }) => experiment ?? []);
+  const wanted = new Set([
+    ...[...parts, ...experiments.flatMap(({ arms }) => arms)].map(({ runId }) => runId),
+    ...experiments.map(({ id }) => id),
+  ]);
   return fates.map(({ run, kept }) => ({
     run,
     kept: kept ?? (wanted.has(run.runId) || wanted.has(run.experiment?.id ?? '') ? 'paired' : undefined),
   }));
+}
+
+/** Without them, the verdicts that they replaced would come back. */
+function addRegrades<Run extends Entry>(run: Run, regrades: Run[]): Run[] {
+  const chain = new Set([run]);
+  for (const { runId } of chain)
+    for (const other of regrades) if (other.derivedFrom?.runs[0] === runId) chain.add(other);
+  return [...chain];
+}
+
+function listUnmerged<Run extends Entry>(runs: Run[]): Run[] {
+  const merged = new Set(runs.flatMap(({ derivedFrom }) => (derivedFrom?.kind === 'merge' ? derivedFrom.runs : [])));
+  return runs.filter(({ shard, runId }) => shard && !merged.has(runId));
+}
+
+/** Shards do not name each other, so of each part it takes the one that started closest to `run`. */
+function findOtherShards<Run extends Entry>(run: Run, unmerged: Run[]): Run[] {
+  if (!unmerged.includes(run)) return [];
+  const distance = ({ startedAt }: Run): number => Math.abs(Date.parse(startedAt) - Date.parse(run.startedAt));
+  const alike = unmerged.filter(({ shard }) => shard?.count === run.shard?.count);
+  const closestLast = alike.sort((a, b) => distance(b) - distance(a));
+  return [...new Map(closestLast.map((other) => [other.shard?.index, other])).values()];
 }
 
 /** No reader meets half of the run. Of a linked run, only the link goes. False if it was gone already. */

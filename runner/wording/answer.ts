@@ -105,5 +105,5 @@ function formatEnds([low, high]: string[] = []): string {
 
 function formatShare(share: number): string {
   const percent = Math.round(share * 100);
-  return `${signOf(percent)}${formatNumber(Math.abs(percent))}%`;
+  return `${signOf(percent) || '±'}${formatNumber(Math.abs(percent))}%`;
 }

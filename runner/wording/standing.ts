@@ -3,7 +3,7 @@ import { type Standing, standingOf } from '../stats/history.ts';
 import type { RunSummary } from '../stats/summary.ts';
 
 /** A run, or a state with its counts of scenarios whose latest trials were all lost, and of those never run. */
-export type Summed = RunSummary & { lost?: number; unrun?: number };
+export type Summed = RunSummary & { lost?: number; unrun?: number; unmerged?: boolean };
 
 interface Described {
   standing: Standing;
@@ -13,6 +13,7 @@ interface Described {
 /** Whether a run's scenarios pass, in a few words. One scenario that always fails makes the whole run failing. */
 export function describeStanding(run: Summed): Described {
   const { standing, headline } = describeScenarios(run);
+  if (run.unmerged) return { standing, headline: `${headline}, counting unmerged shards` };
   return { standing, headline: run.shard ? `${headline} in shard ${run.shard.index}/${run.shard.count}` : headline };
 }
 

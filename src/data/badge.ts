@@ -5,11 +5,11 @@ import type { Badge } from '../render/badge.ts';
 /** A scripted run proves nothing about a model, so its badge says so and is grey. */
 export function describeBadge(run: Summed | undefined, label: string): Badge {
   if (!run) return { label, message: 'no runs', tone: 'none' };
-  const isPartial = run.status !== 'complete' || run.shard !== undefined;
+  const isPartial = run.status !== 'complete' || run.shard !== undefined || run.unmerged;
   const notes = [
     describeUngraded(run),
     run.lost && 'later trials not graded',
-    isPartial && listTraits(run)[0],
+    isPartial && (run.unmerged ? 'unmerged shards' : listTraits(run)[0]),
     run.scripted && 'scripted',
   ].filter(Boolean);
   const tones = { passing: isPartial ? 'none' : 'pass', flaky: 'mixed', failing: 'fail', ungraded: 'none' } as const;

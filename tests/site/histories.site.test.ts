@@ -148,6 +148,16 @@ test('renaming a failing scenario does not turn the badge green', async () => {
   expect((await project.run(['runs'])).stdout).toContain('1 scenario passing, 1 not run yet');
 });
 
+test('a failure in one shard is not hidden by the next, or by an earlier run', async () => {
+  const project = createProject({ 'trialbook.jsonc': { content: 'content' } });
+  await storeRun(project.root, { day: 1, scenarios: { a: ['pass'], b: ['pass'] } });
+  await storeRun(project.root, { day: 2, scenarios: { a: ['fail'], b: [] }, shard: { index: 1, count: 2 } });
+  await storeRun(project.root, { day: 3, scenarios: { a: ['pass'], b: ['pass'] }, shard: { index: 2, count: 2 } });
+  expect((await project.run(['runs'])).stdout).toContain('1 scenario failing, 1 passing, counting unmerged shards');
+  await project.run(['site']);
+  expect(project.read('.trialbook/site/badge.svg')).toContain('1/2 passed (unmerged shards)');
+});
+
 test('what an interrupted run graded counts, and a lone shard says that it is one', async () => {
   const project = createProject({ 'trialbook.jsonc': { content: 'content' } });
   const passing = { a: ['pass'], b: ['pass'] };

@@ -42,10 +42,18 @@ export async function run({ keep, olderThan, dryRun, yes }: Flags): Promise<numb
   if (yes && !dryRun) return whileChanging(folder, () => deleteRuns(plan()));
   const doomed = await whileReading([folder], plan);
   if (dryRun || doomed.length === 0) return 0;
-  if (await ask(`Delete ${plural(doomed.length, 'run')} permanently?`))
-    return whileChanging(folder, () => deleteRuns(doomed));
-  print('Nothing was deleted.');
-  return 0;
+  if (!(await ask(`Delete ${plural(doomed.length, 'run')} permanently?`))) {
+    print('Nothing was deleted.');
+    return 0;
+  }
+  // While the question was open, a regrade or a merge may have given a run a reason to stay.
+  return whileChanging(folder, () => {
+    const fates = planPrune(location, summarizeStoredRuns(location).runs, rules, listStateRuns);
+    const still = fates.flatMap(({ run, kept }) => (!kept && doomed.includes(run.folder) ? run.folder : []));
+    if (still.length < doomed.length)
+      print(`Sparing ${plural(doomed.length - still.length, 'run')} that changed meanwhile.`);
+    return deleteRuns(still);
+  });
 }
 
 /** Returns the folders of the runs that are to go. */

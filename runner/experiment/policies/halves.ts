@@ -38,6 +38,7 @@ const SPENT = 0.05;
 /** A scenario that has failed this many pairs for each that told something fails whatever it is given. */
 const MOST_BARREN = 12;
 
+/** A check that applied in one half of this many pairs, and never in both, hangs on a section. Fewer may be chance. */
 const MOST_LOPSIDED = 3;
 
 /** Tosses a coin for each section: one trial of a pair gets the heads, and the other the tails. */

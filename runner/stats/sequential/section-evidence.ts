@@ -45,6 +45,7 @@ export interface Series {
 /** An effect is in prospect while it has this much evidence, and its lead has not faded to the other figure. */
 const [PROMISE, FADED] = [3, 0.1];
 
+/** After this many pairs that failed on both sides, a scenario is taken for one that never passes, and loses its lead. */
 const MOST_FAILED = 24;
 
 /** What the pairs of an ablation show of one section. They must be added in the order in which they started. */

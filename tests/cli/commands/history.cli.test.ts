@@ -2,7 +2,7 @@ import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { asAtlante, makeReport, storeRun } from '../../stats/reports.ts';
-import { REPOSITORY } from '../../support/project.ts';
+import { CLI } from '../../support/project.ts';
 import { createReviewProject, listStored } from '../output/projects.ts';
 
 const BROKEN = '2020-01-01T00-00-00-dead';
@@ -54,6 +54,9 @@ describe('show', () => {
 });
 
 describe('prune', () => {
+  const inTerminal = (command) =>
+    process.platform === 'darwin' ? ['-q', '/dev/null', 'sh', '-c', command] : ['-qec', command, '/dev/null'];
+
   test('keeps the latest, labelled, running, paired and damaged runs, and all of .atlante', async () => {
     const project = createReviewProject({ files: { [`content/runs/${BROKEN}/report.json`]: '{' } });
     const atlante = addAtlanteRun(project);
@@ -90,13 +93,47 @@ describe('prune', () => {
   ])('in a terminal, the answer %j leaves %i', async (input, left) => {
     const project = createReviewProject();
     await store(project);
-    const env = { NODE: process.execPath, MAIN: join(REPOSITORY, 'runner/cli/main.ts') };
-    const command = '"$NODE" "$MAIN" prune --keep 0';
-    const args =
-      process.platform === 'darwin' ? ['-q', '/dev/null', 'sh', '-c', command] : ['-qec', command, '/dev/null'];
-    const { stdout } = await project.exec('script', args, { input, env });
+    const env = { NODE: process.execPath, MAIN: CLI };
+    const { stdout } = await project.exec('script', inTerminal('"$NODE" "$MAIN" prune --keep 0'), { input, env });
     expect(stdout).toContain('Delete 1 run permanently? [y/N]');
     expect(listStored(project)).toHaveLength(left);
+  });
+
+  test('spares a run that something came to need while it asked', async () => {
+    const project = createReviewProject();
+    const [first, second] = [await store(project), await store(project), await store(project)];
+    const env = { NODE: process.execPath, MAIN: CLI };
+    const asking = project.exec('script', inTerminal('"$NODE" "$MAIN" prune --keep 1'), { env });
+    let said = '';
+    asking.stdout.on('data', (chunk) => (said += chunk));
+    await expect.poll(() => said).toContain('Delete 2 runs');
+    await store(project, { pair: { role: 'candidate', against: 'main', runId: second } });
+    asking.stdin.end('y\n');
+    expect((await asking).stdout).toMatch(/Sparing 1 run.*\s+Deleted 1 run/);
+    expect([first, second].filter((id) => listStored(project).includes(id))).toEqual([second]);
+  });
+
+  test('keeps the shards that a kept one has yet to be merged with', async () => {
+    const project = createReviewProject();
+    const ids = [];
+    for (const [days, index] of [
+      [9, 1],
+      [9, 2],
+      [2, 1],
+      [1, 2],
+    ])
+      ids.push(await store(project, { ...daysAgo(days), shard: { index, count: 2 } }));
+    await project.run(['prune', '--keep', '1', '-y']);
+    expect(listStored(project)).toEqual(ids.slice(2));
+  });
+
+  test('keeps the regrade of a run that it keeps', async () => {
+    const project = createReviewProject();
+    const labelled = await store(project, { label: 'release' });
+    const regrade = await store(project, { derivedFrom: { kind: 'regrade', runs: [labelled] } });
+    const [, latest] = [await store(project), await store(project)];
+    await project.run(['prune', '--keep', '1', '-y']);
+    expect(listStored(project)).toEqual([labelled, regrade, latest]);
   });
 
   test('--older-than spares newer runs, and --keep spares the latest of the old', async () => {
