@@ -154,6 +154,15 @@ describe('bounds', () => {
     await fc.assert(fc.property(words, fc.nat(400), isWhole), SEEDED);
   });
 
+  test('an output that is too long keeps its start and its end', () => {
+    const recorder = new Recorder(REQUEST);
+    const output = `first\n${'ok 1\n'.repeat(60_000)}1 failed`;
+    recorder.finish(recorder.call('Bash', { command: 'npm test' }, {}), 'ok', output);
+    const event = recorder.build().events.at(-1);
+    expect(event.output).toMatch(/^first\n.*….*\n1 failed$/s);
+    expect([event.output.length <= LIMITS.eventChars, event.output.length + event.cut]).toEqual([true, output.length]);
+  });
+
   test('near the limit a transcript drops texts and keeps calls; at the limit it says that it is incomplete', () => {
     const recorder = new Recorder(REQUEST);
     const content = 'é word '.repeat(60_000);

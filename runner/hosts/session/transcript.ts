@@ -5,7 +5,7 @@ import { ENDED_AT, findSkills } from '../../schema/transcript.ts';
 import { Answer } from './answer.ts';
 import { JsonSize, measure } from './json-size.ts';
 import { describeCall } from './tools.ts';
-import { keepStart } from './words.ts';
+import { keepEnds, keepStart } from './words.ts';
 
 export type Origin = Pick<TranscriptEvent, 'atMs' | 'subagent'>;
 
@@ -76,7 +76,7 @@ export class Recorder {
   finish(event: ToolEvent, status: ToolEvent['status'], output: string, endedAt?: unknown): void {
     event.status = status;
     event[ENDED_AT] = readTime(endedAt) ?? Date.now();
-    if (output) event.output = this.#fit(event, output);
+    if (output) event.output = this.#fit(event, output, LIMITS.eventChars, keepEnds);
     const lost = output.length - (event.output?.length ?? 0);
     if (lost > 0) event.outputCut = (event.outputCut ?? 0) + lost;
     this.#onStep?.(event);
@@ -132,9 +132,9 @@ export class Recorder {
     return true;
   }
 
-  #fit(event: TranscriptEvent, text: string, length: number = LIMITS.eventChars): string {
+  #fit(event: TranscriptEvent, text: string, length: number = LIMITS.eventChars, keep = keepStart): string {
     // A slice would keep the whole of a huge text in memory.
-    let kept = text.length > length ? Buffer.from(keepStart(text, length)).toString() : text;
+    let kept = text.length > length ? Buffer.from(keep(text, length)).toString() : text;
     if (!this.#size.tryText(kept, TEXT_BYTES)) kept = '';
     if (kept.length < text.length) event.cut = (event.cut ?? 0) + text.length - kept.length;
     return kept;

@@ -11,6 +11,13 @@ export function keepStart(text: string, length: number): string {
   return from === 0 ? '' : text.slice(0, length).toWellFormed();
 }
 
+/** The start and the end of what a program printed, since its summary comes last. */
+export function keepEnds(output: string, length: number): string {
+  const half = Math.floor(length / 2) - 2;
+  const start = keepStart(output, half);
+  return `${start}\n${lastWords(output.slice(start.length), half)}`;
+}
+
 /** The last of what a program printed, without colour, beginning between words. */
 export function lastWords(output: string, length = 2000): string {
   const text = stripVTControlCharacters(output).trim();
