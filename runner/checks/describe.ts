@@ -10,7 +10,16 @@ export function describeCheck(check: StoredCheck): string {
   return check.name ?? describeExpectation(check);
 }
 
+/** Every trial of a run asks about the same checks. */
+const expectations = new WeakMap<StoredCheck, string>();
+
 export function describeExpectation(stored: StoredCheck): string {
+  const known = expectations.get(stored) ?? spellExpectation(stored);
+  expectations.set(stored, known);
+  return known;
+}
+
+function spellExpectation(stored: StoredCheck): string {
   const check = readCheck(stored);
   const own = (check && findDefinition(check)?.describe(check)) ?? `a ${clip(stored.type, 60)} check passes`;
   return stored.when ? `${own}, when ${describeCheck(stored.when)}` : own;

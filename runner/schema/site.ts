@@ -11,8 +11,6 @@ export interface SiteSummary {
 
 export interface SiteListing {
   summary: SiteSummary;
-  /** The entries of the content collections, serialised. */
-  entries: Uint8Array;
   /** A page stays the same while its `cacheKey` does. One without a key is rendered by every build. */
   pages: { path: string; cacheKey?: string }[];
   /** Evidence is copied from `source`: through Astro it would cost more than the pages do. */
@@ -21,9 +19,12 @@ export interface SiteListing {
 
 /** `Styles` is a record of Astro's, which the command passes on unread. */
 export interface RendererCalls<Styles = unknown> {
-  /** Comes first. Takes the entries of an earlier build or of another thread, if there are any. */
-  open(styles: Styles, entries: Uint8Array | undefined): Promise<void>;
-  /** Brings the entries up to date with the content folder. */
+  /** Comes first. */
+  open(styles: Styles): Promise<void>;
+  /** Takes the serialised entries of the content collections, from an earlier build or from other threads. */
+  restore(parts: Uint8Array[]): Promise<void>;
+  /** Keeps the entries of these folders alone, reads those whose stamp is new, and returns them serialised. */
+  load(stamps: Map<string, string>): Promise<Uint8Array>;
   list(): Promise<SiteListing>;
   render(paths: string[]): Promise<Uint8Array[]>;
 }

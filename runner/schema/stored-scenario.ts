@@ -28,7 +28,8 @@ export const storedCheckSchema: z.ZodType<StoredCheck> = z.looseObject({
   scored: z.boolean().optional(),
   weight: z.number().positive().optional(),
   source: z.looseObject({ file: z.string(), quote: z.string() }).optional(),
-  when: z.lazy(() => storedCheckSchema).optional(),
+  // With `z.lazy`, zod would watch for cycles all through a report, which is slow.
+  when: z.custom((value) => storedCheckSchema.safeParse(value).success).optional(),
 }) as z.ZodType as z.ZodType<StoredCheck>;
 
 export const storedTaskSchema = z.looseObject({

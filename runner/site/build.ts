@@ -5,13 +5,14 @@ import { compareText } from '../common/text.ts';
 import { fingerprint, sha256, shortHash } from '../schema/fingerprint.ts';
 import type { SiteListing, SiteSummary } from '../schema/site.ts';
 import { packsFolder } from '../store/layout.ts';
-import { runsFolder } from '../store/runs.ts';
+import { listPackFolders } from '../store/packs.ts';
+import { listRunFolders, runsFolder } from '../store/runs.ts';
 import { listFiles } from './files.ts';
 import { checkDestination, publish } from './publish.ts';
 import { findRenderer, type Renderer } from './renderer.ts';
 import type { SiteSettings } from './settings.ts';
 import { startThread, type Thread } from './thread.ts';
-import { renderPages } from './thread-pool.ts';
+import { ThreadPool } from './thread-pool.ts';
 import { cacheFolder, openWorkspace, type Workspace } from './workspace.ts';
 
 /** A file is written again when its `stamp` changes. `content` is its bytes or the file to copy; a page has none yet. */
@@ -41,32 +42,28 @@ export async function buildSite(settings: SiteSettings, out: string, onWait: () 
 async function writeSite(settings: SiteSettings, out: string, workspace: Workspace): Promise<SiteSummary> {
   const renderer = await findRenderer();
   const key = sha256(fingerprint({ renderer: renderer.id, settings, node: process.version }));
-  const thread = startThread(renderer, settings, workspace.readEntries(key));
+  const pool = new ThreadPool(() => startThread(renderer, settings));
   try {
-    // The thread loads meanwhile.
-    const before = checkDestination(out);
-    const listing = await thread.list();
-    workspace.writeEntries(key, listing.entries);
-    const files = await collectFiles(listing, renderer, key, thread);
+    const folders = [...listRunFolders(settings), ...listPackFolders(settings.content)];
+    const loading = pool.load(workspace.readEntries(key), folders);
+    // The threads load meanwhile.
+    const [entries, before] = await Promise.all([loading, Promise.resolve(out).then(checkDestination)]);
+    const listed = pool.first.list();
+    workspace.writeEntries(key, entries);
+    const listing = await listed;
+    const files = await collectFiles(listing, renderer, key, pool.first);
     await publish(new Map([...files].map(([path, { stamp }]) => [path, stamp])), out, before, async (changed, put) => {
       const pages = changed.filter((path) => files.get(path)?.content === undefined);
-      const groups = [...Map.groupBy(pages, (path) => files.get(path)?.group).values()];
-      await renderPages(
-        groups,
-        thread,
-        () => startThread(renderer, settings, listing.entries),
-        put,
-        () => {
-          for (const path of changed) {
-            const content = files.get(path)?.content;
-            if (content !== undefined) put(path, content);
-          }
-        },
-      );
+      await pool.render([...Map.groupBy(pages, (path) => files.get(path)?.group).values()], put, () => {
+        for (const path of changed) {
+          const content = files.get(path)?.content;
+          if (content !== undefined) put(path, content);
+        }
+      });
     });
     return listing.summary;
   } finally {
-    await thread.stop();
+    await pool.stop();
   }
 }
 

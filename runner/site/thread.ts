@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { getCompileCacheDir } from 'node:module';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
@@ -9,23 +8,37 @@ import type { SiteSettings } from './settings.ts';
 /** From a limit of 2 GiB on, V8 lets a heap grow fourfold between collections, which doubles the memory of a build. */
 const HEAP = { maxYoungGenerationSizeMb: 48, maxOldGenerationSizeMb: 2000 };
 
-/** A running renderer. It takes one call at a time. */
-export interface Thread extends Pick<RendererCalls, 'list' | 'render'> {
+/** A running renderer. It answers its calls in order. */
+export interface Thread extends Pick<RendererCalls, 'restore' | 'load' | 'list' | 'render'> {
   stop(): Promise<unknown>;
 }
 
-export function startThread(renderer: Renderer, settings: SiteSettings, entries?: Uint8Array): Thread {
+export function startThread(renderer: Renderer, settings: SiteSettings): Thread {
   // A thread does not inherit the cache of compiled code. It would take `undefined` for a folder's name.
   const env = { NODE_COMPILE_CACHE: getCompileCacheDir() ?? '', ...process.env };
   const worker = new Worker(join(renderer.folder, 'thread.mjs'), { workerData: settings, resourceLimits: HEAP, env });
-  const call = async <Result>(...message: [keyof RendererCalls, ...unknown[]]): Promise<Result> => {
+  const waiting: { resolve(result: unknown): void; reject(thrown: Error): void }[] = [];
+  let failure: Error | undefined;
+  worker.on('message', (result) => waiting.shift()?.resolve(result));
+  worker.on('error', (thrown: Error) => {
+    failure = thrown;
+    for (const { reject } of waiting.splice(0)) reject(thrown);
+  });
+  const call = <Result>(...message: [keyof RendererCalls, ...unknown[]]): Promise<Result> => {
     worker.postMessage(message);
-    return (await once(worker, 'message'))[0];
+    const result = new Promise<Result>((resolve, reject) =>
+      failure ? reject(failure) : waiting.push({ resolve, reject }),
+    );
+    // A failure reaches every later call too, so only the last one need be awaited.
+    result.catch(() => {});
+    return result;
   };
-  const opened = call('open', renderer.pages, entries);
+  call('open', renderer.pages);
   return {
-    list: () => opened.then(() => call('list')),
-    render: (paths) => opened.then(() => call('render', paths)),
+    restore: (parts) => call('restore', parts),
+    load: (stamps) => call('load', stamps),
+    list: () => call('list'),
+    render: (paths) => call('render', paths),
     stop: () => worker.terminate(),
   };
 }

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { deserialize, serialize } from 'node:v8';
 import { codeOf } from '../common/diagnostic.ts';
 import { holds } from '../disk/disk.ts';
 import { changeFiles } from '../disk/draft.ts';
@@ -8,8 +9,8 @@ import { waitForTurn } from '../disk/wait-for-lock.ts';
 /** What a project keeps between builds of its site: the entries of the content collections. */
 export interface Workspace {
   /** Undefined unless the last build wrote them with the same key. */
-  readEntries(key: string): Uint8Array | undefined;
-  writeEntries(key: string, entries: Uint8Array): void;
+  readEntries(key: string): Uint8Array[] | undefined;
+  writeEntries(key: string, entries: Uint8Array[]): void;
   release(): void;
 }
 
@@ -24,8 +25,9 @@ export async function openWorkspace(root: string, onWait: () => void): Promise<W
   const { release } = await waitForTurn(cache, { onWait });
   const folder = join(cache, 'site');
   return {
-    readEntries: (key) => (existsSync(join(folder, key)) ? readFileSync(join(folder, key)) : undefined),
-    writeEntries(key, entries) {
+    readEntries: (key) => (existsSync(join(folder, key)) ? deserialize(readFileSync(join(folder, key))) : undefined),
+    writeEntries(key, parts) {
+      const entries = serialize(parts);
       if (holds(join(folder, key), entries)) return;
       rmSync(folder, { recursive: true, force: true });
       changeFiles(cache, [{ path: `site/${key}`, content: entries }], true);

@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import type { Report } from '../../runner/schema/report.ts';
 import type { StoredFile } from '../../runner/schema/stored-file.ts';
+import { readEvidence } from '../../runner/store/evidence.ts';
 import { readRun, type StoredRun } from '../../runner/store/runs.ts';
 import type { EvidenceFile, Outline } from './collection/run-entry.ts';
 import { slugOf } from './slug.ts';
@@ -28,8 +30,8 @@ export interface RunSource {
   selfReported?: boolean;
 }
 
-/** `published` has the names in `evidence`. */
-export type OpenRun = RunSource & StoredRun & { published: Set<string> };
+/** `published` has the real path of each name in `evidence`. */
+export type OpenRun = RunSource & StoredRun & { published: Map<string, string> };
 
 export type TrialProps = {
   source: RunSource;
@@ -50,9 +52,15 @@ export function openRun(source: RunSource): OpenRun {
   const key = `${location}\0${stamp}`;
   if (last?.key !== key) {
     const run = unfinished ? { folder: location, report: unfinished } : readRun(location);
-    last = { key, run: { ...run, published: new Set(evidence.map(({ file }) => file)) } };
+    last = { key, run: { ...run, published: new Map(evidence.map(({ file, source }) => [file, source])) } };
   }
   return { ...source, ...last.run };
+}
+
+/** As `readEvidence`, but a file that the collection has already found is not looked for again. */
+export function readRunFile({ folder, published }: OpenRun, stored: StoredFile | undefined): Buffer | undefined {
+  const source = stored && published.get(stored.file);
+  return source === undefined ? readEvidence(folder, stored) : readFileSync(source);
 }
 
 /** For the `getStaticPaths` of a route that ends in `[scenario]/[i]`. `params` are the route's other parameters. */

@@ -2,6 +2,7 @@ import { getCollection } from 'astro:content';
 import { basename, relative } from 'node:path';
 import settings from 'virtual:trialbook/settings';
 import { type Diagnostic, error } from '../../runner/common/diagnostic.ts';
+import { compareText } from '../../runner/common/text.ts';
 import type { RunSummary } from '../../runner/stats/summary.ts';
 import { latestFirst } from '../../runner/store/runs.ts';
 import type { Outline, RunEntry } from './collection/run-entry.ts';
@@ -38,7 +39,7 @@ async function readRuns(): Promise<Runs> {
   const entries = await getCollection('runs');
   // Of two copies of a run, the one in the folder named after it is shown.
   const isAtHome = ({ id, data }: (typeof entries)[number]): number => Number(id === data.outline?.runId);
-  for (const { data } of entries.sort((a, b) => isAtHome(b) - isAtHome(a))) {
+  for (const { data } of entries.sort((a, b) => isAtHome(b) - isAtHome(a) || compareText(a.id, b.id))) {
     const { folder, outline } = data;
     if (outline && !runs.has(outline.runId)) {
       runs.set(outline.runId, { ...outline.summary, outline, source: placeRun(outline.summary, data) });

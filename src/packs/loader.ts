@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { decodeText, estimateTokens } from '../../runner/common/text.ts';
+import { stampFolder } from '../../runner/disk/stamp.ts';
 import { hasReport, packRecordSchema, snapshotSchema } from '../../runner/schema/packs/snapshot.ts';
 import { packsFolder } from '../../runner/store/layout.ts';
 import {
@@ -15,7 +16,6 @@ import { readRun } from '../../runner/store/runs.ts';
 import { createFolderLoader, type FolderLoader } from '../data/collection/folder-loader.ts';
 import { problemSchema } from '../data/collection/problem.ts';
 import { describeRun, evidenceFileSchema, outlineSchema } from '../data/collection/run-entry.ts';
-import { stampFolder } from '../data/collection/stamp.ts';
 
 /** In characters. */
 const MOST_WORDS = 50_000;

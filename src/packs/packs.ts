@@ -28,7 +28,7 @@ export interface SitePack extends Pick<PackRecord, 'name' | 'stale'> {
 
 /** The stored packs by name, and the files of packs that could not be read, by paths that say nothing of the machine. */
 export async function getPacks(): Promise<{ packs: SitePack[]; unreadable: { name: string; problem: Diagnostic }[] }> {
-  const entries = (await getCollection('packs')).map(({ data }) => data);
+  const entries = (await getCollection('packs')).sort((a, b) => compareText(a.id, b.id)).map(({ data }) => data);
   const packs = entries.flatMap(({ record, stamp, versions: stored }): SitePack[] => {
     if (!record) return [];
     const versions = stored.map((version) => placeVersion(record.name, version));

@@ -35,7 +35,7 @@ export function renderDiff({ id, path, diff }: FileChange, quotes: Cited[] = [])
 }
 
 /** The marks of each line that has any. A quote that begins in a deleted line has no `line`. */
-function markLines(diff: FileChange['diff'], quotes: Cited[]): Map<string, Wrap[]> {
+function markLines(diff: FileChange['diff'], quotes: Cited[]): Map<number | undefined, Wrap[]> {
   const lines = quotes.length > 0 ? diff.blocks.flatMap((block) => block.lines) : [];
   const text = lines.map(({ content }) => content).join('\n');
   const starts = findLineStarts(text);
@@ -51,13 +51,14 @@ function markLines(diff: FileChange['diff'], quotes: Cited[]): Map<string, Wrap[
   );
 }
 
-type Colours = Map<string, { line: DiffLine; tokens?: Token[] }>;
+type Colours = Map<number | undefined, { line: DiffLine; tokens?: Token[] }>;
 
 /** Each side of a hunk is coloured as a text of its own, so that a comment or string carries on from line to line. */
 function colourLines(diff: FileChange['diff'], language: string | undefined): Colours {
   const colours: Colours = new Map();
   for (const { lines } of diff.blocks) {
-    for (const side of ['oldNumber', 'newNumber'] as const) {
+    const hasDeletions = lines.some(({ newNumber }) => newNumber === undefined);
+    for (const side of hasDeletions ? (['oldNumber', 'newNumber'] as const) : (['newNumber'] as const)) {
       const own = lines.filter((line) => line[side] !== undefined);
       const tokens = highlight(
         own.map(({ content }) => content.slice(1)),
@@ -69,8 +70,9 @@ function colourLines(diff: FileChange['diff'], language: string | undefined): Co
   return colours;
 }
 
-function keyOf({ oldNumber, newNumber }: Pick<DiffRow, 'oldNumber' | 'newNumber'>): string {
-  return `${oldNumber}:${newNumber}`;
+/** A line is known by its new number, and a deleted one by its old one, below zero. */
+function keyOf({ oldNumber, newNumber }: Pick<DiffRow, 'oldNumber' | 'newNumber'>): number | undefined {
+  return newNumber ?? (oldNumber && -oldNumber);
 }
 
 /** Reads the `<ins>` and `<del>` of diff2html's escaped line back into offsets. */

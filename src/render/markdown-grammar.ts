@@ -7,6 +7,8 @@ const REPLACED: LanguageRegistration['repository'] = {
   inline: { patterns: ['bold', 'raw', 'escape', 'link-inet', 'link-inline'].map((name) => ({ include: `#${name}` })) },
   raw: { ...full.repository.raw, captures: {} },
   bold: { name: 'markup.bold', match: String.raw`\*\*[^\s*](?:[^*]|\*(?!\*))*?(?<! )\*\*|\b__[^\s_].*?__\b` },
+  html: { patterns: full.repository.html?.patterns?.filter(({ name }) => name?.startsWith('comment')) },
+  table: { patterns: [] },
   fenced_code_block: { patterns: [{ include: '#fenced_code_block_unknown' }] },
 };
 

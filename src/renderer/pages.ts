@@ -15,6 +15,11 @@ let pages: Promise<Map<string, PathWithRoute>> | undefined;
 export function openApp(styles: RouteStyles): void {
   app.manifest.assetsPrefix = settings.base;
   app.setInternals({ pagesByKeys: new Map(styles), entrySpecifierToBundleMap: new Map() });
+  // Astro imports a route's module for every page, and Node resolves it again each time.
+  for (const [component, load] of app.manifest.pageMap ?? []) {
+    let module: ReturnType<typeof load> | undefined;
+    app.manifest.pageMap?.set(component, () => (module ??= load()));
+  }
   app.setOptions({
     settings: { scripts: [], redirectPage: false },
     logger: { options: { destination: { write() {} } } },

@@ -1,5 +1,6 @@
-// The renderer's entry. runner/site/thread.ts starts it, and makes one call at a time.
-import { parentPort } from 'node:worker_threads';
+// The renderer's entry. runner/site/thread.ts starts it.
+import { on } from 'node:events';
+import { type MessagePort, parentPort } from 'node:worker_threads';
 import type { RendererCalls } from '../../runner/schema/site.ts';
 import { listAllDownloads } from '../data/downloads.ts';
 import { loadCollections, restoreEntries } from './collections.ts';
@@ -7,14 +8,12 @@ import { listPages, openApp, type RouteStyles, renderPage } from './pages.ts';
 import { describeSite } from './site-summary.ts';
 
 const calls: RendererCalls<RouteStyles> = {
-  async open(styles, entries) {
-    openApp(styles);
-    if (entries) restoreEntries(entries);
-  },
+  open: async (styles) => openApp(styles),
+  restore: async (parts) => parts.forEach(restoreEntries),
+  load: loadCollections,
   async list() {
-    const entries = await loadCollections();
     const pages = [...(await listPages())].map(([path, { cacheKey }]) => ({ path, cacheKey }));
-    return { entries, pages, downloads: await listAllDownloads(), summary: await describeSite() };
+    return { pages, downloads: await listAllDownloads(), summary: await describeSite() };
   },
   async render(paths) {
     const pages: Uint8Array<ArrayBuffer>[] = [];
@@ -24,7 +23,11 @@ const calls: RendererCalls<RouteStyles> = {
 };
 
 // A call that throws ends the thread, and so reaches the command with its message and code.
-parentPort?.on('message', async ([name, ...values]: [keyof RendererCalls, ...unknown[]]) => {
-  const result = await Reflect.apply(calls[name], calls, values);
-  parentPort?.postMessage(result, name === 'render' ? result.map(({ buffer }: Uint8Array) => buffer) : []);
-});
+async function answer(port: MessagePort): Promise<void> {
+  for await (const [[name, ...values]] of on(port, 'message')) {
+    const result = await Reflect.apply(calls[name as keyof RendererCalls], calls, values);
+    port.postMessage(result, name === 'render' ? result.map(({ buffer }: Uint8Array) => buffer) : []);
+  }
+}
+
+if (parentPort) answer(parentPort);

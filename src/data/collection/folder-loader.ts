@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { DataStore, LoaderContext } from 'astro/loaders';
 import { isWithin } from '../../../runner/common/safe-path.ts';
-import { stampFolder } from './stamp.ts';
+import { stampFolder } from '../../../runner/disk/stamp.ts';
 
 type Data = Record<string, unknown>;
 
@@ -12,6 +12,8 @@ interface Context extends Partial<Pick<LoaderContext, 'watcher' | 'logger'>> {
     set(entry: { id: string; digest: string; data: Data }): boolean;
   };
   parseData(entry: { id: string; data: Data }): Promise<Data>;
+  /** In a build, the folders that are this thread's to read, with their stamps. */
+  stamps?: Map<string, string>;
 }
 
 export interface FolderLoader {
@@ -26,11 +28,13 @@ export function createFolderLoader(
   list: () => string[],
   read: (folder: string, stamp: string) => Data,
 ): FolderLoader {
-  const update = async ({ store, parseData }: Context): Promise<void> => {
-    const folders = new Map(list().map((folder) => [basename(folder), folder]));
+  const update = async ({ store, parseData, stamps }: Context): Promise<void> => {
+    const folders = new Map(
+      list().flatMap((folder) => ((stamps?.has(folder) ?? true) ? [[basename(folder), folder]] : [])),
+    );
     for (const id of store.keys()) if (!folders.has(id)) store.delete(id);
     for (const [id, folder] of folders) {
-      const digest = stampFolder(folder);
+      const digest = stamps?.get(folder) ?? stampFolder(folder);
       if (store.get(id)?.digest === digest) continue;
       store.set({ id, digest, data: await parseData({ id, data: read(folder, digest) }) });
     }

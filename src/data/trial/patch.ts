@@ -3,10 +3,9 @@ import { join } from 'node:path';
 import { listUnwanted } from '../../../runner/checks/describe.ts';
 import { decodeText } from '../../../runner/common/text.ts';
 import type { Trial } from '../../../runner/schema/trial.ts';
-import { readEvidence } from '../../../runner/store/evidence.ts';
 import { type Patch, parsePatch } from '../../render/patch.ts';
 import { href } from '../links.ts';
-import { downloadRoute, type OpenRun } from '../run-source.ts';
+import { downloadRoute, type OpenRun, readRunFile } from '../run-source.ts';
 
 export interface TrialPatch extends Patch {
   /** The paths that a failed check objects to. */
@@ -18,7 +17,7 @@ export interface TrialPatch extends Patch {
 
 /** The stored patch, or else the start of it that the report holds. Undefined if neither was recorded. */
 export function readPatch(run: OpenRun, trial: Trial, isWhole: boolean): TrialPatch | undefined {
-  const stored = readEvidence(run.folder, trial.patch);
+  const stored = readRunFile(run, trial.patch);
   // A report that came alone never had its patch. Beside other evidence, a missing one was deleted on purpose.
   if (!stored && trial.patch && existsSync(join(run.folder, 'trials'))) return undefined;
   const text = stored?.toString() ?? trial.diff ?? (trial.changes && '');
@@ -37,6 +36,6 @@ export function readPatch(run: OpenRun, trial: Trial, isWhole: boolean): TrialPa
 
 function readText(run: OpenRun, trial: Trial, path: string): string | undefined {
   const copy = trial.files?.find((file) => file.path === path);
-  const content = copy?.binary || copy?.state === 'cut' ? undefined : readEvidence(run.folder, copy);
+  const content = copy?.binary || copy?.state === 'cut' ? undefined : readRunFile(run, copy);
   return content && decodeText(content);
 }

@@ -1,11 +1,10 @@
 import { decodeText, isBinary } from '../../../runner/common/text.ts';
 import type { CheckResult } from '../../../runner/schema/check-result.ts';
 import type { StoredCopy } from '../../../runner/schema/stored-file.ts';
-import { readEvidence } from '../../../runner/store/evidence.ts';
 import type { Pages } from '../../render/markdown.ts';
 import { findLineStarts, findMarks, type Mark } from '../../render/marks.ts';
 import { href } from '../links.ts';
-import { downloadRoute, type OpenRun } from '../run-source.ts';
+import { downloadRoute, type OpenRun, readRunFile } from '../run-source.ts';
 
 /** What a page shows of one file, and of all together. Even the whole of a trial has a limit to its lines. */
 const LIMITS = {
@@ -43,7 +42,7 @@ export function showFiles(run: OpenRun, toShow: FileToShow[], isWhole = false): 
   let { pageCharacters: room, pageLines: lines } = limits;
   return toShow.map(({ id, role, stored, checks = [] }) => {
     const file = { id, role, path: stored.path, bytes: stored.bytes, state: stored.state };
-    const content = stored.state !== 'private' && readEvidence(run.folder, stored);
+    const content = stored.state !== 'private' && readRunFile(run, stored);
     if (!content) return file;
     const download = href(downloadRoute(run, stored));
     if (isBinary(content)) return { ...file, download };
