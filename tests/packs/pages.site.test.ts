@@ -236,7 +236,7 @@ test.each([
     await page.evaluate(() => {
       for (const details of document.querySelectorAll('details')) details.open = true;
     });
-    expect(await findViolations(page), route).toEqual([]);
+    expect(await findViolations(page, { coloursOnly: colorScheme === 'dark' }), route).toEqual([]);
     expect(await page.evaluate(() => document.documentElement.scrollWidth), route).toBeLessThanOrEqual(width);
   }
 });

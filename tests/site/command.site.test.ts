@@ -160,14 +160,14 @@ test('transcripts stay out of the content store, and memory stays bounded', asyn
     text: 'many words '.repeat(1000),
   }));
   const trials = Array(30).fill({ events });
-  for (let day = 1; day <= 20; day++) await storeRun(project.root, { day, scenarios: { review: trials } });
+  for (let day = 1; day <= 10; day++) await storeRun(project.root, { day, scenarios: { review: trials } });
   // Half of what the transcripts weigh.
   const { exitCode, stdout, stderr } = await project.run(['site'], {
-    env: { NODE_OPTIONS: '--max-old-space-size=300' },
+    env: { NODE_OPTIONS: '--max-old-space-size=160' },
   });
-  expect([exitCode, stdout], stderr).toEqual([0, expect.stringContaining('20 runs and 600 trials')]);
+  expect([exitCode, stdout], stderr).toEqual([0, expect.stringContaining('10 runs and 300 trials')]);
   const [store] = globSync('.trialbook/cache/site/*', { cwd: project.root, absolute: true });
-  expect(readFileSync(store).length).toBeLessThan(300_000);
+  expect(readFileSync(store).length).toBeLessThan(150_000);
   rmSync(project.root, { recursive: true });
 });
 

@@ -107,7 +107,7 @@ describe.each(['light', 'dark'])('in the %s theme', (colorScheme) => {
         for (const line of document.querySelectorAll(':is(.lines, .d2h-wrapper) > :nth-child(n+30)')) line.remove();
       });
       if (route.endsWith('/review/1/')) await page.locator('#files').getByLabel('Source').check();
-      expect(await findViolations(page), route).toEqual([]);
+      expect(await findViolations(page, { coloursOnly: colorScheme === 'dark' }), route).toEqual([]);
       await page.context().close();
     }
   });

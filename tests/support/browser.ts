@@ -64,9 +64,11 @@ export async function readTexts(page, selector) {
   return (await page.locator(selector).allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim());
 }
 
-/** What axe objects to, by all of its rules. */
-export async function findViolations(page) {
-  const { violations } = await new AxeBuilder({ page }).analyze();
+/** What axe objects to, by all of its rules. A dark page has the markup of a light one, so only its colours are looked at. */
+export async function findViolations(page, { coloursOnly = false } = {}) {
+  // The other mode opens a second page, for the sake of frames, which the site has none of.
+  const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ['violations'] });
+  const { violations } = await (coloursOnly ? axe.withRules(['color-contrast', 'link-in-text-block']) : axe).analyze();
   return violations.flatMap(({ id, nodes }) =>
     nodes.map((node) => `${id}: ${node.html.slice(0, 160)} ${node.failureSummary}`),
   );

@@ -6,6 +6,9 @@ import { createFolder, createProject, INVOICE, REPOSITORY, scenario, writeFiles 
 export const KEY = 'dummy-key-4f7a9c1e5b3d';
 export const AGENT_PROMPT = 'You are the reviewer of billing-api. Never edit the code under review.';
 
+/** The hosts that are built on Bun would spend a third of their time optimising code for a session of seconds. */
+const SHORT_LIVED = { BUN_JSC_useDFGJIT: '0' };
+
 const pinned = (name) => () => join(inject('tools').bin, name);
 const OPENCODE = {
   name: 'opencode',
@@ -102,6 +105,7 @@ export function createHostProject(host, model, { scenarios, settings = {}, files
         model: host.model,
         scenarios: 'eval/*.eval.json',
         ...settings,
+        env: [...Object.keys(SHORT_LIVED), ...(settings.env ?? [])],
         budget: { trials: 1, ...settings.budget },
       },
       ...(harness && { harness: { files: harness } }),
@@ -134,6 +138,7 @@ function defineHost({ name, command = name, program = pinned(command), lacks = [
       symlinkSync(program(), join(bin, command));
       return {
         PATH: `${bin}:${dirname(process.execPath)}:/usr/bin:/bin`,
+        ...SHORT_LIVED,
         COPILOT_PKG_CACHE_HOME: join(REPOSITORY, 'node_modules/.cache/copilot'),
         ...(model && {
           [keyVariable]: KEY,

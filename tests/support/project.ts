@@ -6,7 +6,7 @@ import { inject } from 'vitest';
 export const REPOSITORY = join(import.meta.dirname, '..', '..');
 
 /** The bundle that tests/support/bundle.ts makes of today's sources. Unit tests have none. */
-const BUNDLE = inject('bundle') ?? join(REPOSITORY, 'no bundle: name this file *.cli.test.ts');
+const BUNDLE = inject('bundle') ?? join(inject('scratch'), 'no bundle: name this file *.cli.test.ts');
 
 export const CLI = join(BUNDLE, 'main.js');
 

@@ -7,7 +7,11 @@ const TOOLS = join(import.meta.dirname, '..', 'tools');
 
 /** Debian's packages that the tests need, each with the names that its program goes by. */
 const PROGRAMS = {
-  chromium: [process.env.TRIALBOOK_CHROMIUM ?? 'chromium', 'chromium-browser', 'google-chrome'],
+  // The whole browser takes twice the time.
+  'chromium-headless-shell': [
+    process.env.TRIALBOOK_CHROMIUM ?? 'chromium-headless-shell',
+    ...(existsSync('/etc/debian_version') ? [] : ['chromium', 'chromium-browser', 'google-chrome']),
+  ],
   'firefox-esr': [process.env.TRIALBOOK_FIREFOX ?? 'firefox-esr', 'firefox'],
   ripgrep: ['rg'],
   'git-lfs': ['git-lfs'],
@@ -25,7 +29,7 @@ export default function setup(project) {
   installPinned();
   installPrograms();
   project.provide('tools', {
-    chromium: locate('chromium'),
+    chromium: locate('chromium-headless-shell'),
     firefox: locate('firefox-esr'),
     bin: join(TOOLS, 'node_modules/.bin'),
   });
