@@ -10,7 +10,9 @@ const AVA = JSON.stringify(join(inject('tools').bin, '../ava/entrypoints/main.js
 const NODE = "const { test } = require('node:test');\n";
 const testOf = (name, claim, head = NODE) =>
   `${head}const assert = require('node:assert');\nconst m = require('../m.js');\ntest('${name}', () => assert.ok(${claim}));\n`;
-const start = (files = {}, script = 'node --test') => [
+/** A mined commit's tests run a dozen times, and without this each run starts Node twice. */
+const QUICK = 'node --test --experimental-test-isolation=none';
+const start = (files = {}, script = QUICK) => [
   'Start',
   {
     'package.json': { scripts: { test: script } },
@@ -78,7 +80,7 @@ test('only the fix passes, whatever else the agent does to the tests', async () 
   ];
   const agent = `case $TRIALBOOK_TRIAL in ${attempts.map(([line], at) => `${at}) ${line};;`).join('\n')} esac`;
   const { project, grade } = await mine(
-    [start(), fix({ 'package.json': { version: '2.0.0', scripts: { test: 'node --test' } } })],
+    [start({}, 'node --test'), fix({ 'package.json': { version: '2.0.0', scripts: { test: 'node --test' } } })],
     { agent },
   );
   const scenario = JSON.parse(project.read('eval/task.eval.json'));
@@ -269,7 +271,7 @@ test.each([
     'it needs another package',
     {
       'm.js': "module.exports = require('newer');\n",
-      'package.json': { scripts: { test: 'node --test' }, dependencies: { newer: '1' } },
+      'package.json': { scripts: { test: QUICK }, dependencies: { newer: '1' } },
     },
     "changes package.json while a trial keeps the parent's packages",
   ],
