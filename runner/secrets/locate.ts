@@ -12,6 +12,7 @@ const PLACED = new RegExp(
     String.raw`\b(?:machine\s{1,9}\S{1,200}|default)\s{1,20}login\s{1,9}\S{1,200}\s{1,20}password[ \t]{1,9}([^\s"'\x60\\]+)`,
     String.raw`\b(?:IDENTIFIED BY|(?:WITH|LOGIN|ENCRYPTED) PASSWORD) '([^'\n]+)'`,
     String.raw`\b(?:auth=|BasicAuth)\(["'][^"'\n]{1,100}["'], ?["']([^"'\n]+)["']\)`,
+    String.raw`\b(?:echo(?: -n)?|printf(?: ["']?%s(?:\\n)?["']?)?) ["']?([^\s"'\x60\\|]{4,200})["']? ?\|[^\n|;]{0,200}? --password-stdin`,
     // Go's address of a database.
     String.raw`@(?=(?:tcp|unix)\()(?<=\w:([^\s:"'\x60]{4,200})@)`,
     // A line of .pgpass.

@@ -41,6 +41,14 @@ test.each(['gh secret set DB_PASSWORD --body', 'aws ssm put-parameter --name "DB
   },
 );
 
+test.each(['echo Zebra7-Lamp42x', "printf '%s' 'Zebra7-Lamp42x'", 'echo "$REGISTRY_PASSWORD"'])(
+  'what `%s` pipes to --password-stdin is hidden, unless it is a variable',
+  (start) => {
+    const command = `${start} | docker login -u ci --password-stdin`;
+    expect(createRedactor([], {}).text(command)).toBe(command.replace('Zebra7-Lamp42x', '[redacted]'));
+  },
+);
+
 test("a provider's headers and query hold keys under any name", () => {
   const [header, query] = ['GitHub', 'npm'].map((title) => SECRETS.get(title).slice(4));
   const provider = { name: 'Gateway', http_headers: { 'X-Seat': header }, query_params: { code: query } };
