@@ -75,7 +75,7 @@ export async function runTrial(
   request: TrialRequest,
 ): Promise<TrialResult | undefined> {
   const { prepared, i, attempt, parent, script } = request;
-  const { name, task, checks } = prepared.scenario;
+  const { name, task } = prepared.scenario;
   const [startedAt, started] = [formatInstant(), performance.now()];
   const facts: Partial<Trial> = {};
   const notes: Note[][] = [];
@@ -133,7 +133,7 @@ export async function runTrial(
     const work = { task, frozen, diff, answer, transcript: session.transcript, port: services.port };
     const unchecked = new Map(evidence.files);
     const { grading, isStored } = await gradeSafely(
-      checks,
+      prepared.scenario,
       () => gradeSandbox(context, prepared, sandbox, work, evidence),
       () => request.storeSession(record(UNGRADED), unchecked),
     );

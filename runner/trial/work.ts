@@ -1,4 +1,4 @@
-import { type Check, listNeeds } from '../checks/registry.ts';
+import { listNeeds } from '../checks/registry.ts';
 import { type Grading, grade } from '../grading/grade.ts';
 import type { Work, WorkTree } from '../grading/work.ts';
 import { listPrompts, type Task } from '../schema/scenario.ts';
@@ -34,13 +34,14 @@ export function gradeSandbox(
 /** Most checks of files end sooner than a session could be stored. */
 const QUICK_MS = 25;
 
-/** Stores the session while its grading could be lost: before a program or the judge, and once other checks take long. */
+/** Stores the session while its grading could be lost: beside a program or the judge, and once other checks take long. */
 export async function gradeSafely(
-  checks: Check[],
+  { checks, task }: PreparedScenario['scenario'],
   gradeNow: () => Promise<Grading>,
   store: () => Promise<void>,
 ): Promise<{ grading: Grading; isStored: boolean }> {
-  if (hasJudged(checks) || checks.flatMap(listParts).some((check) => listNeeds(check).command)) {
+  const runsProgram = task.services?.length || checks.flatMap(listParts).some((check) => listNeeds(check).command);
+  if (runsProgram || hasJudged(checks)) {
     await store();
     return { grading: await gradeNow(), isStored: true };
   }
