@@ -10,12 +10,13 @@ export function describeCheck(check: StoredCheck): string {
   return check.name ?? describeExpectation(check);
 }
 
-/** Every trial of a run asks about the same checks. */
-const expectations = new WeakMap<StoredCheck, string>();
+/** Each trial's result has its own copy of the same few checks, and parsing one is slow. */
+const expectations = new Map<string, string>();
 
 export function describeExpectation(stored: StoredCheck): string {
-  const known = expectations.get(stored) ?? spellExpectation(stored);
-  expectations.set(stored, known);
+  const key = JSON.stringify(stored);
+  const known = expectations.get(key) ?? spellExpectation(stored);
+  expectations.set(key, known);
   return known;
 }
 
