@@ -53,9 +53,8 @@ export function planPrune<Run extends Entry>(
   }));
   // One arm compares with nothing, and one shard merges with nothing. A regrade belongs to its original's experiment.
   const unmerged = listUnmerged(sorted);
-  const regrades = sorted.filter(({ derivedFrom }) => derivedFrom?.kind === 'regrade');
   const parts = fates.flatMap(({ run, kept }) =>
-    kept ? [...addRegrades(run, regrades), ...findOtherShards(run, unmerged)] : [],
+    kept ? [...listGradings(run, sorted), ...findOtherShards(run, unmerged)] : [],
   );
   const experiments = parts.flatMap(({ experiment }) => experiment ?? []);
   const wanted = new Set([
@@ -68,11 +67,15 @@ export function planPrune<Run extends Entry>(
   }));
 }
 
-/** Without them, the verdicts that they replaced would come back. */
-function addRegrades<Run extends Entry>(run: Run, regrades: Run[]): Run[] {
+/**
+ * The run with its regrades, or the verdicts that they replaced would come back, and with what it is a regrade of, which
+ * gives it its place in the history.
+ */
+function listGradings<Run extends Entry>(run: Run, runs: Run[]): Run[] {
+  const regrades = (one: Run, other: Run): boolean =>
+    one.derivedFrom?.kind === 'regrade' && one.derivedFrom.runs[0] === other.runId;
   const chain = new Set([run]);
-  for (const { runId } of chain)
-    for (const other of regrades) if (other.derivedFrom?.runs[0] === runId) chain.add(other);
+  for (const one of chain) for (const other of runs) if (regrades(one, other) || regrades(other, one)) chain.add(other);
   return [...chain];
 }
 

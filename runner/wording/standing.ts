@@ -13,7 +13,7 @@ interface Described {
 /** Whether a run's scenarios pass, in a few words. One scenario that always fails makes the whole run failing. */
 export function describeStanding(run: Summed): Described {
   const { standing, headline } = describeScenarios(run);
-  if (run.unmerged) return { standing, headline: `${headline}, counting unmerged shards` };
+  if (run.unmerged) return { standing, headline: `${headline}, by the worst of unmerged shards` };
   return { standing, headline: run.shard ? `${headline} in shard ${run.shard.index}/${run.shard.count}` : headline };
 }
 

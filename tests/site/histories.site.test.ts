@@ -153,7 +153,9 @@ test('a failure in one shard is not hidden by the next, or by an earlier run', a
   await storeRun(project.root, { day: 1, scenarios: { a: ['pass'], b: ['pass'] } });
   await storeRun(project.root, { day: 2, scenarios: { a: ['fail'], b: [] }, shard: { index: 1, count: 2 } });
   await storeRun(project.root, { day: 3, scenarios: { a: ['pass'], b: ['pass'] }, shard: { index: 2, count: 2 } });
-  expect((await project.run(['runs'])).stdout).toContain('1 scenario failing, 1 passing, counting unmerged shards');
+  expect((await project.run(['runs'])).stdout).toContain(
+    '1 scenario failing, 1 passing, by the worst of unmerged shards',
+  );
   await project.run(['site']);
   expect(project.read('.trialbook/site/badge.svg')).toContain('1/2 passed (unmerged shards)');
 });

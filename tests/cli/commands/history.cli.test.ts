@@ -136,6 +136,19 @@ describe('prune', () => {
     expect(listStored(project)).toEqual([labelled, regrade, latest]);
   });
 
+  test('a regrade of a merged shard does not come to stand for the merge', async () => {
+    const project = createReviewProject();
+    const shards = [];
+    for (const index of [1, 2]) shards.push(await store(project, { shard: { index, count: 2 } }));
+    const merge = await store(project, { derivedFrom: { kind: 'merge', runs: shards } });
+    const regrade = await store(project, {
+      shard: { index: 2, count: 2 },
+      derivedFrom: { kind: 'regrade', runs: [shards[1]] },
+    });
+    for (const _ of [1, 2]) await project.run(['prune', '--keep', '1', '-y']);
+    expect(listStored(project)).toEqual([shards[1], merge, regrade]);
+  });
+
   test('--older-than spares newer runs, and --keep spares the latest of the old', async () => {
     const project = createReviewProject();
     const ids = [];
