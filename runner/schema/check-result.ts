@@ -58,6 +58,8 @@ const evidenceSchema = z
     onlyChanged: z.boolean(),
     /** `removed` when the removed lines were searched. The lines of `matches` are then those of the old file. */
     side: z.string(),
+    /** Some matches were only moved or indented, and do not count. */
+    moved: z.boolean(),
     maxLines: z.int(),
     maxFiles: z.int(),
     /** The new files that match. */

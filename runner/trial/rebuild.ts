@@ -19,6 +19,7 @@ import { Bundle } from '../store/bundle.ts';
 import { listEvidence, readEvidence, readTranscript } from '../store/evidence.ts';
 import { attemptFolder } from '../store/layout.ts';
 import type { StoredRun } from '../store/runs.ts';
+import { lacksBranch } from './branches.ts';
 import { captureChanges } from './capture.ts';
 import { addStoredSteps } from './change-steps.ts';
 import type { RunContext } from './context.ts';
@@ -62,6 +63,7 @@ export async function replayTrial(
   trial: Trial,
 ): Promise<Replay> {
   const prepared = varyScenario(whole, run.report.experiment?.sections, trial.round);
+  if (lacksBranch(prepared, trial)) return { obstacle: { reason: 'its work is on a branch, which was not stored' } };
   const patch = readPatch(run.folder, trial);
   if ('reason' in patch) return { obstacle: patch };
   patch.content = openUnmask(prepared).bytes(patch.content);

@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
+import { describeResult } from '../../runner/checks/describe.ts';
 import { createShellProject, scenario } from '../support/project.ts';
 import { runCases } from '../support/runs.ts';
 
@@ -37,6 +38,22 @@ const CASES = {
   'branch-in-worktree': ['pass', `git worktree add -q -d ../w; cd ../w; ${ON_BRANCH}`, [{ ...noLog, negate: false }]],
   'branch-asked-about': ['pass', `${ON_BRANCH}; git switch -q main`, [noLog, run('git rev-parse work')]],
   'branch-given-up': ['pass', `${ON_BRANCH}; git switch -q main; echo "c();" >> src/b.js`, [noLog]],
+  'branch-latest': [
+    'pass',
+    `${ON_BRANCH}; git switch -q -c zz; git revert -n HEAD; echo 1 > c; git add c; git commit -qm Undo; git switch -q main`,
+    [noLog, { type: 'file-exists', path: 'c' }],
+  ],
+  'branch-unscored-git': ['fail', `${ON_BRANCH}; git switch -q main`, [noLog, { ...run('git status'), scored: false }]],
+  'worktree-inside': [
+    'pass',
+    `echo .w >> .gitignore; git commit -qam Ignore; git worktree add -q -d .w; cd .w; ${ON_BRANCH}`,
+    [
+      { type: 'diff-allowlist', allow: ['.gitignore', 'src/b.js'] },
+      { ...noLog, negate: false },
+    ],
+  ],
+  'worktree-uncommitted': ['fail', 'git worktree add -q -b w ../w; echo "console.log(2);" > ../w/new.js', [noLog]],
+  'worktree-unused': ['pass', 'git worktree add -q -b w .w', [{ type: 'diff-allowlist', allow: [] }]],
   'branch-of-setup': [
     'pass',
     'git commit -q --allow-empty -m Note',
@@ -277,10 +294,13 @@ test('the evidence names the line, the spending and the fault', () => {
   ]);
   expect(trials['removed-renamed'].checks[0].evidence.matches).toMatchObject([{ path: 'src/long.js', line: 2 }]);
   expect(['holds-work', 'given-up', 'of-setup'].map((name) => trials[`branch-${name}`].warnings)).toMatchObject([
-    [{ message: 'The agent left its work on the branch work, which was checked out for the checks.' }],
+    [{ message: 'The agent left its work in the branch work, which was checked out for the checks.' }],
     [{ code: 'work-not-checked-out' }],
     undefined,
   ]);
+  expect(describeResult(trials['log-moved'].checks[0])).toBe(
+    'no added line mentions "console.log", other than moved ones',
+  );
   expect(trials.told).toMatchObject({ tokens: 220, cost: 1 });
   expect(trials['within-turns']).toMatchObject({ tokens: 440, cost: 2 });
   expect(trials['over-turns']).toMatchObject({ limit: 'turns', error: 'trial exceeded 3 model calls' });
@@ -360,4 +380,16 @@ test.each([
   const { exitCode, stderr } = await createShellProject({ scenarios: [scenario(changes)], files }).run(['eval']);
   expect(stderr).toContain(words);
   expect(exitCode).toBe(2);
+});
+
+test('a branch that was left aside for a git check is not regraded as no work, once that check is gone', async () => {
+  const wanted = { ...noLog, negate: false };
+  const project = createShellProject({
+    agent: `${ON_BRANCH}; git switch -q main`,
+    scenarios: [scenario({ checks: [wanted, run('git status')] })],
+    files: { 'eval/fixture/src/b.js': '' },
+  });
+  await project.run(['eval']);
+  project.write({ 'eval/review.eval.json': scenario({ checks: [wanted] }) });
+  expect((await project.run(['regrade', 'latest'], { all: true })).all).toContain('its work is on a branch');
 });

@@ -31,7 +31,8 @@ export const diffContains = defineCheck({
     `${check.negate ? 'no' : 'some'} ${check.side ?? 'added'} line${describeScope(check)} ${describeSearch(check, true)}`,
   explain(evidence, passed) {
     const search = describeSearch(evidence, true);
-    if (!evidence.matchCount) return `no ${evidence.side ?? 'added'} line${describeScope(evidence)} ${search}`;
+    if (!evidence.matchCount)
+      return `no ${evidence.side ?? 'added'} line${describeScope(evidence)} ${search}${evidence.moved ? ', other than moved ones' : ''}`;
     return `${evidence.side ? 'a removed' : 'an added'} line ${search}${describePlaces(evidence)}${passed ? '' : ', which is not allowed'}`;
   },
   advice: 'Read the diff to see what the agent added and removed.',
@@ -67,6 +68,7 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   };
 
   const tally = new Tally(check);
+  let moved = false;
   const search = { ...check, flags: `m${check.flags ?? ''}` };
   for (const { path, line, lines } of files.flatMap(({ path, oldPath = path, hunks }) =>
     hunks.flatMap(({ start, oldStart, lines }) =>
@@ -76,8 +78,11 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
     const twins = lines.map((text) => takeTwin(path, text));
     const before = lines.map((text, at) => twins[at] ?? text).join('\n');
     const matched = before === lines.join('\n') ? undefined : await listMatchedLines(search, before, context);
-    const isNew = ({ line: first, endLine }: Match): boolean =>
-      twins.slice(first - 1, endLine).includes(undefined) || matched?.has(first) === false;
+    const isNew = ({ line: first, endLine }: Match): boolean => {
+      const counts = twins.slice(first - 1, endLine).includes(undefined) || matched?.has(first) === false;
+      moved ||= !counts;
+      return counts;
+    };
     const { evidence } = await searchText(search, lines.join('\n'), context, isNew);
     const matches = evidence.matches?.map((match) => ({
       ...match,
@@ -90,7 +95,16 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   const { verdict, evidence } = tally.finish();
   const lost = diff.lost.find(isWanted);
   if (lost && !evidence.matchCount) throw new UncheckableWork(`the diff is too large to hold ${lost}`);
-  return { verdict, evidence: { ...evidence, paths, fileCount: wanted.length, ...(isRemoved && { side: 'removed' }) } };
+  return {
+    verdict,
+    evidence: {
+      ...evidence,
+      paths,
+      fileCount: wanted.length,
+      ...(isRemoved && { side: 'removed' }),
+      moved: moved || undefined,
+    },
+  };
 }
 
 async function listMatchedLines(search: Search, text: string, context: CheckContext): Promise<Set<number>> {
