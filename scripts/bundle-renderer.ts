@@ -64,6 +64,11 @@ function configureVite(): AstroUserConfig['vite'] {
         buildStart() {
           this.emitFile({ type: 'chunk', id: join(root, 'src/renderer/thread.ts'), fileName: 'thread.mjs' });
         },
+        transform: {
+          filter: { id: /@astrojs\/runtime\/.*\/server\/render\/page\.js$/ },
+          handler: (code) =>
+            `import { PageResponse as Response } from ${JSON.stringify(join(root, 'src/renderer/page-response.ts'))};${code}`,
+        },
         // Astro would put the entries of the collections here, as they were when it compiled.
         resolveId: {
           order: 'pre',

@@ -4,6 +4,7 @@ import type { PathWithRoute } from 'astro';
 import { app } from 'astro/entrypoints/prerender';
 import { StaticPaths } from 'astro/runtime/prerender/static-paths.js';
 import { forgetLines } from '../render/highlight.ts';
+import { PageResponse } from './page-response.ts';
 
 /** The stylesheets of each route, as the bundler recorded them from Astro's build. */
 export type RouteStyles =
@@ -36,7 +37,7 @@ export async function renderPage(path: string): Promise<Uint8Array<ArrayBuffer>>
   const { pathname, route } = (await listPages()).get(path) as PathWithRoute;
   forgetLines();
   const response = await app.render(new Request(`http://localhost${encodeURI(pathname)}`), { routeData: route });
-  return new Uint8Array(await response.arrayBuffer());
+  return (response instanceof PageResponse && response.page) || new Uint8Array(await response.arrayBuffer());
 }
 
 function nameFile({ pathname, route }: PathWithRoute): string {
