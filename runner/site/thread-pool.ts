@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
 import { stampFolder } from '../disk/stamp.ts';
 import type { Thread } from './thread.ts';
 
@@ -45,6 +46,8 @@ export class ThreadPool {
     onPage: (path: string, content: Uint8Array) => void,
     meanwhile: () => void,
   ): Promise<void> {
+    // V8 would take a diff's lines for long-lived, and keep each page's markup until a full collection.
+    setFlagsFromString('--no-allocation-site-pretenuring');
     const batches = groups.flatMap((paths) =>
       Array.from({ length: Math.ceil(paths.length / BATCH) }, (_, at) => paths.slice(at * BATCH, (at + 1) * BATCH)),
     );
