@@ -34,6 +34,8 @@ export class ThreadPool {
       new Map(stamps.filter((_, at) => at % threads.length === part));
     this.#entries = await Promise.all(threads.map((thread, part) => thread.load(share(part))));
     for (const [part, thread] of threads.entries()) thread.restore(this.#entries.toSpliced(part, 1));
+    // An empty batch makes a thread list its pages, which the others then do while the first one plans the site.
+    for (const thread of threads.slice(1)) thread.render([]);
     return this.#entries;
   }
 

@@ -6,7 +6,7 @@ import type { Renderer } from './renderer.ts';
 import type { SiteSettings } from './settings.ts';
 
 /** From a limit of 2 GiB on, V8 lets a heap grow fourfold between collections, which doubles the memory of a build. */
-const HEAP = { maxYoungGenerationSizeMb: 48, maxOldGenerationSizeMb: 2000 };
+const HEAP = { maxYoungGenerationSizeMb: 96, maxOldGenerationSizeMb: 2000 };
 
 /** A running renderer. It answers its calls in order. */
 export interface Thread extends Pick<RendererCalls, 'restore' | 'load' | 'list' | 'render'> {

@@ -16,6 +16,7 @@ const calls: RendererCalls<RouteStyles> = {
     return { pages, downloads: await listAllDownloads(), summary: await describeSite() };
   },
   async render(paths) {
+    await listPages();
     const pages: Uint8Array<ArrayBuffer>[] = [];
     for (const path of paths) pages.push(await renderPage(path));
     return pages;
