@@ -28,8 +28,6 @@ export default defineConfig({
         extends: true,
         test: {
           name,
-          // These mock no module, so a worker can load each once for all of its files.
-          isolate: false,
           include: [`tests/**/*.${name}.test.ts`],
           globalSetup: ['tests/support/scratch.ts', 'tests/support/tools.ts', 'tests/support/bundle.ts'],
         },
