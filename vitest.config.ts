@@ -9,6 +9,8 @@ export default defineConfig({
     // Many tests only wait, for a host's retries or a time limit.
     maxWorkers: Math.min(6, 2 * availableParallelism()),
     maxConcurrency: 3,
+    // Threads that run from source share Node's WebAssembly for stripping types, and V8 can crash while freeing its code.
+    execArgv: ['--no-wasm-code-gc'],
     chaiConfig: { truncateThreshold: 1000 },
     // These only end a test that hangs. Real hosts and site builds are slow on a busy machine.
     testTimeout: 600_000,
