@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { classify } from '../../runner/hosts/session/faults.ts';
 import { Watch } from '../../runner/hosts/session/watch.ts';
 import { CLAUDE_CODE, createHostProject } from '../support/hosts.ts';
@@ -13,6 +13,20 @@ test('a time limit that passes while the model has long been silent is an outage
   expect(explain(120_000)).toMatchObject({ status: 'fault', fault: 'provider' });
   expect(explain(9999)).toEqual({ status: 'timeout' });
   expect(explain(120_000, (watch) => watch.waitFor('work'))).toEqual({ status: 'timeout' });
+});
+
+test('so is a stall after a slow start, which leaves less than half of the limit', () => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const explain = (workMs) => {
+    const watch = new Watch({ timeoutMs: 60_000, maxTokens: 1000 });
+    vi.advanceTimersByTime(32_000);
+    watch.markStreaming();
+    vi.advanceTimersByTime(workMs);
+    watch.markStreaming();
+    return watch.explain({ timedOut: true }).status;
+  };
+  expect([explain(1000), explain(15_000)]).toEqual(['fault', 'timeout']);
 });
 
 test('a short one is a timeout, with a warning', async () => {

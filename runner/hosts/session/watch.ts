@@ -11,7 +11,7 @@ export const HOST_RETRIES = 3;
 /** A longer wait is left to the run, so that it does not use up the trial's time. */
 export const LONGEST_WAIT_MS = 30_000;
 
-/** A model is down when it is silent for half of the time limit, within these bounds. */
+/** A model is down when it is silent for half of the time that its first answer left, within these bounds. */
 const SILENCE_MS = { least: 10_000, most: 120_000 };
 
 /** How long a background shell may outlast the answer. If it ends by then, the agent hears of it and may go on. */
@@ -32,8 +32,9 @@ export class Watch {
   #stoppedFor?: SessionEnd;
   #outage?: Failure;
   #tokens = 0;
-  #wasAnswered = false;
   readonly #started = performance.now();
+  /** In milliseconds from the session's start. The time before it is the host's, and long on a busy machine. */
+  #answeredAt?: number;
   #awaited: Awaited = 'model';
   /** When the session last moved, in milliseconds from its start. */
   #movedAt = 0;
@@ -71,7 +72,7 @@ export class Watch {
 
   /** The model has begun a reply, which may be long before its tokens are known. */
   markAnswered(): void {
-    this.#wasAnswered = true;
+    this.#answeredAt ??= performance.now() - this.#started;
   }
 
   /** A piece of a reply has arrived, for a host that may already be running a tool that the reply asked for. */
@@ -129,7 +130,7 @@ export class Watch {
 
   /** For a timeout that is graded though the agent never acted. */
   noteSilence(end: SessionEnd): Note[] {
-    if (end.status !== 'timeout' || this.#wasAnswered) return [];
+    if (end.status !== 'timeout' || this.#answeredAt !== undefined) return [];
     const message = 'Time ran out before the model began to answer: the limit is too short, or the provider is down.';
     return [{ code: 'model-silent', message }];
   }
@@ -137,7 +138,8 @@ export class Watch {
   #explainSilence(): Failure | undefined {
     const { timeoutMs } = this.#request;
     const silence = timeoutMs - this.#movedAt;
-    const tooLong = Math.min(Math.max(timeoutMs / 2, SILENCE_MS.least), SILENCE_MS.most);
+    const left = timeoutMs - (this.#answeredAt ?? 0);
+    const tooLong = Math.min(Math.max(left / 2, SILENCE_MS.least), SILENCE_MS.most);
     if (this.#awaited !== 'model' || silence < tooLong) return undefined;
     return fail('provider', `The model had sent nothing for ${formatDuration(Math.round(silence))} when time ran out.`);
   }
