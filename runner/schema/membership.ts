@@ -1,8 +1,10 @@
-// What a run is to the experiment that it belongs to. The browser loads this, so it imports only types.
+// What a run is to the runs that it belongs with. The browser loads this, so it imports only types.
 import type { StoredArm } from './experiment.ts';
 import type { Plan } from './plan.ts';
 
 type Member = Pick<Plan, 'experiment' | 'policy'>;
+
+type Derived = Pick<Plan, 'derivedFrom'>;
 
 export function findArm({ experiment }: Member): StoredArm | undefined {
   return experiment?.arms[experiment.arm];
@@ -47,6 +49,21 @@ export function hasOwnHarness(run: Member): boolean {
 /** Whether the runs are two arms of one experiment, or regrades of them. */
 export function areSiblings({ experiment: a }: Member, { experiment: b }: Member): boolean {
   return a !== undefined && a.id === b?.id && a.arm !== b.arm;
+}
+
+/** The ids of the shards that a merge among `runs` stands for. */
+export function listMerged(runs: readonly Derived[]): Set<string> {
+  return new Set(runs.flatMap(({ derivedFrom }) => (derivedFrom?.kind === 'merge' ? derivedFrom.runs : [])));
+}
+
+/** The run whose trials a regrade, or a regrade of one, graded. Stored runs can name each other in a circle. */
+export function findOrigin<Run extends Derived>(run: Run, byId: ReadonlyMap<string, Run>): Run {
+  const chain = new Set([run]);
+  for (const { derivedFrom } of chain) {
+    const source = derivedFrom?.kind === 'regrade' && byId.get(derivedFrom.runs[0] ?? '');
+    if (source) chain.add(source);
+  }
+  return [...chain].at(-1) ?? run;
 }
 
 /** The arm as `--arm` would take it. */

@@ -1,5 +1,5 @@
 import { compareText } from '../common/text.ts';
-import { hasOwnHarness, isAdaptive } from '../schema/membership.ts';
+import { findOrigin, hasOwnHarness, isAdaptive, listMerged } from '../schema/membership.ts';
 import { checkComparable } from './comparability.ts';
 import { type CountComparison, compareCounts } from './compare.ts';
 import type { Count } from './interval.ts';
@@ -22,7 +22,7 @@ export interface ScenarioChange extends CountComparison {
  */
 export function listCountedRuns<Run extends RunSummary>(runs: readonly Run[]): CountedRun<Run>[] {
   const byId = new Map(runs.map((run) => [run.runId, run]));
-  const merged = new Set(runs.flatMap(({ derivedFrom }) => (derivedFrom?.kind === 'merge' ? derivedFrom.runs : [])));
+  const merged = listMerged(runs);
   const ended = runs
     .filter(({ derivedFrom, status }) => derivedFrom?.kind !== 'regrade' || status !== 'running')
     .sort((a, b) => compareStarts(b.startedAt, a.startedAt) || compareText(b.runId, a.runId))
@@ -115,16 +115,6 @@ function nameChange(before: Standing, after: Standing, significant: boolean): Sc
   if (significant) return 'regressed';
   if (before === after || before === 'ungraded' || after === 'ungraded') return undefined;
   return ({ failing: 'regressed', passing: 'recovered', flaky: 'flaky' } as const)[after];
-}
-
-/** The run whose trials a regrade, or a regrade of one, graded. Stored runs can name each other in a circle. */
-function findOrigin(run: RunSummary, byId: Map<string, RunSummary>): RunSummary {
-  const chain = new Set([run]);
-  for (const { derivedFrom } of chain) {
-    const source = derivedFrom?.kind === 'regrade' && byId.get(derivedFrom.runs[0] ?? '');
-    if (source) chain.add(source);
-  }
-  return [...chain].at(-1) ?? run;
 }
 
 export function isSettled({ status, shard }: RunSummary): boolean {

@@ -4,6 +4,7 @@ import { isWithin } from '../common/safe-path.ts';
 import { inspect } from '../disk/disk.ts';
 import { discardFolder } from '../disk/draft.ts';
 import { takeOverFolder } from '../disk/scratch.ts';
+import { findOrigin, listMerged } from '../schema/membership.ts';
 import type { Report } from '../schema/report.ts';
 import { isLocked, refuseRunning } from './lock.ts';
 import { latestFirst, type RunLocation } from './runs.ts';
@@ -51,10 +52,14 @@ export function planPrune<Run extends Entry>(
     run,
     kept: findReason(run) ?? (present.has(run.runId) ? ('present' as const) : undefined),
   }));
+  // Without its regrades, a run's replaced verdicts would come back. Without its original, a regrade has no place in time.
+  const byId = new Map(sorted.map((run) => [run.runId, run]));
+  const gradings = Map.groupBy(sorted, (run) => findOrigin(run, byId));
   // One arm compares with nothing, and one shard merges with nothing. A regrade belongs to its original's experiment.
-  const unmerged = listUnmerged(sorted);
+  const merged = listMerged(sorted);
+  const unmerged = sorted.filter(({ shard, runId }) => shard && !merged.has(runId));
   const parts = fates.flatMap(({ run, kept }) =>
-    kept ? [...listGradings(run, sorted), ...findOtherShards(run, unmerged)] : [],
+    kept ? [...(gradings.get(findOrigin(run, byId)) ?? []), ...findOtherShards(run, unmerged)] : [],
   );
   const experiments = parts.flatMap(({ experiment }) => experiment ?? []);
   const wanted = new Set([
@@ -65,23 +70,6 @@ export function planPrune<Run extends Entry>(
     run,
     kept: kept ?? (wanted.has(run.runId) || wanted.has(run.experiment?.id ?? '') ? 'paired' : undefined),
   }));
-}
-
-/**
- * The run with its regrades, or the verdicts that they replaced would come back, and with what it is a regrade of, which
- * gives it its place in the history.
- */
-function listGradings<Run extends Entry>(run: Run, runs: Run[]): Run[] {
-  const regrades = (one: Run, other: Run): boolean =>
-    one.derivedFrom?.kind === 'regrade' && one.derivedFrom.runs[0] === other.runId;
-  const chain = new Set([run]);
-  for (const one of chain) for (const other of runs) if (regrades(one, other) || regrades(other, one)) chain.add(other);
-  return [...chain];
-}
-
-function listUnmerged<Run extends Entry>(runs: Run[]): Run[] {
-  const merged = new Set(runs.flatMap(({ derivedFrom }) => (derivedFrom?.kind === 'merge' ? derivedFrom.runs : [])));
-  return runs.filter(({ shard, runId }) => shard && !merged.has(runId));
 }
 
 /** Shards do not name each other, so of each part it takes the one that started closest to `run`. */
