@@ -11,7 +11,7 @@ import type { Entry, Tree } from '../schema/tree.ts';
 import { copyToNew } from './copy.ts';
 import { type IgnoreRules, saveIgnoreRules } from './ignore.ts';
 import { replaceBytes } from './relocate.ts';
-import { type RepositoryState, readRepository, readTips } from './repository.ts';
+import { type RepositoryState, readRepository } from './repository.ts';
 import { hashEntry, type Item, readFolderModes, readIgnoredEntry, walkFolder } from './scan.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -26,7 +26,6 @@ export interface Baseline {
   fingerprint: string;
   pickIgnored: IgnoreRules;
   repository: RepositoryState;
-  tips: Set<string>;
   /** A file's content or a link's target; undefined if the copy is lost. */
   read(path: string): Buffer | undefined;
 }
@@ -91,16 +90,7 @@ export async function readBaseline(root: string, listing: Listing, origin?: Orig
   };
   const folderModes = readFolderModes(root, counted);
   const fingerprint = fingerprintEntries([...portable]);
-  return {
-    tree,
-    links,
-    folderModes,
-    fingerprint,
-    pickIgnored,
-    repository: readRepository(root),
-    tips: readTips(root),
-    read,
-  };
+  return { tree, links, folderModes, fingerprint, pickIgnored, repository: readRepository(root), read };
 }
 
 /** The baseline of a copy in which these ignored paths were rewritten. */

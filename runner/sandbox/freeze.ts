@@ -7,6 +7,7 @@ import type { Entry, Tree } from '../schema/tree.ts';
 import type { Change, Trial } from '../schema/trial.ts';
 import type { Baseline } from './baseline.ts';
 import { claimFolder } from './overlay.ts';
+import { type RepositoryState, readRepository } from './repository.ts';
 import { hashEntry, type Item, listParents, readFolderModes, readIgnoredEntry, walkFolder } from './scan.ts';
 
 /** The sandbox at the moment that the agent stopped. */
@@ -19,6 +20,7 @@ export interface Frozen {
   ignoredChanges: Change[];
   emptyFolders: string[];
   folderModes: Map<string, number>;
+  repository: RepositoryState;
 }
 
 /**
@@ -77,6 +79,7 @@ export async function freezeChanges(
     ignoredChanges: all.filter(isIgnored),
     emptyFolders: emptyFolders.sort(compareText),
     folderModes: readFolderModes(root, listCounted(tree), emptyFolders),
+    repository: readRepository(root),
   };
 }
 

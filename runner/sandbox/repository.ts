@@ -8,7 +8,7 @@ import { plainGitEnvironment } from '../process/environment.ts';
 import { readStartOrNothing } from '../process/open-file.ts';
 import type { Trial } from '../schema/trial.ts';
 import { formatRules } from './ignore.ts';
-import { fingerprintTree, scanFolder, walkFolder } from './scan.ts';
+import { fingerprintTree, scanFolder } from './scan.ts';
 import type { Workspace } from './workspace.ts';
 
 /**
@@ -61,6 +61,9 @@ export interface RepositoryState {
   branches: string;
   rest: string;
   index: Buffer;
+  /** The commits that its refs name. */
+  tips: Set<string>;
+  hasWorktrees: boolean;
 }
 
 const BRANCHES = /^(HEAD$|packed-refs$|refs\/heads\/)/;
@@ -72,25 +75,26 @@ export function readRepository(folder: string): RepositoryState {
   const entries = [...scanFolder(join(folder, '.git'), { skip: (path) => !STATE.test(path) }).tree];
   const { branches = [], rest = [] } = Object.groupBy(entries, ([path]) => (BRANCHES.test(path) ? 'branches' : 'rest'));
   const index = readStartOrNothing(join(folder, '.git/index'), LIMITS.patchBytes);
-  return { branches: fingerprintTree(new Map(branches)), rest: fingerprintTree(new Map(rest)), index };
-}
-
-/** The commits that the repository's refs name. */
-export function readTips(folder: string): Set<string> {
-  const refs = walkFolder(join(folder, '.git'), (path) => !/^(packed-refs$|refs(\/|$))/.test(path));
-  const texts = refs.flatMap(({ path, kind }) =>
-    kind === 'file' ? [readStartOrNothing(join(folder, '.git', path), LIMITS.documentBytes).toString()] : [],
+  const refs = entries.flatMap(([path, { kind }]) =>
+    kind === 'file' && /^(packed-refs$|refs\/)/.test(path)
+      ? readStartOrNothing(join(folder, '.git', path), LIMITS.documentBytes).toString()
+      : [],
   );
-  return new Set(texts.flatMap((text) => text.match(/^[\da-f]{40,}/gm) ?? []));
+  return {
+    branches: fingerprintTree(new Map(branches)),
+    rest: fingerprintTree(new Map(rest)),
+    index,
+    tips: new Set(refs.flatMap((text) => text.match(/^[\da-f]{40,}/gm) ?? [])),
+    hasWorktrees: entries.some(([path]) => path.startsWith('worktrees/')),
+  };
 }
 
 /** What the agent did to the repository, none of which a patch holds. */
 export async function compareRepository(
   workspace: Workspace,
-  folder: string,
   before: RepositoryState,
+  after: RepositoryState,
 ): Promise<Pick<Trial, 'committed' | 'changedGit'>> {
-  const after = readRepository(folder);
   if (after.branches !== before.branches) return { committed: true, changedGit: true };
   if (after.rest !== before.rest) return { changedGit: true };
   if (after.index.equals(before.index)) return {};

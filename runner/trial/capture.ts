@@ -56,7 +56,7 @@ export async function captureChanges(
     changes: [...changes],
     ...(changes.length < frozen.changes.length && { changeCount: frozen.changes.length }),
     ...(frozen.emptyFolders.length > 0 && { emptyFolders: frozen.emptyFolders.slice(0, LIMITS.changes) }),
-    ...(await compareRepository(context.workspace, sandbox.folder, sandbox.baseline.repository)),
+    ...(await compareRepository(context.workspace, sandbox.baseline.repository, frozen.repository)),
     ...(modes.length > 0 && { modes: modes.slice(0, LIMITS.changes) }),
     ...(ignored.length > 0 && { ignored: ignored.slice(0, LIMITS.changes) }),
     ...(patch.scrubbed.length > 0 && { scrubbed: patch.scrubbed }),
