@@ -27,7 +27,7 @@ export function createRedactor(secrets: readonly string[], places: Record<string
   const known = new Set(secrets);
   let hideSecrets: ((text: string) => string) | undefined;
   const paths = longestFirst(
-    Object.entries(places).flatMap(([path, name]) => (path.length > 1 ? spell(path).map((form) => [form, name]) : [])),
+    Object.entries(places).flatMap(([path, name]) => spellPath(path).map((form) => [form, name])),
   );
   const hidePaths = (original: string): string =>
     paths.reduce(
@@ -89,6 +89,12 @@ function redactWide(content: Buffer, start: number, isBigEndian: boolean, redact
   if (after === before) return content;
   const safe = Buffer.from(after, 'utf16le');
   return Buffer.concat([content.subarray(0, start), isBigEndian ? safe.swap16() : safe, content.subarray(end)]);
+}
+
+/** Also as a shell's word with backslashes, and as a value in a URL's query. */
+function spellPath(path: string): string[] {
+  if (path.length <= 1) return [];
+  return [path, path.replace(/[ '"()&$]/g, '\\$&'), encodeURIComponent(path.toWellFormed())].flatMap(spell);
 }
 
 function longestFirst(pairs: string[][]): [string, string][] {

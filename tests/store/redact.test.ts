@@ -46,7 +46,10 @@ test.each([
   expect(redactor.bytes(content)).toBe(content);
 });
 
-test("the machine's paths get names, in a URL too", () => {
+test("the machine's paths get names, in a URL or a shell's word too", () => {
+  expect(redactor.text(String.raw`cd /srv/mon\ projét; open ?at=%2Fsrv%2Fmon%20proj%C3%A9t%2Fa`)).toBe(
+    'cd <project>; open ?at=<project>%2Fa',
+  );
   expect(redactor.text('/root/.npmrc file:///srv/mon%20proj%C3%A9t/a /srv/mon projét')).toBe(
     '~/.npmrc file://<project>/a <project>',
   );
