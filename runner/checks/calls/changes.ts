@@ -103,9 +103,10 @@ function createPicker(context: Files): (path: string, shell?: { folder: string; 
     );
     const exact = posix.join(shell.folder, path);
     const isPlaced = isAbsolute(exact) || changed.includes(exact);
-    // A file of that name in another folder is meant only if the time of its last write allows it.
+    // A file of that name in another folder is meant only if the time of its last write allows it. Beside one that is in
+    // the named place, that time must single out this call.
     const isThen = (steps?: number[]): boolean =>
-      isPlaced ? Boolean(steps?.includes(shell.event)) : (steps?.at(-1) ?? shell.event) >= shell.event;
+      isPlaced ? steps?.length === 1 && steps[0] === shell.event : (steps?.at(-1) ?? shell.event) >= shell.event;
     const meant = named.filter(({ path: file, steps }) => isWithin(exact, file) || isThen(steps));
     return named.length > 0 || isAbsolute(exact) ? meant.map((change) => change.path) : restored;
   };
