@@ -5,13 +5,15 @@ import type { Report } from '../../runner/schema/report.ts';
 import type { RunSummary } from '../../runner/stats/summary.ts';
 
 /** What one arm ran with. */
-export type ArmChoice = Pick<StoredArm, 'host' | 'model'> & Pick<RunSummary, 'confinement'>;
+export type ArmChoice = Pick<StoredArm, 'host' | 'model'> & Pick<RunSummary, 'confinement' | 'hostVersion'>;
 
 /** By arm, for the other arms of a run's experiment that are among `runs`. No run records the flags that they went by. */
 export function listArmChoices(run: RunSummary, runs: RunSummary[]): (ArmChoice | undefined)[] {
   return (run.experiment?.arms ?? []).map((_, arm) => {
     const other = runs.find((each) => each.experiment?.arm === arm && areSiblings(each, run));
-    return other && { host: other.host, model: other.requestedModel, confinement: other.confinement };
+    if (!other) return undefined;
+    const { host, requestedModel: model, confinement, hostVersion } = other;
+    return { host, model, confinement, hostVersion };
   });
 }
 
@@ -67,8 +69,8 @@ function spellArms(report: Report, others: (ArmChoice | undefined)[]): Record<st
 
 function listSwitches({ meta, derivedFrom }: Report, others: (ArmChoice | undefined)[]): string[] {
   const confinement = meta.confinement ?? (meta.isolated ? 'all' : undefined);
-  // An arm on a command host is not confined, though the arm beside it may be.
-  const isUnconfined = confinement === 'none' && !others.some((other) => other?.confinement === 'sessions');
+  // A command host, which has no version, is unconfined without any flag.
+  const isUnconfined = [meta, ...others].some((arm) => arm?.confinement === 'none' && arm.hostVersion !== undefined);
   const asksJudge = meta.scripted && meta.judge && derivedFrom?.kind !== 'regrade';
   return [
     ...(confinement === 'all' ? ['--isolate'] : []),

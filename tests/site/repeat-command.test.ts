@@ -49,7 +49,8 @@ test.each([
 });
 
 test.each([
-  [{ meta: { confinement: 'none' } }, 'eval --host b --no-isolate'],
+  [{ meta: { confinement: 'none', hostVersion: '1.0.0' } }, 'eval --host b --no-isolate'],
+  [{ meta: { confinement: 'none' } }, 'eval --host b'],
   [{ meta: { confinement: 'sessions' } }, 'eval --host b'],
   [{ meta: { confinement: 'all' } }, 'eval --host b --isolate'],
   [{ meta: { isolated: true } }, 'eval --host b --isolate'],
