@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { stringify } from 'smol-toml';
 import { fields, strings } from '../../common/json.ts';
 import type { Adapter } from '../adapter.ts';
 import { findFile } from '../agent-files.ts';
@@ -15,6 +14,7 @@ import { Tail } from '../session/tail.ts';
 import { type HostLog, runTurn } from '../session/turn.ts';
 import { HOST_RETRIES } from '../session/watch.ts';
 import { findGeminiLogin, signInWith } from './login.ts';
+import { formatPolicy } from './policy.ts';
 import { GENERATE_CONTENT } from './protocol.ts';
 import { createChats, GeminiReader } from './reader.ts';
 import { takeRequests } from './requests.ts';
@@ -27,9 +27,6 @@ const SWITCHES = {
   general: { maxAttempts: HOST_RETRIES + 1, enableAutoUpdate: false },
   advanced: { ignoreLocalEnv: true },
 };
-
-/** The web, and whatever would wait for a person. */
-const DENIED = ['web_fetch', 'google_web_search', 'enter_plan_mode', 'ask_user'];
 
 /** It exits without draining a pipe, and a file loses nothing. The file is followed along with its log. */
 const TO_FILE = ['sh', '-c', 'file=$1; shift; exec "$@" >> "$file"', 'sh'];
@@ -66,10 +63,7 @@ function startSession({ settings, model }: Login, home: Home, request: SessionRe
   );
   // A project's agents load only once a person has approved them, and the user's own need no approval.
   for (const { path, content } of harness.files) if (path.startsWith('.gemini/agents/')) home.write(path, content);
-  const policy = home.write(
-    'policy.toml',
-    stringify({ rule: [{ toolName: system ? '*' : DENIED, decision: 'deny', priority: 999 }] }),
-  );
+  const policy = home.write('policy.toml', formatPolicy(!system));
   // Without trust it leaves out the sandbox's settings, as it should a fixture's.
   const isTrusted = harnessHas(request, SETTINGS);
   const env = {

@@ -12,6 +12,7 @@ import type { Reader, Reading } from '../session/reading.ts';
 import type { Origin } from '../session/transcript.ts';
 import { lastWords } from '../session/words.ts';
 import { SIGN_IN } from './login.ts';
+import { findUnconfirmed } from './policy.ts';
 import { FAILED } from './protocol.ts';
 import { findRequestFault } from './requests.ts';
 
@@ -183,6 +184,8 @@ export class GeminiReader implements Reader {
       );
     const isFailed = status !== 'success' || (call.tool === 'shell' && FAILED.test(text));
     recorder.finish(call, isDenied ? 'denied' : isFailed ? 'error' : 'ok', text, timestamp);
+    const unconfirmed = findUnconfirmed(String(fault), `${call.tool} ${call.target}`);
+    if (unconfirmed) watch.stop(unconfirmed);
     watch.waitFor('model');
   }
 }
