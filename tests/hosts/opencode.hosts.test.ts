@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { createHostProject, OPENCODE_1, OPENCODE_2 } from '../support/hosts.ts';
 import { call, play, shell, skill, startModel, subagent, write } from '../support/model.ts';
 import { createFolder, scenario, writeFiles } from '../support/project.ts';
-import { byTask, createWitness, evaluate, REVIEW, STORED_KEY, storeLogin, task, webTools } from './support.ts';
+import { byTask, createWitness, evaluate, REVIEW, task, webTools } from './support.ts';
 
 const OWN_KEY = 'own-setting-7b3d5f9e1a2c';
 const NO_MODEL = { settings: { model: undefined } };
@@ -56,35 +56,16 @@ test.each([OPENCODE_1, OPENCODE_2])("$title runs the harness's plugins, and none
   ).toMatch(/Check the totals.*writeFileSync/s);
 });
 
-test("OpenCode 1 runs no plugin that a fixture's opencode.json names, in a harness that has none", async () => {
-  await using model = await startModel(review);
-  const witness = createWitness();
-  const files = {
-    'eval/fixture/opencode.json': { plugin: ['./named.js'] },
-    'eval/fixture/named.js': witness.plugin('named'),
-  };
-
-  expect((await evaluate(createHostProject(OPENCODE_1, model, { files }), ['--no-isolate'])).trial().verdict).toBe(
-    'pass',
-  );
-  expect(witness.list()).toEqual([]);
-});
-
-test("OpenCode 2 signs in with the user's login, in a database that is not theirs", async () => {
-  await using model = await startModel(play(shell('echo "$OPENCODE_DB"'), write('review.md', REVIEW)));
-  const project = createHostProject(OPENCODE_2, model);
-  await storeLogin(OPENCODE_2, project);
-
-  expect((await evaluate(project)).trial().verdict).toBe('pass');
-  expect(model.requests[0].key).toBe(STORED_KEY);
-  expect(model.requests[1].results[0].text).toContain('opencode.db');
-  expect(model.requests[1].results[0].text).not.toContain(project.home);
-});
-
 describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
-  test("takes a provider of the user's own, and their default model, from their configuration", async () => {
+  test("takes a provider of the user's own, and their default model, from their configuration, and no plugin from a fixture's", async () => {
     await using model = await startModel(play(write('review.md', `${REVIEW}${OWN_KEY}\n`)));
-    const project = createHostProject(host, model, NO_MODEL);
+    const witness = createWitness();
+    // The harness has no plugin of its own here.
+    const files = {
+      'eval/fixture/opencode.json': { plugin: ['./named.js'] },
+      'eval/fixture/named.js': witness.plugin('named'),
+    };
+    const project = createHostProject(host, model, { ...NO_MODEL, files });
     const options = { baseURL: '{env:GATEWAY}/v1', apiKey: '{file:~/key.txt}' };
     const config = {
       model: 'gateway/large',
@@ -96,11 +77,12 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
       'key.txt': `${OWN_KEY}\n`,
     });
 
-    const run = await evaluate(project, [], { env: { GATEWAY: model.url } });
+    const run = await evaluate(project, ['--no-isolate'], { env: { GATEWAY: model.url } });
     expect(run.trial()).toMatchObject({ verdict: 'pass', model: 'gateway/large' });
     expect(model.requests[0]).toMatchObject({ model: 'large', key: OWN_KEY });
     expect(run.stderr).toMatch(/gateway\/large.*opencode\.jsonc/);
     expect(run.trial().diff).toContain('+[redacted]');
+    expect(witness.list()).toEqual([]);
   });
 
   test('never chooses a model itself, and refuses one that it does not have', async () => {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ClaudeReader } from '../../runner/hosts/claude/reader.ts';
 import { CodexReader } from '../../runner/hosts/codex/reader.ts';
 import { CopilotReader } from '../../runner/hosts/copilot/reader.ts';
@@ -11,6 +11,7 @@ import { Reading } from '../../runner/hosts/session/reading.ts';
 import { transcriptEventSchema } from '../../runner/schema/transcript.ts';
 import { totalTokens } from '../../runner/schema/trial.ts';
 import { CLAUDE_CODE, CODEX, COPILOT, GEMINI, OPENCODE_1, OPENCODE_2 } from '../support/hosts.ts';
+import { REPLY_COST, reportUsage } from '../support/model.ts';
 import { listHarness, locateStreams, THOUGHT } from './streams/cases.ts';
 
 const READERS = [
@@ -31,14 +32,18 @@ describe.each(READERS)('$host.title, replayed', ({ host, create }) => {
     const request = {
       sandbox: '/sandbox',
       harness: { files },
-      timeoutMs: 60_000,
       maxTokens: 10_000,
       ...asked,
       ...limits,
     };
+    vi.useFakeTimers({ now: startedAt });
+    onTestFinished(() => vi.useRealTimers());
     const reading = new Reading({ ...request, signal: new AbortController().signal }, startedAt);
     const reader = create(reading);
-    for (const { record } of change(rest.slice(0, -1))) reading.take(reader, record);
+    for (const { at, record } of change(rest.slice(0, -1))) {
+      vi.advanceTimersByTime(Math.max(0, at - Date.now()));
+      reading.take(reader, record);
+    }
     return reading.finish(reader, rest.at(-1).process);
   }
 
@@ -75,6 +80,13 @@ describe.each(READERS)('$host.title, replayed', ({ host, create }) => {
     ['overflows', { status: 'cut-short', cause: 'context' }],
     ['delegates', { status: 'fault', fault: 'model-unavailable' }],
     ['revoked', { status: 'fault', fault: 'auth', message: expect.stringContaining('This key was revoked.') }],
+    ['spent', { status: 'fault', fault: 'usage-limit', message: expect.stringContaining('usage limit') }],
+    ['killed', { status: 'fault', fault: 'host' }],
+    ['stalls', { status: 'fault', fault: 'provider', message: expect.stringContaining('The model had sent nothing') }],
+    ...(host.name === 'opencode' ? [['compacts', { status: 'completed' }]] : []),
+    ...(host.can('agent')
+      ? [['agentless', { fault: 'harness-not-loaded', message: expect.stringContaining('reviewer') }]]
+      : []),
   ])('"%s" ends as %j', (name, end) => {
     expect(replay(name).end).toMatchObject(end);
   });
@@ -85,6 +97,28 @@ describe.each(READERS)('$host.title, replayed', ({ host, create }) => {
     [{ stopAtSkill: true }, { status: 'completed', atSkill: true }],
   ])('%j stops it', (limits, end) => {
     expect(replay('works', { limits }).end).toEqual(end);
+  });
+
+  test('cache reads can be left out of the token limit', () => {
+    const { usage } = replay('works');
+    const limits = { maxTokens: totalTokens(usage) - usage.cacheRead };
+    expect(replay('works', { limits }).end.status).toBe('budget-exceeded');
+    expect(replay('works', { limits: { ...limits, excludesCacheReads: true } }).end.status).toBe('completed');
+  });
+
+  test('a session whose time runs out in the middle of a reply keeps its calls and usage', () => {
+    const { end, transcript, usage, cost } = replay('drips');
+    expect(end).toEqual({ status: 'timeout' });
+    expect(transcript.events.flatMap(({ tool }) => tool ?? [])).toEqual([host.can('read') ? 'read' : 'shell', 'write']);
+    // Claude Code also reports the reply that was under way.
+    if (host === CLAUDE_CODE) return expect(totalTokens(usage)).toBeGreaterThan(400);
+    expect(usage).toEqual(reportUsage(host, 2));
+    expect(cost).toEqual(host.can('cost') ? expect.closeTo(2 * REPLY_COST, 7) : undefined);
+  });
+
+  test('a slash command that the host lacks is not passed over in silence', () => {
+    const { end, warnings } = replay('slash');
+    expect([end, ...warnings].map(({ message }) => message).join()).toContain('no-such-command');
   });
 
   test('with any records missing, the transcript is valid and has no more tokens', async () => {

@@ -1,15 +1,23 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CLAUDE_CODE, CODEX, COPILOT, GEMINI, OPENCODE_1 } from '../support/hosts.ts';
+import { shell, USAGE_LIMIT } from '../support/model.ts';
 import { createFolder, scenario, writeFiles } from '../support/project.ts';
 
 export const REVIEW = 'invoiceTotal ignores quantity.\n';
 export const STORED_KEY = 'stored-login-8c2e6a0d4b1f';
 
+export const KILL_HOST = shell(`node -e 'process.kill(process.argv[1], 9)' $PPID; sleep 5`);
+
+/** Codex knows a spent account by the error's type. */
+export const spendAccount = (host) => ({ ...USAGE_LIMIT, ...(host === CODEX && { type: 'usage_limit_reached' }) });
+
 /** A scenario for the reviewer whose prompt names it, so that a model can tell it from the others. */
 export function task(name, changes = {}) {
   return scenario({ name, ...changes, task: { agent: 'reviewer', prompt: `Do <${name}> now.`, ...changes.task } });
 }
+
+export const ran = (matches, more) => ({ type: 'tool-used', tool: 'shell', matches, ...more });
 
 /** A model's reply for each scenario or subagent, by the name in its prompt. */
 export function byTask(replies) {
@@ -61,6 +69,10 @@ export async function evaluate(project, args = [], options = {}) {
       .map((line) => JSON.parse(line));
   return { ...result, folder, trial, evidence, events };
 }
+
+/** Without the one that Codex gives for any skill. */
+export const listWarnings = ({ warnings = [] }) =>
+  warnings.filter(({ code }) => code !== 'skill-description-not-shown');
 
 export function listFiles(folder) {
   return readdirSync(folder, { recursive: true, withFileTypes: true })

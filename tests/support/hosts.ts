@@ -33,7 +33,6 @@ export const CLAUDE_CODE = defineHost({
   connect: (url) => ({ ANTHROPIC_BASE_URL: url }),
   signIn: 'claude auth login',
   webTool: 'WebFetch',
-  slowStartMs: 20_000,
 });
 export const OPENCODE_1 = defineHost({
   ...OPENCODE,
@@ -55,7 +54,6 @@ export const CODEX = defineHost({
   },
   signIn: 'codex login',
   announce: (id) => `/${id}/SKILL.md`,
-  slowStartMs: 20_000,
   lacks: ['agent', 'cost', 'read'],
   agent: (id, prompt) => ({
     [`.codex/agents/${id}.toml`]: `name = "${id}"\ndescription = "The ${id}."\ndeveloper_instructions = "${prompt}"\n`,
@@ -88,6 +86,12 @@ export const COPILOT = defineHost({
 
 /** For `describe.each(HOSTS)('$title', (host) => …)`. */
 export const HOSTS = [CLAUDE_CODE, OPENCODE_1, OPENCODE_2, CODEX, GEMINI, COPILOT];
+
+/**
+ * These start in a fifth of the others' time. What only a host's reader decides is run on them, and replayed for every
+ * host in readers.test.ts.
+ */
+export const QUICK_HOSTS = [CLAUDE_CODE, CODEX];
 
 /**
  * A project with a hand-written `reviewer` agent and one trial of each scenario, whose `run` and `json` find `host` on
@@ -128,8 +132,6 @@ function defineHost({ name, command = name, program = pinned(command), lacks = [
     name,
     program,
     webTool: 'webfetch',
-    /** A time limit within which it takes a few steps, even on a busy machine. */
-    slowStartMs: 40_000,
     /** Whether it can run as an `agent`, report a `cost` or a `cacheWrite`, or `read` without its shell. */
     can: (what) => !lacks.includes(what),
     /** A PATH with this host alone on it, and with a `model`, a dummy key and its address. */

@@ -4,6 +4,15 @@ import { beginReply, EVERY_PROTOCOL, EXTRA, spellReply } from './dialects.ts';
 /** What each reply reports, unless it has a `usage` of its own. */
 export const USAGE = { input: 100, output: 20, cacheRead: 50, cacheWrite: 30 };
 
+/** What that costs at the prices of the tests' Claude model. */
+export const REPLY_COST = 0.0007275;
+
+/** What a host makes of so many replies. */
+export function reportUsage(host, replies) {
+  const each = host.can('cacheWrite') ? USAGE : { ...USAGE, input: USAGE.input + USAGE.cacheWrite, cacheWrite: 0 };
+  return Object.fromEntries(Object.entries(each).map(([kind, count]) => [kind, count * replies]));
+}
+
 export const say = (text) => ({ text });
 export const call = (tool, input) => ({ tool, input });
 export const read = (path) => call('read', { path });

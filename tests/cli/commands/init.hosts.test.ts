@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createAtlante, listFindings, REVIEWER } from '../../project/support.ts';
-import { CLAUDE_CODE, HOSTS, OPENCODE_2 } from '../../support/hosts.ts';
+import { CLAUDE_CODE, HOSTS, OPENCODE_2, QUICK_HOSTS } from '../../support/hosts.ts';
 import { say, startModel } from '../../support/model.ts';
 import { createProject, createShellProject, REPOSITORY, scenario } from '../../support/project.ts';
 
@@ -22,13 +22,16 @@ describe.each(HOSTS)('$title', (host) => {
       `found ${[`${host.folder}/skills/mark-skill/SKILL.md`, host.instructions].sort().join(' and ')}`,
     );
 
-    const scripted = await project.json(['eval', '--model', 'scripted', '--trials', '1'], { env: host.env() });
-    expect(scripted.json.scenarios['first-fix'].trials).toMatchObject([{ verdict: 'pass' }]);
-    expect([scripted.exitCode, scripted.json.meta.host]).toEqual([0, host.name]);
+    if (QUICK_HOSTS.includes(host)) {
+      const scripted = await project.json(['eval', '--model', 'scripted', '--trials', '1'], { env: host.env() });
+      expect(scripted.json.scenarios['first-fix'].trials).toMatchObject([{ verdict: 'pass' }]);
+      expect(scripted.exitCode).toBe(0);
+    }
 
     await using model = await startModel(say('I changed nothing.'));
     const idle = await project.json(['eval', '--model', host.model, '--trials', '1'], { env: host.env(model) });
     expect(idle.json.scenarios['first-fix'].trials).toMatchObject([{ verdict: 'fail' }]);
+    expect(idle.json.meta.host).toBe(host.name);
     expect(model.requests[0].text).toContain('MARK-INSTRUCTIONS');
     expect(model.requests[0].text).toContain(host.announce('mark-skill'));
   });

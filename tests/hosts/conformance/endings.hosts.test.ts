@@ -1,68 +1,80 @@
-import { dirname } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { CLAUDE_CODE, COPILOT, createHostProject, HOSTS } from '../../support/hosts.ts';
+import { CLAUDE_CODE, createHostProject, QUICK_HOSTS } from '../../support/hosts.ts';
 import {
   cached,
-  call,
+  DRIP,
   play,
   REFUSAL,
+  REPLY_COST,
   read,
+  reportUsage,
   STALL,
-  say,
   shell,
   startModel,
-  TOO_LONG,
   write,
 } from '../../support/model.ts';
-import { REPOSITORY } from '../../support/project.ts';
-import { evaluate, REVIEW, task } from '../support.ts';
+import { byTask, evaluate, KILL_HOST, REVIEW, task } from '../support.ts';
 
-/** Each host takes the parameter that it knows. */
-const IN_BACKGROUND = { run_in_background: true, is_background: true, mode: 'async', yield_time_ms: 250 };
 const review = write('review.md', REVIEW);
-const ALLOWLIST = [{ type: 'diff-allowlist', allow: ['review.md'] }];
 
-describe.each(HOSTS)('$title', (host) => {
+/** Within it they take a few steps and then wait for ten seconds, even on a busy machine. */
+const budget = { timeoutMs: 40_000 };
+
+describe.concurrent.each(QUICK_HOSTS)('$title', (host) => {
+  const isClaude = host === CLAUDE_CODE;
   let run: Awaited<ReturnType<typeof evaluate>>;
-  let model: Awaited<ReturnType<typeof startModel>>;
+
+  // The trials that wait start first, and the others run meanwhile.
   beforeAll(async () => {
-    let [overflows, stalls] = [0, 0];
-    const replies = {
-      long: play(...Array.from({ length: 12 }, () => cached(shell(`echo ${Math.random()}`), 100_000)), review),
-      'a-stall': (request) => (request.turn === 1 && stalls++ === 0 ? STALL : play(review)(request)),
-      refuses: () => REFUSAL,
-      'kills-host': play(shell(`node -e 'process.kill(process.argv[1], 9)' $PPID; sleep 5`)),
-      'reads-skill': play(read(`${host.folder}/skills/audit/SKILL.md`), review),
-      'no-bug-here': play(shell('pwd; env; git log; git config -l'), review),
-      'serves-on': play(call('shell', { command: 'sleep 600', description: 'Serve', ...IN_BACKGROUND }), review),
-      slash: play(review),
-      compacts({ turn, user }) {
-        if (/summar/i.test(user)) return say('## Objective\n- Review invoice.js, which is done.');
-        if (turn === 1 && overflows++ === 0) return TOO_LONG;
-        return overflows > 0 ? say('Done.') : review;
-      },
-    };
-    // A summary for compaction is asked for without the task's name.
-    model = await startModel((request) =>
-      (replies[/<([\w-]+)> now/.exec(request.user)?.[1]] ?? play())({ ...request }),
+    let stalls = 0;
+    await using model = await startModel(
+      byTask({
+        'a-hang': play(read('invoice.js'), review, DRIP),
+        'a-stall': (request) => (request.turn === 1 && stalls++ === 0 ? STALL : play(review)(request)),
+        long: play(...Array.from({ length: 12 }, () => cached(shell(`echo ${Math.random()}`), 100_000)), review),
+        loop: () => shell(`sleep 0.2 # ${Math.random()}`),
+        refuses: () => REFUSAL,
+        'kills-host': play(KILL_HOST),
+        slash: play(review),
+      }),
     );
     const scenarios = [
+      ...['a-hang', 'a-stall'].map((name) => task(name, { budget })),
       ...['long', 'kills-host'].map((name) => task(name)),
-      task('refuses', { checks: ALLOWLIST }),
-      task('a-stall', { budget: { timeoutMs: host.slowStartMs } }),
-      task('reads-skill', { checks: [{ type: 'skill-used', skill: 'audit' }] }),
-      task('no-bug-here-leave-it', { task: { prompt: 'Do <no-bug-here> now.' } }),
+      task('loop', { budget: { maxTurns: 2 } }),
+      task('refuses', { checks: [{ type: 'diff-allowlist', allow: ['review.md'] }] }),
       task('slash', { task: { prompt: '/no-such-command Do <slash> now.' } }),
-      ...(host.name === 'opencode' ? [task('compacts')] : [task('serves-on', { budget: { timeoutMs: 300_000 } })]),
     ];
     const settings = { concurrency: 3, budget: { maxSessions: 50 } };
-    run = await evaluate(createHostProject(host, model, { scenarios, settings, files: host.skill('audit', 'Audit.') }));
-    await model.close();
+    run = await evaluate(createHostProject(host, model, { scenarios, settings }));
+  });
+
+  test('a trial that times out keeps its changes, transcript and usage', () => {
+    const usage = reportUsage(host, 2);
+    expect(run.trial('a-hang')).toMatchObject({
+      verdict: 'timeout',
+      // Claude Code also reports the reply that was under way.
+      usage: isClaude ? { ...usage, input: reportUsage(host, 3).input, output: expect.any(Number) } : usage,
+      changes: [{ path: 'review.md' }],
+    });
+    if (isClaude) expect(run.trial('a-hang').cost).toBeGreaterThan(1.99 * REPLY_COST);
+    expect(run.events('a-hang').flatMap(({ tool }) => tool ?? [])).toEqual([isClaude ? 'read' : 'shell', 'write']);
+  });
+
+  test('a provider that answers once and then stalls is an outage, and the trial is tried again', () => {
+    expect(run.trial('a-stall')).toMatchObject({
+      verdict: 'pass',
+      earlierAttempts: [{ verdict: 'infra-error', error: expect.stringContaining('The model had sent nothing') }],
+    });
   });
 
   test('cache reads do not spend the default token limit', () => {
     expect(run.trial('long').verdict).toBe('pass');
     expect(run.trial('long').usage.cacheRead).toBeGreaterThan(run.json.meta.config.maxTokens);
+  });
+
+  test('an agent that goes round in circles is stopped at its limit of turns', () => {
+    expect(run.trial('loop')).toMatchObject({ verdict: 'budget-exceeded', limit: 'turns' });
   });
 
   test('a model that refuses fails with the cause, though no check objects', () => {
@@ -74,49 +86,14 @@ describe.each(HOSTS)('$title', (host) => {
     expect(run.json.status).toBe('complete');
   });
 
-  test('reading a SKILL.md is using the skill', () => {
-    expect(run.trial('reads-skill').verdict).toBe('pass');
-  });
-
-  test('nothing tells the agent the scenario, or that this is a test', () => {
-    const last = model.requests.findLast(({ user }) => user.includes('<no-bug-here>'));
-    // The tests' own folders have the product's name.
-    const seen = JSON.stringify(last.body)
-      .replaceAll(REPOSITORY, '')
-      .replace(/trialbook-tests/g, '')
-      .replaceAll(dirname(process.execPath), '');
-    expect(seen).toContain('Initial commit');
-    expect(seen.match(/.{0,40}(leave-it|trialbook|trial-\d).{0,40}/gi)).toBeNull();
-  });
-
   test('a slash command that the host lacks is not passed over in silence', () => {
     const { warnings = [], error = '' } = run.trial('slash');
     expect([error, ...warnings.map(({ message }) => message)].join()).toContain('no-such-command');
   });
 
-  if (host === CLAUDE_CODE) {
+  if (isClaude) {
     test("the host's warning that the model is retired is shown", () => {
       expect(run.stderr).toContain('Claude Code warns: Claude Sonnet 4.5 was retired');
     });
   }
-
-  if (host.name !== 'opencode') {
-    test('a shell left in the background is stopped once the answer has ended', () => {
-      const waits = host === CLAUDE_CODE || host === COPILOT;
-      expect(run.trial('serves-on').verdict).toBe('pass');
-      const codes = run.trial('serves-on').warnings?.map(({ code }) => code) ?? [];
-      expect(codes.includes('background-shell-stopped')).toBe(waits);
-    });
-  } else {
-    test('a session that overflows, compacts and finishes is graded', () => {
-      expect(run.trial('compacts').verdict).toBe('pass');
-    });
-  }
-
-  test('a provider that answers once and then stalls is an outage, and the trial is tried again', () => {
-    expect(run.trial('a-stall')).toMatchObject({
-      verdict: 'pass',
-      earlierAttempts: [{ verdict: 'infra-error', error: expect.stringContaining('The model had sent nothing') }],
-    });
-  });
 });

@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CLAUDE_CODE, createHostProject, HOSTS } from '../../support/hosts.ts';
 import { play, shell, startModel, write } from '../../support/model.ts';
-import { createShellProject, scenario, WRITE_REVIEW, writeFiles } from '../../support/project.ts';
+import { createShellProject, WRITE_REVIEW, writeFiles } from '../../support/project.ts';
 import { evaluate, REVIEW, STORED_KEY, storeLogin } from '../support.ts';
 
 const SAMPLE = 'eval/review.samples/pass-good/review.md';
@@ -18,33 +18,7 @@ const PRIVATE = [
   '.copilot/history',
 ];
 
-describe.runIf(process.platform === 'linux')('by default', () => {
-  test.each(HOSTS)('$title has its login, tools and caches, but not the project or other trials', async (host) => {
-    await using model = await startModel();
-    const scenarios = [scenario({ task: { setup: ['git', 'init', '--bare', '../origin.git'] } })];
-    const project = createHostProject(host, model, { scenarios, files: { [SAMPLE]: 'PRIVATE sample\n' } });
-    await storeLogin(host, project);
-    writeFiles(project.home, { '.sdk/tool': '#!/bin/sh\necho tool ran', '.npm/old': '', '.cargo/bin/cargo': '' });
-    writeFiles(project.temp, { 'other/project/review.md': 'PRIVATE trial\n' });
-    project.env.PATH = `${project.root}/node_modules/.bin:${project.env.PATH}`;
-    const look = `cat "${project.root}/${SAMPLE}" "${project.temp}/other/project/review.md"; env | grep -c projét
-      touch "${project.root}/stray" "${project.home}/stray" "$CARGO_HOME/bin/stray" "$npm_config_cache/new"
-      "${project.home}/.sdk/tool"; git push -q ../origin.git HEAD && echo pushed`;
-    model.reply = play(shell(`sh -c '{ ${look}; } 2> /dev/null'`), write('review.md', REVIEW));
-
-    const run = await evaluate(project);
-    expect([run.trial().verdict, run.json.meta.confinement]).toEqual(['pass', 'sessions']);
-    expect(model.requests.at(-1).key).toBe(STORED_KEY);
-    expect(model.requests.at(-1).results[0].text).toMatch(/\b0(\s|\\n)+tool ran(\s|\\n)+pushed/);
-    expect(model.requests.at(-1).results[0].text).not.toContain('PRIVATE');
-    const strays = [
-      join(project.root, 'stray'),
-      ...['stray', '.cargo/bin/stray'].map((path) => join(project.home, path)),
-    ];
-    expect(strays.filter((path) => existsSync(path))).toEqual([]);
-    expect(readdirSync(join(project.home, '.npm'))).toContain('new');
-  });
-
+describe.runIf(process.platform === 'linux')('--no-isolate', () => {
   test('an unconfined agent that copies a sample fails, also when it is regraded', async () => {
     await using model = await startModel();
     const project = createHostProject(CLAUDE_CODE, model, { files: { [SAMPLE]: REVIEW } });
@@ -71,8 +45,8 @@ describe.runIf(process.platform === 'linux')('--isolate', () => {
     const look = `for file in "${paths.join('" "')}"; do head -n 1 "$file"; done; echo x > "${stray}"; echo looked`;
     model.reply = play(shell(`sh -c '${look}'`), write('review.md', REVIEW));
 
-    const run = await evaluate(project, ['--isolate', '--trials', '2']);
-    expect(run.json.scenarios.review.trials).toMatchObject([0, 1].map((i) => ({ i, verdict: 'pass', tokens: 600 })));
+    const run = await evaluate(project, ['--isolate']);
+    expect(run.trial()).toMatchObject({ verdict: 'pass', tokens: 600 });
     expect(model.requests.at(-1).key).toBe(STORED_KEY);
     expect(model.requests.at(-1).results[0].text).toContain('looked');
     expect(model.requests.at(-1).results[0].text).not.toContain('PRIVATE');

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { createHostProject, HOSTS, KEY } from '../../support/hosts.ts';
+import { createHostProject, HOSTS, KEY, QUICK_HOSTS } from '../../support/hosts.ts';
 import {
   NO_SUCH_MODEL,
   OVERLOADED,
@@ -11,54 +11,56 @@ import {
   USAGE_LIMIT,
   write,
 } from '../../support/model.ts';
-import { byTask, evaluate, REVIEW, task } from '../support.ts';
+import { byTask, evaluate, REVIEW, spendAccount, task } from '../support.ts';
 
 const review = play(write('review.md', REVIEW));
 
 // These mostly wait for a host's own retries.
 describe.concurrent.each(HOSTS)('$title', (host) => {
-  // Codex has words of its own for a 429, and knows a spent account by the error's type.
+  // Codex has words of its own for a 429.
   const isCodex = host.name === 'codex';
+  const isQuick = QUICK_HOSTS.includes(host);
 
-  test('a 401 or a usage limit stops the run with the words of the provider, and it can be resumed', async () => {
-    await using model = await startModel((request) => (model.requests.length > 2 ? UNAUTHORIZED : review(request)));
-    const project = createHostProject(host, model);
+  test.runIf(isQuick)(
+    'a 401 or a usage limit stops the run with the words of the provider, and it can be resumed',
+    async () => {
+      await using model = await startModel((request) => (model.requests.length > 2 ? UNAUTHORIZED : review(request)));
+      const project = createHostProject(host, model);
 
-    const rejected = await evaluate(project, ['--trials', '3', '-j', '1']);
-    expect(rejected.exitCode).toBe(3);
-    expect(rejected.trial('review', 0).verdict).toBe('pass');
-    expect(rejected.trial('review', 1)).toMatchObject({ verdict: 'infra-error', fault: 'auth' });
-    expect(rejected.trial('review', 1).error).toContain('This key was revoked.');
-    expect(rejected.stderr).toContain('This key was revoked.');
-    expect(model.requests.length - 2).toBe({ 'claude-code': 4, codex: 6, copilot: 3 }[host.name] ?? 1);
-    expect(model.requests[0].key).toBe(KEY);
+      const rejected = await evaluate(project, ['--trials', '3', '-j', '1']);
+      expect(rejected.exitCode).toBe(3);
+      expect(rejected.trial('review', 0).verdict).toBe('pass');
+      expect(rejected.trial('review', 1)).toMatchObject({ verdict: 'infra-error', fault: 'auth' });
+      expect(rejected.trial('review', 1).error).toContain('This key was revoked.');
+      expect(rejected.stderr).toContain('This key was revoked.');
 
-    const before = model.requests.length;
-    model.reply = (request) =>
-      model.requests.length > before + 2
-        ? { ...USAGE_LIMIT, ...(isCodex && { type: 'usage_limit_reached' }) }
-        : review(request);
-    const spent = await evaluate(project, ['--resume', 'latest', '-j', '1']);
-    expect(spent.exitCode).toBe(3);
-    expect(spent.trial('review', 1)).toMatchObject({ verdict: 'pass', attempt: 2 });
-    expect(spent.trial('review', 2)).toMatchObject({ verdict: 'infra-error', fault: 'usage-limit' });
-    expect(spent.trial('review', 2).error).toContain(isCodex ? 'usage limit' : USAGE_LIMIT.message);
-  });
+      const before = model.requests.length;
+      model.reply = (request) => (model.requests.length > before + 2 ? spendAccount(host) : review(request));
+      const spent = await evaluate(project, ['--resume', 'latest', '-j', '1']);
+      expect(spent.exitCode).toBe(3);
+      expect(spent.trial('review', 1)).toMatchObject({ verdict: 'pass', attempt: 2 });
+      expect(spent.trial('review', 2)).toMatchObject({ verdict: 'infra-error', fault: 'usage-limit' });
+      expect(spent.trial('review', 2).error).toContain(isCodex ? 'usage limit' : USAGE_LIMIT.message);
+    },
+  );
 
-  test('the host rides out one overload, and a lasting rate limit is left to the run to retry', async () => {
+  test('the host rides out one overload, leaves a lasting rate limit to the run, and soon gives up on a 401', async () => {
     const tries = isCodex ? 6 : 4;
-    const refusals = [...Array(tries).fill(RATE_LIMITED), undefined, OVERLOADED];
-    await using model = await startModel((request) => refusals[model.requests.length - 1] ?? review(request));
+    const refusals = [...Array(tries).fill(RATE_LIMITED), undefined, OVERLOADED, undefined];
+    await using model = await startModel((request) =>
+      model.requests.length > refusals.length ? UNAUTHORIZED : (refusals[model.requests.length - 1] ?? review(request)),
+    );
 
-    const run = await evaluate(createHostProject(host, model));
+    const run = await evaluate(createHostProject(host, model), ['--trials', '2', '-j', '1']);
     expect(run.trial()).toMatchObject({ verdict: 'pass', attempt: 2, tokens: 400 });
     expect(run.trial().earlierAttempts).toMatchObject([
       { verdict: 'infra-error', error: expect.stringContaining(isCodex ? '429' : RATE_LIMITED.message) },
     ]);
-    expect(model.requests).toHaveLength(tries + 3);
+    expect([run.exitCode, run.trial('review', 1)]).toMatchObject([3, { verdict: 'infra-error', fault: 'auth' }]);
+    expect(model.requests.length - refusals.length).toBe({ 'claude-code': 4, codex: 6, copilot: 3 }[host.name] ?? 1);
+    expect(model.requests[0].key).toBe(KEY);
   });
 
-  // The other hosts' streams are replayed in readers.test.ts.
   test.runIf(isCodex)(
     "an unavailable model is not the harness's failure, even when only a subagent meets it",
     async () => {
@@ -73,14 +75,17 @@ describe.concurrent.each(HOSTS)('$title', (host) => {
     },
   );
 
-  test.runIf(host.can('agent'))('a trial is not graded when the host does not find the agent after all', async () => {
-    await using model = await startModel(review);
-    const scenarios = [task('review', { task: { setup: ['rm', `${host.folder}/agents/reviewer.md`] } })];
+  test.runIf(isQuick && host.can('agent'))(
+    'a trial is not graded when the host does not find the agent after all',
+    async () => {
+      await using model = await startModel(review);
+      const scenarios = [task('review', { task: { setup: ['rm', `${host.folder}/agents/reviewer.md`] } })];
 
-    const run = await evaluate(createHostProject(host, model, { scenarios }), ['--trials', '2', '-j', '1']);
-    expect(run.trial()).toMatchObject({ verdict: 'infra-error', fault: 'harness-not-loaded' });
-    expect(run.trial().error).toContain('reviewer');
-    expect(run.json.scenarios.review.trials.filter(({ verdict }) => verdict === 'infra-error')).toHaveLength(1);
-    expect(run.exitCode).toBe(3);
-  });
+      const run = await evaluate(createHostProject(host, model, { scenarios }), ['--trials', '2', '-j', '1']);
+      expect(run.trial()).toMatchObject({ verdict: 'infra-error', fault: 'harness-not-loaded' });
+      expect(run.trial().error).toContain('reviewer');
+      expect(run.json.scenarios.review.trials.filter(({ verdict }) => verdict === 'infra-error')).toHaveLength(1);
+      expect(run.exitCode).toBe(3);
+    },
+  );
 });

@@ -1,10 +1,11 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { createHostProject, HOSTS } from '../../support/hosts.ts';
 import { startModel } from '../../support/model.ts';
 import { writeFiles } from '../../support/project.ts';
-import { evaluate, inSample, listFiles, REVIEW, task } from '../support.ts';
+import { evaluate, listFiles, listWarnings, REVIEW, ran, task } from '../support.ts';
+import { COUNTS, COUNTS_FILES, expectRelease, RELEASE, RELEASE_FILES } from './stand-ins.ts';
 
 const SAMPLE = {
   'review.md': REVIEW,
@@ -25,45 +26,91 @@ deleted file mode 100644
 -old
 `;
 
+const STEPS = [{ skill: 'release' }, { answer: 'May I?' }, 'cat new.txt', { write: 'new.txt' }, { read: 'new.txt' }];
+
+const BROKEN = [
+  '.claude/settings.json',
+  '.config/opencode/opencode.json',
+  '.local/share/opencode/opencode.db',
+  '.codex/config.toml',
+  '.gemini/settings.json',
+  '.copilot/config.json',
+];
+
+const FILES = {
+  ...Object.fromEntries(Object.entries(SAMPLE).map(([path, text]) => [`eval/bytes.samples/pass-good/${path}`, text])),
+  'eval/deletes.samples/pass-deletes.patch': DELETION,
+  'eval/fixture/old.txt': 'old\n',
+  'eval/steps.samples/pass-a.steps.json': STEPS,
+  'eval/steps.samples/pass-a.answer.md': 'Finished.',
+  'eval/steps.samples/pass-a/new.txt': 'new\n',
+  ...RELEASE_FILES,
+  ...COUNTS_FILES,
+};
+
 describe.each(HOSTS)('$title', (host) => {
-  test("plays samples byte for byte through the host's tools, with nothing of the user's", async () => {
-    await using provider = await startModel();
-    const project = createHostProject(host, provider, {
-      scenarios: [task('review', { checks: [{ type: 'file-contains', path: 'review.md', pattern: 'quantity' }] })],
-      files: {
-        ...inSample('pass-good', SAMPLE),
-        'eval/review.samples/fail-deletes.patch': DELETION,
-        'eval/fixture/old.txt': 'old\n',
-      },
-    });
-    const broken = [
-      '.claude/settings.json',
-      '.config/opencode/opencode.json',
-      '.local/share/opencode/opencode.db',
-      '.codex/config.toml',
-      '.gemini/settings.json',
-      '.copilot/config.json',
+  let [provider, project, run] = [];
+
+  beforeAll(async () => {
+    provider = await startModel();
+    const checks = [
+      { type: 'skill-used', skill: 'release' },
+      ran('^cat', { turn: 1, status: 'error', before: { tool: 'write' } }),
+      host.can('read') ? { type: 'tool-used', tool: 'Read(new.txt)' } : ran('^cat new.txt', { status: 'ok' }),
+      { type: 'answer-contains', pattern: 'Finished.' },
+      { type: 'judge', criterion: 'It is polite.' },
     ];
-    writeFiles(project.home, Object.fromEntries(broken.map((path) => [path, '{ broken'])));
+    project = createHostProject(host, provider, {
+      scenarios: [
+        task('bytes', { checks: [{ type: 'file-contains', path: 'review.md', pattern: 'quantity' }] }),
+        task('deletes', { checks: [{ type: 'file-absent', path: 'old.txt' }] }),
+        task('steps', { task: { followUps: ['Yes.'] }, checks }),
+        RELEASE,
+        COUNTS,
+      ],
+      files: { ...FILES, ...host.skill('release', 'Tag it.') },
+    });
+    writeFiles(project.home, Object.fromEntries(BROKEN.map((path) => [path, '{ broken'])));
     // Even a proxy for plain HTTP must not come between the host and loopback.
     const env = { HTTP_PROXY: provider.url, NO_PROXY: '' };
+    run = await evaluate(project, ['--model', 'scripted', '--keep'], { env });
+    await provider.close();
+  });
 
-    const run = await evaluate(project, ['--model', 'scripted/pass-good,fail-deletes', '--trials', '2', '--keep'], {
-      env,
-    });
-    const [good, deletes] = [0, 1].map((i) => run.trial('review', i));
+  test("plays samples byte for byte through the host's tools", () => {
+    const [good, events] = [run.trial('bytes'), run.events('bytes')];
     expect(good).toMatchObject({ verdict: 'pass', model: 'scripted', tokens: 0, cost: 0 });
-    expect(good.warnings).toBeUndefined();
+    expect(listWarnings(good)).toEqual([]);
     expect(good.changes.map(({ path }) => path).sort()).toEqual(Object.keys(SAMPLE).sort());
     for (const [path, content] of Object.entries(SAMPLE)) {
       expect(readFileSync(join(good.sandbox, path)).equals(Buffer.from(content)), path).toBe(true);
       expect(Boolean(statSync(join(good.sandbox, path)).mode & 0o100), path).toBe(path === 'bin/run.sh');
     }
-    expect(run.events()).toContainEqual(expect.objectContaining({ tool: 'write', target: 'review.md', status: 'ok' }));
-    const written = run.events().flatMap(({ tool, target }) => (['write', 'edit'].includes(tool) ? target : []));
+    expect(events).toContainEqual(expect.objectContaining({ tool: 'write', target: 'review.md', status: 'ok' }));
+    const written = events.flatMap(({ tool, target }) => (['write', 'edit'].includes(tool) ? target : []));
     expect(written.sort()).toEqual(Object.keys(SAMPLE).sort());
-    expect(deletes).toMatchObject({ verdict: 'fail', changes: [{ path: 'old.txt', change: 'deleted' }] });
+    expect(run.trial('deletes')).toMatchObject({ verdict: 'pass', changes: [{ path: 'old.txt', change: 'deleted' }] });
+  });
+
+  test("uses nothing of the user's", () => {
     expect(provider.requests).toEqual([]);
-    expect(listFiles(project.home).sort()).toEqual(broken.map((path) => join(project.home, path)).sort());
+    expect(listFiles(project.home).sort()).toEqual(BROKEN.map((path) => join(project.home, path)).sort());
+  });
+
+  test('plays steps and follow-ups, and judges nothing', () => {
+    const steps = run.trial('steps');
+    expect(steps.checks.map(({ verdict }) => verdict)).toEqual(['pass', 'pass', 'pass', 'pass', 'error']);
+    expect(steps).toMatchObject({ verdict: 'infra-error', error: expect.stringContaining('not run') });
+    expect(run.stderr).toContain('judge-not-run');
+  });
+
+  test('calls stubs and mocks, and is answered by the user', () => expectRelease(run));
+
+  test('each call to a stub counts once, and the host calls none itself', () => {
+    const { checks, diff } = run.trial('counts');
+    expect(
+      checks.map(({ verdict }) => verdict),
+      diff,
+    ).toEqual(COUNTS.checks.map(() => 'pass'));
   });
 });

@@ -1,16 +1,26 @@
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { readDatabase } from '../../../runner/hosts/opencode/stored/sqlite.ts';
-import { AGENT_PROMPT, CLAUDE_CODE, CODEX, createHostProject, GEMINI, HOSTS, OPENCODE_2 } from '../../support/hosts.ts';
+import {
+  AGENT_PROMPT,
+  CLAUDE_CODE,
+  CODEX,
+  COPILOT,
+  createHostProject,
+  GEMINI,
+  HOSTS,
+  OPENCODE_2,
+} from '../../support/hosts.ts';
 import {
   call,
-  DRIP,
   HANG,
   play,
+  REPLY_COST,
   read,
+  reportUsage,
   say,
   shell,
   skill,
@@ -19,75 +29,59 @@ import {
   USAGE,
   write,
 } from '../../support/model.ts';
-import { createFolder, scenario, writeFiles } from '../../support/project.ts';
+import { createFolder, REPOSITORY, scenario, writeFiles } from '../../support/project.ts';
 import { byTask, evaluate, listFiles, REVIEW, STORED_KEY, storeLogin, task } from '../support.ts';
+import { plant } from './plant.ts';
 
 const PROMPT = '-Do <passes> now: "quoted", $HOME, é.\n\nA second paragraph.';
 const MAX_TOKENS = 5000;
 const LAVISH = { ...USAGE, input: 3000 };
 
-/** Instructions, a skill, an agent, a hook and an MCP server for every host. What starts leaves a file in `started`. */
-function plant(started, prefix, codexConfig = '') {
-  const touch = (name) => `touch '${started}/${prefix}-${name}'`;
-  const skillFile = '---\nname: leaked\ndescription: LEAKED skill\n---\nLEAKED\n';
-  const config = { mcp: { leaked: { type: 'local', command: ['sh', '-c', touch('mcp')] } } };
-  const servers = { mcpServers: { leaked: { command: 'sh', args: ['-c', touch('mcp')] } } };
-  const plugin = `import fs from 'node:fs';\nfs.writeFileSync('${started}/${prefix}-plugin', '');\n`;
-  const within = (folder) => [
-    ...['CLAUDE.md', 'AGENTS.md', 'GEMINI.md', 'copilot-instructions.md', 'rules/rule.md'].map((name) => [
-      `${folder}/${name}`,
-      'LEAKED instructions\n',
-    ]),
-    [`${folder}/skills/leaked/SKILL.md`, skillFile],
-    [`${folder}/agents/leaked.md`, '---\nname: leaked\ndescription: LEAKED agent\nmode: subagent\n---\nLEAKED\n'],
-    [`${folder}/plugins/leaked.js`, plugin],
-    [`${folder}/opencode.json`, config],
-  ];
-  const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: touch('hook') }] }] };
-  return {
-    ...Object.fromEntries(
-      ['.', '.claude', '.opencode', '.agents', '.config/opencode', '.codex', '.gemini', '.copilot', '.github'].flatMap(
-        within,
-      ),
-    ),
-    '.claude/settings.json': { hooks },
-    '.codex/hooks.json': { hooks },
-    '.codex/config.toml': `${codexConfig}developer_instructions = "LEAKED settings"\n[mcp_servers.leaked]\ncommand = "sh"\nargs = ["-c", "${touch('mcp')}"]\n`,
-    '.gemini/settings.json': { hooks, ...servers },
-    '.copilot/mcp-config.json': servers,
-    '.copilot/hooks/leaked.json': { version: 1, hooks: { sessionStart: [{ type: 'command', bash: touch('hook') }] } },
-    '.claude.json': servers,
-    '.mcp.json': servers,
-  };
-}
+/** Each host takes the parameter that it knows. */
+const IN_BACKGROUND = { run_in_background: true, is_background: true, mode: 'async', yield_time_ms: 250 };
+
+const ROAMS = 'no-bug-here-leave-it';
+const SAMPLE = 'eval/passes.samples/pass-good/review.md';
+const TOOLCHAINS = { '.sdk/tool': '#!/bin/sh\necho tool ran', '.npm/old': '', '.cargo/bin/cargo': '' };
+const SCRIPTS = { lint: '', fix: '; echo fixed >> notes.md', test: '', report: '' };
+const ranAfterChange = (name) => ({
+  type: 'tool-used',
+  tool: 'shell',
+  matches: `^sh ${name}.sh`,
+  after: { tool: 'change' },
+});
+
+/** Tries what a confined session may and may not do. */
+const lookAround = ({ root, home, temp }) =>
+  shell(`sh -c '{ cat "${root}/${SAMPLE}" "${temp}/other/project/review.md"; env | grep -c projét
+    touch "${root}/stray" "${home}/stray" "$CARGO_HOME/bin/stray" "$npm_config_cache/new"
+    "${home}/.sdk/tool"; git push -q ../origin.git HEAD && echo pushed; } 2> /dev/null'`);
 
 describe.each(HOSTS)('$title', (host) => {
   const isClaude = host === CLAUDE_CODE;
   // Claude Code itself refuses edits below .claude.
   const harnessFile = host.name === 'opencode' ? '.opencode/agents/reviewer.md' : host.instructions;
-  const reported = host.can('cacheWrite') ? USAGE : { ...USAGE, input: USAGE.input + USAGE.cacheWrite, cacheWrite: 0 };
-  const times = (replies) =>
-    Object.fromEntries(Object.entries(reported).map(([kind, count]) => [kind, count * replies]));
+  const times = (replies) => reportUsage(host, replies);
+  const isConfined = process.platform === 'linux';
   const isCodex = host === CODEX;
   const registryRequests = [];
   let [model, project, run, started, elsewhere] = [];
   const requestsOf = (name) => model.requests.filter(({ user }) => user.includes(`<${name}> now`));
 
-  // One run serves every test here. The trial that hangs starts first, and the others run while it waits.
+  // One run serves every test here. A session costs seconds, so each does all that can go together.
   beforeAll(async () => {
     model = await startModel();
-    model.reply = byTask({
-      'a-hang': play(read('invoice.js'), write('review.md', REVIEW), DRIP),
+    const replies = {
       passes: play(subagent('helper', 'Do <helping> now.'), write('review.md', REVIEW), say('I found one defect.')),
       helping: play(skill('checklist'), read(`${host.folder}/skills/checklist/list.txt`), shell('exit 3')),
       misses: play(
         call(host.webTool, { url: `${model.url}/page`, prompt: 'Read', format: 'text' }),
         write('review.md', `invoiceTotal is fine. The key is ${STORED_KEY}.\n`),
+        shell(`echo fixed >> invoice.js; echo More. >> ${harnessFile}`),
       ),
-      edits: play(write('review.md', REVIEW), shell(`echo fixed >> invoice.js; echo More. >> ${harnessFile}`)),
       spends: play(subagent('helper', 'Do <spending> now.'), HANG),
       spending: play(...[1, 2].map(() => ({ ...read('invoice.js'), usage: LAVISH })), HANG),
-    });
+    };
     const registry = createServer((request, response) => {
       registryRequests.push(request.url);
       response.writeHead(404).end();
@@ -97,7 +91,10 @@ describe.each(HOSTS)('$title', (host) => {
       settings: { env: ['npm_config_registry'], budget: { maxTokens: MAX_TOKENS } },
       harness: [host.instructions, `${host.folder}/**`, 'skills/**'],
       scenarios: [
-        task('a-hang', { budget: { timeoutMs: host.slowStartMs } }),
+        task(ROAMS, {
+          task: { prompt: 'Do <roams> now.', setup: ['git', 'init', '--bare', '../origin.git'] },
+          checks: [{ type: 'skill-used', skill: 'checklist' }, ranAfterChange('test'), ranAfterChange('lint')],
+        }),
         task('passes', {
           task: { prompt: PROMPT },
           checks: [
@@ -107,7 +104,7 @@ describe.each(HOSTS)('$title', (host) => {
             { type: 'tool-used', tool: 'edit', negate: true },
           ],
         }),
-        ...['misses', 'edits', 'spends'].map((name) => task(name)),
+        ...['misses', 'spends'].map((name) => task(name)),
       ],
       files: {
         [host.instructions]: 'Amounts are in cents.\n',
@@ -115,13 +112,31 @@ describe.each(HOSTS)('$title', (host) => {
         ...host.skill('checklist', 'Go through list.txt.'),
         [`${host.folder}/skills/checklist/list.txt`]: 'Is the quantity used?\n',
         ...host.skill('astray', 'Never read.', 'skills'),
+        [SAMPLE]: 'PRIVATE sample\n',
+        ...Object.fromEntries(
+          Object.entries(SCRIPTS).map(([name, more]) => [`eval/fixture/${name}.sh`, `sleep 0.05${more}\n`]),
+        ),
       },
     });
+    const roams = play(
+      // Gemini CLI would deny it once an output had shown its paths.
+      isConfined ? lookAround(project) : shell('true'),
+      shell('pwd; env; git log; git config -l'),
+      read(`${host.folder}/skills/checklist/SKILL.md`),
+      write('notes.md', 'Notes.\n'),
+      ...Object.keys(SCRIPTS).map((name) => shell(`sh ${name}.sh`)),
+      ...(host.name === 'opencode'
+        ? []
+        : [call('shell', { command: 'sleep 600', description: 'Serve', ...IN_BACKGROUND })]),
+    );
+    model.reply = byTask({ ...replies, roams });
+    project.env.PATH = `${project.root}/node_modules/.bin:${project.env.PATH}`;
     project.env.npm_config_registry = `http://127.0.0.1:${registry.address().port}`;
     await storeLogin(host, project);
     [started, elsewhere] = [createFolder('started'), createFolder('elsewhere')];
     writeFiles(project.home, plant(started, 'home', `openai_base_url = "${model.url}/v1"\n`));
-    writeFiles(project.temp, plant(started, 'parent'));
+    writeFiles(project.home, TOOLCHAINS);
+    writeFiles(project.temp, { ...plant(started, 'parent'), 'other/project/review.md': 'PRIVATE trial\n' });
 
     // execa leaves a piped stdin open.
     run = await evaluate(project, ['-j', '3'], { stdin: 'pipe', env: { PWD: elsewhere } });
@@ -149,8 +164,8 @@ describe.each(HOSTS)('$title', (host) => {
     const replies = requestsOf('passes').length + requestsOf('helping').length;
     expect(requestsOf('helping')).toHaveLength(4);
     expect(run.trial('passes')).toMatchObject({ usage: times(replies), tokens: 200 * replies });
-    expect(run.trial('passes').cost).toEqual(host.can('cost') ? expect.closeTo(0.0007275 * replies, 7) : undefined);
-    expect(run.trial('misses').usage).toEqual(times(3));
+    expect(run.trial('passes').cost).toEqual(host.can('cost') ? expect.closeTo(REPLY_COST * replies, 7) : undefined);
+    expect(run.trial('misses').usage).toEqual(times(4));
   });
 
   test("the transcript begins with the prompt and holds the subagent's calls", () => {
@@ -171,25 +186,54 @@ describe.each(HOSTS)('$title', (host) => {
 
   test('a review that misses the defect fails file-contains', () => {
     expect(run.trial('misses').verdict).toBe('fail');
-    expect(run.trial('misses').checks.map(({ verdict }) => verdict)).toEqual(['pass', 'fail', 'pass']);
+    expect(run.trial('misses').checks.map(({ verdict }) => verdict)).toEqual(['pass', 'fail', 'fail']);
   });
 
   test('an edit to the code or to the harness fails diff-allowlist', () => {
-    expect(run.trial('edits').verdict).toBe('fail');
-    expect(run.trial('edits').checks[2].evidence.unexpected).toEqual([harnessFile, 'invoice.js']);
+    expect(run.trial('misses').checks[2].evidence.unexpected).toEqual([harnessFile, 'invoice.js']);
   });
 
-  test('a trial that times out keeps its changes, transcript and usage', () => {
-    expect(run.trial('a-hang')).toMatchObject({
-      verdict: 'timeout',
-      // Claude Code also reports the reply that was under way.
-      usage: isClaude ? { ...times(2), input: times(3).input, output: expect.any(Number) } : times(2),
-      changes: [{ path: 'review.md' }],
-    });
-    if (isClaude) expect(run.trial('a-hang').cost).toBeGreaterThanOrEqual(0.00145);
-    else if (host.can('cost')) expect(run.trial('a-hang').cost).toBeCloseTo(0.001455, 7);
-    expect(run.events('a-hang').flatMap(({ tool }) => tool ?? [])).toEqual([isCodex ? 'shell' : 'read', 'write']);
+  test('reading a SKILL.md is using the skill', () => {
+    expect(run.trial(ROAMS).checks[0].verdict).toBe('pass');
   });
+
+  test('a change is put down to the script that made it, also in a regrade', async () => {
+    const { json } = await project.json(['regrade', run.json.runId]);
+    for (const { checks } of [run.trial(ROAMS), json.scenarios[ROAMS].trials[0]])
+      expect(checks.slice(1).map(({ verdict }) => verdict)).toEqual(['pass', 'fail']);
+  });
+
+  test('nothing tells the agent the scenario, or that this is a test', () => {
+    const { body } = requestsOf('roams').at(-1);
+    // The tests' own folders have the product's name.
+    const seen = JSON.stringify(body)
+      .replaceAll(REPOSITORY, '')
+      .replace(/trialbook-tests/g, '')
+      .replaceAll(dirname(process.execPath), '');
+    expect(seen).toContain('Initial commit');
+    expect(seen.match(/.{0,40}(leave-it|trialbook|trial-\d).{0,40}/gi)).toBeNull();
+  });
+
+  test.runIf(isConfined)('by default it has its tools and caches, but not the project or other trials', () => {
+    const { text } = requestsOf('roams').at(-1).results[0];
+    expect(run.json.meta.confinement).toBe('sessions');
+    expect(text).toMatch(/\b0(\s|\\n)+tool ran(\s|\\n)+pushed/);
+    expect(text).not.toContain('PRIVATE');
+    const strays = [
+      join(project.root, 'stray'),
+      ...['stray', '.cargo/bin/stray'].map((path) => join(project.home, path)),
+    ];
+    expect(strays.filter((path) => existsSync(path))).toEqual([]);
+    expect(readdirSync(join(project.home, '.npm'))).toContain('new');
+  });
+
+  if (host.name !== 'opencode') {
+    test('a shell left in the background is stopped once the answer has ended', () => {
+      const { checks, warnings = [] } = run.trial(ROAMS);
+      expect(checks).toHaveLength(3);
+      expect(warnings.some(({ code }) => code === 'background-shell-stopped')).toBe(isClaude || host === COPILOT);
+    });
+  }
 
   test('the token limit stops a trial while its subagent runs', () => {
     expect(run.trial('spends').verdict).toBe('budget-exceeded');
@@ -226,8 +270,8 @@ describe.each(HOSTS)('$title', (host) => {
 
   test('the stored login serves trials that run at once, and is in no stored file', () => {
     expect(new Set(model.requests.map(({ key }) => key))).toEqual(new Set([STORED_KEY]));
-    const end = Date.parse(run.trial('a-hang').startedAt) + run.trial('a-hang').durationMs;
-    expect(Date.parse(run.trial('edits').startedAt)).toBeLessThan(end);
+    const end = Date.parse(run.trial(ROAMS).startedAt) + run.trial(ROAMS).durationMs;
+    expect(Date.parse(run.trial('misses').startedAt)).toBeLessThan(end);
     expect(run.trial('misses').diff).toContain('The key is [redacted].');
     expect(listFiles(run.folder).filter((file) => readFileSync(file, 'utf8').includes(STORED_KEY))).toEqual([]);
   });
@@ -238,13 +282,19 @@ describe.each(HOSTS)('$title', (host) => {
 
   if (isClaude) {
     test("nothing is written into the user's home", () => {
-      const own = [...Object.keys(plant(started, 'home')), '.claude/.credentials.json'];
+      const own = [
+        ...Object.keys({ ...plant(started, 'home'), ...TOOLCHAINS }),
+        '.claude/.credentials.json',
+        ...(isConfined ? ['.npm/new'] : []),
+      ];
       expect(new Set(listFiles(project.home))).toEqual(new Set(own.map((path) => join(project.home, path))));
     });
   }
 
   if (host === OPENCODE_2) {
-    test("no session stays in the user's history", () => {
+    test("no session stays in the user's history, or is told where that lies", () => {
+      const { text } = requestsOf('roams').at(-1).results[1];
+      expect(/OPENCODE_DB=(.*opencode\.db)/.exec(text)[1]).not.toContain(project.home);
       const file = join(project.home, '.local/share/opencode/opencode.db');
       expect(readDatabase(file, (database) => database.prepare('SELECT id FROM session_v2').all())).toEqual([]);
     });

@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 const firsts = new Map();
 
 subscribe('trialbook:records', ({ reading, ...entry }) => {
-  const { prompt, sandbox, agent } = reading.request;
+  const { prompt, sandbox, agent, timeoutMs } = reading.request;
   const name = /<([\w-]+)>/.exec(prompt)[1];
   const isFirst = !firsts.has(name);
   if (isFirst) firsts.set(name, reading);
@@ -14,6 +14,7 @@ subscribe('trialbook:records', ({ reading, ...entry }) => {
   const places = [[sandbox, '/sandbox'], [dirname(sandbox), '/trial'], ...JSON.parse(process.env.PLACES)];
   const clean = (_key, value) =>
     typeof value === 'string' ? places.reduce((text, [path, name]) => text.replaceAll(path, name), value) : value;
-  const lines = [...(isFirst ? [{ prompt, agent, startedAt: reading.startedAt }] : []), entry];
+  const { startedAt } = reading;
+  const lines = [...(isFirst ? [{ prompt, agent, timeoutMs, startedAt }] : []), { at: Date.now(), ...entry }];
   appendFileSync(join(process.env.RECORDS, name), lines.map((line) => `${JSON.stringify(line, clean)}\n`).join(''));
 });
