@@ -13,8 +13,8 @@ import type { Workspace } from './workspace.ts';
 
 /**
  * A repository that setup made stays as it is, once it has a commit or staged work. The identity lets the agent commit.
- * A threshold of one byte sends all content to a single pack, and with no template or reflog the repository is a dozen
- * files to copy for each trial. A nested repository without a commit fails `add`. Stdin lists the paths to force.
+ * A threshold of one byte sends all content to a single pack, and with no template or reflog there is little else to
+ * copy. A nested repository without a commit fails `add`. Stdin lists the paths to force.
  */
 const MAKE_REPOSITORY = String.raw`
 if [ -e .git ]; then found=$(git rev-list -n 1 --all; git ls-files); fi
@@ -27,8 +27,12 @@ fi
 [ -z "$found" ] || exit 0
 git -c core.bigFileThreshold=1 -c core.compression=1 -c core.fsync=none add --all $2 --ignore-errors
 [ -n "$2" ] || git -c core.fsync=none update-index --add -z --stdin
-exec git -c core.logAllRefUpdates=false -c core.hooksPath=/dev/null -c core.fsync=none -c commit.gpgSign=false commit -q --allow-empty -m 'Initial commit'
+git -c core.logAllRefUpdates=false -c core.hooksPath=/dev/null -c core.fsync=none -c commit.gpgSign=false commit -q --allow-empty -m 'Initial commit' || exit
 `;
+
+/** The commit leaves a file for each folder of the fixture. Git makes the rest again when it needs them. */
+const COMPACT = `git -c core.fsync=none -c pack.writeReverseIndex=false repack -dnq --window=0 &&
+  rm -rf .git/COMMIT_EDITMSG .git/objects/info .git/refs/tags`;
 
 interface RepositoryOptions {
   /** Ignore rules besides the sandbox's own files. */
@@ -37,15 +41,24 @@ interface RepositoryOptions {
   forced?: string[];
   /** Setup may have configured git. */
   launcher?: Launcher;
+  /** It is new, and will be copied for each trial. */
+  isTemplate?: boolean;
 }
 
 /** Gives the agent a repository to look at. Changes are never read from it. */
 export async function makeRepository(
   folder: string,
-  { rules, forced, launcher = LOCAL }: RepositoryOptions,
+  { rules, forced, launcher = LOCAL, isTemplate }: RepositoryOptions,
 ): Promise<void> {
   const result = await launcher.run({
-    argv: ['/bin/sh', '-c', MAKE_REPOSITORY, 'sh', formatRules(rules), forced ? '' : '--force'],
+    argv: [
+      '/bin/sh',
+      '-c',
+      MAKE_REPOSITORY + (isTemplate ? COMPACT : ''),
+      'sh',
+      formatRules(rules),
+      forced ? '' : '--force',
+    ],
     cwd: folder,
     env: plainGitEnvironment(),
     input: forced?.map((path) => `${path}\0`).join(''),

@@ -30,7 +30,7 @@ export async function createTemplate(
   layFiles(folder, harness);
   const rules = [...(fixture.outerRules ?? []), ...listHarnessRules(harness)];
   if (withRepository) {
-    await makeRepository(folder, { rules });
+    await makeRepository(folder, { rules, isTemplate: true });
     await afterCommit?.(folder);
   }
   const baseline = await readBaseline(folder, await listSandbox(workspace, folder, rules));

@@ -94,7 +94,8 @@ function redactWide(content: Buffer, start: number, isBigEndian: boolean, redact
 /** Also as a shell's word with backslashes, and as a value in a URL's query. */
 function spellPath(path: string): string[] {
   if (path.length <= 1) return [];
-  return [path, path.replace(/[ '"()&$]/g, '\\$&'), encodeURIComponent(path.toWellFormed())].flatMap(spell);
+  const words = new Set([path, path.replace(/[ '"()&$]/g, '\\$&')]);
+  return [...[...words].flatMap(spell), encodeURIComponent(path.toWellFormed())];
 }
 
 function longestFirst(pairs: string[][]): [string, string][] {
