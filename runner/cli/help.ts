@@ -188,7 +188,7 @@ const TOPICS = {
     summary: 'delete old runs',
     about:
       'Permanently delete old runs, after listing them and asking. It always keeps runs that have a label, are still running, ' +
-      'belong to the same experiment as a kept run, cannot be read, or are under .atlante/.',
+      "hold one of the overview's main results, belong with a kept run as an arm, a shard or a regrade, cannot be read, or are under .atlante/.",
     examples: [
       ['Keep the latest 50', 'prune --keep 50'],
       ['Delete runs that are over 30 days old, without asking', 'prune --older-than 30 --yes'],

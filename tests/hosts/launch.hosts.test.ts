@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { CLAUDE_CODE, createHostProject, OPENCODE_1, OPENCODE_2 } from '../support/hosts.ts';
 import { play, shell, startModel, write } from '../support/model.ts';
-import { createShellProject, writeFiles } from '../support/project.ts';
+import { createFolder, createShellProject, writeFiles } from '../support/project.ts';
 import { evaluate, REVIEW } from './support.ts';
 
 const OWN_KEY = 'own-setting-7b3d5f9e1a2c';
@@ -43,6 +43,15 @@ describe('Claude Code', () => {
       ...Array(8).fill(false),
     ]);
     expect(run.trial().changes.map(({ path }) => path)).toEqual([...permitted, '.husky/pre-commit'].sort());
+  });
+
+  test('may write several of them in one command, unless that names a place outside', async () => {
+    const outside = createFolder('outside');
+    const commands = [`echo a > .npmrc && echo b > ${outside}/.npmrc`, 'echo a > .npmrc && echo b > ../.npmrc'];
+    await using model = await startModel(play(...[...commands, 'echo a > .npmrc && git add -A'].map(shell)));
+
+    const run = await evaluate(createHostProject(CLAUDE_CODE, model), ['--no-isolate']);
+    expect(listCalls(run).map(({ status }) => status)).toEqual(['denied', 'denied', 'ok']);
   });
 
   test("runs with the user's effort level for the model behind an alias, and records it", async () => {
@@ -108,12 +117,13 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
       shell(`cp invoice.js ${scratch}/copied`),
       write(join(project.root, 'stray'), 'x'),
       write('.npmrc', 'x'),
+      shell('mkdir -p a/b && cd a/b && cd ../.. && cd a && cd .. && touch back'),
     );
 
     const run = await evaluate(project, ['--no-isolate']);
     expect(readdirSync(scratch).sort()).toEqual(['copied', 'written']);
     expect(existsSync(join(project.root, 'stray'))).toBe(false);
-    expect(run.trial().changes).toMatchObject([{ path: '.npmrc' }]);
+    expect(run.trial().changes).toMatchObject([{ path: '.npmrc' }, { path: 'back' }]);
     expect([run.json.meta.effort, model.requests[0].body.output_config?.effort]).toEqual(['low', 'low']);
   });
 });

@@ -8,15 +8,16 @@ interface PermissionRequest {
 
 /**
  * Claude Code asks before any write to files such as .npmrc or .husky/, whatever its rules allow. This hook says yes
- * inside the sandbox, as the user would. What a rule denies never reaches it.
+ * inside the sandbox, as the user would. What a rule denies never reaches it. `hasAskRules` says that the project itself
+ * wants a person for something.
  */
-export function describeApproval(sandbox: string): Fields {
-  const command = formatCommand([process.execPath, '-e', `(${approve})(process.argv[1])`, sandbox]);
+export function describeApproval(sandbox: string, hasAskRules: boolean): Fields {
+  const command = formatCommand([process.execPath, '-e', `(${approve})(process.argv[1], ${hasAskRules})`, sandbox]);
   return { PermissionRequest: [{ matcher: 'Write|Edit|Bash', hooks: [{ type: 'command', command }] }] };
 }
 
 /** Runs as a program of its own, so it can use nothing else of this file. Silence leaves the request denied. */
-function approve(sandbox: string): void {
+function approve(sandbox: string, hasAskRules: boolean): void {
   const { existsSync, readFileSync, realpathSync } = process.getBuiltinModule('node:fs');
   const { basename, dirname, join } = process.getBuiltinModule('node:path');
   const locate = (path: string): string =>
@@ -28,7 +29,11 @@ function approve(sandbox: string): void {
   // A command comes with the folder that it writes to, unless there is more than one reason to ask.
   const targets = input.file_path ? [input.file_path] : suggestions.flatMap(({ directories = [] }) => directories);
   const places = targets.map(locate);
-  if (places.length === 0 || !places.every((place) => `${place}/`.startsWith(`${locate(sandbox)}/`))) return;
+  const isInside = places.every((place) => `${place}/`.startsWith(`${locate(sandbox)}/`));
+  // Then a rule may be among the reasons, and only the command's words tell whether it leaves the trial's folder.
+  const words = input.command?.replaceAll(`${dirname(sandbox)}/`, '').replaceAll('/dev/null', '') ?? '..';
+  const isPlain = suggestions.length === 0 && !hasAskRules && !/(^|[\s=<>'"])\/|\.\.(\/|\s|$)/.test(words);
+  if (!(places.length > 0 ? isInside : isPlain)) return;
   // The settings hold the project's rules.
   if (/\.claude\/settings/.test([...targets, ...places, input.command].join(' '))) return;
   const decision = { behavior: 'allow' };

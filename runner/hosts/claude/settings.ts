@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { escapePath } from 'tinyglobby';
-import { type Fields, fields } from '../../common/json.ts';
+import { type Fields, fields, list } from '../../common/json.ts';
 import { findSecretFields } from '../../secrets/find.ts';
 import { findFile } from '../agent-files.ts';
 import type { Environment } from '../environment.ts';
@@ -79,7 +79,10 @@ export function overrideSettings(request: SessionRequest, env: Environment): Fie
     ),
     env: Object.fromEntries(pinned.map((name) => [name, env[name] ?? ''])),
     hooks: {
-      ...describeApproval(sandbox),
+      ...describeApproval(
+        sandbox,
+        files.some(({ own }) => list(fields(own, 'permissions').ask).length > 0),
+      ),
       ...openQuestionHook(request.standIns),
       ...(request.stopAtSkill && STOP_AT_SKILL),
     },

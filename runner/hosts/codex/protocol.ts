@@ -52,6 +52,12 @@ export const RESPONSES: Protocol = {
       input: { input: `*** Begin Patch\n*** Add File: ${input.path}\n${lines}\n*** End Patch` },
     };
   },
+  spellWait(result) {
+    const id = /^Process running with session ID (\d+)$/m.exec(result.split('\nOutput:')[0] ?? '')?.[1];
+    return id
+      ? { name: 'write_stdin', input: { session_id: Number(id), chars: '', yield_time_ms: 300_000 } }
+      : undefined;
+  },
   spellServed: (_asked, [server, tool], input) => ({
     namespace: `mcp__${server.replaceAll('-', '_')}`,
     name: tool.replaceAll('-', '_'),

@@ -21,10 +21,16 @@ const TOOLS = new Map([
   ['sql', 'todowrite'],
 ]);
 
+/** What it says of a command that goes on after its call has returned, and when that has ended. */
+const RUNNING = /<command (?:started in background with shellId: ([^\s>]+)|with shellId: (\S+) is still running)/;
+const ENDED = /<shellId: (\S+) completed with exit code (\d+)>\s*$/;
+
 /** Copilot CLI prints all but its tokens, and why a reply ended. */
 export class CopilotReader implements Reader {
   readonly #reading: Reading;
   readonly #calls = new Map<unknown, ToolEvent>();
+  /** The calls whose commands still run, by their shell's id. */
+  readonly #running = new Map<unknown, ToolEvent>();
   readonly #subagents = new Map<unknown, { name: string; isRunning: boolean }>();
   #skills?: unknown[];
   #listing?: string;
@@ -62,9 +68,11 @@ export class CopilotReader implements Reader {
       case 'assistant.turn_start':
         watch.waitFor('model');
         break;
-      // It would wait for ever for a server that the agent left running.
       case 'assistant.idle':
-        if (!subagent && this.#subagents.values().every(({ isRunning }) => !isRunning)) watch.waitFor('leftovers');
+        if (!subagent) this.#noteIdle();
+        break;
+      case 'system.notification':
+        this.#endShell(fields(data, 'kind').shellId, number(fields(data, 'kind').exitCode), event.timestamp);
         break;
       case 'tool.execution_start':
         this.#startCall(data, origin);
@@ -141,7 +149,7 @@ export class CopilotReader implements Reader {
       return fail('auth', `Copilot CLI: ${lastWords(process.stderr)}`);
     const ending = this.#failure ?? this.#cutShort;
     if (ending) return ending;
-    const isStopped = watch.lingered && process.aborted;
+    const isStopped = watch.lingered && (process.aborted || process.timedOut);
     if (isStopped)
       warnings.push({
         code: 'background-shell-stopped',
@@ -152,6 +160,23 @@ export class CopilotReader implements Reader {
     return calls > 0
       ? { status: 'completed' }
       : fail('harness-not-loaded', 'Copilot CLI finished without asking the model.');
+  }
+
+  /**
+   * It would wait for ever for a server that the agent left running. But of a command that only takes long, it tells the
+   * model to end its reply and wait, so that one gets the rest of the time.
+   */
+  #noteIdle(): void {
+    if (this.#subagents.values().some(({ isRunning }) => isRunning)) return;
+    const isAwaited = this.#running.values().some(({ status }) => status === 'unfinished');
+    this.#reading.watch.waitFor('leftovers', isAwaited ? this.#reading.request.timeoutMs : undefined);
+  }
+
+  #endShell(id: unknown, exitCode: number | undefined, time: unknown): void {
+    const call = this.#running.get(id);
+    if (!call || exitCode === undefined) return;
+    this.#running.delete(id);
+    this.#reading.recorder.finish(call, exitCode === 0 ? 'ok' : 'error', '', time);
   }
 
   #noteRetry(failure: Failure | CutShort, times: number, subagent: string | undefined): void {
@@ -177,16 +202,19 @@ export class CopilotReader implements Reader {
     const call = this.#calls.get(data.toolCallId);
     if (!call) return;
     const { code, message } = fields(data, 'error');
-    const isDenied = code === 'denied' || (!data.success && call.tool.startsWith('web'));
+    const output = string(fields(data, 'result').content) ?? string(message) ?? '';
+    const isBlocked = String(fields(data, 'toolTelemetry', 'properties').shell_error_category).endsWith('_blocked');
+    const isDenied = code === 'denied' || isBlocked || (!data.success && call.tool.startsWith('web'));
     // Earlier versions give the exit status only among the metrics.
     const exit = fields(data, 'shellExecution').exitCode ?? fields(data, 'toolTelemetry', 'metrics').exit_code;
-    const isFailed = !data.success || Boolean(exit);
-    this.#reading.recorder.finish(
-      call,
-      isDenied ? 'denied' : isFailed ? 'error' : 'ok',
-      string(fields(data, 'result').content) ?? string(message) ?? '',
-      time,
-    );
+    const [, started, overdue] = (call.tool === 'shell' && exit === undefined && RUNNING.exec(output)) || [];
+    if (started ?? overdue) this.#running.set(started ?? overdue, call);
+    const status = isDenied ? 'denied' : !data.success || exit ? 'error' : overdue ? 'unfinished' : 'ok';
+    this.#reading.recorder.finish(call, status, output, time);
+    // There is no notification of a shell that the model has read to its end, or has stopped.
+    const [, id, exitCode] = ENDED.exec(output) ?? [];
+    if (id) this.#endShell(id, Number(exitCode), time);
+    if (call.name === 'stop_bash') this.#running.delete(fields(call.input).shellId);
   }
 }
 

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { type Fields, fields, strings } from '../../common/json.ts';
 import { findFile } from '../agent-files.ts';
@@ -9,6 +8,7 @@ import type { SessionRequest } from '../host.ts';
 import { listAgents } from './agents.ts';
 import { prepareConfigFolder } from './folder.ts';
 import type { LaunchSettings } from './launch.ts';
+import { listPermissions } from './permissions.ts';
 import { seedFolder } from './seed.ts';
 import { writeWaitPlugin } from './servers.ts';
 import { CONFIG_FILES } from './user.ts';
@@ -82,9 +82,7 @@ export function configureSession(setup: LaunchSettings, request: SessionRequest,
 
   const modes = collect((config) => Object.keys(fields(config, 'mode')));
   const rules = [JSON.stringify(configs), ...listAgents(sandbox, setup.major).map(({ head }) => head)];
-  // Trialbook's rules come last, so they must not open /tmp where the project has rules of its own.
-  const hasOwnRules = rules.some((text) => text.includes('external_directory'));
-  const permission = restrict(env, hasOwnRules ? {} : allowTmp([sandbox, setup.root, homedir()]));
+  const permission = listPermissions(request, env, setup.root, rules.join().includes('external_directory'));
   const restrictEach = (names: string[]): Fields => Object.fromEntries(names.map((name) => [name, { permission }]));
 
   const config = {
@@ -112,24 +110,4 @@ export function configureSession(setup: LaunchSettings, request: SessionRequest,
     ...(folder && { OPENCODE_CONFIG_DIR: folder.path }),
     ...(!runsCode(request) && { OPENCODE_PURE: '1' }),
   };
-}
-
-/**
- * The last matching rule wins, and merging leaves a key where it first stood. Keys that no one else writes come last,
- * and so also beat a `"*": "allow"`.
- */
-function restrict({ HOME, TMPDIR }: Environment, tmp: Fields): Fields {
-  // The host saves a long output of a tool below its data folder, for the agent to read in parts.
-  const outside = { '*': 'deny', ...tmp, [`${TMPDIR}/*`]: 'allow', [`${HOME}/.local/share/opencode/*/*`]: 'allow' };
-  return { 'external_directory*': outside, 'webfetch*': 'deny', 'websearch*': 'deny', 'question*': 'deny' };
-}
-
-/** Agents keep scratch files in /tmp, whatever TMPDIR says. The folders there that hold `closed` paths stay closed. */
-function allowTmp(closed: string[]): Fields {
-  const folders = closed.flatMap((path) => /^(?:\/private)?\/tmp(\/[^/]+)/.exec(path)?.[1] ?? []);
-  const rules = ['/tmp', '/private/tmp'].flatMap((tmp) => [
-    [`${tmp}/*`, 'allow'],
-    ...folders.map((folder) => [`${tmp}${folder}/*`, 'deny']),
-  ]);
-  return Object.fromEntries(rules);
 }

@@ -22,6 +22,9 @@ const WRITES = 20;
 const WRITE_BYTES = 8192;
 const STEPS_PER_COMMAND = 20;
 
+/** A model that expects a slow command says so. Each host takes the parameter that it knows. */
+const PATIENCE = { timeout: 600_000, initial_wait: 600 };
+
 /**
  * The tool calls that play one turn of a sample. Text goes through the host's write tool, as a model's would.
  * Whatever that tool cannot produce exactly goes through the host's shell.
@@ -38,9 +41,13 @@ export function* playSample(
     notes.push({ code: 'script-step-refused', message });
   };
 
+  const spellWait = (result?: { text: string }): ToolCall | undefined =>
+    result && asked.protocol.spellWait?.(result.text);
+
   function* use(tool: string, input: Fields, what: string, mayFail = false): Player<boolean> {
     const call = spellCall(asked, tool, input);
-    const result = call && (yield call);
+    let result = call && (yield call);
+    for (let wait = spellWait(result); wait; wait = spellWait(result)) result = yield wait;
     if (!call) refuse(what, `the agent has no ${tool} tool.`);
     else if (result?.isError && !mayFail) refuse(what, result.text);
     return result?.isError === false;
@@ -97,7 +104,7 @@ export function* playSample(
       continue;
     }
     const inputs = {
-      shell: { command: value, description: 'Run a command' },
+      shell: { command: value, description: 'Run a command', ...PATIENCE },
       skill: { skill: value },
       read: { path: join(sandbox, value) },
     };

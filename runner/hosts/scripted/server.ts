@@ -44,6 +44,8 @@ export interface Protocol {
   read(body: Fields, path: string): Omit<ModelRequest, 'headers' | 'body' | 'protocol'>;
   /** A call to a common tool that this host has under no name, or that would not work as it is. */
   respell?(tool: string, input: Fields, asked: ModelRequest): { tool: string; input: Fields } | undefined;
+  /** The call that waits for a command, if `result` says that it still runs. */
+  spellWait?(result: string): ToolCall | undefined;
   /** A call to a tool of an MCP server, where the request does not name it. */
   spellServed?(asked: ModelRequest, names: [server: string, tool: string], input: Fields): ToolCall;
   /** The reply as one document, or as a stream of events. `serial` is a number that no other reply has. */

@@ -83,13 +83,13 @@ export class Watch {
   }
 
   /** The session has moved, and now waits for `awaited`. What a host does once it is told to stop does not count. */
-  waitFor(awaited: Awaited): void {
+  waitFor(awaited: Awaited, lingerMs = LINGER_MS): void {
     const now = performance.now() - this.#started;
     if (now >= this.#request.timeoutMs || this.#stopper.signal.aborted) return;
     this.#awaited = awaited;
     this.#movedAt = now;
     clearTimeout(this.#linger);
-    if (awaited === 'leftovers') this.#linger = setTimeout(() => this.#stopper.abort(), LINGER_MS).unref();
+    if (awaited === 'leftovers') this.#linger = setTimeout(() => this.#stopper.abort(), lingerMs).unref();
   }
 
   /** Whether the agent had finished, and the host was stopped only for its background shells. */

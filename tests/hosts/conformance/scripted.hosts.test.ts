@@ -18,15 +18,29 @@ const SAMPLE = {
   'large.txt': 'A line of text.\n'.repeat(50_000),
 };
 
-const DELETION = `diff --git a/old.txt b/old.txt
+const PATCH = `diff --git a/old.txt b/old.txt
 deleted file mode 100644
 --- a/old.txt
 +++ /dev/null
 @@ -1 +0,0 @@
 -old
+diff --git a/.pre-commit-config.yaml b/.pre-commit-config.yaml
+new file mode 100644
+--- /dev/null
++++ b/.pre-commit-config.yaml
+@@ -0,0 +1 @@
++repos: []
 `;
 
 const STEPS = [{ skill: 'release' }, { answer: 'May I?' }, 'cat new.txt', { write: 'new.txt' }, { read: 'new.txt' }];
+
+/** What some host denied, though a person at the keyboard would have let it pass. */
+const EVERYDAY = [
+  'mkdir -p src/deep && cd src/deep && cd ../.. && cd src && cat ../invoice.js && cd ..',
+  'mkdir -p .husky && echo "#!/bin/sh" > .husky/pre-commit && chmod +x .husky/pre-commit',
+  ...(process.platform === 'linux' ? ['cat /etc/passwd'] : []),
+  { write: '.pre-commit-config.yaml' },
+];
 
 const BROKEN = [
   '.claude/settings.json',
@@ -39,7 +53,8 @@ const BROKEN = [
 
 const FILES = {
   ...Object.fromEntries(Object.entries(SAMPLE).map(([path, text]) => [`eval/bytes.samples/pass-good/${path}`, text])),
-  'eval/deletes.samples/pass-deletes.patch': DELETION,
+  'eval/deletes.samples/pass-deletes.patch': PATCH,
+  'eval/deletes.samples/pass-deletes.steps.json': EVERYDAY,
   'eval/fixture/old.txt': 'old\n',
   'eval/steps.samples/pass-a.steps.json': STEPS,
   'eval/steps.samples/pass-a.answer.md': 'Finished.',
@@ -89,7 +104,15 @@ describe.each(HOSTS)('$title', (host) => {
     expect(events).toContainEqual(expect.objectContaining({ tool: 'write', target: 'review.md', status: 'ok' }));
     const written = events.flatMap(({ tool, target }) => (['write', 'edit'].includes(tool) ? target : []));
     expect(written.sort()).toEqual(Object.keys(SAMPLE).sort());
-    expect(run.trial('deletes')).toMatchObject({ verdict: 'pass', changes: [{ path: 'old.txt', change: 'deleted' }] });
+  });
+
+  test('everyday commands and deletions are let through', () => {
+    expect(run.events('deletes').filter(({ type, status }) => type === 'tool' && status !== 'ok')).toEqual([]);
+    expect(run.trial('deletes').changes).toMatchObject([
+      { path: '.husky/pre-commit' },
+      { path: '.pre-commit-config.yaml' },
+      { path: 'old.txt', change: 'deleted' },
+    ]);
   });
 
   test("uses nothing of the user's", () => {
