@@ -270,8 +270,8 @@ describe.each(HOSTS)('$title', (host) => {
 
   test('the stored login serves trials that run at once, and is in no stored file', () => {
     expect(new Set(model.requests.map(({ key }) => key))).toEqual(new Set([STORED_KEY]));
-    const end = Date.parse(run.trial(ROAMS).startedAt) + run.trial(ROAMS).durationMs;
-    expect(Date.parse(run.trial('misses').startedAt)).toBeLessThan(end);
+    const [one, other] = [run.trial(ROAMS), run.trial('passes')];
+    expect(Date.parse(other.startedAt)).toBeLessThan(Date.parse(one.startedAt) + one.durationMs);
     expect(run.trial('misses').diff).toContain('The key is [redacted].');
     expect(listFiles(run.folder).filter((file) => readFileSync(file, 'utf8').includes(STORED_KEY))).toEqual([]);
   });
