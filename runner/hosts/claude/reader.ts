@@ -54,7 +54,7 @@ export class ClaudeReader implements Reader {
     if (stop === 'max_tokens') recorder.answer.cut();
     if (stop === 'end_turn') recorder.answer.endTurn();
     const awaited = this.#activity.read(event);
-    if (awaited) watch.waitFor(awaited);
+    if (awaited) watch.waitFor(awaited, this.#activity.leftovers);
     if (this.#meter.usage) watch.count(this.#meter.usage);
   }
 
@@ -131,6 +131,10 @@ export class ClaudeReader implements Reader {
     if (event.subtype === 'task_notification') {
       const made = number(fields(event, 'usage').tool_uses) ?? 0;
       if (made > (this.#callCounts.get(event.tool_use_id) ?? 0)) this.#missSubagent();
+      // A command in the background is `ok` from its start.
+      const call = this.#calls.get(event.tool_use_id);
+      if (call?.tool === 'shell' && call.status === 'ok' && event.status === 'failed')
+        this.#reading.recorder.finish(call, 'error', '');
     }
     if (event.subtype !== 'api_retry') return;
     const status = number(event.error_status);

@@ -68,8 +68,10 @@ export class CopilotReader implements Reader {
       case 'assistant.turn_start':
         watch.waitFor('model');
         break;
+      // It would wait for ever for a server that the agent left running.
       case 'assistant.idle':
-        if (!subagent) this.#noteIdle();
+        if (!subagent && this.#subagents.values().every(({ isRunning }) => !isRunning))
+          watch.waitFor('leftovers', [...this.#running.values()]);
         break;
       case 'system.notification':
         this.#endShell(fields(data, 'kind').shellId, number(fields(data, 'kind').exitCode), event.timestamp);
@@ -160,16 +162,6 @@ export class CopilotReader implements Reader {
     return calls > 0
       ? { status: 'completed' }
       : fail('harness-not-loaded', 'Copilot CLI finished without asking the model.');
-  }
-
-  /**
-   * It would wait for ever for a server that the agent left running. But of a command that only takes long, it tells the
-   * model to end its reply and wait, so that one gets the rest of the time.
-   */
-  #noteIdle(): void {
-    if (this.#subagents.values().some(({ isRunning }) => isRunning)) return;
-    const isAwaited = this.#running.values().some(({ status }) => status === 'unfinished');
-    this.#reading.watch.waitFor('leftovers', isAwaited ? this.#reading.request.timeoutMs : undefined);
   }
 
   #endShell(id: unknown, exitCode: number | undefined, time: unknown): void {

@@ -1,5 +1,8 @@
+import { listShellCommands } from '../../common/shell/commands.ts';
+import { seemsToCheck } from '../../common/shell/writes.ts';
 import { formatDuration } from '../../common/units.ts';
 import type { ProcessResult } from '../../process/run.ts';
+import type { ToolEvent } from '../../schema/transcript.ts';
 import { countTokens, type Note, type Usage } from '../../schema/trial.ts';
 import type { SessionEnd, Turn } from '../host.ts';
 import { type Failure, fail, isTemporary } from './faults.ts';
@@ -83,13 +86,14 @@ export class Watch {
   }
 
   /** The session has moved, and now waits for `awaited`. What a host does once it is told to stop does not count. */
-  waitFor(awaited: Awaited, lingerMs = LINGER_MS): void {
+  waitFor(awaited: Awaited, leftovers: ToolEvent[] = []): void {
     const now = performance.now() - this.#started;
     if (now >= this.#request.timeoutMs || this.#stopper.signal.aborted) return;
     this.#awaited = awaited;
     this.#movedAt = now;
     clearTimeout(this.#linger);
-    if (awaited === 'leftovers') this.#linger = setTimeout(() => this.#stopper.abort(), lingerMs).unref();
+    if (awaited === 'leftovers' && !leftovers.some(mayBeAwaited))
+      this.#linger = setTimeout(() => this.#stopper.abort(), LINGER_MS).unref();
   }
 
   /** Whether the agent had finished, and the host was stopped only for its background shells. */
@@ -143,4 +147,16 @@ export class Watch {
     if (this.#awaited !== 'model' || silence < tooLong) return undefined;
     return fail('provider', `The model had sent nothing for ${formatDuration(Math.round(silence))} when time ran out.`);
   }
+}
+
+/**
+ * Hosts tell a model to end its reply while a slow command runs, and say nothing that tells such a command from a server.
+ * One that outlasted its call, or that tests or builds, gets the rest of the time.
+ */
+function mayBeAwaited({ status, target = '' }: ToolEvent): boolean {
+  if (status === 'unfinished') return true;
+  if (/watch|serve|(?<!\/)\b(dev|start)\b/.test(target)) return false;
+  return listShellCommands(target).some(
+    (command) => seemsToCheck(command) || command.words.some((word) => /^(build|install|ci|make)$/.test(word)),
+  );
 }
