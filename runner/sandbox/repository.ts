@@ -30,9 +30,10 @@ git -c core.bigFileThreshold=1 -c core.compression=1 -c core.fsync=none add --al
 git -c core.logAllRefUpdates=false -c core.hooksPath=/dev/null -c core.fsync=none -c commit.gpgSign=false commit -q --allow-empty -m 'Initial commit' || exit
 `;
 
-/** The commit leaves a file for each folder of the fixture. Git makes the rest again when it needs them. */
-const COMPACT = `git -c core.fsync=none -c pack.writeReverseIndex=false repack -dnq --window=0 &&
-  rm -rf .git/COMMIT_EDITMSG .git/objects/info .git/refs/tags`;
+/** The commit leaves a file to copy for each folder of the fixture. This only saves time, so it may fail. */
+const COMPACT = `git -c core.fsync=none -c pack.writeReverseIndex=false repack -dnq --window=0
+rm -rf .git/COMMIT_EDITMSG .git/objects/info .git/refs/tags
+exit 0`;
 
 interface RepositoryOptions {
   /** Ignore rules besides the sandbox's own files. */
