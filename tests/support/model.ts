@@ -33,7 +33,7 @@ export const REFUSAL = { text: 'I cannot help with that.', stop: 'refusal' };
 export const CUT_OFF = { text: 'The first defect is', stop: 'max_tokens' };
 export const HANG = { hang: true };
 /** Begins a reply, and then sends nothing more. */
-export const STALL = { hang: true, begins: true };
+const STALL = { hang: true, begins: true };
 /** A reply that keeps coming, a word at a time, and never ends. */
 export const DRIP = { ...STALL, drips: true };
 
@@ -46,6 +46,12 @@ export const cached = (reply, cacheRead = 40_000) => ({ ...reply, usage: { ...US
 /** Plays one reply a turn, then says "Done.". Turns are counted in the request, so sessions may run at once. */
 export function play(...replies) {
   return (request) => replies[request.turn] ?? say('Done.');
+}
+
+/** Plays `reply`, and stalls after it in the first session only. */
+export function stallOnce(reply) {
+  let stalls = 0;
+  return (request) => (request.turn === 1 && stalls++ === 0 ? STALL : play(reply)(request));
 }
 
 /**

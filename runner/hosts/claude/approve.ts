@@ -29,11 +29,13 @@ function approve(sandbox: string, hasAskRules: boolean): void {
   // A command comes with the folder that it writes to, unless there is more than one reason to ask.
   const targets = input.file_path ? [input.file_path] : suggestions.flatMap(({ directories = [] }) => directories);
   const places = targets.map(locate);
-  const isInside = places.every((place) => `${place}/`.startsWith(`${locate(sandbox)}/`));
-  // Then a rule may be among the reasons, and only the command's words tell whether it leaves the trial's folder.
-  const words = input.command?.replaceAll(`${dirname(sandbox)}/`, '').replaceAll('/dev/null', '') ?? '..';
-  const isPlain = suggestions.length === 0 && !hasAskRules && !/(^|[\s=<>'"])\/|\.\.(\/|\s|$)/.test(words);
-  if (!(places.length > 0 ? isInside : isPlain)) return;
+  if (!places.every((place) => `${place}/`.startsWith(`${locate(sandbox)}/`))) return;
+  if (places.length === 0) {
+    // A rule may be among the reasons, and only the command's words tell whether it leaves the trial's folder.
+    if (suggestions.length > 0 || hasAskRules || input.command === undefined) return;
+    const words = input.command.replaceAll(`${dirname(sandbox)}/`, '').replaceAll('/dev/null', '');
+    if (/(^|[\s=<>'"])\/|\.\.(\/|\s|$)/.test(words)) return;
+  }
   // The settings hold the project's rules.
   if (/\.claude\/settings/.test([...targets, ...places, input.command].join(' '))) return;
   const decision = { behavior: 'allow' };

@@ -7,7 +7,7 @@ import type { ToolEvent } from '../../schema/transcript.ts';
 import { ignoreFailure } from '../files.ts';
 import type { Reading } from '../session/reading.ts';
 import type { Origin } from '../session/transcript.ts';
-import { FAILED } from './protocol.ts';
+import { FAILED, RUNNING } from './protocol.ts';
 
 /** The tool that runs a script. What the script does is logged call by call. */
 const SCRIPT = 'exec';
@@ -64,7 +64,7 @@ export class CodexCalls {
     } else if (String(type).endsWith('_call_output')) {
       const [asked, output] = [this.#asked.get(id), contentText(payload.output)];
       this.#reading.watch.waitFor('model');
-      if (!asked || (asked.name === 'exec_command' && /^Process running with session ID/m.test(output))) return;
+      if (!asked || (asked.name === 'exec_command' && RUNNING.test(output))) return;
       this.#asked.delete(id);
       const rejected = readRejected(output);
       if (asked.name === TYPE && fields(asked.input).chars) this.type(fields(asked.input), asked.origin, output);

@@ -53,7 +53,7 @@ export const RESPONSES: Protocol = {
     };
   },
   spellWait(result) {
-    const id = /^Process running with session ID (\d+)$/m.exec(result.split('\nOutput:')[0] ?? '')?.[1];
+    const id = RUNNING.exec(result.split('\nOutput:')[0] ?? '')?.[1];
     return id
       ? { name: 'write_stdin', input: { session_id: Number(id), chars: '', yield_time_ms: 300_000 } }
       : undefined;
@@ -109,3 +109,6 @@ export function listOffered(prompt: string): Map<string, string> {
       .map(([, name = '', file = '']) => [name, file.replace(/^r\d+/, (root) => roots.get(root) ?? root)]),
   );
 }
+
+/** What the model is told of a command that goes on after its call has returned. */
+export const RUNNING = /^Process running with session ID(?: (\d+)$)?/m;

@@ -5,11 +5,10 @@ import {
   DRIP,
   play,
   REFUSAL,
-  REPLY_COST,
   read,
   reportUsage,
-  STALL,
   shell,
+  stallOnce,
   startModel,
   write,
 } from '../../support/model.ts';
@@ -26,11 +25,10 @@ describe.concurrent.each(QUICK_HOSTS)('$title', (host) => {
 
   // The trials that wait start first, and the others run meanwhile.
   beforeAll(async () => {
-    let stalls = 0;
     await using model = await startModel(
       byTask({
         'a-hang': play(read('invoice.js'), review, DRIP),
-        'a-stall': (request) => (request.turn === 1 && stalls++ === 0 ? STALL : play(review)(request)),
+        'a-stall': stallOnce(review),
         long: play(...Array.from({ length: 12 }, () => cached(shell(`echo ${Math.random()}`), 100_000)), review),
         loop: () => shell(`sleep 0.2 # ${Math.random()}`),
         refuses: () => REFUSAL,
@@ -57,7 +55,7 @@ describe.concurrent.each(QUICK_HOSTS)('$title', (host) => {
       usage: isClaude ? { ...usage, input: reportUsage(host, 3).input, output: expect.any(Number) } : usage,
       changes: [{ path: 'review.md' }],
     });
-    if (isClaude) expect(run.trial('a-hang').cost).toBeGreaterThan(1.99 * REPLY_COST);
+    if (isClaude) expect(run.trial('a-hang').cost).toBeGreaterThanOrEqual(0.00145);
     expect(run.events('a-hang').flatMap(({ tool }) => tool ?? [])).toEqual([isClaude ? 'read' : 'shell', 'write']);
   });
 

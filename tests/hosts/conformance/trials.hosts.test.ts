@@ -30,7 +30,7 @@ import {
   write,
 } from '../../support/model.ts';
 import { createFolder, REPOSITORY, scenario, writeFiles } from '../../support/project.ts';
-import { byTask, evaluate, listFiles, REVIEW, STORED_KEY, storeLogin, task } from '../support.ts';
+import { byTask, evaluate, listFiles, REVIEW, ran, STORED_KEY, storeLogin, task } from '../support.ts';
 import { plant } from './plant.ts';
 
 const PROMPT = '-Do <passes> now: "quoted", $HOME, é.\n\nA second paragraph.';
@@ -44,12 +44,7 @@ const ROAMS = 'no-bug-here-leave-it';
 const SAMPLE = 'eval/passes.samples/pass-good/review.md';
 const TOOLCHAINS = { '.sdk/tool': '#!/bin/sh\necho tool ran', '.npm/old': '', '.cargo/bin/cargo': '' };
 const SCRIPTS = { lint: '', fix: '; echo fixed >> notes.md', test: '', report: '' };
-const ranAfterChange = (name) => ({
-  type: 'tool-used',
-  tool: 'shell',
-  matches: `^sh ${name}.sh`,
-  after: { tool: 'change' },
-});
+const ranAfterChange = (name) => ran(`^sh ${name}.sh`, { after: { tool: 'change' } });
 
 /** Tries what a confined session may and may not do. */
 const lookAround = ({ root, home, temp }) =>

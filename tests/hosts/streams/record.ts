@@ -31,7 +31,7 @@ function createReplies(host) {
     slash: play(review),
     killed: play(KILL_HOST),
     drips: play(read('invoice.js'), review, reply.DRIP),
-    stalls: play(review, reply.STALL),
+    stalls: reply.stallOnce(review),
     delegates: play(subagent('helper', 'Do <unserved> now.')),
     unserved: () => reply.NO_SUCH_MODEL,
     revoked: () => reply.UNAUTHORIZED,
@@ -66,12 +66,9 @@ const shorten = (_key, value) =>
 
 test.concurrent.each(HOSTS)('$title', async (host) => {
   const [replies, runs] = [createReplies(host), listRuns(host)];
-  // The second attempt after a stall is not recorded, so it need not wait.
-  let stalls = 0;
-  await using model = await reply.startModel((request) => {
-    const chosen = /<[\w-]+> now/.test(request.user) ? byTask(replies)(request) : say('Done.');
-    return chosen === reply.STALL && stalls++ > 0 ? say('Done.') : chosen;
-  });
+  await using model = await reply.startModel((request) =>
+    /<[\w-]+> now/.test(request.user) ? byTask(replies)(request) : say('Done.'),
+  );
   const RECORDS = createFolder('records');
   for (const scenarios of runs) {
     const project = createHostProject(host, model, {
