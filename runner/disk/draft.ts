@@ -153,12 +153,14 @@ export function sweepDrafts(parent: string): void {
   );
 }
 
+const flushFile = promisify(fsync);
+
 /** Only the flush takes long enough to be worth a turn in the thread pool. */
 async function writeFlushed(file: string, content: Content): Promise<void> {
   const descriptor = openSync(file, 'w');
   try {
     writeFileSync(descriptor, content);
-    await promisify(fsync)(descriptor);
+    await flushFile(descriptor);
   } finally {
     closeSync(descriptor);
   }

@@ -18,7 +18,7 @@ import type { Sample, Scenario } from '../project/types.ts';
 import { readProjectState } from '../sandbox/commit.ts';
 import { sha256 } from '../schema/fingerprint.ts';
 import { findArm } from '../schema/membership.ts';
-import { listPlacedParts } from '../schema/stored-scenario.ts';
+import { hasJudged, listPlacedParts } from '../schema/stored-scenario.ts';
 import { type Caps, Meter } from '../spending/meter.ts';
 import { runsFolder } from '../store/runs.ts';
 import { dealSlots } from '../store/slots.ts';
@@ -88,6 +88,7 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
     hidden,
     signal,
     earlier: resumed.map(({ plan }) => plan.meta),
+    onlyScripts: settings.arms.every(({ host }) => host.command) && !scenarios.some(({ checks }) => hasJudged(checks)),
   });
   try {
     const arms: Arm[] = [];

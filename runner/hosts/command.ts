@@ -42,6 +42,7 @@ export function openCommandHost(request: HostRequest, command: string[]): Host {
   const env = passVariables([ANTHROPIC_VARIABLES, VENDOR_VARIABLES], request.env);
   // These are for the user's own program, which may need the project.
   const named = pickVariables(request.env.filter((variable) => variable !== 'PATH'));
+  const readable = [...listInstallation(program), ...listArguments(argv, root), ...listNamedFiles(named)];
   return {
     name,
     role: 'script',
@@ -51,7 +52,6 @@ export function openCommandHost(request: HostRequest, command: string[]): Host {
     isBookkeeping: () => false,
     close: async () => {},
     async openSession(session) {
-      const readable = [...listInstallation(program), ...listArguments(argv, root), ...listNamedFiles(named)];
       const launcher = createLauncher(session, { readable }, 'script');
       const own = { ...createHome(session.state), ...env };
       const variables = {

@@ -21,6 +21,8 @@ export interface MachineOptions extends Folders {
   isolate?: boolean;
   /** Of the runs that are being resumed or regraded. They hold unless `isolate` is given. */
   earlier?: Conditions[];
+  /** No built-in host will start, so nothing need be ready to confine one. */
+  onlyScripts?: boolean;
 }
 
 /** Where the programs of a run's trials start. */
@@ -39,10 +41,12 @@ export async function openMachine({
   hidden,
   isolate,
   earlier = [],
+  onlyScripts,
   ...folders
 }: MachineOptions): Promise<Machine> {
   const project = new ProjectFolders(root, hidden, folders);
-  const wanted = isolate === undefined ? recall(earlier) : isolate ? 'all' : 'none';
+  const asked = isolate === undefined ? recall(earlier) : isolate ? 'all' : 'none';
+  const wanted = asked === 'sessions' && onlyScripts ? 'none' : asked;
   const view = wanted === 'none' ? undefined : createView(project, folders, wanted === 'all');
   const obstacle = view && (await findObstacle(view({ writable: [], network: wanted !== 'all' })));
   if (obstacle && wanted === 'all') {

@@ -15,6 +15,8 @@ export interface Family {
   marker: string;
   /** The program's pid, which is also its session's. */
   leader?: number;
+  /** When the program was started, as `performance.now()` gave it. */
+  started?: number;
 }
 
 let programs = 0;
@@ -53,7 +55,7 @@ export function killAllOf(owner: string): number {
  */
 export function endStrays(folder: string): void {
   if (hasProc) return;
-  const table = listProcesses(false);
+  const table = listProcesses();
   for (const { pid } of findStrays(folder, table)) send(pid, 'SIGKILL');
 }
 
@@ -76,8 +78,8 @@ function killProcesses(family: Family): number {
  * directory in the sandbox is no proof, since the user's own shell may be there.
  */
 export function findMembers(
-  { marker, leader }: Family,
-  table: ProcessEntry[] = listProcesses(marker.startsWith(OWNER)),
+  { marker, leader, started = 0 }: Family,
+  table: ProcessEntry[] = listProcesses(marker.startsWith(OWNER) ? started : undefined),
 ): ProcessEntry[] {
   const others = table.filter(({ pid }) => pid !== process.pid);
   const members = new Set(

@@ -14,28 +14,30 @@ export interface ProcessEntry {
 
 export const hasProc = existsSync('/proc/self/stat');
 
-/** The living processes. `youngOnly` lets Linux skip those that started before this one. */
-export function listProcesses(youngOnly: boolean): ProcessEntry[] {
-  return hasProc ? listFromProc(youngOnly) : listFromPs();
+/** The living processes. Given a time of `performance.now()`, Linux skips most of those that started before it. */
+export function listProcesses(since?: number): ProcessEntry[] {
+  if (!hasProc) return listFromPs();
+  ownStart ??= Number(readStat(String(process.pid))?.start);
+  const oldest = since === undefined ? 0 : ownStart;
+  return listPids(since ?? 0)
+    .flatMap((pid) => readStat(pid) ?? [])
+    .filter(({ start }) => Number(start) >= oldest);
 }
 
 let ownStart: number | undefined;
 
-/** When each pid was last seen to be older than this process. No pid comes round again within `REUSE_MS`. */
-const seenOld = new Map<string, number>();
+/** No pid comes round again this soon, so one that two such listings hold is the same process. */
 const REUSE_MS = 500;
 
-function listFromProc(youngOnly: boolean): ProcessEntry[] {
-  ownStart ??= Number(readStat(String(process.pid))?.start);
-  const since = youngOnly ? ownStart : 0;
-  const now = performance.now();
-  return readdirSync('/proc').flatMap((name) => {
-    if (!/^\d/.test(name) || (youngOnly && now - (seenOld.get(name) ?? -REUSE_MS) < REUSE_MS)) return [];
-    const entry = readStat(name);
-    if (!entry || Number(entry.start) >= since) return entry ?? [];
-    seenOld.set(name, now);
-    return [];
-  });
+let lastListing = { at: 0, firstSeen: new Map<string, number>() };
+
+function listPids(since: number): string[] {
+  const pids = readdirSync('/proc').filter((name) => /^\d/.test(name));
+  const at = performance.now();
+  const earlier = at - lastListing.at < REUSE_MS ? lastListing.firstSeen : undefined;
+  const firstSeen = new Map(pids.map((pid) => [pid, earlier?.get(pid) ?? at]));
+  lastListing = { at, firstSeen };
+  return pids.filter((pid) => (firstSeen.get(pid) ?? at) >= since);
 }
 
 const statBuffer = Buffer.alloc(1024);

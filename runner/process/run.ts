@@ -1,5 +1,7 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { execa } from 'execa';
+import { codeOf, messageOf } from '../common/diagnostic.ts';
 import { findExecutable } from './executable.ts';
 import { createMarker, endProcesses, interruptProcesses, MARKER_VARIABLE } from './leftovers.ts';
 import { collectOutput, splitLines } from './output.ts';
@@ -67,30 +69,30 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   const marker = createMarker();
   const [file = '', ...rest] = [...(wrapper ?? []), program, ...args];
   const started = performance.now();
-  const child = execa(file, rest, {
-    cwd,
-    env: { ...options.env, PWD: cwd, [MARKER_VARIABLE]: marker },
-    extendEnv: false,
-    // A session of its own keeps the terminal's Ctrl-C and /dev/tty away from it.
-    detached: true,
-    stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe', wrapper ? 'pipe' : 'ignore'],
-    buffer: false,
-    reject: false,
-  });
-  const { pid } = child;
-  if (pid === undefined) {
-    const { code, originalMessage = 'it could not be started' } = await child;
+  let child: ChildProcess;
+  try {
+    child = spawn(file, rest, {
+      cwd,
+      env: { ...options.env, PWD: cwd, [MARKER_VARIABLE]: marker },
+      // A session of its own keeps the terminal's Ctrl-C and /dev/tty away from it.
+      detached: true,
+      stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe', wrapper ? 'pipe' : 'ignore'],
+    });
+    await once(child, 'spawn');
+  } catch (thrown) {
     // The program was just found, so what is missing is its interpreter.
     const fault = `"${name}" has CRLF line endings, or its #! line names a program that does not exist`;
-    return { ...result, startError: code === 'ENOENT' && existsSync(cwd) ? fault : originalMessage };
+    return { ...result, startError: codeOf(thrown) === 'ENOENT' && existsSync(cwd) ? fault : messageOf(thrown) };
   }
+  const family = { marker, leader: child.pid, started };
+  const closed = new Promise((resolve) => child.on('error', () => {}).once('close', resolve));
   child.stdin?.on('error', () => {}).end(options.input);
 
   const stdout = collectOutput(options.maxOutputBytes);
   const stderr = collectOutput(options.maxOutputBytes);
   const lines = options.lines && splitLines(options.lines.maxBytes, options.lines.onLine);
-  child.stdout.on('data', (lines ?? stdout).write);
-  child.stderr.on('data', (chunk: Buffer) => {
+  child.stdout?.on('data', (lines ?? stdout).write);
+  child.stderr?.on('data', (chunk: Buffer) => {
     stderr.write(chunk);
     options.onStderr?.(chunk.toString());
   });
@@ -102,7 +104,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
     if (forced) return;
     result[reason] = true;
     // The wrapper would take the program with it, before that could say what it has spent.
-    interruptProcesses({ marker, leader: pid }, options.stopSignal ?? 'SIGTERM', wrapper && pid);
+    interruptProcesses(family, options.stopSignal ?? 'SIGTERM', wrapper && child.pid);
     forced = setTimeout(() => child.kill('SIGKILL'), GRACE_MS);
   };
   const abort = (): void => stop('aborted');
@@ -114,20 +116,18 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   signal?.addEventListener('abort', abort);
 
   // `exit`, not the end of the output: a leftover process can hold the pipes open.
-  result.exitCode = await new Promise((resolve) => child.nodeChildProcess.once('exit', resolve));
+  result.exitCode = await new Promise((resolve) => child.once('exit', resolve));
   result.durationMs = Math.round(performance.now() - started);
   clearTimeout(timer);
   clearImmediate(expiry);
   clearTimeout(forced);
   signal?.removeEventListener('abort', abort);
-  result.leftovers = await endProcesses({ marker, leader: pid });
+  result.leftovers = await endProcesses(family);
 
   const giveUp = setTimeout(() => {
-    child.stdout.destroy();
-    child.stderr.destroy();
-    child.stdio[3]?.destroy();
+    for (const stream of child.stdio) stream?.destroy();
   }, DRAIN_MS);
-  await child;
+  await closed;
   clearTimeout(giveUp);
   lines?.end();
   if (wrapper) result.report = status.text();

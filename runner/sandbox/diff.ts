@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { LIMITS } from '../common/limits.ts';
 import { runGitWithoutSettings } from '../git/blind.ts';
 import { clearPath, layFiles } from './overlay.ts';
-import { removeFolder } from './remove.ts';
+import { removeLater } from './remove.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface FileVersion {
@@ -46,7 +46,7 @@ export async function diffFiles(workspace: Workspace, pairs: FilePair[]): Promis
     const named = whole.replace(/(?<=^|\n)diff --git ("?)[ab]\/([^\n]*) \1[ab]\/\2\n/g, 'diff --git $1a/$2 $1b/$2\n');
     return { content: Buffer.from(named, 'latin1'), cut };
   } finally {
-    await removeFolder(cwd);
+    removeLater(cwd);
   }
 }
 

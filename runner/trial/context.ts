@@ -4,12 +4,13 @@ import { PACKAGE_ROOT } from '../common/version.ts';
 import { requireGit } from '../git/require.ts';
 import type { Judge } from '../grading/judge/open.ts';
 import { type Machine, type MachineOptions, openMachine } from '../machine/machine.ts';
+import type { Folders } from '../machine/view.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import { createRedactor, type Redactor } from '../store/redact.ts';
 import { type Purpose, scriptEnvironment } from './environment.ts';
 import { findSecrets, listOwnSecrets, type SecretSources } from './secrets.ts';
 
-export interface RunContextOptions extends Pick<MachineOptions, 'root' | 'isolate' | 'earlier' | 'hidden'> {
+export interface RunContextOptions extends Omit<MachineOptions, keyof Folders> {
   /** The commands are a stranger's, so setup gets as little of the user's environment as a check. */
   untrusted?: boolean;
   signal?: AbortSignal;
@@ -33,18 +34,12 @@ export interface RunContext {
   close(): Promise<void>;
 }
 
-export async function openRunContext({
-  root,
-  isolate,
-  earlier,
-  hidden,
-  untrusted,
-  signal,
-}: RunContextOptions): Promise<RunContext> {
+export async function openRunContext({ untrusted, signal, ...options }: RunContextOptions): Promise<RunContext> {
   requireGit();
+  const { root } = options;
   const workspace = new Workspace(root);
   const folders = { workspace: workspace.root, lent: workspace.createFolder(), caches: workspace.createFolder() };
-  const machine = await openMachine({ root, isolate, earlier, hidden, ...folders }).catch((thrown) => {
+  const machine = await openMachine({ ...options, ...folders }).catch((thrown) => {
     workspace.close();
     throw thrown;
   });
