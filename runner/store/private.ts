@@ -15,6 +15,7 @@ export interface PrivateFile {
 interface Source {
   reference: string;
   isHidden?: boolean;
+  isPart?: boolean;
 }
 
 /** A shorter line may be anyone's, so it is hidden only as a whole line of a text that has longer ones too. */
@@ -33,7 +34,10 @@ const VALUE = /[\p{L}\p{N}]((?! #)[^,;|\t"'=(){}[\]])*/gu;
 const QUOTED = /"(?:[^"\\,]|\\.)(?:[^"\\]|\\.)*"/g;
 const PLAIN_WORD = /^[a-z/]+$/;
 
-const REFERENCE = /\[private ([^\s[\]]+):(\d+)(?:\.(\d+))?\]/g;
+/** A file, a line, a piece of it, and the characters of that piece that an edit kept. */
+const REFERENCE = /\[private ([^\s[\]]+):(\d+)(?:\.(\d+))?(?:@(\d+)-(\d+))?\]/g;
+
+const KEPT_CHARS = 12;
 
 /**
  * What a run must not store. A line of these files, wherever it turns up, is stored as a reference such as
@@ -42,12 +46,14 @@ const REFERENCE = /\[private ([^\s[\]]+):(\d+)(?:\.(\d+))?\]/g;
 export class PrivateFiles {
   readonly #files: Map<string, PrivateFile>;
   readonly #hashes: Set<string | null>;
+  readonly #shared: (string | Buffer)[];
   readonly #sources = new Map<string, Source>();
   /** The lengths of the telling lines, longest first, by their first characters. */
   readonly #lengths = new Map<string, number[]>();
 
   /** A line that one of `shared` has too is no secret, and neither is one that the scenario's own `words` hold. */
-  constructor(files: PrivateFile[] = [], shared: Iterable<Buffer> = [], words = '') {
+  constructor(files: PrivateFile[] = [], shared: Buffer[] = [], words = '') {
+    this.#shared = [words, ...shared];
     this.#files = new Map(files.toReversed().map((file) => [file.path, file]));
     const given = files.filter(({ isHidden, content }) => !isHidden && (content?.length ?? SHORTEST) >= SHORTEST);
     this.#hashes = new Set(given.flatMap(({ hash }) => hash ?? []));
@@ -88,6 +94,28 @@ export class PrivateFiles {
   /** Whether the text is a telling part of a private line. */
   hasPart(text: string): boolean {
     return TELLING.test(text) && this.#sources.keys().some((piece) => piece.includes(text));
+  }
+
+  /** From now on, also hides what an edit kept of the lines that it changed. */
+  learnEdit(before: Buffer, after: Buffer): void {
+    const old = new Set(splitLines(before, false).flat());
+    const now = new Set(splitLines(after, false).flat());
+    const written = new Set([...now.difference(old)].flatMap(listWindows));
+    for (const piece of old.difference(now)) {
+      const source = this.#sources.get(piece);
+      if (!source || source.isPart) continue;
+      const marks = listWindows(piece).map((window) => (written.has(window) ? 'x' : ' '));
+      for (const { index: from, 0: run } of marks.join('').matchAll(/x+/g)) {
+        const to = from + run.length + KEPT_CHARS - 1;
+        this.learnPart(piece.slice(from, to), `${source.reference.slice(0, -1)}@${from}-${to}]`);
+      }
+    }
+  }
+
+  learnPart(part: string, reference: string): void {
+    if (this.#sources.has(part) || !part.isWellFormed() || this.#shared.some((text) => text.includes(part))) return;
+    this.#sources.set(part, { reference, isPart: true });
+    this.#index(part);
   }
 
   /** Only with `isChecked` are the lines of hidden files replaced: they may have changed by the time of a regrade. */
@@ -141,13 +169,22 @@ export class PrivateFiles {
   }
 }
 
-/** Gives what puts the lines back in place of their references. `read` gives a file that the trial started with. */
-export function createUnmask(read: (path: string) => Buffer | undefined): (content: Buffer) => Buffer {
+/**
+ * Gives what puts the lines back in place of their references. `read` gives a file that the trial started with. `known` learns
+ * the parts of lines that are put back, since they may be stored again.
+ */
+export function createUnmask(
+  read: (path: string) => Buffer | undefined,
+  known: PrivateFiles,
+): (content: Buffer) => Buffer {
   const files = new Map<string, string[][]>();
-  const resolve = (reference: string, name: string, line: string, piece = '0'): string => {
+  const resolve = (reference: string, name: string, line: string, piece = '0', from?: string, to?: string): string => {
     const lines = files.get(name) ?? splitLines(read(unescapeName(name)), DATA_FILE.test(name));
     files.set(name, lines);
-    return lines[Number(line) - 1]?.[Number(piece)] ?? reference;
+    const whole = lines[Number(line) - 1]?.[Number(piece)];
+    const part = from && whole?.slice(Number(from), Number(to));
+    if (part) known.learnPart(part, reference);
+    return part ?? whole ?? reference;
   };
   return (content) =>
     content.includes('[private ') ? rewrite(content, (text) => text.replace(REFERENCE, resolve)) : content;
@@ -167,6 +204,10 @@ function splitLines(content: Buffer | undefined, isData: boolean): string[][] {
   // An agent that cannot read a line as UTF-8 tries Latin-1 next.
   const retried = content.toString('latin1').split('\n');
   return lines.map((line, at) => [line, ...(line.includes('\ufffd') ? [retried[at] ?? ''] : [])].flatMap(split));
+}
+
+function listWindows(text: string): string[] {
+  return Array.from({ length: text.length - KEPT_CHARS + 1 }, (_, at) => text.slice(at, at + KEPT_CHARS));
 }
 
 /** Each as it is written, as it reads without its escapes, and as JSON in ASCII would have it. */

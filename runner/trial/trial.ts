@@ -119,6 +119,8 @@ export async function runTrial(
     // Every ending keeps the agent's changes, and only a completed session is checked.
     const { facts: changes, diff } = await captureChanges(context, sandbox, frozen, evidence);
     Object.assign(facts, changes);
+    // Only now is it known what the agent's edits kept of private lines.
+    if (changes.changes?.some((change) => change.private)) Object.assign(facts, keepSession(session, evidence));
     const isConfined = context.machine.confines(host.role ?? 'session');
     const sighting = { project: context.machine.project, sandbox: sandbox.folder, isConfined };
     if (session.end.status !== 'completed') return describeUnfinished(session.end, request);

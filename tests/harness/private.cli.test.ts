@@ -223,3 +223,25 @@ test("neither a judge nor a program stores the agent's change to an ignored file
     expect(evidence.votes[0]).toMatchObject({ reason: '[private]', quotes: [{ text: '[private]' }] });
   expect(findLeaks(project, 'content')).toEqual([]);
 });
+
+test('a line that the agent edited and then repeated is stored nowhere, and a new check sees it', async () => {
+  const checks = [{ type: 'file-exists', path: 'review.md' }];
+  const project = createShellProject({
+    agent: 'sed -i s/half/all/ NOTES.md; grep pays NOTES.md | tee review.md',
+    scenarios: [scenario({ checks })],
+    files: { '.gitignore': 'NOTES.md\n', 'eval/fixture/NOTES.md': NOTES },
+  });
+  const { json } = await project.json(['eval']);
+  expect(json.scenarios.review.trials[0].diff).toContain('+[private NOTES.md:7@0-13]all of list.');
+
+  const pattern = 'pays all of';
+  const added = [
+    { type: 'answer-contains', pattern },
+    { type: 'file-contains', path: 'review.md', pattern },
+  ];
+  project.write({ 'eval/review.eval.json': scenario({ checks: [...checks, ...added] }) });
+  await project.run(['regrade', json.runId]);
+  const [{ checks: results }] = (await project.json(['show', 'latest'])).json.scenarios.review.trials;
+  expect(results.map(({ verdict }) => verdict)).toEqual(['pass', 'pass', 'pass']);
+  expect(findLeaks(project, 'content')).toEqual([]);
+});

@@ -7,7 +7,7 @@ const PATH = 'my notes [é].md';
 function hide(text, shared = '', words = '', name = PATH) {
   const content = Buffer.from(text);
   const files = new PrivateFiles([{ path: name, hash: 'h', content }], [Buffer.from(shared)], words);
-  return { files, unmask: createUnmask((path) => (path === name ? content : undefined)) };
+  return { files, unmask: createUnmask((path) => (path === name ? content : undefined), files) };
 }
 
 test.each([PATH, 'data.csv'])('whoever has %s gets back exactly the text that was masked', async (name) => {
@@ -94,4 +94,25 @@ test("another file's bytes that are not UTF-8 do not let a line through", () => 
   const { files } = hide('Ship to Björn Åkesson first\n');
   const patch = Buffer.concat([Buffer.from('\n@@ -0,0 +1,2 @@\n+Ship to Björn Åkesson first\n+'), Buffer.of(0xe9)]);
   expect(files.maskPatch(patch).toString()).not.toContain('kesson');
+});
+
+test('what an edit kept of a line is hidden, unless it is public', () => {
+  const before = 'Zebulon Holdings pays half of the list price.\n';
+  const after = before.replace('half', 'all');
+  const { files } = hide(before, 'See of the list price.', '', 'a.md');
+  files.learnEdit(Buffer.from(before), Buffer.from(after));
+  expect(files.mask(after)).toBe('[private a.md:1@0-22]all of the list price.\n');
+});
+
+test.each([PATH, 'data.csv'])('an edited line of %s comes back exactly, and is then hidden again', (name) => {
+  const word = fc.string({ unit: fc.constantFrom(...'ab1 é😀,'), maxLength: 200, size: 'max' });
+  const property = fc.property(word, word, word, word, (start, old, now, end) => {
+    const [before, after] = [old, now].map((middle) => `Zebulon Holdings ${start}${middle}${end}`);
+    const [first, later] = [hide(before, '', '', name), hide(before, '', '', name)];
+    first.files.learnEdit(Buffer.from(before), Buffer.from(after));
+    const masked = first.files.maskBytes(Buffer.from(after));
+    expect(later.unmask(masked).toString()).toBe(after);
+    expect(masked + later.files.mask(after)).not.toContain('Zebulon');
+  });
+  fc.assert(property, { seed: 25, numRuns: 200 });
 });
