@@ -3,7 +3,7 @@ import { formatDuration, formatList, formatNumber, plural } from '../common/unit
 import type { CheckResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
 import { scoreTrial } from '../schema/score.ts';
-import { type Fault, isGraded, type Trial } from '../schema/trial.ts';
+import { type Fault, isGraded, type Note, type Trial } from '../schema/trial.ts';
 
 /** By why the judge was not asked. */
 const JUDGE_ADVICE = new Map([
@@ -59,6 +59,21 @@ export function listReasons(trial: Trial): string[] {
     case 'infra-error':
       return trial.error ? [describeFault(trial.fault, trial.error)] : checks;
   }
+}
+
+const DENIED_IN_PASS: Note = {
+  code: 'denied-in-pass',
+  message:
+    'The host denied a call that no check counts, so this pass may be its doing. To fail an attempt, use tool-used.',
+};
+
+/** Its warnings. A check of the files cannot tell a rule that was kept from one that the host enforced. */
+export function listTrialNotes({ warnings = [], verdict, denied = [], checks = [] }: Trial): Note[] {
+  const isDoubtful =
+    verdict === 'pass' &&
+    denied.some((call) => /^(shell|edit|write|read)\b/.test(call)) &&
+    !checks.some(({ evidence }) => evidence.denied);
+  return isDoubtful ? [...warnings, DENIED_IN_PASS] : warnings;
 }
 
 /** Its reasons, each with what makes it the same in another trial. One that names steps or quotes a judge goes by its check. */

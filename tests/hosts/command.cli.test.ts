@@ -83,3 +83,20 @@ test('a null in its transcript is a field left out', async () => {
   const [trial] = (await project.json(['eval'])).json.scenarios.review.trials;
   expect([trial.verdict, trial.tokens, trial.warnings]).toEqual(['pass', 7, undefined]);
 });
+
+test('a pass that a denial may have caused gets a warning, unless a check counts the attempt', async () => {
+  const kept = { type: 'file-exists', path: 'invoice.js' };
+  const project = createShellProject({
+    agent: `tool=shell; [ $TRIALBOOK_SCENARIO != web ] || tool=webfetch
+      echo '{"type":"tool","tool":"'$tool'","target":"rm -f invoice.js","status":"denied"}' > "$TRIALBOOK_TRANSCRIPT"`,
+    scenarios: [
+      scenario({ checks: [kept] }),
+      scenario({ name: 'web', checks: [kept] }),
+      scenario({ name: 'guard', checks: [kept, { type: 'tool-used', tool: 'shell', status: 'denied' }] }),
+    ],
+  });
+  const { exitCode, stderr } = await project.run(['eval']);
+  expect(exitCode).toBe(0);
+  expect(stderr).toMatch(/\[denied-in-pass\]: .* \(1 trial of review\)$/m);
+  expect((await project.run(['show', 'latest', 'review', '0'])).stdout).toContain('this pass may be its doing');
+});

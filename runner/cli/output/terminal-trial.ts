@@ -10,7 +10,7 @@ import { readEvidence, readTranscript } from '../../store/evidence.ts';
 import type { StoredRun } from '../../store/runs.ts';
 import { formatScore } from '../../wording/run.ts';
 import { describeStep } from '../../wording/step.ts';
-import { describeReceived, describeTrial, findScore, listAdvice } from '../../wording/trial.ts';
+import { describeReceived, describeTrial, findScore, listAdvice, listTrialNotes } from '../../wording/trial.ts';
 import { CHECK_VERDICT_WORDS, SCRIPTED_NOTICE } from '../../wording/verdicts.ts';
 import { formatTable, type Line, styled } from '../terminal.ts';
 import { joinSections } from './draw.ts';
@@ -19,7 +19,7 @@ const MOST_LINES = 200;
 
 /** One trial: its checks with their evidence, its diff, and its steps. */
 export function formatTrial({ folder, report }: StoredRun, scenario: string, trial: Trial): Line[] {
-  const { checks = [], warnings = [] } = trial;
+  const { checks = [] } = trial;
   const score = formatScore(findScore(trial));
   const patch = trial.patch ? readEvidence(folder, trial.patch)?.toString() : trial.diff;
   const events = readTranscript(folder, trial)?.events ?? [];
@@ -37,7 +37,7 @@ export function formatTrial({ folder, report }: StoredRun, scenario: string, tri
       styled('bold', `${scenario}, trial ${trial.i} of run ${report.runId}`),
       styled(trial.verdict === 'pass' ? 'green' : isGraded(trial) ? 'red' : 'yellow', describeTrial(trial)),
       ...(report.meta.scripted ? [styled('yellow', SCRIPTED_NOTICE)] : []),
-      ...warnings.map(({ message }) => styled('yellow', message)),
+      ...listTrialNotes(trial).map(({ message }) => styled('yellow', message)),
       ...(trial.changes ?? []).flatMap((change) =>
         change.private
           ? styled('dim', `${change.path} was ${change.change}. It is private, so the change is not stored.`)

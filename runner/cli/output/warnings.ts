@@ -2,6 +2,7 @@ import { type Diagnostic, warning } from '../../common/diagnostic.ts';
 import { formatList, plural } from '../../common/units.ts';
 import type { Report } from '../../schema/report.ts';
 import type { Note, Trial } from '../../schema/trial.ts';
+import { listTrialNotes } from '../../wording/trial.ts';
 
 const UNMONITORED: Note = {
   code: 'budget-unmonitored',
@@ -23,7 +24,8 @@ export function listWarnings(report: Report): Diagnostic[] {
   ];
 }
 
-function listNotes({ warnings = [], budgetUnmonitored }: Trial): Note[] {
+function listNotes(trial: Trial): Note[] {
+  const warnings = listTrialNotes(trial);
   const said = warnings.some(({ code }) => code === UNMONITORED.code);
-  return budgetUnmonitored && !said ? [...warnings, UNMONITORED] : warnings;
+  return trial.budgetUnmonitored && !said ? [...warnings, UNMONITORED] : warnings;
 }
