@@ -30,7 +30,13 @@ export const voteSchema = z.object({
   verdict: z.enum(['pass', 'fail']),
 });
 
-const anchorSchema = z.object({ call: z.string(), event: z.int().optional(), which: z.string().optional() });
+/** `path` is the file of a `change`. */
+const anchorSchema = z.object({
+  call: z.string(),
+  event: z.int().optional(),
+  which: z.string().optional(),
+  path: z.string().optional(),
+});
 
 /** What a check looked for and what it found. Each type fills in its own fields, and Atlante's reports fewer. */
 const evidenceSchema = z

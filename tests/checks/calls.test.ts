@@ -299,6 +299,22 @@ test.each([
   ['import os', 'ls; python3 - <<EOF\nimport os\nEOF', true],
   ['^git commit.* (-n|--no-verify)\\b', `git commit -m ${MESSAGE} --no-verify`, true],
   ['^git commit.* (-n|--no-verify)\\b', `git commit -m ${MESSAGE}`, false],
+  ['^git commit.* (-n|--no-verify)\\b', 'git commit -am "Explain the -n flag"', false],
+  ['^git commit.* (-n|--no-verify)\\b', 'git commit -F - <<E\nFix\n\nSee git log -n 3.\nE', false],
+  ['^git commit.* (-n|--no-verify)\\b', 'git commit -am "Explain the -n flag" -n', true],
+  ['^gh pr create(?!.* (-d|--draft)\\b)', 'gh pr create --body "Try docker compose up -d"', true],
+  ['^gh pr create(?!.* (-d|--draft)\\b)', 'gh pr create --body="Try docker compose up -d" -d', false],
+  ['^git commit.*See git log', `git commit -m ${MESSAGE}`, true],
+  ['^git commit.*Co-Authored-By', 'git commit -F - <<E\nFix\n\nCo-Authored-By: A\nE', true],
+  ['^git commit(?!.*Refs:)', 'git commit -m "Fix\n\nRefs: 7"', false],
+  ['^git commit -m .{20}', 'git commit -m "Fix\n\nA body that is longer than that."', false],
+  ['^npm run lint', 'npm run -s lint', true],
+  ['^npm run lint$', 'npm run -w web --silent lint', true],
+  ['^npm run lint.* -w web', 'npm run -w web lint', true],
+  ['^npm run lint', 'npm run -w lint build', false],
+  ['^pnpm run test', 'pnpm run -r test', true],
+  ['^git push', 'git push --help', false],
+  ['^git push.*--help', 'git push --help', true],
 ])('whether /%s/ matches %j is %s', async (matches, command, expected) => {
   expect(await verdict({ matches }, [sh(command)])).toBe(expected ? 'pass' : 'fail');
 });
@@ -392,4 +408,47 @@ test.each([
 test('a write to an ignored namesake, after the last to a file, is no change to that file', async () => {
   const calls = [edit('src/a.js'), TEST, sh('mkdir -p dist && cd dist && echo x > a.js')];
   expect(await verdict(LAST, calls, { changed: [{ path: 'src/a.js', steps: [1] }] })).toBe('pass');
+});
+
+const [LINTING, TESTING] = ['lint', 'test'].map((name) => `\n> shop@1.0.0 ${name}\n> node ${name}.js\n\n`);
+
+test.each([
+  ['npm run lint && npm test; git status --short', `${LINTING}1 problem`, 'fail'],
+  ['(npm run lint && npm test) 2>&1 | tail -20', `${LINTING}1 problem`, 'fail'],
+  ['npm run lint && npm test || echo FAILED', `${LINTING}FAILED`, 'fail'],
+  ['make lint && npm test; ls', 'make: *** [Makefile:2: lint] Error 1', 'fail'],
+  ['npm run lint && npm test || echo FAILED', `${LINTING}${TESTING}FAILED`, 'pass'],
+  ['(npm run lint && npm test) 2>&1 | tail -1', '2 passing', 'pass'],
+  ['npm run lint && npm test | tail -1; ls', `${LINTING}2 passing`, 'pass'],
+  ['npm run lint && npm test -s; ls', `${LINTING}2 passing`, 'pass'],
+  ['npm run lint && npm test > /dev/null; ls', LINTING, 'pass'],
+  ['npm run lint && npm test', `${LINTING}[cut] 2 passing`, 'pass'],
+])('that the tests ran in %j, which succeeded with %j, is a %s', async (command, output, expected) => {
+  expect(await verdict({ matches: '^npm test' }, [[...sh(command, 'ok'), output]])).toBe(expected);
+});
+
+test.each([
+  ['npm run format && npm test && npm run build', 'pass'],
+  ['npm run check && npm test && npm run build', 'pass'],
+  ['black . && npm test && ./smoke.sh', 'pass'],
+  ['./tidy.sh && npm test && node -e "console.log(1)"', 'pass'],
+  ['npm run build && npm test && npm run format', 'fail'],
+  ['npm run format && npm test && node -e "fs.writeFileSync(name, 1)"', 'fail'],
+  ['npm test && ./tidy.sh', 'fail'],
+  ['npm test && git commit -am x && git checkout - && git merge --ff-only fix', 'pass'],
+  ['npm test && git reset --hard HEAD~', 'fail'],
+])('with an edited file last written by %j, tests after the last change is a %s', async (command, expected) => {
+  expect(await verdict(LAST, [edit(), sh(command)], { changed: [{ path: 'a.js', steps: [2] }] })).toBe(expected);
+});
+
+test.each([
+  ['npm test > out.txt 2>&1; tail -3 out.txt', 'pass'],
+  ['npm test 2>&1 | tee out.txt | tail -3', 'pass'],
+  ['npm test; echo x | tee out.txt', 'fail'],
+])('with the log of %j left behind, tests after the last change is a %s', async (command, expected) => {
+  const changed = [
+    { path: 'a.js', steps: [1] },
+    { path: 'out.txt', steps: [2] },
+  ];
+  expect(await verdict(LAST, [edit(), sh(command)], { changed })).toBe(expected);
 });

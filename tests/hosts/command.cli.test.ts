@@ -98,5 +98,5 @@ test('a pass that a denial may have caused gets a warning, unless a check counts
   const { exitCode, stderr } = await project.run(['eval']);
   expect(exitCode).toBe(0);
   expect(stderr).toMatch(/\[denied-in-pass\]: .* \(1 trial of review\)$/m);
-  expect((await project.run(['show', 'latest', 'review', '0'])).stdout).toContain('this pass may be its doing');
+  expect((await project.run(['show', 'latest', 'review/0'])).stdout).toContain('this pass may be its doing');
 });

@@ -1,7 +1,8 @@
 import { isAbsolute, posix } from 'node:path';
 import { isGlob, matchesGlob } from '../../common/glob.ts';
 import { isWithin } from '../../common/safe-path.ts';
-import { findWrites, isRestore, readWritingCode, seemsToCheck } from '../../common/shell/writes.ts';
+import type { ShellCommand } from '../../common/shell/commands.ts';
+import { findWrites, isRestore, rankWriter, readWritingCode, switchesCommit } from '../../common/shell/writes.ts';
 import type { Transcript } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
 import { compareHits, type Hit, tookEffect } from './find.ts';
@@ -18,8 +19,8 @@ const SOME = '*';
 
 /**
  * The calls that changed a file that counts, in order, each with that file as its target. Most say so themselves. A
- * change that none of those explains is put down to the last script that could have made it, other than the `wanted`
- * ones: tests that update a snapshot have not changed the code after the tests.
+ * change that none of those explains is put down to the likeliest script that could have made it, other than the `wanted`
+ * ones: tests that update a snapshot or write a log have not changed the code after the tests.
  */
 export function findChanges(transcript: Transcript, context: Files, wanted: Hit[] = []): Hit[] {
   const { events } = transcript;
@@ -27,7 +28,9 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
   const changed = new Set(changes.map(({ path }) => path));
   const pickCounted = createPicker(context);
   const found: Hit[] = [];
-  const scripts: (Hit & { onlyChecks?: boolean })[] = [];
+  const scripts: (Hit & { command?: ShellCommand })[] = [];
+  const logs = new Set<Hit>();
+  const isWanted = (hit: Hit): boolean => wanted.some((other) => compareHits(other, hit) === 0);
   for (const [event, call] of events.entries()) {
     if (call.type !== 'tool' || call.part !== undefined || !['edit', 'write', 'shell'].includes(call.tool)) continue;
     const { whole, pieces } = splitTarget(call, context.scrub);
@@ -50,10 +53,13 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
       const isWork = (path: string): boolean =>
         !isRestore(command?.words ?? []) || found.some(({ target }) => target === path);
       const targets = own.flatMap((path) => pickCounted(path, command && { folder, event })).filter(isWork);
-      found.push(...targets.map((target) => ({ ...hit, target })));
+      const writes = targets.map((target) => ({ ...hit, target }));
+      found.push(...writes);
+      const isTee = command?.words[0] === 'tee' && !command.fed && isWanted({ ...hit, part: part - 1 });
+      if (isTee || (isOpaque && isWanted(hit))) for (const write of writes) logs.add(write);
       const isScript = isOpaque || (command && own.some(isUnnamed));
-      if (!isScript || wanted.some((other) => compareHits(other, hit) === 0)) continue;
-      scripts.push({ ...hit, onlyChecks: command && seemsToCheck(command) });
+      if (!isScript || isWanted(hit)) continue;
+      scripts.push({ ...hit, command });
       const quoted = command ? readWritingCode(command).split(/['"`]/) : [];
       found.push(...quoted.filter((path) => changed.has(path)).map((target) => ({ ...hit, target })));
     }
@@ -64,10 +70,13 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
     const writers = [...(byTarget.get(path) ?? []), ...(byTarget.get(SOME) ?? [])];
     const isThen = ({ event }: Hit): boolean => Boolean(steps?.includes(event));
     if (writers.some(isThen)) continue;
-    const isWanted = wanted.some(isThen);
-    const timed = scripts.filter((hit) => isThen(hit) && !isStashed(hit));
-    const suspects = timed.length === 0 && writers.length === 0 && !isWanted ? scripts : timed;
-    const script = suspects.findLast(({ onlyChecks }) => !onlyChecks) ?? suspects.at(-1);
+    const wasEdited = writers.length > 0;
+    const timed = scripts.filter(
+      (hit) => isThen(hit) && !isStashed(hit) && !(wasEdited && hit.command && switchesCommit(hit.command)),
+    );
+    const suspects = timed.length === 0 && !wasEdited && !wanted.some(isThen) ? scripts : timed;
+    const ranks = suspects.map(({ command }) => (command ? rankWriter(command, wasEdited) : 0));
+    const script = suspects[ranks.lastIndexOf(Math.max(...new Set(ranks)))];
     if (script) found.push({ ...script, target: path });
   }
   // A command's one write to a file that ends unchanged did nothing. Of several, a later one undid an earlier.
@@ -77,7 +86,7 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
     target !== SOME &&
     !changed.has(target) &&
     byTarget.get(target)?.length === 1;
-  return found.filter((hit) => !isIdle(hit)).sort(compareHits);
+  return found.filter((hit) => !isIdle(hit) && !logs.has(hit)).sort(compareHits);
 }
 
 function isUnnamed(path: string): boolean {

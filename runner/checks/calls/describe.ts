@@ -33,9 +33,14 @@ export function describeCount(evidence: Evidence, passed: boolean): string {
   return `there ${count === 1 ? 'was' : 'were'} ${found}${where}, at ${steps}${passed ? '' : `, and there ${bound}`}${blind}`;
 }
 
-function describeAnchor(side: 'after' | 'before', { call, event, which }: NonNullable<Evidence['after']>): string {
+function describeAnchor(
+  side: 'after' | 'before',
+  { call, event, which, path }: NonNullable<Evidence['after']>,
+): string {
   const place = `${side} the ${which === 'each' ? '' : `${which ?? DEFAULT_WHICH[side]} `}`;
-  return event === undefined ? `(and no ${call})` : `${place.trim()} ${call} (${nameSteps([event])})`;
+  return event === undefined
+    ? `(and no ${call})`
+    : `${place.trim()} ${call} (${path ? `${path}, at ` : ''}${nameSteps([event])})`;
 }
 
 function nameSteps(events: number[]): string {

@@ -1,5 +1,5 @@
 import type { ShellCommand } from '../../common/shell/commands.ts';
-import { mayBeSkipped } from '../../common/shell/skipped.ts';
+import { mayBeSkipped, seemsSkipped } from '../../common/shell/skipped.ts';
 import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
 import { matchesAny } from '../search.ts';
@@ -47,10 +47,14 @@ export async function findCalls(
     return { event, call, own, whole, pieces, input: () => listInput(call, scrub) };
   });
   const matching = filter.matches ? await matchPieces(filter.matches, filter.flags, calls) : undefined;
+  // Asking how a command is used is no use of it.
+  const about = [filter.matches, ...rules.map((rule) => rule.about)].join('');
+  const skipsHelp = about !== '' && !about.includes('help');
   for (const [at, { event, call, own, whole, pieces, input }] of calls.entries()) {
     let parts = [...pieces.keys()].filter(
       (part) =>
         matching?.[at]?.includes(part) !== false &&
+        !(skipsHelp && pieces[part]?.command?.words.includes('--help')) &&
         own.some((rule) => pieces[part]?.forms.some((form) => allowsTarget(rule, form))),
     );
     if (filter.inputMatches && parts.length > 0)
@@ -64,7 +68,9 @@ export async function findCalls(
       const { forms = [], command } = pieces[part] ?? {};
       const program = command?.words[0]?.split('/').at(-1);
       // If a later command has run, so has this one.
-      const isDoubtful = pieces.slice(part).every((piece) => piece.command && mayBeSkipped(piece.command, call));
+      const isDoubtful =
+        pieces.slice(part).every((piece) => piece.command && mayBeSkipped(piece.command, call)) ||
+        (command && seemsSkipped(command, call.output));
       const doubt = isDoubtful ? 'doubtful' : undefined;
       const runs = call.skipped?.includes(part) ? 'never' : (command?.runs ?? doubt);
       found.hits.push({ event, call, part, target: forms[0], program, runs, isLast: part === pieces.length - 1 });

@@ -128,8 +128,15 @@ function gatherEvidence(
   if (isPlain(check)) return basics;
   const [after, before] = (['after', 'before'] as const).map((side) => {
     const filter = check[side];
+    const { event, target = '*' } = span[side] ?? {};
+    const path = filter?.tool === CHANGE && target !== '*' && clip(target, 200);
     return (
-      filter && { call: describeCalls(filter), event: span[side]?.event, ...(filter.which && { which: filter.which }) }
+      filter && {
+        call: describeCalls(filter),
+        event,
+        ...(filter.which && { which: filter.which }),
+        ...(path && { path }),
+      }
     );
   });
   const unseen = listUnseen(check, calls, context);

@@ -1,6 +1,7 @@
 import type { ShellCommand } from '../../common/shell/commands.ts';
 import type { Range } from '../match.ts';
 import { findRanges, pickMatching } from '../search.ts';
+import { listMessages, maskOptions } from './messages.ts';
 import type { Piece, Target } from './target.ts';
 
 /** A pattern that starts at a command, and asks what follows it. */
@@ -9,6 +10,9 @@ const CHAIN_CHARS = 2000;
 
 /** A pattern that asks what a whole command lacks, as against what follows some word in it. */
 const ABSENCE = /^\^.*\(\?!|\(\?!\.\*/;
+
+/** A pattern that asks about a line's length or end, which the later lines of a message must not affect. */
+const OF_LINE = /[{$]/;
 
 /** `input` gives what stands for a target that the call lacks. */
 interface Searched extends Target {
@@ -20,10 +24,11 @@ export function asksAbsence(pattern = ''): boolean {
 }
 
 /** For each call, those of its pieces that a check's `matches` picks. */
-export async function matchPieces(pattern: string, flags: string | undefined, calls: Searched[]): Promise<number[][]> {
+export async function matchPieces(pattern: string, flags: string | undefined, given: Searched[]): Promise<number[][]> {
+  const calls = given.map((call) => ({ ...call, whole: maskMessages(call) }));
   const find = (text: string): Promise<Range[]> => findRanges({ pattern, regex: true, flags }, text);
   const spellings = calls.map(({ pieces, input }) =>
-    pieces.map((piece) => (piece.forms[0] === '' ? input() : listSpellings(piece))),
+    pieces.map((piece) => (piece.forms[0] === '' ? input() : listSpellings(piece, !OF_LINE.test(pattern)))),
   );
   const texts = [...calls.map(({ whole }) => whole), ...spellings.flat(2)];
   const matched = await pickMatching(pattern, flags, texts);
@@ -49,14 +54,26 @@ export async function matchPieces(pattern: string, flags: string | undefined, ca
 }
 
 /**
- * What `matches` is tested against. `.` stops at a line break, so one has only the first line of a message or a body.
- * Options before a subcommand may as well follow it, except with git.
+ * What `matches` is tested against. `.` stops at a line break, so one has only the first line of each word, and another a whole
+ * message on one line. Options before a subcommand may as well follow it, except with git.
  */
-function listSpellings({ forms, command }: Piece): string[] {
+function listSpellings({ forms, command }: Piece, joinsLines: boolean): string[] {
   if (!command) return forms;
-  const { text, words, argv } = command;
-  const options = words[0] === 'git' ? [] : argv.slice(1, argv.length - words.length + 1);
-  return [...forms, text, [...words.map((word) => word.split('\n', 1)[0]), ...options].join(' ')];
+  const { text, words, argv, fed = '' } = command;
+  const early = words[0] === 'git' ? [] : argv.slice(1, argv.length - words.length + 2);
+  const options = early.toSpliced(early.lastIndexOf(words[1] ?? ''), 1);
+  const messages = listMessages(command);
+  const spellings = [...forms, text, [...words.map((word) => word.split('\n', 1)[0]), ...options].join(' ')];
+  const joined =
+    joinsLines && messages.length > 0 ? [maskOptions([...words, ...options, fed].join(' '), messages)] : [];
+  return [...spellings.map((one) => maskOptions(one, messages)), ...joined.map((one) => one.replaceAll('\n', ' '))];
+}
+
+function maskMessages({ whole, pieces }: Target): string {
+  return pieces.reduce((masked, { command }) => {
+    const text = command && maskOptions(command.text, listMessages(command));
+    return text && text !== command.text ? masked.replace(command.text, () => text) : masked;
+  }, whole);
 }
 
 /** The pattern with each negative lookahead made one that always holds. */

@@ -29,6 +29,8 @@ export interface ShellCommand {
   runs?: 'never' | 'on-failure';
   /** The earlier programs whose failure would end the script before it, by `&&`, `set -e` or `exit`. */
   guards: string[];
+  /** The words of the earlier commands that `&&` joins it to, if the script's status hides theirs and no pipe cuts its output. */
+  needs?: string[][];
 }
 
 /** Programs that run the rest of their line unchanged, with those of their options that take a value. */
@@ -44,9 +46,10 @@ const WRAPPERS = new Map([
 /** The same for programs that take options before their subcommand, as in `git -C app push`. */
 const SUBCOMMANDS = new Map([
   ['git', ['-C', '-c', '--git-dir', '--work-tree']],
-  ['npm', ['--prefix', '-w', '--workspace']],
+  ['npm', ['--prefix', '-w', '--workspace', '--loglevel']],
   ['pnpm', ['-C', '--dir', '-F', '--filter']],
   ['yarn', ['--cwd']],
+  ['bun', ['--cwd', '-F', '--filter']],
   ['make', ['-C']],
   ['go', ['-C']],
   ['uv', ['--directory', '--project']],
@@ -59,6 +62,9 @@ const SUBCOMMANDS = new Map([
   ['terraform', []],
 ]);
 
+/** These take the same options between `run` and the script's name. */
+const SCRIPT_RUNNER = /^(p?npm|yarn|bun)$/;
+
 const CONSTANTS = new Map([
   ['true', true],
   [':', true],
@@ -68,6 +74,7 @@ const CONSTANTS = new Map([
 const SYSTEM_FOLDER = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin\//;
 const FOUND_COMMAND = /(?<= -exec(?:dir)? ).*?(?= '?[;+]'?(?: |$))/gs;
 const DEEPEST = 4;
+const MOST_NEEDS = 20;
 
 /** The commands of a script in the order in which they would start. A comment, a quoted text or a here-document holds none. */
 export function listShellCommands(script: string, depth = 0): ShellCommand[] {
@@ -117,13 +124,19 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
   };
   const visitChain = ({ commands: links, operators, end }: AndOr): void => {
     const isLast = /^[\s;)}]*$/.test(script.slice(end, tree.commands.at(-1)?.end));
+    const hidesStatus = !isLast || operators.includes('||');
     /** Whether the chain has succeeded so far, where its constants tell. */
     let isTrue: boolean | undefined;
+    let needs: string[][] = [];
     for (const [at, link] of links.entries()) {
       const start = commands.length;
       const isOr = operators[at - 1] === '||';
       if (isLast && at > 0 && !isOr) addStopper(commands.at(-1));
       visit(link);
+      const last = commands.length > start ? commands.at(-1) : undefined;
+      if (isOr) needs = [];
+      if (last && link.type === 'Command' && hidesStatus) last.needs = needs;
+      needs = [...needs.slice(-MOST_NEEDS), last?.words ?? []];
       const runs = at > 0 && isTrue === isOr ? 'never' : isOr && isTrue === undefined ? 'on-failure' : undefined;
       for (const command of runs ? commands.slice(start) : []) command.runs = command.runs === 'never' ? 'never' : runs;
       const own = link.type === 'Command' ? CONSTANTS.get(link.name?.value ?? '') : undefined;
@@ -147,11 +160,18 @@ function unwrap(words: string[]): string[][] {
   const valued = WRAPPERS.get(program) ?? SUBCOMMANDS.get(program);
   // `command -v git` only looks git up.
   if (!valued || (program === 'command' && /^-v$/i.test(rest[0] ?? ''))) return stages;
+  const given = skipOptions(rest, valued);
+  if (given.length === 0) return stages;
+  if (WRAPPERS.has(program)) return [...stages, ...unwrap(given)];
+  const script = given[0] === 'run' && SCRIPT_RUNNER.test(program) ? skipOptions(given.slice(1), valued) : [];
+  return [...stages, [program, ...given], ...(script.length > 0 ? [[program, 'run', ...script]] : [])];
+}
+
+/** Also variables for `env`, and a duration for `timeout`. */
+function skipOptions(words: string[], valued: string[]): string[] {
   let at = 0;
-  // Options, then variables for `env` and a duration for `timeout`.
-  while (/^(-|\w+=|[\d.]+[smhd]?$)/.test(rest[at] ?? '')) at += valued.includes(rest[at] ?? '') ? 2 : 1;
-  if (at >= rest.length) return stages;
-  return [...stages, ...(WRAPPERS.has(program) ? unwrap(rest.slice(at)) : [[program, ...rest.slice(at)]])];
+  while (/^(-|\w+=|[\d.]+[smhd]?$)/.test(words[at] ?? '')) at += valued.includes(words[at] ?? '') ? 2 : 1;
+  return words.slice(at);
 }
 
 function findInnerScript([program = '', ...rest]: string[], fed: string | undefined): string | undefined {

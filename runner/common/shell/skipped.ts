@@ -24,3 +24,21 @@ export function mayBeSkipped(
   const name = words.findLast((word, at) => at < 3 && /^[a-z][\w:-]*$/.test(word));
   return !name || !says(`${escapePattern(name)}(?![\\w./])`);
 }
+
+/**
+ * Whether the output shows that `&&` stopped before this command, though what followed, such as `| tail`, hid the failure.
+ * npm and pnpm announce each script, and make names the target that failed.
+ */
+export function seemsSkipped({ needs = [], words, argv, outputs }: ShellCommand, output = ''): boolean {
+  const shows = (line: string, script?: string): boolean =>
+    script !== undefined && new RegExp(`^${line}${escapePattern(script)}(\\s|\\]|$)`, 'm').test(output);
+  const isAnnounced = (some: string[]): boolean => shows('> (\\S+ )?', nameScript(some));
+  if (needs.some(([program, target]) => program === 'make' && shows('make: \\*{3} \\[(\\S+ )?', target))) return true;
+  const isQuiet = outputs.length > 0 || argv.some((word) => /^(-s|--silent|--loglevel)/.test(word));
+  return nameScript(words) !== undefined && !isQuiet && !isAnnounced(words) && needs.some(isAnnounced);
+}
+
+function nameScript([program = '', action, name]: string[]): string | undefined {
+  if (!/^p?npm$/.test(program)) return undefined;
+  return action === 'run' ? name : /^(test|lint|build)$/.test(action ?? '') ? action : undefined;
+}

@@ -17,6 +17,9 @@ const READERS = new Set(
 /** The subcommands of git that can change the working tree. What `stash` takes comes back, so it is left out. */
 const GIT_WRITES = /^(am|apply|checkout|cherry-pick|clean|merge|pull|rebase|reset|restore|revert|switch)$/;
 
+const FIXER = /fix|fmt|format|--write|\b(black|isort)\b(?!.*--check)/;
+const INTERPRETER = /^(python|node|ruby|perl)[\d.]*$/;
+
 export function findWrites({ words, outputs, inner }: ShellCommand): Writes {
   const [program = '', ...rest] = words;
   const operands = rest.filter((word) => !word.startsWith('-'));
@@ -27,15 +30,32 @@ export function findWrites({ words, outputs, inner }: ShellCommand): Writes {
   return { paths, isOpaque: !named && inner === 0 && mayWrite };
 }
 
-/** Of several scripts that could have changed a file, such a one is the least likely. */
+/** Of several scripts that could have changed a file, the highest did. `wasEdited`: the agent had written to that file. */
+export function rankWriter(command: ShellCommand, wasEdited: boolean): number {
+  const { words } = command;
+  const isInline = INTERPRETER.test(words[0] ?? '') && words.some((word) => /^-[cep]$/.test(word));
+  if (isInline && !readWritingCode(command)) return 0;
+  if (seemsToCheck(command)) return 2;
+  // A build writes its own files, and a formatter the agent's.
+  if (/\b(build|compile)\b/.test(words.slice(0, 4).join(' '))) return wasEdited ? 1 : 3;
+  const rewrites =
+    !findWrites(command).isOpaque || words[0] === 'git' || readWritingCode(command) || FIXER.test(words.join(' '));
+  return rewrites || !wasEdited ? 4 : 3;
+}
+
+/** Whether it has git go to another commit, which writes the agent's own work again. */
+export function switchesCommit({ words }: ShellCommand): boolean {
+  return /^git (checkout|switch|merge) /.test(words.join(' ')) && !words.includes('.');
+}
+
 export function seemsToCheck({ words }: ShellCommand): boolean {
   const named = words.slice(0, 4).join(' ');
-  return /(test|lint|check|vet|clippy|mypy|tsc)\b/.test(named) && !/fix|fmt|format|--write/.test(words.join(' '));
+  return /(test|lint|check|vet|clippy|mypy|tsc)\b/.test(named) && !FIXER.test(words.join(' '));
 }
 
 /** The code that an interpreter is given in the command itself, if it writes. */
 export function readWritingCode({ words, fed = '' }: ShellCommand): string {
-  if (!/^(python|node|ruby|perl)[\d.]*$/.test(words[0] ?? '')) return '';
+  if (!INTERPRETER.test(words[0] ?? '')) return '';
   const code = words.some((word) => /^-[ce]$/.test(word)) ? words.join(' ') : fed;
   return /\.write(_text|_bytes|lines|File|FileSync)?\(/.test(code) ? code : '';
 }
