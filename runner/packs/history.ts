@@ -23,7 +23,7 @@ export function checkClaim(
   progress: Progress,
 ): Diagnostic[] {
   const { name, version, digest, source } = snapshot;
-  const earlier = tryReading(() => readSnapshot(join(pack, version))).value?.snapshot;
+  const { snapshot: earlier, audit } = tryReading(() => readSnapshot(join(pack, version))).value ?? {};
   const differs = earlier !== undefined && earlier.digest !== digest;
   const isRepeat = progress.stored.some((other) => other.name === name && other.version === version);
   if ((owner && progress.listed.has(owner)) || (differs && isRepeat)) {
@@ -41,9 +41,15 @@ export function checkClaim(
     ];
   }
   const isRepublished = differs && source.kind === 'npm' && earlier.source.kind === 'npm';
-  return isRepublished
-    ? [warning('pack-republished', `${name}@${version} has different files than at the last sync.`)]
-    : [];
+  const next = `Run trialbook packs audit ${name} again.`;
+  return [
+    ...(isRepublished
+      ? [warning('pack-republished', `${name}@${version} has different files than at the last sync.`)]
+      : []),
+    ...(differs && audit
+      ? [warning('audit-outdated', `The audit of ${name}@${version} was of other files.`, { next })]
+      : []),
+  ];
 }
 
 /** Settles each stored pack's latest version, and marks those that this sync did not renew. */

@@ -151,7 +151,9 @@ test('its result outlives a sync that changes nothing, and no other', async () =
   expect((await reader.run(['packs', 'audit', NAME])).stdout).toMatch(/reproduced +holds.*whoever wrote them/s);
   expect((await reader.sync()).stdout).toMatch(/reproduced +holds/);
   reader.write({ 'pack/README.md': 'New.' });
-  expect((await reader.sync()).stdout).toMatch(/reproduced +cannot be told +This snapshot has not been audited\./);
+  const { stdout, stderr } = await reader.sync();
+  expect(stdout).toMatch(/reproduced +cannot be told +This snapshot has not been audited\./);
+  expect(stderr).toContain(`Run trialbook packs audit ${NAME} again.`);
   expect(existsSync(join(reader.stored(), '1.0.0/audit.json'))).toBe(false);
 });
 

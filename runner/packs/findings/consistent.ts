@@ -53,8 +53,7 @@ function checkTrials(report: Report, shipped: Map<string, StoredCheck[]>): Objec
     }
     for (const trial of hasChecks ? scenario.trials : []) {
       const fault =
-        checkVerdict(trial, report.formatVersion === undefined) ??
-        compareChecks(trial.checks, checks ?? scenario.checks);
+        checkVerdict(trial, report.formatVersion === undefined) ?? compareChecks(trial, checks ?? scenario.checks);
       if (fault) found.faults.push(`${nameTrial(name, trial.i)} ${fault}.`);
     }
   }
@@ -120,6 +119,7 @@ function checkVerdict({ verdict, checks = [], diff, cutShort, fault }: Trial, is
   if (renamed) return `reports that check ${renamed.index + 1} could not run, with no cause`;
   const belied = checks.find(isBelied);
   if (belied) return `is reported as passing check ${belied.index + 1}, but that check's evidence shows a failure`;
+  if (wasStopped({ verdict, cutShort }) && checks.every((check) => check.verdict === 'fail')) return undefined;
   const decided = decideVerdict(checks).verdict;
   // Atlante calls a checked trial an outage when it could not take the diff, and like release 0.1.0 when a check broke.
   const isExcused =
@@ -142,8 +142,14 @@ function isBelied({ verdict, evidence }: CheckResult): boolean {
   return verdict === 'pass' && (signs.some(Boolean) || (matchCount !== undefined && matchCount > 0 === negate));
 }
 
-function compareChecks(results: CheckResult[] = [], checks: StoredCheck[] | undefined): string | undefined {
-  if (!checks || results.length === 0) return undefined;
+/** Such a trial has only the checks that it had failed by then. */
+function wasStopped({ verdict, cutShort }: Pick<Trial, 'verdict' | 'cutShort'>): boolean {
+  return verdict === 'timeout' || verdict === 'budget-exceeded' || (verdict === 'fail' && cutShort !== undefined);
+}
+
+function compareChecks(trial: Trial, checks: StoredCheck[] | undefined): string | undefined {
+  const { checks: results = [] } = trial;
+  if (!checks || results.length === 0 || wasStopped(trial)) return undefined;
   if (results.length !== checks.length) {
     return `has ${plural(results.length, 'check')}, where the scenario has ${checks.length}`;
   }

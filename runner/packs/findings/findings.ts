@@ -77,7 +77,7 @@ function findComplete(report: Report, { inputs, hasUnreadable }: Shipped): Audit
 function findCurrent(
   report: Report,
   { sourceFingerprint, inputs, hasUnreadable, prompts }: Shipped,
-  { differences, isWhole }: HarnessMatch,
+  { differences, isWhole, unselected = [] }: HarnessMatch,
 ): AuditFinding {
   const found: Objections = { faults: [], doubts: [] };
   const { harness } = report;
@@ -93,6 +93,8 @@ function findCurrent(
     harness && sameHarness && !isWhole ? prompts.filter(({ id }) => !given.has(id)).map(({ id }) => id) : [];
   if (unused.length > 0) found.faults.push(`The run's harness did not have ${formatList(unused)}.`);
   found.faults.push(...differences);
+  if (unselected.length > 0)
+    found.doubts.push(`The run had ${formatList(unselected)}, which the pack still has and a trial no longer gets.`);
   const shipped = new Map(
     inputs.map(({ scenario: { name, checks }, fingerprints }) => [
       name,

@@ -10,6 +10,8 @@ export interface HarnessMatch {
   differences: string[];
   /** Every file of both was compared, so that no difference means the same harness. */
   isWhole: boolean;
+  /** Files of the run that the pack has as they were, and that a trial would not get today. */
+  unselected?: string[];
 }
 
 /**
@@ -36,15 +38,18 @@ export function matchHarness(
       : [];
   });
   const name = (files: FileContent[]): string[] => files.map(({ path, source = path }) => source);
+  const unselected = had.flatMap(({ path, content }) =>
+    today && !now.has(path) && shipped.some((file) => file.path === path && file.content.equals(content)) ? path : [],
+  );
   const groups = {
     'The run had another version of': name(edited),
     'The run did not have': name(harness && today ? today.filter(({ path }) => !paths.has(path)) : []),
-    'The pack no longer has': today ? [...paths].filter((path) => !now.has(path)) : [],
+    'The pack no longer has': today ? [...paths].filter((path) => !now.has(path) && !unselected.includes(path)) : [],
   };
   const differences = Object.entries(groups).flatMap(([words, names]) =>
     names.length > 0 ? `${words} ${formatList(names)}.` : [],
   );
-  return { differences, isWhole };
+  return { differences, isWhole, unselected };
 }
 
 function describeContent(file: FileContent): string {
