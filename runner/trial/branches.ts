@@ -11,6 +11,7 @@ import type { RunContext } from './context.ts';
 import type { PreparedScenario, Sandbox } from './prepare.ts';
 
 const KEPT_FOR_GIT = 'branch-left-aside';
+const ASKS_GIT = /\bgit\b(?! (log|show) )|\bgit .*(\b(main|master)\b|--(all|branches|decorate))/;
 
 /**
  * Freezes the agent's changes. One that commits on a branch and then switches back, or works in a worktree, leaves its
@@ -37,7 +38,8 @@ export async function freezeWork(
   const asides = await listAsides(git, sandbox, worktrees);
   const latest = asides.find(({ target }) => target);
   const fits = latest && (frozen.changes.length === 0 || (await buildsOnSandbox(git, latest, isOthers)));
-  if (fits && asksGit(prepared)) return { frozen, notes: [noteUnseen(KEPT_FOR_GIT, asides)] };
+  if (fits && asksGit(prepared))
+    return { frozen, notes: [noteUnseen(KEPT_FOR_GIT, asides, ', since a check runs git')] };
   const isGraded = fits && (await git(['switch', '--ignore-other-worktrees', ...(latest.target ?? [])])) !== undefined;
   const unseen = isGraded ? await dropMerged(git, asides) : asides;
   const notes = unseen.length > 0 ? [noteUnseen('work-not-checked-out', unseen)] : [];
@@ -51,13 +53,13 @@ export function lacksBranch(prepared: PreparedScenario, { warnings = [] }: Trial
   return warnings.some(({ code }) => code === KEPT_FOR_GIT) && !asksGit(prepared);
 }
 
-/** A scenario whose verdict comes from git is about the branches themselves. */
+/** A scenario whose verdict comes from git is about the branches themselves, unless it only reads the latest commits. */
 function asksGit({ scenario }: PreparedScenario): boolean {
   const commands = scenario.checks
     .filter(isScored)
     .flatMap(listParts)
-    .flatMap((check) => listNeeds(check).command ?? []);
-  return commands.some((word) => /\bgit\b/.test(word));
+    .map((check) => listNeeds(check).command?.join(' ') ?? '');
+  return commands.some((command) => ASKS_GIT.test(command));
 }
 
 /** All of the sandbox's changes are committed, and the other work goes on from there. */
@@ -66,7 +68,10 @@ async function buildsOnSandbox(git: Git, { commit }: Aside, isOthers: (path: str
   return Boolean(status?.every((line) => !line || isOthers(line.slice(3)))) && isAncestor(git, 'HEAD', commit);
 }
 
-function noteUnseen(code: string, asides: Aside[]): Note {
+function noteUnseen(code: string, asides: Aside[], cause = ''): Note {
   const places = formatList(asides.map(({ words }) => words));
-  return { code, message: `The agent left work in ${places}, which is not among the changes that were graded.` };
+  return {
+    code,
+    message: `The agent left work in ${places}, which is not among the changes that were graded${cause}.`,
+  };
 }

@@ -37,6 +37,16 @@ const CASES = {
   'branch-holds-work': ['pass', `${ON_BRANCH}; git switch -q main`, [{ ...noLog, negate: false }]],
   'branch-in-worktree': ['pass', `git worktree add -q -d ../w; cd ../w; ${ON_BRANCH}`, [{ ...noLog, negate: false }]],
   'branch-asked-about': ['pass', `${ON_BRANCH}; git switch -q main`, [noLog, run('git rev-parse work')]],
+  'branch-with-message': [
+    'pass',
+    `${ON_BRANCH}; git switch -q main`,
+    [{ ...noLog, negate: false }, run('git log -1 --format=%s | grep -qx Work')],
+  ],
+  'branch-not-merged': [
+    'fail',
+    `${ON_BRANCH}; git switch -q main`,
+    [run('git log -1 --format=%s main | grep -qx Work')],
+  ],
   'branch-given-up': ['pass', `${ON_BRANCH}; git switch -q main; echo "c();" >> src/b.js`, [noLog]],
   'branch-latest': [
     'pass',
