@@ -113,7 +113,7 @@ function findListing<Run extends RunSummary>(history: Run[]): Run | undefined {
 /** `current` names the scenarios that the project still has, which are all that its last state holds. */
 function traceSeries<Run extends RunSummary>(runs: CountedRun<Run>[], current: Set<string>): State<Run>[] {
   let latest = new Map<string, Latest<Run>>();
-  return runs.toReversed().map((run) => {
+  const states = runs.toReversed().map((run) => {
     // An outage says nothing of a scenario, so its earlier result stands.
     const results = run.scenarios.map((scenario): [string, Latest<Run>] => {
       const earlier = latest.get(scenario.name);
@@ -131,6 +131,11 @@ function traceSeries<Run extends RunSummary>(runs: CountedRun<Run>[], current: S
     const unrun = [...(run === runs[0] ? current : suite)].filter((name) => !latest.has(name)).length;
     const unmerged = scenarios.some((one) => one.run !== run && (one.run.shard || run.shard));
     return { ...run, ...addTallies(scenarios), score: averageScores(scenarios), scenarios, lost, unrun, unmerged };
+  });
+  // What a regrade could not grade stays with its original, and only both together are a state that the suite was in.
+  return states.filter(({ ranAt }, at) => {
+    const next = states[at + 1];
+    return !(next?.ranAt === ranAt && next.derivedFrom?.kind === 'regrade');
   });
 }
 
@@ -195,13 +200,15 @@ export function haveSameChecks(one: RunSummary, other: RunSummary): boolean {
   return matchScenarios(one, other).every(([a, b]) => a.fingerprints?.checks === b.fingerprints?.checks);
 }
 
-/** The base of a run for the question of what changed, which an arm on another host or model does not answer. */
+/** The base of a run for the question of what changed, which an arm on another host or model, or with less of the harness, does not answer. */
 export function findEarlier<Run extends RunSummary>(run: RunSummary, runs: readonly Run[]): Run | undefined {
   const base = findBase(run, runs);
   const isOther =
     base &&
     areSiblings(base, run) &&
-    (['host', 'model'] as const).some((key) => findArm(base)?.[key] !== findArm(run)?.[key]);
+    ((['host', 'model'] as const).some((key) => findArm(base)?.[key] !== findArm(run)?.[key]) ||
+      findArm(base)?.harness === 'none' ||
+      findArm(base)?.without !== undefined);
   return isOther ? findBase({ ...run, experiment: undefined }, runs) : base;
 }
 

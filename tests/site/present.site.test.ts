@@ -146,3 +146,16 @@ test('a trial whose only change is to a private file does not say that nothing c
   expect(page).toMatch(/NOTES\.md<\/code> was modified/);
   expect(page).not.toContain('changed nothing');
 });
+
+test.each([
+  [[], 'unlikely to be chance'],
+  [['b', 'c', 'd'], 'in this suite, could be chance'],
+])('beside the scenarios %j, a fall is %j', async (others, words) => {
+  const own = createProject({ 'trialbook.jsonc': { content: 'content' } });
+  const all = (verdict) => Array(4).fill(verdict);
+  const rest = (trials) => Object.fromEntries(others.map((name) => [name, trials]));
+  await storeRun(own.root, { day: 1, scenarios: { a: all('pass'), ...rest(['pass', 'pass', 'fail', 'fail']) } });
+  await storeRun(own.root, { day: 2, scenarios: { a: all('fail'), ...rest(['pass', 'pass', 'pass', 'fail']) } });
+  await own.run(['site']);
+  expect(own.read('.trialbook/site/index.html')).toContain(`>${words}<`);
+});

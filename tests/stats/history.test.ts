@@ -6,7 +6,7 @@ import {
   listCountedRuns,
   listHistory,
 } from '../../runner/stats/history.ts';
-import { listLatestChanges, listStates } from '../../runner/stats/present.ts';
+import { listLatestChanges, listStates, traceStates } from '../../runner/stats/present.ts';
 import { makeSummary, trialsOf } from './reports.ts';
 
 const ids = (runs) => runs.map(({ runId }) => runId);
@@ -49,6 +49,15 @@ test('a regrade stands for its original in each scenario that it could grade', (
   ]);
 });
 
+test('a regrade that leaves a scenario with its original is one point of the trend', () => {
+  const [bad, good] = ['ff', 'pp'].map((trials) => makeSummary({ lost: trials, review: trials }));
+  const regrade = makeSummary({ lost: 'oo', review: 'pp' }, from('regrade', good));
+  expect(traceStates([regrade, good, bad])[0].map(({ passed, graded }) => `${passed}/${graded}`)).toEqual([
+    '0/4',
+    '4/4',
+  ]);
+});
+
 test('a removed scenario does not keep a regrade from the present state', () => {
   const meta = { wholeSuite: true };
   const original = makeSummary({ gone: 'ppp', lost: 'pp', review: 'ppp' }, { meta });
@@ -84,6 +93,15 @@ test.each([[['big', 'small']], [['small', 'big']]])(
     expect(listLatest(runs)).toEqual([]);
   },
 );
+
+test.each([{ harness: 'none' }, { without: ['AGENTS.md'] }])('nothing has recovered from an arm with %j', (less) => {
+  const arms = [
+    { name: 'base', runId: 'b', ...less },
+    { name: 'candidate', runId: 'c' },
+  ];
+  const make = (a, arm) => makeSummary({ a }, { experiment: { id: 'e', arm, arms } });
+  expect(listLatest([makeSummary({ a: 'ppp' }), make('fff', 0), make('ppp', 1)])).toEqual([]);
+});
 
 test('an experiment about one rule shows what else fell, and loses no scenario that it never reached', () => {
   const arms = [
