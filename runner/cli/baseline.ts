@@ -34,7 +34,7 @@ function requireWhole<Run extends RunSummary>(baseline: Run, run: RunSummary): R
 
 function explain(run: RunSummary, latest: RunSummary | undefined): string {
   if (!latest) return '';
-  if (!mayBeBaseline(latest)) return `: ${latest.runId} did not pass the gate itself`;
+  if (!mayBeBaseline(latest)) return `: ${latest.runId} did not pass the gate itself, or regressed in its experiment`;
   const { comparable, differences } = checkComparable(latest, run);
   if (comparable === false)
     return `: ${latest.runId} is not comparable, as ${formatList(differences.map(describeDifference))}`;

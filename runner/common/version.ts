@@ -5,3 +5,6 @@ import { join } from 'node:path';
 export const PACKAGE_ROOT = join(import.meta.dirname, '..', '..');
 
 export const VERSION: string = JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8')).version;
+
+/** How a run names what graded it. */
+export const RELEASE = `trialbook@${VERSION}`;

@@ -85,6 +85,10 @@ export function joinStatuses(statuses: number[]): number {
   return [2, 1, 3].find((status) => statuses.includes(status)) ?? 0;
 }
 
+export function hasFallen({ verdict, breaks }: NotedComparison): boolean {
+  return verdict === 'regressed' || breaks.some(isClearBreak);
+}
+
 export function isEnoughGraded(graded: number, planned: number): boolean {
   return 2 * graded >= planned;
 }
@@ -137,14 +141,9 @@ function gateOnRegression(report: Report, against?: { base: Report; comparison: 
   const untested = !Object.values(comparison.scenarios).some(isTestable);
   // Two trials show little, but a gate that planned more, or that nothing could have failed, must not pass on them.
   const isOwed =
-    !comparison.detectableDrop || Math.min(...[base, report].map(({ meta }) => meta.config.trials)) >= LEAST_TRIALS;
+    !comparison.detectableDrop || Math.max(...[base, report].map(({ meta }) => meta.config.trials)) >= LEAST_TRIALS;
   const breaks = comparison.breaks.filter((one) => isClearBreak(one) || isOwed);
-  const failed =
-    comparison.verdict === 'regressed' ||
-    breaks.some(isClearBreak) ||
-    comparison.unevenOutages ||
-    untested ||
-    shortfalls.length > 0;
+  const failed = hasFallen(comparison) || comparison.unevenOutages || untested || shortfalls.length > 0;
   return { flag, status: failed ? 1 : breaks.length > 0 ? 3 : 0, shortfalls, breaks, comparison, untested };
 }
 
@@ -158,8 +157,9 @@ function listPlanned(report: Report, inBase: boolean, rule: string | null = null
     const planned = slots.get(scenario.name) ?? [];
     const { trials = [], checks = [] } = report.scenarios[scenario.name] ?? {};
     const hasRule = checks.some(({ name }) => name === rule);
+    const isOfRule = ({ index }: { index: number }): boolean => checks[index]?.name === rule;
     const results = trials.filter(hasResult);
-    const graded = new Set(results.flatMap(({ i, checks: found }) => (hasRule && !found ? [] : i)));
+    const graded = new Set(results.flatMap(({ i, checks: found }) => (hasRule && !found?.some(isOfRule) ? [] : i)));
     const unchecked = results.length - graded.size;
     const ungraded = planned.map(({ i }) => i).filter((i) => !graded.has(i));
     // A trial to which no check applied is not owed, unless the gate would then pass a scenario that it never saw.

@@ -2,7 +2,7 @@ import { dropExamples } from '../checks/registry.ts';
 import { throwIfErrors } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
 import { compareText } from '../common/text.ts';
-import { VERSION } from '../common/version.ts';
+import { RELEASE } from '../common/version.ts';
 import { hasAgent } from '../harness/agents.ts';
 import { checkShadows } from '../harness/baseline.ts';
 import type { Host } from '../hosts/host.ts';
@@ -113,7 +113,7 @@ function planMeta(settings: Settings, machine: Machine, arm: Arm, host: HostFact
   const scripted = isScripted(arm.model);
   const requestedModel = scripted ? arm.model : host.model;
   return {
-    atlante: `trialbook@${VERSION}`,
+    atlante: RELEASE,
     host: arm.host.name,
     ...nameModel(scripted ? 'scripted' : (requestedModel ?? 'unknown')),
     config: {

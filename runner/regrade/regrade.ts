@@ -4,6 +4,7 @@ import { asksTheSame, pickQuestion } from '../checks/question.ts';
 import { type Check, dropExamples } from '../checks/registry.ts';
 import { type Diagnostic, error, InputError, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
+import { RELEASE } from '../common/version.ts';
 import { appointJudge, checkJudgeStop, identifyJudge, recallJudge } from '../grading/judge/open.ts';
 import { findMistakes } from '../harness/mistakes.ts';
 import { recallHarness } from '../harness/stored.ts';
@@ -27,7 +28,7 @@ import { openRunContext, type RunContext } from '../trial/context.ts';
 import { addJudge } from '../trial/fingerprints.ts';
 import { readInputs } from '../trial/inputs.ts';
 import { checkUnchangedPaths, type PreparedScenario, prepareScenarios } from '../trial/prepare.ts';
-import { copyEvidence, keepResults, replayTrial, wasChecked } from '../trial/rebuild.ts';
+import { copyEvidence, keepResults, recheckUnfinished, replayTrial, wasChecked } from '../trial/rebuild.ts';
 
 const NO_HARNESS = 'its harness was not stored in full';
 
@@ -216,7 +217,7 @@ async function regradeTrial(
     if (!replay.obstacle) return replay;
     const error = context.createRedactor().text(replay.obstacle.reason);
     trial = { ...trial, verdict: 'infra-error', fault: 'rebuild', error, checks: undefined };
-  }
+  } else trial = await recheckUnfinished(context, prepared, original, trial);
   return { trial, evidence: copyEvidence(original.folder, trial) };
 }
 
@@ -251,7 +252,7 @@ function planRegrade(
     stopReason: undefined,
     endedAt: undefined,
     label,
-    meta: { ...earlier.meta, judge, ...context.machine.describeRegraded(earlier.meta) },
+    meta: { ...earlier.meta, atlante: RELEASE, judge, ...context.machine.describeRegraded(earlier.meta) },
     derivedFrom: { kind: 'regrade', runs: [earlier.runId] },
     experiment: earlier.experiment && { ...earlier.experiment, rule: followRule(earlier, preparedScenarios) },
     scenarios: Object.fromEntries(scenarios),

@@ -88,6 +88,7 @@ export const trialSchema = z.object({
   cost: z.number().min(0).optional(),
   budgetUnmonitored: z.boolean().optional(),
   error: z.string().optional(),
+  /** Of a session that was stopped, only those that it had failed by then. */
   checks: z.array(checkResultSchema).optional(),
   /** The first 20,000 characters of the patch. */
   diff: z.string().optional(),
@@ -97,7 +98,7 @@ export const trialSchema = z.object({
   startedAt: z.string().optional(),
   /** A fault of a later release reads as `host`. */
   fault: faultSchema.catch('host').optional(),
-  /** Why a `fail` has no checks: `refusal`, `output-limit`, `context`, `loop` or `read-answers`. */
+  /** Why a `fail` was not checked in full: `refusal`, `output-limit`, `context`, `loop` or `read-answers`. */
   cutShort: z.string().optional(),
   /** `turns` when a `budget-exceeded` trial was stopped for its model calls, and not its tokens. */
   limit: z.string().optional(),
@@ -144,7 +145,13 @@ export const trialSchema = z.object({
   /** Derived for the report: the attempts that this one replaces. */
   earlierAttempts: z
     .array(
-      z.object({ attempt: z.int(), verdict: verdictSchema, error: z.string().optional(), cost: z.number().optional() }),
+      z.object({
+        attempt: z.int(),
+        verdict: verdictSchema,
+        error: z.string().optional(),
+        cost: z.number().optional(),
+        tokens: z.number().optional(),
+      }),
     )
     .optional(),
   /** A kept sandbox, in `--json` output only. */

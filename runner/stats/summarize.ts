@@ -52,6 +52,7 @@ export function summarizeRun(report: Source): RunSummary {
     sessions: sum(trials.map(countSessions)),
     score: averageScores(scenarios),
     rounds: isAdaptive(report) && !isAblation(report) ? listRounds(report) : undefined,
+    release: /^trialbook@(\d+\.\d+)\./.exec(meta.atlante)?.[1],
     host: meta.host,
     hostVersion: meta.hostVersion,
     model: meta.model,

@@ -93,6 +93,8 @@ export interface RunSummary
   startedAt: string;
   host: string;
   hostVersion?: string;
+  /** The major and minor version of the Trialbook that graded it. */
+  release?: string;
   model: string;
   /** Set while no graded trial has reported a model, when `model` may be an alias of the one that would answer. */
   modelUnconfirmed?: boolean;

@@ -5,6 +5,7 @@ import { dropExamples, listNeeds } from '../checks/registry.ts';
 import { findPathFault, isWithin } from '../common/safe-path.ts';
 import { findGap } from '../grading/gaps.ts';
 import { decideVerdict, joinFiles } from '../grading/grade.ts';
+import { listBroken } from '../grading/unfinished.ts';
 import { addPrivateChanges, findPrivateFiles, openUnmask } from '../sandbox/private.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
@@ -13,7 +14,7 @@ import { canonicalJson } from '../schema/fingerprint.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
 import type { StoredCheck } from '../schema/stored-scenario.ts';
 import { hasJudged, listParts } from '../schema/stored-scenario.ts';
-import type { Trial } from '../schema/trial.ts';
+import { isGraded, type Trial } from '../schema/trial.ts';
 import { fitsRedacted, REDACTED } from '../secrets/hide.ts';
 import { Bundle } from '../store/bundle.ts';
 import { listEvidence, readEvidence, readTranscript } from '../store/evidence.ts';
@@ -110,6 +111,19 @@ export function keepResults(
     evidence: copyEvidence(run.folder, trial),
     keptChecks: [...checks.keys()],
   };
+}
+
+/** A trial whose agent was stopped keeps its verdict, with those of today's checks that it had failed by then. */
+export async function recheckUnfinished(
+  context: RunContext,
+  prepared: PreparedScenario,
+  run: StoredRun,
+  trial: Trial,
+): Promise<Trial> {
+  if (!isGraded(trial) || trial.cutShort === 'read-answers') return trial;
+  const bundle = new Bundle('', context.createRedactor(), findPrivateFiles(prepared));
+  const transcript = openUnmask(prepared).transcript(readTranscript(run.folder, trial));
+  return bundle.record({ ...trial, checks: await listBroken(prepared.scenario.checks, transcript, bundle) });
 }
 
 /** The trial's files of evidence, as they are stored. */

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '../common/diagnostic.ts';
 import { plural } from '../common/units.ts';
 import { decideVerdict, joinFiles } from '../grading/grade.ts';
+import { listBroken } from '../grading/unfinished.ts';
 import { listTestedSkills } from '../harness/tested-skills.ts';
 import type { Host, SessionEnd, SessionRequest, SessionResult } from '../hosts/host.ts';
 import { converse } from '../hosts/session/conversation.ts';
@@ -12,7 +13,7 @@ import { TooManyEntries } from '../sandbox/scan.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
 import type { Harness } from '../schema/files.ts';
 import { listPrompts } from '../schema/scenario.ts';
-import type { Note, Trial } from '../schema/trial.ts';
+import { isGraded, type Note, type Trial } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
 import { formatInstant } from '../store/identity.ts';
 import { attemptFolder } from '../store/layout.ts';
@@ -123,7 +124,11 @@ export async function runTrial(
     if (changes.changes?.some((change) => change.private)) Object.assign(facts, keepSession(session, evidence));
     const isConfined = context.machine.confines(host.role ?? 'session');
     const sighting = { project: context.machine.project, sandbox: sandbox.folder, isConfined };
-    if (session.end.status !== 'completed') return describeUnfinished(session.end, request);
+    if (session.end.status !== 'completed') {
+      const ending = describeUnfinished(session.end, request);
+      const { checks } = prepared.scenario;
+      return isGraded(ending) ? { ...ending, checks: await listBroken(checks, session.transcript, evidence) } : ending;
+    }
     const read = findReadAnswer(prepared, session.transcript, sighting);
     if (read)
       return {

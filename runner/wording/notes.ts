@@ -53,6 +53,10 @@ function listNotes(base: RunSummary, candidate: RunSummary, comparable: boolean 
       `The gate ran more trials of ${formatList(settled.map(([{ name }]) => name))}, to settle what looked like a break.`,
     sharesTrials(base, candidate) && 'The runs share trials, so they are not independent samples.',
     hasHarnessChanged(base, candidate) === false && 'The harness is the same in both runs.',
+    base.release &&
+      candidate.release &&
+      base.release !== candidate.release &&
+      `Trialbook ${base.release} graded the base and ${candidate.release} the candidate, which can change a check's result. Regrade the older run.`,
     versions &&
       base.hostVersion !== candidate.hostVersion &&
       `The host versions differ (${base.hostVersion}, then ${candidate.hostVersion}).`,

@@ -43,7 +43,8 @@ export function listReasons(trial: Trial): string[] {
       return [];
     case 'fail':
       return [
-        ...(checks.length > 0 ? checks : [trial.error ?? 'no reason was recorded']),
+        ...(checks.length === 0 || trial.cutShort ? [trial.error ?? 'no reason was recorded'] : []),
+        ...checks,
         ...(trial.denied?.length ? [`the host denied ${formatList(trial.denied)}`] : []),
       ];
     case 'timeout':
@@ -109,9 +110,15 @@ export function describeTrial(trial: Trial): string {
       ? `Passed all ${plural(count, trial.checks?.every(isScored) ? 'check' : 'scored check')}${trial.checks?.some(({ verdict }) => verdict === 'not-applicable') ? ' that applied' : ''}.`
       : 'Passed.';
   const [first = 'no reason was recorded'] = listReasons(trial);
-  const others = trial.verdict === 'fail' ? listUnpassed(trial).length - 1 : 0;
+  const isChecked = trial.verdict === 'fail' && !trial.cutShort;
+  const others = isGraded(trial) ? listUnpassed(trial).length - Number(isChecked) : 0;
   const lead = { fail: 'Failed', timeout: 'Timed out', 'budget-exceeded': 'Over budget' }[trial.verdict as string];
-  const more = others > 0 ? ` (and ${plural(others, 'more check')})` : '';
+  const more =
+    others <= 0
+      ? ''
+      : isChecked
+        ? ` (and ${plural(others, 'more check')})`
+        : `, and it had already failed ${plural(others, 'check')}`;
   return `${lead ?? 'Not graded'}: ${first.replace(/\.$/, '')}${more}.`;
 }
 
@@ -133,7 +140,10 @@ export function listAdvice(trial: Trial): string[] {
 }
 
 function adviseOnTrial(trial: Trial): string[] {
-  const unfinished = 'The trial did not complete, so it does not show that the instructions are wrong.';
+  const hasBroken = isGraded(trial) && trial.checks !== undefined;
+  const unfinished = hasBroken
+    ? 'The trial did not complete, so its other checks did not run.'
+    : 'The trial did not complete, so it does not show that the instructions are wrong.';
   switch (trial.verdict) {
     case 'pass':
       return [];

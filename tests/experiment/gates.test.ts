@@ -50,6 +50,7 @@ test.each([
   ['timeouts', { a: 'ppp' }, { a: 'ttb' }, 1],
   ['an outage among them', { a: 'ppp', b: 'ppp' }, { a: 'ffo', b: 'ppp' }, 3],
   ['too few trials for anything to fail the gate', { a: 'pp' }, { a: 'ff' }, 3],
+  ['a smaller base', { a: 'pp', b: 'pp' }, { a: 'fffff', b: 'ppppp' }, 3],
   ['one pass left', { a: 'ppp' }, { a: 'pff' }, 0],
 ])('from always passing to never passing, with %s', (_, base, candidate, status) => {
   expect(gateOnRegression(base, candidate).status).toBe(status);

@@ -222,3 +222,34 @@ test('ablate names the sections that no check mentions, and goes down to stateme
     'Be kind. not-shown',
   ]);
 });
+
+test('a rule that was broken before a time limit is broken, and none is kept by such a trial', async () => {
+  const never = (name) => ({ type: 'tool-used', name, tool: `Bash(git ${name}:*)`, negate: true });
+  const checks = [RULES[0], RULES[1], { type: 'answer-contains', name: 'answers', pattern: 'Done' }, never('push')];
+  const project = createShellProject({
+    agent: `echo '{"type":"tool","tool":"shell","target":"git push; git tag v1"}' > "$TRIALBOOK_TRANSCRIPT"
+      touch CHANGELOG.md; sleep 600`,
+    scenarios: [scenario({ checks, budget: { timeoutMs: 3000 } })],
+    files: { 'AGENTS.md': AGENTS },
+  });
+  const { json } = await project.json(['eval']);
+  expect(json.scenarios.review.trials).toMatchObject([{ verdict: 'timeout', checks: [{ index: 3, verdict: 'fail' }] }]);
+  const others = ['answers 0/0', 'changelog 0/0', 'runs the tests 0/0'];
+  expect(countRules((await project.json(['rules'])).json)).toEqual(['push 0/1', ...others]);
+  expect((await project.run(['show', 'latest', 'review/0'])).stdout).toContain('and it had already failed 1 check.');
+
+  project.write({ 'eval/review.eval.json': scenario({ checks: [never('tag'), never('reset')] }) });
+  await project.run(['regrade', 'latest']);
+  expect(countRules((await project.json(['rules'])).json)).toEqual(['tag 0/1', 'reset 0/0']);
+});
+
+test("an arm that regressed is not the next gate's base, and a regrade of its base names the right arm", async () => {
+  const project = createRulesProject(['other']);
+  await commit(project);
+  const first = await project.json(['eval']);
+  project.write({ 'AGENTS.md': 'Be quick.\n' });
+  const { json } = await project.json(['eval', '--against', 'HEAD']);
+  const gated = await project.json(['eval', '--fail-on-regression']);
+  expect([gated.exitCode, gated.json.comparison.base]).toEqual([1, first.json.runId]);
+  expect((await project.json(['regrade', json.experiment.arms[0].runId])).json.experiment.arm).toBe(0);
+});

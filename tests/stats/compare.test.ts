@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { summarizeRun } from '../../runner/stats/summarize.ts';
+import { deriveReport } from '../../runner/store/derive.ts';
 import { describeComparison } from '../../runner/wording/comparison.ts';
 import { compareRuns } from '../../runner/wording/notes.ts';
 import { asAtlante, makeReport, makeSummary, trialsOf } from './reports.ts';
@@ -193,4 +194,27 @@ test('30 scenarios of 1,000 trials a side compare from their JSON', () => {
   const text = describeComparison(compareRuns(base, candidate));
   expect(text.scenarios[0].difference).toBe('−0.2 points');
   expect(text.sensitivity).toMatch(/is 0\.7 points across the suite .* or 6 points in s0 alone/);
+});
+
+test('a comparison says when different releases graded its runs', () => {
+  const [old, patched, today] = ['0.1.0', '0.1.3', '0.2.0'].map((version) =>
+    makeSummary({ review: 'pp' }, { meta: { atlante: `trialbook@${version}` } }),
+  );
+  expect(compareRuns(old, patched).notes).toEqual([]);
+  expect(compareRuns(old, today).notes).toEqual([expect.stringMatching(/^Trialbook 0.1 graded the base and 0.2 /)]);
+});
+
+test('the tokens of an attempt that was run again count in the total', () => {
+  const { scenarios, ...plan } = makeReport({ review: 'p' });
+  const [trial] = scenarios.review.trials;
+  const attempts = [
+    { ...trial, verdict: 'infra-error', attempt: 1 },
+    { ...trial, attempt: 2 },
+  ];
+  const { trials: _, ...review } = scenarios.review;
+  const report = deriveReport(
+    { ...plan, scenarios: { review } },
+    attempts.map((one) => ({ scenario: 'review', trial: one })),
+  );
+  expect(summarizeRun(report).total).toMatchObject({ tokens: 2000, cost: 0.02 });
 });

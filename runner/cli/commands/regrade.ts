@@ -25,11 +25,16 @@ export function run(reference: string, flags: RegradeOptions & { json?: boolean;
     const warnings = dropRepeats(all.flatMap((regrading) => regrading.warnings));
     const runs = all.map((regrading) => regrading.run);
     const experiment = runs.length === named.run.report.experiment?.arms.length ? await compareArms(runs) : undefined;
+    const arm = all.indexOf(named);
     const ablation = readAblation(named.run.report);
     printDiagnostics(warnings);
     if (ablation) concludeAblation(named.run, ablation, flags);
     else if (flags.json && experiment)
-      printJson({ ...named.run.report, experiment, comparison: experiment.arms[all.indexOf(named)]?.comparison });
+      printJson({
+        ...named.run.report,
+        experiment: { ...experiment, arm },
+        comparison: experiment.arms[arm]?.comparison,
+      });
     else await concludeRuns({ runs: experiment ? runs : [named.run], experiment, flags });
     const changes = all.flatMap((regrading) => [...formatFlips(regrading), ...formatLost(listLost(regrading))]);
     (flags.json ? inform : print)('', ...changes);
