@@ -59,7 +59,7 @@ export function readRootFiles(
   const parts = isSlice ? PLUGIN_PARTS : [...SKILL_PARTS, ...PLUGIN_PARTS];
   const usual = [...rest.keys()].filter((name) => parts.includes(name) || (runs && !/\.md$|lock/i.test(name)));
   const files: FileContent[] = [];
-  for (let found = new Set([...usual, ...listMentions(manifest, FROM_ANYWHERE)]); found.size > 0; ) {
+  for (let found = new Set([...usual, ...listMentions(manifest, FROM_ANYWHERE)]); found.size > 0 && rest.size > 0; ) {
     const tops = [...rest.keys()].filter((name) => found.has(name) && rest.delete(name));
     const added = readFiles(collector, '', isOut, tops);
     files.push(...added);
