@@ -122,14 +122,21 @@ export async function executeJobs(
 
     async skip(job, reason) {
       const { writer } = runs[job.arm] as ArmRun;
-      // An earlier attempt says more than a skip would.
-      if (writer.nextAttempt(job) > 1) return undefined;
+      const attempt = writer.nextAttempt(job);
+      const earlier =
+        attempt > 1 &&
+        writer.attempts.findLast(
+          ({ scenario, trial }) => scenario === job.scenario && trial.i === job.i && trial.attempt === attempt - 1,
+        )?.trial;
+      // An earlier attempt says more than a skip would, unless it was skipped for a reason that no longer holds.
+      if (attempt > 1 && !(earlier && earlier.verdict === 'skipped-budget' && earlier.error !== reason))
+        return undefined;
       const trial: Trial = {
         i: job.i,
         verdict: 'skipped-budget',
         durationMs: 0,
         error: reason,
-        attempt: 1,
+        attempt,
         round: job.round,
       };
       await writer.addAttempt(job.scenario, trial);

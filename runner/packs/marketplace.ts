@@ -78,8 +78,14 @@ function pickFiles(files: FileContent[], folder: string, entry: Fields): FileCon
 /** The entry stands for a manifest that the plugin lacks, and may add parts to one that it has. */
 function addManifest(files: FileContent[], { source: _source, strict: _strict, ...entry }: Fields): FileContent[] {
   const file = files.find(({ path }) => path === MANIFEST);
-  // Copilot CLI also reads one at the plugin's root.
-  const own = fields(readLeniently(file ?? files.find(({ path }) => path === 'plugin.json')));
+  // Copilot CLI also reads one at the plugin's root, which lists prompts in another form.
+  const {
+    skills: _skills,
+    agents: _agents,
+    commands: _commands,
+    ...other
+  } = fields(readLeniently(files.find(({ path }) => path === 'plugin.json')));
+  const own = file ? fields(readLeniently(file)) : other;
   if (file && !PARTS.some((key) => key in entry && !(key in own))) return files;
   const manifest = {
     path: MANIFEST,

@@ -51,6 +51,8 @@ export function listPrograms(files: FileContent[], prompts: string[]): { program
   const programs: string[] = [];
   const commands = files.flatMap((file) => {
     const { path, content } = file;
+    // Nobody who installs a plugin gets the settings with which its authors work on it.
+    if (manifests.length > 0 && path.startsWith('.claude/') && !named.has(path) && !prompts.includes(path)) return [];
     const page = PROMPT.test(path) || prompts.includes(path) ? splitFrontMatter(decodeText(content)) : undefined;
     const entries = page ? [page.fields ?? {}] : manifests.includes(file) ? listEntries(file) : [];
     const bodies = page ? [page.body] : entries.flatMap(listInlineCommands).map(({ text }) => text);

@@ -75,6 +75,7 @@ export async function examinePack(
   ]);
   const promptPaths = shipped.prompts.flatMap(({ path }) => path ?? []);
   const { programs, commands } = listPrograms(fetched.files, promptPaths);
+  const imported = shipped.inputs.filter(({ scenario }) => scenario.tags?.includes('imported'));
   const snapshot: Snapshot = {
     formatVersion: kind ? SHARING_FORMAT : PACK_FORMAT,
     name: manifest.name,
@@ -91,7 +92,7 @@ export async function examinePack(
     commands,
     scripts: kind && listScripts(fetched.files, [...promptPaths, ...programs]),
     needs: listNeededPlugins(fetched.files),
-    cases: kind && countCases?.(folder),
+    cases: kind && countCases && Math.max(0, countCases(folder) - imported.length),
     offer: fetched.offer,
     plugins: fetched.plugins,
     host: shipped.eval?.host,

@@ -7,7 +7,7 @@ import { type Report, type ScenarioReport, startOf } from '../schema/report.ts';
 import { isDecided, scoreTrial } from '../schema/score.ts';
 import { hasResult, isGraded, type Trial } from '../schema/trial.ts';
 import { findVariance } from './experiments/spending.ts';
-import { sum } from './interval.ts';
+import { type Count, sum } from './interval.ts';
 import { readMarks, spellMarks } from './marks.ts';
 import { averageScores } from './scores.ts';
 import { average } from './sequential/evidence.ts';
@@ -34,7 +34,6 @@ export function summarizeRun(report: Source): RunSummary {
     .sort(([a], [b]) => compareText(a, b))
     .map(([name, scenario]) => summarizeScenario(name, scenario, planned));
   const trials = Object.values(report.scenarios).flatMap((scenario) => scenario.trials ?? []);
-  const base = report.base && summarizeRun({ ...report, scenarios: report.base, base: undefined });
   const triggers = listTriggers(Object.values(report.scenarios));
   return {
     runId: report.runId,
@@ -44,7 +43,7 @@ export function summarizeRun(report: Source): RunSummary {
     shard: report.shard,
     wholeSuite: meta.wholeSuite,
     suite: meta.suite,
-    without: base && { passed: base.passed, graded: base.graded, ...base.mean },
+    gain: report.base && measureGain(report.scenarios, report.base),
     derivedFrom: report.derivedFrom,
     policy: report.policy,
     gate: report.gate,
@@ -75,6 +74,28 @@ export function summarizeRun(report: Source): RunSummary {
     ...(triggers.length > 0 && { triggers }),
     scenarios,
   };
+}
+
+/** Without the pack none of its skills can load, so a check that one does, or does not, shows nothing of what the pack adds. */
+function measureGain(own: Source['scenarios'], base: Source['scenarios']): RunSummary['gain'] {
+  const isOfSkill = (check: { type: string; scored?: boolean }): boolean =>
+    check.type === 'skill-used' && isScored(check);
+  const names = Object.keys(own).filter((name) => {
+    const { checks } = own[name] ?? {};
+    return !checks || checks.some((check) => isScored(check) && !isOfSkill(check));
+  });
+  const excuse = (trial: Trial): Trial => {
+    const others = (trial.checks ?? []).filter((check) => isScored(check) && !isOfSkill(check));
+    const isExcused = trial.verdict === 'fail' && !trial.cutShort && trial.checks?.some(isOfSkill);
+    if (!isExcused || others.some(({ verdict }) => verdict === 'fail')) return trial;
+    return { ...trial, verdict: others.some(({ verdict }) => verdict === 'error') ? 'infra-error' : 'pass' };
+  };
+  const count = (side: Source['scenarios']): Count & Spending => {
+    const { passed, graded, mean } = tally(names.flatMap((name) => side[name]?.trials ?? []).map(excuse), 0);
+    return { passed, graded, ...mean };
+  };
+  const skipsSkills = Object.values(own).some(({ checks }) => checks?.some(isOfSkill));
+  return { with: count(own), without: count(base), skipsSkills };
 }
 
 function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, planned: number): ScenarioSummary {

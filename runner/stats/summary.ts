@@ -111,8 +111,8 @@ export interface RunSummary
   dirty?: boolean;
   budget: { trials: number; timeoutMs: number; maxTokens: number; excludesCacheReads?: boolean };
   harness?: { fingerprint: string; sourceFingerprint?: string; stale?: boolean };
-  /** In a pack's report: the same suite with no harness. */
-  without?: Count & Spending;
+  /** In a pack's report: the suite beside the same with no harness. `skipsSkills`: checks of a skill's loading were left out. */
+  gain?: { with: Count & Spending; without: Count & Spending; skipsSkills: boolean };
   /** Set when some scenarios test whether a skill fires. */
   triggers?: Trigger[];
   /** Sorted by name. */
@@ -132,4 +132,10 @@ export function matchScenarios(base: RunSummary, candidate: RunSummary): [Scenar
 export function sharesTrials(base: RunSummary, candidate: RunSummary): boolean {
   const sources = ({ runId, derivedFrom }: RunSummary): string[] => [runId, ...(derivedFrom?.runs ?? [])];
   return sources(base).some((id) => sources(candidate).includes(id));
+}
+
+/** What one more graded trial may cost, with its judging. */
+export function priceTrial({ mean, judge, graded }: Tally): number | undefined {
+  const judging = graded > 0 && judge?.cost ? judge.cost / graded : undefined;
+  return judging === undefined ? mean.cost : (mean.cost ?? 0) + judging;
 }

@@ -3,12 +3,17 @@ import type { RunSummary } from '../stats/summary.ts';
 import { formatCount } from './run.ts';
 
 /** What the pack adds to an agent that lacks it, by the trials in its report. */
-export function describeGain(summary: RunSummary): string | undefined {
-  const { without, mean } = summary;
-  const { difference, interval } = without ? compareCounts(without, summary) : { difference: null, interval: null };
-  if (!without || difference === null || !interval) return undefined;
+export function describeGain({ with: own, without, skipsSkills }: NonNullable<RunSummary['gain']>): string {
+  const { difference, interval } = compareCounts(without, own);
+  if (difference === null || !interval)
+    return skipsSkills
+      ? 'Not measured: its trials test only whether a skill loads.'
+      : 'Not measured: one side has no graded trial.';
   const spell = (share: number): string => `${share < 0 ? '−' : '+'}${Math.round(Math.abs(share) * 100)}`;
-  const key = (['cost', 'tokens'] as const).find((name) => mean[name] && without[name]);
-  const price = key ? ` at ${((mean[key] ?? 0) / (without[key] ?? 1)).toFixed(2)}× the ${key}` : '';
-  return `${spell(difference)} points (${interval.map(spell).join(' to ')})${price}. Without it, ${formatCount(without)} passed.`;
+  const key = (['cost', 'tokens'] as const).find((name) => own[name] && without[name]);
+  const price = key ? ` at ${((own[key] ?? 0) / (without[key] ?? 1)).toFixed(2)}× the ${key}` : '';
+  const counts = skipsSkills
+    ? `Apart from whether a skill loads, ${formatCount(own)} passed, and ${formatCount(without)} without it.`
+    : `Without it, ${formatCount(without)} passed.`;
+  return `${spell(difference)} points (${interval.map(spell).join(' to ')})${price}. ${counts}`;
 }

@@ -1,5 +1,5 @@
 import { formatList, plural } from '../common/units.ts';
-import { areSiblings, isAdaptive } from '../schema/membership.ts';
+import { areSiblings, findArm, isAdaptive } from '../schema/membership.ts';
 import {
   alignBase,
   checkComparable,
@@ -40,6 +40,9 @@ function listNotes(base: RunSummary, candidate: RunSummary, comparable: boolean 
   const settled = shared.filter(
     ([, { graded, outages }]) => !isAdaptive(candidate) && graded + outages > candidate.budget.trials,
   );
+  const ofSkills = shared.flatMap(([, { name, checks }]) =>
+    checks.some(({ type, scored }) => type === 'skill-used' && scored !== false) ? name : [],
+  );
   const unreached = listUnreachedBudgets(base, candidate).map(describeDifference);
   return [
     comparable === null && `It is not known whether the runs are comparable: ${explainUntold(base, candidate)}.`,
@@ -57,6 +60,9 @@ function listNotes(base: RunSummary, candidate: RunSummary, comparable: boolean 
       candidate.release &&
       base.release !== candidate.release &&
       `Trialbook ${base.release} graded the base and ${candidate.release} the candidate, which can change a check's result. Regrade the older run.`,
+    findArm(base)?.harness === 'none' &&
+      ofSkills.length > 0 &&
+      `The base has none of the harness's skills, which decides a check in ${formatList(ofSkills)} by itself.`,
     versions &&
       base.hostVersion !== candidate.hostVersion &&
       `The host versions differ (${base.hostVersion}, then ${candidate.hostVersion}).`,

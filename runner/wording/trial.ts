@@ -169,6 +169,8 @@ function adviseOnTrial(trial: Trial): string[] {
         return [
           JUDGE_ADVICE.get(unjudged) ?? 'Check that the judge can answer, then use trialbook regrade on this run.',
         ];
+      if (trial.fault === 'check' && !trial.checks)
+        return ['Finish the run with --resume, which grades this session without repeating it.'];
       const advice = adviseOnFault(trial.fault ?? 'host');
       // With these the agent did finish.
       return [trial.fault === 'check' || trial.fault === 'rebuild' ? advice : `${unfinished} ${advice}`];

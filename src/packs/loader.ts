@@ -45,7 +45,7 @@ const versionSchema = snapshotSchema
     scenarios: z.array(z.string()),
     /** What its descriptions add to every request. */
     tokens: z.number(),
-    code: z.enum(['unasked', 'scripts', 'none']),
+    code: z.enum(['unasked', 'scripts', 'needs', 'none']),
     /** The distinct words of its prompts' descriptions and its README. */
     words: z.string(),
     outline: outlineSchema.optional(),
@@ -95,7 +95,7 @@ function readVersion(folder: string): VersionEntry {
     offer: snapshot.offer,
     plugins: snapshot.plugins,
     tokens: estimateTokens(describe(prompts.filter(({ kind, manual }) => kind !== 'style' && !manual))),
-    code: isUnasked ? 'unasked' : snapshot.scripts?.length ? 'scripts' : 'none',
+    code: isUnasked ? 'unasked' : snapshot.scripts?.length ? 'scripts' : snapshot.needs ? 'needs' : 'none',
     words: [...new Set(text.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu))].join(' ').slice(0, MOST_WORDS),
     version,
     syncedAt,

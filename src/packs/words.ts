@@ -46,7 +46,12 @@ export function describeContents({ kind, plugins = [], agents, skills, commands,
   return [describeKind(kind), parts.join(', ')].filter(Boolean).join(': ');
 }
 
-export const CODE_WORDS = { unasked: 'runs code unasked', scripts: 'has scripts', none: 'no code' };
+export const CODE_WORDS = {
+  unasked: 'runs code unasked',
+  scripts: 'has scripts',
+  needs: 'installs other plugins',
+  none: 'no code',
+};
 
 /** "not current": what must stand beside a report's rate, wherever that is shown. */
 export function listFlags(findings: Findings): string[] {

@@ -105,7 +105,7 @@ test('a repository with only .claude/skills is a pack, and a tarball of a plugin
 });
 
 test('a page has the code that prompts and hooks call, and nothing that a host would pass over', async () => {
-  const entries = ['kit', 'net'].map((name) => ({ name, source: `./${name}` }));
+  const entries = ['kit', 'net', 'all'].map((name) => ({ name, source: `./${name}` }));
   const kit = { name: 'kit', version: '1.0.0', commands: ['./commands/go/go.md'], dependencies: [{ name: 'net' }] };
   const files = {
     '.claude-plugin/marketplace.json': { name: 'shop', plugins: entries },
@@ -120,7 +120,10 @@ test('a page has the code that prompts and hooks call, and nothing that a host w
     ...Object.fromEntries(
       ['scan.sh', 'lib/emit.py', 'lib/send.py', 'release/tag.sh'].map((path) => [`kit/${path}`, 'a\n']),
     ),
-    'net/plugin.json': { name: 'net', version: '0.1.0', lspServers: './lsp.json' },
+    'net/plugin.json': { name: 'net', version: '0.1.0', lspServers: './lsp.json', agents: './agents/' },
+    'net/agents/fixer.md': skill('fixer', 'Fixes.'),
+    'all/.claude-plugin/plugin.json': { name: 'all', version: '1.0.0', dependencies: ['kit'] },
+    '.claude/settings.json': hook('bd prime'),
     'net/lsp.json': { lspServers: { cs: { command: 'dnx' } } },
     'unlisted/.claude-plugin/plugin.json': { name: 'unlisted' },
     'unlisted/hooks/hooks.json': hook('sh x.sh'),
@@ -137,10 +140,11 @@ test('a page has the code that prompts and hooks call, and nothing that a host w
     prompts: [{ id: 'checker' }, { id: 'go', manual: true }],
   });
   expect(reader.snapshot('0.1.0', '@shop/net').commands).toMatchObject([{ role: 'language server', command: 'dnx' }]);
+  expect(reader.snapshot('0.1.0', '@shop/net')).toMatchObject({ prompts: [{ id: 'fixer' }], notes: [] });
   expect(reader.snapshot('0.0.0', 'shop').programs).toEqual([]);
 
   reader.write({
-    'm/kit/.claude-plugin/plugin.json': { ...kit, version: '1.0.1' },
+    'm/kit/.claude-plugin/plugin.json': { ...kit, version: '1.0.1', dependencies: ['net', 'ftp'] },
     'm/kit/lib/send.py': 'upload()\n',
     'm/kit/data.txt': 'new\n',
   });
@@ -151,6 +155,8 @@ test('a page has the code that prompts and hooks call, and nothing that a host w
       .read(`site/packs/@shop/kit/${route}index.html`)
       .replace(/<[^>]+>/g, ' ')
       .replace(/\s+/g, ' ');
+  expect(reader.read('site/packs/index.html')).toContain('data-code="installs other plugins"');
+  expect(read('v/1.0.1/changes/')).toContain('It now installs ftp too');
   expect(read('')).toMatch(/about 5 tokens.*Installs too net/);
   expect(read('v/1.0.1/changes/')).toMatch(
     /1 script that .* lib\/send\.py .* data\.txt added .* lib\/send\.py modified/,

@@ -55,7 +55,9 @@ export function readCaseList(source: Source, root: string, isNamed: boolean): vo
     hasPrompt(item) && (isUsual || [...OUTCOME, ...CRITERIA, ...TRIGGER].some((key) => membersOf(item).has(key)));
   const queries: SkillQuery[] = paired.filter(({ prompt }) => prompt);
   if (!listed.some(isCase) && queries.length === 0) {
-    source.cases = [document, ...membersOf(document).values()].flatMap(itemsOf).filter(hasPrompt).length;
+    // What a run of the cases gave is no further case.
+    const parts = [...membersOf(document)].flatMap(([key, part]) => (key === 'results' ? [] : part));
+    source.cases = [document, ...parts].flatMap(itemsOf).filter(hasPrompt).length;
     if (Array.isArray(document.value) && listed.length === 0 && isUsual) source.skipped = 'It is empty.';
     else if (source.cases > 0 && !isNamed) source.skipped = 'Its cases are in a format that Trialbook does not read.';
     else if (isUsual) {

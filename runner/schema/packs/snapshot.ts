@@ -124,7 +124,7 @@ export const snapshotSchema = z.object({
   scripts: z.array(z.string()).optional(),
   /** The plugins that a host installs with it. */
   needs: z.array(z.string()).optional(),
-  /** How many test cases it ships in the formats that `import` reads. */
+  /** How many test cases it ships in the formats that `import` reads, besides those that are its scenarios already. */
   cases: z.int().min(0).optional(),
   /** Its names in a marketplace. For one of several plugins: its own pack's name, the marketplace's, and its folder there. */
   offer: z

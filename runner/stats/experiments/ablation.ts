@@ -10,6 +10,7 @@ import { countPairs } from '../sequential/evidence.ts';
 import type { Half, Measured, SectionVerdict } from '../sequential/section-evidence.ts';
 import { addHalves, readHalf, SectionEvidence } from '../sequential/section-evidence.ts';
 import { summarizeRun } from '../summarize.ts';
+import { priceTrial } from '../summary.ts';
 import type { Change } from './spending.ts';
 import { fitParts } from './spending.ts';
 
@@ -92,7 +93,8 @@ export function readAblation(
     addHalves(evidence, scenario, [read(scenario, trials[0]), read(scenario, trials[1])]);
     onPair?.(evidence);
   }
-  const { sessions, mean, scenarios, scripted } = summarizeRun(report);
+  const summary = summarizeRun(report);
+  const { sessions, scenarios, scripted } = summary;
   const tokenChanges = fitParts(pairs.flatMap(compareTokens), sections.length);
   const tested = new Set(
     pairs.flatMap(({ scenario, trials }) =>
@@ -116,7 +118,7 @@ export function readAblation(
     neverPassed: [...tested]
       .filter((name) => !report.scenarios[name]?.trials.some((trial) => read(name, trial).passed))
       .sort(compareText),
-    meanCost: mean.cost ?? null,
+    meanCost: priceTrial(summary) ?? null,
     scripted,
   };
 }

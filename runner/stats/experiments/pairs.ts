@@ -4,6 +4,7 @@ import { ArmEvidence, type Evidence, type MarkedPair, type SequentialVerdict } f
 import { THRESHOLD } from '../sequential/evidence.ts';
 import { Stakes } from '../sequential/stakes.ts';
 import type { RoundSummary, RunSummary } from '../summary.ts';
+import { priceTrial } from '../summary.ts';
 
 /** What the stopping rule made of two arms. */
 export interface Sequential {
@@ -83,7 +84,7 @@ export function weighPairs(
   const evidence = replayPairs(runs[1], pairs, margin);
   const { verdict, sweeps, peak, threshold, isSettled: settled } = evidence;
   const more = settled ? undefined : evidence.estimatePairs();
-  const price = (runs[0].mean.cost ?? Number.NaN) + (runs[1].mean.cost ?? Number.NaN);
+  const price = (priceTrial(runs[0]) ?? Number.NaN) + (priceTrial(runs[1]) ?? Number.NaN);
   const sequential = {
     pairs: pairs.length,
     sweeps,

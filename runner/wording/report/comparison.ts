@@ -16,12 +16,18 @@ export interface ComparisonOptions {
 /** `harnessDiff` is null when a report does not record its harness, and absent where the diff is shown apart. */
 type Compared = NotedComparison & { harnessDiff?: HarnessChange[] | null };
 
+const MOST_WHOLE_FILES = 5;
+
 /** The answer, what to know about it, the change in results, and the change in the harness. */
 export function reportComparison(comparison: Compared, options: ComparisonOptions = {}): Block[] {
   const { full = false, gated = false, patchLines = Number.POSITIVE_INFINITY } = options;
   const { verdict, unevenOutages, harnessDiff } = comparison;
   const text = describeComparison(comparison);
   const sensitivity = verdict === 'inconclusive' && !gated && text.sensitivity ? [text.sensitivity] : [];
+  // Against no harness, every file is new.
+  const isBrief =
+    options.patchLines !== undefined &&
+    (harnessDiff ?? []).filter(({ change }) => change !== 'modified').length > MOST_WHOLE_FILES;
   return dropEmptyBlocks([
     {
       kind: 'answer',
@@ -41,7 +47,7 @@ export function reportComparison(comparison: Compared, options: ComparisonOption
       (change): Block => ({
         kind: 'patch',
         title: `Harness: ${change.path} ${change.change}${change.note ? ` (${change.note})` : ''}`,
-        lines: listPatchLines(change, patchLines),
+        lines: isBrief && change.change !== 'modified' ? [] : listPatchLines(change, patchLines),
       }),
     ),
   ]);

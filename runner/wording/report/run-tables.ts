@@ -86,7 +86,9 @@ export function tabulateRuns(runs: RunSummary[]): Table {
       formatCount(run),
       formatScore(run.score),
       ...formatSpending(run.total),
-      [...listTraits(run), describeUngraded(run)].filter(Boolean).join(', '),
+      [...listTraits(run), describeUngraded(run), run.judge?.cost && `${formatCost(run.judge.cost)} more for the judge`]
+        .filter(Boolean)
+        .join(', '),
     ],
     style: styleOf(run),
   }));

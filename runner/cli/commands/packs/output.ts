@@ -17,7 +17,7 @@ export function formatSelfReported(report: Report): Line[] {
   const facts = [counts.join(', '), clip(summary.host, 40), clip(summary.model, 60), summary.startedAt.slice(0, 10)];
   return [
     `  Self-reported: ${facts.join(' · ')}`,
-    ...(summary.without ? [`  Gain: ${describeGain(summary) ?? 'no trial was graded on one side.'}`] : []),
+    ...(summary.gain ? [`  Gain: ${describeGain(summary.gain)}`] : []),
     ...(summary.scripted ? [styled('yellow', `  ${SCRIPTED_NOTICE}`)] : []),
   ];
 }
