@@ -49,7 +49,6 @@ export function openUnmask(start: Start): {
 } {
   const bytes = createUnmask(
     (path) => start.template.baseline.read(path) ?? listBorrowed(start).find((file) => file.path === path)?.content,
-    findPrivateFiles(start),
   );
   const text = (value: string): string => (value.includes('[private ') ? bytes(Buffer.from(value)).toString() : value);
   return {

@@ -105,10 +105,7 @@ export const planSchema = z.object({
       verdicts: z.array(z.string()).optional(),
     })
     .optional(),
-  /**
-   * Set under the regression gate, and `open` until it has decided. An arm that regressed from another harness has `failed` too.
-   * Only a run that passed can be a later gate's base.
-   */
+  /** Set under the regression gate, and `open` until it has decided. Only a run that passed can be a later gate's base. */
   gate: z.enum(['open', 'passed', 'failed']).optional(),
   warnings: z.array(noteSchema).optional(),
   meta: metaSchema,

@@ -1,6 +1,7 @@
 import { unescape as unescapeName } from 'node:querystring';
 import { parseJson, string } from '../common/json.ts';
 import { decodeText, isBinary } from '../common/text.ts';
+import { createNearCopyFinder, type Run } from './near-copies.ts';
 
 /** A file that a trial gets and the project's git ignores. */
 export interface PrivateFile {
@@ -15,7 +16,6 @@ export interface PrivateFile {
 interface Source {
   reference: string;
   isHidden?: boolean;
-  isPart?: boolean;
 }
 
 /** A shorter line may be anyone's, so it is hidden only as a whole line of a text that has longer ones too. */
@@ -34,10 +34,9 @@ const VALUE = /[\p{L}\p{N}]((?! #)[^,;|\t"'=(){}[\]])*/gu;
 const QUOTED = /"(?:[^"\\,]|\\.)(?:[^"\\]|\\.)*"/g;
 const PLAIN_WORD = /^[a-z/]+$/;
 
-/** A file, a line, a piece of it, and the characters of that piece that an edit kept. */
+/** A file, a line, a piece of it, and some characters of that piece. */
 const REFERENCE = /\[private ([^\s[\]]+):(\d+)(?:\.(\d+))?(?:@(\d+)-(\d+))?\]/g;
-
-const KEPT_CHARS = 12;
+const REFERENCE_OR_LINE_END = /(\[private [^\s[\]]+\]|\n)/;
 
 /**
  * What a run must not store. A line of these files, wherever it turns up, is stored as a reference such as
@@ -47,6 +46,8 @@ export class PrivateFiles {
   readonly #files: Map<string, PrivateFile>;
   readonly #hashes: Set<string | null>;
   readonly #shared: (string | Buffer)[];
+  readonly #isShared = new Map<string, boolean>();
+  #findNearCopies?: (text: string) => Run[];
   readonly #sources = new Map<string, Source>();
   /** The lengths of the telling lines, longest first, by their first characters. */
   readonly #lengths = new Map<string, number[]>();
@@ -96,28 +97,6 @@ export class PrivateFiles {
     return TELLING.test(text) && this.#sources.keys().some((piece) => piece.includes(text));
   }
 
-  /** From now on, also hides what an edit kept of the lines that it changed. */
-  learnEdit(before: Buffer, after: Buffer): void {
-    const old = new Set(splitLines(before, false).flat());
-    const now = new Set(splitLines(after, false).flat());
-    const written = new Set([...now.difference(old)].flatMap(listWindows));
-    for (const piece of old.difference(now)) {
-      const source = this.#sources.get(piece);
-      if (!source || source.isPart) continue;
-      const marks = listWindows(piece).map((window) => (written.has(window) ? 'x' : ' '));
-      for (const { index: from, 0: run } of marks.join('').matchAll(/x+/g)) {
-        const to = from + run.length + KEPT_CHARS - 1;
-        this.learnPart(piece.slice(from, to), `${source.reference.slice(0, -1)}@${from}-${to}]`);
-      }
-    }
-  }
-
-  learnPart(part: string, reference: string): void {
-    if (this.#sources.has(part) || !part.isWellFormed() || this.#shared.some((text) => text.includes(part))) return;
-    this.#sources.set(part, { reference, isPart: true });
-    this.#index(part);
-  }
-
   /** Only with `isChecked` are the lines of hidden files replaced: they may have changed by the time of a regrade. */
   mask(text: string, isChecked = false): string {
     if (this.#lengths.size === 0) return text;
@@ -137,8 +116,38 @@ export class PrivateFiles {
         break;
       }
     }
-    if (done === 0) return text;
-    return (masked + text.slice(done)).replace(SHORT_LINE, (_, start, rest) => start + (refer(rest) ?? rest));
+    const whole =
+      done === 0
+        ? text
+        : (masked + text.slice(done)).replace(SHORT_LINE, (_, start, rest) => start + (refer(rest) ?? rest));
+    return whole
+      .split(REFERENCE_OR_LINE_END)
+      .map((part, index) => (index % 2 === 0 ? this.#maskNearCopies(part, refer) : part))
+      .join('');
+  }
+
+  /** Hides what an edited line has kept of a private one. */
+  #maskNearCopies(text: string, refer: (piece: string) => string | undefined): string {
+    this.#findNearCopies ??= createNearCopyFinder(
+      [...this.#files.values()]
+        .reverse()
+        .values()
+        .flatMap(({ content }) => splitLines(content, false).flat())
+        .filter((line) => this.#sources.has(line)),
+    );
+    let [masked, done] = ['', 0];
+    for (const { line, from, at, length } of this.#findNearCopies(text)) {
+      const [reference, part] = [refer(line), line.slice(from, from + length)];
+      if (!this.#isShared.has(part))
+        this.#isShared.set(
+          part,
+          this.#shared.some((one) => one.includes(part)),
+        );
+      if (!reference || this.#isShared.get(part)) continue;
+      masked += `${text.slice(done, at)}${reference.slice(0, -1)}@${from}-${from + length}]`;
+      done = at + length;
+    }
+    return masked + text.slice(done);
   }
 
   /** Returns the same buffer when there was nothing to hide. */
@@ -169,22 +178,13 @@ export class PrivateFiles {
   }
 }
 
-/**
- * Gives what puts the lines back in place of their references. `read` gives a file that the trial started with. `known` learns
- * the parts of lines that are put back, since they may be stored again.
- */
-export function createUnmask(
-  read: (path: string) => Buffer | undefined,
-  known: PrivateFiles,
-): (content: Buffer) => Buffer {
+/** Gives what puts the lines back in place of their references. `read` gives a file that the trial started with. */
+export function createUnmask(read: (path: string) => Buffer | undefined): (content: Buffer) => Buffer {
   const files = new Map<string, string[][]>();
-  const resolve = (reference: string, name: string, line: string, piece = '0', from?: string, to?: string): string => {
+  const resolve = (reference: string, name: string, line: string, piece = '0', from = '0', to?: string): string => {
     const lines = files.get(name) ?? splitLines(read(unescapeName(name)), DATA_FILE.test(name));
     files.set(name, lines);
-    const whole = lines[Number(line) - 1]?.[Number(piece)];
-    const part = from && whole?.slice(Number(from), Number(to));
-    if (part) known.learnPart(part, reference);
-    return part ?? whole ?? reference;
+    return lines[Number(line) - 1]?.[Number(piece)]?.slice(Number(from), Number(to ?? Infinity)) ?? reference;
   };
   return (content) =>
     content.includes('[private ') ? rewrite(content, (text) => text.replace(REFERENCE, resolve)) : content;
@@ -204,10 +204,6 @@ function splitLines(content: Buffer | undefined, isData: boolean): string[][] {
   // An agent that cannot read a line as UTF-8 tries Latin-1 next.
   const retried = content.toString('latin1').split('\n');
   return lines.map((line, at) => [line, ...(line.includes('\ufffd') ? [retried[at] ?? ''] : [])].flatMap(split));
-}
-
-function listWindows(text: string): string[] {
-  return Array.from({ length: text.length - KEPT_CHARS + 1 }, (_, at) => text.slice(at, at + KEPT_CHARS));
 }
 
 /** Each as it is written, as it reads without its escapes, and as JSON in ASCII would have it. */

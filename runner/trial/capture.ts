@@ -32,8 +32,6 @@ export async function captureChanges(
     privateFiles.isGiven(change.path, frozen.tree.get(change.path)?.hash) ? { ...change, private: true } : change,
   );
   const whole = await createPatch(context.workspace, sandbox, frozen, redactor);
-  for (const { path, before, after } of whole.real.pairs)
-    if (before && after && privateFiles.isGiven(path)) privateFiles.learnEdit(before.content, after.content);
   const shown = { ...frozen, changes: marked.filter((change) => !change.private) };
   let patch =
     shown.changes.length < marked.length ? await createPatch(context.workspace, sandbox, shown, redactor) : whole;

@@ -227,7 +227,7 @@ test("neither a judge nor a program stores the agent's change to an ignored file
 test('a line that the agent edited and then repeated is stored nowhere, and a new check sees it', async () => {
   const checks = [{ type: 'file-exists', path: 'review.md' }];
   const project = createShellProject({
-    agent: 'sed -i s/half/all/ NOTES.md; grep pays NOTES.md | tee review.md',
+    agent: 'sed -i s/half/all/ NOTES.md; grep pays NOTES.md | tee review.md; sed -i /pays/d NOTES.md',
     scenarios: [scenario({ checks })],
     files: { '.gitignore': 'NOTES.md\n', 'eval/fixture/NOTES.md': NOTES },
   });

@@ -7,7 +7,7 @@ const PATH = 'my notes [é].md';
 function hide(text, shared = '', words = '', name = PATH) {
   const content = Buffer.from(text);
   const files = new PrivateFiles([{ path: name, hash: 'h', content }], [Buffer.from(shared)], words);
-  return { files, unmask: createUnmask((path) => (path === name ? content : undefined), files) };
+  return { files, unmask: createUnmask((path) => (path === name ? content : undefined)) };
 }
 
 test.each([PATH, 'data.csv'])('whoever has %s gets back exactly the text that was masked', async (name) => {
@@ -96,23 +96,29 @@ test("another file's bytes that are not UTF-8 do not let a line through", () => 
   expect(files.maskPatch(patch).toString()).not.toContain('kesson');
 });
 
-test('what an edit kept of a line is hidden, unless it is public', () => {
-  const before = 'Zebulon Holdings pays half of the list price.\n';
-  const after = before.replace('half', 'all');
-  const { files } = hide(before, 'See of the list price.', '', 'a.md');
-  files.learnEdit(Buffer.from(before), Buffer.from(after));
-  expect(files.mask(after)).toBe('[private a.md:1@0-22]all of the list price.\n');
+test.each([
+  ['a.md', 'We plan to acquire Zebulon Industries in March.', 'We plan to acquire Zebulon Ltd in March.'],
+  ['a.md', 'Zebulon Holdings pays half of the list price.', 'Zebulon Holdings pays all of the list price.'],
+  ['a.yml', 'host: Zebulon-primary.corp.example', 'host: Zebulon-replica.corp.example'],
+])('what an edit kept of a line of %s is hidden', (name, line, edited) => {
+  const { files, unmask } = hide(line, '', '', name);
+  expect(files.mask(edited)).not.toContain('Zebulon');
+  expect(unmask(files.maskBytes(Buffer.from(edited))).toString()).toBe(edited);
 });
 
-test.each([PATH, 'data.csv'])('an edited line of %s comes back exactly, and is then hidden again', (name) => {
-  const word = fc.string({ unit: fc.constantFrom(...'ab1 é😀,'), maxLength: 200, size: 'max' });
+test('a phrase of a line is left alone, and so is a part that is public', () => {
+  const { files } = hide('Zebulon Holdings pays half of the list price.', 'See all of the list price.', '', 'a.md');
+  expect(files.mask('Nobody pays half of it.')).toBe('Nobody pays half of it.');
+  expect(files.mask('Zebulon Holdings pays all of the list price.')).toBe(
+    '[private a.md:1@0-22]all of the list price.',
+  );
+});
+
+test.each([PATH, 'data.csv'])('an edited line of %s comes back exactly', (name) => {
+  const word = fc.string({ unit: fc.constantFrom(...'ab1 é😀😁,'), maxLength: 200, size: 'max' });
   const property = fc.property(word, word, word, word, (start, old, now, end) => {
-    const [before, after] = [old, now].map((middle) => `Zebulon Holdings ${start}${middle}${end}`);
-    const [first, later] = [hide(before, '', '', name), hide(before, '', '', name)];
-    first.files.learnEdit(Buffer.from(before), Buffer.from(after));
-    const masked = first.files.maskBytes(Buffer.from(after));
-    expect(later.unmask(masked).toString()).toBe(after);
-    expect(masked + later.files.mask(after)).not.toContain('Zebulon');
+    const { files, unmask } = hide(start + old + end, '', '', name);
+    expect(unmask(files.maskBytes(Buffer.from(start + now + end))).toString()).toBe(start + now + end);
   });
-  fc.assert(property, { seed: 25, numRuns: 200 });
+  fc.assert(property, { seed: 25, numRuns: 300 });
 });
