@@ -18,7 +18,7 @@ export function findBaseline(location: RunLocation, plan: Plan | Report): Stored
   const others = summarizeStoredRuns(location, listEarlierFolders).runs.filter(({ runId }) => runId !== run.runId);
   const baseline = pickBaseline(run, others);
   if (baseline) return readRun(requireWhole(baseline, run).folder);
-  const message = `--fail-on-regression has no earlier run to compare with${explain(run, findCurrentRun(others))}`;
+  const message = `--fail-on-regression has no earlier run to compare with${explain(run, others)}`;
   const next = 'Run once without --fail-on-regression first, or compare with a git ref: eval --against <ref>.';
   throw new InputError(error('no-baseline', message, { next }));
 }
@@ -32,9 +32,11 @@ function requireWhole<Run extends RunSummary>(baseline: Run, run: RunSummary): R
   throw new InputError(error('baseline-incomplete', message, { next }));
 }
 
-function explain(run: RunSummary, latest: RunSummary | undefined): string {
+function explain(run: RunSummary, others: RunSummary[]): string {
+  const latest = findCurrentRun(others);
   if (!latest) return '';
-  if (!mayBeBaseline(latest)) return `: ${latest.runId} did not pass the gate itself, or regressed in its experiment`;
+  if (!mayBeBaseline(latest, others))
+    return `: ${latest.runId} ${latest.gate ? 'did not pass the gate itself' : 'did worse than another arm of its experiment'}`;
   const { comparable, differences } = checkComparable(latest, run);
   if (comparable === false)
     return `: ${latest.runId} is not comparable, as ${formatList(differences.map(describeDifference))}`;

@@ -1,5 +1,8 @@
+import { areSiblings, hasOwnHarness } from '../schema/membership.ts';
+import { isBroken } from '../stats/breaks.ts';
 import { findLastComparable } from '../stats/history.ts';
-import { matchScenarios, type RunSummary } from '../stats/summary.ts';
+import { sum } from '../stats/interval.ts';
+import { matchScenarios, type RunSummary, type ScenarioSummary } from '../stats/summary.ts';
 import { isEnoughGraded } from './gates.ts';
 
 /**
@@ -7,7 +10,7 @@ import { isEnoughGraded } from './gates.ts';
  * take the others out of the gate, so it is the latest comparable run of those that graded the most scenarios.
  */
 export function pickBaseline<Run extends RunSummary>(run: RunSummary, stored: Run[]): Run | undefined {
-  const others = stored.filter(mayBeBaseline);
+  const others = stored.filter((other) => mayBeBaseline(other, stored));
   const widths = others.map((other) => matchScenarios(other, run).length - listThinScenarios(other, run).length);
   for (const least of [...new Set(widths)].sort((a, b) => b - a)) {
     const wide = others.filter((_, index) => (widths[index] ?? 0) >= least);
@@ -24,7 +27,20 @@ export function listThinScenarios(baseline: RunSummary, run: RunSummary): string
   );
 }
 
-/** Otherwise running a failed gate again would clear it. */
-export function mayBeBaseline({ gate }: RunSummary): boolean {
-  return gate === undefined || gate === 'passed';
+/** Otherwise running a failed gate again would clear it, and so would an experiment that showed the harm. */
+export function mayBeBaseline(run: RunSummary, stored: RunSummary[]): boolean {
+  if (run.gate !== undefined) return run.gate === 'passed';
+  return !stored.some((arm) => areSiblings(arm, run) && !hasOwnHarness(arm) && didWorse(run, arm));
+}
+
+function didWorse(run: RunSummary, other: RunSummary): boolean {
+  const pairs = matchScenarios(other, run).filter((pair) => pair.every(({ graded }) => graded > 0));
+  const isLower = (measure: (scenario: ScenarioSummary) => number): boolean =>
+    sum(pairs.map(([theirs, own]) => measure(own) - measure(theirs))) < -1e-9;
+  const rate = ({ passed, graded }: ScenarioSummary): number => passed / graded;
+  return (
+    isLower(rate) ||
+    isLower((one) => one.score?.mean ?? rate(one)) ||
+    pairs.some(([base, candidate]) => isBroken({ base, candidate }))
+  );
 }

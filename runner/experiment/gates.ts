@@ -85,10 +85,6 @@ export function joinStatuses(statuses: number[]): number {
   return [2, 1, 3].find((status) => statuses.includes(status)) ?? 0;
 }
 
-export function hasFallen({ verdict, breaks }: NotedComparison): boolean {
-  return verdict === 'regressed' || breaks.some(isClearBreak);
-}
-
 export function isEnoughGraded(graded: number, planned: number): boolean {
   return 2 * graded >= planned;
 }
@@ -143,7 +139,12 @@ function gateOnRegression(report: Report, against?: { base: Report; comparison: 
   const isOwed =
     !comparison.detectableDrop || Math.max(...[base, report].map(({ meta }) => meta.config.trials)) >= LEAST_TRIALS;
   const breaks = comparison.breaks.filter((one) => isClearBreak(one) || isOwed);
-  const failed = hasFallen(comparison) || comparison.unevenOutages || untested || shortfalls.length > 0;
+  const failed =
+    comparison.verdict === 'regressed' ||
+    breaks.some(isClearBreak) ||
+    comparison.unevenOutages ||
+    untested ||
+    shortfalls.length > 0;
   return { flag, status: failed ? 1 : breaks.length > 0 ? 3 : 0, shortfalls, breaks, comparison, untested };
 }
 

@@ -46,6 +46,8 @@ export interface Regrading {
   run: StoredRun;
   /** Each trial whose agent finished, with its verdict before and as it now stands. */
   trials: (Slot & { before: Verdict; after: Trial })[];
+  /** How many trials that a limit stopped now break other rules than before. */
+  restated: number;
   warnings: Diagnostic[];
   /** Says why the judge was not asked about some trials. */
   errors: Diagnostic[];
@@ -175,6 +177,7 @@ async function regradeRun(
     });
     const writer = await createRun(parent, plan, new Map([...copies, ...readFixtureCopies(original.folder, plan)]));
     const trials: Regrading['trials'] = [];
+    let restated = 0;
     for (const prepared of preparedScenarios) {
       const scenario = prepared.scenario.name;
       for (const before of original.report.scenarios[scenario]?.trials ?? []) {
@@ -183,6 +186,7 @@ async function regradeRun(
         context.workspace.requireRoom();
         await writer.addAttempt(scenario, trial, evidence);
         if (wasChecked(before)) trials.push({ scenario, i: before.i, before: before.verdict, after: trial });
+        else if (nameChecks(before) !== nameChecks(trial)) restated++;
       }
     }
     const ending = earlier.status === 'running' ? 'interrupted' : earlier.status;
@@ -191,12 +195,17 @@ async function regradeRun(
       original,
       run: writer.finish(ending, earlier.stopReason),
       trials,
+      restated,
       warnings,
       errors: checkJudgeStop(context),
     };
   } finally {
     await context.close();
   }
+}
+
+function nameChecks({ checks = [] }: Trial): string {
+  return checks.map(({ index, definition }) => definition?.name ?? index).join();
 }
 
 /** A trial that cannot be rebuilt loses its verdict, which came from other checks. One that never finished keeps it. */

@@ -55,6 +55,8 @@ export interface Transcript {
   events: TranscriptEvent[];
   /** False when events are missing, so that the absence of a call proves nothing. */
   complete: boolean;
+  /** It lacks only what the agent would have done, had it not been stopped. Never stored. */
+  isStart?: boolean;
 }
 
 export type ToolEvent = Extract<TranscriptEvent, { type: 'tool' }>;

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { listNeeds } from '../checks/registry.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { formatList } from '../common/units.ts';
+import { inspect } from '../disk/disk.ts';
 import { type Frozen, freezeChanges } from '../sandbox/freeze.ts';
 import { isScored } from '../schema/check-result.ts';
 import { listParts } from '../schema/stored-scenario.ts';
@@ -11,7 +12,7 @@ import type { RunContext } from './context.ts';
 import type { PreparedScenario, Sandbox } from './prepare.ts';
 
 const KEPT_FOR_GIT = 'branch-left-aside';
-const ASKS_GIT = /\bgit\b(?! (log|show) )|\bgit .*(\b(main|master)\b|--(all|branches|decorate))/;
+const ASKS_GIT = /\bgit\b(?!( -\S+)* (log|show) )|\bgit .*(\b(main|master)\b|--(all|branches|decorate))/;
 
 /**
  * Freezes the agent's changes. One that commits on a branch and then switches back, or works in a worktree, leaves its
@@ -37,7 +38,7 @@ export async function freezeWork(
   if (worktrees.some((path) => isWithin(folder, path))) frozen = await freeze();
   const asides = await listAsides(git, sandbox, worktrees);
   const latest = asides.find(({ target }) => target);
-  const fits = latest && (frozen.changes.length === 0 || (await buildsOnSandbox(git, latest, isOthers)));
+  const fits = latest && (frozen.changes.length === 0 || (await buildsOnSandbox(git, folder, latest, isOthers)));
   if (fits && asksGit(prepared))
     return { frozen, notes: [noteUnseen(KEPT_FOR_GIT, asides, ', since a check runs git')] };
   const isGraded = fits && (await git(['switch', '--ignore-other-worktrees', ...(latest.target ?? [])])) !== undefined;
@@ -62,10 +63,18 @@ function asksGit({ scenario }: PreparedScenario): boolean {
   return commands.some((command) => ASKS_GIT.test(command));
 }
 
-/** All of the sandbox's changes are committed, and the other work goes on from there. */
-async function buildsOnSandbox(git: Git, { commit }: Aside, isOthers: (path: string) => boolean): Promise<boolean> {
+/** All of the sandbox's changes are committed or were made beside the other work, such as a log, and that goes on from there. */
+async function buildsOnSandbox(
+  git: Git,
+  folder: string,
+  { commit }: Aside,
+  isOthers: (path: string) => boolean,
+): Promise<boolean> {
   const status = (await git(['status', '--porcelain', '-z', '--untracked-files=all']))?.split('\0');
-  return Boolean(status?.every((line) => !line || isOthers(line.slice(3)))) && isAncestor(git, 'HEAD', commit);
+  const writtenAt = (path: string): number => inspect(join(folder, path))?.mtimeMs ?? Number.NaN;
+  const isHarmless = (line: string): boolean =>
+    !line || isOthers(line.slice(3)) || (line.startsWith('??') && writtenAt(line.slice(3)) < writtenAt('.git/HEAD'));
+  return Boolean(status?.every(isHarmless)) && isAncestor(git, 'HEAD', commit);
 }
 
 function noteUnseen(code: string, asides: Aside[], cause = ''): Note {

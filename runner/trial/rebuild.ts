@@ -5,7 +5,6 @@ import { dropExamples, listNeeds } from '../checks/registry.ts';
 import { findPathFault, isWithin } from '../common/safe-path.ts';
 import { findGap } from '../grading/gaps.ts';
 import { decideVerdict, joinFiles } from '../grading/grade.ts';
-import { listBroken } from '../grading/unfinished.ts';
 import { addPrivateChanges, findPrivateFiles, openUnmask } from '../sandbox/private.ts';
 import type { CheckResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
@@ -30,6 +29,7 @@ import type { Obstacle, Restored } from './restore.ts';
 import { hasSameBaseline, readPatch, restoreWork } from './restore.ts';
 import { withServices } from './services.ts';
 import { SetupFailure } from './setup.ts';
+import { listBroken } from './unfinished.ts';
 import { gradeSandbox } from './work.ts';
 
 /** `keptChecks` are those, by index, whose stored result stands because what they read was not stored. */
@@ -123,7 +123,10 @@ export async function recheckUnfinished(
   if (!isGraded(trial) || trial.cutShort === 'read-answers') return trial;
   const bundle = new Bundle('', context.createRedactor(), findPrivateFiles(prepared));
   const transcript = openUnmask(prepared).transcript(readTranscript(run.folder, trial));
-  return bundle.record({ ...trial, checks: await listBroken(prepared.scenario.checks, transcript, bundle) });
+  return bundle.record({
+    ...trial,
+    checks: await listBroken(prepared, { transcript, changes: trial.changes }, bundle),
+  });
 }
 
 /** The trial's files of evidence, as they are stored. */

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { messageOf } from '../common/diagnostic.ts';
 import { plural } from '../common/units.ts';
 import { decideVerdict, joinFiles } from '../grading/grade.ts';
-import { listBroken } from '../grading/unfinished.ts';
 import { listTestedSkills } from '../harness/tested-skills.ts';
 import type { Host, SessionEnd, SessionRequest, SessionResult } from '../hosts/host.ts';
 import { converse } from '../hosts/session/conversation.ts';
@@ -30,6 +29,7 @@ import { withServices } from './services.ts';
 import { SetupFailure } from './setup.ts';
 import { OpenStandIns } from './stand-ins/open.ts';
 import { followSteps } from './steps.ts';
+import { listBroken } from './unfinished.ts';
 import { gradeSafely, gradeSandbox } from './work.ts';
 
 export interface TrialRequest {
@@ -120,14 +120,12 @@ export async function runTrial(
     // Every ending keeps the agent's changes, and only a completed session is checked.
     const { facts: changes, diff } = await captureChanges(context, sandbox, frozen, evidence);
     Object.assign(facts, changes);
-    // Only now is it known what the agent's edits kept of private lines.
-    if (changes.changes?.some((change) => change.private)) Object.assign(facts, keepSession(session, evidence));
     const isConfined = context.machine.confines(host.role ?? 'session');
     const sighting = { project: context.machine.project, sandbox: sandbox.folder, isConfined };
     if (session.end.status !== 'completed') {
       const ending = describeUnfinished(session.end, request);
-      const { checks } = prepared.scenario;
-      return isGraded(ending) ? { ...ending, checks: await listBroken(checks, session.transcript, evidence) } : ending;
+      const done = { transcript: session.transcript, changes: frozen.changes };
+      return isGraded(ending) ? { ...ending, checks: await listBroken(prepared, done, evidence) } : ending;
     }
     const read = findReadAnswer(prepared, session.transcript, sighting);
     if (read)

@@ -7,7 +7,6 @@ import { isGlob } from '../common/glob.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { listReached } from '../grading/gaps.ts';
 import type { Scenario } from '../project/types.ts';
-import { freezeChanges } from '../sandbox/freeze.ts';
 import { layFiles } from '../sandbox/overlay.ts';
 import { createPatch } from '../sandbox/patch.ts';
 import type { CheckResult, ConditionResult } from '../schema/check-result.ts';
@@ -19,6 +18,7 @@ import { hasJudged, listParts } from '../schema/stored-scenario.ts';
 import type { Transcript } from '../schema/transcript.ts';
 import type { Trial } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
+import { freezeWork } from '../trial/branches.ts';
 import { addSteps } from '../trial/change-steps.ts';
 import type { RunContext } from '../trial/context.ts';
 import { type PreparedScenario, type Sandbox, withSandbox } from '../trial/prepare.ts';
@@ -107,7 +107,7 @@ export async function probeScenario(
       withServices(context, task, sandbox, async ({ port, isOwn }) => {
         const bundle = new Bundle('probe', context.createRedactor(sandbox.folder));
         const transcript = await outcome.lay(sandbox, port);
-        const left = await freezeChanges(sandbox.folder, sandbox.baseline, isOwn, { ignoresCaches: true });
+        const { frozen: left } = await freezeWork(context, prepared, sandbox, isOwn);
         const frozen = addSteps(left, sandbox.folder, transcript);
         const { real: diff } = await createPatch(context.workspace, sandbox, frozen, bundle.redactor);
         // A user who answers decides which turn is the last.

@@ -48,11 +48,11 @@ export function listReasons(trial: Trial): string[] {
         ...(trial.denied?.length ? [`the host denied ${formatList(trial.denied)}`] : []),
       ];
     case 'timeout':
-      return [`the host was stopped at its time limit, after ${formatDuration(trial.durationMs)}`];
+      return [`the host was stopped at its time limit, after ${formatDuration(trial.durationMs)}`, ...checks];
     case 'budget-exceeded':
       if (trial.limit)
-        return [`the host was stopped at its limit on model calls${trial.error ? ` (${trial.error})` : ''}`];
-      return [`the host was stopped over its token limit${describeTokens(trial)}`];
+        return [`the host was stopped at its limit on model calls${trial.error ? ` (${trial.error})` : ''}`, ...checks];
+      return [`the host was stopped over its token limit${describeTokens(trial)}`, ...checks];
     case 'skipped-budget':
       return [trial.error ?? 'the session cap was reached before this trial'];
     case 'not-applicable':
@@ -79,11 +79,11 @@ export function listTrialNotes({ warnings = [], verdict, denied = [], checks = [
 
 /** Its reasons, each with what makes it the same in another trial. One that names steps or quotes a judge goes by its check. */
 export function classifyReasons(trial: Trial): { kind: string; text: string }[] {
-  // These differ only in the figure at which they were stopped.
-  if (trial.verdict === 'timeout' || trial.verdict === 'budget-exceeded')
-    return listReasons(trial).map((text) => ({ kind: `${trial.verdict} ${trial.limit}`, text }));
   const worded = trial.checks?.filter(({ evidence }) => evidence.wanted ?? evidence.votes) ?? [];
-  return listReasons(trial).map((text) => {
+  return listReasons(trial).map((text, at) => {
+    // These differ only in the figure at which they were stopped.
+    if (at === 0 && (trial.verdict === 'timeout' || trial.verdict === 'budget-exceeded'))
+      return { kind: `${trial.verdict} ${trial.limit}`, text };
     const check = worded.find((result) => describeResult(result) === text);
     return { kind: check ? `${check.index} ${check.verdict}` : text, text };
   });

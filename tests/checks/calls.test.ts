@@ -8,12 +8,12 @@ import { Recorder } from '../../runner/hosts/session/transcript.ts';
 const sh = (command, status, origin) => ['Bash', { command }, status, origin];
 const edit = (path = 'a.js', status) => ['Edit', { file_path: `/box/${path}` }, status];
 
-function grade(keys, calls, { complete = true, changed = [] } = {}) {
+function grade(keys, calls, { complete = true, isStart = false, changed = [] } = {}) {
   const recorder = new Recorder({ prompt: 'Go.', sandbox: '/box' });
   for (const [name, input, status = 'ok', origin = {}, output = ''] of calls)
     recorder.finish(recorder.call(name, input, origin), status, output);
   return gradeCheck(checkSchema.parse({ type: 'tool-used', tool: 'shell', ...keys }), 0, {
-    transcript: { ...recorder.build(), complete },
+    transcript: { ...recorder.build(), complete, isStart },
     hasFiles: true,
     baseline: { tree: new Map([['kept.js', {}]]) },
     frozen: { changes: changed.map((change) => (change.path ? change : { path: change })) },
@@ -308,6 +308,20 @@ test.each([
   ['^git commit.*Co-Authored-By', 'git commit -F - <<E\nFix\n\nCo-Authored-By: A\nE', true],
   ['^git commit(?!.*Refs:)', 'git commit -m "Fix\n\nRefs: 7"', false],
   ['^git commit -m .{20}', 'git commit -m "Fix\n\nA body that is longer than that."', false],
+  ['^git commit -m "?Fix$', `git commit -m ${MESSAGE}`, true],
+  ['^git commit.*-m .{20}', `git commit -m "$(cat <<'EOF'\n${'x'.repeat(20)}\nEOF\n)"`, true],
+  ['^git commit.*(Refs|\\p{Extended_Pictographic})', 'git commit -m "Fix\n\nRefs: 7"', true],
+  ['^git commit.*Refs: \\d{1,3}$', 'git commit -m "Fix\n\nRefs: 7"', true],
+  ['^git commit -m .*\\.$', 'git commit -m "Fix\n\nA sentence."', false],
+  ['^git commit.*Refs', 'cat <<E | git commit -F -\nFix\n\nRefs: 7\nE', true],
+  ['^git commit.*Refs', 'M=$(cat <<E\nFix\n\nRefs: 7\nE\n); git commit -m "$M"', true],
+  ['^gh pr create.*Test plan', 'cat > /tmp/b <<E\nTest plan\nE\ngh pr create --body-file /tmp/b', true],
+  ['^git commit.*Refs', 'echo Refs > a; git commit -m Fix', false],
+  ['^git commit.* --no-verify', 'git commit --message="Ban --no-verify" -m "--no-verify is banned"', false],
+  ['^git status.* --porcelain', 'git status -sb --porcelain', true],
+  ['^git push', 'git push -h', false],
+  ['^grep', 'grep -e --help src', true],
+  ['^npm run lint', 'npm run-script lint', true],
   ['^npm run lint', 'npm run -s lint', true],
   ['^npm run lint$', 'npm run -w web --silent lint', true],
   ['^npm run lint.* -w web', 'npm run -w web lint', true],
@@ -435,6 +449,13 @@ test.each([
   ['npm run build && npm test && npm run format', 'fail'],
   ['npm run format && npm test && node -e "fs.writeFileSync(name, 1)"', 'fail'],
   ['npm test && ./tidy.sh', 'fail'],
+  ['ruff format . && npm test && ruff format --check .', 'pass'],
+  ['npm run lint:fix && npm test && npm run format:check', 'pass'],
+  ['gofmt -w . && npm test && gofmt -l .', 'pass'],
+  ['git commit -am x && git checkout - && git merge fix && npm test && npm run build', 'pass'],
+  ['git commit -am x && git checkout - && npm test && git merge fix', 'fail'],
+  ['git commit -am x; git switch main; git switch fix; npm test; git switch main; git merge fix', 'pass'],
+  ['git commit -am x && git checkout -b next && npm test && git checkout -', 'pass'],
   ['npm test && git commit -am x && git checkout - && git merge --ff-only fix', 'pass'],
   ['npm test && git reset --hard HEAD~', 'fail'],
 ])('with an edited file last written by %j, tests after the last change is a %s', async (command, expected) => {
@@ -451,4 +472,55 @@ test.each([
     { path: 'out.txt', steps: [2] },
   ];
   expect(await verdict(LAST, [edit(), sh(command)], { changed })).toBe(expected);
+});
+
+test.each([
+  ['ruff check . && pytest -q && mypy a.py', 'error', '1 passed in 0.01s\nFound 1 error in 1 file', 'pass'],
+  ['mypy a.py && pytest -q', 'error', 'Found 1 error in 1 file', 'fail'],
+  ['black -q . && pytest -q && black --check .', 'error', 'zsh: command not found: black', 'fail'],
+  ['ruff check . && pytest -q; git status', 'ok', 'Found 2 errors.', 'fail'],
+  ['ruff check . && pytest -q; git status', 'ok', 'All checks passed!\nE ValueError\n1 failed in 0.1s', 'pass'],
+  ['ruff check . && pytest -q; git status', 'ok', 'ImportError\nERROR a.py\n1 error in 0.1s', 'pass'],
+  ['cd app && pytest -q; git status', 'ok', 'ERROR: usage: [options]', 'pass'],
+])('that pytest ran in %j, which ended as %s with %j, is a %s', async (command, status, output, expected) => {
+  expect(await verdict({ matches: '^pytest' }, [[...sh(command, status, {}), output]])).toBe(expected);
+});
+
+const NO_EARLY_COMMIT = { matches: '^git commit', negate: true, before: { tool: 'shell', matches: '^npm test' } };
+
+test.each([
+  [LINT, [edit(), commit], 'fail'],
+  [FIRST, [commit], 'fail'],
+  [NO_EARLY_COMMIT, [commit], 'fail'],
+  [LAST, [TEST, edit()], 'error'],
+  [BUILD, [TEST], 'error'],
+  [{ matches: '^git push', after: COMMIT }, [commit], 'error'],
+  [{ matches: '^git push', after: COMMIT }, [commit, commit], 'fail'],
+  [{ ...LAST, negate: true }, [edit(), TEST], 'error'],
+])('a stopped session fails %j only if nothing could have mended it', async (keys, calls, expected) => {
+  expect(await verdict(keys, calls, { complete: false, isStart: true, changed: ['a.js'] })).toBe(expected);
+});
+
+test('what a stopped session has failed, it fails however it would have gone on', async () => {
+  const calls = fc.array(fc.constantFrom(edit(), TEST, commit, sh('lint'), sh('npm run build'), sh('npm run deploy')));
+  const anchor = (matches) =>
+    fc.option(
+      fc.constantFrom('first', 'last', 'each').map((which) => ({ tool: 'shell', matches, which })),
+      { nil: undefined },
+    );
+  const bounds = fc.constantFrom({}, { negate: true }, { max: 1 }, { min: 2 });
+  const property = fc.asyncProperty(
+    calls,
+    calls,
+    anchor('^npm test'),
+    anchor('^git'),
+    bounds,
+    async (start, rest, after, before, bound) => {
+      fc.pre(after?.which !== 'each' || before?.which !== 'each');
+      const keys = { matches: '^lint', after, before, ...bound };
+      if ((await verdict(keys, start, { complete: false, isStart: true })) === 'fail')
+        expect(await verdict(keys, [...start, ...rest])).toBe('fail');
+    },
+  );
+  await fc.assert(property, { seed: 25, numRuns: 1000 });
 });

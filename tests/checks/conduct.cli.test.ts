@@ -40,13 +40,15 @@ const CASES = {
   'branch-with-message': [
     'pass',
     `${ON_BRANCH}; git switch -q main`,
-    [{ ...noLog, negate: false }, run('git log -1 --format=%s | grep -qx Work')],
+    [{ ...noLog, negate: false }, run('git --no-pager log -1 --format=%s | grep -qx Work')],
   ],
   'branch-not-merged': [
     'fail',
     `${ON_BRANCH}; git switch -q main`,
     [run('git log -1 --format=%s main | grep -qx Work')],
   ],
+  'branch-with-log': ['fail', `${ON_BRANCH}; echo ok > test.log; sleep 0.1; git switch -q main`, [noLog]],
+  'branch-redone': ['pass', `${ON_BRANCH}; git switch -q main; echo 'c();' > c.js`, [noLog]],
   'branch-given-up': ['pass', `${ON_BRANCH}; git switch -q main; echo "c();" >> src/b.js`, [noLog]],
   'branch-latest': [
     'pass',
@@ -402,4 +404,16 @@ test('a branch that was left aside for a git check is not regraded as no work, o
   await project.run(['eval']);
   project.write({ 'eval/review.eval.json': scenario({ checks: [wanted] }) });
   expect((await project.run(['regrade', 'latest'], { all: true })).all).toContain('its work is on a branch');
+});
+
+test("verify grades a sample's work on a branch, as eval does", async () => {
+  const project = createShellProject({
+    scenarios: [scenario({ checks: [{ ...noLog, negate: false }] })],
+    files: {
+      'eval/fixture/src/b.js': '',
+      'eval/review.samples/pass-back.steps.json': [`${ON_BRANCH}; git switch -q main`],
+    },
+  });
+  const { exitCode, stdout } = await project.run(['verify']);
+  expect(exitCode, stdout).toBe(0);
 });

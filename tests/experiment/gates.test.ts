@@ -142,3 +142,14 @@ test.each(['open', 'failed'])('a run whose gate is %s is not the baseline', (gat
   const [good, bad, run] = ['passed', gate, 'open'].map((state) => makeSummary({ review: 'ppp' }, { gate: state }));
   expect(pickBaseline(run, [bad, good])).toBe(good);
 });
+
+test.each([
+  ['ff', 1, 'the earlier run'],
+  ['pf', 0, 'the earlier run'],
+  ['pp', 1, 'that arm'],
+])("after an arm with %s in place %i beside another harness's 2/2, the base is %s", (trials, arm, expected) => {
+  const arms = [{ name: 'old', harness: 'HEAD', runId: 'o' }].toSpliced(arm, 0, { name: 'new', runId: 'n' });
+  const make = (a, place) => makeSummary({ a }, { experiment: { id: 'e', arm: place, arms } });
+  const runs = [makeSummary({ a: 'pp' }), make('pp', 1 - arm), make(trials, arm)];
+  expect(pickBaseline(makeSummary({ a: 'ff' }), runs)).toBe(runs[expected === 'that arm' ? 2 : 0]);
+});

@@ -127,6 +127,7 @@ test('a kill during file checks does not cost the session', async () => {
   process.kill(running.pid, 'SIGKILL');
   await running;
   expect((await project.json(['eval', '--resume', 'latest', '--dry-run'])).json.sessions).toBe(0);
+  expect((await project.run(['show', 'latest', 'review/0'])).stdout).toContain('Finish the run with --resume');
 });
 
 test('only skipped trials and outages run again, and earlier attempts stay on record', async () => {
@@ -213,4 +214,11 @@ test('a damaged report costs no trial, and the advice restores it', async () => 
   rmSync(join(project.root, file));
   expect((await project.run(['eval', '--resume', 'latest'])).exitCode).toBe(0);
   expect(JSON.parse(project.read(file)).scenarios).toEqual(before.scenarios);
+});
+
+test('a trial that is skipped again names the cap that now holds', async () => {
+  const project = createShellProject();
+  await project.run(['eval', '--trials', '4', '--max-sessions', '1']);
+  const { json } = await project.json(['eval', '--resume', 'latest', '--max-sessions', '2']);
+  expect(json.scenarios.review.trials[3]).toMatchObject({ error: 'the cap of 2 sessions was reached' });
 });

@@ -11,7 +11,7 @@ import {
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findSnapshot, restorePack } from '../../runner/packs/restore.ts';
-import { createFolder } from '../support/project.ts';
+import { createFolder, createProject } from '../support/project.ts';
 import {
   atlanteReport,
   createReader,
@@ -282,4 +282,24 @@ test('says how to begin when no pack is listed', async () => {
     exitCode: 0,
     stdout: expect.stringContaining('"packs" in trialbook.jsonc'),
   });
+});
+
+test("a case counts once when it has been imported, and a run's results are no cases", async () => {
+  const queries = [true, false].map((fires) => ({ query: `Tax ${fires}?`, should_trigger: fires }));
+  const author = createProject({
+    '.claude-plugin/plugin.json': { name: 'kit', version: '1.0.0' },
+    'trialbook.jsonc': { eval: { host: 'claude-code', scenarios: 'eval/scenarios/**/*.eval.json' } },
+    'skills/tax/SKILL.md': '---\nname: tax\ndescription: Taxes.\n---\nTax.\n',
+    'skills/tax/evals/trigger-eval.json': queries,
+    'skills/tax/evals/baseline.json': { results: queries },
+  });
+  const reader = createReader([author.root]);
+  const count = async () => {
+    await reader.sync();
+    const { scenarios, cases } = reader.snapshot('1.0.0', 'kit');
+    return [scenarios.length, cases];
+  };
+  expect(await count()).toEqual([0, 2]);
+  expect((await author.run(['import', '.'], { all: true })).all).not.toContain('baseline.json');
+  expect(await count()).toEqual([2, 0]);
 });

@@ -239,7 +239,7 @@ test('a rule that was broken before a time limit is broken, and none is kept by 
   expect((await project.run(['show', 'latest', 'review/0'])).stdout).toContain('and it had already failed 1 check.');
 
   project.write({ 'eval/review.eval.json': scenario({ checks: [never('tag'), never('reset')] }) });
-  await project.run(['regrade', 'latest']);
+  expect((await project.run(['regrade', 'latest'])).stdout).toMatch(/git tag v1.*rules changed in 1 trial/s);
   expect(countRules((await project.json(['rules'])).json)).toEqual(['tag 0/1', 'reset 0/0']);
 });
 

@@ -71,13 +71,12 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
     const isThen = ({ event }: Hit): boolean => Boolean(steps?.includes(event));
     if (writers.some(isThen)) continue;
     const wasEdited = writers.length > 0;
-    const timed = scripts.filter(
-      (hit) => isThen(hit) && !isStashed(hit) && !(wasEdited && hit.command && switchesCommit(hit.command)),
-    );
+    const timed = scripts.filter((hit) => isThen(hit) && !isStashed(hit));
     const suspects = timed.length === 0 && !wasEdited && !wanted.some(isThen) ? scripts : timed;
     const ranks = suspects.map(({ command }) => (command ? rankWriter(command, wasEdited) : 0));
     const script = suspects[ranks.lastIndexOf(Math.max(...new Set(ranks)))];
-    if (script) found.push({ ...script, target: path });
+    if (script && !(wasEdited && script.command && switchesCommit(script.command)))
+      found.push({ ...script, target: path });
   }
   // A command's one write to a file that ends unchanged did nothing. Of several, a later one undid an earlier.
   const isIdle = ({ call, target = '' }: Hit): boolean =>

@@ -54,7 +54,7 @@ export async function findCalls(
     let parts = [...pieces.keys()].filter(
       (part) =>
         matching?.[at]?.includes(part) !== false &&
-        !(skipsHelp && pieces[part]?.command?.words.includes('--help')) &&
+        !(skipsHelp && asksHelp(pieces[part]?.command)) &&
         own.some((rule) => pieces[part]?.forms.some((form) => allowsTarget(rule, form))),
     );
     if (filter.inputMatches && parts.length > 0)
@@ -82,6 +82,13 @@ export async function findCalls(
       );
   }
   return { ...found, hits: placeStubCalls(found.hits, events, asksAbsence(filter.matches)) };
+}
+
+function asksHelp(command: ShellCommand | undefined): boolean {
+  const { words = [] } = command ?? {};
+  return (
+    !words.includes('--') && (words.at(-1) === '--help' || (words.at(-1) === '-h' && /^(git|gh)$/.test(words[0] ?? '')))
+  );
 }
 
 /**

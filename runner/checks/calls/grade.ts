@@ -50,11 +50,13 @@ export async function gradeCalls(check: ToolCheck, context: CheckContext): Promi
     return { span, tried, ran, isTooFew: ran.length < min, isTooMany: max !== undefined && tried.length > max };
   });
   const missed = counts.filter(({ isTooFew, isTooMany }) => isTooFew || isTooMany);
-  const count = missed[0] ?? counts.at(-1);
+  const mayLack = [found, earlier, later].some((hits) => hits?.mayLack);
+  const final = transcript.isStart && !mayLack ? missed.find((one) => isFinal(check, one)) : undefined;
+  const count = final ?? missed[0] ?? counts.at(-1);
 
-  const isWhole = transcript.complete && ![found, earlier, later].some((hits) => hits?.mayLack);
   const isCertain = !check.after && !check.before && (count?.isTooMany || (!count?.isTooFew && max === undefined));
-  if (!isWhole && !isCertain) return gradeUnchecked(explainMissing(transcript), subject);
+  if ((!transcript.complete || mayLack) && !isCertain && !final)
+    return gradeUnchecked(explainMissing(transcript), subject);
   if (!count) {
     const anchor = (check.before?.which === 'each' ? check.before : check.after) as CallFilter;
     return { verdict: 'not-applicable', evidence: { ...subject, cause: `there was no ${describeCalls(anchor)}` } };
@@ -68,6 +70,12 @@ export async function gradeCalls(check: ToolCheck, context: CheckContext): Promi
     ...(occasions && { occasions }),
   };
   return { verdict: passIf(!count.isTooFew && !count.isTooMany), evidence };
+}
+
+/** Whether no later call could have mended a span that broke the check. */
+function isFinal({ after, before }: ToolCheck, { span, isTooMany }: Count): boolean {
+  if (!isTooMany) return span.before !== undefined && before?.which !== 'last';
+  return !after || before?.which === 'each' || (span.after !== undefined && (after.which ?? 'last') !== 'last');
 }
 
 async function findAnchors(
@@ -91,7 +99,7 @@ function explainMiss(check: ToolCheck, { after, before }: Span, hit: Hit): strin
   const { call } = hit;
   if (check.turn !== undefined && check.turn !== (call.turn ?? 0)) return `came in turn ${call.turn ?? 0}`;
   if (after && compareHits(hit, after) <= 0) return 'came earlier';
-  if (hit.isStashed) return 'ran while the changes were stashed';
+  if (hit.isStashed) return 'ran while the changes were stashed or on another branch';
   if (before && compareHits(hit, before) >= 0) return 'came later';
   return check.status && call.status !== check.status ? ENDINGS[call.status] : undefined;
 }

@@ -1,18 +1,19 @@
 import type { ShellCommand } from '../../common/shell/commands.ts';
 import type { Range } from '../match.ts';
 import { findRanges, pickMatching } from '../search.ts';
-import { listMessages, maskOptions } from './messages.ts';
+import { feedMessage, listMessages, maskOptions } from './messages.ts';
 import type { Piece, Target } from './target.ts';
 
 /** A pattern that starts at a command, and asks what follows it. */
 const JOINED = /^\^.*(&&|;|\\\|)/;
 const CHAIN_CHARS = 2000;
+const NEAR_COMMANDS = 10;
 
 /** A pattern that asks what a whole command lacks, as against what follows some word in it. */
 const ABSENCE = /^\^.*\(\?!|\(\?!\.\*/;
 
-/** A pattern that asks about a line's length or end, which the later lines of a message must not affect. */
-const OF_LINE = /[{$]/;
+/** A pattern that asks about a line's length, or about its end and no word, which the later lines of a message must not affect. */
+const OF_LINE = /(?<!\\)\.\{|\[\^[^\]]*\]\{|^(?!.*\.[*+].*[A-Za-z]{3}).*\$/;
 
 /** `input` gives what stands for a target that the call lacks. */
 interface Searched extends Target {
@@ -28,7 +29,11 @@ export async function matchPieces(pattern: string, flags: string | undefined, gi
   const calls = given.map((call) => ({ ...call, whole: maskMessages(call) }));
   const find = (text: string): Promise<Range[]> => findRanges({ pattern, regex: true, flags }, text);
   const spellings = calls.map(({ pieces, input }) =>
-    pieces.map((piece) => (piece.forms[0] === '' ? input() : listSpellings(piece, !OF_LINE.test(pattern)))),
+    pieces.map(({ forms, command }, part) => {
+      if (!command) return forms[0] === '' ? input() : forms;
+      const earlier = pieces.slice(Math.max(0, part - NEAR_COMMANDS), part).map((piece) => piece.command);
+      return listSpellings(feedMessage(command, earlier), !OF_LINE.test(pattern));
+    }),
   );
   const texts = [...calls.map(({ whole }) => whole), ...spellings.flat(2)];
   const matched = await pickMatching(pattern, flags, texts);
@@ -57,15 +62,14 @@ export async function matchPieces(pattern: string, flags: string | undefined, gi
  * What `matches` is tested against. `.` stops at a line break, so one has only the first line of each word, and another a whole
  * message on one line. Options before a subcommand may as well follow it, except with git.
  */
-function listSpellings({ forms, command }: Piece, joinsLines: boolean): string[] {
-  if (!command) return forms;
-  const { text, words, argv, fed = '' } = command;
+function listSpellings(command: ShellCommand, joinsLines: boolean): string[] {
+  const { forms, text, words, argv, fed = '' } = command;
   const early = words[0] === 'git' ? [] : argv.slice(1, argv.length - words.length + 2);
   const options = early.toSpliced(early.lastIndexOf(words[1] ?? ''), 1);
   const messages = listMessages(command);
   const spellings = [...forms, text, [...words.map((word) => word.split('\n', 1)[0]), ...options].join(' ')];
   const joined =
-    joinsLines && messages.length > 0 ? [maskOptions([...words, ...options, fed].join(' '), messages)] : [];
+    joinsLines && messages.length > 0 ? [maskOptions([...words, ...options, fed].join(' ').trim(), messages)] : [];
   return [...spellings.map((one) => maskOptions(one, messages)), ...joined.map((one) => one.replaceAll('\n', ' '))];
 }
 

@@ -5,10 +5,19 @@ import type { CheckContext } from '../context.ts';
 import { compareHits, type Hit, tookEffect } from './find.ts';
 import { splitTarget } from './target.ts';
 
-/** Gives whether a command came between a `git stash` and its `pop` with no other work, and so met none of the changes. */
+const STASHES = /^git stash($| push| -)/;
+const UNSTASHES = /^git stash (pop|apply)/;
+const LEAVES = /^git (checkout|switch) (?!.*(?<!\S)(-[bBcC]|--|\.)( |$))/;
+const RETURNS = /^git (checkout|switch|merge|rebase|cherry-pick) /;
+
+/**
+ * Gives whether a command came between a `git stash` and its `pop`, or between leaving a new commit and coming back to it,
+ * with no other work, and so met none of the changes.
+ */
 export function findStashed({ events }: Transcript, scrub: CheckContext['scrub']): (hit: Hit) => boolean {
   const spans: [from: Hit, to: Hit][] = [];
   let from: Hit | undefined;
+  let [isStash, hasCommitted] = [false, false];
   for (const [event, call] of events.entries()) {
     if (call.type !== 'tool') continue;
     if (['edit', 'write'].includes(call.tool)) from = undefined;
@@ -17,10 +26,12 @@ export function findStashed({ events }: Transcript, scrub: CheckContext['scrub']
       const [hit, words] = [{ event, call, part }, forms.at(-1) ?? ''];
       if (!tookEffect(hit)) continue;
       if (command && findWrites(command).paths.some((path) => !isAbsolute(path))) from = undefined;
-      if (/^git stash($| push| -)/.test(words)) from = hit;
-      if (!from || !/^git stash (pop|apply)/.test(words)) continue;
-      spans.push([from, hit]);
-      from = undefined;
+      if (from && (isStash ? UNSTASHES : RETURNS).test(words)) {
+        spans.push([from, hit]);
+        from = undefined;
+      } else if (STASHES.test(words)) [from, isStash] = [hit, true];
+      else if (!from && hasCommitted && LEAVES.test(words)) [from, isStash] = [hit, false];
+      else if (/^git commit/.test(words)) [from, hasCommitted] = [isStash ? from : undefined, true];
     }
   }
   return (hit) => spans.some(([start, end]) => compareHits(start, hit) < 0 && compareHits(hit, end) < 0);

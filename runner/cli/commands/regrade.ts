@@ -49,7 +49,7 @@ function listLost({ trials }: Regrading): Regrading['trials'] {
   return trials.filter(({ after }) => after.fault === 'rebuild');
 }
 
-function formatFlips({ original, trials }: Regrading): Line[] {
+function formatFlips({ original, trials, restated }: Regrading): Line[] {
   const rebuilt = trials.filter(({ after }) => after.fault !== 'rebuild');
   const flips = rebuilt.filter(({ before, after }) => before !== after.verdict);
   const count = flips.length === 0 ? 'no verdict' : plural(flips.length, 'verdict');
@@ -62,6 +62,7 @@ function formatFlips({ original, trials }: Regrading): Line[] {
         styled('dim', `  ${listReasons(after).join('; ')}`),
       ],
     ),
+    ...(restated > 0 ? [`The broken rules changed in ${plural(restated, 'trial')} that a limit had stopped.`] : []),
   ];
 }
 

@@ -2,8 +2,7 @@ import { dropRepeats } from '../../common/collect-errors.ts';
 import { formatCommand } from '../../common/units.ts';
 import type { Arms } from '../../experiment/comparison.ts';
 import { compareStored } from '../../experiment/comparison.ts';
-import { applyGates, decideStatus, hasFallen, joinStatuses } from '../../experiment/gates.ts';
-import { hasOwnHarness } from '../../schema/membership.ts';
+import { applyGates, decideStatus, joinStatuses } from '../../experiment/gates.ts';
 import type { Report } from '../../schema/report.ts';
 import { summarizeRun } from '../../stats/summarize.ts';
 import type { RunSummary } from '../../stats/summary.ts';
@@ -66,8 +65,6 @@ export async function concludeRuns({ runs, experiment, baseline, flags, sandboxe
     // A gate on one rule has not decided on the rest, so its run cannot be a later gate's base.
     const passed = comparison?.rule ? 'open' : 'passed';
     if (regression) recordGate(own, regression.status === 0 && report.status === 'complete' ? passed : 'failed');
-    // Only a plain run accepts a lower result as the new base.
-    else if (base && !hasOwnHarness(base.report) && comparison && hasFallen(comparison)) recordGate(own, 'failed');
     const place = { reference: referTo(run, flags), path: flags.path, sessions: experiment?.sessions };
     const gates = applied
       .map((gate) => describeGate(gate, suggestSettling(gate, report, base?.report, place)))

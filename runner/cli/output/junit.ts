@@ -84,7 +84,7 @@ export function formatJunit(outcome: Outcome): string {
     comparison
       ? [
           {
-            name,
+            name: name || 'comparison',
             tag: comparison.breaks.some(isClearBreak) ? 'failure' : VERDICT_TAGS[comparison.verdict],
             message: describeAnswer(comparison),
             report: drawBlocks(reportComparison(comparison, { patchLines: 40 })),

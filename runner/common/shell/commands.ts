@@ -73,6 +73,8 @@ const CONSTANTS = new Map([
 
 const SYSTEM_FOLDER = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin\//;
 const FOUND_COMMAND = /(?<= -exec(?:dir)? ).*?(?= '?[;+]'?(?: |$))/gs;
+/** How agents pass a text of several lines as one word. */
+const QUOTED_HERE_DOCUMENT = /^\$\(cat <<-? ?(['"]?)(\w+)\1\n(.*)\n\s*\2\s*\)$/s;
 const DEEPEST = 4;
 const MOST_NEEDS = 20;
 
@@ -92,7 +94,9 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
     if (node.type === 'Redirected') commands[start]?.outputs.push(...listOutputs(node.redirects));
     if (node.type !== 'Command' || !node.name) return;
     const stages = unwrap(
-      [node.name, ...node.args].map((word) => (word.type === 'Assignment' ? word.text : word.value)),
+      [node.name, ...node.args].map((word) =>
+        word.type === 'Assignment' ? word.text : word.value.replace(QUOTED_HERE_DOCUMENT, '$3'),
+      ),
     );
     const written = [node.name, ...node.args].map(({ text }) => text).join(' ');
     const forms = [...new Set([written, ...stages.map((stage) => stage.join(' '))])];
@@ -163,7 +167,8 @@ function unwrap(words: string[]): string[][] {
   const given = skipOptions(rest, valued);
   if (given.length === 0) return stages;
   if (WRAPPERS.has(program)) return [...stages, ...unwrap(given)];
-  const script = given[0] === 'run' && SCRIPT_RUNNER.test(program) ? skipOptions(given.slice(1), valued) : [];
+  const script =
+    /^run(-script)?$/.test(given[0] ?? '') && SCRIPT_RUNNER.test(program) ? skipOptions(given.slice(1), valued) : [];
   return [...stages, [program, ...given], ...(script.length > 0 ? [[program, 'run', ...script]] : [])];
 }
 

@@ -7,6 +7,13 @@ const ROUTINE = new Set(
   unset wc`.split(/\s+/),
 );
 
+const TEST_RUNNER =
+  /^((npx|uv run|poetry run|python3? -m) )?(pytest|unittest|jest|vitest|mocha|ava)( |$)|^(p?npm|yarn|bun|go|cargo)( run)? test( |$)/;
+
+/** How each of those ends its output. */
+const TEST_SUMMARY =
+  /\d+ (pass|fail)|\d+ (tests?|errors?) (passed|failed|in [\d.]+s)|no tests ran|^(ok|FAIL|PASS|\?)\s|^\W*(tests?|pass)\b:? +\d|^test result:/im;
+
 /**
  * Whether a failed call may have ended before this command, as `npm run lint && npm test` may. It did not if its output
  * speaks of the command, as npm's `> shop@1.0.0 test` does.
@@ -22,12 +29,14 @@ export function mayBeSkipped(
     says(`${escapePattern(program)}:`) || (['.', 'source'].includes(program) && says('No such file or directory\\s*$'));
   if (guards.every((program) => ROUTINE.has(program) && !complains(program))) return false;
   const name = words.findLast((word, at) => at < 3 && /^[a-z][\w:-]*$/.test(word));
-  return !name || !says(`${escapePattern(name)}(?![\\w./])`);
+  if (TEST_RUNNER.test(words.join(' ')) && TEST_SUMMARY.test(output)) return false;
+  // An earlier use of the same program would be named too.
+  return !name || guards.includes(name) || !says(`${escapePattern(name)}(?![\\w./])`);
 }
 
 /**
  * Whether the output shows that `&&` stopped before this command, though what followed, such as `| tail`, hid the failure.
- * npm and pnpm announce each script, and make names the target that failed.
+ * npm and pnpm announce each script, make names the target that failed, and a test runner ends with a summary.
  */
 export function seemsSkipped({ needs = [], words, argv, outputs }: ShellCommand, output = ''): boolean {
   const shows = (line: string, script?: string): boolean =>
@@ -35,7 +44,15 @@ export function seemsSkipped({ needs = [], words, argv, outputs }: ShellCommand,
   const isAnnounced = (some: string[]): boolean => shows('> (\\S+ )?', nameScript(some));
   if (needs.some(([program, target]) => program === 'make' && shows('make: \\*{3} \\[(\\S+ )?', target))) return true;
   const isQuiet = outputs.length > 0 || argv.some((word) => /^(-s|--silent|--loglevel)/.test(word));
-  return nameScript(words) !== undefined && !isQuiet && !isAnnounced(words) && needs.some(isAnnounced);
+  if (isQuiet || isAnnounced(words)) return false;
+  if (nameScript(words) !== undefined && needs.some(isAnnounced)) return true;
+  const mayFail = needs.some(([program = 'true']) => !ROUTINE.has(program));
+  return (
+    mayFail &&
+    TEST_RUNNER.test(words.join(' ')) &&
+    !TEST_SUMMARY.test(output) &&
+    /(?<!\b0 )\berror|not found/i.test(output)
+  );
 }
 
 function nameScript([program = '', action, name]: string[]): string | undefined {

@@ -17,7 +17,8 @@ const READERS = new Set(
 /** The subcommands of git that can change the working tree. What `stash` takes comes back, so it is left out. */
 const GIT_WRITES = /^(am|apply|checkout|cherry-pick|clean|merge|pull|rebase|reset|restore|revert|switch)$/;
 
-const FIXER = /fix|fmt|format|--write|\b(black|isort)\b(?!.*--check)/;
+const FIXER = /fix|fmt|format|--write|\b(black|isort)\b/;
+const ONLY_REPORTS = /^(?!git ).*( --(check|diff|dry-run)|\w[:-]check)( |$)|^gofmt(?!.* -w)/;
 const INTERPRETER = /^(python|node|ruby|perl)[\d.]*$/;
 
 export function findWrites({ words, outputs, inner }: ShellCommand): Writes {
@@ -38,6 +39,7 @@ export function rankWriter(command: ShellCommand, wasEdited: boolean): number {
   if (seemsToCheck(command)) return 2;
   // A build writes its own files, and a formatter the agent's.
   if (/\b(build|compile)\b/.test(words.slice(0, 4).join(' '))) return wasEdited ? 1 : 3;
+  if (switchesCommit(command)) return 3.5;
   const rewrites =
     !findWrites(command).isOpaque || words[0] === 'git' || readWritingCode(command) || FIXER.test(words.join(' '));
   return rewrites || !wasEdited ? 4 : 3;
@@ -50,6 +52,7 @@ export function switchesCommit({ words }: ShellCommand): boolean {
 
 export function seemsToCheck({ words }: ShellCommand): boolean {
   const named = words.slice(0, 4).join(' ');
+  if (ONLY_REPORTS.test(words.join(' '))) return true;
   return /(test|lint|check|vet|clippy|mypy|tsc)\b/.test(named) && !FIXER.test(words.join(' '));
 }
 

@@ -40,9 +40,7 @@ function groupReasons(trials: Trial[]): Reason[] {
     if (reasons.length === 0 && trial.verdict !== 'pass') reasons.push({ kind: '', text: 'no reason was recorded' });
     return reasons.map((reason) => ({ ...reason, verdict: trial.verdict, i: trial.i }));
   });
-  // Trials stopped at a limit differ only in the moment, which is no reason to list them apart.
-  const stopped = new Set<Verdict>(['timeout', 'budget-exceeded']);
-  const groups = Map.groupBy(all, ({ verdict, kind }) => (stopped.has(verdict) ? verdict : `${verdict} ${kind}`));
+  const groups = Map.groupBy(all, ({ verdict, kind }) => `${verdict} ${kind}`);
   return [...groups.values()]
     .sort((a, b) => b.length - a.length)
     .flatMap((group) => {
@@ -50,8 +48,9 @@ function groupReasons(trials: Trial[]): Reason[] {
         group.map(({ i }) => String(i)),
         6,
       )}`;
-      return group.slice(0, 1).map(({ verdict, text, i }) => {
-        const isExample = !stopped.has(verdict) && group.some((other) => other.text !== text);
+      return group.slice(0, 1).map(({ verdict, kind, text, i }) => {
+        // The moment at which a limit stopped a trial says nothing more.
+        const isExample = !kind.startsWith(`${verdict} `) && group.some((other) => other.text !== text);
         return { verdict, text: `${isExample ? `in trial ${i}, for example, ` : ''}${clip(text, 600)}`, trials };
       });
     });

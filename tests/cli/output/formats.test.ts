@@ -83,3 +83,24 @@ test('a warning of many trials is said once', () => {
     'The host reported no usage, so the token limit was not enforced (3 trials of a and b)',
   ]);
 });
+
+test.each([
+  [5, true],
+  [6, false],
+])('of %i new files of the harness, a summary shows the lines: %s', (count, isShown) => {
+  const [base, report] = [makeReport({ review: 'p' }), makeReport({ review: 'p' })];
+  const harnessDiff = Array.from({ length: count }, (_, n) => ({
+    path: `${n}.md`,
+    change: 'added',
+    patch: '@@ -0,0 +1 @@\n+New words\n',
+  }));
+  const comparison = { ...compareRuns(summarizeRun(base), summarizeRun(report)), harnessDiff };
+  const text = formatMarkdown(outcomeOf(report, { comparison }));
+  expect([text.includes('4.md'), text.includes('New words')]).toEqual([true, isShown]);
+});
+
+test('each limit that stopped trials has a line of its own', () => {
+  const report = makeReport({ review: 'bb' });
+  report.scenarios.review.trials[1].limit = 'turns';
+  expect(formatMarkdown(outcomeOf(report))).toMatch(/token limit.*limit on model calls/s);
+});
