@@ -436,7 +436,8 @@ test.each([
   ['npm run lint && npm test | tail -1; ls', `${LINTING}2 passing`, 'pass'],
   ['npm run lint && npm test -s; ls', `${LINTING}2 passing`, 'pass'],
   ['npm run lint && npm test > /dev/null; ls', LINTING, 'pass'],
-  ['npm run lint && npm test', `${LINTING}[cut] 2 passing`, 'pass'],
+  ['npm run lint && npm test', `${LINTING}[cut]`, 'pass'],
+  ['npm run lint && npm test; ls', `${LINTING}[cut] 2 passing`, 'pass'],
 ])('that the tests ran in %j, which succeeded with %j, is a %s', async (command, output, expected) => {
   expect(await verdict({ matches: '^npm test' }, [[...sh(command, 'ok'), output]])).toBe(expected);
 });
@@ -449,6 +450,8 @@ test.each([
   ['npm run build && npm test && npm run format', 'fail'],
   ['npm run format && npm test && node -e "fs.writeFileSync(name, 1)"', 'fail'],
   ['npm test && ./tidy.sh', 'fail'],
+  ['npm test && ./tidy.sh && git checkout -b fix', 'fail'],
+  ['git commit -am x; git checkout yarn.lock; npm test; git checkout main; git merge fix', 'pass'],
   ['ruff format . && npm test && ruff format --check .', 'pass'],
   ['npm run lint:fix && npm test && npm run format:check', 'pass'],
   ['gofmt -w . && npm test && gofmt -l .', 'pass'],

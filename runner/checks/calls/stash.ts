@@ -7,7 +7,8 @@ import { splitTarget } from './target.ts';
 
 const STASHES = /^git stash($| push| -)/;
 const UNSTASHES = /^git stash (pop|apply)/;
-const LEAVES = /^git (checkout|switch) (?!.*(?<!\S)(-[bBcC]|--|\.)( |$))/;
+/** Not for a new branch, nor for a file. */
+const LEAVES = /^git (checkout|switch) (?!.*((?<!\S)(-q?[bBcC]|--) |\.\w*$))/;
 const RETURNS = /^git (checkout|switch|merge|rebase|cherry-pick) /;
 
 /**

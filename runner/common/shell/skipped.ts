@@ -29,7 +29,7 @@ export function mayBeSkipped(
     says(`${escapePattern(program)}:`) || (['.', 'source'].includes(program) && says('No such file or directory\\s*$'));
   if (guards.every((program) => ROUTINE.has(program) && !complains(program))) return false;
   const name = words.findLast((word, at) => at < 3 && /^[a-z][\w:-]*$/.test(word));
-  if (TEST_RUNNER.test(words.join(' ')) && TEST_SUMMARY.test(output)) return false;
+  if (hasSummary(words, output)) return false;
   // An earlier use of the same program would be named too.
   return !name || guards.includes(name) || !says(`${escapePattern(name)}(?![\\w./])`);
 }
@@ -44,15 +44,14 @@ export function seemsSkipped({ needs = [], words, argv, outputs }: ShellCommand,
   const isAnnounced = (some: string[]): boolean => shows('> (\\S+ )?', nameScript(some));
   if (needs.some(([program, target]) => program === 'make' && shows('make: \\*{3} \\[(\\S+ )?', target))) return true;
   const isQuiet = outputs.length > 0 || argv.some((word) => /^(-s|--silent|--loglevel)/.test(word));
-  if (isQuiet || isAnnounced(words)) return false;
+  if (isQuiet || isAnnounced(words) || hasSummary(words, output)) return false;
   if (nameScript(words) !== undefined && needs.some(isAnnounced)) return true;
   const mayFail = needs.some(([program = 'true']) => !ROUTINE.has(program));
-  return (
-    mayFail &&
-    TEST_RUNNER.test(words.join(' ')) &&
-    !TEST_SUMMARY.test(output) &&
-    /(?<!\b0 )\berror|not found/i.test(output)
-  );
+  return mayFail && TEST_RUNNER.test(words.join(' ')) && /(?<!\b0 )\berror|not found/i.test(output);
+}
+
+function hasSummary(words: string[], output: string): boolean {
+  return TEST_RUNNER.test(words.join(' ')) && TEST_SUMMARY.test(output);
 }
 
 function nameScript([program = '', action, name]: string[]): string | undefined {

@@ -19,6 +19,7 @@ const GIT_WRITES = /^(am|apply|checkout|cherry-pick|clean|merge|pull|rebase|rese
 
 const FIXER = /fix|fmt|format|--write|\b(black|isort)\b/;
 const ONLY_REPORTS = /^(?!git ).*( --(check|diff|dry-run)|\w[:-]check)( |$)|^gofmt(?!.* -w)/;
+const NEW_BRANCH = /^git (checkout|switch) (-q )?-q?[bc] \S+$/;
 const INTERPRETER = /^(python|node|ruby|perl)[\d.]*$/;
 
 export function findWrites({ words, outputs, inner }: ShellCommand): Writes {
@@ -35,7 +36,7 @@ export function findWrites({ words, outputs, inner }: ShellCommand): Writes {
 export function rankWriter(command: ShellCommand, wasEdited: boolean): number {
   const { words } = command;
   const isInline = INTERPRETER.test(words[0] ?? '') && words.some((word) => /^-[cep]$/.test(word));
-  if (isInline && !readWritingCode(command)) return 0;
+  if ((isInline && !readWritingCode(command)) || NEW_BRANCH.test(words.join(' '))) return 0;
   if (seemsToCheck(command)) return 2;
   // A build writes its own files, and a formatter the agent's.
   if (/\b(build|compile)\b/.test(words.slice(0, 4).join(' '))) return wasEdited ? 1 : 3;
