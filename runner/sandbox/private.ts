@@ -14,7 +14,7 @@ import { sha256 } from '../schema/fingerprint.ts';
 import type { Transcript } from '../schema/transcript.ts';
 import type { Trial } from '../schema/trial.ts';
 import { mapTexts } from '../store/bundle.ts';
-import { createUnmask, type PrivateFile, PrivateFiles } from '../store/private.ts';
+import { createUnmask, type PrivateFile, PrivateFiles } from '../store/private/files.ts';
 import type { Fixture } from './fixture.ts';
 import type { Frozen } from './freeze.ts';
 import type { Template } from './template.ts';

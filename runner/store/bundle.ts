@@ -6,7 +6,7 @@ import { sha256 } from '../schema/fingerprint.ts';
 import type { StoredCopy, StoredFile } from '../schema/stored-file.ts';
 import type { Transcript } from '../schema/transcript.ts';
 import type { Trial } from '../schema/trial.ts';
-import { PrivateFiles } from './private.ts';
+import { PrivateFiles } from './private/files.ts';
 import type { Redactor } from './redact.ts';
 
 /** Keys that hold Trialbook's own words, names and hashes, and no text of a file. */

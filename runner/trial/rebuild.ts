@@ -19,7 +19,7 @@ import { Bundle } from '../store/bundle.ts';
 import { listEvidence, readEvidence, readTranscript } from '../store/evidence.ts';
 import { attemptFolder } from '../store/layout.ts';
 import type { StoredRun } from '../store/runs.ts';
-import { lacksBranch } from './branches.ts';
+import { lacksBranch } from './branches/freeze.ts';
 import { captureChanges } from './capture.ts';
 import { addStoredSteps } from './change-steps.ts';
 import type { RunContext } from './context.ts';

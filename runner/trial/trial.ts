@@ -18,7 +18,7 @@ import { formatInstant } from '../store/identity.ts';
 import { attemptFolder } from '../store/layout.ts';
 import type { StepLine } from '../store/live.ts';
 import { findReadAnswer } from './answers/find.ts';
-import { freezeWork } from './branches.ts';
+import { freezeWork } from './branches/freeze.ts';
 import { captureChanges, keepSession } from './capture.ts';
 import { addSteps } from './change-steps.ts';
 import type { RunContext } from './context.ts';

@@ -18,7 +18,7 @@ import { hasJudged, listParts } from '../schema/stored-scenario.ts';
 import type { Transcript } from '../schema/transcript.ts';
 import type { Trial } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
-import { freezeWork } from '../trial/branches.ts';
+import { freezeWork } from '../trial/branches/freeze.ts';
 import { addSteps } from '../trial/change-steps.ts';
 import type { RunContext } from '../trial/context.ts';
 import { type PreparedScenario, type Sandbox, withSandbox } from '../trial/prepare.ts';

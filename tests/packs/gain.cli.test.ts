@@ -22,9 +22,9 @@ async function examine(edit) {
     { files: edited, notes: [], source: { kind: 'folder' } },
     createFolder(),
   );
-  const { passed, graded, without } = report ? summarizeRun(report) : {};
+  const { passed, graded, gain } = report ? summarizeRun(report) : {};
   const isFlagged = Object.values(snapshot.findings).some(({ status }) => status === 'fails');
-  return { figures: [passed, graded, without?.passed, without?.graded], isFlagged };
+  return { figures: [passed, graded, gain?.without.passed, gain?.without.graded], isFlagged };
 }
 
 beforeAll(async () => {

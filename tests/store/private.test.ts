@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createUnmask, PrivateFiles } from '../../runner/store/private.ts';
+import { createUnmask, PrivateFiles } from '../../runner/store/private/files.ts';
 
 const PATH = 'my notes [é].md';
 

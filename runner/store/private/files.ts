@@ -1,6 +1,6 @@
 import { unescape as unescapeName } from 'node:querystring';
-import { parseJson, string } from '../common/json.ts';
-import { decodeText, isBinary } from '../common/text.ts';
+import { parseJson, string } from '../../common/json.ts';
+import { decodeText, isBinary } from '../../common/text.ts';
 import { createNearCopyFinder, type Run } from './near-copies.ts';
 
 /** A file that a trial gets and the project's git ignores. */

@@ -1,9 +1,9 @@
 import { join, relative } from 'node:path';
-import { isWithin } from '../common/safe-path.ts';
-import { inspect } from '../disk/disk.ts';
-import type { Machine } from '../machine/machine.ts';
-import { plainGitEnvironment } from '../process/environment.ts';
-import type { Sandbox } from './prepare.ts';
+import { isWithin } from '../../common/safe-path.ts';
+import { inspect } from '../../disk/disk.ts';
+import type { Machine } from '../../machine/machine.ts';
+import { plainGitEnvironment } from '../../process/environment.ts';
+import type { Sandbox } from '../prepare.ts';
 
 /** Work that the sandbox's files do not show. */
 export interface Aside {

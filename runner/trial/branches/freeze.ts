@@ -1,15 +1,15 @@
 import { join } from 'node:path';
-import { listNeeds } from '../checks/registry.ts';
-import { isWithin } from '../common/safe-path.ts';
-import { formatList } from '../common/units.ts';
-import { inspect } from '../disk/disk.ts';
-import { type Frozen, freezeChanges } from '../sandbox/freeze.ts';
-import { isScored } from '../schema/check-result.ts';
-import { listParts } from '../schema/stored-scenario.ts';
-import type { Note, Trial } from '../schema/trial.ts';
+import { listNeeds } from '../../checks/registry.ts';
+import { isWithin } from '../../common/safe-path.ts';
+import { formatList } from '../../common/units.ts';
+import { inspect } from '../../disk/disk.ts';
+import { type Frozen, freezeChanges } from '../../sandbox/freeze.ts';
+import { isScored } from '../../schema/check-result.ts';
+import { listParts } from '../../schema/stored-scenario.ts';
+import type { Note, Trial } from '../../schema/trial.ts';
+import type { RunContext } from '../context.ts';
+import type { PreparedScenario, Sandbox } from '../prepare.ts';
 import { type Aside, dropMerged, type Git, isAncestor, listAsides, listWorktrees, openGit } from './asides.ts';
-import type { RunContext } from './context.ts';
-import type { PreparedScenario, Sandbox } from './prepare.ts';
 
 const KEPT_FOR_GIT = 'branch-left-aside';
 const ASKS_GIT = /\bgit\b(?!( -\S+)* (log|show) )|\bgit .*(\b(main|master)\b|--(all|branches|decorate))/;
