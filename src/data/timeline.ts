@@ -1,3 +1,4 @@
+import { nameAnchor } from '../../runner/checks/calls/describe.ts';
 import type { CheckResult, Evidence } from '../../runner/schema/check-result.ts';
 import type { TranscriptEvent } from '../../runner/schema/transcript.ts';
 import { listQuotes } from '../render/marks.ts';
@@ -50,8 +51,8 @@ export function listCitedSteps({
   before,
 }: Evidence): { event: number; why?: string }[] {
   const anchors = [
-    after?.event === undefined ? [] : { event: after.event, why: `the last ${after.call}` },
-    before?.event === undefined ? [] : { event: before.event, why: `the first ${before.call}` },
+    after?.event === undefined ? [] : { event: after.event, why: nameAnchor('after', after) },
+    before?.event === undefined ? [] : { event: before.event, why: nameAnchor('before', before) },
   ].flat();
   const counted = events.slice(0, CITED_EVENTS - anchors.length).map((event) => ({ event }));
   const all = [...anchors, ...counted, ...uncounted.toReversed()].slice(0, CITED_EVENTS);

@@ -33,14 +33,17 @@ export function describeCount(evidence: Evidence, passed: boolean): string {
   return `there ${count === 1 ? 'was' : 'were'} ${found}${where}, at ${steps}${passed ? '' : `, and there ${bound}`}${blind}`;
 }
 
-function describeAnchor(
-  side: 'after' | 'before',
-  { call, event, which, path }: NonNullable<Evidence['after']>,
-): string {
-  const place = `${side} the ${which === 'each' ? '' : `${which ?? DEFAULT_WHICH[side]} `}`;
-  return event === undefined
-    ? `(and no ${call})`
-    : `${place.trim()} ${call} (${path ? `${path}, at ` : ''}${nameSteps([event])})`;
+type Anchor = NonNullable<Evidence['after']>;
+
+/** As in "the last change to a file". */
+export function nameAnchor(side: 'after' | 'before', { call, which = DEFAULT_WHICH[side] }: Anchor): string {
+  return which === 'each' ? `the ${call}` : `the ${which} ${call}`;
+}
+
+function describeAnchor(side: 'after' | 'before', anchor: Anchor): string {
+  const { call, event, path } = anchor;
+  if (event === undefined) return `(and no ${call})`;
+  return `${side} ${nameAnchor(side, anchor)} (${path ? `${path}, at ` : ''}${nameSteps([event])})`;
 }
 
 function nameSteps(events: number[]): string {
