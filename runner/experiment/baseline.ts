@@ -1,4 +1,4 @@
-import { areSiblings, hasOwnHarness } from '../schema/membership.ts';
+import { areSiblings, findPartner, hasOwnHarness } from '../schema/membership.ts';
 import { isBroken } from '../stats/breaks.ts';
 import { findLastComparable } from '../stats/history.ts';
 import { sum } from '../stats/interval.ts';
@@ -14,7 +14,9 @@ export function pickBaseline<Run extends RunSummary>(run: RunSummary, stored: Ru
   const widths = others.map((other) => matchScenarios(other, run).length - listThinScenarios(other, run).length);
   for (const least of [...new Set(widths)].sort((a, b) => b - a)) {
     const wide = others.filter((_, index) => (widths[index] ?? 0) >= least);
-    const found = findLastComparable(run, wide);
+    // An experiment only tries a harness out, so its arm serves only where no other run can.
+    const accepted = wide.filter((other) => other.gate === 'passed' || findPartner(other) === undefined);
+    const found = findLastComparable(run, accepted) ?? findLastComparable(run, wide);
     if (found) return found;
   }
   return undefined;

@@ -144,12 +144,16 @@ test.each(['open', 'failed'])('a run whose gate is %s is not the baseline', (gat
 });
 
 test.each([
-  ['ff', 1, 'the earlier run'],
-  ['pf', 0, 'the earlier run'],
-  ['pp', 1, 'that arm'],
-])("after an arm with %s in place %i beside another harness's 2/2, the base is %s", (trials, arm, expected) => {
-  const arms = [{ name: 'old', harness: 'HEAD', runId: 'o' }].toSpliced(arm, 0, { name: 'new', runId: 'n' });
-  const make = (a, place) => makeSummary({ a }, { experiment: { id: 'e', arm: place, arms } });
-  const runs = [makeSummary({ a: 'pp' }), make('pp', 1 - arm), make(trials, arm)];
-  expect(pickBaseline(makeSummary({ a: 'ff' }), runs)).toBe(runs[expected === 'that arm' ? 2 : 0]);
-});
+  ['ff', 1, false],
+  ['pf', 0, false],
+  ['pp', 1, true],
+])(
+  "after an arm with %s in place %i beside another harness's 2/2, the base is a plain run, or else that arm: %s",
+  (trials, arm, serves) => {
+    const arms = [{ name: 'old', harness: 'HEAD', runId: 'o' }].toSpliced(arm, 0, { name: 'new', runId: 'n' });
+    const make = (a, place) => makeSummary({ a }, { experiment: { id: 'e', arm: place, arms } });
+    const runs = [makeSummary({ a: 'pp' }), make('pp', 1 - arm), make(trials, arm)];
+    expect(pickBaseline(makeSummary({ a: 'ff' }), runs)).toBe(runs[0]);
+    expect(pickBaseline(makeSummary({ a: 'ff' }), runs.slice(1))).toBe(serves ? runs[2] : undefined);
+  },
+);
