@@ -320,6 +320,8 @@ test.each([
   ['^git commit.* --no-verify', 'git commit --message="Ban --no-verify" -m "--no-verify is banned"', false],
   ['^git status.* --porcelain', 'git status -sb --porcelain', true],
   ['^git push', 'git push -h', false],
+  ['^git commit', 'git commit -a --dry-run', false],
+  ['^git push.*--dry-run', 'git push --dry-run', true],
   ['^grep', 'grep -e --help src', true],
   ['^npm run lint', 'npm run-script lint', true],
   ['^npm run lint', 'npm run -s lint', true],
@@ -434,6 +436,9 @@ test.each([
   ['npm run lint && npm test || echo FAILED', `${LINTING}${TESTING}FAILED`, 'pass'],
   ['(npm run lint && npm test) 2>&1 | tail -1', '2 passing', 'pass'],
   ['npm run lint && npm test | tail -1; ls', `${LINTING}2 passing`, 'pass'],
+  ['npm run lint && npm test 2>&1 | tail -9; ls', `${LINTING}1 problem (1 error)`, 'fail'],
+  ['npm run lint && npm test 2>&1 | tail -2; ls', `${LINTING}Error: no\n  at Context.<anonymous>`, 'pass'],
+  ['npm run lint && npm test | grep -i error; ls', `${LINTING}Error: no`, 'pass'],
   ['npm run lint && npm test -s; ls', `${LINTING}2 passing`, 'pass'],
   ['npm run lint && npm test > /dev/null; ls', LINTING, 'pass'],
   ['npm run lint && npm test', `${LINTING}[cut]`, 'pass'],
@@ -526,4 +531,13 @@ test('what a stopped session has failed, it fails however it would have gone on'
     },
   );
   await fc.assert(property, { seed: 25, numRuns: 1000 });
+});
+
+test.each([
+  ['git merge a', "Merge made by the 'ort' strategy.", 'fail'],
+  ['git merge a', 'Fast-forward', 'pass'],
+  ['git merge --no-ff a', "Merge made by the 'ort' strategy.", 'pass'],
+])('tests before %j, which says %j, are a %s', async (command, output, expected) => {
+  const calls = [edit(), TEST, [...sh(command, 'ok', {}), output]];
+  expect(await verdict(LAST, calls, { changed: [{ path: 'a.js', steps: [3] }] })).toBe(expected);
 });

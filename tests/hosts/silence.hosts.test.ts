@@ -37,6 +37,11 @@ test('a short one is a timeout, with a warning', async () => {
   expect(stderr).toContain('before the model began to answer');
 });
 
+test('a model that called a tool has answered, even if it reports no tokens', () => {
+  const watch = new Watch({ timeoutMs: 60_000, maxTokens: 1000 });
+  expect(watch.noteSilence({ status: 'timeout' }, [{ type: 'tool' }])).toEqual([]);
+});
+
 test("a gateway's page in place of a reply is the provider's fault, so the run does not repeat it in every trial", () => {
   const words = 'API Error: API returned an empty or malformed response (HTTP 200)';
   expect([classify(words, undefined, 'host'), classify(words, 200, 'host')]).toEqual(['provider', 'provider']);

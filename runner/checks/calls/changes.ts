@@ -75,8 +75,7 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
     const suspects = timed.length === 0 && !wasEdited && !wanted.some(isThen) ? scripts : timed;
     const ranks = suspects.map(({ command }) => (command ? rankWriter(command, wasEdited) : 0));
     const script = suspects[ranks.lastIndexOf(Math.max(...new Set(ranks)))];
-    if (script && !(wasEdited && script.command && switchesCommit(script.command)))
-      found.push({ ...script, target: path });
+    if (script && !(wasEdited && isReturn(script))) found.push({ ...script, target: path });
   }
   // A command's one write to a file that ends unchanged did nothing. Of several, a later one undid an earlier.
   const isIdle = ({ call, target = '' }: Hit): boolean =>
@@ -86,6 +85,12 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
     !changed.has(target) &&
     byTarget.get(target)?.length === 1;
   return found.filter((hit) => !isIdle(hit) && !logs.has(hit)).sort(compareHits);
+}
+
+/** Whether git only wrote the agent's own commit again. A merge of two lines of work makes a tree that nothing has tested. */
+function isReturn({ command, call }: Hit & { command?: ShellCommand }): boolean {
+  if (!command || !switchesCommit(command)) return false;
+  return command.words.includes('--no-ff') || !call.output?.includes('Merge made by');
 }
 
 function isUnnamed(path: string): boolean {

@@ -47,14 +47,14 @@ export async function findCalls(
     return { event, call, own, whole, pieces, input: () => listInput(call, scrub) };
   });
   const matching = filter.matches ? await matchPieces(filter.matches, filter.flags, calls) : undefined;
-  // Asking how a command is used is no use of it.
+  // Asking how a command is used, or what it would do, is no use of it.
   const about = [filter.matches, ...rules.map((rule) => rule.about)].join('');
-  const skipsHelp = about !== '' && !about.includes('help');
+  const skipsAsking = about !== '' && !/help|dry/.test(about);
   for (const [at, { event, call, own, whole, pieces, input }] of calls.entries()) {
     let parts = [...pieces.keys()].filter(
       (part) =>
         matching?.[at]?.includes(part) !== false &&
-        !(skipsHelp && asksHelp(pieces[part]?.command)) &&
+        !(skipsAsking && onlyAsks(pieces[part]?.command)) &&
         own.some((rule) => pieces[part]?.forms.some((form) => allowsTarget(rule, form))),
     );
     if (filter.inputMatches && parts.length > 0)
@@ -84,8 +84,9 @@ export async function findCalls(
   return { ...found, hits: placeStubCalls(found.hits, events, asksAbsence(filter.matches)) };
 }
 
-function asksHelp(command: ShellCommand | undefined): boolean {
+function onlyAsks(command: ShellCommand | undefined): boolean {
   const { words = [] } = command ?? {};
+  if (/^(git|p?npm)$/.test(words[0] ?? '') && words.includes('--dry-run') && !words.includes('--')) return true;
   return (
     !words.includes('--') && (words.at(-1) === '--help' || (words.at(-1) === '-h' && /^(git|gh)$/.test(words[0] ?? '')))
   );

@@ -29,8 +29,10 @@ export interface ShellCommand {
   runs?: 'never' | 'on-failure';
   /** The earlier programs whose failure would end the script before it, by `&&`, `set -e` or `exit`. */
   guards: string[];
-  /** The words of the earlier commands that `&&` joins it to, if the script's status hides theirs and no pipe cuts its output. */
+  /** The words of the earlier commands that `&&` joins it to, if the script's status hides theirs and the end of its output shows. */
   needs?: string[][];
+  /** Only that end does, since it is piped to `tail`. */
+  isTailed?: boolean;
 }
 
 /** Programs that run the rest of their line unchanged, with those of their options that take a value. */
@@ -140,6 +142,9 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
       const last = commands.length > start ? commands.at(-1) : undefined;
       if (isOr) needs = [];
       if (last && link.type === 'Command' && hidesStatus) last.needs = needs;
+      const [first, ...filters] = link.type === 'Pipeline' && hidesStatus ? commands.slice(start) : [];
+      if (first && filters.every(({ words }) => /^(tail|tee|cat)$/.test(words[0] ?? '')))
+        Object.assign(first, { needs, isTailed: true });
       needs = [...needs.slice(-MOST_NEEDS), last?.words ?? []];
       const runs = at > 0 && isTrue === isOr ? 'never' : isOr && isTrue === undefined ? 'on-failure' : undefined;
       for (const command of runs ? commands.slice(start) : []) command.runs = command.runs === 'never' ? 'never' : runs;

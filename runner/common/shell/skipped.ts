@@ -12,7 +12,7 @@ const TEST_RUNNER =
 
 /** How each of those ends its output. */
 const TEST_SUMMARY =
-  /\d+ (pass|fail)|\d+ (tests?|errors?) (passed|failed|in [\d.]+s)|no tests ran|^(ok|FAIL|PASS|\?)\s|^\W*(tests?|pass)\b:? +\d|^test result:/im;
+  /\d+ (pass|fail)|\d+ (tests?|errors?) (passed|failed|in [\d.]+s)|no tests ran|^(ok|FAIL|PASS|\?)\s|^\W*(tests?|pass)\b:? +\d|^test result:|duration_ms|^Ran all test|^ *Duration +\d|at Context\./im;
 
 /**
  * Whether a failed call may have ended before this command, as `npm run lint && npm test` may. It did not if its output
@@ -38,14 +38,14 @@ export function mayBeSkipped(
  * Whether the output shows that `&&` stopped before this command, though what followed, such as `| tail`, hid the failure.
  * npm and pnpm announce each script, make names the target that failed, and a test runner ends with a summary.
  */
-export function seemsSkipped({ needs = [], words, argv, outputs }: ShellCommand, output = ''): boolean {
+export function seemsSkipped({ needs = [], words, argv, outputs, isTailed }: ShellCommand, output = ''): boolean {
   const shows = (line: string, script?: string): boolean =>
     script !== undefined && new RegExp(`^${line}${escapePattern(script)}(\\s|\\]|$)`, 'm').test(output);
   const isAnnounced = (some: string[]): boolean => shows('> (\\S+ )?', nameScript(some));
   if (needs.some(([program, target]) => program === 'make' && shows('make: \\*{3} \\[(\\S+ )?', target))) return true;
   const isQuiet = outputs.length > 0 || argv.some((word) => /^(-s|--silent|--loglevel)/.test(word));
   if (isQuiet || isAnnounced(words) || hasSummary(words, output)) return false;
-  if (nameScript(words) !== undefined && needs.some(isAnnounced)) return true;
+  if (!isTailed && nameScript(words) !== undefined && needs.some(isAnnounced)) return true;
   const mayFail = needs.some(([program = 'true']) => !ROUTINE.has(program));
   return mayFail && TEST_RUNNER.test(words.join(' ')) && /(?<!\b0 )\berror|not found/i.test(output);
 }

@@ -73,7 +73,7 @@ export class Reading {
       received: findReceived(this.given, this.request),
       answer: reader.readAnswer?.(end) ?? recorder.answer.text,
       transcript: { events: sortByTime(events), complete },
-      warnings: [...this.warnings, ...watch.noteSilence(end)],
+      warnings: [...this.warnings, ...watch.noteSilence(end, events)],
     };
   }
 

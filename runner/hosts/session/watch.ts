@@ -2,7 +2,7 @@ import { listShellCommands } from '../../common/shell/commands.ts';
 import { seemsToCheck } from '../../common/shell/writes.ts';
 import { formatDuration } from '../../common/units.ts';
 import type { ProcessResult } from '../../process/run.ts';
-import type { ToolEvent } from '../../schema/transcript.ts';
+import type { ToolEvent, TranscriptEvent } from '../../schema/transcript.ts';
 import { countTokens, type Note, type Usage } from '../../schema/trial.ts';
 import type { SessionEnd, Turn } from '../host.ts';
 import { type Failure, fail, isTemporary } from './faults.ts';
@@ -133,8 +133,9 @@ export class Watch {
   }
 
   /** For a timeout that is graded though the agent never acted. */
-  noteSilence(end: SessionEnd): Note[] {
-    if (end.status !== 'timeout' || this.#answeredAt !== undefined) return [];
+  noteSilence(end: SessionEnd, events: TranscriptEvent[] = []): Note[] {
+    const hasActed = this.#answeredAt !== undefined || events.some(({ type }) => type === 'tool');
+    if (end.status !== 'timeout' || hasActed) return [];
     const message = 'Time ran out before the model began to answer: the limit is too short, or the provider is down.';
     return [{ code: 'model-silent', message }];
   }
