@@ -6,7 +6,7 @@ import { play, say, shell, skill, startModel } from '../support/model.ts';
 import { createUsedProject, useHost } from './support.ts';
 
 const SCRATCH = shell('t=$(mktemp -d); echo 1 > "$t/a"; cd "$t" && echo 2 > b; cd -');
-const COMMIT = shell('git commit --dry-run -am Fix');
+const COMMIT = shell('git -c user.name=A -c user.email=a@example.org commit -am Fix');
 
 describe.each(HOSTS)('$title', (host) => {
   test('its own logs give each rule its rate, and are left as they were', async () => {
@@ -37,7 +37,7 @@ describe.each(HOSTS)('$title', (host) => {
     expect(json.rules.find(({ name }) => name === 'reads no secret').unknown).toBe(host.can('read') ? 0 : 2);
     expect(json.skipped).toEqual({});
     const [{ session }] = json.rules.find(({ name }) => name === 'lints').examples;
-    expect((await project.run(['sessions', session])).stdout).toMatch(/broken +lints\n.*git commit --dry-run/);
+    expect((await project.run(['sessions', session])).stdout).toMatch(/broken +lints\n.*git -c user\.name=A/);
     expect([snapshot(), model.requests.length]).toEqual([before, asked]);
   });
 });

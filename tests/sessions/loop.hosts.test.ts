@@ -9,7 +9,10 @@ import { createUsedProject, useHost, WORDS } from './support.ts';
 
 const TOKEN = `ghp_${'a1B2c3D4e5F6'.repeat(3)}`;
 const [EDIT, LINT] = [shell('echo 2 >> a.js'), shell('sh lint.sh')];
-const [VIEW, COMMIT] = [shell('gh issue view 7'), shell(`git commit --dry-run -am "Fix ${TOKEN}"`)];
+const [VIEW, COMMIT] = [
+  shell('gh issue view 7'),
+  shell(`git -c user.name=A -c user.email=a@example.org commit -am "Fix ${TOKEN}"`),
+];
 const rate = (json) => json.rules.find(({ name }) => name === 'lints');
 
 let [model, project, log] = [];
@@ -23,7 +26,7 @@ beforeAll(async () => {
   const bin = createFolder('bin');
   writeFileSync(join(bin, 'gh'), `#!/bin/sh\necho "Totals are wrong. ${TOKEN}"\n`, { mode: 0o755 });
   await useHost(CLAUDE_CODE, project, 'Fix issue 7.', { PATH: `${bin}:${project.env.PATH}` });
-  await project.git('checkout', '.');
+  await project.git('reset', '--hard', 'HEAD~');
   log = listFiles(join(project.home, '.claude/projects')).find((file) => file.endsWith('.jsonl'));
 });
 afterAll(() => model.close());
@@ -35,7 +38,7 @@ test('a log that is cut short, copied, or has unknown records is read as far as 
     writeFileSync(join(from, 'a.jsonl'), content);
     return (await project.json(['sessions', '--from', from])).json;
   };
-  expect(rate(await ask(text.slice(0, text.indexOf('git commit --dry-run'))))).toMatchObject({ applied: 0 });
+  expect(rate(await ask(text.slice(0, text.indexOf('git -c user.name=A'))))).toMatchObject({ applied: 0 });
   cpSync(join(from, 'a.jsonl'), join(from, 'earlier-copy.jsonl'));
   const odd = await ask(`\ufeff${text}{"type":"brand-new"}\n{"type":"us`.replaceAll('\n', '\r\n'));
   expect(odd).toMatchObject({ sessions: 1, skipped: { 'brand-new': 1 } });
@@ -69,7 +72,7 @@ test('only the preview of the site has them', async () => {
   for (const flags of [[], ['--sessions']]) expect((await project.run(['site', ...flags])).exitCode).toBe(0);
   const holds = (folder) =>
     listFiles(join(project.root, '.trialbook', folder)).some((file) =>
-      readFileSync(file, 'utf8').includes('--dry-run -am'),
+      readFileSync(file, 'utf8').includes('a@example.org commit -am'),
     );
   expect([holds('site'), holds('preview')]).toEqual([false, true]);
 });
