@@ -1,7 +1,7 @@
 import { areSiblings, findPartner, hasOwnHarness } from '../schema/membership.ts';
 import { isBroken } from '../stats/breaks.ts';
 import { findLastComparable } from '../stats/history.ts';
-import { sum } from '../stats/interval.ts';
+import { rateOf, sum } from '../stats/interval.ts';
 import { matchScenarios, type RunSummary, type ScenarioSummary } from '../stats/summary.ts';
 import { isEnoughGraded } from './gates.ts';
 
@@ -39,10 +39,9 @@ function didWorse(run: RunSummary, other: RunSummary): boolean {
   const pairs = matchScenarios(other, run).filter((pair) => pair.every(({ graded }) => graded > 0));
   const isLower = (measure: (scenario: ScenarioSummary) => number): boolean =>
     sum(pairs.map(([theirs, own]) => measure(own) - measure(theirs))) < -1e-9;
-  const rate = ({ passed, graded }: ScenarioSummary): number => passed / graded;
   return (
-    isLower(rate) ||
-    isLower((one) => one.score?.mean ?? rate(one)) ||
+    isLower(rateOf) ||
+    isLower((one) => one.score?.mean ?? rateOf(one)) ||
     pairs.some(([base, candidate]) => isBroken({ base, candidate }))
   );
 }

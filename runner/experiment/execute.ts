@@ -5,7 +5,7 @@ import { EnvironmentError, error, messageOf } from '../common/diagnostic.ts';
 import { removeFolder } from '../sandbox/remove.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
 import { hasJudged, listParts } from '../schema/stored-scenario.ts';
-import type { Trial } from '../schema/trial.ts';
+import type { Attempt, Trial } from '../schema/trial.ts';
 import { LiveSteps } from '../store/live.ts';
 import { varyScenario } from '../trial/prepare.ts';
 import { runTrial } from '../trial/trial.ts';
@@ -123,14 +123,14 @@ export async function executeJobs(
     async skip(job, reason) {
       const { writer } = runs[job.arm] as ArmRun;
       const attempt = writer.nextAttempt(job);
-      const earlier =
-        attempt > 1 &&
-        writer.attempts.findLast(
-          ({ scenario, trial }) => scenario === job.scenario && trial.i === job.i && trial.attempt === attempt - 1,
-        )?.trial;
+      const isOutdated = ({ scenario, trial }: Attempt): boolean =>
+        scenario === job.scenario &&
+        trial.i === job.i &&
+        trial.attempt === attempt - 1 &&
+        trial.verdict === 'skipped-budget' &&
+        trial.error !== reason;
       // An earlier attempt says more than a skip would, unless it was skipped for a reason that no longer holds.
-      if (attempt > 1 && !(earlier && earlier.verdict === 'skipped-budget' && earlier.error !== reason))
-        return undefined;
+      if (attempt > 1 && !writer.attempts.some(isOutdated)) return undefined;
       const trial: Trial = {
         i: job.i,
         verdict: 'skipped-budget',

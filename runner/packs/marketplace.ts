@@ -9,8 +9,10 @@ import type { Fetched } from './fetch/context.ts';
 import { describePlugin } from './plugin.ts';
 import { readLeniently } from './programs.ts';
 
+const PROMPT_KEYS = ['skills', 'agents', 'commands'];
+
 /** What a marketplace's entry adds to a plugin, where it says anything. */
-const PARTS = ['skills', 'agents', 'commands', ...PROGRAM_KEYS];
+const PARTS = [...PROMPT_KEYS, ...PROGRAM_KEYS];
 
 /** A pack for the marketplace, and then one for each plugin in it. Any other pack comes back alone. */
 export function splitMarketplace(fetched: Fetched): Fetched[] {
@@ -78,14 +80,7 @@ function pickFiles(files: FileContent[], folder: string, entry: Fields): FileCon
 /** The entry stands for a manifest that the plugin lacks, and may add parts to one that it has. */
 function addManifest(files: FileContent[], { source: _source, strict: _strict, ...entry }: Fields): FileContent[] {
   const file = files.find(({ path }) => path === MANIFEST);
-  // Copilot CLI also reads one at the plugin's root, which lists prompts in another form.
-  const {
-    skills: _skills,
-    agents: _agents,
-    commands: _commands,
-    ...other
-  } = fields(readLeniently(files.find(({ path }) => path === 'plugin.json')));
-  const own = file ? fields(readLeniently(file)) : other;
+  const own = file ? fields(readLeniently(file)) : readRootManifest(files);
   if (file && !PARTS.some((key) => key in entry && !(key in own))) return files;
   const manifest = {
     path: MANIFEST,
@@ -93,6 +88,12 @@ function addManifest(files: FileContent[], { source: _source, strict: _strict, .
     executable: false,
   };
   return [...files.filter((other) => other !== file), manifest].sort((a, b) => compareText(a.path, b.path));
+}
+
+/** Copilot CLI also reads a manifest at the plugin's root, which lists prompts in another form. */
+function readRootManifest(files: FileContent[]): Fields {
+  const all = fields(readLeniently(files.find(({ path }) => path === 'plugin.json')));
+  return Object.fromEntries(Object.entries(all).filter(([key]) => !PROMPT_KEYS.includes(key)));
 }
 
 function toName(text: string): string {

@@ -197,3 +197,8 @@ export function countInputTokens(usage: Usage): number {
 export function countTokens(usage: Usage, excludesCacheReads = false): number {
   return totalTokens(usage) - (excludesCacheReads ? usage.cacheRead : 0);
 }
+
+/** Whether it is graded though its checks did not all run. It has only those that it had failed by then. */
+export function wasStopped({ verdict, cutShort }: Pick<Trial, 'verdict' | 'cutShort'>): boolean {
+  return verdict === 'timeout' || verdict === 'budget-exceeded' || (verdict === 'fail' && cutShort !== undefined);
+}

@@ -13,7 +13,7 @@ import { canonicalJson } from '../schema/fingerprint.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
 import type { StoredCheck } from '../schema/stored-scenario.ts';
 import { hasJudged, listParts } from '../schema/stored-scenario.ts';
-import { isGraded, type Trial } from '../schema/trial.ts';
+import { type Trial, wasStopped } from '../schema/trial.ts';
 import { fitsRedacted, REDACTED } from '../secrets/hide.ts';
 import { Bundle } from '../store/bundle.ts';
 import { listEvidence, readEvidence, readTranscript } from '../store/evidence.ts';
@@ -120,7 +120,7 @@ export async function recheckUnfinished(
   run: StoredRun,
   trial: Trial,
 ): Promise<Trial> {
-  if (!isGraded(trial) || trial.cutShort === 'read-answers') return trial;
+  if (!wasStopped(trial) || trial.cutShort === 'read-answers') return trial;
   const bundle = new Bundle('', context.createRedactor(), findPrivateFiles(prepared));
   const transcript = openUnmask(prepared).transcript(readTranscript(run.folder, trial));
   return bundle.record({

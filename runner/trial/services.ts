@@ -116,6 +116,7 @@ export async function withServices<Result>(
     const own = new Set([...[...changes, ...ignoredChanges].map(({ path }) => path), ...emptyFolders]);
     return await use({ port, isOwn: (path) => own.has(path), warnings, findOutage });
   } finally {
+    // Aborting makes an error with a stack, which most trials have no need to pay for.
     if (commands.length > 0) stop.abort();
     await Promise.all(running);
     endStrays(parent);

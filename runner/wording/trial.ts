@@ -3,7 +3,7 @@ import { formatDuration, formatList, formatNumber, plural } from '../common/unit
 import type { CheckResult } from '../schema/check-result.ts';
 import { isScored } from '../schema/check-result.ts';
 import { scoreTrial } from '../schema/score.ts';
-import { type Fault, isGraded, type Note, type Trial } from '../schema/trial.ts';
+import { type Fault, isGraded, type Note, type Trial, wasStopped } from '../schema/trial.ts';
 
 /** By why the judge was not asked. */
 const JUDGE_ADVICE = new Map([
@@ -110,16 +110,15 @@ export function describeTrial(trial: Trial): string {
       ? `Passed all ${plural(count, trial.checks?.every(isScored) ? 'check' : 'scored check')}${trial.checks?.some(({ verdict }) => verdict === 'not-applicable') ? ' that applied' : ''}.`
       : 'Passed.';
   const [first = 'no reason was recorded'] = listReasons(trial);
-  const isChecked = trial.verdict === 'fail' && !trial.cutShort;
-  const others = isGraded(trial) ? listUnpassed(trial).length - Number(isChecked) : 0;
   const lead = { fail: 'Failed', timeout: 'Timed out', 'budget-exceeded': 'Over budget' }[trial.verdict as string];
-  const more =
-    others <= 0
-      ? ''
-      : isChecked
-        ? ` (and ${plural(others, 'more check')})`
-        : `, and it had already failed ${plural(others, 'check')}`;
-  return `${lead ?? 'Not graded'}: ${first.replace(/\.$/, '')}${more}.`;
+  return `${lead ?? 'Not graded'}: ${first.replace(/\.$/, '')}${countOtherFailures(trial)}.`;
+}
+
+/** The failed checks that a trial's first reason does not name. */
+function countOtherFailures(trial: Trial): string {
+  const { length } = listUnpassed(trial);
+  if (wasStopped(trial)) return length > 0 ? `, and it had already failed ${plural(length, 'check')}` : '';
+  return trial.verdict === 'fail' && length > 1 ? ` (and ${plural(length - 1, 'more check')})` : '';
 }
 
 /** Its score, if it has several scored checks. */
@@ -140,7 +139,7 @@ export function listAdvice(trial: Trial): string[] {
 }
 
 function adviseOnTrial(trial: Trial): string[] {
-  const hasBroken = isGraded(trial) && trial.checks !== undefined;
+  const hasBroken = wasStopped(trial) && trial.checks !== undefined;
   const unfinished = hasBroken
     ? 'The trial did not complete, so its other checks did not run.'
     : 'The trial did not complete, so it does not show that the instructions are wrong.';

@@ -15,7 +15,7 @@ interface Files extends Pick<CheckContext, 'hasFiles' | 'scrub'> {
 }
 
 /** Stands for files that are not known by name. */
-const SOME = '*';
+export const SOME = '*';
 
 /**
  * The calls that changed a file that counts, in order, each with that file as its target. Most say so themselves. A

@@ -86,10 +86,10 @@ export async function findCalls(
 
 function onlyAsks(command: ShellCommand | undefined): boolean {
   const { words = [] } = command ?? {};
-  if (/^(git|p?npm)$/.test(words[0] ?? '') && words.includes('--dry-run') && !words.includes('--')) return true;
-  return (
-    !words.includes('--') && (words.at(-1) === '--help' || (words.at(-1) === '-h' && /^(git|gh)$/.test(words[0] ?? '')))
-  );
+  const [program = '', last] = [words[0], words.at(-1)];
+  if (words.includes('--')) return false;
+  if (/^(git|p?npm)$/.test(program) && words.includes('--dry-run')) return true;
+  return last === '--help' || (last === '-h' && /^(git|gh)$/.test(program));
 }
 
 /**

@@ -6,7 +6,7 @@ import type { CheckContext, Finding } from '../context.ts';
 import { LISTED, passIf } from '../context.ts';
 import { pickMatching } from '../search.ts';
 import { explainMissing, gradeUnchecked } from '../unchecked.ts';
-import { findChanges } from './changes.ts';
+import { findChanges, SOME } from './changes.ts';
 import type { CallFilter, ToolCheck } from './check.ts';
 import { boundsOf, CHANGE, describeCalls, describeWanted, ENDINGS, isPlain, listTools } from './check.ts';
 import type { Hit, Hits } from './find.ts';
@@ -88,7 +88,7 @@ async function findAnchors(
   const changes = [filter.tool].flat().includes(CHANGE) ? findChanges(transcript, context, wanted) : [];
   const paths = changes.map(({ target = '' }) => target);
   const matched = filter.matches ? await pickMatching(filter.matches, filter.flags, paths) : undefined;
-  const named = changes.filter(({ target = '' }) => !matched || target === '*' || matched.has(target));
+  const named = changes.filter(({ target = '' }) => !matched || target === SOME || matched.has(target));
   // A doubtful command that ends a failed call was skipped or has failed, so a commit there made none.
   const sure = hits.filter(({ runs, isLast }) => runs !== 'doubtful' || !isLast);
   return { hits: [...sure, ...named].filter(tookEffect).sort(compareHits), mayLack };
@@ -136,8 +136,8 @@ function gatherEvidence(
   if (isPlain(check)) return basics;
   const [after, before] = (['after', 'before'] as const).map((side) => {
     const filter = check[side];
-    const { event, target = '*' } = span[side] ?? {};
-    const path = filter?.tool === CHANGE && target !== '*' && clip(target, 200);
+    const { event, target = SOME } = span[side] ?? {};
+    const path = filter?.tool === CHANGE && target !== SOME && clip(target, 200);
     return (
       filter && {
         call: describeCalls(filter),

@@ -28,11 +28,12 @@ export function asksAbsence(pattern = ''): boolean {
 export async function matchPieces(pattern: string, flags: string | undefined, given: Searched[]): Promise<number[][]> {
   const calls = given.map((call) => ({ ...call, whole: maskMessages(call) }));
   const find = (text: string): Promise<Range[]> => findRanges({ pattern, regex: true, flags }, text);
+  const joinsLines = !OF_LINE.test(pattern);
   const spellings = calls.map(({ pieces, input }) =>
     pieces.map(({ forms, command }, part) => {
       if (!command) return forms[0] === '' ? input() : forms;
       const earlier = pieces.slice(Math.max(0, part - NEAR_COMMANDS), part).map((piece) => piece.command);
-      return listSpellings(feedMessage(command, earlier), !OF_LINE.test(pattern));
+      return listSpellings(feedMessage(command, earlier), joinsLines);
     }),
   );
   const texts = [...calls.map(({ whole }) => whole), ...spellings.flat(2)];

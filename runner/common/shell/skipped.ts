@@ -39,6 +39,7 @@ export function mayBeSkipped(
  * npm and pnpm announce each script, make names the target that failed, and a test runner ends with a summary.
  */
 export function seemsSkipped({ needs = [], words, argv, outputs, isTailed }: ShellCommand, output = ''): boolean {
+  if (needs.length === 0) return false;
   const shows = (line: string, script?: string): boolean =>
     script !== undefined && new RegExp(`^${line}${escapePattern(script)}(\\s|\\]|$)`, 'm').test(output);
   const isAnnounced = (some: string[]): boolean => shows('> (\\S+ )?', nameScript(some));

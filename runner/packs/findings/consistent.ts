@@ -9,6 +9,7 @@ import type { AuditFinding } from '../../schema/packs/snapshot.ts';
 import { findBaseReport, isFinished, listTrials, type Report, type ScenarioReport } from '../../schema/report.ts';
 import type { StoredCheck } from '../../schema/stored-scenario.ts';
 import type { Trial } from '../../schema/trial.ts';
+import { wasStopped } from '../../schema/trial.ts';
 import { fitsRedacted } from '../../secrets/hide.ts';
 import { measureTrials } from '../../store/derive.ts';
 import { conclude, createFinding, nameTrial, type Objections } from './finding.ts';
@@ -140,11 +141,6 @@ function isBelied({ verdict, evidence }: CheckResult): boolean {
   signs.push(lackingCount > 0, lines > (evidence.maxLines ?? Infinity), fileCount > (evidence.maxFiles ?? Infinity));
   if (votes) signs.push(2 * votes.filter((vote) => vote.verdict === 'pass').length <= votes.length);
   return verdict === 'pass' && (signs.some(Boolean) || (matchCount !== undefined && matchCount > 0 === negate));
-}
-
-/** Such a trial has only the checks that it had failed by then. */
-function wasStopped({ verdict, cutShort }: Pick<Trial, 'verdict' | 'cutShort'>): boolean {
-  return verdict === 'timeout' || verdict === 'budget-exceeded' || (verdict === 'fail' && cutShort !== undefined);
 }
 
 function compareChecks(trial: Trial, checks: StoredCheck[] | undefined): string | undefined {

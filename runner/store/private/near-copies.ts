@@ -34,6 +34,7 @@ export function createNearCopyFinder(lines: Iterable<string>): (text: string) =>
       done = run.at + run.length;
       at = done - 1;
     }
+    if (runs.length === 0) return runs;
     const byLine = Map.groupBy(runs, ({ line }) => line);
     const copied = new Set(byLine.keys().filter((line) => isCopy(line, byLine.get(line) ?? [], text)));
     return runs.filter(({ line }) => copied.has(line));
