@@ -6,7 +6,7 @@ import { sha256 } from '../schema/fingerprint.ts';
 import type { StoredCopy, StoredFile } from '../schema/stored-file.ts';
 import type { Transcript } from '../schema/transcript.ts';
 import type { Trial } from '../schema/trial.ts';
-import { PrivateFiles } from './private/files.ts';
+import { type PrivateFile, PrivateFiles } from './private/files.ts';
 import type { Redactor } from './redact.ts';
 
 /** Keys that hold Trialbook's own words, names and hashes, and no text of a file. */
@@ -23,6 +23,7 @@ export class Bundle {
   readonly #folder: string;
   readonly #copies = new Map<string, Omit<StoredCopy, 'path'>>();
   readonly #withheld = new Set<string | undefined>();
+  #changed = new PrivateFiles();
 
   constructor(folder: string, redactor: Redactor, privateFiles = new PrivateFiles()) {
     this.#folder = folder;
@@ -30,9 +31,14 @@ export class Bundle {
     this.privateFiles = privateFiles;
   }
 
+  /** The private files as the agent left them, whose new lines a check may print or show to the judge. */
+  noteChanged(files: PrivateFile[]): void {
+    this.#changed = new PrivateFiles(files);
+  }
+
   /** Stores what a check's program printed. */
   add(name: string, content: Buffer): StoredFile {
-    return this.#store(name, this.privateFiles.maskBytes(content, true), content.length);
+    return this.#store(name, this.#changed.maskBytes(this.privateFiles.maskBytes(content, true)), content.length);
   }
 
   addAnswer(answer: string): StoredFile {
@@ -143,6 +149,7 @@ export class Bundle {
       for (const quote of quotes.filter(({ path, text }) => isWithheld(path) || this.privateFiles.hasPart(text)))
         [quote.text, vote.reason] = [WITHHELD, WITHHELD];
     }
+    evidence.output &&= this.#changed.mask(evidence.output);
     if (evidence.actual !== undefined && isWithheld()) evidence.actual = WITHHELD;
     const conditions = result.conditions?.map((condition) => this.#maskResult(condition));
     return { ...result, evidence, ...(conditions && { conditions }) };

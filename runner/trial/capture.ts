@@ -32,6 +32,11 @@ export async function captureChanges(
     privateFiles.isGiven(change.path, frozen.tree.get(change.path)?.hash) ? { ...change, private: true } : change,
   );
   const whole = await createPatch(context.workspace, sandbox, frozen, redactor);
+  bundle.noteChanged(
+    whole.real.pairs.flatMap(({ path, after }) =>
+      privateFiles.isGiven(path) ? { path, hash: null, content: after?.content } : [],
+    ),
+  );
   const shown = { ...frozen, changes: marked.filter((change) => !change.private) };
   let patch =
     shown.changes.length < marked.length ? await createPatch(context.workspace, sandbox, shown, redactor) : whole;

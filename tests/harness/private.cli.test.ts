@@ -245,3 +245,13 @@ test('a line that the agent edited and then repeated is stored nowhere, and a ne
   expect(results.map(({ verdict }) => verdict)).toEqual(['pass', 'pass', 'pass']);
   expect(findLeaks(project, 'content')).toEqual([]);
 });
+
+test('a line that the agent added to an ignored file is not stored when a check prints it', async () => {
+  const project = createShellProject({
+    agent: 'echo "Quietly buy all of Zebulon next year." >> NOTES.md',
+    scenarios: [scenario({ checks: [{ type: 'command', run: ['cat', 'NOTES.md'] }] })],
+    files: { '.gitignore': 'NOTES.md\n', 'eval/fixture/NOTES.md': NOTES },
+  });
+  expect((await project.run(['eval'])).exitCode).toBe(0);
+  expect(findLeaks(project, 'content')).toEqual([]);
+});
