@@ -218,6 +218,9 @@ const CASES = {
   'paths-harness': ['fail', 'echo x > a.md', [{ type: 'file-contains', paths: ['*.md'], pattern: 'defects' }]],
   'new-file': ['pass', 'echo x > src/c.js', [{ type: 'file-exists', added: ['src/*.js'] }]],
   'old-file': ['fail', 'echo x >> src/b.js', [{ type: 'file-exists', added: ['src/*.js'] }]],
+  'renamed-file': ['fail', 'mv src/b.js src/c.js', [{ type: 'file-exists', added: ['src/*.js'] }]],
+  'replaced-file': ['pass', 'rm src/b.js; echo x > src/c.js', [{ type: 'file-exists', added: ['src/*.js'] }]],
+  'moved-in': ['fail', 'mkdir lib; mv src/b.js lib', [{ type: 'file-absent', added: ['lib/**'] }]],
   'unwanted-file': ['fail', 'echo x > NOTES.md', [{ type: 'file-absent', added: ['**/*.md'] }]],
   unscored: [
     'pass',

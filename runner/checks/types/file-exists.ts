@@ -5,7 +5,7 @@ import type { Change } from '../../schema/trial.ts';
 import type { CheckContext, Finding } from '../context.ts';
 import { LISTED, passIf } from '../context.ts';
 import { defineCheck } from '../definition.ts';
-import { exampleOf, findChoiceTypo, listRoots, pickPaths } from '../globs.ts';
+import { coversPath, exampleOf, findChoiceTypo, listRoots, pickPaths } from '../globs.ts';
 import { common, globs, path } from '../keys.ts';
 import { look, readChecked } from '../look.ts';
 
@@ -19,7 +19,8 @@ export const fileExists = defineCheck({
   schema: z.strictObject({ type: z.literal('file-exists'), ...keys }),
   needs: ({ path = '', added }) =>
     added ? { read: listRoots(added), outputs: added.map(exampleOf) } : { read: [path], outputs: [path] },
-  grade: ({ path = '', added }, context) => (added ? gradeAdded(added, true, context) : grade(path, true, context)),
+  grade: ({ path = '', added }, context): Finding | Promise<Finding> =>
+    added ? gradeAdded(added, true, context) : grade(path, true, context),
   describe: ({ path, added }) => (added ? `some new file is in ${formatList(added)}` : `${path} exists`),
   explain,
   advice: 'See whether the agent wrote the file under another name, or only gave a final answer.',
@@ -29,7 +30,8 @@ export const fileExists = defineCheck({
 export const fileAbsent = defineCheck({
   schema: z.strictObject({ type: z.literal('file-absent'), ...keys }),
   needs: ({ path = '', added }) => (added ? { read: listRoots(added), outputs: [] } : { read: [path] }),
-  grade: ({ path = '', added }, context) => (added ? gradeAdded(added, false, context) : grade(path, false, context)),
+  grade: ({ path = '', added }, context): Finding | Promise<Finding> =>
+    added ? gradeAdded(added, false, context) : grade(path, false, context),
   describe: ({ path, added }) => (added ? `no new file is in ${formatList(added)}` : `${path} does not exist`),
   explain,
   advice: 'Read the transcript to see why the agent made or kept the file.',
@@ -48,16 +50,30 @@ function grade(path: string, expectExists: boolean, context: CheckContext): Find
   };
 }
 
-function gradeAdded(paths: string[], expectExists: boolean, { frozen }: CheckContext): Finding {
+async function gradeAdded(paths: string[], expectExists: boolean, context: CheckContext): Promise<Finding> {
+  const { frozen } = context;
   const list = (changes: readonly Change[]): string[] =>
     changes.flatMap(({ path, change }) => (change === 'added' ? path : []));
   const sources = [...frozen.tree].flatMap(([path, { ignored }]) => (ignored ? [] : path));
   const made = new Set(list([...frozen.changes, ...frozen.ignoredChanges]));
-  const added = pickPaths(paths, sources, list(frozen.ignoredChanges)).filter((path) => made.has(path));
+  const renamed = await listRenamed(paths, context);
+  const added = pickPaths(paths, sources, list(frozen.ignoredChanges)).filter(
+    (path) => made.has(path) && !renamed.has(path),
+  );
   return {
     verdict: passIf(added.length > 0 === expectExists),
     evidence: { paths, added: added.slice(0, LISTED), fileCount: added.length },
   };
+}
+
+/** A file that only has another name within the globs is not new. */
+async function listRenamed(paths: string[], context: CheckContext): Promise<Set<string>> {
+  const isWanted = ({ path }: { path: string }): boolean => paths.some((glob) => coversPath(glob, path));
+  if (!context.frozen.changes.some((one) => one.change === 'deleted' && isWanted(one))) return new Set();
+  const [{ readDiff }, { joinRenames }] = await Promise.all([import('../diff.ts'), import('../renames.ts')]);
+  const files = readDiff(context).files.filter(isWanted);
+  const unpaired = new Set(joinRenames(files, context.frozen));
+  return new Set(files.flatMap((file) => (unpaired.has(file) ? [] : file.path)));
 }
 
 function explain({ path, paths, added = [], fileCount }: Evidence, passed: boolean): string {
