@@ -2,7 +2,7 @@ import type { CheckContext, Finding } from '../checks/context.ts';
 import { type Check, gradeCheck } from '../checks/registry.ts';
 import { LackingWork } from '../checks/unchecked.ts';
 import { layFiles } from '../sandbox/overlay.ts';
-import { type CheckResult, isScored } from '../schema/check-result.ts';
+import type { CheckResult } from '../schema/check-result.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
 import { hasJudged } from '../schema/stored-scenario.ts';
 import type { Note, Trial } from '../schema/trial.ts';
@@ -95,15 +95,6 @@ function viewTree(tree: WorkTree | undefined): TreeView {
 
 function lack(what: string): never {
   throw new LackingWork(what);
-}
-
-/** A failed check decides the trial, whatever became of the others. Where none applied, nothing was shown. */
-export function decideVerdict(results: CheckResult[]): Pick<Trial, 'verdict' | 'fault' | 'error'> {
-  const checks = results.filter(isScored);
-  if (checks.some(({ verdict }) => verdict === 'fail')) return { verdict: 'fail' };
-  const broken = checks.find(({ verdict }) => verdict === 'error');
-  if (broken) return { verdict: 'infra-error', fault: 'check', error: `${broken.type}: ${broken.evidence.cause}` };
-  return { verdict: checks.some(({ verdict }) => verdict === 'pass') ? 'pass' : 'not-applicable' };
 }
 
 /** The changed files, then those that only a check read. */

@@ -5,13 +5,7 @@ import { listPrefixes } from '../disk/disk.ts';
 import { listSkills } from '../hosts/agent-files.ts';
 import type { Scenario } from '../project/types.ts';
 import type { FileContent } from '../schema/files.ts';
-
-/** The skills that these checks are about, without their plugins' names. */
-export function listTestedSkills(checks: readonly { type: string; skill?: unknown }[]): string[] {
-  return [
-    ...new Set(checks.flatMap(({ type, skill }) => (type === 'skill-used' ? String(skill).replace(/^.+:/, '') : []))),
-  ];
-}
+import { listTestedSkills } from '../schema/stored-scenario.ts';
 
 /** A host also offers a slash command as a skill. A skill inside another is only one of its files. */
 export function listSkillNames(files: FileContent[]): Set<string> {

@@ -32,7 +32,7 @@ export function listAgentFiles(harness: Pick<Harness, 'files'>, paths: RegExp): 
 export function listSkills(harness: Pick<Harness, 'files'>): Skill[] {
   return listAgentFiles(harness, /(^|\/)SKILL\.md$/i).map((skill) => ({
     ...skill,
-    names: [basename(dirname(skill.path)), string(skill.data?.name) ?? []].flat(),
+    names: [...new Set([basename(dirname(skill.path)), string(skill.data?.name) ?? []].flat())],
   }));
 }
 

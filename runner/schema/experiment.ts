@@ -27,6 +27,8 @@ const sectionSchema = z.object({
   heading: z.string(),
   /** `text` is part of `file`, `file` is all of it, and `skill` is the folder that it lies in. */
   kind: z.enum(['text', 'file', 'skill']),
+  /** Of a `skill`: the names that a `skill-used` check may know it by. */
+  names: z.array(z.string()).optional(),
   /** Estimated, as a quarter of its characters. */
   tokens: z.int(),
   lines: z.array(linesSchema).optional(),

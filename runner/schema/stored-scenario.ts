@@ -65,3 +65,10 @@ export function listPlacedParts<Part extends { when?: Part }>(checks: readonly P
 export function hasJudged(checks: readonly StoredCheck[]): boolean {
   return checks.flatMap(listParts).some(({ type }) => type === 'judge');
 }
+
+/** The skills that these checks are about, without their plugins' names. */
+export function listTestedSkills(checks: readonly { type: string; skill?: unknown }[]): string[] {
+  return [
+    ...new Set(checks.flatMap(({ type, skill }) => (type === 'skill-used' ? String(skill).replace(/^.+:/, '') : []))),
+  ];
+}

@@ -49,6 +49,27 @@ test('each trial has stubs of its own, so a section that only a stubbed call sho
   expect(findingsOf(json)).toEqual(['Manners needed other', 'Testing not-shown', 'Tidying not-shown']);
 });
 
+test('a skill is not needed for the mere fact that it loads, and the text that makes it load is', async () => {
+  const loads = { type: 'skill-used', skill: 'ship' };
+  const call = JSON.stringify({ type: 'tool', tool: '%s', target: 'ship', status: 'ok' });
+  const project = createPlanted(['other'], {
+    checks: [loads],
+    files: {
+      'hook.sh': `tool=grep; has "Tag it" && has "Be kind" && tool=skill
+        call() { printf '${call}\\n' $tool >> "$TRIALBOOK_TRANSCRIPT"; }; trap call EXIT`,
+      'eval/fires.eval.json': scenario({ name: 'fires', checks: [loads] }),
+    },
+  });
+  const { json, stderr } = await project.json(['ablate', ...CAP, '-j', '1']);
+  expect(findingsOf(json)).toEqual([
+    'Manners needed fires other',
+    'Testing not-shown',
+    'Tidying not-shown',
+    'ship not-shown',
+  ]);
+  expect(stderr).toMatch(/No check quotes or mentions .*ship\/SKILL\.md/);
+});
+
 test('the command that it prints keeps to the same tags', async () => {
   const tagged = scenario({ name: 'tagged', tags: ['quick'], checks: [{ type: 'file-exists', path: 'out.txt' }] });
   const project = createPlanted(['other'], { files: { 'eval/tagged.eval.json': tagged } });

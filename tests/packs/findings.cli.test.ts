@@ -104,6 +104,11 @@ describe('consistent', () => {
       "review, trial 0 was graded with a check 2 that differs from the scenario's.",
     ],
     [
+      'a timeout with a check that the scenario lacks',
+      (s) => Object.assign(s.trials[1], { verdict: 'timeout', checks: [{ ...s.trials[1].checks[0], index: 7 }] }),
+      "review, trial 1 was graded with a check 8 that differs from the scenario's.",
+    ],
+    [
       'an easier check in the plan',
       (s) => Object.assign(s.checks[1], { pattern: 'e' }),
       "review was graded with checks that differ from the pack's.",

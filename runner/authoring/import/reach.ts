@@ -1,7 +1,8 @@
 import { collectErrors } from '../../common/collect-errors.ts';
 import { previewHarness } from '../../harness/load.ts';
-import { listSkillNames, listTestedSkills } from '../../harness/tested-skills.ts';
+import { listSkillNames } from '../../harness/tested-skills.ts';
 import type { Project } from '../../project/types.ts';
+import { listTestedSkills } from '../../schema/stored-scenario.ts';
 import type { Case, Source } from './source.ts';
 
 /**

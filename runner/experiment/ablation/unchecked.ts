@@ -43,13 +43,9 @@ export function markUnchecked(
   const quoted = sources.map(({ file }) => file);
   const locate = createLocator(listInstructionFiles(harness, quoted));
   const places = sources.flatMap((source) => locate(source) ?? []);
-  const words = listStems(
-    checks
-      .filter(({ source }) => !source)
-      .flatMap(listParts)
-      .flatMap((check) => Object.entries(check).flatMap(([key, value]) => (WORDED.includes(key) ? String(value) : [])))
-      .join(' '),
-  );
+  const unquoted = checks.filter(({ source }) => !source).flatMap(listParts);
+  // That a skill loads says nothing of what it adds, though it may of the text that points to it.
+  const [all, ofWork] = [listWords(unquoted), listWords(unquoted.filter(({ type }) => type !== 'skill-used'))];
   const marked = sections.map((section): Section => {
     const file = harness.find(({ path }) => path === section.file) as FileContent;
     const lines = unifyLineEnds(decodeText(file.content)).split('\n');
@@ -60,12 +56,18 @@ export function markUnchecked(
         ranges.some(([from, to]) => line <= to && endLine > from),
     );
     const text = [section.heading, ...ranges.flatMap((range) => lines.slice(...range))].join('\n');
+    const words = section.kind === 'skill' ? ofWork : all;
     return isQuoted || [...listStems(text)].some((stem) => words.has(stem)) ? section : { ...section, unchecked: true };
   });
   const names = marked.filter(({ unchecked }) => unchecked).map(nameSection);
   const message = `No check quotes or mentions ${names.length} of ${plural(marked.length, 'section')}, which could then show only by spoiling a task: ${formatList(names, 12)}`;
   const next = 'Write a rule for each, with a "source", or keep to the others with --file or --section.';
   return { sections: marked, warnings: names.length > 0 ? [warning('sections-unchecked', message, { next })] : [] };
+}
+
+function listWords(checks: object[]): Set<string> {
+  const values = checks.flatMap(Object.entries).flatMap(([key, value]) => (WORDED.includes(key) ? String(value) : []));
+  return listStems(values.join(' '));
 }
 
 function listStems(text: string): Set<string> {

@@ -28,7 +28,9 @@ interface ScenarioState {
   isGated: boolean;
   /** The mean lead of the sections whose effect here is not known. */
   lead: number;
-  /** The sections whose effect here is known. Those that help here stay in both trials, and the others out of both. */
+  /** The skills whose loading is all that it tests. Without them it could show nothing. */
+  kept: number[];
+  /** Those, and the sections whose effect here is known. The harmful ones stay out of both trials, and the others in both. */
   pinned: number[];
 }
 
@@ -45,12 +47,15 @@ const MOST_LOPSIDED = 3;
 export function randomHalves({ scenarios, sections: count, seed }: Design): Policy {
   const sections = Array.from({ length: count }, () => new SectionEvidence(scenarios, count));
   const losses = new Losses();
-  const states = shuffle(scenarios, createRandom(seed)).map(
-    ({ name }): ScenarioState => ({ name, pairs: 0, barren: 0, lopsided: [], isGated: false, lead: 1, pinned: [] }),
-  );
+  const states = shuffle(scenarios, createRandom(seed)).map(({ name, isTrigger, skills = [] }): ScenarioState => {
+    const kept = isTrigger ? [...new Set(skills.flat())] : [];
+    return { name, pairs: 0, barren: 0, lopsided: [], isGated: false, lead: 1, kept, pinned: kept };
+  });
 
   const review = (state: ScenarioState): void => {
-    const pinned = sections.flatMap((section, index) => (section.findKnownSide(state.name) ? index : []));
+    const pinned = sections.flatMap((section, index) =>
+      state.kept.includes(index) || section.findKnownSide(state.name) ? index : [],
+    );
     if (pinned.length > state.pinned.length) for (const section of sections) section.restartLeadIn(state.name);
     state.pinned = pinned;
     const leads = sections.flatMap((section, index) =>

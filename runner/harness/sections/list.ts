@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { clip, decodeText, estimateTokens, isBinary, unifyLineEnds } from '../../common/text.ts';
+import { listSkills } from '../../hosts/agent-files.ts';
 import { findHostFiles, HOST_NAMES } from '../../hosts/registry.ts';
 import { createSkillFinder, isInstructions } from '../../rules/instruction-files.ts';
 import { type Block, type Part, readOutline } from '../../rules/outline.ts';
@@ -30,7 +31,10 @@ export function listSections(files: readonly FileContent[], only?: readonly stri
         return isPrivate ? parts.map(nameByLines) : parts;
       }
       if (skill === undefined) return [{ ...whole, kind: 'file', heading: posix.parse(path).name }];
-      return path === `${skill}/SKILL.md` ? [{ ...whole, kind: 'skill', heading: posix.basename(skill) }] : [];
+      if (path !== `${skill}/SKILL.md`) return [];
+      return [
+        { ...whole, kind: 'skill', heading: posix.basename(skill), names: listSkills({ files: [file] })[0]?.names },
+      ];
     });
   // A lone section is the whole harness, as when a title stands over one list.
   const sections = gather(false);

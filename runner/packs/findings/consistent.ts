@@ -1,12 +1,12 @@
 import { canonicalCheck } from '../../checks/question.ts';
 import { normalizePath } from '../../common/safe-path.ts';
 import { formatList, plural } from '../../common/units.ts';
-import { decideVerdict } from '../../grading/grade.ts';
 import type { CheckResult } from '../../schema/check-result.ts';
 import { isScored } from '../../schema/check-result.ts';
 import { canonicalJson } from '../../schema/fingerprint.ts';
 import type { AuditFinding } from '../../schema/packs/snapshot.ts';
 import { findBaseReport, isFinished, listTrials, type Report, type ScenarioReport } from '../../schema/report.ts';
+import { decideVerdict } from '../../schema/score.ts';
 import type { StoredCheck } from '../../schema/stored-scenario.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { wasStopped } from '../../schema/trial.ts';
@@ -145,12 +145,16 @@ function isBelied({ verdict, evidence }: CheckResult): boolean {
 
 function compareChecks(trial: Trial, checks: StoredCheck[] | undefined): string | undefined {
   const { checks: results = [] } = trial;
-  if (!checks || results.length === 0 || wasStopped(trial)) return undefined;
-  if (results.length !== checks.length) {
+  if (!checks || results.length === 0) return undefined;
+  // A stopped trial lists only the checks that it had failed.
+  const isWhole = !wasStopped(trial);
+  if (isWhole && results.length !== checks.length) {
     return `has ${plural(results.length, 'check')}, where the scenario has ${checks.length}`;
   }
-  const other = results.findIndex((result, index) => result.index !== index || !isResultOf(result, checks[index]));
-  return other < 0 ? undefined : `was graded with a check ${other + 1} that differs from the scenario's`;
+  const other = results.find(
+    (result, place) => (isWhole && result.index !== place) || !isResultOf(result, checks[result.index]),
+  );
+  return other && `was graded with a check ${other.index + 1} that differs from the scenario's`;
 }
 
 /** Atlante stores no definition, so its evidence must do. */

@@ -5,10 +5,10 @@ import { type FileDiff, findHostFolder, isAtlanteCheck, readReportDiff } from '.
 import type { Check } from '../../checks/registry.ts';
 import { formatList } from '../../common/units.ts';
 import { stampPath } from '../../disk/disk.ts';
-import { decideVerdict } from '../../grading/grade.ts';
 import { applyPatch } from '../../sandbox/apply.ts';
 import { freezeChanges } from '../../sandbox/freeze.ts';
 import type { CheckResult } from '../../schema/check-result.ts';
+import { decideVerdict } from '../../schema/score.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { Bundle } from '../../store/bundle.ts';
 import type { RunContext } from '../../trial/context.ts';

@@ -1,8 +1,9 @@
 import { describeCheck } from '../../checks/describe.ts';
 import { compareText } from '../../common/text.ts';
+import { isScored } from '../../schema/check-result.ts';
 import type { Section, StopCause } from '../../schema/experiment.ts';
 import type { Report } from '../../schema/report.ts';
-import type { StoredCheck } from '../../schema/stored-scenario.ts';
+import { listTestedSkills, type StoredCheck } from '../../schema/stored-scenario.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { hasResult } from '../../schema/trial.ts';
 import type { Count } from '../interval.ts';
@@ -66,12 +67,25 @@ interface Halves {
   trials: [Trial, Trial];
 }
 
-export function listMeasured(scenarios: Record<string, { checks?: StoredCheck[] }>, rule?: string): Measured[] {
-  return Object.entries(scenarios).map(([name, { checks = [] }]) =>
-    rule === undefined
-      ? { name, checks: checks.map(describeCheck) }
-      : { name, checks: [], only: checks.flatMap((check, index) => (check.name === rule ? index : [])) },
-  );
+export function listMeasured(
+  scenarios: Record<string, { checks?: StoredCheck[] }>,
+  sections: readonly Section[],
+  rule?: string,
+): Measured[] {
+  return Object.entries(scenarios).map(([name, { checks = [] }]) => {
+    const skills = checks.map((check) =>
+      sections.flatMap(({ names }, at) => (listTestedSkills([check]).some((one) => names?.includes(one)) ? at : [])),
+    );
+    const deciding = checks.flatMap((check, index) =>
+      (rule === undefined ? isScored(check) : check.name === rule) ? index : [],
+    );
+    return {
+      name,
+      skills,
+      isTrigger: deciding.every((index) => skills[index]?.length),
+      ...(rule === undefined ? { checks: checks.map(describeCheck) } : { checks: [], only: deciding }),
+    };
+  });
 }
 
 /** Replays an ablation's pairs. `onPair` sees the evidence after each. Undefined for any other run. */
@@ -81,7 +95,7 @@ export function readAblation(
 ): AblationResult | undefined {
   const { id, sections, stoppedBecause, rule } = report.experiment ?? {};
   if (!id || !sections) return undefined;
-  const measured = listMeasured(report.scenarios, rule);
+  const measured = listMeasured(report.scenarios, sections, rule);
   const evidence = sections.map(() => new SectionEvidence(measured, sections.length));
   const pairs = listHalves(report);
   const read = (scenario: string, trial: Trial): Half =>

@@ -1,3 +1,4 @@
+import { leaveOutChecks } from '../../schema/score.ts';
 import type { Trial } from '../../schema/trial.ts';
 import { readMarks } from '../marks.ts';
 import {
@@ -23,6 +24,10 @@ export interface Measured {
   checks: string[];
   /** In an ablation of one rule: the places of its checks, which stand for the whole trial. */
   only?: number[];
+  /** By check: the sections that hold the skill whose loading it tests. */
+  skills?: number[][];
+  /** Nothing else decides a trial. */
+  isTrigger?: boolean;
 }
 
 /** One trial of a pair. `checks` follows the scenario's, with undefined for one that gave no answer. */
@@ -184,11 +189,20 @@ export function addHalves(sections: readonly SectionEvidence[], scenario: string
   }
 }
 
-export function readHalf(trial: Trial, { only }: Pick<Measured, 'only'> = {}): Half {
-  const { passed, checks } = readMarks(trial);
+/**
+ * A skill that is not there cannot load, which shows nothing of its worth. So a check of its loading has no answer without
+ * it, and decides the trial only if nothing else does.
+ */
+export function readHalf(trial: Trial, { only, skills = [], isTrigger }: Partial<Measured> = {}): Half {
   const without = trial.round?.without ?? [];
-  const answers = only?.flatMap((index) => checks[index] ?? []);
-  return answers
-    ? { passed: answers.length > 0 ? answers.every(Boolean) : undefined, checks: [], without }
-    : { passed, checks, without };
+  const isLacked = (sections: number[] = []): boolean =>
+    sections.length > 0 && sections.every((one) => without.includes(one));
+  const marks = readMarks(leaveOutChecks(trial, ({ index }) => !isTrigger && Boolean(skills[index]?.length)));
+  const isVoid = isTrigger && skills.some(isLacked);
+  if (only) {
+    const answers = isVoid ? [] : only.flatMap((index) => marks.checks[index] ?? []);
+    return { passed: answers.length > 0 ? answers.every(Boolean) : undefined, checks: [], without };
+  }
+  const checks = readMarks(trial).checks.map((mark, index) => (isLacked(skills[index]) ? undefined : mark));
+  return { passed: isVoid ? undefined : marks.passed, checks, without };
 }

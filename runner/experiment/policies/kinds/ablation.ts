@@ -14,7 +14,7 @@ export const ablation: PolicyDefinition = {
     const { randomHalves } = await import('../halves.ts');
     const { markUnchecked } = await import('../../ablation/unchecked.ts');
     const { sections, warnings } = markUnchecked(chooseSections(harness, settings.files), harness, scenarios);
-    const measured = listMeasured(Object.fromEntries(scenarios.map((one) => [one.name, one])), settings.rule);
+    const measured = listMeasured(Object.fromEntries(scenarios.map((one) => [one.name, one])), sections, settings.rule);
     const sessions = estimateSessions(sections.length, scenarios.length);
     const size = `${plural(sections.length, 'section')} and ${plural(scenarios.length, 'scenario')}`;
     return {
