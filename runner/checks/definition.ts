@@ -9,6 +9,8 @@ export interface CheckDefinition<Schema extends z.ZodObject = z.ZodObject> {
   schema: Schema;
   /** Set when it grades what the host said, and not the files. */
   reads?: SessionPart;
+  /** The release that last changed what it passes, as "0.2". An earlier one's results cannot stand beside today's. */
+  since?: string;
   needs?(check: z.output<Schema>): Needs;
   grade(check: z.output<Schema>, context: CheckContext): Finding | Promise<Finding>;
   /** What it asks for: "review.md exists". */

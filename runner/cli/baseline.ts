@@ -18,8 +18,12 @@ export function findBaseline(location: RunLocation, plan: Plan | Report): Stored
   const others = summarizeStoredRuns(location, listEarlierFolders).runs.filter(({ runId }) => runId !== run.runId);
   const baseline = pickBaseline(run, others);
   if (baseline) return readRun(requireWhole(baseline, run).folder);
-  const message = `--fail-on-regression has no earlier run to compare with${explain(run, others)}`;
-  const next = 'Run once without --fail-on-regression first, or compare with a git ref: eval --against <ref>.';
+  const latest = findCurrentRun(others);
+  const message = `--fail-on-regression has no earlier run to compare with${explain(run, latest, others)}`;
+  const isOutdated = latest && checkComparable(latest, run).differences.some(({ kind }) => kind === 'release');
+  const next = isOutdated
+    ? `Run trialbook regrade ${latest.runId}, which starts no session, and compare with that.`
+    : 'Run once without --fail-on-regression first, or compare with a git ref: eval --against <ref>.';
   throw new InputError(error('no-baseline', message, { next }));
 }
 
@@ -32,8 +36,7 @@ function requireWhole<Run extends RunSummary>(baseline: Run, run: RunSummary): R
   throw new InputError(error('baseline-incomplete', message, { next }));
 }
 
-function explain(run: RunSummary, others: RunSummary[]): string {
-  const latest = findCurrentRun(others);
+function explain(run: RunSummary, latest: RunSummary | undefined, others: RunSummary[]): string {
   if (!latest) return '';
   if (!mayBeBaseline(latest, others))
     return `: ${latest.runId} ${latest.gate ? 'did not pass the gate itself' : 'did worse than another arm of its experiment'}`;

@@ -12,7 +12,7 @@ type Setting = 'host' | 'model' | 'effort' | 'time' | 'turns' | 'tokens';
 
 /** One thing that sets two runs apart, in every scenario or in one. */
 export type Difference = { scenario?: string } & (
-  | { kind: 'ablation' | 'scenarios' | 'fixture' | 'left-out' | 'raw-commit' | 'task' | 'checks' }
+  | { kind: 'ablation' | 'scenarios' | 'fixture' | 'left-out' | 'raw-commit' | 'task' | 'checks' | 'release' }
   | { kind: Setting; values: (string | number)[]; excludesCacheReads?: boolean[] }
 );
 
@@ -46,6 +46,7 @@ export function checkScenario(base: ScenarioSummary, candidate: ScenarioSummary)
     ...parts.flatMap(({ part, comparable }) =>
       comparable === false ? [{ kind: (part === 'fixture' && explainSameCommit(base, candidate)) || part }] : [],
     ),
+    ...(isGradedApart(base, candidate) ? [{ kind: 'release' as const }] : []),
     ...(base.reached.time || candidate.reached.time ? compareScenarioTime(base, candidate) : []),
     ...(base.reached.turns || candidate.reached.turns
       ? differ('turns', base.maxTurns ?? 'none', candidate.maxTurns ?? 'none')
@@ -112,6 +113,18 @@ export function matchFingerprints(a: string | undefined, b: string | undefined):
 export function hasHarnessChanged(base: RunSummary, candidate: RunSummary): boolean | null {
   const same = matchFingerprints(base.harness?.fingerprint, candidate.harness?.fingerprint);
   return same === null ? null : !same;
+}
+
+/** Like a budget, the meaning of a check may differ as long as it failed no trial. */
+function isGradedApart(base: ScenarioSummary, candidate: ScenarioSummary): boolean {
+  return base.checks.some((before, place) => {
+    const after = candidate.checks[place];
+    return (
+      after?.type === before.type &&
+      after.outdated !== before.outdated &&
+      [before, after].some(({ passed, graded }) => passed < graded)
+    );
+  });
 }
 
 /** Why one commit gave two runs different files, though nobody edited the fixture. */

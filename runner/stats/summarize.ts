@@ -1,10 +1,11 @@
 import { describeCheck } from '../checks/describe.ts';
+import { findDefinition } from '../checks/registry.ts';
 import { clip, compareText } from '../common/text.ts';
 import { isScored } from '../schema/check-result.ts';
 import { isAblation, isAdaptive } from '../schema/membership.ts';
 import { joinModels } from '../schema/models.ts';
 import { type Report, type ScenarioReport, startOf } from '../schema/report.ts';
-import { isDecided, scoreTrial } from '../schema/score.ts';
+import { isDecided, leaveOutChecks, scoreTrial } from '../schema/score.ts';
 import { hasResult, isGraded, type Trial } from '../schema/trial.ts';
 import { findVariance } from './experiments/spending.ts';
 import { type Count, sum } from './interval.ts';
@@ -30,9 +31,10 @@ export function summarizeRun(report: Source): RunSummary {
   const { meta, harness, experiment } = report;
   const { timeoutMs, maxTokens, excludesCacheReads } = meta.config;
   const planned = report.shard || isAdaptive(report) ? 0 : meta.config.trials;
+  const release = /^trialbook@(\d+\.\d+)\./.exec(meta.atlante)?.[1];
   const scenarios = Object.entries(report.scenarios)
     .sort(([a], [b]) => compareText(a, b))
-    .map(([name, scenario]) => summarizeScenario(name, scenario, planned));
+    .map(([name, scenario]) => summarizeScenario(name, scenario, planned, release));
   const trials = Object.values(report.scenarios).flatMap((scenario) => scenario.trials ?? []);
   const triggers = listTriggers(Object.values(report.scenarios));
   return {
@@ -51,7 +53,7 @@ export function summarizeRun(report: Source): RunSummary {
     sessions: sum(trials.map(countSessions)),
     score: averageScores(scenarios),
     rounds: isAdaptive(report) && !isAblation(report) ? listRounds(report) : undefined,
-    release: /^trialbook@(\d+\.\d+)\./.exec(meta.atlante)?.[1],
+    release,
     host: meta.host,
     hostVersion: meta.hostVersion,
     model: meta.model,
@@ -84,21 +86,22 @@ function measureGain(own: Source['scenarios'], base: Source['scenarios']): RunSu
     const { checks } = own[name] ?? {};
     return !checks || checks.some((check) => isScored(check) && !isOfSkill(check));
   });
-  const excuse = (trial: Trial): Trial => {
-    const others = (trial.checks ?? []).filter((check) => isScored(check) && !isOfSkill(check));
-    const isExcused = trial.verdict === 'fail' && !trial.cutShort && trial.checks?.some(isOfSkill);
-    if (!isExcused || others.some(({ verdict }) => verdict === 'fail')) return trial;
-    return { ...trial, verdict: others.some(({ verdict }) => verdict === 'error') ? 'infra-error' : 'pass' };
-  };
   const count = (side: Source['scenarios']): Count & Spending => {
-    const { passed, graded, mean } = tally(names.flatMap((name) => side[name]?.trials ?? []).map(excuse), 0);
+    const trials = names.flatMap((name) => side[name]?.trials ?? []).map((trial) => leaveOutChecks(trial, isOfSkill));
+    const { passed, graded, mean } = tally(trials, 0);
     return { passed, graded, ...mean };
   };
-  const skipsSkills = Object.values(own).some(({ checks }) => checks?.some(isOfSkill));
-  return { with: count(own), without: count(base), skipsSkills };
+  const hasSkills = Object.values(own).some(({ checks }) => checks?.some(isOfSkill));
+  const skillChecks = hasSkills ? (names.length > 0 ? 'some' : 'all') : 'none';
+  return { with: count(own), without: count(base), skillChecks };
 }
 
-function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, planned: number): ScenarioSummary {
+function summarizeScenario(
+  name: string,
+  scenario: Partial<ScenarioReport>,
+  planned: number,
+  release?: string,
+): ScenarioSummary {
   const { trials = [], fingerprints, timeoutMs, maxTurns, defaultAgent } = scenario;
   const fixture = scenario.task?.fixture;
   const counts = tally(trials, Math.max(0, planned - trials.length));
@@ -110,7 +113,9 @@ function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, plan
   };
   const graded = trials.filter(isGraded);
   const variance = spend(graded, findVariance);
-  const checks = countChecks(scenario);
+  const checks = countChecks(scenario).map((check) =>
+    isOutdated(check, release) ? { ...check, outdated: true } : check,
+  );
   const scores = checks.filter(isScored).length > 1 ? graded.map(scoreTrial) : [];
   const paired = graded.filter(({ round }) => !round?.rests);
   return {
@@ -131,6 +136,11 @@ function summarizeScenario(name: string, scenario: Partial<ScenarioReport>, plan
     reached,
     defaultAgent,
   };
+}
+
+function isOutdated(check: CheckSummary, release: string | undefined): boolean {
+  const since = findDefinition(check)?.since;
+  return Boolean(since && release && release.localeCompare(since, 'en', { numeric: true }) < 0);
 }
 
 function countRules({ checks = [], trials = [] }: Partial<ScenarioReport>): RuleSummary[] | undefined {

@@ -35,6 +35,8 @@ export interface CheckSummary extends Count {
   /** Set when its author gave it the name. */
   named?: boolean;
   scored?: boolean;
+  /** It was graded by a release in which its type meant something else. */
+  outdated?: boolean;
 }
 
 /** The checks of one name. A trial counts once, and keeps the rule if all of them that applied passed. */
@@ -111,8 +113,8 @@ export interface RunSummary
   dirty?: boolean;
   budget: { trials: number; timeoutMs: number; maxTokens: number; excludesCacheReads?: boolean };
   harness?: { fingerprint: string; sourceFingerprint?: string; stale?: boolean };
-  /** In a pack's report: the suite beside the same with no harness. `skipsSkills`: checks of a skill's loading were left out. */
-  gain?: { with: Count & Spending; without: Count & Spending; skipsSkills: boolean };
+  /** In a pack's report: the suite beside the same with no harness. `skillChecks`: how many were left out, as they test a skill's loading. */
+  gain?: { with: Count & Spending; without: Count & Spending; skillChecks: 'none' | 'some' | 'all' };
   /** Set when some scenarios test whether a skill fires. */
   triggers?: Trigger[];
   /** Sorted by name. */

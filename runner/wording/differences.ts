@@ -10,6 +10,7 @@ const WORDS: Record<Difference['kind'], string> = {
     "the commit is the same, but an earlier Trialbook gave its trials skills' evals, and no converted line ends, submodules or LFS files",
   task: 'the task differs',
   checks: 'the checks differ',
+  release: 'an earlier Trialbook had other rules for a check that failed, so its run needs a regrade',
   host: 'the host differs',
   model: 'the model differs',
   effort: 'the effort level differs',

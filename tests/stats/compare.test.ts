@@ -204,6 +204,23 @@ test('a comparison says when different releases graded its runs', () => {
   expect(compareRuns(old, today).notes).toEqual([expect.stringMatching(/^Trialbook 0.1 graded the base and 0.2 /)]);
 });
 
+test('a check that two releases graded in different ways shows no regression', () => {
+  const checks = [{ type: 'tool-used', tool: 'shell' }];
+  const summarize = (version, verdict) => {
+    const each = { checks: [{ index: 0, type: 'tool-used', verdict, evidence: {} }] };
+    const review = { trials: verdict[0].repeat(8), checks, each };
+    return makeSummary({ review }, { meta: { atlante: `trialbook@${version}` } });
+  };
+  const compareReleases = (from, to, verdict) => compareRuns(summarize(from, 'pass'), summarize(to, verdict));
+  expect(compareReleases('0.1.0', '0.2.0', 'fail')).toMatchObject({
+    verdict: 'not-comparable',
+    differences: [expect.stringContaining('needs a regrade')],
+  });
+  expect(compareReleases('0.1.0', '0.2.0', 'pass').comparable).toBe(true);
+  expect(compareReleases('0.1.0', '0.1.3', 'fail').verdict).toBe('regressed');
+  expect(compareReleases('0.2.0', '0.10.0', 'fail').verdict).toBe('regressed');
+});
+
 test('the tokens of an attempt that was run again count in the total', () => {
   const { scenarios, ...plan } = makeReport({ review: 'p' });
   const [trial] = scenarios.review.trials;

@@ -22,6 +22,9 @@ test('that a skill loads is no gain', () => {
   const [own, base] = ['pass', 'fail'].map((verdict) => ({ fires: play([SKILL], verdict) }));
   expect(describe(own, base)).toBe('Not measured: its trials test only whether a skill loads.');
   const both = [SKILL, FILE];
+  expect(describe({ easy: play(both, 'pass', 'pass') }, { easy: { trials: 'oo', checks: both } })).toBe(
+    'Not measured: one side has no graded trial.',
+  );
   expect(
     describe(
       { ...own, easy: play(both, 'pass', 'pass'), hard: play(both, 'pass', 'pass') },

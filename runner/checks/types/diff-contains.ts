@@ -25,6 +25,7 @@ interface Block {
 
 export const diffContains = defineCheck({
   schema,
+  since: '0.2',
   needs: ({ paths = ['**'] }) => ({ searched: paths }),
   grade,
   describe: (check) =>

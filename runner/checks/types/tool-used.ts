@@ -27,6 +27,7 @@ const EACH_TWICE: Typo = { message: 'Only one of "after" and "before" can be "ea
 
 export const toolUsed = defineCheck({
   schema: toolCheckSchema,
+  since: '0.2',
   reads: 'transcript',
   // The shell parser is slow to load, and most commands never need it.
   grade: async (check, context) => (await import('../calls/grade.ts')).gradeCalls(check, context),
