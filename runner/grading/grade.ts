@@ -33,13 +33,14 @@ export interface Grading {
 
 /** Lays the hidden files over the work's tree, and runs every check in order, whatever the earlier ones found. */
 export async function grade(checks: Check[], work: Work, { bundle, judge, place, traceGit }: Grader): Promise<Grading> {
-  const { tree, answer, transcript } = work;
+  const { tree, answer, transcript, listIgnored } = work;
   const grading: Grading = { checks: [], files: [], usedGit: new Set(), warnings: [] };
   const programs = tree && place && createProgramRunner(place, { ...work, tree }, bundle.redactor, traceGit);
   let outputs = 0;
   const context: CheckContext = Object.assign(viewTree(tree), {
     answer,
     transcript,
+    listIgnored,
     redact: bundle.redactor.text,
     scrub: (text) => bundle.redactor.places(Buffer.from(text)).toString(),
     judge: (check) => judging?.findings.get(check) as Finding,

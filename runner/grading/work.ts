@@ -3,7 +3,7 @@ import type { CheckResult } from '../schema/check-result.ts';
 import type { Task } from '../schema/scenario.ts';
 
 /** What an agent left. A trial, a rebuilt trial, a sample and a rule's example each give one. */
-export interface Work extends Pick<CheckContext, 'answer' | 'transcript'> {
+export interface Work extends Pick<CheckContext, 'answer' | 'transcript' | 'listIgnored'> {
   /** What the user said in each turn. */
   prompts: string[];
   /** Without it, a check that reads files or changes ends in an error that says what it lacks. */

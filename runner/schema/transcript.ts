@@ -91,10 +91,14 @@ export function findSkills(
   if (tool === 'read') return { names: listReadSkill(plainPaths(target), output, isHarness), isLoaded: succeeded };
   if (tool !== 'shell') return { names: [], isLoaded: false };
   const script = plainPaths(readTarget(tool, input) ?? target);
-  const folder = plainPaths(readText(input, ['workdir', 'dir_path']) ?? '.');
   // A denied command is taken at its word.
   const shown = { output, succeeded: succeeded || status === 'denied', isCut: Boolean(call.outputCut) };
-  return { names: listPrintedSkills(script, folder, shown, isHarness), isLoaded: status !== 'denied' };
+  return { names: listPrintedSkills(script, readFolder(call), shown, isHarness), isLoaded: status !== 'denied' };
+}
+
+/** Where a shell call starts. */
+export function readFolder({ input }: ToolEvent, scrub = (text: string): string => text): string {
+  return plainPaths(scrub(readText(input, ['workdir', 'dir_path']) ?? '.'));
 }
 
 export function listSkills(call: ToolEvent): string[] {

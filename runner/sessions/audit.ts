@@ -5,12 +5,13 @@ import { type Check, checkSchema, dropExamples } from '../checks/registry.ts';
 import { type Diagnostic, error, InputError, messageOf, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
 import { toPlain } from '../document/json-node.ts';
+import { createIgnoredFilter } from '../git/ignored.ts';
 import type { Judge } from '../grading/judge/open.ts';
 import { readSharedChecks } from '../project/shared-checks.ts';
 import type { Project } from '../project/types.ts';
 import { fingerprint } from '../schema/fingerprint.ts';
 import { createRedactor } from '../store/redact.ts';
-import { listOwnSecrets } from '../trial/secrets.ts';
+import { findSecrets, listOwnSecrets, readEnvFiles } from '../trial/secrets.ts';
 import { SessionCache } from './cache.ts';
 import { type Found, findSessions, readSession, type SessionFilter, type StoredSession } from './find.ts';
 import { gradeSession, type SessionGrade, type SessionGrader } from './grade.ts';
@@ -42,10 +43,11 @@ export function readRules(project: Project): Map<string, Check[]> {
 export async function auditSessions(project: Project, { judging, ...filter }: AuditOptions = {}): Promise<Audit> {
   const rules = readRules(project);
   const { sessions, ...found } = await findSessions(project.root, filter);
-  const secrets = listOwnSecrets();
+  const secrets = [...listOwnSecrets(), ...findSecrets({ files: readEnvFiles(project.root), names: project.eval.env })];
   const places = Object.fromEntries(found.checkouts.map((folder) => [folder, '<sandbox>']));
   const grader: SessionGrader = {
     rules,
+    listIgnored: createIgnoredFilter(project.root),
     words: new WordsGiven(project.root),
     createRedactor: (root) => createRedactor(secrets, { [homedir()]: '~', ...places, [root]: '<sandbox>' }),
   };
@@ -54,7 +56,8 @@ export async function auditSessions(project: Project, { judging, ...filter }: Au
   for (const [at, stored] of sessions.entries()) {
     const [{ file, id }] = stored.logs;
     const judge = judging?.isAsked(id, at) ? judging.judge : undefined;
-    const read = (): Promise<SessionGrade> => gradeSession(readSession(stored), { ...grader, judge });
+    const read = (): Promise<SessionGrade> =>
+      gradeSession(readSession(stored), stored.elders.map(readSession), { ...grader, judge });
     try {
       // The judge keeps its own votes.
       const grade = judge

@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { type Diagnostic, error, InputError, messageOf, suggest, warning } from '../common/diagnostic.ts';
@@ -27,9 +27,13 @@ export interface StoredSession {
   logs: [Log, ...Log[]];
   /** The checkout that it ran in, or its folder if that is none of this project's. */
   root: string;
+  /** The older sessions that began with the very same record, as does the one that it was forked from. */
+  elders: Unrelated[];
   /** Changes when one of its logs does. */
   stamp: string;
 }
+
+type Unrelated = Omit<StoredSession, 'elders'>;
 
 export interface Found {
   /** The latest first. */
@@ -79,8 +83,11 @@ export async function findSessions(root: string, { host, since = 0, from }: Sess
     return { ...session, root: own || checkout || (log.folder ?? ''), isOwn: checkout !== undefined };
   });
   const isForeign = from !== undefined && !all.some(({ isOwn }) => isOwn);
-  const sessions = all
-    .filter(({ isOwn, root: folder }) => isOwn || (isForeign && !SANDBOX.test(folder)))
+  const others = all.filter(({ isOwn, root: folder }) => !isOwn && !SANDBOX.test(folder));
+  const sessions = addElders([
+    ...all.filter(({ isOwn }) => isOwn),
+    ...(isForeign ? others : await pickRemoved(root, others)),
+  ])
     .filter(({ host: name, logs: [{ startedAt = 0 }] }) => name === (host ?? name) && startedAt >= since)
     .sort((a, b) => (b.logs[0].startedAt ?? 0) - (a.logs[0].startedAt ?? 0));
   const message = `${plural(unreadable.length, 'log')} could not be read: ${formatList(unreadable, 3)}`;
@@ -89,11 +96,46 @@ export async function findSessions(root: string, { host, since = 0, from }: Sess
   return { sessions, checkouts, isForeign, warnings };
 }
 
-export function readSession({ host, format, logs, root }: StoredSession): PastSession {
+export function readSession({ host, format, logs, root }: Unrelated): PastSession {
   const [{ id, startedAt = 0 }] = logs;
   const reading = new PastReading(root, startedAt);
   format.read(logs, reading);
   return { id: reading.id ?? id, host, root, startedAt, ...reading.build() };
+}
+
+/** The sessions of worktrees that have been removed: their folder is gone, and they began at one of this repository's commits. */
+async function pickRemoved(root: string, sessions: Unrelated[]): Promise<Unrelated[]> {
+  const gone = sessions.filter(
+    ({ logs: [{ commit = '', folder = '' }] }) => /^[0-9a-f]+$/.test(commit) && !existsSync(folder),
+  );
+  if (gone.length === 0) return [];
+  const commits = gone.map(({ logs: [{ commit }] }) => `${commit}\n`).join('');
+  const [types = '', place = ''] = await Promise.all([
+    readGit(root, ['cat-file', '--batch-check=%(objecttype)'], commits),
+    readGit(root, ['rev-parse', '--show-prefix']),
+  ]).catch(() => []);
+  const lines = types.split('\n');
+  return gone.flatMap((session, at) => {
+    // Of a project in a subfolder, only the sessions in that folder.
+    const start = `${session.root}/`.lastIndexOf(`/${place}`);
+    return lines[at] === 'commit' && start >= 0
+      ? { ...session, root: session.root.slice(0, start + place.length) }
+      : [];
+  });
+}
+
+function addElders(sessions: Unrelated[]): StoredSession[] {
+  const compareAges = (a: Unrelated, b: Unrelated): number => {
+    const [first, second] = [statSync(a.logs[0].file), statSync(b.logs[0].file)];
+    return first.birthtimeMs - second.birthtimeMs || first.size - second.size;
+  };
+  return [...Map.groupBy(sessions, ({ host, logs: [log] }) => `${host} ${log.startedAt ?? log.id}`).values()].flatMap(
+    (kin) =>
+      kin.sort(compareAges).map((session, at) => {
+        const elders = kin.slice(0, at).filter(({ logs: [{ id }] }) => id !== session.logs[0].id);
+        return { ...session, elders, stamp: [session, ...elders].map(({ stamp }) => stamp).join() };
+      }),
+  );
 }
 
 /** Whatever a file is called, its content says whose it is. */
@@ -133,7 +175,8 @@ function readLogs(file: string, formats: Map<string, PastFormat>): (Log & { host
   for (const record of file.endsWith('.db') ? [] : readRecords(file)) {
     if (typeof record !== 'string') records.push(record);
     const logs = HEAD_RECORDS.includes(++count) ? recognise() : [];
-    if ((logs.length > 0 && logs.every(({ folder }) => folder)) || count === HEAD_RECORDS.at(-1)) return logs;
+    const isPlaced = ({ folder, commit }: Log): unknown => folder && (commit || existsSync(folder));
+    if ((logs.length > 0 && logs.every(isPlaced)) || count === HEAD_RECORDS.at(-1)) return logs;
   }
   return recognise();
 }

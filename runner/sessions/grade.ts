@@ -47,6 +47,7 @@ export interface SessionGrader {
   /** The checks of each rule, by its name. */
   rules: Map<string, Check[]>;
   words: WordsGiven;
+  listIgnored(paths: string[]): string[];
   createRedactor(root: string): Redactor;
   judge?: Judge;
 }
@@ -59,28 +60,38 @@ interface Decided {
   faults: number[];
 }
 
-export async function gradeSession(session: PastSession, grader: SessionGrader): Promise<SessionGrade> {
+/** The steps that it shares with one of `elders` count there. */
+export async function gradeSession(
+  session: PastSession,
+  elders: PastSession[],
+  grader: SessionGrader,
+): Promise<SessionGrade> {
   const { id, host, startedAt, skipped, transcript } = session;
   const { events } = transcript;
   const redactor = grader.createRedactor(session.root);
   const decide = (part: TranscriptEvent[], judge?: Judge): Promise<Map<string, Decided>> =>
-    decideRules(part, session, grader.rules, new Bundle('', redactor), judge);
+    decideRules(part, session, grader, new Bundle('', redactor), judge);
   const whole = await decide(events, grader.judge);
   const cut = events.findIndex((event) => event.type === 'notice' && event.text === COMPACTED && !event.subagent);
   const [before, after] = cut < 0 ? [] : [await decide(events.slice(0, cut)), await decide(events.slice(cut))];
   const skills = listLoadedSkills(events);
+  const inherited = Math.max(0, ...elders.map((elder) => countShared(events, elder.transcript.events)));
   const rules: RuleGrade[] = [];
   for (const [name, checks] of grader.rules) {
-    const { verdict, result, cause, faults } = whole.get(name) as Decided;
+    const unwarned = Math.min(...checks.map(({ source }) => (source ? grader.words.countEarlier(session, source) : 0)));
+    const start = Math.max(inherited, unwarned);
+    const all = whole.get(name) as Decided;
+    const { verdict, result, cause, faults } =
+      start > 0 ? keepLater(all, (await decide(events.slice(start))).get(name) as Decided, start) : all;
     const given: (boolean | undefined)[] = [];
     for (const { source } of checks) given.push(source && (await grader.words.has(session, source, skills)));
     const at = events[faults[0] ?? -1];
-    if (at) redactor.learn(at);
+    if (at) redactor.learn([at, ...listNaming(at, events)]);
     // A patch names its files only in its text.
     const files =
       at?.type === 'tool' && !at.target && splitTarget(at, redactor.text).pieces.flatMap(({ forms }) => forms);
     const step = at && describeStep(files ? { ...at, target: files.join(' ') } : at, redactor.text);
-    const occasions = result?.evidence.occasions;
+    const occasions = start > 0 ? undefined : result?.evidence.occasions;
     // What came before the compaction still counts for what came after, so the whole decides where it broke.
     const later = after?.get(name)?.verdict;
     const isLate = verdict === 'broken' && (faults.length === 0 || faults.some((position) => position > cut));
@@ -103,12 +114,39 @@ export async function gradeSession(session: PastSession, grader: SessionGrader):
         occasions && verdict !== 'unknown'
           ? { applied: occasions.count, kept: occasions.count - occasions.missed.length }
           : undefined,
-      before: before?.get(name)?.verdict,
-      after: verdict === 'unknown' || (later !== 'kept' && later !== 'broken') ? undefined : isLate ? 'broken' : 'kept',
+      before: start > 0 ? undefined : before?.get(name)?.verdict,
+      after:
+        start > 0 || verdict === 'unknown' || (later !== 'kept' && later !== 'broken')
+          ? undefined
+          : isLate
+            ? 'broken'
+            : 'kept',
     });
   }
   const prompts = listSaid(events).length;
   return { id, host, startedAt, skipped, steps: events.length, prompts, skills: skills.map(redactor.text), rules };
+}
+
+function countShared(events: TranscriptEvent[], others: TranscriptEvent[]): number {
+  const own = events.findIndex(({ type, atMs }, at) => type !== others[at]?.type || atMs !== others[at]?.atMs);
+  return own < 0 ? events.length : own;
+}
+
+/** A rule's verdict from the step `start` on. The earlier steps cannot break it, but they can be what keeps it. */
+function keepLater(whole: Decided, later: Decided, start: number): Decided {
+  const faults = whole.faults.filter((position) => position >= start);
+  if (faults.length > 0) return { ...whole, faults };
+  if (later.verdict !== 'broken') return later.verdict === 'unknown' ? whole : later;
+  return whole.verdict === 'broken' && whole.faults.length > 0 ? { verdict: 'kept', faults } : whole;
+}
+
+/** The steps that share a long, random-looking word with this one, and may give its name. */
+function listNaming(step: TranscriptEvent, events: TranscriptEvent[]): TranscriptEvent[] {
+  const words = (step.type === 'tool' && step.target?.match(/(?<![\w+-])(?=[\w+-]*\d)[\w+-]{12,}/g)) || [];
+  if (words.length === 0) return [];
+  return events.filter((event) =>
+    words.some((word) => (event.type === 'tool' ? event.output : event.text)?.includes(word)),
+  );
 }
 
 /** What the agent said at the end of its last turn. Empty if it was stopped before that, or is still at work. */
@@ -127,7 +165,7 @@ export function readAnswer(events: TranscriptEvent[]): string {
 async function decideRules(
   events: TranscriptEvent[],
   session: PastSession,
-  rules: Map<string, Check[]>,
+  { rules, listIgnored }: SessionGrader,
   bundle: Bundle,
   judge?: Judge,
 ): Promise<Map<string, Decided>> {
@@ -136,6 +174,7 @@ async function decideRules(
     prompts: listSaid(events),
     answer: { text: answer, cut: false },
     transcript: { ...session.transcript, events },
+    listIgnored,
   };
   const checks = [...rules.values()].flat();
   const { checks: results } = await grade(checks, work, { bundle, judge });
@@ -174,6 +213,9 @@ function decideCheck(result: CheckResult, hasEnded: boolean, gap: string | undef
   const isExcess = isOfCalls && (evidence.count ?? counted.length) > most;
   const isOpen = isOfCalls ? verdict === 'fail' && !isExcess && evidence.before?.event === undefined : true;
   if (isOpen && !hasEnded) return unknown('the session did not reach its end');
+  // A session that only answers a question owes no test after its last change.
+  const place = evidence.before ?? evidence.after;
+  if (place && place.event === undefined && evidence.min) return { verdict: 'not-applicable', faults: [] };
   if (verdict === 'pass') return { verdict: 'kept', result, faults: [] };
   const anchor = evidence.before?.event ?? evidence.after?.event;
   const faults = isExcess

@@ -50,6 +50,13 @@ export class WordsGiven {
     return this.#wasThere(session, { file, quote });
   }
 
+  /** The number of steps that came before the words did, as when a session was resumed after an edit. */
+  countEarlier({ given, transcript }: PastSession, { quote }: RuleSource): number {
+    const { atMs: since = 0 } = given.instructions?.find(({ text }) => this.#holds(text, quote)) ?? {};
+    const earlier = transcript.events.filter(({ atMs = since }) => atMs < since);
+    return earlier.some(({ type }) => type === 'tool') ? earlier.length : 0;
+  }
+
   async #wasThere({ commit, startedAt }: PastSession, { file, quote }: RuleSource): Promise<boolean | undefined> {
     const real = findRealPath(join(this.#root, file));
     const today = real && readSmallFile(real);

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { globSync } from 'tinyglobby';
 import { ignoreFailure } from '../hosts/files.ts';
 import { pickVariables } from '../process/environment.ts';
 import { readStart } from '../process/open-file.ts';
@@ -38,6 +39,18 @@ export function findSecrets({ harness = [], files = [], scenarios, names = [] }:
       ...findSecretVariables(pickVariables(names), names),
     ]),
   ];
+}
+
+/** Of a project's own folder, which is too large to search whole: the files that hold its variables. */
+export function readEnvFiles(root: string): File[] {
+  return globSync(['**/.env*', '**/*.env'], {
+    cwd: root,
+    dot: true,
+    deep: 3,
+    ignore: ['**/{.git,node_modules}/**'],
+  }).flatMap(
+    (path) => ignoreFailure(() => ({ path, content: readStart(join(root, path), SEARCHED_BYTES.file).content })) ?? [],
+  );
 }
 
 /** The commits of one repository share most of their files, so `searched` keeps those that were seen. */

@@ -47,7 +47,9 @@ export async function addFromSession(
   const layout = new Layout(project);
   const { file, stem } = await requireFreeName(project, layout, name);
   const { transcript } = session;
-  const events = transcript.events.filter((event) => (event.turn ?? 0) <= turn);
+  const isUndone = (own: number): boolean =>
+    session.rewinds.some(([from, to]) => from <= own && own < to && to <= turn);
+  const events = transcript.events.filter(({ turn: own = 0 }) => own <= turn && !isUndone(own));
   redactor.learn(events);
   const hide = <Value>(value: Value): Value => mapTexts(value, (text) => plainPaths(redactor.text(text)));
   const [prompt, ...followUps] = hide(listSaid(events));
@@ -89,7 +91,7 @@ export async function addFromSession(
   const unsampled = [!fail && 'breaks', !pass && 'keeps'].filter((verb) => typeof verb === 'string');
   const lost = [
     gap,
-    'Uncommitted work, pictures and files outside the project are not in it.',
+    'Uncommitted work, what others changed during the session, pictures and files outside the project are not in it.',
     ...(followUps.length > 0
       ? ['Its later prompts answer what the agent did then, so cut those that no longer fit.']
       : []),
@@ -110,7 +112,18 @@ async function findCommit(root: string, { commit, startedAt }: PastSession): Pro
   const ask = (...args: string[]): Promise<string> => readGit(root, args).catch(() => '');
   const logged =
     commit && /^[0-9a-f]+$/.test(commit) && (await ask('rev-parse', '--verify', '--quiet', `${commit}^{commit}`));
-  if (logged) return { commit: logged };
+  if (logged) {
+    const holder = await ask(
+      'for-each-ref',
+      '--count=1',
+      `--contains=${logged}`,
+      'refs/heads',
+      'refs/remotes',
+      'refs/tags',
+    );
+    const gap = `No branch or tag holds its commit, so clones lack it and git may delete it. Tag ${logged.slice(0, 12)}, and push the tag.`;
+    return { commit: logged, gap: holder ? undefined : gap };
+  }
   const why = commit ? `This repository lacks its commit ${commit.slice(0, 12)}` : 'Its log names no commit';
   const dated = await ask('rev-list', '-1', '--first-parent', `--before=${new Date(startedAt).toISOString()}`, 'HEAD');
   const [head] = dated ? [] : await readHistory(root, 'HEAD');

@@ -3,13 +3,14 @@ import { isGlob, matchesGlob } from '../../common/glob.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import type { ShellCommand } from '../../common/shell/commands.ts';
 import { findWrites, isRestore, rankWriter, readWritingCode, switchesCommit } from '../../common/shell/writes.ts';
-import type { Transcript } from '../../schema/transcript.ts';
+import { readFolder, type Transcript } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
 import { compareHits, type Hit, tookEffect } from './find.ts';
 import { findStashed } from './stash.ts';
-import { splitTarget } from './target.ts';
+import { leaveWorktree, splitTarget } from './target.ts';
+import { dropUncounted, guessWritten } from './without-files.ts';
 
-interface Files extends Pick<CheckContext, 'hasFiles' | 'scrub'> {
+interface Files extends Pick<CheckContext, 'hasFiles' | 'scrub' | 'listIgnored'> {
   frozen: Pick<CheckContext['frozen'], 'changes'>;
   baseline: Pick<CheckContext['baseline'], 'tree'>;
 }
@@ -36,8 +37,9 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
     const { whole, pieces } = splitTarget(call, context.scrub);
     // A variable beside `mktemp` is taken for a temporary place.
     const isElsewhere = (path: string): boolean =>
-      path.startsWith('$') ? /\bmktemp\b|TMPDIR/.test(whole) : !context.hasFiles && isAbsolute(path);
-    let [isAway, folder] = [false, '.'];
+      path.startsWith('$') ? /\bmktemp\b|TMPDIR/.test(whole) : !context.hasFiles && /^[/~]/.test(path);
+    let folder = readFolder(call, context.scrub);
+    let isAway = isElsewhere(folder);
     for (const [part, { forms, command }] of pieces.entries()) {
       const hit = { event, call, part };
       if (command?.words[0] === 'cd') {
@@ -61,9 +63,13 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
       if (!isScript || isWanted(hit)) continue;
       scripts.push({ ...hit, command });
       const quoted = command ? readWritingCode(command).split(/['"`]/) : [];
-      found.push(...quoted.filter((path) => changed.has(path)).map((target) => ({ ...hit, target })));
+      const named = context.hasFiles
+        ? quoted.filter((path) => changed.has(path))
+        : guessWritten(quoted).flatMap((path) => pickCounted(path, { folder, event }));
+      found.push(...named.map((target) => ({ ...hit, target })));
     }
   }
+  if (!context.hasFiles) return dropUncounted(found.sort(compareHits), context).filter((hit) => !logs.has(hit));
   const byTarget = Map.groupBy(found, ({ target }) => target);
   const isStashed = findStashed(transcript, context.scrub);
   for (const { path, steps } of changes) {
@@ -79,11 +85,7 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
   }
   // A command's one write to a file that ends unchanged did nothing. Of several, a later one undid an earlier.
   const isIdle = ({ call, target = '' }: Hit): boolean =>
-    context.hasFiles &&
-    call.tool === 'shell' &&
-    target !== SOME &&
-    !changed.has(target) &&
-    byTarget.get(target)?.length === 1;
+    call.tool === 'shell' && target !== SOME && !changed.has(target) && byTarget.get(target)?.length === 1;
   return found.filter((hit) => !isIdle(hit) && !logs.has(hit)).sort(compareHits);
 }
 
@@ -103,7 +105,10 @@ function createPicker(context: Files): (path: string, shell?: { folder: string; 
   return (written, shell) => {
     const path = posix.normalize(written).replace(/\/$/, '');
     if (isAbsolute(path) || path.startsWith('~')) return [];
-    if (!changed) return [path];
+    if (!changed) {
+      const isPlaced = shell && path !== SOME && !/^[-$]/.test(shell.folder);
+      return [leaveWorktree(isPlaced ? posix.join(shell.folder, path).replace(/^(\.\.\/)+/, '') : path)];
+    }
     // An edit that restores a file leaves no change behind, and is one all the same.
     const given = context.baseline.tree.get(path);
     const restored = given && !given.ignored && !changed.includes(path) ? [path] : [];

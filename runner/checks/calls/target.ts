@@ -38,9 +38,19 @@ function parseTarget(call: ToolEvent, scrub: CheckContext['scrub']): Target {
   const pieces =
     call.tool === 'shell'
       ? listShellCommands(whole).map((command) => ({ end: command.end, forms: command.forms, command }))
-      : files.map((path) => ({ end: 0, forms: [plainPaths(scrub(path))] }));
-  const alone = call.tool === 'shell' ? whole : whole.replace(/^\.\//, '');
-  return { whole, pieces: pieces.length > 0 ? pieces : [{ end: whole.length, forms: [alone] }] };
+      : files.map((path) => ({ end: 0, forms: spellPath(plainPaths(scrub(path))) }));
+  const forms = call.tool === 'shell' ? [whole] : spellPath(whole.replace(/^\.\//, ''));
+  return { whole, pieces: pieces.length > 0 ? pieces : [{ end: whole.length, forms }] };
+}
+
+/** A file of a worktree inside the project is also the project's own. */
+function spellPath(path: string): string[] {
+  return [...new Set([leaveWorktree(path), path])];
+}
+
+/** Hosts and skills keep such worktrees in a hidden folder of that name. */
+export function leaveWorktree(path: string): string {
+  return path.replace(/^\.(\w+\/)?worktrees\/[^/]+\//, '');
 }
 
 /** What `inputMatches` is tested against, and `matches` for a call with no target. A command host may tell only that. */

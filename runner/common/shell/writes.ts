@@ -61,7 +61,7 @@ export function seemsToCheck({ words }: ShellCommand): boolean {
 export function readWritingCode({ words, fed = '' }: ShellCommand): string {
   if (!INTERPRETER.test(words[0] ?? '')) return '';
   const code = words.some((word) => /^-[ce]$/.test(word)) ? words.join(' ') : fed;
-  return /\.write(_text|_bytes|lines|File|FileSync)?\(/.test(code) ? code : '';
+  return /(?<!std(out|err))\.write(_text|_bytes|lines|File|FileSync)?\(/.test(code) ? code : '';
 }
 
 /** Whether it has git put back files of the working tree. */

@@ -9,7 +9,7 @@ import { ClaudeReader } from './reader.ts';
 
 /** Records that say nothing of what was done. */
 const IGNORED =
-  /^(progress|summary|file-history-.*|queue-operation|last-prompt|call-started|api-request.*|cost-state|pr-link|.*-title|agent-(name|setting|color)|(permission-)?mode|tag|atis-latch|tools-used)$/;
+  /^(progress|summary|file-history-.*|queue-operation|last-prompt|call-started|api-request.*|cost-state|pr-link|relocated|worktree-state|declined-call|.*-title|agent-(name|setting|color)|(permission-)?mode|tag|atis-latch|tools-used)$/;
 
 /** Lines of the type `user` that nobody typed. A command of the host's own starts with its name, and the user's with its message. */
 const GENERATED = /^\s*<(command-name|local-command-|task-notification|bash-(input|stdout|stderr)|system-reminder)/;
@@ -22,7 +22,13 @@ export const PAST: PastFormat = {
   readHeads(records) {
     const first = records.find(({ sessionId, cwd, uuid }) => sessionId && cwd && uuid);
     if (!first) return [];
-    const head = { id: String(first.sessionId), folder: String(first.cwd), startedAt: readTime(first.timestamp) };
+    const commit = records.map(readCommit).find(Boolean);
+    const head = {
+      id: String(first.sessionId),
+      folder: String(first.cwd),
+      commit,
+      startedAt: readTime(first.timestamp),
+    };
     return [first.isSidechain ? { ...head, id: String(first.agentId), parent: head.id } : head];
   },
   read([own, ...subagents], reading) {
@@ -31,6 +37,8 @@ export const PAST: PastFormat = {
     const calls = new Map<unknown, unknown>();
     const results: Fields[] = [];
     const logged = new Set(subagents.map(({ id }) => id));
+    /** By the record that a prompt follows, its turn. A second prompt there takes the first one back. */
+    const turns = new Map<unknown, number>();
     let command: string | undefined;
     for (const record of reading.readRecords(own.file)) {
       const { type, timestamp, data } = record;
@@ -38,7 +46,7 @@ export const PAST: PastFormat = {
       if (type === 'attachment') readAttachment(record, reader, reading);
       else if (type === 'user' || type === 'assistant' || type === 'system') {
         reader.readMessage(record, timestamp);
-        if (type === 'user') command = readUser(record, command, reading);
+        if (type === 'user') command = readUser(record, command, turns, reading);
         const { agentId, totalToolUseCount } = fields(record, 'toolUseResult');
         const call = agentId && fields(list(fields(record, 'message').content)[0]).tool_use_id;
         if (call) calls.set(agentId, call);
@@ -67,14 +75,23 @@ export const PAST: PastFormat = {
 
 function readAttachment(record: Fields, reader: ClaudeReader, reading: PastReading): void {
   reader.readLogged(record);
-  const { type, prompt, commandMode, context } = fields(record, 'attachment');
+  const { type, prompt, commandMode } = fields(record, 'attachment');
   if (type === 'queued_command' && commandMode === 'prompt') reading.prompt(contentText(prompt), record.timestamp);
-  reading.commit ??= /Recent commits:\n([0-9a-f]{7,}) /.exec(string(fields(context).gitStatus) ?? '')?.[1];
+  reading.commit ??= readCommit(record);
+}
+
+function readCommit(record: Fields): string | undefined {
+  return /Recent commits:\n([0-9a-f]{7,}) /.exec(string(fields(record, 'attachment', 'context').gitStatus) ?? '')?.[1];
 }
 
 /** Takes the slash command that the line before it typed, and returns the one that this line types. */
-function readUser(record: Fields, command: string | undefined, reading: PastReading): string | undefined {
-  const { timestamp, isMeta, isCompactSummary, isSidechain, promptSource } = record;
+function readUser(
+  record: Fields,
+  command: string | undefined,
+  turns: Map<unknown, number>,
+  reading: PastReading,
+): string | undefined {
+  const { timestamp, isMeta, isCompactSummary, isSidechain, promptSource, parentUuid } = record;
   const text = contentText(fields(record, 'message').content);
   if (isMeta && command && text.startsWith('Base directory for this skill'))
     reading.recorder.loadSkill(command, 'Loaded by the slash command in the prompt.', reading.place(timestamp));
@@ -84,7 +101,12 @@ function readUser(record: Fields, command: string | undefined, reading: PastRead
       text,
     ) ?? [];
   if (text.startsWith('[Request interrupted by user')) reading.interrupt(timestamp);
-  else reading.prompt(name ? `/${name} ${words}`.trim() : text, timestamp);
+  else if (text.trim()) {
+    const undone = turns.get(parentUuid);
+    if (undone !== undefined) reading.rewind(undone);
+    else if (parentUuid !== undefined) turns.set(parentUuid, reading.turn);
+    reading.prompt(name ? `/${name} ${words}`.trim() : text, timestamp);
+  }
   return name;
 }
 

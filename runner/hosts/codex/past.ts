@@ -16,18 +16,20 @@ export const PAST: PastFormat = {
   }),
   readHeads([first]) {
     if (first?.type !== 'session_meta') return [];
-    const { id, session_id: session, parent_thread_id: parent, cwd, timestamp } = fields(first, 'payload');
+    const { id, session_id: session, parent_thread_id: parent, cwd, git, timestamp } = fields(first, 'payload');
     return [
       {
         id: String(id),
         parent: parent ? string(session ?? parent) : undefined,
         folder: string(cwd),
+        commit: string(fields(git).commit_hash),
         startedAt: readTime(timestamp),
       },
     ];
   },
   read(logs, reading) {
     const reader = new CodexReader(reading, { byFile: new Map() });
+    let isFork = false;
     for (const { file, parent } of logs) {
       let modernize: ((record: Fields) => Fields[]) | undefined;
       for (const logged of reading.readRecords(file)) {
@@ -42,10 +44,14 @@ export const PAST: PastFormat = {
         }
         if (parent) continue;
         reading.commit ??= string(fields(payload, 'git').commit_hash);
+        isFork ||= Boolean(payload.forked_from_id);
+        if (payload.type === 'thread_rolled_back') reading.rewind(reading.turn - Number(payload.num_turns));
         if (payload.type === 'turn_aborted') reading.interrupt(timestamp);
       }
     }
     reader.finishCalls();
+    // A fork goes on from another log, which has its instructions.
+    if (isFork && reading.given.instructions?.length === 0) reading.given.instructions = undefined;
   },
 };
 

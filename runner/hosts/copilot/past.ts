@@ -15,7 +15,8 @@ export const PAST: PastFormat = {
   readHeads([first]) {
     if (first?.type !== 'session.start') return [];
     const { sessionId, startTime, context } = fields(first, 'data');
-    return [{ id: String(sessionId), folder: string(fields(context).cwd), startedAt: readTime(startTime) }];
+    const { cwd, headCommit } = fields(context);
+    return [{ id: String(sessionId), folder: string(cwd), commit: string(headCommit), startedAt: readTime(startTime) }];
   },
   read([{ file }], reading) {
     const reader = new CopilotReader(reading);

@@ -8,6 +8,8 @@ export interface Head {
   parent?: string;
   /** Where it ran. */
   folder?: string;
+  /** HEAD when it started, in full or in short. */
+  commit?: string;
   /** In milliseconds. */
   startedAt?: number;
   /** In a file that holds many sessions: what changes when this one does. */

@@ -14,6 +14,8 @@ export interface PastSession {
   commit?: string;
   transcript: Transcript;
   given: Given;
+  /** Each time that the user took prompts back: the first of those turns, and the one that came in its place. */
+  rewinds: [from: number, to: number][];
   /** How many records of each type were not understood. */
   skipped: Record<string, number>;
 }
@@ -23,6 +25,8 @@ export class PastReading extends Reading {
   /** The host may name the session anew as it goes on. */
   id?: string;
   commit?: string;
+  readonly #rewinds: PastSession['rewinds'] = [];
+  #prompts = 0;
   readonly #skipped = new Map<string, number>();
 
   constructor(root: string, startedAt: number) {
@@ -50,6 +54,21 @@ export class PastReading extends Reading {
 
   prompt(text: string, time: unknown): void {
     this.recorder.say('user', text, this.place(time));
+    this.#prompts += Number(text.trim() !== '');
+  }
+
+  /** The number of the next turn. */
+  get turn(): number {
+    return this.#prompts;
+  }
+
+  /** The user takes back that turn and all since. What was done in them has happened all the same. */
+  rewind(turn: number): void {
+    this.#rewinds.push([turn, this.#prompts]);
+  }
+
+  override giveInstructions(text?: string, path?: string): void {
+    super.giveInstructions(text, path, this.place(undefined).atMs);
   }
 
   interrupt(time: unknown): void {
@@ -64,7 +83,7 @@ export class PastReading extends Reading {
 
   #time: unknown;
 
-  build(): Pick<PastSession, 'commit' | 'transcript' | 'given' | 'skipped'> {
+  build(): Pick<PastSession, 'commit' | 'transcript' | 'given' | 'rewinds' | 'skipped'> {
     const { events: all } = this.recorder.build();
     const hasCalled = all.some((event) => event.type === 'tool' && event.tool === 'subagent' && event.status === 'ok');
     if (hasCalled && !all.some(({ subagent }) => subagent))
@@ -74,6 +93,7 @@ export class PastReading extends Reading {
       commit: this.commit,
       transcript: { events: numberTurns(sortByTime(events)), complete },
       given: this.given,
+      rewinds: this.#rewinds,
       skipped: Object.fromEntries(this.#skipped),
     };
   }

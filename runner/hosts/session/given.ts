@@ -8,8 +8,8 @@ import { listSkills } from '../agent-files.ts';
 
 /** What a host says that it put before the main agent. A key is absent until the host has said. */
 export interface Given {
-  /** A text without a path may hold several files, among the host's own words. */
-  instructions?: { path?: string; text: string }[];
+  /** A text without a path may hold several files, among the host's own words. A past session also tells when it came. */
+  instructions?: { path?: string; text: string; atMs?: number }[];
   /** `listing` is the list as the model saw it. */
   skills?: { names: string[]; listing?: string };
 }

@@ -84,9 +84,9 @@ export class Reading {
   }
 
   /** Takes instructions that the host gave its model. With no text, it says that there may be none. */
-  giveInstructions(text = '', path?: string): void {
+  giveInstructions(text = '', path?: string, atMs?: number): void {
     this.given.instructions ??= [];
-    if (text) this.given.instructions.push({ path, text });
+    if (text) this.given.instructions.push({ path, text, atMs });
   }
 
   /** Takes the names of the skills that the host offers its model, and warns of the harness's that are missing. */

@@ -1,0 +1,36 @@
+// What a transcript alone tells of the changes, where there are no files to look at.
+import type { ShellCommand } from '../../common/shell/commands.ts';
+import { findWrites } from '../../common/shell/writes.ts';
+import type { CheckContext } from '../context.ts';
+import type { Hit } from './find.ts';
+import { splitTarget } from './target.ts';
+
+const FILE_NAME = /^[\w@~./-]*\w\.[a-z]\w{0,9}$/i;
+
+/** The files that inline code writes, by its quoted words. It may only read the project's if it also names a place outside. */
+export function guessWritten(quoted: string[]): string[] {
+  const paths = quoted.filter((word) => FILE_NAME.test(word));
+  return quoted.some((word) => /^(\/tmp|~)\//.test(word)) ? [] : paths;
+}
+
+/** Leaves out the files that git ignores, and those that the agent made and deleted again. */
+export function dropUncounted(hits: Hit[], { scrub, listIgnored }: Pick<CheckContext, 'scrub' | 'listIgnored'>): Hit[] {
+  const byTarget = Map.groupBy(hits, ({ target = '' }) => target);
+  const uncounted = new Set(listIgnored?.([...byTarget.keys()]));
+  const findCommand = ({ call, part }: Hit): ShellCommand | undefined => splitTarget(call, scrub).pieces[part]?.command;
+  const makes = (hit: Hit): boolean => {
+    const command = findCommand(hit);
+    if (!command)
+      return hit.call.tool === 'write' || JSON.stringify(hit.call.input ?? '').includes(`Add File: ${hit.target}`);
+    return /^(tee|cp)$/.test(command.words[0] ?? '') || findWrites(command).paths.length === command.outputs.length;
+  };
+  const removals = hits.filter((hit) => findCommand(hit)?.words[0] === 'rm');
+  for (const removal of removals) {
+    const { target: place = '' } = removal;
+    const inside = [...byTarget].filter(([path]) => path === place || path.startsWith(`${place}/`));
+    const firsts = inside.flatMap(([, [first]]) => (first && first !== removal ? first : []));
+    const isGone = inside.every(([, own]) => hits.indexOf(own.at(-1) as Hit) <= hits.indexOf(removal));
+    if (firsts.length > 0 && firsts.every(makes) && isGone) for (const [path] of inside) uncounted.add(path);
+  }
+  return hits.filter(({ target = '' }) => !uncounted.has(target));
+}
