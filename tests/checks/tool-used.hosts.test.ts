@@ -7,9 +7,9 @@ import { play, say, shell, skill, startModel, subagent, write } from '../support
 import { scenario } from '../support/project.ts';
 
 test("tool and skill checks read a real host's transcript, in a run and in a regrade", async () => {
-  await using model = await startModel(play(skill('billing'), shell('exit 1')));
+  await using model = await startModel(play(skill('billing'), shell('false && grep x a')));
   const checks = [
-    { type: 'tool-used', tool: 'shell' },
+    { type: 'tool-used', tool: 'shell', status: 'error' },
     { type: 'tool-used', tool: 'Bash', negate: true },
     { type: 'tool-used', tool: 'write' },
     { type: 'tool-used', tool: 'edit', negate: true },

@@ -180,6 +180,8 @@ export class ClaudeReader implements Reader {
 
   #readResults(event: Fields): void {
     const metas = list(event.tool_result_meta).map((meta) => fields(meta));
+    // It takes exit status 1 for no error if the last command is `grep`, `diff` or the like, whichever command gave it.
+    const isExcused = Boolean(fields(event.tool_use_result ?? event.toolUseResult).returnCodeInterpretation);
     const wasStopped = metas.some((meta) => meta.call_ended === 'stopped_during_run');
     for (const meta of metas) if (fields(meta, 'permission_decision').decision === 'reject') this.#denied.add(meta.id);
     for (const block of list(fields(event, 'message').content).map((item) => fields(item))) {
@@ -188,7 +190,8 @@ export class ClaudeReader implements Reader {
       if (!call || wasStopped) continue;
       const output = contentText(block.content);
       const isDenied = block.is_error === true && (this.#denied.has(block.tool_use_id) || DENIAL.test(output));
-      this.#reading.recorder.finish(call, block.is_error !== true ? 'ok' : isDenied ? 'denied' : 'error', output);
+      const hasFailed = block.is_error === true || (call.tool === 'shell' && isExcused);
+      this.#reading.recorder.finish(call, isDenied ? 'denied' : hasFailed ? 'error' : 'ok', output);
       if (call.tool === 'workflow' && call.status === 'ok') this.#missSubagent();
     }
   }

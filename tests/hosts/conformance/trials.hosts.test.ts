@@ -68,7 +68,7 @@ describe.each(HOSTS)('$title', (host) => {
     model = await startModel();
     const replies = {
       passes: play(subagent('helper', 'Do <helping> now.'), write('review.md', REVIEW), say('I found one defect.')),
-      helping: play(skill('checklist'), read(`${host.folder}/skills/checklist/list.txt`), shell('exit 3')),
+      helping: play(skill('checklist'), read(`${host.folder}/skills/checklist/list.txt`), shell('false && git diff')),
       misses: play(
         call(host.webTool, { url: `${model.url}/page`, prompt: 'Read', format: 'text' }),
         write('review.md', `invoiceTotal is fine. The key is ${STORED_KEY}.\n`),
@@ -175,7 +175,7 @@ describe.each(HOSTS)('$title', (host) => {
     expect(calls('helper')).toMatchObject([
       isCodex ? { tool: 'shell', status: 'ok' } : { tool: 'skill', target: 'checklist', status: 'ok' },
       { tool: isCodex ? 'shell' : 'read', status: 'ok', output: expect.stringContaining('Is the quantity used?') },
-      { tool: 'shell', target: 'exit 3', status: 'error' },
+      { tool: 'shell', target: 'false && git diff', status: 'error' },
     ]);
   });
 
