@@ -127,6 +127,8 @@ describe('a build by Atlante, whose templates have other wording', () => {
   test.each([
     { description: 'Other.' },
     { mission: 'Added.' },
+    { identity: 'elsewhere.' },
+    { sections: [{ invariants: [rules[0], 'Cite'] }] },
     { sections: [{ invariants: ['Always edit', rules[1]] }] },
     { sections: [{ invariants: rules.slice(1) }] },
   ])('is stale after %j', async (changes) => {

@@ -14,6 +14,11 @@ import { isSame, type NativeFile, toNativeFile } from './native.ts';
 /** Stands for the working directory's name, which may have been another at the build. */
 const ANY_NAME = '\ue000';
 
+/** These hold the user's text alone, up to the next heading. */
+const PLAIN_SECTIONS = ['# Identity', '# Mission', '## Overview'].map(
+  (heading) => new RegExp(`(?:^|\\n)${heading}\\r?\\n(.*?)(?=\\n#|$)`, 's'),
+);
+
 /** The paths of the built files that a build would now change, add or remove because the sources were edited. */
 export function listStaleFiles(
   sources: Sources,
@@ -75,11 +80,19 @@ function saysTheSame({ description, text, input, builtIn }: Prompt, file: string
   const parts = listTexts(input)
     .flatMap((leaf) => reduce(leaf).split(ANY_NAME))
     .filter((part) => part !== '' && ours.includes(part));
-  const items = [...body.matchAll(/^(?:-|\d+\.) (.+)/gm)].map(([, item = '']) => reduce(item));
+  const [ownItems, items] = [listItems(text), listItems(body)];
+  const wasCut = (own: string): boolean =>
+    parts.includes(own) && !items.includes(own) && items.some((item) => item.includes(own));
   return (
     parts.every((part) => theirs.includes(part)) &&
+    !ownItems.some(wasCut) &&
+    PLAIN_SECTIONS.every((section) => isEqual(section.exec(text)?.[1] ?? '', section.exec(body)?.[1] ?? '')) &&
     items.every((item) => parts.some((part) => item.includes(part) || part.includes(item)))
   );
+}
+
+function listItems(text: string): string[] {
+  return [...text.matchAll(/^(?:-|\d+\.) (.+)/gm)].map(([, item = '']) => reduce(item));
 }
 
 function isEqual(pattern: string, text: string): boolean {
