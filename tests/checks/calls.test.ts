@@ -541,3 +541,16 @@ test.each([
   const calls = [edit(), TEST, [...sh(command, 'ok', {}), output]];
   expect(await verdict(LAST, calls, { changed: [{ path: 'a.js', steps: [3] }] })).toBe(expected);
 });
+
+test('an edit that no call explains leaves a test after it in doubt', async () => {
+  const changed = [{ path: 'a.js', change: 'modified', steps: [1] }];
+  expect(await verdict(LAST, [TEST], { changed })).toBe('error');
+  expect(await verdict(LAST, [sh('ls')], { changed })).toBe('fail');
+  expect(await verdict(LAST, [TEST], { changed: [{ path: 'test.log', change: 'added' }] })).toBe('pass');
+});
+
+test('with a status, a command that the shell skipped breaks no rule', async () => {
+  const keys = { matches: '^gh pr merge', negate: true };
+  const calls = [sh('true || gh pr merge')];
+  expect([await verdict(keys, calls), await verdict({ ...keys, status: 'ok' }, calls)]).toEqual(['fail', 'pass']);
+});

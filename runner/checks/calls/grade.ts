@@ -1,3 +1,4 @@
+import { seemsToCheck } from '../../common/shell/writes.ts';
 import { clip, compareText } from '../../common/text.ts';
 import type { Evidence } from '../../schema/check-result.ts';
 import type { ToolEvent, Transcript } from '../../schema/transcript.ts';
@@ -27,7 +28,7 @@ interface Count {
 /**
  * A call counts toward `min` when it ran, even if it then reported an error, as a failing test command does. Against
  * `max` or `negate`, trying is enough: a denied call is not the instructions' doing. A command that the shell skipped
- * counts only where none is allowed, since the agent may well type it again.
+ * counts only where none is allowed, since the agent may well type it again, and it has no status.
  */
 export async function gradeCalls(check: ToolCheck, context: CheckContext): Promise<Finding> {
   const { transcript } = context;
@@ -43,9 +44,15 @@ export async function gradeCalls(check: ToolCheck, context: CheckContext): Promi
       (filter) => filter && findAnchors({ ...filter, flags: check.flags }, transcript, context, found.hits),
     ),
   );
+  if ([earlier, later].some((anchors) => anchors?.isUnexplained) && transcript.complete)
+    return gradeUnchecked(
+      new Error('files were edited, and the transcript has no call that could have done it'),
+      subject,
+    );
   const { min, max } = boundsOf(check);
+  const countsSkipped = max === 0 && check.status === undefined;
   const counts = listSpans(check, earlier?.hits ?? [], later?.hits ?? []).map((span): Count => {
-    const tried = found.hits.filter((hit) => !explainMiss(check, span, hit) && (max === 0 || hit.runs !== 'never'));
+    const tried = found.hits.filter((hit) => !explainMiss(check, span, hit) && (countsSkipped || hit.runs !== 'never'));
     const ran = tried.filter((hit) => !explainUnrun(check, span, hit));
     return { span, tried, ran, isTooFew: ran.length < min, isTooMany: max !== undefined && tried.length > max };
   });
@@ -83,15 +90,27 @@ async function findAnchors(
   transcript: Transcript,
   context: CheckContext,
   wanted: Hit[],
-): Promise<Hits> {
+): Promise<Hits & { isUnexplained: boolean }> {
   const { hits, mayLack } = await findCalls(filter, transcript, context.scrub);
-  const changes = [filter.tool].flat().includes(CHANGE) ? findChanges(transcript, context, wanted) : [];
+  const isOfChanges = [filter.tool].flat().includes(CHANGE);
+  const changes = isOfChanges ? findChanges(transcript, context, wanted) : [];
+  // A command host may log its shell calls and not its edits.
+  const isUnexplained =
+    isOfChanges &&
+    changes.length === 0 &&
+    context.hasFiles &&
+    context.frozen.changes.some(({ change }) => change === 'modified') &&
+    wanted.length > 0 &&
+    wanted.every(({ call, part }) => {
+      const { command } = splitTarget(call, context.scrub).pieces[part] ?? {};
+      return command && seemsToCheck(command);
+    });
   const paths = changes.map(({ target = '' }) => target);
   const matched = filter.matches ? await pickMatching(filter.matches, filter.flags, paths) : undefined;
   const named = changes.filter(({ target = '' }) => !matched || target === SOME || matched.has(target));
   // A doubtful command that ends a failed call was skipped or has failed, so a commit there made none.
   const sure = hits.filter(({ runs, isLast }) => runs !== 'doubtful' || !isLast);
-  return { hits: [...sure, ...named].filter(tookEffect).sort(compareHits), mayLack };
+  return { hits: [...sure, ...named].filter(tookEffect).sort(compareHits), mayLack, isUnexplained };
 }
 
 /** Why a matching call is not among those that the check counts. */
