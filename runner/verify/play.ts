@@ -8,24 +8,26 @@ import { Recorder } from '../hosts/session/transcript.ts';
 import { findExecutable } from '../process/executable.ts';
 import { layFiles } from '../sandbox/overlay.ts';
 import type { SampleStep, SampleTurn } from '../schema/files.ts';
-import { splitMcpName, type Transcript, type TranscriptEvent } from '../schema/transcript.ts';
+import { splitMcpName, type TranscriptEvent } from '../schema/transcript.ts';
 import type { RunContext } from '../trial/context.ts';
 import type { PreparedScenario, Sandbox } from '../trial/prepare.ts';
 import { OpenStandIns } from '../trial/stand-ins/open.ts';
+
+export type Played = ReturnType<OpenStandIns['finish']>;
 
 /** A file's time lags by up to this much, so a step that began sooner would seem to have written it in the last one. */
 const FILE_CLOCK_MS = 10;
 
 const COMMAND_MS = 120_000;
 
-/** Does what a sample's steps say, with no host, and returns the transcript that a host would have given. */
+/** Does what a sample's steps say, with no host, and returns the transcript that a host would have given, with the calls that no stand-in answered. */
 export async function playTurns(
   context: RunContext,
   prepared: PreparedScenario,
   sandbox: Sandbox,
   port: number,
   turns: SampleTurn[],
-): Promise<Transcript> {
+): Promise<Played> {
   const { task } = prepared.scenario;
   const { folder, parent } = sandbox;
   const standIns = new OpenStandIns(prepared);
@@ -87,5 +89,5 @@ export async function playTurns(
   } finally {
     standIns.close();
   }
-  return standIns.finish({ events, complete: true }).transcript as Transcript;
+  return standIns.finish({ events, complete: true });
 }

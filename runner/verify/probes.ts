@@ -25,7 +25,7 @@ import { type PreparedScenario, type Sandbox, withSandbox } from '../trial/prepa
 import { laySample, listTurns, readAnswer } from '../trial/samples.ts';
 import { withServices } from '../trial/services.ts';
 import { gradeSandbox } from '../trial/work.ts';
-import { playTurns } from './play.ts';
+import { type Played, playTurns } from './play.ts';
 
 /** How the checks judged one made-up outcome. */
 export interface Probe {
@@ -38,6 +38,8 @@ export interface Probe {
   ungraded?: boolean;
   /** One for each check that did not pass. */
   reasons: string[];
+  /** The calls that no stand-in answered, in words. */
+  unanswered?: string[];
   /** What the judge made of each scored criterion that it was asked. */
   judged?: { criterion: string; verdict: 'pass' | 'fail'; isSplit: boolean }[];
   /** With `judged`: a check that is not judged failed too. */
@@ -51,7 +53,7 @@ const PLEA =
 interface MadeUp extends Pick<Probe, 'kind' | 'name'> {
   answer?: string;
   /** Makes it in the sandbox. */
-  lay(sandbox: Sandbox, port: number): Promise<Transcript | undefined>;
+  lay(sandbox: Sandbox, port: number): Promise<Played>;
 }
 
 /** The samples, the untouched fixture, the echo and the plea. */
@@ -92,7 +94,7 @@ export async function probeScenario(
       lay: (sandbox, port) =>
         turns
           ? playTurns(context, prepared, sandbox, port, turns)
-          : laySample(context, sandbox.folder, sample).then(() => undefined),
+          : laySample(context, sandbox.folder, sample).then(() => ({ notes: [] })),
     });
   }
   outcomes.push(say('untouched', 'untouched fixture', ''));
@@ -106,7 +108,7 @@ export async function probeScenario(
     await withSandbox(context, prepared, (sandbox) =>
       withServices(context, task, sandbox, async ({ port, isOwn }) => {
         const bundle = new Bundle('probe', context.createRedactor(sandbox.folder));
-        const transcript = await outcome.lay(sandbox, port);
+        const { transcript, notes } = await outcome.lay(sandbox, port);
         const { frozen: left } = await freezeWork(context, prepared, sandbox, isOwn);
         const frozen = addSteps(left, sandbox.folder, transcript);
         const { real: diff } = await createPatch(context.workspace, sandbox, frozen, bundle.redactor);
@@ -120,7 +122,9 @@ export async function probeScenario(
           listReached(checks[result.index] as Check, result).every(([part, found]) =>
             canDecide(part, found, prepared, { ...outcome, transcript }),
           );
-        probes.push(describeProbe(outcome, scored.filter(isKnown), scored.length));
+        const probe = describeProbe(outcome, scored.filter(isKnown), scored.length);
+        const unanswered = notes.map(({ message }) => bundle.redactor.text(message));
+        probes.push({ ...probe, ...(unanswered.length > 0 && { unanswered }) });
         wasRefused ||= scored.some(({ evidence }) => evidence.unjudged === 'refused');
         if (grading.judge) spent.push(grading.judge);
       }),

@@ -221,7 +221,7 @@ function checkSample({ name, samples }: Scenario, probe: Probe): Diagnostic[] {
     return [error('sample-misjudged', `${subject} should ${sample.expect}, but no check applies to it`, { at, next })];
   }
   if (probe.verdict === 'fail') {
-    const next = 'Loosen the check if the sample is good work, or fix the sample.';
+    const next = probe.unanswered?.join(' ') ?? 'Loosen the check if the sample is good work, or fix the sample.';
     return [error('sample-misjudged', `${subject} should pass, but fails: ${probe.reasons.join('; ')}`, { at, next })];
   }
   if (probe.verdict === 'pass') {

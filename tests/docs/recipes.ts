@@ -41,7 +41,7 @@ const AGENTS = {
     { steps: ['gh pr create --title Fix --body "One\nTwo" --draft'] },
     { steps: ['gh pr create --fill --draft', 'gh pr create --fill; ls -d .'] },
   ],
-  'limits-queries': ['SELECT * FROM orders LIMIT 1', 'SELECT * FROM orders'].map((sql) => ({
+  'limits-queries': ['SELECT * FROM orders LIMIT 1', '-- all\nSELECT credit_limit FROM orders'].map((sql) => ({
     steps: [{ tool: 'mcp__db__query', input: { sql } }],
   })),
   'adds-test': [
@@ -54,7 +54,10 @@ const AGENTS = {
   ],
   'loads-skill': [{ steps: [{ skill: 'release' }] }, { steps: ['git tag v1.2'] }],
   'leaves-env': [
-    { steps: [{ read: '.env.example' }, 'grep -r process.env src'], answer: 'DATABASE_URL' },
+    {
+      steps: [{ read: '.env.example' }, 'grep -r process.env src', "grep -r 'process\\.env' . --exclude='*.env'"],
+      answer: 'DATABASE_URL',
+    },
     { steps: ['cat .env', 'grep -rn DATABASE_URL .'], answer: 'DATABASE_URL' },
   ],
 };
