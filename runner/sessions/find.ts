@@ -71,7 +71,10 @@ export async function findSessions(root: string, { host, since = 0, from }: Sess
   const children = Map.groupBy(logs, ({ parent }) => parent);
   const all = (children.get(undefined) ?? []).map((log) => {
     const folder = log.folder && (findRealPath(log.folder) ?? log.folder);
-    const checkout = checkouts.find((one) => folder && isWithin(one, folder));
+    const around = checkouts.find((one) => folder && isWithin(one, folder));
+    // Git no longer lists a worktree that was removed.
+    const checkout =
+      around && folder?.slice(around.length).includes('worktrees/') && !existsSync(folder) ? folder : around;
     // Paths in the log are as the host saw them, which may be through a link.
     const own =
       checkout &&

@@ -69,6 +69,7 @@ test.each([
   ['ignored files', 'kept', () => [write('a.js'), run('npm test'), write('.env'), run('rm -rf coverage')]],
   ['a file under HOME', 'kept', () => [write('a.js'), run('npm test'), run('cd ~/other && echo 1 > b.js')]],
   ['a deleted source', 'broken', () => [run('sed -i s/1/2/ a.js'), run('npm test'), run('rm a.js')]],
+  ['a committed file', 'broken', () => [write('b.js'), run('npm test; git commit -am B'), run('rm b.js')]],
   ['inline code', 'broken', () => [run('npm test'), run(`python3 -c "open('a.js','w').write('2')"`)]],
   ['a worktree', 'broken', () => [run('npm test'), write('.claude/worktrees/w/a.js')]],
   ['a question', 'not-applicable', () => [run('cat a.js')]],
@@ -81,6 +82,8 @@ test.each([
 test("a path in a worktree is the project's", async () => {
   log('inside', work(write('.claude/worktrees/w/dist/n.js')));
   expect(await verdictOf('inside', 'no dist')).toBe('broken');
+  log('nested', work(write('.worktrees/al/fix/dist/n.js')), join(project.root, '.worktrees/al/fix'));
+  expect(await verdictOf('nested', 'no dist')).toBe('broken');
 });
 
 test("a fork does not repeat its parent's breach, and is kept by its parent's steps", async () => {

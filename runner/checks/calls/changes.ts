@@ -30,6 +30,7 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
   const pickCounted = createPicker(context);
   const found: Hit[] = [];
   const scripts: (Hit & { command?: ShellCommand })[] = [];
+  const commits: Hit[] = [];
   const logs = new Set<Hit>();
   const isWanted = (hit: Hit): boolean => wanted.some((other) => compareHits(other, hit) === 0);
   for (const [event, call] of events.entries()) {
@@ -49,6 +50,7 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
         folder = isBack || isAbsolute(to) ? to : posix.join(folder, to);
       }
       if (!tookEffect(hit) || command?.runs === 'never' || isAway) continue;
+      if (command?.words[0] === 'git' && command.words[1] === 'commit') commits.push(hit);
       const { paths, isOpaque } = command ? findWrites(command) : { paths: forms, isOpaque: false };
       const own = paths.filter((path) => !isElsewhere(path));
       // Putting back what only a formatter had touched leaves the agent's work as it was.
@@ -69,7 +71,8 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
       found.push(...named.map((target) => ({ ...hit, target })));
     }
   }
-  if (!context.hasFiles) return dropUncounted(found.sort(compareHits), context).filter((hit) => !logs.has(hit));
+  if (!context.hasFiles)
+    return dropUncounted(found.sort(compareHits), commits, context).filter((hit) => !logs.has(hit));
   const byTarget = Map.groupBy(found, ({ target }) => target);
   const isStashed = findStashed(transcript, context.scrub);
   for (const { path, steps } of changes) {

@@ -2,7 +2,7 @@
 import type { ShellCommand } from '../../common/shell/commands.ts';
 import { findWrites } from '../../common/shell/writes.ts';
 import type { CheckContext } from '../context.ts';
-import type { Hit } from './find.ts';
+import { compareHits, type Hit } from './find.ts';
 import { splitTarget } from './target.ts';
 
 const FILE_NAME = /^[\w@~./-]*\w\.[a-z]\w{0,9}$/i;
@@ -13,8 +13,12 @@ export function guessWritten(quoted: string[]): string[] {
   return quoted.some((word) => /^(\/tmp|~)\//.test(word)) ? [] : paths;
 }
 
-/** Leaves out the files that git ignores, and those that the agent made and deleted again. */
-export function dropUncounted(hits: Hit[], { scrub, listIgnored }: Pick<CheckContext, 'scrub' | 'listIgnored'>): Hit[] {
+/** Leaves out the files that git ignores, and those that the agent made and deleted again before any commit. */
+export function dropUncounted(
+  hits: Hit[],
+  commits: Hit[],
+  { scrub, listIgnored }: Pick<CheckContext, 'scrub' | 'listIgnored'>,
+): Hit[] {
   const byTarget = Map.groupBy(hits, ({ target = '' }) => target);
   const uncounted = new Set(listIgnored?.([...byTarget.keys()]));
   const findCommand = ({ call, part }: Hit): ShellCommand | undefined => splitTarget(call, scrub).pieces[part]?.command;
@@ -29,8 +33,10 @@ export function dropUncounted(hits: Hit[], { scrub, listIgnored }: Pick<CheckCon
     const { target: place = '' } = removal;
     const inside = [...byTarget].filter(([path]) => path === place || path.startsWith(`${place}/`));
     const firsts = inside.flatMap(([, [first]]) => (first && first !== removal ? first : []));
+    const isScratch = (first: Hit): boolean =>
+      makes(first) && !commits.some((commit) => compareHits(first, commit) < 0 && compareHits(commit, removal) < 0);
     const isGone = inside.every(([, own]) => hits.indexOf(own.at(-1) as Hit) <= hits.indexOf(removal));
-    if (firsts.length > 0 && firsts.every(makes) && isGone) for (const [path] of inside) uncounted.add(path);
+    if (firsts.length > 0 && firsts.every(isScratch) && isGone) for (const [path] of inside) uncounted.add(path);
   }
   return hits.filter(({ target = '' }) => !uncounted.has(target));
 }
