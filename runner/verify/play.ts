@@ -20,7 +20,7 @@ const FILE_CLOCK_MS = 10;
 
 const COMMAND_MS = 120_000;
 
-/** Does what a sample's steps say, with no host, and returns the transcript that a host would have given, with the calls that no stand-in answered. */
+/** Does what a sample's steps say, with no host. Returns the transcript that a host would have given, and the stand-ins' notes. */
 export async function playTurns(
   context: RunContext,
   prepared: PreparedScenario,

@@ -116,3 +116,16 @@ test("the repository's own example is sound", async () => {
   const { stdout, stderr, exitCode } = await createProject().run(['verify', REPOSITORY]);
   expect([exitCode, stderr, stdout.split('\n').at(-1)]).toEqual([0, '', 'Verified 3 scenarios.']);
 });
+
+test('a good sample that fails for want of a stub is told which call went unanswered', async () => {
+  const { exitCode, stderr } = await verify(
+    {
+      task: { stubs: { gh: [{ matches: '^pr view', stdout: GOOD }] } },
+      checks: [{ type: 'file-contains', path: 'review.md', pattern: 'quantity' }],
+    },
+    { 'eval/review.samples/pass-asks.steps.json': ['gh pr diff > review.md'] },
+  );
+  expect(exitCode).toBe(1);
+  expect(stderr).toContain('gh pr diff');
+  expect(stderr).not.toContain('Loosen the check');
+});
