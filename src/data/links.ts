@@ -30,8 +30,8 @@ export function trialRoute(run: { root: string }, scenario: string, i: number): 
 }
 
 /** Without a base, the page takes the last comparable run. */
-export function compareRoute(candidate: string, base?: string): string {
-  return `compare/?${base ? `base=${base}&` : ''}candidate=${candidate}`;
+export function compareRoute(candidate: string, base?: string, rule?: string): string {
+  return `compare/?${new URLSearchParams({ ...(base && { base }), candidate, ...(rule && { rule }) })}`;
 }
 
 /** The anchor of a scenario on its run's page. */

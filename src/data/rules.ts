@@ -1,10 +1,8 @@
-import { describeCheck } from '../../runner/checks/describe.ts';
-import { pickQuestion } from '../../runner/checks/question.ts';
+import { asksTheSame } from '../../runner/checks/question.ts';
 import { type Coverage, measureCoverage, type Rule, type UsedCheck } from '../../runner/rules/coverage.ts';
 import { listInstructionFiles } from '../../runner/rules/instruction-files.ts';
+import { countRules, type RuleResults } from '../../runner/rules/results.ts';
 import type { FileContent } from '../../runner/schema/files.ts';
-import { canonicalJson } from '../../runner/schema/fingerprint.ts';
-import type { StoredCheck } from '../../runner/schema/stored-scenario.ts';
 import { type Latest, listStates, type State } from '../../runner/stats/present.ts';
 import { readEvidence } from '../../runner/store/evidence.ts';
 import { href, trialRoute } from './links.ts';
@@ -12,12 +10,10 @@ import { openRun } from './run-source.ts';
 import { getRuns, type SiteRun } from './runs.ts';
 
 /** The instructions as the latest run stored them, with each scenario's latest result. */
-export interface SiteCoverage extends Coverage {
+export interface SiteCoverage extends Coverage, Pick<RuleResults<SiteRun>, 'outdated'> {
   state: State<SiteRun>;
   /** Files of instructions that git ignores, whose text no run stores. */
   withheld: string[];
-  /** The rules that some scenarios last ran in an earlier form, which is not counted. */
-  outdated: string[];
 }
 
 const known = new WeakMap<SiteRun[], SiteCoverage | undefined>();
@@ -32,8 +28,8 @@ export async function getCoverage(): Promise<SiteCoverage | undefined> {
   return known.get(runs);
 }
 
-function readCoverage(whole: State<SiteRun>): SiteCoverage {
-  const { state, checks, outdated } = dropOutdated(whole);
+function readCoverage(state: State<SiteRun>): SiteCoverage {
+  const checks = listChecks(state);
   const { folder, report } = openRun(state.source);
   const stored = report.harness?.files ?? [];
   const files = stored.flatMap((file): FileContent[] => {
@@ -42,39 +38,31 @@ function readCoverage(whole: State<SiteRun>): SiteCoverage {
   });
   const quoted = checks.flatMap(({ check }) => check.source?.file ?? []);
   const withheld = stored.flatMap(({ path, state: kept }) => (kept === 'private' && path.endsWith('.md') ? path : []));
-  const coverage = measureCoverage(listInstructionFiles(files, quoted), checks, state.scenarios);
+  const today = { checks, files: listInstructionFiles(files, quoted) };
+  const { results, outdated } = countRules(state.scenarios, today, ({ source }) => openRun(source));
+  const coverage = measureCoverage(today.files, checks, results);
   // Nothing here shows whether the words are still in a file that was withheld.
   for (const rule of coverage.rules) rule.stale &&= !withheld.includes(rule.source?.file ?? '');
-  return { ...coverage, state, withheld, outdated };
+  return { ...coverage, state: { ...state, scenarios: results }, withheld, outdated };
 }
 
-/**
- * The state's checks and results, without the rules that have changed since a result. The site reads no scenario, so it
- * knows that only of a rule of `eval.checks`, when another scenario has run since with a different one or none.
- */
-function dropOutdated(state: State<SiteRun>): { state: State<SiteRun>; checks: UsedCheck[]; outdated: string[] } {
-  const spell = (check: StoredCheck): string => canonicalJson([check.name ?? null, pickQuestion(check)]);
-  const byRun = [...Map.groupBy(state.scenarios, ({ run }) => run)].map(([run, results]) => {
-    const stored = openRun(run.source).report.scenarios;
-    const asked = results.map(({ name }) => new Set(stored[name]?.checks?.map(spell)));
-    return { results, time: Date.parse(run.startedAt), stored, asked };
+/** The site reads no scenario, so each has its own checks as it last ran them, and the latest run's `eval.checks`. */
+function listChecks({ scenarios }: State<SiteRun>): UsedCheck[] {
+  const stored = scenarios.map(({ name, run }) => {
+    const { checks = [], sharedChecks = 0 } = openRun(run.source).report.scenarios[name] ?? {};
+    const count = checks.length - sharedChecks;
+    return { name, own: checks.slice(0, count), shared: checks.slice(count), time: Date.parse(run.startedAt) };
   });
-  const checks: UsedCheck[] = [];
-  const all = new Set<string>();
-  const scenarios = byRun.flatMap(({ results, time, stored }) => {
-    const later = byRun.flatMap((run) => (run.time > time ? run.asked : []));
-    const isMissingLater = (spelling: string): boolean => later.some((asked) => !asked.has(spelling));
-    return results.map((result) => {
-      const { checks: own = [], sharedChecks = 0 } = stored[result.name] ?? {};
-      const shared = own.slice(own.length - sharedChecks);
-      const outdated = new Set(shared.filter((check) => isMissingLater(spell(check))).map(describeCheck));
-      for (const name of outdated) all.add(name);
-      for (const check of own)
-        if (!outdated.has(describeCheck(check))) checks.push({ check, scenarios: [result.name] });
-      return { ...result, rules: result.rules?.filter(({ name }) => !outdated.has(name)) };
-    });
-  });
-  return { state: { ...state, scenarios }, checks, outdated: [...all] };
+  const { shared = [] } = stored.toSorted((a, b) => b.time - a.time)[0] ?? {};
+  return [
+    // The first releases stored the shared checks as each scenario's own.
+    ...stored.flatMap(({ name, own }) =>
+      own
+        .filter((check) => !shared.some((other) => other.name === check.name && asksTheSame(check, other)))
+        .map((check) => ({ check, scenarios: [name] })),
+    ),
+    ...shared.map((check) => ({ check, scenarios: stored.map(({ name }) => name) })),
+  ];
 }
 
 /** The trials of the latest results that broke a rule. */

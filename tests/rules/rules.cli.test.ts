@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createProject, createShellProject, scenario } from '../support/project.ts';
+import { createProject, createShellProject, scenario, WRITE_REVIEW } from '../support/project.ts';
 import { runCases, verdictsOf } from '../support/runs.ts';
 import { AGENTS, createRulesProject, RULES } from './project.ts';
 
@@ -161,6 +161,21 @@ test('--rule and --failed choose scenarios, and neither run stands for the whole
     stdout: expect.stringContaining('nothing to run'),
   });
   expect((await project.run(['eval', '--rule', 'note'])).stderr).toContain('Did you mean "notes"?');
+});
+
+test('--failed goes by the model that it will run, sees an unmerged shard, and names what has no result', async () => {
+  const project = createShellProject({
+    agent: `[ "$TRIALBOOK_MODEL" = strong ] || [ $TRIALBOOK_TRIAL = 1 ] && ${WRITE_REVIEW}; echo Done`,
+    settings: { budget: { trials: 2 } },
+  });
+  const plan = async (...flags) => (await project.run(['eval', '--dry-run', '--failed', ...flags])).stdout;
+  for (const shard of ['1/2', '2/2']) await project.run(['eval', '--shard', shard]);
+  expect(await plan()).toContain('review');
+  await project.run(['eval', '--arm', 'name=default', '--arm', 'model=strong']);
+  expect(await plan()).toContain('review');
+  expect(await plan('--model', 'strong')).toMatch(/nothing to run\.$/);
+  project.write({ 'eval/new.eval.json': scenario({ name: 'new' }) });
+  expect(await plan('--model', 'strong')).toMatch(/nothing to run\. No result was found for new\.$/);
 });
 
 test('--affected runs what an edit can reach, and when in doubt a scenario runs', async () => {

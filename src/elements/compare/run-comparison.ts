@@ -38,14 +38,16 @@ customElements.define(
       if (!this.#base.value) return this.#explain(`This site has no run "${baseId}". Choose another.`);
       if (baseId === candidateId) return this.#explain('Choose two different runs.');
       // The address names both runs, so that a link to it means the same after later runs.
-      history.replaceState(null, '', `?${new URLSearchParams({ base: baseId, candidate: candidateId })}`);
+      const rule = query.get('rule') || undefined;
+      const named = new URLSearchParams({ base: baseId, candidate: candidateId, ...(rule && { rule }) });
+      history.replaceState(null, '', `?${named}`);
       find(this, '#verdict').replaceChildren('Loading…');
       find(this, '.comparison').hidden = true;
       try {
         const [base, candidate] = await Promise.all([loadSummary(baseId), loadSummary(candidateId)]);
         const harness = await renderHarnessDiff(base, candidate);
         if (turn !== this.#turn) return;
-        const { verdict, results } = renderComparison(compareRuns(base, candidate));
+        const { verdict, results } = renderComparison(compareRuns(base, candidate, { rule, isWhole: true }));
         find(this, '#verdict').replaceChildren(...verdict);
         find(this, '#results').replaceChildren(...results);
         find(this, '#harness').replaceChildren(...harness);
