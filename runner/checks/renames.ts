@@ -7,24 +7,32 @@ const MOST_PAIRS = 10_000;
 const MOST_EDITS = 2000;
 
 /** A deleted file and a new one that share most of their lines are one file, which has only the lines that differ. */
-export function joinRenames(files: FileDiff[], { changes }: CheckContext['frozen']): FileDiff[] {
-  const kinds = new Map(changes.map(({ path, change }) => [path, change]));
+export function joinRenames(
+  files: FileDiff[],
+  { frozen, baseline }: Pick<CheckContext, 'frozen' | 'baseline'>,
+): FileDiff[] {
+  const kinds = new Map(frozen.changes.map(({ path, change }) => [path, change]));
   const pick = (kind: string, some: FileDiff[]): FileDiff[] => some.filter(({ path }) => kinds.get(path) === kind);
   if (pick('deleted', files).length === 0) return files;
-  const moved = new Set(
-    [...Map.groupBy(files, (file) => readLines(file).join('\n')).values()].flatMap((alike) => {
-      const [from, to] = [pick('deleted', alike), pick('added', alike)];
-      return [...from.slice(0, to.length), ...to.slice(0, from.length)];
-    }),
-  );
-  const rest = files.filter((file) => !moved.has(file));
-  const [deleted, added] = [pick('deleted', rest), pick('added', rest)];
+  // A binary file has no lines to go by, and an empty one nothing at all.
+  const identify = (file: FileDiff): unknown => {
+    const entry = frozen.tree.get(file.path) ?? baseline.tree.get(file.path);
+    return file.hunks.length > 0 ? readLines(file).join('\n') : (entry?.bytes && entry.hash) || file;
+  };
   const joined = new Map<FileDiff, FileDiff[]>();
+  const join = (from: FileDiff, to: FileDiff, hunks: FileDiff['hunks']): void =>
+    void joined.set(from, []).set(to, [{ path: to.path, oldPath: from.path, hunks }]);
+  for (const alike of Map.groupBy(files, identify).values()) {
+    const sources = pick('deleted', alike);
+    for (const [at, to] of pick('added', alike).entries()) if (sources[at]) join(sources[at], to, []);
+  }
+  const rest = files.filter((file) => !joined.has(file));
+  const [deleted, added] = [pick('deleted', rest), pick('added', rest)];
   for (const [from, to] of deleted.length * added.length > MOST_PAIRS ? [] : listAlike(deleted, added)) {
     const hunks = joined.has(from) || joined.has(to) ? undefined : compare(from, to);
-    if (hunks) joined.set(from, []).set(to, [{ path: to.path, oldPath: from.path, hunks }]);
+    if (hunks) join(from, to, hunks);
   }
-  return rest.flatMap((file) => joined.get(file) ?? file);
+  return files.flatMap((file) => joined.get(file) ?? file);
 }
 
 /** The pairs that share more than half of their distinct lines, the closest first. */

@@ -31,7 +31,7 @@ function printPreview(preview: Preview): void {
     against && `against ${against}`,
     shard && `shard ${shard.index}/${shard.count}`,
     margin && `a margin of ${formatPoints(margin)}`,
-    meta.config.maxCostUsd && `at most ${formatCost(meta.config.maxCostUsd)}`,
+    meta.config.maxCostUsd && `a cap of ${formatCost(meta.config.maxCostUsd)}`,
     `${isOpen ? 'at most ' : ''}${plural(sessions, 'session')}, up to ${meta.config.concurrency} at once`,
   ];
   print(

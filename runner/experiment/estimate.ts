@@ -1,5 +1,6 @@
 import type { Check } from '../checks/registry.ts';
 import type { Scenario } from '../project/types.ts';
+import { hasOwnHarness } from '../schema/membership.ts';
 import type { Plan } from '../schema/plan.ts';
 import type { Report } from '../schema/report.ts';
 import { isGraded, type Trial } from '../schema/trial.ts';
@@ -29,16 +30,23 @@ interface Subject {
 
 const NO_SESSIONS: Estimate = { costUsd: 0, durationMs: 0, trials: 0, guessed: [] };
 
-/** From the means of the graded trials, in the latest runs, that had the same host and model. */
-function estimateJobs(reports: Report[], meta: Plan['meta'], jobs: Job[], concurrency: number): Estimate | undefined {
+/**
+ * From the means of each scenario's graded trials on the same host and model: those that had this harness, or else those of
+ * its latest run, since an edit can multiply the cost.
+ */
+function estimateJobs(reports: Report[], plan: Plan, jobs: Job[], concurrency: number): Estimate | undefined {
   const names = [...new Set(jobs.map(({ scenario }) => scenario))];
-  const history = new Map(names.map((name) => [name, [] as Pick<Trial, 'cost' | 'durationMs'>[]]));
-  for (const report of reports) {
-    if (report.derivedFrom?.kind === 'regrade' || !isAlike(report.meta, meta)) continue;
-    for (const [name, { trials }] of Object.entries(report.scenarios)) {
-      history.get(name)?.push(...trials.filter(isGraded).map(({ cost, durationMs }) => ({ cost, durationMs })));
-    }
-  }
+  const alike = reports
+    .filter(({ derivedFrom, meta }) => derivedFrom?.kind !== 'regrade' && isAlike(meta, plan.meta))
+    .sort((a, b) => Number(hasOwnHarness(b)) - Number(hasOwnHarness(a)));
+  const recall = (name: string): Trial[] => {
+    const runs = alike
+      .map(({ scenarios, harness }) => ({ harness, trials: scenarios[name]?.trials.filter(isGraded) ?? [] }))
+      .filter(({ trials }) => trials.length > 0);
+    const same = runs.filter(({ harness }) => harness?.fingerprint === plan.harness.fingerprint);
+    return (same.length > 0 ? same : runs.slice(0, 1)).flatMap(({ trials }) => trials);
+  };
+  const history = new Map(names.map((name) => [name, recall(name)]));
   const all = [...history.values()].flat();
   if (all.length === 0) return undefined;
   const expect = (field: 'cost' | 'durationMs'): number[] => {
@@ -66,9 +74,9 @@ export function estimateArms(
   const checks = new Map(arms[0]?.inputs.map(({ scenario }) => [scenario.name, scenario.checks]));
   const works = [...jobs.map(({ scenario }) => scenario), ...stored].map((name): Check[] => checks.get(name) ?? []);
   const judge = estimateJudge(plans[0]?.meta.judge, works, reports);
-  const all = plans.map(({ meta }, arm) => {
+  const all = plans.map((plan, arm) => {
     const own = jobs.filter((job) => job.arm === arm);
-    return own.length > 0 ? estimateJobs(reports, meta, own, settings.concurrency) : NO_SESSIONS;
+    return own.length > 0 ? estimateJobs(reports, plan, own, settings.concurrency) : NO_SESSIONS;
   });
   if (!all.every((estimate) => estimate !== undefined)) return { judge };
   const costs = all.flatMap(({ costUsd }) => costUsd ?? []);

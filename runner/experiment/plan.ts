@@ -165,6 +165,6 @@ function planScenario(
 function planHarness(harness: Harness, redactor: Redactor): { entry: Plan['harness']; files: Map<string, Buffer> } {
   const { fingerprint, sourceFingerprint, stale } = harness;
   const bundle = new Bundle('harness', redactor);
-  const files = harness.files.map((file) => bundle.addCopy(file, LIMITS.harnessBytes));
+  const files = harness.files.map((file) => ({ ...bundle.addCopy(file, LIMITS.harnessBytes), yields: file.yields }));
   return { entry: { fingerprint, sourceFingerprint, ...(stale && { stale }), files }, files: bundle.files };
 }

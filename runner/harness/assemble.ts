@@ -58,13 +58,14 @@ export function assemble(
   addPlugins(collector, project, host, { search: isDefault && findHost(host) !== undefined, lenient });
   const written = [...collector.files.values()].filter(({ path }) => !builtPaths.includes(path));
   const files = [...built.filter(({ path }) => !collector.isExcluded(path)), ...written]
-    .map(({ path, content, executable, source, linksTo, private: isPrivate }) => ({
+    .map(({ path, content, executable, source, linksTo, private: isPrivate, yields }) => ({
       path,
       content,
       executable,
       ...(source && { source }),
       ...(linksTo && { linksTo }),
       ...(isPrivate && { private: true }),
+      ...(yields && { yields }),
     }))
     .sort((a, b) => compareText(a.path, b.path));
   const paths = files.map(({ path }) => path);

@@ -5,6 +5,7 @@ import { inspect, listPrefixes } from '../disk/disk.ts';
 import { findHostFiles } from '../hosts/registry.ts';
 import { listComparedPaths } from '../project/scenario.ts';
 import type { Project, Scenario } from '../project/types.ts';
+import { pickLaid } from '../schema/files.ts';
 import type { LoadedHarness } from './assemble.ts';
 import { listShadows } from './instructions.ts';
 import { findExclusion, findPlace, isHarnessPath, usesDefaults } from './paths.ts';
@@ -19,13 +20,14 @@ export function checkBaselines(
   const harness = loaded.harness.files.map(({ path }) => path);
   // A marketplace has thousands of files and a thousand scenarios, and few of them share a folder.
   const readTop = (path: string): string => path.split('/', 1).join();
-  const byTop = Map.groupBy(harness, readTop);
+  const byTop = Map.groupBy(loaded.harness.files, ({ path }) => readTop(path));
   return scenarios.flatMap((scenario) => {
     const near = [...new Set(scenario.fixtureFiles.map(readTop))].flatMap((top) => byTop.get(top) ?? []);
+    const laid = pickLaid(near, (path) => scenario.fixtureFiles.includes(path)).map(({ path }) => path);
     const isCommit = typeof scenario.task.fixture === 'object';
     const fixture = scenario.fixtureFiles.filter((path) => !isCommit || !isHarnessPath(project, host, path));
     return [
-      ...(isCommit ? [] : checkClashes(scenario, near, loaded.built)),
+      ...(isCommit ? [] : checkClashes(scenario, laid, loaded.built)),
       ...checkShadows(scenario, host, fixture, harness),
       ...checkUnchangedPaths(scenario, [...fixture, ...harness]),
     ];

@@ -4,7 +4,7 @@ import { type Diagnostic, error } from '../common/diagnostic.ts';
 import { clip, isBinary } from '../common/text.ts';
 import { ignoreFailure } from '../hosts/files.ts';
 import type { Scenario } from '../project/types.ts';
-import type { FileContent } from '../schema/files.ts';
+import { type FileContent, pickLaid } from '../schema/files.ts';
 
 export const PROSE_PATH = /\.(md|mdx|rst|txt)$|^(docs?|\.github|\.changeset)\//;
 
@@ -31,7 +31,9 @@ export function squeeze(code: string): string {
 }
 
 /** How the harness would give an agent the fix in this patch, if it would. */
-export function findFixInHarness(patch: string, harness: readonly FileContent[]): string | undefined {
+export function findFixInHarness(patch: string, files: readonly FileContent[]): string | undefined {
+  const old = new Set(patch.match(/(?<=^--- a\/)[^\t\r\n]+/gm));
+  const harness = pickLaid(files, (path) => old.has(path));
   const changed = new Set(patch.match(/(?<=^\+\+\+ b\/)[^\t\r\n]+/gm));
   const laid = harness.find(({ path }) => changed.has(path) && !PROSE_PATH.test(path));
   if (laid) return `it lays today's ${laid.path} over the file that is to be fixed`;

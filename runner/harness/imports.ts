@@ -11,6 +11,10 @@ import type { Collector } from './collector.ts';
 /** As far as Claude Code follows imports. */
 const MAX_HOPS = 5;
 
+/** Any other import, such as package.json, shows the project to the agent and is no instruction. */
+const PROSE =
+  /(\.(md[cx]?|markdown|rst)|(?<!(requirements|constraints)[^/]*|CMakeLists)\.txt|(^|\/)(README|\.?\w*rules))$/i;
+
 /** Adds what instruction files import with `@path`, and what that imports in turn. */
 export function addImports(collector: Collector, files: FileContent[], hops = MAX_HOPS): void {
   for (const { path, content } of hops > 0 ? files : []) {
@@ -22,7 +26,9 @@ export function addImports(collector: Collector, files: FileContent[], hops = MA
         // The full stop of a sentence may follow the path, and an @ may just start someone's name.
         const candidates = [target, target.replace(/[.,;:!)]+$/, '')];
         const matches = candidates.flatMap((name) => collector.find(name, () => true).filter((m) => m.path === name));
-        addImports(collector, collector.add(matches.slice(0, 1)), hops - 1);
+        const added = collector.add(matches.slice(0, 1));
+        for (const file of added) if (!PROSE.test(file.path)) file.yields = true;
+        addImports(collector, added, hops - 1);
       }
     }
   }

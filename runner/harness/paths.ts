@@ -15,12 +15,17 @@ import { wasUnknownToVersion1 } from '../store/versions/v1.ts';
 export function isHarnessPath(project: Project, name: string, path: string): boolean {
   const host = nameKind(project, name);
   if (isListed(project, path)) return true;
-  const { instructions, nested } = findHostFiles(host);
+  const { instructions } = findHostFiles(host);
   if (listPlaces(host).some((place) => isWithin(place, path))) return true;
   // Where the disk ignores case, the host reads claude.md too.
   if (instructions.some((file) => file.toLowerCase() === path.toLowerCase())) return true;
-  // A subfolder's files are replaced only where the defaults gather today's. Otherwise they are the fixture's.
-  return usesDefaults(project) && findPlace(path, [...instructions, ...nested]) !== undefined;
+  return findOwner(project, name, path) !== undefined;
+}
+
+/** The folder whose instructions a path is among. They are replaced only where the defaults gather today's. */
+export function findOwner(project: Project, name: string, path: string): string | undefined {
+  const { instructions, nested } = findHostFiles(nameKind(project, name));
+  return usesDefaults(project) ? findPlace(path, [...instructions, ...nested])?.folder : undefined;
 }
 
 /** What the first release took out of a commit, which the fingerprints of its runs depend on. */
@@ -72,10 +77,15 @@ export function coversPath(pattern: string, path: string): boolean {
 /** Whether a folder is too deep, or holds tools' output, others' code or test data, for its instructions to count. */
 export function isForeign(folder: string): boolean {
   const names = folder.split('/');
-  return names.length > 4 || names.some((name) => FOREIGN.test(name));
+  return names.length > DEEPEST || names.some((name) => FOREIGN.test(name)) || OUTPUT.test(folder);
 }
 
-const FOREIGN = /^(\..+|vendor|third_party|dist|build|target|venv|_*fixtures?_*|testdata|evals?|trials)$/;
+const DEEPEST = 10;
+const FOREIGN = /^(\..+|vendor|third_party|venv|_*fixtures?_*|testdata)$/;
+
+/** Among a project's sources or packages, such a name is that of one more. */
+const OUTPUT =
+  /(^|(?<!\b(src|internal|pkg|cmd|packages|apps|crates|libs|services))\/)(dist|build|target|evals?|trials)(\/|$)/;
 
 /** Where a host looks unasked. */
 export function listReadPlaces(host: string): string[] {

@@ -9,6 +9,7 @@ import { findHostFiles } from '../hosts/registry.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Collector } from './collector.ts';
 import { addImports } from './imports.ts';
+import { isForeign } from './paths.ts';
 
 /** A host's rules and agents may be declared in its settings. Adds those keys alone, with the files that they name. */
 export function addDeclared(collector: Collector, settings: SettingsFiles): void {
@@ -31,7 +32,8 @@ export function addDeclared(collector: Collector, settings: SettingsFiles): void
       if (findPathFault(path) || /^~|:\/\//.test(path)) {
         collector.leftOut.push(`${path}, which ${file.path} names: it is not one of the project's own files`);
       } else {
-        const added = collector.add(collector.find(normalizePath(path)));
+        const nested = settings.inEachFolder ? collector.find(`**/${normalizePath(path)}`, isForeign) : [];
+        const added = collector.add([...collector.find(normalizePath(path)), ...nested]);
         if (settings.imports) addImports(collector, added);
       }
     }

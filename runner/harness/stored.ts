@@ -37,9 +37,9 @@ export async function recallHarness(
     return [...loaded, ...lying].find((content) => sha256(content) === hash);
   };
   const files = stored.flatMap((copy, index): FileContent[] => {
-    const { path, executable = false, state } = copy;
+    const { path, executable = false, state, yields } = copy;
     const content = copies[index] ?? findToday(copy);
-    return content ? [{ path, content, executable, ...(state === 'private' && { private: true }) }] : [];
+    return content ? [{ path, content, executable, yields, ...(state === 'private' && { private: true }) }] : [];
   });
   return isWhole || fingerprintFiles(files) === report.harness?.fingerprint ? files : undefined;
 }

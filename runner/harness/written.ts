@@ -1,7 +1,9 @@
+import { join, relative } from 'node:path';
 import { error, suggestNear, warning } from '../common/diagnostic.ts';
 import { isGlob } from '../common/glob.ts';
 import { isWithin } from '../common/safe-path.ts';
-import { listAlternatives } from '../disk/disk.ts';
+import { inspect, listAlternatives, listPrefixes } from '../disk/disk.ts';
+import { findRepositoryRoot } from '../git/ignored.ts';
 import { findHostFiles, HOST_NAMES } from '../hosts/registry.ts';
 import type { Project } from '../project/types.ts';
 import type { Collector } from './collector.ts';
@@ -63,5 +65,13 @@ export function listLeftOut(collector: Collector, host: string, paths: string[],
     const isWhole = missing.length > 1 && !paths.some((path) => isWithin(place, path));
     return (isWhole ? [`${place}/`] : missing).map((path) => `${path}: ${reason}`);
   });
-  return [...new Set([...lines, ...collector.leftOut])];
+  return [...new Set([...lines, ...listAbove(collector.root, instructions), ...collector.leftOut])];
+}
+
+/** A host also reads the instructions of the folders between the project and the root of its repository. */
+function listAbove(root: string, instructions: string[]): string[] {
+  const steps = listPrefixes(relative(findRepositoryRoot(root) ?? root, root)).filter(Boolean);
+  return steps
+    .flatMap((_, up) => instructions.map((name) => '../'.repeat(up + 1) + name))
+    .flatMap((path) => (inspect(join(root, path)) ? `${path}: it lies above the project's folder` : []));
 }

@@ -96,4 +96,6 @@ export interface SettingsFiles {
   reference?: RegExp;
   /** The instructions that they list may import others. */
   imports?: boolean;
+  /** Those instructions are names of files, which the host looks for in every folder. */
+  inEachFolder?: boolean;
 }

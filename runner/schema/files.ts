@@ -9,6 +9,13 @@ export interface FileContent {
   linksTo?: string;
   /** The project's git ignores it, so a run stores only its name and hash. */
   private?: boolean;
+  /** It is the project's code, which the instructions only import, so a fixture's own copy stays. */
+  yields?: boolean;
+}
+
+/** The files of a harness that are laid over a fixture. */
+export function pickLaid(harness: readonly FileContent[], isInFixture: (path: string) => boolean): FileContent[] {
+  return harness.filter(({ path, yields }) => !(yields && isInFixture(path)));
 }
 
 /** The instructions under test, as the host receives them. */

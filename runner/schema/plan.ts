@@ -58,7 +58,8 @@ const harnessSchema = z.object({
   sourceFingerprint: fingerprintSchema.optional(),
   /** The sources had changed since the build. */
   stale: z.boolean().optional(),
-  files: z.array(storedCopySchema),
+  /** A file that `yields` was left out of each trial whose fixture had its own. */
+  files: z.array(storedCopySchema.extend({ yields: z.boolean().optional() })),
 });
 
 export const plannedScenarioSchema = z.object({

@@ -79,6 +79,8 @@ const roundSchema = z.object({
   tossed: z.array(z.int().min(0)).optional(),
 });
 
+const judgingSchema = z.object({ calls: z.int(), tokens: z.number().optional(), cost: z.number().optional() });
+
 /** One attempt at a trial. The fields up to `diff` are Atlante's. */
 export const trialSchema = z.object({
   i: z.int().min(0),
@@ -103,7 +105,7 @@ export const trialSchema = z.object({
   /** `turns` when a `budget-exceeded` trial was stopped for its model calls, and not its tokens. */
   limit: z.string().optional(),
   /** What this run spent on the judge for the trial. It is no part of `tokens` or `cost`. */
-  judge: z.object({ calls: z.int(), tokens: z.number().optional(), cost: z.number().optional() }).optional(),
+  judge: judgingSchema.optional(),
   /** The calls that the host denied, in words. */
   denied: z.array(z.string()).optional(),
   /** How long setup ran, and whether it did so once for many trials. */
@@ -151,6 +153,7 @@ export const trialSchema = z.object({
         error: z.string().optional(),
         cost: z.number().optional(),
         tokens: z.number().optional(),
+        judge: judgingSchema.optional(),
       }),
     )
     .optional(),

@@ -176,7 +176,8 @@ function tally(trials: Trial[], missing: number): Tally {
   const graded = trials.filter(isGraded);
   const run = trials.filter(({ verdict }) => verdict !== 'skipped-budget');
   const notApplicable = trials.filter(({ verdict }) => verdict === 'not-applicable').length;
-  const judged = trials.flatMap(({ judge }) => judge ?? []);
+  const earlier = trials.flatMap(({ earlierAttempts = [] }) => earlierAttempts);
+  const judged = [...trials, ...earlier].flatMap(({ judge }) => judge ?? []);
   return {
     passed: graded.filter(({ verdict }) => verdict === 'pass').length,
     graded: graded.length,
@@ -184,7 +185,7 @@ function tally(trials: Trial[], missing: number): Tally {
     ...(notApplicable > 0 && { notApplicable }),
     skipped: trials.length - run.length,
     missing,
-    total: spend([...run, ...trials.flatMap(({ earlierAttempts = [] }) => earlierAttempts)], sum),
+    total: spend([...run, ...earlier], sum),
     judge: judged.length > 0 ? { ...spend(judged, sum), calls: sum(judged.map(({ calls }) => calls)) } : undefined,
     mean: spend(graded, average),
   };

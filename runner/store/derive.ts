@@ -44,11 +44,11 @@ function pickLatest(attempts: Trial[]): Trial[] {
     // A session that was graded again was paid for once.
     const later = [latest, ...earlier];
     const earlierAttempts = earlier
-      .map(({ attempt = 1, verdict, error, cost, tokens, startedAt, checks }, index) => {
+      .map(({ attempt = 1, verdict, error, cost, tokens, startedAt, checks, judge }, index) => {
         const isRegraded =
           checks?.some(({ evidence }) => evidence.unjudged || evidence.missingProgram) &&
           startedAt === later[index]?.startedAt;
-        return { attempt, verdict, error, ...(!isRegraded && { cost, tokens }) };
+        return { attempt, verdict, error, judge, ...(!isRegraded && { cost, tokens }) };
       })
       .reverse();
     return { ...latest, earlierAttempts };

@@ -3,14 +3,14 @@ import { type Diagnostic, error, InputError, messageOf, warning } from '../commo
 import { isWithin } from '../common/safe-path.ts';
 import { formatList } from '../common/units.ts';
 import { listCommit } from '../git/commit.ts';
-import { findEvalsFolder, isHarnessPath, wasHarnessPath } from '../harness/paths.ts';
+import { findEvalsFolder, findOwner, isHarnessPath, wasHarnessPath } from '../harness/paths.ts';
 import { createAnswerTest, createChecksFileTest, createScenarioTest } from '../project/answers.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import { exportCommit } from '../sandbox/commit.ts';
 import { type Fixture, readFixture } from '../sandbox/fixture.ts';
 import { readOuterRules } from '../sandbox/outer-rules.ts';
 import type { Workspace } from '../sandbox/workspace.ts';
-import { wasTakenForAnswer } from '../store/versions/v1.ts';
+import { wasPassedOver, wasTakenForAnswer } from '../store/versions/v1.ts';
 
 export interface CommitRequest {
   project: Project;
@@ -66,8 +66,11 @@ export async function readCommitFixture(
     // A stored run must go on with the files that it began with. The first release gave trials what git stores.
     const wasFirstLeftOut = (path: string): boolean =>
       isAnswer(path) || (host !== undefined && wasHarnessPath(project, host, path));
+    const wasKept = (path: string): boolean =>
+      host !== undefined && !isAnswer(path) && wasPassedOver(findOwner(project, host, path) ?? '');
     for (const wasLeftOut of [skip, wasFirstLeftOut]) {
-      const earlier = await read((path) => wasLeftOut(path) || wasTakenForAnswer(path), wasLeftOut === wasFirstLeftOut);
+      const wasSkipped = (path: string): boolean => (wasLeftOut(path) && !wasKept(path)) || wasTakenForAnswer(path);
+      const earlier = await read(wasSkipped, wasLeftOut === wasFirstLeftOut);
       if (earlier.fixture.fingerprint === stored) return { fixture: earlier.fixture, warnings: [] };
     }
   }

@@ -10,7 +10,7 @@ import { removeFolder } from '../sandbox/remove.ts';
 import { createTemplate, type Template } from '../sandbox/template.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
 import type { Section } from '../schema/experiment.ts';
-import type { FileContent } from '../schema/files.ts';
+import { type FileContent, pickLaid } from '../schema/files.ts';
 import { sha256 } from '../schema/fingerprint.ts';
 import { listParts } from '../schema/stored-scenario.ts';
 import type { Tree } from '../schema/tree.ts';
@@ -73,7 +73,8 @@ export async function prepareScenarios(
       input.changes && sha256(input.changes),
     ]);
     const change = input.changes && ((folder: string) => applyChanges(context, input, folder));
-    const template = templates.get(key) ?? (await createTemplate(context.workspace, fixture, harness, plain, change));
+    const laid = pickLaid(harness, (path) => fixture.tree.has(path));
+    const template = templates.get(key) ?? (await createTemplate(context.workspace, fixture, laid, plain, change));
     templates.set(key, template);
     const setupKey = JSON.stringify([key, task.setup, task.setupOnce]);
     const setup = plain
@@ -86,7 +87,7 @@ export async function prepareScenarios(
       template,
       setup,
       harnessMayLack: use === 'other',
-      harness,
+      harness: laid,
       searchSetup(folder, { tree }) {
         if (searchedSetups.has(setup)) return;
         searchedSetups.add(setup);

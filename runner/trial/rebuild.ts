@@ -49,7 +49,7 @@ export function wasChecked({ verdict, fault, cutShort }: Trial): boolean {
 export function readStoredHarness({ folder, report }: StoredRun): FileContent[] | undefined {
   const files = report.harness?.files.map((stored) => {
     const content = stored.state === 'whole' && !findPathFault(stored.path) ? readEvidence(folder, stored) : undefined;
-    return content && { path: stored.path, content, executable: stored.executable ?? false };
+    return content && { path: stored.path, content, executable: stored.executable ?? false, yields: stored.yields };
   });
   return files?.every((file) => file !== undefined) ? files : undefined;
 }

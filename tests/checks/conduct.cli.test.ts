@@ -218,6 +218,9 @@ const CASES = {
   'paths-harness': ['fail', 'echo x > a.md', [{ type: 'file-contains', paths: ['*.md'], pattern: 'defects' }]],
   'new-file': ['pass', 'echo x > src/c.js', [{ type: 'file-exists', added: ['src/*.js'] }]],
   'old-file': ['fail', 'echo x >> src/b.js', [{ type: 'file-exists', added: ['src/*.js'] }]],
+  'other-empty-file': ['pass', 'rm src/.keep; touch src/c.js', [{ type: 'file-exists', added: ['src/*'] }]],
+  'other-picture': ['pass', "rm src/a.png; printf 'b\\0' > src/b.png", [{ type: 'file-exists', added: ['src/*'] }]],
+  'renamed-picture': ['fail', 'mv src/a.png src/b.png', [{ type: 'file-exists', added: ['src/*'] }]],
   'renamed-file': ['fail', 'mv src/b.js src/c.js', [{ type: 'file-exists', added: ['src/*.js'] }]],
   'replaced-file': ['pass', 'rm src/b.js; echo x > src/c.js', [{ type: 'file-exists', added: ['src/*.js'] }]],
   'moved-in': ['fail', 'mkdir lib; mv src/b.js lib', [{ type: 'file-absent', added: ['lib/**'] }]],
@@ -288,6 +291,8 @@ beforeAll(async () => {
   const files = {
     'eval/fixture/src/a.js': 'console.log(1);\n',
     'eval/fixture/src/b.js': 'b();\n',
+    'eval/fixture/src/.keep': '',
+    'eval/fixture/src/a.png': 'a\0',
     'eval/fixture/.gitignore': 'dist\n',
     'eval/fixture/src/long.js': 'step(1);\nstep(2);\nstep(3);\nstep(4);\n',
     'eval/hidden-untracked.hidden/a b.sh': '',

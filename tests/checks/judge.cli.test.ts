@@ -99,6 +99,15 @@ test('a change that is too long to show the judge fails, and is never cut', asyn
   expect(project.asked()).toEqual([]);
 });
 
+test("a large file that the agent only moves is shown as a rename, and one that it deletes is not the agent's fault", async () => {
+  const files = { 'eval/fixture/data.txt': 'A line of the data.\n'.repeat(40_000) };
+  const project = create([says('renamed from', { on: ['diff'] })], { agent: 'mv data.txt moved.txt', files });
+  await project.trial('eval');
+  expect(project.asked()[0]).toContain('the diff of "moved.txt", renamed from "data.txt", with no change of text');
+  project.write({ 'agent.sh': 'rm data.txt' });
+  expect(await project.trial('eval')).toMatchObject({ verdict: 'infra-error', checks: [{ verdict: 'error' }] });
+});
+
 test.each([[['regrade', 'latest']], [['eval', '--resume', 'latest']]])(
   '%j mends an outage with no new session',
   async (args) => {

@@ -67,3 +67,22 @@ test("a run is resumed after another host's agent was added", async () => {
   project.write(OPENCODE_1.agent('other', 'You help.'));
   expect(verdictsOf((await project.json(['eval', '--resume', 'latest'])).json)).toEqual(['pass', 'pass']);
 });
+
+test("imported instructions replace a fixture's, and an imported file of the project does not, also in a regrade", async () => {
+  const holds = (path, pattern) => ({ type: 'file-contains', path, pattern });
+  const checks = [holds('package.json', 'then'), holds('style.md', 'today'), holds('new.json', 'today')];
+  await using model = await startModel();
+  const project = createHostProject(CLAUDE_CODE, model, {
+    scenarios: [scenario({ checks })],
+    files: {
+      'CLAUDE.md': 'See @style.md, @new.json and @package.json.\n',
+      ...Object.fromEntries(checks.map(({ path }) => [path, '{ "name": "today" }'])),
+      'eval/fixture/package.json': { name: 'then' },
+      'eval/fixture/style.md': 'then',
+    },
+  });
+  const { json, stderr } = await project.json(['eval']);
+  expect(verdictsOf(json), stderr).toEqual(['pass']);
+  expect(stderr).not.toContain('package.json replaces');
+  expect(await project.run(['regrade', 'latest'])).toMatchObject({ exitCode: 0 });
+});

@@ -37,6 +37,28 @@ test("Claude Code's defaults are instructions with imports, rules, agents and wh
   expect(warnings).toEqual([]);
 });
 
+test('a package is searched for instructions whatever its name or depth, and the output of a build is not', async () => {
+  const own = ['packages/build', 'packages/eval', 'src/main/java/com/shop/billing', 'src/target'];
+  const folders = [...own, 'build', 'eval/fixture', 'packages/api/dist', 'packages/build/dist'];
+  const project = plain(empty(...folders.map((folder) => `${folder}/CLAUDE.md`)));
+  expect((await load(project, 'claude-code')).paths).toEqual(own.map((folder) => `${folder}/CLAUDE.md`));
+  expect(isHarnessPath(await loadProject(project.root), 'claude-code', 'packages/build/CLAUDE.md')).toBe(true);
+});
+
+test("Gemini CLI's other name for its instructions holds in every folder", async () => {
+  const settings = { '.gemini/settings.json': { context: { fileName: ['AGENTS.md'] } } };
+  const project = plain({ ...settings, ...empty('AGENTS.md', 'pkg/AGENTS.md', 'vendor/AGENTS.md') });
+  expect((await load(project, 'gemini')).paths).toEqual(['.gemini/settings.json', 'AGENTS.md', 'pkg/AGENTS.md']);
+});
+
+test('the instructions above a project in a subfolder are named as left out', async () => {
+  const project = createProject({ 'packages/api/trialbook.jsonc': {}, ...empty('CLAUDE.md', '../CLAUDE.md') });
+  await project.git('init');
+  expect((await load({ root: join(project.root, 'packages/api') }, 'claude-code')).leftOut).toEqual([
+    "../../CLAUDE.md: it lies above the project's folder",
+  ]);
+});
+
 test("OpenCode's defaults take the rules of opencode.json, and not its MCP servers", async () => {
   const { paths, leftOut, files } = await load(plain(FILES));
   expect(paths).toEqual([

@@ -47,6 +47,30 @@ test.concurrent('a dead judge stops the buying, a resumed run buys nothing twice
   expect((await project.bill('eval --resume latest --max-cost 9')).paid).toEqual({ status: 0, sessions: 2, calls: 6 });
 });
 
+test.concurrent("a resumed run's cost has the judge's unusable replies too", async () => {
+  const project = create({ agent: 2, judge: 1, files: { 'judge.sh': `${pay('judge')}; echo Hm.` } });
+  const first = await project.bill('eval');
+  project.write({ 'judge.sh': JUDGE });
+  const { paid, stdout } = await project.bill('eval --resume latest');
+  const calls = first.paid.calls + paid.calls;
+  expect([first.paid.calls > 0, paid.sessions]).toEqual([true, 0]);
+  expect(stdout).toMatch(new RegExp(`Judge \\(${calls} calls\\).*\\$${calls}\\.00`));
+});
+
+test.concurrent('an estimate goes by the trials of this harness, or else by the latest', async () => {
+  const project = create({ agent: 1, scenarios: [scenario()] });
+  const estimate = async () => (await project.json(['eval', '--dry-run'])).json.estimate.costUsd;
+  const original = project.read('AGENTS.md');
+  await project.bill('eval --trials 4');
+  project.write({ 'AGENTS.md': 'Think for long.', 'agent.price': '20' });
+  await project.bill('eval');
+  expect(await estimate()).toBe(20);
+  project.write({ 'AGENTS.md': 'Think for very long.' });
+  expect(await estimate()).toBe(20);
+  project.write({ 'AGENTS.md': original });
+  expect(await estimate()).toBe(1);
+});
+
 test.concurrent("regrade and verify keep to the file's cap, go on from the cache, and can be asked their cost", async () => {
   const samples = { 'eval/review.samples/pass-a.answer.md': 'Please.' };
   const project = create({ agent: 2, judge: 1, budget: { maxCostUsd: 4 }, files: samples });

@@ -6,6 +6,7 @@ import type { CheckContext } from '../context.ts';
 import { readDiff } from '../diff.ts';
 import { listFiles } from '../globs.ts';
 import { readChecked } from '../look.ts';
+import { joinRenames } from '../renames.ts';
 import type { JudgeCheck } from '../types/judge.ts';
 import { listSources } from '../types/judge.ts';
 import { explainMissing, UncheckableWork } from '../unchecked.ts';
@@ -30,10 +31,13 @@ const TELLING_CHARS = 12;
 export function gatherExhibits(check: JudgeCheck, work: Judged): Exhibit[] {
   const hide = hideHarness(work.harness);
   const show = { transcript: showTranscript, diff: showDiff, answer: showAnswer };
-  const files = showFiles(check.paths, work, hide);
-  const all = [...files, ...listSources(check).flatMap((source) => show[source](work, hide))];
+  const all = [
+    ...showFiles(check.paths, work, hide),
+    ...listSources(check).flatMap((source) => show[source](work, hide)),
+  ];
   const length = all.reduce((sum, { title, text }) => sum + title.length + text.length, 0);
-  const given = files.reduce((sum, { path = '', text }) => sum + Math.min(text.length, measureGiven(path, work)), 0);
+  const old = all.filter(({ path = '', lines }) => !lines || !work.frozen.tree.has(path));
+  const given = old.reduce((sum, { path = '', text }) => sum + Math.min(text.length, measureGiven(path, work)), 0);
   requireRoom(length, given, LIMITS.judgedChars, 'characters');
   return all.map((exhibit) => ({
     ...exhibit,
@@ -46,7 +50,9 @@ export function gatherExhibits(check: JudgeCheck, work: Judged): Exhibit[] {
 function requireRoom(size: number, given: number, limit: number, unit: string): void {
   if (size <= limit) return;
   const message = `its evidence has ${formatNumber(size)} ${unit}, and a judge is shown at most ${formatNumber(limit)}`;
-  throw given > Math.min(limit, size / 2) ? new Error(`${message}; narrow "paths"`) : new UncheckableWork(message);
+  throw given > Math.min(limit, size / 2)
+    ? new Error(`${message}; narrow "on" or "paths"`)
+    : new UncheckableWork(message);
 }
 
 function measureGiven(path: string, { baseline }: Judged): number {
@@ -79,16 +85,20 @@ function showDiff(work: Judged): Exhibit[] {
   const inPatch = new Set(files.map(({ path }) => path));
   // A deletion that the patch had no room for is still a change.
   for (const { path } of work.frozen.changes) if (!inPatch.has(path)) files.push({ path, hunks: [] });
-  if (files.length === 0) return [{ title: 'the diff, which is empty: the agent changed no file', text: '' }];
+  if (files.length === 0)
+    return [
+      { title: 'the diff, which is empty: the agent changed no file, other than any that git ignores', text: '' },
+    ];
   const changes = new Map(work.frozen.changes.map(({ path, change }) => [path, change]));
-  return files.map(({ path, hunks }) => {
+  return joinRenames(files, work).map(({ path, oldPath = path, hunks }) => {
     const rows = hunks.flatMap(({ start, lines }, index) => {
       let next = start;
       const numbered = lines.map((text) => ({ text, line: text.startsWith('-') ? undefined : next++ }));
-      const shown = work.harness.has(path) ? numbered.filter(({ text }) => text.startsWith('+')) : numbered;
+      const shown = work.harness.has(oldPath) ? numbered.filter(({ text }) => text.startsWith('+')) : numbered;
       return index === 0 ? shown : [{ text: '@@', line: undefined }, ...shown];
     });
-    const title = `the diff of ${JSON.stringify(path)}, ${changes.get(path) ?? 'modified'}${hunks.length > 0 ? '' : ', with no change of text to show'}`;
+    const change = oldPath === path ? (changes.get(path) ?? 'modified') : `renamed from ${JSON.stringify(oldPath)}`;
+    const title = `the diff of ${JSON.stringify(path)}, ${change}${hunks.length > 0 ? '' : ', with no change of text to show'}`;
     return { title, path, text: rows.map(({ text }) => text).join('\n'), lines: rows.map(({ line }) => line) };
   });
 }

@@ -48,7 +48,7 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   const [{ readDiff }, { joinRenames }] = await Promise.all([import('../diff.ts'), import('../renames.ts')]);
   const diff = readDiff(context, { deletions: isRemoved, lineEnds: asksAboutLineEnds(check) });
   const wanted = diff.files.filter(({ path }) => isWanted(path));
-  const files = joinRenames(wanted, context.frozen);
+  const files = joinRenames(wanted, context);
   // A line that was only moved or indented was neither added nor removed, if it matched before too. A move to another
   // file may be the very task, so that counts unless the pattern is forbidden.
   const identify = (path: string, line: string): string => `${check.negate ? '' : path}\0${line.trim()}`;

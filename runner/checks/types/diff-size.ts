@@ -40,7 +40,7 @@ async function grade({ maxLines, maxFiles, paths }: z.output<typeof schema>, con
   if (uncounted && maxLines !== undefined) throw new UncheckableWork(`the diff is too large to hold ${uncounted}`);
   const lines = joinRenames(
     files.filter(({ path }) => isWanted(path)),
-    context.frozen,
+    context,
   )
     .flatMap(({ hunks }) => hunks.flatMap((hunk) => hunk.lines))
     .filter((line) => /^[+-]/.test(line)).length;

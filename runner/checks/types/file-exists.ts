@@ -72,8 +72,7 @@ async function listRenamed(paths: string[], context: CheckContext): Promise<Set<
   if (!context.frozen.changes.some((one) => one.change === 'deleted' && isWanted(one))) return new Set();
   const [{ readDiff }, { joinRenames }] = await Promise.all([import('../diff.ts'), import('../renames.ts')]);
   const files = readDiff(context).files.filter(isWanted);
-  const unpaired = new Set(joinRenames(files, context.frozen));
-  return new Set(files.flatMap((file) => (unpaired.has(file) ? [] : file.path)));
+  return new Set(joinRenames(files, context).flatMap(({ path, oldPath }) => (oldPath ? path : [])));
 }
 
 function explain({ path, paths, added = [], fileCount }: Evidence, passed: boolean): string {

@@ -19,7 +19,7 @@ export function describeEstimate({ estimate, judge }: { estimate?: Estimate; jud
 /** `--dry-run`, of a command that pays only for a judge. */
 export function printJudgePreview(preview: JudgePreview, json?: boolean): number {
   const { judge, maxCostUsd } = preview;
-  const cap = judge && maxCostUsd !== undefined ? ` · at most ${formatCost(maxCostUsd)}` : '';
+  const cap = judge && maxCostUsd !== undefined ? ` · a cap of ${formatCost(maxCostUsd)}` : '';
   const cost = judge?.calls ? describeJudge(judge) : 'No judge would be asked, so it costs nothing.';
   if (json) printJson(preview);
   else print([styled('bold', 'Dry run'), ` · no sessions${cap}`], cost);

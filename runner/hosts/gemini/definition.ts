@@ -25,6 +25,7 @@ export const gemini: HostDefinition = {
       skills: [],
       agents: [],
       imports: true,
+      inEachFolder: true,
     },
     optional: [
       ['.gemini/settings.json', 'hooks, MCP servers and settings', 'runs'],

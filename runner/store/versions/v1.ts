@@ -32,3 +32,8 @@ export function wasUnknownToVersion1(path: string): boolean {
 export function wasTakenForAnswer(path: string): boolean {
   return /[^/]\.(samples|hidden)(\/|$)/.test(path);
 }
+
+/** Both left in a commit the instructions of such a folder. */
+export function wasPassedOver(folder: string): boolean {
+  return folder.split('/').length > 4 || /(^|\/)(dist|build|target|evals?|trials)(\/|$)/.test(folder);
+}
