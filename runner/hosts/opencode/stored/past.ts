@@ -32,11 +32,13 @@ export const PAST: PastFormat = {
   },
   read(logs, reading) {
     const parts = new Parts(reading.recorder);
-    for (const row of logs.flatMap((log) => listRows(log, reading))) {
+    const rows = logs.flatMap((log) => listRows(log, reading));
+    // The instructions are stored with no time, and count from the start.
+    for (const row of rows) if (row.type === 'given') readGiven(reading, row);
+    for (const row of rows.filter(({ type }) => type !== 'given')) {
       const [message, part] = [fields(row, 'message'), fields(row, 'part')];
       const text = string(message.text) ?? (part.type === 'text' && !part.synthetic && string(part.text));
-      if (row.type === 'given') readGiven(reading, row);
-      else if (row.type === 'user' && text && !row.parent) reading.prompt(text, row.time);
+      if (row.type === 'user' && text && !row.parent) reading.prompt(text, row.time);
       else if (KNOWN.test(String(row.type))) parts.addRow(row, (time, subagent) => reading.place(time, subagent));
       else reading.skip(row.type);
     }
