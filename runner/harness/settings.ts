@@ -1,15 +1,19 @@
+import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { collectErrors } from '../common/collect-errors.ts';
 import { findPathFault, normalizePath } from '../common/safe-path.ts';
 import { decodeText } from '../common/text.ts';
+import { findRealPath, inspect } from '../disk/disk.ts';
 import { parseDocument } from '../document/document.ts';
 import { findNode, itemsOf, type JsonNode, membersOf, toPlain } from '../document/json-node.ts';
 import type { SettingsFiles } from '../hosts/definition.ts';
 import { findHostFiles } from '../hosts/registry.ts';
+import { nameKind } from '../project/host.ts';
+import type { Project } from '../project/types.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Collector } from './collector.ts';
 import { addImports } from './imports.ts';
-import { isForeign } from './paths.ts';
+import { coversPath, findExclusion, findPlace, isForeign, usesDefaults } from './paths.ts';
 
 /** A host's rules and agents may be declared in its settings. Adds those keys alone, with the files that they name. */
 export function addDeclared(collector: Collector, settings: SettingsFiles): void {
@@ -60,6 +64,25 @@ export function findDeclared(
 
 export function listDeclaredPaths(files: FileContent[], host: string, kind: 'instructions' | 'skills'): string[] {
   return listTexts(findDeclared(files, host, kind)).map(normalizePath);
+}
+
+/**
+ * Whether today's settings would have the host read a commit's file at a path, though the harness may lack it.
+ * A file that they name outright is laid over the commit's, as long as the project has it.
+ */
+export function createDeclaredTest(project: Project, name: string): (path: string) => boolean {
+  const host = nameKind(project, name);
+  const { paths = [], inEachFolder } = findHostFiles(host).settings ?? {};
+  const isUsed = (path: string): boolean =>
+    !findExclusion(project, path) && Boolean(inspect(findRealPath(join(project.root, path)) ?? '')?.isFile());
+  const files = (usesDefaults(project) ? paths : [])
+    .filter(isUsed)
+    .map((path) => ({ path, content: readFileSync(join(project.root, path)), executable: false }));
+  const declared = (['instructions', 'skills'] as const)
+    .flatMap((kind) => listDeclaredPaths(files, host, kind))
+    .filter((path) => !findPathFault(path));
+  if (inEachFolder) return (path) => findPlace(path, declared) !== undefined;
+  return (path) => declared.some((pattern) => (pattern === path ? !isUsed(path) : coversPath(pattern, path)));
 }
 
 function findAll(document: JsonNode | undefined, paths: string[][]): JsonNode[] {

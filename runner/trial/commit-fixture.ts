@@ -4,6 +4,7 @@ import { isWithin } from '../common/safe-path.ts';
 import { formatList } from '../common/units.ts';
 import { listCommit } from '../git/commit.ts';
 import { findEvalsFolder, findOwner, isHarnessPath, wasHarnessPath } from '../harness/paths.ts';
+import { createDeclaredTest } from '../harness/settings.ts';
 import { createAnswerTest, createChecksFileTest, createScenarioTest } from '../project/answers.ts';
 import type { Project, Scenario } from '../project/types.ts';
 import { exportCommit } from '../sandbox/commit.ts';
@@ -56,10 +57,12 @@ export async function readCommitFixture(
   const isAnswer = (path: string): boolean =>
     holdsAnswers(path) || holdsChecks(path) || documents.has(path) || kept.some((folder) => isWithin(folder, path));
   const skills = new Set(files.flatMap(({ path }) => (basename(path) === 'SKILL.md' ? [dirname(path)] : [])));
-  const skip = (path: string): boolean =>
+  const isLeftOut = (path: string): boolean =>
     isAnswer(path) ||
     findEvalsFolder(path, (folder) => skills.has(folder)) !== undefined ||
     (host !== undefined && isHarnessPath(project, host, path));
+  const isDeclared = host === undefined ? undefined : createDeclaredTest(project, host);
+  const skip = (path: string): boolean => isLeftOut(path) || Boolean(isDeclared?.(path));
   const { checkout, fixture } = await read(skip);
 
   if (stored !== undefined && stored !== fixture.fingerprint) {
@@ -68,7 +71,7 @@ export async function readCommitFixture(
       isAnswer(path) || (host !== undefined && wasHarnessPath(project, host, path));
     const wasKept = (path: string): boolean =>
       host !== undefined && !isAnswer(path) && wasPassedOver(findOwner(project, host, path) ?? '');
-    for (const wasLeftOut of [skip, wasFirstLeftOut]) {
+    for (const wasLeftOut of [isLeftOut, wasFirstLeftOut]) {
       const wasSkipped = (path: string): boolean => (wasLeftOut(path) && !wasKept(path)) || wasTakenForAnswer(path);
       const earlier = await read(wasSkipped, wasLeftOut === wasFirstLeftOut);
       if (earlier.fixture.fingerprint === stored) return { fixture: earlier.fixture, warnings: [] };
