@@ -6,7 +6,7 @@ import { listReadableScenarios } from '../../runner/project/scenarios.ts';
 import { readFixture } from '../../runner/sandbox/fixture.ts';
 import { Workspace } from '../../runner/sandbox/workspace.ts';
 import { readCommitFixture } from '../../runner/trial/commit-fixture.ts';
-import { createHostProject, OPENCODE_1 } from '../support/hosts.ts';
+import { CLAUDE_CODE, createHostProject, OPENCODE_1 } from '../support/hosts.ts';
 import { startModel } from '../support/model.ts';
 import { createProject, scenario } from '../support/project.ts';
 
@@ -77,4 +77,18 @@ test('a run of 0.1 goes on with the instructions that 0.1 left in its commit', a
   const stored = readFixture(createProject(fill(left)).root).fingerprint;
   expect(await listFixture('opencode', files)).toEqual(['a.js']);
   expect(await listFixture('opencode', files, { stored })).toEqual(left);
+});
+
+test("each arm reads what it is said to, and nothing of the fixture's commit", async () => {
+  await using model = await startModel();
+  const old = { 'AGENTS.md': 'MARK-OLD\n', '.claude/rules/old.md': 'MARK-OLD\n', 'docs/style.md': 'MARK-OLD\n' };
+  const project = createHostProject(CLAUDE_CODE, model, { files: old });
+  await pinCommit(project);
+  rmSync(join(project.root, 'AGENTS.md'));
+  rmSync(join(project.root, '.claude/rules/old.md'));
+  project.write({ 'CLAUDE.md': 'MARK-MAIN, and @docs/style.md\n', 'docs/style.md': 'MARK-STYLE\n' });
+  const arms = ['harness=none', 'harness=.', 'without=docs/style.md', 'without=CLAUDE.md'];
+  const { stderr } = await project.run(['eval', ...arms.flatMap((arm) => ['--arm', arm])]);
+  const read = model.requests.map(({ text }) => (text.match(/(?<=MARK-)\w+/g) ?? []).join());
+  expect(read.sort(), stderr).toEqual(['', '', 'MAIN', 'MAIN,STYLE']);
 });
