@@ -131,10 +131,12 @@ test('a harness that holds the fix is found by add, and again by eval', async ()
   );
 
   const { project } = await mine([start(), fix()]);
-  project.write({
-    'trialbook.jsonc': { eval: { host: 'claude-code', scenarios: 'eval/t*.eval.json' } },
-    'CLAUDE.md': 'See @m.js\n',
-  });
+  const settings = { eval: { host: 'claude-code', scenarios: 'eval/t*.eval.json' } };
+  project.write({ 'trialbook.jsonc': settings, 'CLAUDE.md': 'See @m.js\n' });
+  // An import leaves the commit's own file in place, so the task still fails before the fix.
+  expect(await project.run(['verify'])).toMatchObject({ exitCode: 0 });
+
+  project.write({ 'trialbook.jsonc': { ...settings, harness: { files: ['CLAUDE.md', 'm.js'] } } });
   const { exitCode, stderr } = await project.run(['eval']);
   expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/harness-holds-fix.*today's m\.js/)]);
 });
