@@ -5,8 +5,8 @@ import { error, InputError, suggest } from '../common/diagnostic.ts';
 import { formatCommand } from '../common/units.ts';
 import type { Project } from '../project/types.ts';
 import { auditSessions, pickSession } from '../sessions/audit.ts';
+import { readAnswer } from '../sessions/decide.ts';
 import { readSession } from '../sessions/find.ts';
-import { readAnswer } from '../sessions/grade.ts';
 import { whileChanging } from './locks.ts';
 import { print, printDiagnostics, printJson, styled } from './terminal.ts';
 

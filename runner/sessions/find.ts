@@ -1,16 +1,12 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { globSync } from 'tinyglobby';
-import { type Diagnostic, error, InputError, messageOf, suggest, warning } from '../common/diagnostic.ts';
-import type { Fields } from '../common/json.ts';
+import type { Diagnostic } from '../common/diagnostic.ts';
 import { isWithin } from '../common/safe-path.ts';
-import { formatList, plural } from '../common/units.ts';
 import { findRealPath } from '../disk/disk.ts';
 import { readGit } from '../git/read.ts';
 import type { Log, PastFormat } from '../hosts/past/format.ts';
 import { PastReading, type PastSession } from '../hosts/past/reading.ts';
-import { readRecords } from '../hosts/past/records.ts';
-import { HOST_NAMES, HOSTS } from '../hosts/registry.ts';
+import { listLogs } from './logs.ts';
 
 export interface SessionFilter {
   host?: string;
@@ -45,28 +41,11 @@ export interface Found {
   warnings: Diagnostic[];
 }
 
-/** A log names its session within this many records. */
-const HEAD_RECORDS = [1, 4, 200];
-
 /** Where Trialbook's own trials run. */
 const SANDBOX = /\/[0-9a-z]{4}\/project$/;
 
 export async function findSessions(root: string, { host, since = 0, from }: SessionFilter = {}): Promise<Found> {
-  if (host !== undefined && !HOST_NAMES.includes(host))
-    throw new InputError(
-      error('unknown-host', `There is no built-in host named "${host}".`, { next: suggest(host, HOST_NAMES) }),
-    );
-  const formats = new Map<string, PastFormat>();
-  for (const { name, loadPast } of HOSTS) if (loadPast) formats.set(name, await loadPast());
-  const unreadable: string[] = [];
-  const logs = listFiles(formats, from, host).flatMap((file) => {
-    try {
-      return readLogs(file, formats);
-    } catch (thrown) {
-      unreadable.push(`${file} (${messageOf(thrown).split(',')[0]})`);
-      return [];
-    }
-  });
+  const { logs, warnings } = await listLogs(from, host);
   const checkouts = await listCheckouts(root);
   const children = Map.groupBy(logs, ({ parent }) => parent);
   const all = (children.get(undefined) ?? []).map((log) => {
@@ -82,7 +61,7 @@ export async function findSessions(root: string, { host, since = 0, from }: Sess
       log.folder.slice(0, log.folder.length - (folder ?? '').length + checkout.length);
     const family: [Log, ...Log[]] = [log, ...(children.get(log.id) ?? [])];
     const stamp = family.map((one) => one.stamp).join();
-    const session = { host: log.host, format: formats.get(log.host) as PastFormat, logs: family, stamp };
+    const session = { host: log.host, format: log.format, logs: family, stamp };
     return { ...session, root: own || checkout || (log.folder ?? ''), isOwn: checkout !== undefined };
   });
   const isForeign = from !== undefined && !all.some(({ isOwn }) => isOwn);
@@ -93,9 +72,6 @@ export async function findSessions(root: string, { host, since = 0, from }: Sess
   ])
     .filter(({ host: name, logs: [{ startedAt = 0 }] }) => name === (host ?? name) && startedAt >= since)
     .sort((a, b) => (b.logs[0].startedAt ?? 0) - (a.logs[0].startedAt ?? 0));
-  const message = `${plural(unreadable.length, 'log')} could not be read: ${formatList(unreadable, 3)}`;
-  const warnings =
-    unreadable.length > 0 ? [warning('session-unreadable', message, { next: 'Check that you may read them.' })] : [];
   return { sessions, checkouts, isForeign, warnings };
 }
 
@@ -139,49 +115,6 @@ function addElders(sessions: Unrelated[]): StoredSession[] {
         return { ...session, elders, stamp: [session, ...elders].map(({ stamp }) => stamp).join() };
       }),
   );
-}
-
-/** Whatever a file is called, its content says whose it is. */
-function listFiles(formats: Map<string, PastFormat>, from: string | undefined, host: string | undefined): string[] {
-  const list = (cwd: string, patterns: string[]): string[] =>
-    globSync(patterns, { cwd, absolute: true, dot: true, ignore: ['**/{.git,node_modules}/**'] }).sort();
-  if (from === undefined)
-    return [...formats].flatMap(([name, { locate }]) =>
-      name === (host ?? name) ? list(locate().folder, locate().patterns) : [],
-    );
-  const stats = statSync(from, { throwIfNoEntry: false });
-  if (!stats?.isDirectory() && !stats?.isFile())
-    throw new InputError(
-      error('no-sessions', `There is no file or folder ${from}.`, {
-        next: 'Give --from a log, or a folder that holds some.',
-      }),
-    );
-  // A host's folder has its login in a JSON file, so of those only the ones named for a session are opened.
-  return stats.isFile()
-    ? [resolve(from)]
-    : list(from, [
-        '**/*.{jsonl,jsonl.zst,db}',
-        '**/{session,ses_,export}*.json',
-        '**/{chats,sessions,exports}/**/*.json',
-      ]);
-}
-
-function readLogs(file: string, formats: Map<string, PastFormat>): (Log & { host: string })[] {
-  const { size, mtimeMs } = statSync(file);
-  const records: Fields[] = [];
-  const recognise = (): (Log & { host: string })[] =>
-    [...formats].flatMap(([host, format]) =>
-      format.readHeads(records, file).map((head) => ({ stamp: `${size} ${mtimeMs}`, ...head, host, file })),
-    );
-  let count = 0;
-  // A database has no lines to read.
-  for (const record of file.endsWith('.db') ? [] : readRecords(file)) {
-    if (typeof record !== 'string') records.push(record);
-    const logs = HEAD_RECORDS.includes(++count) ? recognise() : [];
-    const isPlaced = ({ folder, commit }: Log): unknown => folder && (commit || existsSync(folder));
-    if ((logs.length > 0 && logs.every(isPlaced)) || count === HEAD_RECORDS.at(-1)) return logs;
-  }
-  return recognise();
 }
 
 /** The deepest first, since a worktree may lie inside the project. */

@@ -2,7 +2,8 @@ import { compareText } from '../common/text.ts';
 import type { Observed, ObservedRule, SessionsReport } from '../schema/sessions.ts';
 import { sum } from '../stats/interval.ts';
 import type { Audit } from './audit.ts';
-import type { RuleVerdict, SessionGrade } from './grade.ts';
+import type { RuleVerdict } from './decide.ts';
+import type { SessionGrade } from './grade.ts';
 
 const MOST_EXAMPLES = 10;
 
