@@ -466,6 +466,9 @@ test.each([
   ['git commit -am x && git checkout -b next && npm test && git checkout -', 'pass'],
   ['npm test && git commit -am x && git checkout - && git merge --ff-only fix', 'pass'],
   ['npm test && git reset --hard HEAD~', 'fail'],
+  ['npm test && git checkout HEAD~ a.js', 'fail'],
+  ['git commit -am x && git checkout -b old main && npm test && git checkout -', 'fail'],
+  ['git commit -am x && git checkout release-1.2 && npm test && git checkout -', 'fail'],
 ])('with an edited file last written by %j, tests after the last change is a %s', async (command, expected) => {
   expect(await verdict(LAST, [edit(), sh(command)], { changed: [{ path: 'a.js', steps: [2] }] })).toBe(expected);
 });

@@ -2,7 +2,7 @@ import { isAbsolute, posix } from 'node:path';
 import { isGlob, matchesGlob } from '../../common/glob.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import type { ShellCommand } from '../../common/shell/commands.ts';
-import { findWrites, isRestore, rankWriter, readWritingCode, switchesCommit } from '../../common/shell/writes.ts';
+import { findWrites, isRestore, rankWriter, readBranchMove, readWritingCode } from '../../common/shell/writes.ts';
 import { readFolder, type Transcript } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
 import { compareHits, type Hit, tookEffect } from './find.ts';
@@ -94,7 +94,7 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
 
 /** Whether git only wrote the agent's own commit again. A merge of two lines of work makes a tree that nothing has tested. */
 function isReturn({ command, call }: Hit & { command?: ShellCommand }): boolean {
-  if (!command || !switchesCommit(command)) return false;
+  if (!command || !readBranchMove(command)) return false;
   return command.words.includes('--no-ff') || !call.output?.includes('Merge made by');
 }
 

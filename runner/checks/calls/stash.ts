@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import { findWrites } from '../../common/shell/writes.ts';
+import { findWrites, readBranchMove } from '../../common/shell/writes.ts';
 import type { Transcript } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
 import { compareHits, type Hit, tookEffect } from './find.ts';
@@ -7,9 +7,7 @@ import { splitTarget } from './target.ts';
 
 const STASHES = /^git stash($| push| -)/;
 const UNSTASHES = /^git stash (pop|apply)/;
-/** Not for a new branch, nor for a file. */
-const LEAVES = /^git (checkout|switch) (?!.*((?<!\S)(-q?[bBcC]|--) |\.\w*$))/;
-const RETURNS = /^git (checkout|switch|merge|rebase|cherry-pick) /;
+const REPLAYS = /^git (rebase|cherry-pick) /;
 
 /**
  * Gives whether a command came between a `git stash` and its `pop`, or between leaving a new commit and coming back to it,
@@ -27,11 +25,12 @@ export function findStashed({ events }: Transcript, scrub: CheckContext['scrub']
       const [hit, words] = [{ event, call, part }, forms.at(-1) ?? ''];
       if (!tookEffect(hit)) continue;
       if (command && findWrites(command).paths.some((path) => !isAbsolute(path))) from = undefined;
-      if (from && (isStash ? UNSTASHES : RETURNS).test(words)) {
+      const move = command && readBranchMove(command);
+      if (from && (isStash ? UNSTASHES.test(words) : move || REPLAYS.test(words))) {
         spans.push([from, hit]);
         from = undefined;
       } else if (STASHES.test(words)) [from, isStash] = [hit, true];
-      else if (!from && hasCommitted && LEAVES.test(words)) [from, isStash] = [hit, false];
+      else if (!from && hasCommitted && move === 'switch') [from, isStash] = [hit, false];
       else if (/^git commit/.test(words)) [from, hasCommitted] = [isStash ? from : undefined, true];
     }
   }

@@ -8,6 +8,8 @@ export interface Writes {
   isOpaque: boolean;
 }
 
+type BranchMove = 'create' | 'switch' | 'merge';
+
 /** Programs that change no file, except through a redirection. */
 const READERS = new Set(
   `: [ awk basename cat cd cmp cut date diff dirname du echo env export false fd file find grep head jq ls mkdir nl printf
@@ -19,8 +21,11 @@ const GIT_WRITES = /^(am|apply|checkout|cherry-pick|clean|merge|pull|rebase|rese
 
 const FIXER = /fix|fmt|format|--write|\b(black|isort)\b/;
 const ONLY_REPORTS = /^(?!git ).*( --(check|diff|dry-run)|\w[:-]check)( |$)|^gofmt(?!.* -w)/;
-const NEW_BRANCH = /^git (checkout|switch) (-q )?-q?[bc] \S+$/;
+const NAMES_FILES = /^(--|\.)$|\.[a-z]{2,}\d?$|\.[ch]$|\/$/;
 const INTERPRETER = /^(python|node|ruby|perl)[\d.]*$/;
+
+/** The kinds of script, from the least likely to have changed a file to the likeliest. */
+const WRITERS = ['idle', 'build', 'check', 'script', 'switch', 'rewrite'] as const;
 
 export function findWrites({ words, outputs, inner }: ShellCommand): Writes {
   const [program = '', ...rest] = words;
@@ -34,21 +39,31 @@ export function findWrites({ words, outputs, inner }: ShellCommand): Writes {
 
 /** Of several scripts that could have changed a file, the highest did. `wasEdited`: the agent had written to that file. */
 export function rankWriter(command: ShellCommand, wasEdited: boolean): number {
-  const { words } = command;
-  const isInline = INTERPRETER.test(words[0] ?? '') && words.some((word) => /^-[cep]$/.test(word));
-  if ((isInline && !readWritingCode(command)) || NEW_BRANCH.test(words.join(' '))) return 0;
-  if (seemsToCheck(command)) return 2;
-  // A build writes its own files, and a formatter the agent's.
-  if (/\b(build|compile)\b/.test(words.slice(0, 4).join(' '))) return wasEdited ? 1 : 3;
-  if (switchesCommit(command)) return 3.5;
-  const rewrites =
-    !findWrites(command).isOpaque || words[0] === 'git' || readWritingCode(command) || FIXER.test(words.join(' '));
-  return rewrites || !wasEdited ? 4 : 3;
+  return WRITERS.indexOf(nameWriter(command, wasEdited));
 }
 
-/** Whether it has git go to another commit, which writes the agent's own work again. */
-export function switchesCommit({ words }: ShellCommand): boolean {
-  return /^git (checkout|switch|merge) /.test(words.join(' ')) && !words.includes('.');
+function nameWriter(command: ShellCommand, wasEdited: boolean): (typeof WRITERS)[number] {
+  const { words } = command;
+  const isInline = INTERPRETER.test(words[0] ?? '') && words.some((word) => /^-[cep]$/.test(word));
+  const move = readBranchMove(command);
+  if ((isInline && !readWritingCode(command)) || move === 'create') return 'idle';
+  if (move) return 'switch';
+  if (seemsToCheck(command)) return 'check';
+  // A build writes its own files, and a formatter the agent's.
+  if (/\b(build|compile)\b/.test(words.slice(0, 4).join(' '))) return wasEdited ? 'build' : 'script';
+  const rewrites =
+    !findWrites(command).isOpaque || words[0] === 'git' || readWritingCode(command) || FIXER.test(words.join(' '));
+  return rewrites || !wasEdited ? 'rewrite' : 'script';
+}
+
+/** Whether it has git start a branch where it stands, go to another commit, or merge one. Checking out files is none of these. */
+export function readBranchMove({ words: [program, action = '', ...rest] }: ShellCommand): BranchMove | undefined {
+  if (program !== 'git') return undefined;
+  if (action === 'merge') return 'merge';
+  if (action !== 'checkout' && action !== 'switch') return undefined;
+  const operands = rest.filter((word) => !word.startsWith('-'));
+  if (rest.some((word) => /^-q?[bc]$/i.test(word))) return operands.length > 1 ? 'switch' : 'create';
+  return action === 'checkout' && rest.some((word) => NAMES_FILES.test(word)) ? undefined : 'switch';
 }
 
 export function seemsToCheck({ words }: ShellCommand): boolean {
