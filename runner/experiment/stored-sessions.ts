@@ -49,6 +49,8 @@ async function gradeSession(
   // A verdict that rests on part of the work is worse than a new session.
   if (replay.obstacle || replay.trial.warnings?.some(({ code }) => code === INCOMPLETE)) return undefined;
   const isUnchanged = isStored && isWaiting(replay.trial) && !replay.trial.judge;
+  const { judge } = replay.trial;
+  if (context.signal.aborted && judge) writer.noteInterrupted({ scenario, judge });
   if (!isUnchanged && !context.signal.aborted) await writer.addAttempt(scenario, replay.trial, replay.evidence);
   return replay.trial;
 }

@@ -67,6 +67,7 @@ function planMergedRun(
   const { shard: _shard, endedAt: _endedAt, stopReason: _stopReason, ...first } = shards[0].plan;
   const notes = [...plans.flatMap(({ warnings = [] }) => warnings), ...listVariations(plans)];
   const warnings = [...new Map(notes.map((note) => [`${note.code}\n${note.message}`, note])).values()];
+  const interrupted = plans.flatMap((other) => other.interrupted ?? []);
   const plan: Plan = {
     ...first,
     ...identities[arm],
@@ -81,6 +82,7 @@ function planMergedRun(
         ?.stoppedBecause,
     },
     warnings: warnings.length > 0 ? warnings : undefined,
+    interrupted: interrupted.length > 0 ? interrupted : undefined,
     meta: {
       ...first.meta,
       ...(first.meta.isolated && { isolated: plans.every(({ meta }) => meta.isolated) }),

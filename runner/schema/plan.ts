@@ -3,7 +3,7 @@ import { experimentSchema, runIdSchema } from './experiment.ts';
 import { scenarioNameSchema } from './scenario.ts';
 import { storedCopySchema } from './stored-file.ts';
 import { storedCheckSchema, storedTaskSchema } from './stored-scenario.ts';
-import { FORMAT_VERSION, noteSchema } from './trial.ts';
+import { FORMAT_VERSION, noteSchema, trialSchema } from './trial.ts';
 
 /** `v<version>:<SHA-256>`. Two of different versions can be neither equal nor different. */
 const fingerprintSchema = z.string().regex(/^v\d+:[0-9a-f]+$/);
@@ -109,11 +109,16 @@ export const planSchema = z.object({
   /** Set under the regression gate, and `open` until it has decided. Only a run that passed can be a later gate's base. */
   gate: z.enum(['open', 'passed', 'failed']).optional(),
   warnings: z.array(noteSchema).optional(),
+  /** What was spent on the sessions and votes that a signal cut off. They are in no attempt, and count toward the totals. */
+  interrupted: z
+    .array(trialSchema.pick({ tokens: true, cost: true, judge: true }).extend({ scenario: z.string() }))
+    .optional(),
   meta: metaSchema,
   harness: harnessSchema,
   scenarios: z.record(scenarioNameSchema, plannedScenarioSchema),
 });
 
 export type JudgeIdentity = z.output<typeof judgeSchema>;
+export type Interrupted = NonNullable<Plan['interrupted']>[number];
 export type Plan = z.output<typeof planSchema>;
 export type PlannedScenario = z.output<typeof plannedScenarioSchema>;

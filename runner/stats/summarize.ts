@@ -4,6 +4,7 @@ import { clip, compareText } from '../common/text.ts';
 import { isScored } from '../schema/check-result.ts';
 import { isAblation, isAdaptive } from '../schema/membership.ts';
 import { joinModels } from '../schema/models.ts';
+import type { Interrupted } from '../schema/plan.ts';
 import { type Report, type ScenarioReport, startOf } from '../schema/report.ts';
 import { isDecided, leaveOutChecks, scoreTrial } from '../schema/score.ts';
 import { hasResult, isGraded, type Trial } from '../schema/trial.ts';
@@ -28,13 +29,13 @@ type Source = Omit<Report, 'scenarios'> & { scenarios: Record<string, Partial<Sc
 
 /** The one file of this folder that loads zod. A browser is given its result. */
 export function summarizeRun(report: Source): RunSummary {
-  const { meta, harness, experiment } = report;
+  const { meta, harness, experiment, interrupted = [] } = report;
   const { timeoutMs, maxTokens, excludesCacheReads } = meta.config;
   const planned = report.shard || isAdaptive(report) ? 0 : meta.config.trials;
   const release = /^trialbook@(\d+\.\d+)\./.exec(meta.atlante)?.[1];
   const scenarios = Object.entries(report.scenarios)
     .sort(([a], [b]) => compareText(a, b))
-    .map(([name, scenario]) => summarizeScenario(name, scenario, planned, release));
+    .map(([name, scenario]) => summarizeScenario(name, scenario, planned, interrupted, release));
   const trials = Object.values(report.scenarios).flatMap((scenario) => scenario.trials ?? []);
   const triggers = listTriggers(Object.values(report.scenarios));
   return {
@@ -72,7 +73,7 @@ export function summarizeRun(report: Source): RunSummary {
       sourceFingerprint: harness.sourceFingerprint,
       stale: harness.stale,
     },
-    ...tally(trials, sum(scenarios.map(({ missing }) => missing))),
+    ...tally(trials, sum(scenarios.map(({ missing }) => missing)), interrupted),
     ...(triggers.length > 0 && { triggers }),
     scenarios,
   };
@@ -100,11 +101,16 @@ function summarizeScenario(
   name: string,
   scenario: Partial<ScenarioReport>,
   planned: number,
+  interrupted: Interrupted[],
   release?: string,
 ): ScenarioSummary {
   const { trials = [], fingerprints, timeoutMs, maxTurns, defaultAgent } = scenario;
   const fixture = scenario.task?.fixture;
-  const counts = tally(trials, Math.max(0, planned - trials.length));
+  const counts = tally(
+    trials,
+    Math.max(0, planned - trials.length),
+    interrupted.filter((spent) => spent.scenario === name),
+  );
   const verdicts = new Set(trials.map(({ verdict, limit }) => limit ?? verdict));
   const reached = {
     time: verdicts.has('timeout'),
@@ -172,11 +178,11 @@ function countSessions({ verdict, fault, earlierAttempts = [] }: Trial): number 
   return earlier.length + Number(verdict !== 'skipped-budget' && fault !== 'setup');
 }
 
-function tally(trials: Trial[], missing: number): Tally {
+function tally(trials: Trial[], missing: number, interrupted: Interrupted[] = []): Tally {
   const graded = trials.filter(isGraded);
   const run = trials.filter(({ verdict }) => verdict !== 'skipped-budget');
   const notApplicable = trials.filter(({ verdict }) => verdict === 'not-applicable').length;
-  const earlier = trials.flatMap(({ earlierAttempts = [] }) => earlierAttempts);
+  const earlier = [...trials.flatMap(({ earlierAttempts = [] }) => earlierAttempts), ...interrupted];
   const judged = [...trials, ...earlier].flatMap(({ judge }) => judge ?? []);
   return {
     passed: graded.filter(({ verdict }) => verdict === 'pass').length,

@@ -10,10 +10,11 @@ import { findPrivateFiles } from '../sandbox/private.ts';
 import { TooManyEntries } from '../sandbox/scan.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
 import type { Harness } from '../schema/files.ts';
+import type { Interrupted } from '../schema/plan.ts';
 import { listPrompts } from '../schema/scenario.ts';
 import { decideVerdict } from '../schema/score.ts';
 import { listTestedSkills } from '../schema/stored-scenario.ts';
-import { isGraded, type Note, type Trial } from '../schema/trial.ts';
+import { isGraded, type Note, type Trial, totalTokens } from '../schema/trial.ts';
 import { Bundle } from '../store/bundle.ts';
 import { formatInstant } from '../store/identity.ts';
 import { attemptFolder } from '../store/layout.ts';
@@ -49,6 +50,8 @@ export interface TrialRequest {
   parent: string;
   onTokens(tokens: number): void;
   onStep(step: StepLine): void;
+  /** Takes what was spent on work that a signal cut off. */
+  onInterrupted(spent: Omit<Interrupted, 'scenario'>): void;
   /** Stores the session before checks that take time, so that it outlives a run that dies meanwhile. */
   storeSession(trial: Trial, evidence: Map<string, Buffer>): Promise<void>;
 }
@@ -109,7 +112,10 @@ export async function runTrial(
 
   const play = async (sandbox: Sandbox, services: Services): Promise<TrialEnd | undefined> => {
     session = await runSession(context, host, sandbox, services.port, request);
-    if (session.end.status === 'interrupted') return undefined;
+    if (session.end.status === 'interrupted') {
+      if (session.usage) request.onInterrupted({ tokens: totalTokens(session.usage), cost: session.cost });
+      return undefined;
+    }
     notes.push(session.warnings, services.warnings);
     // Only now, since a host may have refreshed its credentials.
     const evidence = openBundle();
@@ -144,7 +150,10 @@ export async function runTrial(
       () => request.storeSession(record(UNGRADED), unchecked),
     );
     const verdict = decideVerdict(grading.checks);
-    if (isStored && context.signal.aborted && verdict.fault) return UNGRADED;
+    if (isStored && context.signal.aborted && verdict.fault) {
+      if (grading.judge) request.onInterrupted({ judge: grading.judge });
+      return UNGRADED;
+    }
     notes.push(grading.warnings);
     return { ...verdict, checks: grading.checks, judge: grading.judge, files: joinFiles(facts.files, grading.files) };
   };
