@@ -131,6 +131,7 @@ describe('a build by Atlante, whose templates have other wording', () => {
     { sections: [{ invariants: [rules[0], 'Cite'] }] },
     { sections: [{ invariants: ['Always edit', rules[1]] }] },
     { sections: [{ invariants: rules.slice(1) }] },
+    { sections: [{ invariants: rules.toReversed() }] },
   ])('is stale after %j', async (changes) => {
     expect((await load(createAtlante(source(changes), files))).stale).toBe(true);
   });

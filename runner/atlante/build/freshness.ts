@@ -70,25 +70,41 @@ export function keepBuiltBytes(files: NativeFile[], sources: Sources, host: Nati
 
 /**
  * Whether a file that Atlante built still says what the sources say. Its templates word their fixed parts otherwise
- * than the built-in ones, so then the texts of the input are looked for, and each list item must come from one.
+ * than the built-in ones, so then the texts of the input are looked for in their order, and each list item must come from one.
  */
 function saysTheSame({ description, text, input, builtIn }: Prompt, file: string): boolean {
   const { fields, body } = splitFrontMatter(file);
   if (!isEqual(description, String(fields?.description))) return false;
   if (!builtIn) return isEqual(text, body);
   const [ours, theirs] = [reduce(text), reduce(body)];
-  const parts = listTexts(input)
-    .flatMap((leaf) => reduce(leaf).split(ANY_NAME))
-    .filter((part) => part !== '' && ours.includes(part));
+  const listParts = (value: unknown): string[] =>
+    listTexts(value)
+      .flatMap((leaf) => reduce(leaf).split(ANY_NAME))
+      .filter((part) => part !== '' && ours.includes(part));
+  const parts = listParts(input);
+  const wasReordered = (list: unknown[]): boolean => {
+    const starts = list.flatMap((entry) => listParts(entry).slice(0, 1));
+    return holdsInOrder(ours, starts) && !holdsInOrder(theirs, starts);
+  };
   const [ownItems, items] = [listItems(text), listItems(body)];
   const wasCut = (own: string): boolean =>
     parts.includes(own) && !items.includes(own) && items.some((item) => item.includes(own));
   return (
     parts.every((part) => theirs.includes(part)) &&
     !ownItems.some(wasCut) &&
+    !listArrays(input).some(wasReordered) &&
     PLAIN_SECTIONS.every((section) => isEqual(section.exec(text)?.[1] ?? '', section.exec(body)?.[1] ?? '')) &&
     items.every((item) => parts.some((part) => item.includes(part) || part.includes(item)))
   );
+}
+
+function holdsInOrder(text: string, parts: string[]): boolean {
+  let end = 0;
+  return parts.every((part) => {
+    const start = text.indexOf(part, end);
+    end = start + part.length;
+    return start >= 0;
+  });
 }
 
 function listItems(text: string): string[] {
@@ -110,4 +126,9 @@ function reduce(text: string): string {
 function listTexts(value: unknown): string[] {
   if (typeof value === 'string') return [value];
   return typeof value === 'object' ? Object.values(value ?? {}).flatMap(listTexts) : [];
+}
+
+function listArrays(value: unknown): unknown[][] {
+  const inner = typeof value === 'object' ? Object.values(value ?? {}).flatMap(listArrays) : [];
+  return Array.isArray(value) ? [value, ...inner] : inner;
 }
