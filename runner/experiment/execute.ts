@@ -93,7 +93,7 @@ export async function executeJobs(
         maxTurns: prepared.scenario.budget?.maxTurns ?? settings.maxTurns,
         excludesCacheReads: settings.excludesCacheReads,
         storeSession: (trial, evidence) => writer.addSession(scenario, trial, evidence),
-        onInterrupted: (spent) => writer.noteInterrupted({ scenario, ...spent }),
+        onDropped: (spent) => writer.noteDropped({ scenario, ...spent }),
         onStep(step) {
           live[job.arm]?.add(job, step);
           onEvent({ type: 'trial-step', job, ...step });

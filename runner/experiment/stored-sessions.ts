@@ -50,7 +50,7 @@ async function gradeSession(
   if (replay.obstacle || replay.trial.warnings?.some(({ code }) => code === INCOMPLETE)) return undefined;
   const isUnchanged = isStored && isWaiting(replay.trial) && !replay.trial.judge;
   const { judge } = replay.trial;
-  if (context.signal.aborted && judge) writer.noteInterrupted({ scenario, judge });
+  if (context.signal.aborted && judge) writer.noteDropped({ scenario, judge });
   if (!isUnchanged && !context.signal.aborted) await writer.addAttempt(scenario, replay.trial, replay.evidence);
   return replay.trial;
 }

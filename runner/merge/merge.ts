@@ -67,7 +67,7 @@ function planMergedRun(
   const { shard: _shard, endedAt: _endedAt, stopReason: _stopReason, ...first } = shards[0].plan;
   const notes = [...plans.flatMap(({ warnings = [] }) => warnings), ...listVariations(plans)];
   const warnings = [...new Map(notes.map((note) => [`${note.code}\n${note.message}`, note])).values()];
-  const interrupted = plans.flatMap((other) => other.interrupted ?? []);
+  const dropped = plans.flatMap((other) => other.dropped ?? []);
   const plan: Plan = {
     ...first,
     ...identities[arm],
@@ -82,7 +82,7 @@ function planMergedRun(
         ?.stoppedBecause,
     },
     warnings: warnings.length > 0 ? warnings : undefined,
-    interrupted: interrupted.length > 0 ? interrupted : undefined,
+    dropped: dropped.length > 0 ? dropped : undefined,
     meta: {
       ...first.meta,
       ...(first.meta.isolated && { isolated: plans.every(({ meta }) => meta.isolated) }),

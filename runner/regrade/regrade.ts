@@ -14,6 +14,7 @@ import type { Project } from '../project/types.ts';
 import { canonicalJson } from '../schema/fingerprint.ts';
 import { hasOwnHarness, isAblation } from '../schema/membership.ts';
 import { type Plan, planSchema } from '../schema/plan.ts';
+import type { Report } from '../schema/report.ts';
 import type { StoredCheck } from '../schema/stored-scenario.ts';
 import type { Trial, Verdict } from '../schema/trial.ts';
 import { type JudgePreview, previewJudge } from '../spending/judge-estimate.ts';
@@ -170,7 +171,12 @@ async function regradeRun(
     appointJudge(context, project, scenarios, recallJudge(earlier.meta, judge), meter);
     // A judge with a known model is started only for a question that is new.
     if (!context.judge?.identity.model) await context.judge?.connect();
-    const plan = planRegrade(context, earlier, preparedScenarios, label);
+    const plan = planRegrade(
+      context,
+      { ...earlier, dropped: listDropped(original.report, scenarios) },
+      preparedScenarios,
+      label,
+    );
     const copies = earlier.harness.files.flatMap((stored) => {
       const content = stored.file.startsWith('harness/') && readEvidence(original.folder, stored);
       return content ? [[stored.file, content] as const] : [];
@@ -266,6 +272,17 @@ function planRegrade(
     experiment: earlier.experiment && { ...earlier.experiment, rule: followRule(earlier, preparedScenarios) },
     scenarios: Object.fromEntries(scenarios),
   });
+}
+
+/** The sessions that were paid for and gave no trial. A regrade counts only its own calls of the judge. */
+function listDropped({ dropped = [], scenarios }: Report, kept: { name: string }[]): Plan['dropped'] {
+  const sessions = kept.flatMap(({ name }) => [
+    ...dropped.filter(({ scenario, judge }) => scenario === name && !judge),
+    ...(scenarios[name]?.trials ?? [])
+      .flatMap(({ earlierAttempts = [] }) => earlierAttempts)
+      .flatMap(({ verdict, tokens, cost }) => (verdict === 'skipped-budget' ? [] : { scenario: name, tokens, cost })),
+  ]);
+  return sessions.length > 0 ? sessions : undefined;
 }
 
 /** Today's name of the rule that an experiment was about. If it is gone, the comparison is about every check. */

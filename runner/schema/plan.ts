@@ -109,8 +109,8 @@ export const planSchema = z.object({
   /** Set under the regression gate, and `open` until it has decided. Only a run that passed can be a later gate's base. */
   gate: z.enum(['open', 'passed', 'failed']).optional(),
   warnings: z.array(noteSchema).optional(),
-  /** What was spent on the sessions and votes that a signal cut off. They are in no attempt, and count toward the totals. */
-  interrupted: z
+  /** Sessions and votes that count toward the totals but are in no attempt: a signal cut them off, or a regrade left them behind. */
+  dropped: z
     .array(trialSchema.pick({ tokens: true, cost: true, judge: true }).extend({ scenario: z.string() }))
     .optional(),
   meta: metaSchema,
@@ -119,6 +119,6 @@ export const planSchema = z.object({
 });
 
 export type JudgeIdentity = z.output<typeof judgeSchema>;
-export type Interrupted = NonNullable<Plan['interrupted']>[number];
+export type Dropped = NonNullable<Plan['interrupted']>[number];
 export type Plan = z.output<typeof planSchema>;
 export type PlannedScenario = z.output<typeof plannedScenarioSchema>;

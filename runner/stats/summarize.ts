@@ -4,7 +4,7 @@ import { clip, compareText } from '../common/text.ts';
 import { isScored } from '../schema/check-result.ts';
 import { isAblation, isAdaptive } from '../schema/membership.ts';
 import { joinModels } from '../schema/models.ts';
-import type { Interrupted } from '../schema/plan.ts';
+import type { Dropped } from '../schema/plan.ts';
 import { type Report, type ScenarioReport, startOf } from '../schema/report.ts';
 import { isDecided, leaveOutChecks, scoreTrial } from '../schema/score.ts';
 import { hasResult, isGraded, type Trial } from '../schema/trial.ts';
@@ -29,13 +29,13 @@ type Source = Omit<Report, 'scenarios'> & { scenarios: Record<string, Partial<Sc
 
 /** The one file of this folder that loads zod. A browser is given its result. */
 export function summarizeRun(report: Source): RunSummary {
-  const { meta, harness, experiment, interrupted = [] } = report;
+  const { meta, harness, experiment, dropped = [] } = report;
   const { timeoutMs, maxTokens, excludesCacheReads } = meta.config;
   const planned = report.shard || isAdaptive(report) ? 0 : meta.config.trials;
   const release = /^trialbook@(\d+\.\d+)\./.exec(meta.atlante)?.[1];
   const scenarios = Object.entries(report.scenarios)
     .sort(([a], [b]) => compareText(a, b))
-    .map(([name, scenario]) => summarizeScenario(name, scenario, planned, interrupted, release));
+    .map(([name, scenario]) => summarizeScenario(name, scenario, planned, dropped, release));
   const trials = Object.values(report.scenarios).flatMap((scenario) => scenario.trials ?? []);
   const triggers = listTriggers(Object.values(report.scenarios));
   return {
@@ -51,7 +51,7 @@ export function summarizeRun(report: Source): RunSummary {
     policy: report.policy,
     gate: report.gate,
     experiment: experiment && { ...experiment, sections: undefined },
-    sessions: sum(trials.map(countSessions)),
+    sessions: sum(trials.map(countSessions)) + dropped.filter(({ judge }) => !judge).length,
     score: averageScores(scenarios),
     rounds: isAdaptive(report) && !isAblation(report) ? listRounds(report) : undefined,
     release,
@@ -73,7 +73,7 @@ export function summarizeRun(report: Source): RunSummary {
       sourceFingerprint: harness.sourceFingerprint,
       stale: harness.stale,
     },
-    ...tally(trials, sum(scenarios.map(({ missing }) => missing)), interrupted),
+    ...tally(trials, sum(scenarios.map(({ missing }) => missing)), dropped),
     ...(triggers.length > 0 && { triggers }),
     scenarios,
   };
@@ -101,7 +101,7 @@ function summarizeScenario(
   name: string,
   scenario: Partial<ScenarioReport>,
   planned: number,
-  interrupted: Interrupted[],
+  dropped: Dropped[],
   release?: string,
 ): ScenarioSummary {
   const { trials = [], fingerprints, timeoutMs, maxTurns, defaultAgent } = scenario;
@@ -109,7 +109,7 @@ function summarizeScenario(
   const counts = tally(
     trials,
     Math.max(0, planned - trials.length),
-    interrupted.filter((spent) => spent.scenario === name),
+    dropped.filter((spent) => spent.scenario === name),
   );
   const verdicts = new Set(trials.map(({ verdict, limit }) => limit ?? verdict));
   const reached = {
@@ -178,11 +178,11 @@ function countSessions({ verdict, fault, earlierAttempts = [] }: Trial): number 
   return earlier.length + Number(verdict !== 'skipped-budget' && fault !== 'setup');
 }
 
-function tally(trials: Trial[], missing: number, interrupted: Interrupted[] = []): Tally {
+function tally(trials: Trial[], missing: number, dropped: Dropped[] = []): Tally {
   const graded = trials.filter(isGraded);
   const run = trials.filter(({ verdict }) => verdict !== 'skipped-budget');
   const notApplicable = trials.filter(({ verdict }) => verdict === 'not-applicable').length;
-  const earlier = [...trials.flatMap(({ earlierAttempts = [] }) => earlierAttempts), ...interrupted];
+  const earlier = [...trials.flatMap(({ earlierAttempts = [] }) => earlierAttempts), ...dropped];
   const judged = [...trials, ...earlier].flatMap(({ judge }) => judge ?? []);
   return {
     passed: graded.filter(({ verdict }) => verdict === 'pass').length,

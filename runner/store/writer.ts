@@ -5,7 +5,7 @@ import { type Content, Draft, sweepDrafts, withDraft } from '../disk/draft.ts';
 import { LOCK_FILE, type Lock } from '../disk/lock.ts';
 import type { Move } from '../disk/moves.ts';
 import type { StopCause } from '../schema/experiment.ts';
-import type { Interrupted, Plan } from '../schema/plan.ts';
+import type { Dropped, Plan } from '../schema/plan.ts';
 import { type Attempt, FORMAT_VERSION, type Trial } from '../schema/trial.ts';
 import type { Records } from './attempts.ts';
 import { readRecords } from './attempts.ts';
@@ -159,8 +159,8 @@ export class RunWriter {
   }
 
   /** `finish` stores it. */
-  noteInterrupted(spent: Interrupted): void {
-    this.plan = { ...this.plan, interrupted: [...(this.plan.interrupted ?? []), spent] };
+  noteDropped(spent: Dropped): void {
+    this.plan = { ...this.plan, dropped: [...(this.plan.dropped ?? []), spent] };
   }
 
   /** Why the run's experiment ended, which `finish` then stores. */

@@ -10,7 +10,7 @@ import { findPrivateFiles } from '../sandbox/private.ts';
 import { TooManyEntries } from '../sandbox/scan.ts';
 import { locateSandbox } from '../sandbox/workspace.ts';
 import type { Harness } from '../schema/files.ts';
-import type { Interrupted } from '../schema/plan.ts';
+import type { Dropped } from '../schema/plan.ts';
 import { listPrompts } from '../schema/scenario.ts';
 import { decideVerdict } from '../schema/score.ts';
 import { listTestedSkills } from '../schema/stored-scenario.ts';
@@ -51,7 +51,7 @@ export interface TrialRequest {
   onTokens(tokens: number): void;
   onStep(step: StepLine): void;
   /** Takes what was spent on work that a signal cut off. */
-  onInterrupted(spent: Omit<Interrupted, 'scenario'>): void;
+  onDropped(spent: Omit<Dropped, 'scenario'>): void;
   /** Stores the session before checks that take time, so that it outlives a run that dies meanwhile. */
   storeSession(trial: Trial, evidence: Map<string, Buffer>): Promise<void>;
 }
@@ -113,7 +113,7 @@ export async function runTrial(
   const play = async (sandbox: Sandbox, services: Services): Promise<TrialEnd | undefined> => {
     session = await runSession(context, host, sandbox, services.port, request);
     if (session.end.status === 'interrupted') {
-      if (session.usage) request.onInterrupted({ tokens: totalTokens(session.usage), cost: session.cost });
+      if (session.usage) request.onDropped({ tokens: totalTokens(session.usage), cost: session.cost });
       return undefined;
     }
     notes.push(session.warnings, services.warnings);
@@ -151,7 +151,7 @@ export async function runTrial(
     );
     const verdict = decideVerdict(grading.checks);
     if (isStored && context.signal.aborted && verdict.fault) {
-      if (grading.judge) request.onInterrupted({ judge: grading.judge });
+      if (grading.judge) request.onDropped({ judge: grading.judge });
       return UNGRADED;
     }
     notes.push(grading.warnings);

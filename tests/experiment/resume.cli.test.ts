@@ -38,7 +38,7 @@ test.each([
   expect(verdictsOf(resumed.json)).toEqual(['pass', 'pass', 'pass']);
 });
 
-test('what an interrupted session spent stays in the totals, through a resume and a merge', async () => {
+test('what an interrupted session spent stays in the totals, through a merge, a resume and a regrade', async () => {
   const usage = `echo '{"type":"usage","input":1000,"output":0,"cost":0.25}' >> "$TRIALBOOK_TRANSCRIPT"`;
   const project = createShellProject({ agent: `${usage}; ${HANG_ONCE}` });
   const shard = (index) => ['eval', '--trials', '2', '--shard', `${index}/2`];
@@ -47,10 +47,20 @@ test('what an interrupted session spent stays in the totals, through a resume an
   await waitFor(() => existsSync(join(project.root, 'child')) && project.read('child'));
   running.kill('SIGINT');
   const second = JSON.parse((await running).stdout);
-  expect(second.interrupted).toEqual([{ scenario: 'review', tokens: 1000, cost: 0.25 }]);
+  expect(second.dropped).toEqual([{ scenario: 'review', tokens: 1000, cost: 0.25 }]);
   expect((await project.run(['merge', first.json.runId, second.runId])).stdout).toMatch(/^review .* \$0\.5000 /m);
   project.write({ go: '' });
   expect((await project.run(['eval', '--resume', 'latest'])).stdout).toMatch(/^review +2\/2 .* \$0\.7500 /m);
+  expect((await project.run(['regrade', 'latest'])).stdout).toMatch(/^review +2\/2 .* \$0\.7500 /m);
+});
+
+test('a regrade keeps the cost of the attempts that were run again', async () => {
+  const usage = `echo '{"type":"usage","input":1000,"output":0,"cost":0.25}' >> "$TRIALBOOK_TRANSCRIPT"`;
+  const project = createShellProject({ agent: `${usage}; ${WRITE_REVIEW}; test -e "$(dirname "$0")/go"` });
+  await project.run(['eval']);
+  project.write({ go: '' });
+  await project.run(['eval', '--resume', 'latest']);
+  expect((await project.run(['regrade', 'latest'])).stdout).toMatch(/^review +1\/1 .* \$0\.5000 /m);
 });
 
 test('a living run is neither resumed nor pruned, even from a container, and its programs end when it is killed', async () => {
