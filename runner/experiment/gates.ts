@@ -155,11 +155,14 @@ function findShortfalls(report: Report, inBase: boolean, rule: string | null): S
 function listPlanned(report: Report, inBase: boolean, rule: string | null = null): Shortfall[] {
   const slots = Map.groupBy(listSlots(report), ({ scenario }) => scenario);
   return summarizeRun(report).scenarios.map((scenario) => {
-    const planned = slots.get(scenario.name) ?? [];
     const { trials = [], checks = [] } = report.scenarios[scenario.name] ?? {};
     const hasRule = checks.some(({ name }) => name === rule);
     const isOfRule = ({ index }: { index: number }): boolean => checks[index]?.name === rule;
     const results = trials.filter(hasResult);
+    // An experiment that settled has made up for its lost trials under later numbers.
+    const last = report.experiment?.stoppedBecause === 'settled' ? (results.at(-1)?.i ?? -1) : -1;
+    const finished = new Set(results.map(({ i }) => i));
+    const planned = (slots.get(scenario.name) ?? []).filter(({ i }) => i > last || finished.has(i));
     const graded = new Set(results.flatMap(({ i, checks: found }) => (hasRule && !found?.some(isOfRule) ? [] : i)));
     const unchecked = results.length - graded.size;
     const ungraded = planned.map(({ i }) => i).filter((i) => !graded.has(i));

@@ -51,6 +51,11 @@ export function areSiblings({ experiment: a }: Member, { experiment: b }: Member
   return a !== undefined && a.id === b?.id && a.arm !== b.arm;
 }
 
+/** Whether the first is the arm that the experiment set the second against. */
+export function isBaseOf(base: Member, run: Member): boolean {
+  return base.experiment?.arm === 0 && areSiblings(base, run);
+}
+
 /** The ids of the shards that a merge among `runs` stands for. */
 export function listMerged(runs: readonly Derived[]): Set<string> {
   return new Set(runs.flatMap(({ derivedFrom }) => (derivedFrom?.kind === 'merge' ? derivedFrom.runs : [])));

@@ -1,5 +1,5 @@
 import { sum } from './interval.ts';
-import type { Pair } from './suite.ts';
+import { isTestable, type Pair } from './suite.ts';
 
 /** A scenario, one of its checks, or a rule across scenarios, that passed every trial of the base and none of the candidate. */
 export interface Break extends Pair {
@@ -33,9 +33,11 @@ export function findBreaks(scenarios: readonly ScenarioPair[]): Break[] {
 
 /** What can break: each scenario, each rule that several of them have, and each scored check. */
 export function listParts(scenarios: readonly ScenarioPair[]): Break[] {
-  const checks = scenarios.flatMap(({ name: scenario, checks }) =>
-    checks.flatMap((check) => (check.scored === false ? [] : { ...check, scenario })),
-  );
+  const checks = scenarios
+    .filter(isTestable)
+    .flatMap(({ name: scenario, checks }) =>
+      checks.flatMap((check) => (check.scored === false ? [] : { ...check, scenario })),
+    );
   const rules = Map.groupBy(
     checks.filter(({ named, base, candidate }) => named && base.graded + candidate.graded > 0),
     ({ name }) => name,

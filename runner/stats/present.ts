@@ -1,4 +1,4 @@
-import { areSiblings, findArm, isAdaptive } from '../schema/membership.ts';
+import { areSiblings, findArm, isAdaptive, isBaseOf } from '../schema/membership.ts';
 import {
   type CountedRun,
   findLastComparable,
@@ -175,7 +175,7 @@ function addTallies(all: Tally[]): Tally {
  * scenarios, the latest of those. `runs` has the latest first.
  */
 export function findBase<Run extends RunSummary>(run: RunSummary, runs: readonly Run[]): Run | undefined {
-  const arms = runs.filter((other) => other.experiment?.arm === 0 && areSiblings(other, run));
+  const arms = runs.filter((other) => isBaseOf(other, run));
   const arm = arms.find((base) => haveSameChecks(base, run)) ?? arms.at(-1);
   // Trials that were chosen by the results can only be set against those that ran beside them.
   if (arm || isAdaptive(run)) return arm;

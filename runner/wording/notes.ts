@@ -1,5 +1,5 @@
 import { formatList, plural } from '../common/units.ts';
-import { areSiblings, findArm, isAdaptive } from '../schema/membership.ts';
+import { findArm, isAdaptive, isBaseOf } from '../schema/membership.ts';
 import {
   alignBase,
   checkComparable,
@@ -33,7 +33,7 @@ export function compareRuns(base: RunSummary, candidate: RunSummary, options: Qu
 
 /** `purposes` differ on purpose. */
 function listNotes(base: RunSummary, candidate: RunSummary, comparable: boolean | null, purposes: string[]): string[] {
-  const isPaired = isAdaptive(base) && areSiblings(base, candidate);
+  const isPaired = isAdaptive(base) && isBaseOf(base, candidate);
   const shared = matchScenarios(base, candidate);
   const unequal = shared.filter(([a, b]) => a.graded !== b.graded && a.graded > 0 && b.graded > 0);
   const versions = base.host === candidate.host && base.hostVersion && candidate.hostVersion;

@@ -71,6 +71,7 @@ test('the answer comes first, and the gate, JUnit and the summary cover every ca
     'cut/tests 6',
     'short/other 0',
     'short/tests 0',
+    'gates 1',
   ]);
 
   // Only the arm with the project's own harness is a later run's baseline.

@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { describeGate } from '../../runner/cli/output/gates.ts';
+import { suggestSettling } from '../../runner/cli/output/settle.ts';
 import { pickBaseline } from '../../runner/experiment/baseline.ts';
 import { applyGates } from '../../runner/experiment/gates.ts';
 import { summarizeRun } from '../../runner/stats/summarize.ts';
@@ -99,6 +100,24 @@ describe('in a seeded simulation with the default trials and cap', () => {
   test('fresh trials clear most of the breaks that chance makes', () => {
     const flaky = (cap) => simulateFixedGate(Array(10).fill([0.5, 0.5]), { runs: 300, seed: 1, cap });
     expect(flaky(200)).toBeLessThan(flaky(60) / 2);
+  });
+});
+
+test('a rule does not fall in the scenarios that a run never reached', () => {
+  const checks = [{ type: 'file-contains', path: 'review.md', pattern: 'quantity', name: 'counts' }];
+  const [base, report] = [
+    ['ppp', 'ppp'],
+    ['fff', 'sss'],
+  ].map(([a, b]) => makeSummary({ a: { trials: a, checks }, b: { trials: b, checks } }));
+  expect(compareRuns(base, report).breaks.map(({ scenarios }) => scenarios)).toEqual([['a']]);
+});
+
+test('a scenario in which no check applied has no rate, and no trial to resume', () => {
+  const report = makeReport({ a: { trials: 'ppp', each: { verdict: 'not-applicable' } } });
+  const [gate] = applyGates(report, undefined, { minPassRate: 0.8 });
+  expect(describeGate(gate, suggestSettling(gate, report, undefined, { reference: 'latest' }))).toMatchObject({
+    status: 3,
+    message: 'No check applied in any trial of a, so there is no rate. Add a check with no condition.',
   });
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { CLI, scenario } from '../support/project.ts';
+import { CLI, createFolder, scenario, writeFiles } from '../support/project.ts';
 import { waitFor } from '../support/runs.ts';
 import { arms, createPlanted, verdictsOfArms } from './planted.ts';
 
@@ -110,6 +110,34 @@ test('a candidate that crashes its host is never called no worse', async () => {
   const all = await project.json([...settle('Manners'), '-j', '1']);
   expect([all.exitCode, all.json.experiment.stoppedBecause, all.json.experiment.sessions]).toEqual([1, 'outage', 10]);
   expect(all.stderr).toContain('scenario-given-up');
+});
+
+test('pairs that an outage spoilt and --resume made up for do not fail the gate', async () => {
+  const folder = createFolder();
+  const project = createPlanted(['other'], { task: { setup: ['test', '-e', `${folder}/up`] } });
+  const flags = ['--margin', '0.9', '--min-pass-rate', '1', '-j', '1'];
+  await project.run([...settle('Manners'), ...flags]);
+  await project.run(['eval', '--resume', 'latest', ...flags]);
+  writeFiles(folder, { up: '' });
+  const { json, exitCode } = await project.json(['eval', '--resume', 'latest', ...flags]);
+  const { trials, graded } = json.scenarios.other;
+  expect(graded).toBeLessThan(trials.length / 2);
+  expect([exitCode, json.comparison.verdict]).toEqual([0, 'no-worse']);
+});
+
+test('two candidates are compared on all of their trials, and --json has the gate of each', async () => {
+  const project = createPlanted(['tests', 'a', 'b', 'c', 'd', 'e']);
+  const { json, exitCode } = await project.json([
+    ...settle('Testing'),
+    ...arms('name=short,without=AGENTS.md#Manners'),
+  ]);
+  expect([exitCode, json.gates.map(({ status, message }) => `${message.split(':')[0]} ${status}`)]).toEqual([
+    1,
+    ['cut 1', 'short 0'],
+  ]);
+  const between = await project.json(['compare', 'latest', 'previous', '--fail-on-regression']);
+  expect([between.exitCode, between.json.verdict, between.json.sequential]).toEqual([1, 'regressed', null]);
+  expect(between.json.notes.join()).toContain('chose its trials by their results');
 });
 
 test('in a terminal, progress shows the evidence growing', async () => {

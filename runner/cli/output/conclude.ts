@@ -89,6 +89,7 @@ export async function concludeRuns({ runs, experiment, baseline, flags, sandboxe
       ...addSandboxes(report, sandboxes),
       ...(experiment && { experiment }),
       comparison,
+      gates: gates.length > 0 ? gates.map(({ flag, status, message }) => ({ flag, status, message })) : undefined,
       triggers: summary.triggers,
     });
     inform(...drawScripted(summary), ...drawGates(gates));

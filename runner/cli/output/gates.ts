@@ -17,7 +17,7 @@ export function describeGate(gate: Gate, remedy = ''): GateText {
   const sentences =
     flag === '--fail-on-regression'
       ? [...describeRegression(gate), describeShortfalls('Under half of the planned trials were graded', shortfalls)]
-      : [...describeRate(gate), describeShortfalls('The trials that were not graded could decide it', shortfalls)];
+      : describeRate(gate);
   return {
     flag,
     status,
@@ -26,14 +26,23 @@ export function describeGate(gate: Gate, remedy = ''): GateText {
   };
 }
 
-function describeRate({ status, least, own, below }: RateGate): string[] {
+function describeRate({ status, least, own, below, shortfalls }: RateGate): string[] {
   const spell = (share = 0): string => `${Number((share * 100).toPrecision(10))}%`;
   if (status === 0 && least === undefined) return ['Every scenario with a minPassRate reached it.'];
   if (status === 0) return [`Every scenario reached ${spell(least)}${own.size > 0 ? ', or its own minPassRate' : ''}.`];
-  return [...Map.groupBy(below, ({ name }) => own.get(name) ?? least)].map(([rate, group]) => {
+  const falls = [...Map.groupBy(below, ({ name }) => own.get(name) ?? least)].map(([rate, group]) => {
     const names = group.map((one) => `${one.name} (${formatCount(one)})`);
     return `Below ${spell(rate)}: ${formatList(names, MOST_NAMED)}.`;
   });
+  const owed = shortfalls.filter(({ ungraded }) => ungraded.length > 0);
+  const idle = shortfalls.flatMap((one) => (owed.includes(one) ? [] : one.scenario.name));
+  return [
+    ...falls,
+    idle.length > 0
+      ? `No check applied in any trial of ${formatList(idle, MOST_NAMED)}, so there is no rate. Add a check with no condition.`
+      : '',
+    describeShortfalls('The trials that were not graded could decide it', owed),
+  ];
 }
 
 function describeRegression({ status, comparison, breaks, untested }: RegressionGate): string[] {

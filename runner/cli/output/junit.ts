@@ -47,10 +47,10 @@ const VERDICT_TAGS: Partial<Record<string, VerdictCase['tag']>> = {
   'not-shown': 'skipped',
 };
 
-/** A verdict that is no trial's: a candidate's, or a section's. `tag` is absent for one that passes. */
+/** A verdict that is no trial's: a candidate's, a gate's or a section's. `tag` is absent for one that passes. */
 interface VerdictCase {
   name: string;
-  tag?: 'failure' | 'skipped';
+  tag?: 'failure' | 'error' | 'skipped';
   message: string;
   /** The figures behind it. */
   report?: Line[];
@@ -58,7 +58,7 @@ interface VerdictCase {
 
 /**
  * JUnit XML: a test suite for each scenario, and a test case for each trial. With several candidates, each has its own
- * suites. An experiment gets one more, with a case for each candidate's verdict.
+ * suites. An experiment gets one more, with a case for each candidate's verdict, and so do the gates that did not pass.
  */
 export function formatJunit(outcome: Outcome): string {
   const { report, summary, experiment } = outcome;
@@ -96,7 +96,14 @@ export function formatJunit(outcome: Outcome): string {
   const hasFindings =
     experiment !== undefined ||
     outcome.gates.some(({ flag, status }) => flag === '--fail-on-regression' && status === 1);
-  return formatDocument(report.runId, [...(hasFindings ? [listFindings('experiment', findings)] : []), ...suites]);
+  const unpassed = outcome.gates.flatMap(({ flag, status, message }): VerdictCase[] =>
+    status === 0 ? [] : [{ name: flag, tag: status === 1 ? 'failure' : 'error', message }],
+  );
+  return formatDocument(report.runId, [
+    ...(hasFindings ? [listFindings('experiment', findings)] : []),
+    ...suites,
+    ...(unpassed.length > 0 ? [listFindings('gates', unpassed)] : []),
+  ]);
 }
 
 /** A test case for each section. The trials are left out, since half of the harness is meant to fail some. */

@@ -1,7 +1,7 @@
 import { formatCommand } from '../../common/units.ts';
 import type { Gate } from '../../experiment/gates.ts';
 import { MOST_FRESH_TRIALS } from '../../experiment/policies/settle-breaks.ts';
-import { areSiblings, listResumeWords } from '../../schema/membership.ts';
+import { isBaseOf, listResumeWords } from '../../schema/membership.ts';
 import { listTrials, type Report } from '../../schema/report.ts';
 
 interface Place {
@@ -19,7 +19,8 @@ export function suggestSettling(gate: Gate, report: Report, base: Report | undef
   const canResume = report.harness !== undefined && report.derivedFrom?.kind !== 'regrade';
   if (gate.flag !== '--fail-on-regression') {
     const words = [...resume, ...(gate.least === undefined ? [] : [gate.flag, String(gate.least)])];
-    return gate.status === 3 && canResume ? `To run them: ${formatCommand(words)}` : '';
+    const isOwed = gate.shortfalls.some(({ ungraded }) => ungraded.length > 0);
+    return gate.status === 3 && isOwed && canResume ? `To run them: ${formatCommand(words)}` : '';
   }
   if (!base || gate.breaks.length === 0 || gate.comparison?.verdict === 'regressed') return '';
   if (report.shard) return 'Merge the shards, and apply the gate to the whole run.';
@@ -27,7 +28,7 @@ export function suggestSettling(gate: Gate, report: Report, base: Report | undef
   const more = (report.experiment?.arms.length ?? 2) * MOST_FRESH_TRIALS * names.length;
   const lead = 'So few trials can fall like that by chance. To settle it';
   const isOwnQuestion = gate.comparison?.rule === (report.experiment?.rule ?? null);
-  if (canResume && areSiblings(base, report) && isOwnQuestion) {
+  if (canResume && isBaseOf(base, report) && isOwnQuestion) {
     const cost = report.meta.config.maxCostUsd === undefined ? '' : ', with a higher --max-cost if that was reached';
     return `${lead}${cost}: ${formatCommand([...resume, gate.flag, '--max-sessions', String(sessions + more)])}`;
   }

@@ -1,4 +1,4 @@
-import { areSiblings } from '../../schema/membership.ts';
+import { isBaseOf } from '../../schema/membership.ts';
 import { type Marks, narrowMarks, parseMarks } from '../marks.ts';
 import { ArmEvidence, type Evidence, type MarkedPair, type SequentialVerdict } from '../sequential/arm-evidence.ts';
 import { THRESHOLD } from '../sequential/evidence.ts';
@@ -23,9 +23,12 @@ export interface Sequential {
   toSettle: { sessions: number; cost: number | null } | null;
 }
 
-/** The pairs that count, in the order in which they started. Undefined unless the runs were arms that ran until settled. */
+/**
+ * The pairs that count, in the order in which they started. Undefined unless the runs are a base and its candidate that ran
+ * until settled: the trials were chosen for that comparison, and any other would find few pairs among them.
+ */
 export function listPairs(base: RunSummary, candidate: RunSummary): MarkedPair[] | undefined {
-  if (!areSiblings(base, candidate) || !base.rounds || !candidate.rounds) return undefined;
+  if (!isBaseOf(base, candidate) || !base.rounds || !candidate.rounds) return undefined;
   const isShared = ({ arms }: RoundSummary): boolean =>
     [base, candidate].every(({ experiment }) => arms.includes(experiment?.arm ?? -1));
   const [before, after] = [base, candidate].map(

@@ -28,6 +28,16 @@ describe('JUnit', () => {
     expect(testcase[1].failure.message).toBe('Failed: review.md never mentions "quantity".');
   });
 
+  test('a gate that did not pass is a case, though no trial failed', () => {
+    const gates = [0, 1, 3].map((status) => ({ flag: '--min-pass-rate', status, message: `Status ${status}.` }));
+    const suites = parseJunit(formatJunit(outcomeOf(makeReport({ review: 'p' }), { gates })));
+    expect(suites).toMatchObject({ tests: '3', failures: '1', errors: '1' });
+    expect(suites.testsuite[1]).toMatchObject({
+      name: 'gates',
+      testcase: [{ failure: { message: 'Status 1.' } }, { error: { message: 'Status 3.' } }],
+    });
+  });
+
   test("another shard's trials are not this one's skips", () => {
     const report = makeReport({ review: 'p' }, { shard: { index: 1, count: 3 }, meta: { config: { trials: 3 } } });
     expect(parseJunit(formatJunit(outcomeOf(report)))).toMatchObject({ testsuite: [{ tests: '1', skipped: '0' }] });
