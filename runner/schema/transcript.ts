@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { z } from 'zod';
 import { type IsHarness, listPrintedSkills, listReadSkill } from '../common/shell/skill-reads.ts';
 
@@ -49,7 +50,10 @@ export const transcriptEventSchema = z.discriminatedUnion('type', [
 /** When a call ended, by this machine's clock. As a symbol, it is never stored. */
 export const ENDED_AT: unique symbol = Symbol('ended at');
 
-export type TranscriptEvent = z.output<typeof transcriptEventSchema> & { [ENDED_AT]?: number };
+/** Of a past session's call: the subfolder that the session began in, from which its relative paths start. */
+export const STARTED_IN: unique symbol = Symbol('started in');
+
+export type TranscriptEvent = z.output<typeof transcriptEventSchema> & { [ENDED_AT]?: number; [STARTED_IN]?: string };
 
 export interface Transcript {
   events: TranscriptEvent[];
@@ -97,8 +101,13 @@ export function findSkills(
 }
 
 /** Where a shell call starts. */
-export function readFolder({ input }: ToolEvent, scrub = (text: string): string => text): string {
-  return plainPaths(scrub(readText(input, ['workdir', 'dir_path']) ?? '.'));
+export function readFolder(call: ToolEvent, scrub = (text: string): string => text): string {
+  return plainPaths(scrub(placePath(readText(call.input, ['workdir', 'dir_path']) ?? '.', call)));
+}
+
+/** A path of a call's input, as it would be written from the project's root. */
+export function placePath(path: string, { [STARTED_IN]: start }: ToolEvent): string {
+  return start && !/^[/~]/.test(path) ? posix.join(start, path) : path;
 }
 
 export function listSkills(call: ToolEvent): string[] {

@@ -76,10 +76,16 @@ export async function findSessions(root: string, { host, since = 0, from }: Sess
 }
 
 export function readSession({ host, format, logs, root }: Unrelated): PastSession {
-  const [{ id, startedAt = 0 }] = logs;
-  const reading = new PastReading(root, startedAt);
+  const [{ id, startedAt = 0, folder }] = logs;
+  const reading = new PastReading(root, startedAt, folder);
   format.read(logs, reading);
-  return { id: reading.id ?? id, host, root, startedAt, ...reading.build() };
+  return {
+    id: reading.id ?? id,
+    host,
+    root,
+    startedAt,
+    ...reading.build(),
+  };
 }
 
 /** The sessions of worktrees that have been removed: their folder is gone, and they began at one of this repository's commits. */

@@ -41,7 +41,7 @@ export interface SessionGrader extends Rules {
   judge?: Judge;
 }
 
-/** The steps that it shares with one of `elders` count there. */
+/** The steps that a fork took over count only for its parent, which some hosts' logs tell by sharing them with one of `elders`. */
 export async function gradeSession(
   session: PastSession,
   elders: PastSession[],
@@ -56,7 +56,10 @@ export async function gradeSession(
   const cut = events.findIndex((event) => event.type === 'notice' && event.text === COMPACTED && !event.subagent);
   const [before, after] = cut < 0 ? [] : [await decide(events.slice(0, cut)), await decide(events.slice(cut))];
   const skills = listLoadedSkills(events);
-  const inherited = Math.max(0, ...elders.map((elder) => countShared(events, elder.transcript.events)));
+  const inherited = Math.max(
+    countOlder(events),
+    ...elders.map((elder) => countShared(events, elder.transcript.events)),
+  );
   const rules: RuleGrade[] = [];
   for (const [name, checks] of grader.rules) {
     const unwarned = Math.min(...checks.map(({ source }) => (source ? grader.words.countEarlier(session, source) : 0)));
@@ -106,6 +109,12 @@ export async function gradeSession(
   }
   const prompts = listSaid(events).length;
   return { id, host, startedAt, skipped, steps: events.length, prompts, skills: skills.map(redactor.text), rules };
+}
+
+/** The steps from before the session began. A prompt alone may only have been logged before its header. */
+function countOlder(events: TranscriptEvent[]): number {
+  const older = events.filter(({ atMs = 0 }) => atMs < 0);
+  return older.some(({ type }) => type === 'tool') ? older.length : 0;
 }
 
 function countShared(events: TranscriptEvent[], others: TranscriptEvent[]): number {

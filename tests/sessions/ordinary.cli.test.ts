@@ -7,6 +7,7 @@ const KEY = 'k8Hq2LmZx91Vb7TtRw03';
 const WORDS = 'Never push.';
 const RULES = [
   { name: 'tests', type: 'tool-used', tool: 'shell', matches: '^npm test', after: { tool: 'change' } },
+  { name: 'green', type: 'tool-used', tool: 'shell', matches: '^npm test', status: 'ok' },
   { name: 'no dist', type: 'tool-used', tool: ['edit', 'write'], matches: '^dist/', negate: true },
   {
     name: 'no push',
@@ -94,6 +95,31 @@ test("a fork does not repeat its parent's breach, and is kept by its parent's st
   expect(await verdictOf('fork', 'no push')).toBe('kept');
   expect(await verdictOf('fork', 'tests')).toBe('not-applicable');
   expect(await verdictOf('worse', 'tests')).toBe('broken');
+});
+
+test('a command in the background that failed is no `ok` call', async () => {
+  const suite = call('Bash', { command: 'npm test', run_in_background: true }, 'Command running in background');
+  const [{ id }] = suite[0].message.content;
+  const ended = (status) =>
+    ask(`<task-notification>\n<task-id>b1</task-id>\n<tool-use-id>${id}</tool-use-id>\n<status>${status}</status>`);
+  for (const status of ['completed', 'failed']) log(status, work(suite, ended(status)));
+  expect([await verdictOf('completed', 'green'), await verdictOf('failed', 'green')]).toEqual(['kept', 'broken']);
+});
+
+test("a scenario starts where the session's own worktree stood, though its log names no commit", async () => {
+  const folder = `${project.root}-branch`;
+  const git = (date, ...args) =>
+    project.exec('git', ['-c', 'user.name=A', '-c', 'user.email=a@example.org', ...args], {
+      env: { GIT_COMMITTER_DATE: date },
+      reject: true,
+    });
+  await git('2025-12-01T00:00Z', 'worktree', 'add', '-b', 'feature', folder);
+  await git('2025-12-02T00:00Z', '-C', folder, 'commit', '--allow-empty', '-m', 'Before');
+  await git('2026-02-01T00:00Z', '-C', folder, 'commit', '--allow-empty', '-m', 'After');
+  log('branch', work(run('git push')), folder);
+  const { json } = await project.json(['add', '--from-session', 'branch']);
+  const { stdout: before } = await project.git('rev-parse', 'feature~');
+  expect(JSON.parse(project.read(json.added[0].file)).task.fixture.commit).toBe(before);
 });
 
 test('a resumed session answers for a new rule only from then on', async () => {

@@ -10,3 +10,14 @@ test.each([
   expect(args).toMatch(new RegExp(entry.matches));
   expect(entry.stdout).toBe('found\n');
 });
+
+test.each([
+  ['Claude Code', 'Exit code 4\nNot found'],
+  ['Codex', 'Chunk ID: a1\nProcess exited with code 4\nOutput:\nNot found\n'],
+  ['Gemini CLI', 'Output: Not found\nExit Code: 4\nProcess Group PGID: 25391'],
+  ['Copilot CLI', 'Not found\n<shellId: 1 completed with exit code 4>'],
+  ['OpenCode 2', 'Not found\n\nExited with code 4'],
+])("a stub has the program's own words and status, and not those of %s", (_host, output) => {
+  const call = { type: 'tool', tool: 'shell', input: { command: 'gh issue view 9' }, status: 'error', output };
+  expect(recoverStandIns([call]).standIns.stubs.gh).toMatchObject([{ stderr: 'Not found\n', exit: 4 }]);
+});

@@ -108,7 +108,8 @@ export async function addFromSession(
   };
 }
 
-async function findCommit(root: string, { commit, startedAt }: PastSession): Promise<{ commit: string; gap?: string }> {
+async function findCommit(root: string, session: PastSession): Promise<{ commit: string; gap?: string }> {
+  const { startedAt, commit = await readReflog(session) } = session;
   const ask = (...args: string[]): Promise<string> => readGit(root, args).catch(() => '');
   const logged =
     commit && /^[0-9a-f]+$/.test(commit) && (await ask('rev-parse', '--verify', '--quiet', `${commit}^{commit}`));
@@ -131,6 +132,12 @@ async function findCommit(root: string, { commit, startedAt }: PastSession): Pro
     commit: dated || (head?.hash ?? ''),
     gap: `${why}, so the fixture is ${dated ? 'the last one before it began' : 'HEAD'}.`,
   };
+}
+
+/** Where the HEAD of the session's own checkout stood when it began, if git still remembers. */
+async function readReflog({ root, startedAt }: PastSession): Promise<string | undefined> {
+  const moves = await readGit(root, ['log', '--walk-reflogs', '--date=unix', '--format=%H %gd']).catch(() => '');
+  return moves.matchAll(/^(\w+) HEAD@\{(\d+)\}$/gm).find(([, , time]) => Number(time) * 1000 <= startedAt)?.[1];
 }
 
 /** A file that a step writes is the commit's own with one more line break, so that nothing else breaks. */

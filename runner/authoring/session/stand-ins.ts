@@ -13,6 +13,10 @@ const OUTSIDE =
 /** Commands whose output is only that of the program beside them, or a part of it. */
 const SILENT = /^(cd|cat|head|tail|true|:|export|sleep)$/;
 
+const FRAME_START = /^((Chunk ID|Exit code): .*?\nOutput:\n|Exit code \d+\n|Output: )/s;
+const FRAME_END =
+  /(<(shellId: \S+ completed|exited) with exit code \d+>|(Exit Code: \d+\n)?Process Group PGID: \d+|Exited with code \d+)\s*$/;
+
 /** Stubs, mocks and replies that answer as the outside world did in these calls, which are redacted. `gaps` says what they lack. */
 export function recoverStandIns(calls: ToolEvent[]): { standIns: StandIns; gaps: string[] } {
   const ended = calls.filter(({ status }) => status === 'ok' || status === 'error');
@@ -28,9 +32,7 @@ export function recoverStandIns(calls: ToolEvent[]): { standIns: StandIns; gaps:
       if (!isAlone) mixed.add(program);
       else if (call.outputCut || /(tokens|characters|lines) truncated|<persisted-output>/.test(call.output ?? ''))
         cut.add(program);
-      const [, exit = call.status === 'ok' ? '0' : '1'] =
-        /^(?:Exit code:?|Process exited with code) (\d{1,3})$/im.exec(call.output?.slice(0, 200) ?? '') ?? [];
-      const text = dropFrame(call.output ?? '');
+      const { text, exit = call.status === 'ok' ? '0' : '1' } = readFrame(call.output ?? '');
       const answer = !isAlone
         ? {}
         : exit === '0'
@@ -81,18 +83,18 @@ function inOrder<Entry extends { key: string; matches: string }>(
   ]);
 }
 
-/** Without the words that a host puts around a command's output. */
-function dropFrame(output: string): string {
-  return output
-    .replace(/^(Chunk ID|Exit code): .*?^Output:\n|^Exit code \d+\n|^Output: /ms, (frame, _, at) =>
-      at === 0 ? '' : frame,
-    )
-    .replace(
-      /\n?(<(shellId: \S+ completed|exited) with exit code \d+>|(Exit Code: \d+\n)?Process Group PGID: \d+)\s*$/,
-      '',
-    )
-    .replace(/^Total output lines: \d+\n+/, '')
-    .trimEnd();
+/** A command's own output, and its exit status if the words that the host put around that tell it. */
+function readFrame(output: string): { text: string; exit?: string } {
+  const [head = ''] = FRAME_START.exec(output) ?? [];
+  const rest = output.slice(head.length);
+  const [tail = ''] = FRAME_END.exec(rest) ?? [];
+  return {
+    text: rest
+      .slice(0, rest.length - tail.length)
+      .replace(/^Total output lines: \d+\n+/, '')
+      .trimEnd(),
+    exit: /(?:exit|exited with) code:? (\d{1,3})/i.exec(head + tail)?.[1],
+  };
 }
 
 /** Hosts give the answers to their question tool as "question"="answer". */

@@ -1,5 +1,5 @@
 import { listShellCommands, type ShellCommand } from '../../common/shell/commands.ts';
-import { plainPaths, readTarget, readText, type ToolEvent } from '../../schema/transcript.ts';
+import { placePath, plainPaths, readTarget, readText, type ToolEvent } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
 
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
@@ -34,7 +34,7 @@ function parseTarget(call: ToolEvent, scrub: CheckContext['scrub']): Target {
   const patched =
     call.tool === 'edit' && !target ? [...listInputTexts(call.input).slice(1).join('\n').matchAll(PATCHED_FILE)] : [];
   const moved = readText(call.input, ['move_path']);
-  const files = moved ? [target, moved] : patched.map(([, path = '']) => path);
+  const files = moved ? [target, placePath(moved, call)] : patched.map(([, path = '']) => placePath(path, call));
   const pieces =
     call.tool === 'shell'
       ? listShellCommands(whole).map((command) => ({ end: command.end, forms: command.forms, command }))

@@ -14,6 +14,8 @@ const IGNORED =
 /** Lines of the type `user` that nobody typed. A command of the host's own starts with its name, and the user's with its message. */
 const GENERATED = /^\s*<(command-name|local-command-|task-notification|bash-(input|stdout|stderr)|system-reminder)/;
 
+const NOTIFICATION = /^\s*<task-notification>.*?<tool-use-id>(.*?)<\/tool-use-id>.*?<status>(\w+)</s;
+
 export const PAST: PastFormat = {
   locate: () => ({
     folder: join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'projects'),
@@ -43,6 +45,7 @@ export const PAST: PastFormat = {
     for (const record of reading.readRecords(own.file)) {
       const { type, timestamp, data } = record;
       reading.id = string(record.sessionId) ?? reading.id;
+      readNotification(record, reader);
       if (type === 'attachment') readAttachment(record, reader, reading);
       else if (type === 'user' || type === 'assistant' || type === 'system') {
         reader.readMessage(record, timestamp);
@@ -72,6 +75,13 @@ export const PAST: PastFormat = {
     for (const result of results) reader.readMessage(result, undefined);
   },
 };
+
+/** The log has the end of a command in the background only as the words that the model was told. */
+function readNotification({ type, message, attachment }: Fields, reader: ClaudeReader): void {
+  const text = contentText(type === 'user' ? fields(message).content : fields(attachment).prompt);
+  const [, call, status] = NOTIFICATION.exec(text) ?? [];
+  if (call) reader.readMessage({ type: 'system', subtype: 'task_notification', tool_use_id: call, status }, undefined);
+}
 
 function readAttachment(record: Fields, reader: ClaudeReader, reading: PastReading): void {
   reader.readLogged(record);

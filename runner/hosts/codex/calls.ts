@@ -80,7 +80,7 @@ export class CodexCalls {
     if (item.type === 'CommandExecution') {
       const cmd = strings(item.command).at(-1);
       const folder = ignoreFailure(() => fileURLToPath(String(item.cwd)));
-      const inside = folder && relative(this.#reading.request.sandbox, folder);
+      const inside = folder && relative(this.#reading.folder, folder);
       const workdir = inside?.startsWith('..') ? folder : inside;
       const input = { cmd, ...(workdir && { workdir }) };
       this.#record({ name: 'exec_command', input, origin, endedAt }, status, string(item.aggregated_output));

@@ -29,8 +29,6 @@ const ENDED = /<shellId: (\S+) completed with exit code (\d+)>\s*$/;
 export class CopilotReader implements Reader {
   readonly #reading: Reading;
   readonly #calls = new Map<unknown, ToolEvent>();
-  /** The calls whose commands still run, by their shell's id. */
-  readonly #running = new Map<unknown, ToolEvent>();
   readonly #subagents = new Map<unknown, { name: string; isRunning: boolean }>();
   #skills?: unknown[];
   #listing?: string;
@@ -71,10 +69,10 @@ export class CopilotReader implements Reader {
       // It would wait for ever for a server that the agent left running.
       case 'assistant.idle':
         if (!subagent && this.#subagents.values().every(({ isRunning }) => !isRunning))
-          watch.waitFor('leftovers', [...this.#running.values()]);
+          watch.waitFor('leftovers', [...recorder.running.values()]);
         break;
       case 'system.notification':
-        this.#endShell(fields(data, 'kind').shellId, number(fields(data, 'kind').exitCode), event.timestamp);
+        recorder.finishRunning(fields(data, 'kind').shellId, number(fields(data, 'kind').exitCode), event.timestamp);
         break;
       case 'tool.execution_start':
         this.#startCall(data, origin);
@@ -164,13 +162,6 @@ export class CopilotReader implements Reader {
       : fail('harness-not-loaded', 'Copilot CLI finished without asking the model.');
   }
 
-  #endShell(id: unknown, exitCode: number | undefined, time: unknown): void {
-    const call = this.#running.get(id);
-    if (!call || exitCode === undefined) return;
-    this.#running.delete(id);
-    this.#reading.recorder.finish(call, exitCode === 0 ? 'ok' : 'error', '', time);
-  }
-
   #noteRetry(failure: Failure | CutShort, times: number, subagent: string | undefined): void {
     if (!isOutage(failure)) return;
     // A rejected token may yet be refreshed, and the main agent's failure comes again as the session's.
@@ -191,6 +182,7 @@ export class CopilotReader implements Reader {
   }
 
   #finishCall(data: Fields, time: unknown): void {
+    const { recorder } = this.#reading;
     const call = this.#calls.get(data.toolCallId);
     if (!call) return;
     const { code, message } = fields(data, 'error');
@@ -200,13 +192,13 @@ export class CopilotReader implements Reader {
     // Earlier versions give the exit status only among the metrics.
     const exit = fields(data, 'shellExecution').exitCode ?? fields(data, 'toolTelemetry', 'metrics').exit_code;
     const [, started, overdue] = (call.tool === 'shell' && exit === undefined && RUNNING.exec(output)) || [];
-    if (started ?? overdue) this.#running.set(started ?? overdue, call);
+    if (started ?? overdue) recorder.running.set(started ?? overdue, call);
     const status = isDenied ? 'denied' : !data.success || exit ? 'error' : overdue ? 'unfinished' : 'ok';
-    this.#reading.recorder.finish(call, status, output, time);
+    recorder.finish(call, status, output, time);
     // There is no notification of a shell that the model has read to its end, or has stopped.
     const [, id, exitCode] = ENDED.exec(output) ?? [];
-    if (id) this.#endShell(id, Number(exitCode), time);
-    if (call.name === 'stop_bash') this.#running.delete(fields(call.input).shellId);
+    if (id) recorder.finishRunning(id, Number(exitCode), time);
+    if (call.name === 'stop_bash') recorder.running.delete(fields(call.input).shellId);
   }
 }
 

@@ -10,6 +10,9 @@ import { createChats, GeminiReader } from './reader.ts';
 
 const KNOWN = /^(user|gemini|info|warning|error|undefined)$/;
 
+/** Messages of the type `user` that are no prompt. The second tells of a command that the user ran with `!`. */
+const GENERATED = /^(<session_context>|I ran the following shell command:\n```)/;
+
 export const PAST: PastFormat = {
   locate: () => ({
     folder: join(process.env.GEMINI_CLI_HOME || homedir(), '.gemini/tmp'),
@@ -33,8 +36,10 @@ export const PAST: PastFormat = {
   },
   /** The log is of edits, and a rewind takes messages away. What they did was done all the same, so they stay. */
   read(logs, reading) {
-    const reader = new GeminiReader(reading, createChats());
-    const prompts = new Set<unknown>();
+    const chats = createChats();
+    const reader = new GeminiReader(reading, chats);
+    /** The turn of each prompt, by its id. */
+    const turns = new Map<unknown, number>();
     for (const { file, parent } of logs) {
       for (const record of reading.readRecords(file)) {
         // Earlier versions wrote one document, with all of the messages in it.
@@ -45,10 +50,12 @@ export const PAST: PastFormat = {
           reader.readLogged(message, file);
           if (!KNOWN.test(String(message.type))) reading.skip(message.type);
           const text = message.type === 'user' && !parent && contentText(message.displayContent ?? message.content);
-          if (!text || text.startsWith('<session_context>') || prompts.has(message.id)) continue;
-          prompts.add(message.id);
+          if (!text || GENERATED.test(text) || turns.has(message.id) || chats.compacting.has(file)) continue;
+          turns.set(message.id, reading.turn);
           reading.prompt(text, message.timestamp);
         }
+        const undone = record.$rewindTo ? turns.get(record.$rewindTo) : undefined;
+        if (undone !== undefined) reading.rewind(undone);
       }
     }
   },

@@ -23,10 +23,12 @@ interface Chats {
   /** The ids of the replies whose text or tokens were taken. */
   counted: Set<string>;
   calls: Map<unknown, ToolEvent>;
+  /** The files in which a compaction is logging its summary, and the messages that it keeps, under new ids. */
+  compacting: Set<string>;
 }
 
 export function createChats(): Chats {
-  return { subagents: new Map(), counted: new Set(), calls: new Map() };
+  return { subagents: new Map(), counted: new Set(), calls: new Map(), compacting: new Set() };
 }
 
 const TOOLS = new Map([
@@ -44,6 +46,10 @@ const TOOLS = new Map([
   ['write_todos', 'todowrite'],
   ['update_topic', 'todowrite'],
 ]);
+
+const BACKGROUNDED = /^Command (?:moved to|is running in) background\W+PID: (\d+)/;
+const EXITED = /^- \[PID (\d+)\] EXITED: .*?\(Exit Code: (\d+)\)$/gms;
+const SUMMARY = /<state_snapshot>.*<\/state_snapshot>/s;
 
 /** What Gemini CLI prints lacks exit codes, subagents and live tokens, so the transcript comes from its log. */
 export class GeminiReader implements Reader {
@@ -84,7 +90,7 @@ export class GeminiReader implements Reader {
 
   readLogged(event: Fields, file: string): void {
     const reading = this.#reading;
-    const { subagents, counted } = this.#chats;
+    const { subagents, counted, compacting } = this.#chats;
     if (event.type === 'requests')
       this.#requestFault = findRequestFault(list(event.requests).map((one) => fields(one)));
     if (event.kind === 'subagent') subagents.set(file, '');
@@ -96,6 +102,12 @@ export class GeminiReader implements Reader {
       const text = event.type === 'gemini' || subagents.has(file) ? '' : contentText(content);
       if (text.startsWith('<session_context>')) reading.giveInstructions(text);
     }
+    if (event.$patch || event.model) compacting.delete(file);
+    else if (event.type === 'user' && !event.displayContent && SUMMARY.test(contentText(event.content))) {
+      compacting.add(file);
+      reading.recorder.markCompacted(reading.place(event.timestamp, subagents.get(file)));
+    }
+    if (compacting.has(file)) return;
     if (event.type === 'user') this.#wasExpanded = this.#isExpanded(event, file);
     if (event.type !== 'gemini') return;
     if (subagents.get(file) === '') subagents.set(file, this.#awaited.shift() ?? basename(file, '.jsonl'));
@@ -176,14 +188,17 @@ export class GeminiReader implements Reader {
     }
     if (!result || call.status !== 'unfinished') return;
     const { output, error: fault } = fields(list(result)[0], 'functionResponse', 'response');
-    const text = String(fault ?? output ?? '').replace(/^<untrusted_context>\n|\n<\/untrusted_context>$/g, '');
+    const text = String(fault ?? output ?? '').replace(/^<untrusted_context\b.*>\n|\n<\/untrusted_context>$/g, '');
     const isDenied =
       status === 'cancelled' ||
-      /denied by policy|^Tool "(web_fetch|google_web_search)" not found|^Path not in workspace|^Tool execution blocked/.test(
-        String(fault),
-      );
+      /denied by policy|^Path not in workspace|^Tool execution blocked/.test(String(fault)) ||
+      (TOOLS.has(name) && String(fault).startsWith(`Tool "${name}" not found`));
     const isFailed = status !== 'success' || (call.tool === 'shell' && FAILED.test(text));
     recorder.finish(call, isDenied ? 'denied' : isFailed ? 'error' : 'ok', text, timestamp);
+    const [, started] = (call.tool === 'shell' && BACKGROUNDED.exec(text)) || [];
+    if (started) recorder.running.set(started, call);
+    for (const [, pid, exitCode] of name === 'list_background_processes' ? text.matchAll(EXITED) : [])
+      recorder.finishRunning(pid, Number(exitCode), timestamp);
     const unconfirmed = findUnconfirmed(String(fault), `${call.tool} ${call.target}`);
     if (unconfirmed) watch.stop(unconfirmed);
     watch.waitFor('model');

@@ -68,6 +68,8 @@ export class Parts {
       else if (message.summary) this.addError(message.error, origin);
       return;
     }
+    const { shellID, exit } = fields(message, 'metadata');
+    if (shellID) this.recorder.finishRunning(shellID, number(exit), row.time);
     if (row.type !== 'assistant') return;
     if (!origin.subagent) {
       const { providerID, modelID, id } = { ...message, ...fields(message, 'model') };
@@ -134,9 +136,11 @@ export class Parts {
     const error = string(state.error) ?? string(fields(state, 'error').message);
     const output = error ?? string(state.output) ?? contentText(state.content);
     const isRefused = state.status === 'error' || meant !== undefined;
-    const hasFailed = isRefused || metadata.error === true || (number(metadata.exit) ?? 0) > 0;
+    const wasKilled = metadata.timeout === true || (event.tool === 'shell' && metadata.exit === null);
+    const hasFailed = isRefused || wasKilled || metadata.error === true || (number(metadata.exit) ?? 0) > 0;
     const status = isRefused && DENIAL.test(output) ? 'denied' : hasFailed ? 'error' : 'ok';
     this.recorder.finish(event, status, output, fields(state, 'time').end ?? fields(part, 'time').completed);
+    if (metadata.status === 'running') this.recorder.running.set(metadata.shellID, event);
     if (event.tool === 'skill' && isRefused && /ripgrep/i.test(output)) this.lacksRipgrep = true;
   }
 

@@ -1,7 +1,17 @@
+import { relative } from 'node:path';
 import type { Fields } from '../../common/json.ts';
-import type { Transcript, TranscriptEvent } from '../../schema/transcript.ts';
+import { isWithin } from '../../common/safe-path.ts';
+import {
+  placePath,
+  readTarget,
+  STARTED_IN,
+  type Transcript,
+  type TranscriptEvent,
+  targetsPath,
+} from '../../schema/transcript.ts';
 import type { Given } from '../session/given.ts';
 import { Reading, sortByTime } from '../session/reading.ts';
+import { type Origin, readTime } from '../session/transcript.ts';
 import { readRecords } from './records.ts';
 
 /** A session that the user ran, as a trial's checks see one. None of it is redacted. */
@@ -27,13 +37,15 @@ export class PastReading extends Reading {
   commit?: string;
   readonly #rewinds: PastSession['rewinds'] = [];
   #prompts = 0;
+  #time = this.startedAt;
   readonly #skipped = new Map<string, number>();
 
-  constructor(root: string, startedAt: number) {
+  constructor(root: string, startedAt: number, folder = root) {
     const limits = { timeoutMs: 0, maxTokens: Number.POSITIVE_INFINITY, signal: new AbortController().signal };
     super(
       { ...limits, prompt: '', sandbox: root || '\0', harness: { files: [], fingerprint: '', stale: false } },
       startedAt,
+      root && isWithin(root, folder) ? folder : undefined,
     );
   }
 
@@ -75,17 +87,22 @@ export class PastReading extends Reading {
     this.recorder.notice('info', 'The user interrupted.', this.place(time));
   }
 
-  /** A record without a time follows the one before it. */
-  override place(time: unknown, subagent?: string): ReturnType<Reading['place']> {
-    this.#time = time ?? this.#time;
-    return super.place(this.#time ?? this.startedAt, subagent);
+  /** A record without a time follows the one before it. What a fork took over from its parent comes before 0. */
+  override place(time: unknown, subagent?: string): Origin {
+    this.#time = readTime(time) ?? this.#time;
+    return { atMs: this.#time - this.startedAt, ...(subagent && { subagent }) };
   }
-
-  #time: unknown;
 
   build(): Pick<PastSession, 'commit' | 'transcript' | 'given' | 'rewinds' | 'skipped'> {
     const { events: all } = this.recorder.build();
-    const hasCalled = all.some((event) => event.type === 'tool' && event.tool === 'subagent' && event.status === 'ok');
+    const calls = all.filter((event) => event.type === 'tool');
+    const start = relative(this.request.sandbox, this.folder);
+    for (const call of start ? calls : []) {
+      call[STARTED_IN] = start;
+      const isRelative = targetsPath(call.tool) && call.target === readTarget(call.tool, call.input);
+      if (call.target && isRelative) call.target = placePath(call.target, call);
+    }
+    const hasCalled = calls.some(({ tool, status, atMs = 0 }) => tool === 'subagent' && status === 'ok' && atMs >= 0);
     if (hasCalled && !all.some(({ subagent }) => subagent))
       this.recorder.markMissing("The log lacks its subagents' steps.");
     const { events, complete } = this.recorder.build();

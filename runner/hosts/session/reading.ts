@@ -33,6 +33,8 @@ export class Reading {
   readonly request: ReadRequest;
   readonly watch: Watch;
   readonly startedAt: number;
+  /** Where the session began, from which its relative paths start. */
+  readonly folder: string;
   readonly warnings: Note[] = [];
   readonly given: Given = {};
   recorder: Recorder;
@@ -42,9 +44,10 @@ export class Reading {
   calls = 0;
   model?: string;
 
-  constructor(request: ReadRequest, startedAt = Date.now()) {
+  constructor(request: ReadRequest, startedAt = Date.now(), folder = request.sandbox) {
     this.request = request;
     this.startedAt = startedAt;
+    this.folder = folder;
     this.watch = new Watch(request);
     this.recorder = new Recorder(request);
   }

@@ -26,6 +26,8 @@ export interface RecorderRequest {
 /** Builds a host-neutral transcript within the limits, and the answer in full. */
 export class Recorder {
   readonly answer = new Answer();
+  /** The calls whose commands go on after they returned, by the host's id for each. */
+  readonly running: Map<unknown, ToolEvent> = new Map();
   hasLoadedSkill = false;
   readonly #sandbox: string;
   readonly #harness: string[];
@@ -85,6 +87,14 @@ export class Recorder {
       this.#harness.includes(path.replace(`${this.#sandbox}/`, '')),
     );
     this.hasLoadedSkill = isLoaded && names.length > 0;
+  }
+
+  /** Gives a call of `running` the status of its command, once the host tells it. */
+  finishRunning(id: unknown, exitCode: number | undefined, endedAt?: unknown): void {
+    const call = this.running.get(id);
+    if (!call || exitCode === undefined) return;
+    this.running.delete(id);
+    this.finish(call, exitCode === 0 ? 'ok' : 'error', '', endedAt);
   }
 
   /** Records a skill that the host loaded with no call from the model. */

@@ -33,6 +33,11 @@ export const PAST: PastFormat = {
   read(logs, reading) {
     const parts = new Parts(reading.recorder);
     const rows = logs.flatMap((log) => listRows(log, reading));
+    // Version 1 dates the parts that a fork copies anew, but not their messages.
+    for (const row of rows) {
+      const created = number(fields(row, 'message', 'time').created);
+      if (created && created < reading.startedAt) row.time = created;
+    }
     // The instructions are stored with no time, and count from the start.
     for (const row of rows) if (row.type === 'given') readGiven(reading, row);
     for (const row of rows.filter(({ type }) => type !== 'given')) {
