@@ -31,7 +31,7 @@ export default defineConfig({
         test: {
           name,
           include: [`tests/**/*.${name}.test.ts`],
-          globalSetup: ['tests/support/scratch.ts', 'tests/support/tools.ts', 'tests/support/bundle.ts'],
+          globalSetup: ['scratch', 'tools', 'bundle', 'node'].map((step) => `tests/support/${step}.ts`),
         },
       })),
     ],

@@ -1,5 +1,5 @@
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -7,7 +7,7 @@ import { findHostFiles, HOST_NAMES } from '../../runner/hosts/registry.ts';
 import { findActionlint } from '../support/actionlint.ts';
 import { CLAUDE_CODE, createHostProject, KEY } from '../support/hosts.ts';
 import { play, startModel, write } from '../support/model.ts';
-import { CLI, createFolder, createProject, REPOSITORY, scenario, writeFiles } from '../support/project.ts';
+import { CLI, createFolder, createProject, NODE, REPOSITORY, scenario, writeFiles } from '../support/project.ts';
 import { playWorkflow } from './actions.ts';
 import { startApi, TOKEN } from './api.ts';
 
@@ -53,7 +53,7 @@ async function createRepository(model, api, { isQuick = false } = {}) {
   };
   const trigger = (event, more = {}, secrets = { ANTHROPIC_API_KEY: KEY }) => {
     const env = ({ home }) => ({
-      PATH: `${isQuick ? `${shim}/bin:` : ''}${home}/global/bin:${dirname(process.execPath)}:/usr/bin:/bin`,
+      PATH: `${isQuick ? `${shim}/bin:` : ''}${home}/global/bin:${NODE.path}:/usr/bin:/bin`,
       npm_config_prefix: `${home}/global`,
       npm_config_offline: 'true',
       npm_config_ignore_scripts: 'true',

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { inject } from 'vitest';
-import { createFolder, createProject, INVOICE, REPOSITORY, scenario, writeFiles } from './project.ts';
+import { createFolder, createProject, INVOICE, NODE, REPOSITORY, scenario, writeFiles } from './project.ts';
 
 export const KEY = 'dummy-key-4f7a9c1e5b3d';
 export const AGENT_PROMPT = 'You are the reviewer of billing-api. Never edit the code under review.';
@@ -139,7 +139,7 @@ function defineHost({ name, command = name, program = pinned(command), lacks = [
       const bin = createFolder('bin');
       symlinkSync(program(), join(bin, command));
       return {
-        PATH: `${bin}:${dirname(process.execPath)}:/usr/bin:/bin`,
+        PATH: `${bin}:${NODE.path}:/usr/bin:/bin`,
         ...SHORT_LIVED,
         COPILOT_PKG_CACHE_HOME: join(REPOSITORY, 'node_modules/.cache/copilot'),
         ...(model && {

@@ -1,10 +1,10 @@
 import { cpSync, existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { inject, vi } from 'vitest';
-import { createFolder, REPOSITORY } from './project.ts';
+import { createFolder, NODE, REPOSITORY } from './project.ts';
 
-const PATH = `${dirname(process.execPath)}:${process.env.PATH}`;
+const PATH = `${NODE.path}:${process.env.PATH}`;
 
 /** A new repository with the checkout's tracked files as they stand, so that building it disturbs no other test. */
 export async function copyCheckout() {

@@ -8,6 +8,9 @@ export const REPOSITORY = join(import.meta.dirname, '..', '..');
 /** The bundle that tests/support/bundle.ts makes of today's sources. Unit tests have none. */
 const BUNDLE = inject('bundle') ?? join(inject('scratch'), 'no bundle: name this file *.cli.test.ts');
 
+/** From tests/support/node.ts, and `path` leads to it and to npm. */
+export const NODE = inject('node') ?? { flags: [], path: dirname(process.execPath) };
+
 export const CLI = join(BUNDLE, 'main.js');
 
 /** A new folder that is removed when the tests end. */
@@ -34,7 +37,7 @@ export function createProject(files = {}) {
   for (const folder of [root, home, temp]) mkdirSync(folder);
   writeFiles(root, files);
   const env = {
-    PATH: `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`,
+    PATH: `${NODE.path}:/usr/local/bin:/usr/bin:/bin`,
     HOME: home,
     TMPDIR: temp,
     LANG: 'C.UTF-8',
@@ -42,7 +45,7 @@ export function createProject(files = {}) {
   };
   const exec = (program, args, options = {}) =>
     execa(program, args, { cwd: root, reject: false, extendEnv: false, ...options, env: { ...env, ...options.env } });
-  const run = (args, options) => exec(process.execPath, [CLI, ...args], options);
+  const run = (args, options) => exec(process.execPath, [...NODE.flags, CLI, ...args], options);
   return {
     root,
     home,

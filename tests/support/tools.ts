@@ -26,13 +26,20 @@ const PROGRAMS = {
 
 /** Installs what is missing, or says how to. Tests read the result with `inject('tools')`. */
 export default function setup(project) {
-  installPinned();
-  installPrograms();
+  install();
   project.provide('tools', {
     chromium: locate('chromium-headless-shell'),
     firefox: locate('firefox-esr'),
     bin: join(TOOLS, 'node_modules/.bin'),
   });
+}
+
+// .ci/run starts this early, so it imports no package.
+if (import.meta.main) install();
+
+function install() {
+  installPinned();
+  installPrograms();
 }
 
 function installPinned() {
