@@ -119,6 +119,6 @@ export const planSchema = z.object({
 });
 
 export type JudgeIdentity = z.output<typeof judgeSchema>;
-export type Dropped = NonNullable<Plan['interrupted']>[number];
+export type Dropped = NonNullable<Plan['dropped']>[number];
 export type Plan = z.output<typeof planSchema>;
 export type PlannedScenario = z.output<typeof plannedScenarioSchema>;
