@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { formatCommand } from '../../runner/common/units.ts';
 
 /** Not the temporary folder, which a confined program cannot see. */
-const PARENT = join(import.meta.dirname, '..', '..', '.trialbook');
+const PARENT = join(import.meta.dirname, '..', '..', 'node_modules/.cache');
 
 /**
  * The tests start Node over 3,000 times. `path` leads to a `node` with one cache of compiled code, which each test's empty

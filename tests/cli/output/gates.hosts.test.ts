@@ -24,7 +24,7 @@ describe('--min-pass-rate', () => {
     expect(stdout).toMatch(/^Total +90\/100/m);
     expect(stdout).toContain('Gate --min-pass-rate failed. Below 80%: review-d (0/10).');
     expect(exitCode).toBe(1);
-    expect(parseJunit(project.read('out/junit.xml'))).toMatchObject({ tests: '100', failures: '10', errors: '0' });
+    expect(parseJunit(project.read('out/junit.xml'))).toMatchObject({ tests: '101', failures: '11', errors: '0' });
     expect(project.read('out/summary.md')).toContain('**Gate `--min-pass-rate` failed.** Below 80%: review-d (0/10).');
   });
 
