@@ -3,7 +3,7 @@ import type { Verdict } from '../schema/trial.ts';
 
 /** Said wherever the counts of a scripted run appear. */
 export const SCRIPTED_NOTICE =
-  'Scripted model: the host played sample answers. This proves the set-up and says nothing about a model.';
+  'Scripted model: the host plays sample answers. This proves the set-up and says nothing about a model.';
 
 /** Said wherever the rates of a run that chose its trials appear. */
 export const DESCRIPTIVE_NOTICE =
