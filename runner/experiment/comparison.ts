@@ -1,4 +1,4 @@
-import { error, InputError, suggest } from '../common/diagnostic.ts';
+import { InputError } from '../common/diagnostic.ts';
 import { decodeText } from '../common/text.ts';
 import { sha256 } from '../schema/fingerprint.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
@@ -11,6 +11,7 @@ import { createRedactor } from '../store/redact.ts';
 import type { StoredRun } from '../store/runs.ts';
 import type { HarnessChange, HarnessFile } from '../wording/harness-diff.ts';
 import { compareRuns, type NotedComparison } from '../wording/notes.ts';
+import { checkRule } from '../wording/question.ts';
 
 export interface StoredComparison extends NotedComparison {
   /** Null when a report does not record its harness. */
@@ -28,12 +29,10 @@ export async function compareStored(
   options?: CompareOptions,
   isWhole = true,
 ): Promise<StoredComparison> {
-  requireRule([base, candidate], options?.rule);
-  const comparison = compareRuns(summarizeRun(base.report), summarizeRun(candidate.report), { ...options, isWhole });
-  if (options?.rule !== undefined && comparison.rule !== options.rule) {
-    const message = `These runs chose their trials to settle ${comparison.rule === null ? 'the whole suite' : `"${comparison.rule}"`}, so they cannot answer for "${options.rule}".`;
-    throw new InputError(error('invalid-options', message, { next: 'Leave out --rule, or run eval again with it.' }));
-  }
+  const summaries = [summarizeRun(base.report), summarizeRun(candidate.report)] as const;
+  const comparison = compareRuns(...summaries, { ...options, isWhole });
+  const fault = checkRule(summaries, options?.rule, comparison);
+  if (fault) throw new InputError(fault);
   if (!base.report.harness || !candidate.report.harness) return { ...comparison, harnessDiff: null };
   if (comparison.harnessChanged === false) return { ...comparison, harnessDiff: [] };
   const { diffHarness } = await import('../wording/harness-diff.ts');
@@ -59,17 +58,6 @@ export async function compareArms(runs: StoredRun[], options?: CompareOptions): 
     runs.map(({ report }) => summarizeRun(report)),
     comparisons,
   );
-}
-
-function requireRule(runs: StoredRun[], rule: string | undefined): void {
-  for (const { report } of rule === undefined ? [] : runs) {
-    const known = Object.values(report.scenarios).flatMap(({ checks = [] }) =>
-      checks.flatMap(({ name }) => name ?? []),
-    );
-    if (known.includes(rule ?? '')) continue;
-    const next = suggest(rule ?? '', [...new Set(known)]) ?? 'Give the check that name, and regrade the run.';
-    throw new InputError(error('unknown-rule', `Run ${report.runId} has no rule named "${rule}".`, { next }));
-  }
 }
 
 function readHarness({ folder, report }: StoredRun): StoredHarnessFile[] {

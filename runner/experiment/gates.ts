@@ -49,6 +49,8 @@ export interface RegressionGate {
   breaks: Break[];
   /** No scenario has graded trials in both runs. */
   untested: boolean;
+  /** The run was interrupted or stopped, so its missing trials may yet show a regression. */
+  isUnfinished?: boolean;
 }
 
 export type Gate = RateGate | RegressionGate;
@@ -145,7 +147,9 @@ function gateOnRegression(report: Report, against?: { base: Report; comparison: 
     comparison.unevenOutages ||
     untested ||
     shortfalls.length > 0;
-  return { flag, status: failed ? 1 : breaks.length > 0 ? 3 : 0, shortfalls, breaks, comparison, untested };
+  const isUnfinished = (report.status ?? 'complete') !== 'complete';
+  const status = failed ? 1 : breaks.length > 0 || isUnfinished ? 3 : 0;
+  return { flag, status, shortfalls, breaks, comparison, untested, isUnfinished };
 }
 
 function findShortfalls(report: Report, inBase: boolean, rule: string | null): Shortfall[] {

@@ -25,8 +25,8 @@ export type State<Run extends RunSummary> = Omit<CountedRun<Run>, 'scenarios'> &
   scenarios: Latest<Run>[];
   /** How many of the scenarios have a `lostIn`. */
   lost: number;
-  /** How many of the suite's scenarios have no result here, as one that is new or renamed. */
-  unrun: number;
+  /** The suite's scenarios that have no result here, as one that is new or renamed. */
+  unrun: string[];
   /** It joins a shard's results to those of other runs. */
   unmerged: boolean;
 };
@@ -128,7 +128,7 @@ function traceSeries<Run extends RunSummary>(runs: CountedRun<Run>[], current: S
     latest = new Map([...latest.entries().filter(([name]) => suite.has(name)), ...results]);
     const scenarios = [...latest.values()].filter(({ name }) => run !== runs[0] || current.has(name));
     const lost = scenarios.filter(({ lostIn }) => lostIn).length;
-    const unrun = [...(run === runs[0] ? current : suite)].filter((name) => !latest.has(name)).length;
+    const unrun = [...(run === runs[0] ? current : suite)].filter((name) => !latest.has(name));
     const unmerged = scenarios.some((one) => one.run !== run && (one.run.shard || run.shard));
     return { ...run, ...addTallies(scenarios), score: averageScores(scenarios), scenarios, lost, unrun, unmerged };
   });

@@ -8,6 +8,7 @@ import {
   listUnreachedBudgets,
 } from '../stats/comparability.ts';
 import { type Comparison, type Question, weighRuns } from '../stats/compare.ts';
+import { rateOf } from '../stats/interval.ts';
 import { DEFAULT_EFFORT, matchScenarios, type RunSummary, sharesTrials } from '../stats/summary.ts';
 import { describeDifference } from './differences.ts';
 import { describeUngraded } from './run.ts';
@@ -28,7 +29,19 @@ export function compareRuns(base: RunSummary, candidate: RunSummary, options: Qu
   const purposes = listRunDifferences(base, candidate)
     .map(describeDifference)
     .filter((item) => !differences.includes(item));
-  return { ...figures, differences, notes: listNotes(base, candidate, figures.comparable, purposes) };
+  const notes = [...listNotes(base, candidate, figures.comparable, purposes), ...noteContraryTotals(figures)];
+  return { ...figures, differences, notes };
+}
+
+/** A total can rise while its scenarios fall, if the candidate ran more of the easy ones. */
+function noteContraryTotals({ pooled }: Comparison): string[] {
+  return pooled.flatMap(({ name, base, candidate, verdict }) => {
+    const rise = rateOf(candidate) - rateOf(base);
+    const isContrary = (verdict === 'regressed' && rise >= 0) || (verdict === 'improved' && rise <= 0);
+    return isContrary
+      ? `The pooled counts of "${name}" mislead, since the runs had different shares of its scenarios. Its verdict takes each one apart.`
+      : [];
+  });
 }
 
 /** `purposes` differ on purpose. */

@@ -3,7 +3,7 @@ import { type Standing, standingOf } from '../stats/history.ts';
 import type { RunSummary } from '../stats/summary.ts';
 
 /** A run, or a state with its counts of scenarios whose latest trials were all lost, and of those never run. */
-export type Summed = RunSummary & { lost?: number; unrun?: number; unmerged?: boolean };
+export type Summed = RunSummary & { lost?: number; unrun?: string[]; unmerged?: boolean };
 
 interface Described {
   standing: Standing;
@@ -24,7 +24,8 @@ function describeScenarios({ scenarios, graded, lost, unrun, missing }: Summed):
   if (count('passing') === all) {
     if (lost)
       return { standing: 'ungraded', headline: `The latest trials of ${plural(lost, 'scenario')} were not graded` };
-    if (unrun) return { standing: 'ungraded', headline: `${plural(all, 'scenario')} passing, ${unrun} not run yet` };
+    if (unrun?.length)
+      return { standing: 'ungraded', headline: `${plural(all, 'scenario')} passing, ${unrun.length} not run yet` };
     if (missing > 0)
       return { standing: 'ungraded', headline: `No failure so far, with ${plural(missing, 'trial')} not run` };
     return { standing: 'passing', headline: all === 1 ? 'The scenario passes' : `All ${all} scenarios pass` };

@@ -103,6 +103,26 @@ describe('in a seeded simulation with the default trials and cap', () => {
   });
 });
 
+test.each(['interrupted', 'stopped'])('a run that was %s does not pass on the trials that it has', (status) => {
+  const [base, report] = [makeReport({ a: 'pppp' }), makeReport({ a: 'ppp' }, { status })];
+  const comparison = compareRuns(summarizeRun(base), summarizeRun(report));
+  expect(describeGate(applyGates(report, { base, comparison }, { failOnRegression: true })[0])).toMatchObject({
+    status: 3,
+    message: 'The run did not finish.',
+  });
+});
+
+test('pooled counts that rise beside a verdict of regressed are explained', () => {
+  const checks = [{ type: 'file-contains', path: 'review.md', pattern: 'quantity', name: 'counts' }];
+  const [base, report] = [
+    ['p'.repeat(10), 'f'.repeat(40)],
+    ['pf'.repeat(30), 'f'],
+  ].map(([a, b]) => makeSummary({ a: { trials: a, checks }, b: { trials: b, checks } }));
+  const { pooled, notes } = compareRuns(base, report);
+  expect(pooled).toMatchObject([{ base: { passed: 10, graded: 50 }, candidate: { passed: 30 }, verdict: 'regressed' }]);
+  expect(notes.at(-1)).toContain('The pooled counts of "counts" mislead');
+});
+
 test('a rule does not fall in the scenarios that a run never reached', () => {
   const checks = [{ type: 'file-contains', path: 'review.md', pattern: 'quantity', name: 'counts' }];
   const [base, report] = [

@@ -148,6 +148,20 @@ test('renaming a failing scenario does not turn the badge green', async () => {
   expect((await project.run(['runs'])).stdout).toContain('1 scenario passing, 1 not run yet');
 });
 
+test('a scenario that an interrupted run did not reach is still in the suite, and an unknown rule is refused', async () => {
+  const project = createProject({ 'trialbook.jsonc': { content: 'content' } });
+  const cut = { scenarios: { a: ['pass'], b: [] }, status: 'interrupted', meta: { wholeSuite: true } };
+  for (const day of [1, 2]) await storeRun(project.root, { day, ...cut });
+  await project.run(['site'], { reject: true });
+  expect(project.read('.trialbook/site/scenarios/b/index.html')).toContain('no result yet');
+  expect(project.read('.trialbook/site/index.html')).toContain('in the scenarios with a result');
+
+  const site = await openSite(join(project.root, '.trialbook/site'));
+  onTestFinished(() => site.close());
+  const page = await site.open('compare/?rule=nosuch');
+  expect(await page.locator('#verdict .warning').innerText()).toContain('has no rule named "nosuch"');
+});
+
 test('a failure in one shard is not hidden by the next, or by an earlier run', async () => {
   const project = createProject({ 'trialbook.jsonc': { content: 'content' } });
   await storeRun(project.root, { day: 1, scenarios: { a: ['pass'], b: ['pass'] } });

@@ -3,6 +3,7 @@ import { summarizeRun } from '../../runner/stats/summarize.ts';
 import { deriveReport } from '../../runner/store/derive.ts';
 import { describeComparison } from '../../runner/wording/comparison.ts';
 import { compareRuns } from '../../runner/wording/notes.ts';
+import { checkRule } from '../../runner/wording/question.ts';
 import { asAtlante, makeReport, makeSummary, trialsOf } from './reports.ts';
 
 const compare = (base, candidate, changes) => compareRuns(makeSummary(base), makeSummary(candidate, changes));
@@ -234,4 +235,18 @@ test('the tokens of an attempt that was run again count in the total', () => {
     attempts.map((one) => ({ scenario: 'review', trial: one })),
   );
   expect(summarizeRun(report).total).toMatchObject({ tokens: 2000, cost: 0.02 });
+});
+
+test('two arms that chose their trials for the whole suite cannot answer for one rule', () => {
+  const checks = [{ type: 'file-exists', path: 'a', name: 'writes' }];
+  const runs = [0, 1].map((arm) =>
+    makeSummary(
+      { a: { trials: 'pp', checks } },
+      { policy: { kind: 'until-settled' }, experiment: { id: 'e', arm, arms: [{ name: 'old' }, { name: 'new' }] } },
+    ),
+  );
+  const fault = checkRule(runs, 'writes', compareRuns(...runs, { rule: 'writes' }));
+  expect(fault.message).toBe(
+    'These runs chose their trials to settle the whole suite, so they cannot answer for "writes".',
+  );
 });

@@ -64,7 +64,7 @@ export async function concludeRuns({ runs, experiment, baseline, flags, sandboxe
     const regression = applied.find(({ flag }) => flag === '--fail-on-regression');
     // A gate on one rule has not decided on the rest, so its run cannot be a later gate's base.
     const passed = comparison?.rule ? 'open' : 'passed';
-    if (regression) recordGate(own, regression.status === 0 && report.status === 'complete' ? passed : 'failed');
+    if (regression) recordGate(own, regression.status === 0 ? passed : 'failed');
     const place = { reference: referTo(run, flags), path: flags.path, sessions: experiment?.sessions };
     const gates = applied
       .map((gate) => describeGate(gate, suggestSettling(gate, report, base?.report, place)))

@@ -45,7 +45,7 @@ function describeRate({ status, least, own, below, shortfalls }: RateGate): stri
   ];
 }
 
-function describeRegression({ status, comparison, breaks, untested }: RegressionGate): string[] {
+function describeRegression({ status, comparison, breaks, untested, isUnfinished }: RegressionGate): string[] {
   if (!comparison) return ['There is no run to compare with.'];
   const { differences, verdict, detectableDrop, unevenOutages, sequential } = comparison;
   if (status === 2) return [`The runs are not comparable: ${formatList(differences)}.`];
@@ -67,6 +67,7 @@ function describeRegression({ status, comparison, breaks, untested }: Regression
       : '',
     verdict === 'regressed' && detectableDrop ? describeDetectable(detectableDrop) : '',
     unevenOutages ? describeOutages(unevenOutages) : '',
+    status === 3 && isUnfinished ? 'The run did not finish.' : '',
   ];
 }
 

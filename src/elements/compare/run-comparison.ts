@@ -1,5 +1,6 @@
 import { messageOf } from '../../../runner/common/diagnostic.ts';
 import { compareRuns } from '../../../runner/wording/notes.ts';
+import { checkRule } from '../../../runner/wording/question.ts';
 import '../diff-view.ts';
 import type { DiffView } from '../diff-view.ts';
 import { create, find } from '../dom.ts';
@@ -47,7 +48,10 @@ customElements.define(
         const [base, candidate] = await Promise.all([loadSummary(baseId), loadSummary(candidateId)]);
         const harness = await renderHarnessDiff(base, candidate);
         if (turn !== this.#turn) return;
-        const { verdict, results } = renderComparison(compareRuns(base, candidate, { rule, isWhole: true }));
+        const comparison = compareRuns(base, candidate, { rule, isWhole: true });
+        const fault = checkRule([base, candidate], rule, comparison);
+        if (fault) return this.#explain(`${fault.message} ${fault.next}`);
+        const { verdict, results } = renderComparison(comparison);
         find(this, '#verdict').replaceChildren(...verdict);
         find(this, '#results').replaceChildren(...results);
         find(this, '#harness').replaceChildren(...harness);
