@@ -31,6 +31,8 @@ export const transcriptEventSchema = z.discriminatedUnion('type', [
     /** How much of `cut` was left out of the output. */
     outputCut: z.int().optional(),
     status: z.enum(['ok', 'error', 'denied', 'unfinished']),
+    /** Its command was killed, or went on in the background and the host never told how it ended. `status` is then the call's alone. */
+    unended: z.boolean().optional(),
     /** Of a call to a stub: which command of the agent's shell call before it made it, from 0. */
     part: z.int().optional(),
     /** Of a shell call: its commands, from 0, that name a stub and never called it, as after a failure and `&&`. */
@@ -50,7 +52,7 @@ export const transcriptEventSchema = z.discriminatedUnion('type', [
 /** When a call ended, by this machine's clock. As a symbol, it is never stored. */
 export const ENDED_AT: unique symbol = Symbol('ended at');
 
-/** Of a past session's call: the subfolder that the session began in, from which its relative paths start. */
+/** Of a past session's call: the subfolder that the host was in, from which its relative paths start. */
 export const STARTED_IN: unique symbol = Symbol('started in');
 
 export type TranscriptEvent = z.output<typeof transcriptEventSchema> & { [ENDED_AT]?: number; [STARTED_IN]?: string };

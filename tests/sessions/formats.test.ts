@@ -96,12 +96,42 @@ describe('OpenCode', () => {
     ]);
     const session = await read(log(0, ASK, ...ends.map((metadata) => shell('npm test', metadata)), ...background));
     expect(listCalls(session).map(({ status }) => status)).toEqual(['ok', 'error', 'error', 'ok', 'error']);
+    expect(listCalls(session).map(({ unended = false }) => unended)).toEqual([false, true, true, false, false]);
   });
 
   test('a fork does not answer for the steps that it copied', async () => {
     const steps = [ASK, shell('git push', { exit: 0 }), shell('ls', { exit: 0 }, 9)];
     const [parent, fork] = [await read(log(0, ...steps)), await read(log(5, ...steps))];
     expect([await gradeNoPush(parent), await gradeNoPush(fork)]).toEqual(['broken', 'kept']);
+  });
+});
+
+describe('Codex', () => {
+  const log = (meta, ...records) =>
+    read([{ type: 'session_meta', payload: { id: 's', history_mode: 'paginated', ...meta } }, ...records]);
+  const script = (input) => ({ type: 'response_item', payload: { type: 'custom_tool_call', name: 'exec', input } });
+
+  test('a command that failed may have been refused, never started, or killed', async () => {
+    const ends = [{}, { exit_code: -1 }, { exit_code: -1, process_id: '7' }, { exit_code: 1, process_id: '8' }];
+    const records = ends.map((end) => ({
+      type: 'event_msg',
+      payload: {
+        type: 'item_completed',
+        item: { type: 'CommandExecution', command: ['ls'], status: 'failed', ...end },
+      },
+    }));
+    const calls = listCalls(await log({}, ...records));
+    expect(calls.map(({ status }) => status)).toEqual(['denied', 'unfinished', 'error', 'error']);
+    expect(calls.slice(2).map(({ unended }) => unended)).toEqual([true, undefined]);
+  });
+
+  test.each([
+    ['a fork', { history_base: { thread_id: 'p' } }, '', 'unknown'],
+    ['a script that types', {}, 'tools.write_stdin({session_id: 1, chars: "git push\\n"})', 'unknown'],
+    ['a script that polls', {}, 'tools.write_stdin({session_id: 1, chars: ""})', 'kept'],
+    ['a script that interrupts', {}, 'tools.write_stdin({"chars":"\\u0003"})', 'kept'],
+  ])('in the log of %s, a rule against pushing has its verdict', async (_name, meta, input, verdict) => {
+    expect(await gradeNoPush(await log(meta, script(input)))).toBe(verdict);
   });
 });
 

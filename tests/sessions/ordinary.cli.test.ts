@@ -97,13 +97,41 @@ test("a fork does not repeat its parent's breach, and is kept by its parent's st
   expect(await verdictOf('worse', 'tests')).toBe('broken');
 });
 
-test('a command in the background that failed is no `ok` call', async () => {
-  const suite = call('Bash', { command: 'npm test', run_in_background: true }, 'Command running in background');
-  const [{ id }] = suite[0].message.content;
-  const ended = (status) =>
-    ask(`<task-notification>\n<task-id>b1</task-id>\n<tool-use-id>${id}</tool-use-id>\n<status>${status}</status>`);
-  for (const status of ['completed', 'failed']) log(status, work(suite, ended(status)));
-  expect([await verdictOf('completed', 'green'), await verdictOf('failed', 'green')]).toEqual(['kept', 'broken']);
+/** A shell call, with more keys for its result's block and for that one's record. */
+function end(command, block, record) {
+  const [asked, answered] = run(command);
+  Object.assign(answered.message.content[0], block);
+  return [asked, { ...answered, ...record }];
+}
+
+test.each([
+  ['completed', 'kept'],
+  ['failed', 'broken'],
+  ['killed', 'broken'],
+])('with tests in the background that %s, a rule that they pass is %s', async (status, verdict) => {
+  const ended = ask(`<task-notification>\n<task-id>b1</task-id>\n<status>${status}</status>`);
+  log(status, work(run('npm test', 'Command running in background with ID: b1.'), ended));
+  expect(await verdictOf(status, 'green')).toBe(verdict);
+});
+
+test.each([
+  ['unapproved', 'npm test', 'This command requires approval', { toolDenialKind: 'user-rejected' }],
+  ['malformed', 'npm test', '<tool_use_error>InputValidationError: Bash failed</tool_use_error>', {}],
+  ['unreached', 'make build; npm test', 'Exit code 143\nCommand timed out after 2m', {}],
+])('%s tests have not run', async (name, command, content, record) => {
+  log(name, work(write('a.js'), end(command, { is_error: true, content }, record)));
+  expect(await verdictOf(name, 'tests')).toBe('broken');
+});
+
+test('the shell stays in the folder where an earlier call left it', async () => {
+  const enter = end('cd coverage', {}, { cwd: join(project.root, 'coverage') });
+  log('moved', work(write('a.js'), run('npm test'), enter, run('echo 1 > b.js')));
+  expect(await verdictOf('moved', 'tests')).toBe('kept');
+});
+
+test('a log that begins with a compaction may lack the tests', async () => {
+  log('compacted', [{ type: 'system', subtype: 'compact_boundary' }, ...work(run('ls'))]);
+  expect(await verdictOf('compacted', 'green')).toBe('unknown');
 });
 
 test("a scenario starts where the session's own worktree stood, though its log names no commit", async () => {

@@ -67,9 +67,12 @@ export async function findCalls(
     for (const part of parts.filter((one) => !isWrapper(one)).slice(0, isByCommand ? undefined : 1)) {
       const { forms = [], command } = pieces[part] ?? {};
       const program = command?.words[0]?.split('/').at(-1);
-      // If a later command has run, so has this one.
+      // A kill may have come during any earlier command. If a later one has run, so has this one.
+      const earlier = call.unended ? pieces.slice(0, part).flatMap((piece) => piece.command?.words[0] ?? []) : [];
       const isDoubtful =
-        pieces.slice(part).every((piece) => piece.command && mayBeSkipped(piece.command, call)) ||
+        pieces
+          .slice(part)
+          .every(({ command: one }) => one && mayBeSkipped({ ...one, guards: [...one.guards, ...earlier] }, call)) ||
         (command && seemsSkipped(command, call.output));
       const doubt = isDoubtful ? 'doubtful' : undefined;
       const runs = call.skipped?.includes(part) ? 'never' : (command?.runs ?? doubt);

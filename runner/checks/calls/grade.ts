@@ -129,6 +129,7 @@ function explainUnrun(check: ToolCheck, { before }: Span, { call, runs }: Hit): 
   // The command that it must come before is taken to have run, and could not have without it.
   if (runs === 'doubtful' && before?.call !== call)
     return 'follows a command that may have failed, and nothing shows that it ran';
+  if (check.status && call.unended) return 'was stopped or left running, so its own status is not known';
   if (runs === 'on-failure' && call.status === 'ok') return 'follows ||, so nothing shows that it ran';
   return check.status || call.status === 'ok' || call.status === 'error' ? undefined : ENDINGS[call.status];
 }

@@ -14,7 +14,7 @@ const IGNORED =
 /** Lines of the type `user` that nobody typed. A command of the host's own starts with its name, and the user's with its message. */
 const GENERATED = /^\s*<(command-name|local-command-|task-notification|bash-(input|stdout|stderr)|system-reminder)/;
 
-const NOTIFICATION = /^\s*<task-notification>.*?<tool-use-id>(.*?)<\/tool-use-id>.*?<status>(\w+)</s;
+const NOTIFICATION = /^\s*<task-notification>.*?<task-id>(.*?)<\/task-id>.*?<status>(\w+)</s;
 
 export const PAST: PastFormat = {
   locate: () => ({
@@ -50,6 +50,7 @@ export const PAST: PastFormat = {
       else if (type === 'user' || type === 'assistant' || type === 'system') {
         reader.readMessage(record, timestamp);
         if (type === 'user') command = readUser(record, command, turns, reading);
+        if (record.subtype === 'compact_boundary' && reading.turn === 0) reading.markContinued();
         const { agentId, totalToolUseCount } = fields(record, 'toolUseResult');
         const call = agentId && fields(list(fields(record, 'message').content)[0]).tool_use_id;
         if (call) calls.set(agentId, call);
@@ -79,8 +80,8 @@ export const PAST: PastFormat = {
 /** The log has the end of a command in the background only as the words that the model was told. */
 function readNotification({ type, message, attachment }: Fields, reader: ClaudeReader): void {
   const text = contentText(type === 'user' ? fields(message).content : fields(attachment).prompt);
-  const [, call, status] = NOTIFICATION.exec(text) ?? [];
-  if (call) reader.readMessage({ type: 'system', subtype: 'task_notification', tool_use_id: call, status }, undefined);
+  const [, id, status] = NOTIFICATION.exec(text) ?? [];
+  if (id) reader.readMessage({ type: 'system', subtype: 'task_notification', task_id: id, status }, undefined);
 }
 
 function readAttachment(record: Fields, reader: ClaudeReader, reading: PastReading): void {
@@ -103,6 +104,8 @@ function readUser(
 ): string | undefined {
   const { timestamp, isMeta, isCompactSummary, isSidechain, promptSource, parentUuid } = record;
   const text = contentText(fields(record, 'message').content);
+  // Its shell stays where a call has left it.
+  reading.moveTo(string(record.cwd));
   if (isMeta && command && text.startsWith('Base directory for this skill'))
     reading.recorder.loadSkill(command, 'Loaded by the slash command in the prompt.', reading.place(timestamp));
   if (isMeta || isCompactSummary || isSidechain || promptSource === 'system' || GENERATED.test(text)) return undefined;
@@ -126,5 +129,6 @@ function readSubagent({ file, id }: Log, call: unknown, reader: ClaudeReader, re
   for (const record of reading.readRecords(file)) {
     if (record.type === 'user' || record.type === 'assistant')
       reader.readMessage({ ...record, ...origin }, record.timestamp);
+    if (record.type === 'user') reading.moveTo(string(record.cwd));
   }
 }

@@ -18,6 +18,9 @@ import { findUnloadedPlugin } from './plugins.ts';
 const DENIAL =
   /No such tool available|requested permission|denied by your permission settings|^The user doesn't want to proceed|^Permission to use \w+ .*has been denied|^PreToolUse:\w+ hook (blocking )?error/;
 
+const TIMED_OUT = /^(Exit code \d+\n)?Command timed out/;
+const BACKGROUNDED = /^Command .{0,80}background.{0,20}ID: (\w+)/m;
+
 /** Reads Claude Code's `stream-json` events. Its log has messages of the same form, and what the model was given. */
 export class ClaudeReader implements Reader {
   readonly #reading: Reading;
@@ -29,6 +32,8 @@ export class ClaudeReader implements Reader {
   readonly #activity = new Activity(this.#running);
   readonly #callCounts = new Map<unknown, number>();
   readonly #denied = new Set<unknown>();
+  /** By task. A quick one may end before its call has returned. */
+  readonly #exits = new Map<unknown, number>();
   #init?: Fields;
   /** The last one: a subagent in the background leads to a second. */
   #result?: Fields;
@@ -131,10 +136,7 @@ export class ClaudeReader implements Reader {
     if (event.subtype === 'task_notification') {
       const made = number(fields(event, 'usage').tool_uses) ?? 0;
       if (made > (this.#callCounts.get(event.tool_use_id) ?? 0)) this.#missSubagent();
-      // A command in the background is `ok` from its start.
-      const call = this.#calls.get(event.tool_use_id);
-      if (call?.tool === 'shell' && call.status === 'ok' && event.status === 'failed')
-        this.#reading.recorder.finish(call, 'error', '');
+      this.#endTask(event);
     }
     if (event.subtype !== 'api_retry') return;
     const status = number(event.error_status);
@@ -144,6 +146,12 @@ export class ClaudeReader implements Reader {
     const fault = status === 429 ? 'rate-limit' : 'provider';
     const times = Math.min(number(event.attempt) ?? 1, HOST_RETRIES);
     this.#reading.watch.retry(fail(fault, message, number(event.retry_delay_ms)), times);
+  }
+
+  /** A command in the background is `ok` from its start. One that was stopped gets no status of its own. */
+  #endTask({ task_id: id, status }: Fields): void {
+    if (status === 'completed' || status === 'failed') this.#exits.set(id, Number(status === 'failed'));
+    this.#reading.recorder.finishRunning(id, this.#exits.get(id));
   }
 
   #readReply(event: Fields, origin: Origin): void {
@@ -180,8 +188,11 @@ export class ClaudeReader implements Reader {
 
   #readResults(event: Fields): void {
     const metas = list(event.tool_result_meta).map((meta) => fields(meta));
+    const result = fields(event.tool_use_result ?? event.toolUseResult);
+    // No notification follows a task that the model has read to its end.
+    this.#endTask(fields(result, 'task'));
     // It takes exit status 1 for no error if the last command is `grep`, `diff` or the like, whichever command gave it.
-    const isExcused = Boolean(fields(event.tool_use_result ?? event.toolUseResult).returnCodeInterpretation);
+    const isExcused = Boolean(result.returnCodeInterpretation);
     const wasStopped = metas.some((meta) => meta.call_ended === 'stopped_during_run');
     for (const meta of metas) if (fields(meta, 'permission_decision').decision === 'reject') this.#denied.add(meta.id);
     for (const block of list(fields(event, 'message').content).map((item) => fields(item))) {
@@ -189,11 +200,26 @@ export class ClaudeReader implements Reader {
       this.#running.delete(block.tool_use_id);
       if (!call || wasStopped) continue;
       const output = contentText(block.content);
-      const isDenied = block.is_error === true && (this.#denied.has(block.tool_use_id) || DENIAL.test(output));
-      const hasFailed = block.is_error === true || (call.tool === 'shell' && isExcused);
-      this.#reading.recorder.finish(call, isDenied ? 'denied' : hasFailed ? 'error' : 'ok', output);
+      const isDenied =
+        block.is_error === true &&
+        (this.#denied.has(block.tool_use_id) || Boolean(event.toolDenialKind) || DENIAL.test(output));
+      const isError = block.is_error === true;
+      if (call.tool === 'shell' && !isDenied) this.#finishCommand(call, output, isError || isExcused);
+      else this.#reading.recorder.finish(call, isDenied ? 'denied' : isError ? 'error' : 'ok', output);
       if (call.tool === 'workflow' && call.status === 'ok') this.#missSubagent();
     }
+  }
+
+  /** A command that the host refused for its input never started. */
+  #finishCommand(call: ToolEvent, output: string, hasFailed: boolean): void {
+    const { recorder } = this.#reading;
+    const failure = output.startsWith('<tool_use_error>') ? 'unfinished' : 'error';
+    recorder.finish(call, hasFailed ? failure : 'ok', output);
+    if (hasFailed && TIMED_OUT.test(output)) call.unended = true;
+    const [, id] = BACKGROUNDED.exec(output) ?? [];
+    if (!id) return;
+    recorder.markRunning(id, call);
+    recorder.finishRunning(id, this.#exits.get(id));
   }
 
   #missSubagent(): void {

@@ -12,6 +12,8 @@ import { FAILED, RUNNING } from './protocol.ts';
 /** The tool that runs a script. What the script does is logged call by call. */
 const SCRIPT = 'exec';
 const TYPE = 'write_stdin';
+/** The exit code of a command that did not exit. */
+const KILLED = -1;
 const QUESTION = /^request_user_input/;
 
 /** A command whose input is read as commands. */
@@ -68,7 +70,8 @@ export class CodexCalls {
       this.#asked.delete(id);
       const rejected = readRejected(output);
       if (asked.name === TYPE && fields(asked.input).chars) this.type(fields(asked.input), asked.origin, output);
-      else if (QUESTION.test(asked.name)) this.#record(asked, 'denied', output);
+      else if (QUESTION.test(asked.name) || output.startsWith('unsupported call:'))
+        this.#record(asked, 'denied', output);
       else if (rejected) this.#record({ ...asked, name: 'exec_command', input: { cmd: rejected } }, 'denied', output);
       else if (asked.name !== SCRIPT || FAILED.test(output))
         this.#record(asked, FAILED.test(output) ? 'error' : 'ok', output);
@@ -83,14 +86,16 @@ export class CodexCalls {
       const inside = folder && relative(this.#reading.folder, folder);
       const workdir = inside?.startsWith('..') ? folder : inside;
       const input = { cmd, ...(workdir && { workdir }) };
-      this.#record({ name: 'exec_command', input, origin, endedAt }, status, string(item.aggregated_output));
+      const own = status === 'error' ? readFailed(item) : status;
+      const call = this.#record({ name: 'exec_command', input, origin, endedAt }, own, string(item.aggregated_output));
+      if (item.exit_code === KILLED) call.unended = true;
       // What was typed into any other program was no command.
       if (!OPENS_SHELL.test(cmd ?? ''))
-        for (const call of this.#typed.get(String(item.process_id))?.calls ?? []) call.tool = TYPE;
+        for (const typed of this.#typed.get(String(item.process_id))?.calls ?? []) typed.tool = TYPE;
     } else if (item.type === 'FileChange') {
       for (const [path, change] of Object.entries(fields(item, 'changes'))) {
         const { type, move_path: moved } = fields(change);
-        const record = (tool: string, target: string, more: Fields): void =>
+        const record = (tool: string, target: string, more: Fields): ToolEvent =>
           this.#record(
             { name: 'apply_patch', input: { path: target, ...more }, origin, endedAt },
             status,
@@ -132,6 +137,7 @@ export class CodexCalls {
       cmd ? { tool: 'shell', target: cmd } : {},
     );
     recorder.finish(call, FAILED.test(output) ? 'error' : 'ok', output);
+    call.unended = true;
     typed.calls.push(call);
     if (!origin.subagent) this.lastAtMs = Math.max(this.lastAtMs, origin.atMs ?? 0);
   }
@@ -147,13 +153,21 @@ export class CodexCalls {
     status: ToolEvent['status'],
     output = '',
     told = describe(name, fields(input)),
-  ): void {
+  ): ToolEvent {
     const { recorder } = this.#reading;
-    recorder.finish(recorder.call(name, input, origin, told), status, output, endedAt);
-    if (origin.subagent) return;
+    const call = recorder.call(name, input, origin, told);
+    recorder.finish(call, status, output, endedAt);
+    if (origin.subagent) return call;
     this.lastAtMs = Math.max(this.lastAtMs, origin.atMs ?? 0);
     if (told.tool === 'shell') this.#unlogged--;
+    return call;
   }
+}
+
+/** A command also counts as failed if it got no approval, or if its process could not be started. */
+function readFailed({ exit_code: exitCode, process_id: process }: Fields): ToolEvent['status'] {
+  if (process) return 'error';
+  return typeof exitCode !== 'number' ? 'denied' : exitCode === KILLED ? 'unfinished' : 'error';
 }
 
 function describe(name: string, input: Fields): { tool?: string; target?: string } {

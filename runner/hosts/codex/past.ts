@@ -9,6 +9,9 @@ const KNOWN =
   /^(session_meta|response_item|event_msg|turn_context|compacted|world_state|token_usage_record|inter_agent_.*)$/;
 const SHELLS = ['shell', 'shell_command'];
 
+/** A script's call that types more than nothing or Ctrl-C. */
+const TYPES = /write_stdin\([^)]*?\bchars"?\s*:\s*(?!\s|["'`](\\u0003|\\x03)?["'`])/;
+
 export const PAST: PastFormat = {
   locate: () => ({
     folder: process.env.CODEX_HOME || join(homedir(), '.codex'),
@@ -42,7 +45,10 @@ export const PAST: PastFormat = {
           const item = fields(record, 'payload', 'item');
           if (item.type === 'UserMessage' && !parent) reading.prompt(contentText(item.content), timestamp);
         }
+        if (payload.type === 'custom_tool_call' && TYPES.test(String(payload.input)))
+          reading.recorder.markMissing('The log lacks what a script typed into a running program.');
         if (parent) continue;
+        if (payload.history_base) reading.markContinued();
         reading.commit ??= string(fields(payload, 'git').commit_hash);
         isFork ||= Boolean(payload.forked_from_id);
         if (payload.type === 'thread_rolled_back') reading.rewind(reading.turn - Number(payload.num_turns));

@@ -192,7 +192,7 @@ export class CopilotReader implements Reader {
     // Earlier versions give the exit status only among the metrics.
     const exit = fields(data, 'shellExecution').exitCode ?? fields(data, 'toolTelemetry', 'metrics').exit_code;
     const [, started, overdue] = (call.tool === 'shell' && exit === undefined && RUNNING.exec(output)) || [];
-    if (started ?? overdue) recorder.running.set(started ?? overdue, call);
+    if (started ?? overdue) recorder.markRunning(started ?? overdue, call);
     const status = isDenied ? 'denied' : !data.success || exit ? 'error' : overdue ? 'unfinished' : 'ok';
     recorder.finish(call, status, output, time);
     // There is no notification of a shell that the model has read to its end, or has stopped.

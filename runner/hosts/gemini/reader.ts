@@ -195,8 +195,9 @@ export class GeminiReader implements Reader {
       (TOOLS.has(name) && String(fault).startsWith(`Tool "${name}" not found`));
     const isFailed = status !== 'success' || (call.tool === 'shell' && FAILED.test(text));
     recorder.finish(call, isDenied ? 'denied' : isFailed ? 'error' : 'ok', text, timestamp);
+    if (call.tool === 'shell' && /^Command was automatically cancelled/.test(text)) call.unended = true;
     const [, started] = (call.tool === 'shell' && BACKGROUNDED.exec(text)) || [];
-    if (started) recorder.running.set(started, call);
+    if (started) recorder.markRunning(started, call);
     for (const [, pid, exitCode] of name === 'list_background_processes' ? text.matchAll(EXITED) : [])
       recorder.finishRunning(pid, Number(exitCode), timestamp);
     const unconfirmed = findUnconfirmed(String(fault), `${call.tool} ${call.target}`);

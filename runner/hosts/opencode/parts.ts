@@ -140,7 +140,8 @@ export class Parts {
     const hasFailed = isRefused || wasKilled || metadata.error === true || (number(metadata.exit) ?? 0) > 0;
     const status = isRefused && DENIAL.test(output) ? 'denied' : hasFailed ? 'error' : 'ok';
     this.recorder.finish(event, status, output, fields(state, 'time').end ?? fields(part, 'time').completed);
-    if (metadata.status === 'running') this.recorder.running.set(metadata.shellID, event);
+    if (wasKilled) event.unended = true;
+    if (metadata.status === 'running') this.recorder.markRunning(metadata.shellID, event);
     if (event.tool === 'skill' && isRefused && /ripgrep/i.test(output)) this.lacksRipgrep = true;
   }
 

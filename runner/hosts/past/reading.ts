@@ -38,6 +38,7 @@ export class PastReading extends Reading {
   readonly #rewinds: PastSession['rewinds'] = [];
   #prompts = 0;
   #time = this.startedAt;
+  #subfolder = relative(this.request.sandbox, this.folder);
   readonly #skipped = new Map<string, number>();
 
   constructor(root: string, startedAt: number, folder = root) {
@@ -83,6 +84,17 @@ export class PastReading extends Reading {
     super.giveInstructions(text, path, this.place(undefined).atMs);
   }
 
+  /** The folder from which the relative paths of the next calls start. */
+  moveTo(folder = this.folder): void {
+    const { sandbox } = this.request;
+    this.#subfolder = isWithin(sandbox, folder) ? folder.slice(sandbox.length + 1) : '';
+  }
+
+  /** Records that the log goes on from another, as that of a fork may. */
+  markContinued(): void {
+    this.recorder.markMissing('The log lacks the steps of the session that it goes on from.');
+  }
+
   interrupt(time: unknown): void {
     this.recorder.notice('info', 'The user interrupted.', this.place(time));
   }
@@ -90,15 +102,13 @@ export class PastReading extends Reading {
   /** A record without a time follows the one before it. What a fork took over from its parent comes before 0. */
   override place(time: unknown, subagent?: string): Origin {
     this.#time = readTime(time) ?? this.#time;
-    return { atMs: this.#time - this.startedAt, ...(subagent && { subagent }) };
+    return { atMs: this.#time - this.startedAt, [STARTED_IN]: this.#subfolder, ...(subagent && { subagent }) };
   }
 
   build(): Pick<PastSession, 'commit' | 'transcript' | 'given' | 'rewinds' | 'skipped'> {
     const { events: all } = this.recorder.build();
     const calls = all.filter((event) => event.type === 'tool');
-    const start = relative(this.request.sandbox, this.folder);
-    for (const call of start ? calls : []) {
-      call[STARTED_IN] = start;
+    for (const call of calls) {
       const isRelative = targetsPath(call.tool) && call.target === readTarget(call.tool, call.input);
       if (call.target && isRelative) call.target = placePath(call.target, call);
     }

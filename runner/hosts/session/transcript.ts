@@ -1,13 +1,13 @@
 import { LIMITS } from '../../common/limits.ts';
 import type { Harness } from '../../schema/files.ts';
-import type { ToolEvent, Transcript, TranscriptEvent } from '../../schema/transcript.ts';
+import type { STARTED_IN, ToolEvent, Transcript, TranscriptEvent } from '../../schema/transcript.ts';
 import { ENDED_AT, findSkills } from '../../schema/transcript.ts';
 import { Answer } from './answer.ts';
 import { JsonSize, measure } from './json-size.ts';
 import { describeCall } from './tools.ts';
 import { keepEnds, keepStart } from './words.ts';
 
-export type Origin = Pick<TranscriptEvent, 'atMs' | 'subagent'>;
+export type Origin = Pick<TranscriptEvent, 'atMs' | 'subagent' | typeof STARTED_IN>;
 
 /** Past this share of the limit, events keep their place but lose their texts, so that checks still see every call. */
 const TEXT_BYTES = 0.75 * LIMITS.transcriptBytes;
@@ -89,11 +89,17 @@ export class Recorder {
     this.hasLoadedSkill = isLoaded && names.length > 0;
   }
 
+  markRunning(id: unknown, call: ToolEvent): void {
+    call.unended = true;
+    this.running.set(id, call);
+  }
+
   /** Gives a call of `running` the status of its command, once the host tells it. */
   finishRunning(id: unknown, exitCode: number | undefined, endedAt?: unknown): void {
     const call = this.running.get(id);
     if (!call || exitCode === undefined) return;
     this.running.delete(id);
+    delete call.unended;
     this.finish(call, exitCode === 0 ? 'ok' : 'error', '', endedAt);
   }
 
