@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inform } from '../runner/cli/terminal.ts';
+import { runGit } from '../runner/git/run.ts';
 import { type Bench, writeFiles } from './bench.ts';
 import { measure, type Subject } from './measure.ts';
 import { limitRow, type Row, ratioRow } from './results.ts';
@@ -38,7 +39,11 @@ export async function measureSessions(bench: Bench): Promise<Row[]> {
     beforeCommits('^npm test'),
     { type: 'tool-used', tool: 'Bash(git push:*)', negate: true },
   ];
-  const cwd = writeFiles(join(bench.folder, 'sessions'), { 'trialbook.jsonc': { eval: { checks } } });
+  const cwd = writeFiles(join(bench.folder, 'sessions'), {
+    'trialbook.jsonc': { eval: { checks } },
+    '.gitignore': 'dist/\n',
+  });
+  await runGit(cwd, ['init']);
   const write = (folder: string, seed: number): void =>
     writeFileSync(join(cwd, folder, `${seed}.jsonl`), createLog(cwd, seed));
   for (const folder of ['logs', 'more']) mkdirSync(join(cwd, folder));

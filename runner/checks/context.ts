@@ -11,7 +11,7 @@ export interface CheckContext {
   /** Without files, reading `sandbox`, `baseline`, `frozen` or `diff` throws, and the check says what it lacks. */
   hasFiles: boolean;
   /** Without files: those of some paths that git ignores. */
-  listIgnored?(paths: string[]): string[];
+  listIgnored?(paths: string[]): Promise<string[]>;
   /** The sandbox as it is now: with the hidden files, and whatever earlier checks wrote. */
   sandbox: string;
   baseline: { tree: Tree; links: ReadonlyMap<string, string>; read?(path: string): Buffer | undefined };

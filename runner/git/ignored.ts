@@ -9,7 +9,6 @@ import { askGitSync, splitItems } from './run.ts';
 export type IgnoreTest = (path: string) => boolean;
 
 const LIST_IGNORED = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
-const LIST_FORCED = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
 
 /**
  * Asks git once for each repository, when the first path in it is tested. A tracked file is never ignored. Where `root`
@@ -65,23 +64,6 @@ export function findIgnoreRules(root: string, paths: readonly string[]): Map<str
   const { args, input } = askIgnoreRules(paths);
   const output = askGitSync(root, args, { input });
   return output === undefined ? undefined : readIgnoreRules(output);
-}
-
-/** Gives those of some paths that git ignores or would, though they may be gone. It asks once about each. */
-export function createIgnoredFilter(root: string): (paths: string[]) => string[] {
-  const known = new Map<string, boolean>();
-  let tracked: Set<string> | undefined;
-  return (paths) => {
-    const fresh = paths.filter((path) => !known.has(path));
-    if (fresh.length > 0) {
-      tracked ??= new Set(splitItems(askGitSync(root, LIST_FORCED) ?? '').flatMap(listPrefixes));
-      const asked = fresh.flatMap((path) => (path.startsWith('../') ? [] : [path, `${path}/`]));
-      const rules = findIgnoreRules(root, asked);
-      for (const path of fresh)
-        known.set(path, !tracked.has(path) && Boolean(rules?.has(path) || rules?.has(`${path}/`)));
-    }
-    return paths.filter((path) => known.get(path));
-  };
 }
 
 function listIgnored(folder: string): Set<string> {

@@ -31,6 +31,12 @@ export function startGit(cwd: string, args: string[], call: GitCall = {}): Resul
   return execa('git', [...SETTINGS, ...args], { ...toOptions(cwd, call), detached: call.detached });
 }
 
+/** For a command that answers each question on its stdin at once, until that is closed. */
+export function openGit(cwd: string, args: string[]): ResultPromise<{ reject: false; buffer: false }> {
+  const { input: _, ...options } = toOptions(cwd, { env: { GIT_FLUSH: '1' } });
+  return execa('git', [...SETTINGS, ...args], { ...options, buffer: false });
+}
+
 /** For a command that writes to a scratch repository. Most print nothing, after which simple-git would wait 50 ms. */
 export async function runGit(cwd: string, args: string[], call?: GitCall): Promise<string> {
   const { failed, stdout, stderr, originalMessage = '' } = await startGit(cwd, args, call);

@@ -5,7 +5,7 @@ import { type Check, checkSchema, dropExamples } from '../checks/registry.ts';
 import { type Diagnostic, error, InputError, messageOf, throwIfErrors, warning } from '../common/diagnostic.ts';
 import { formatList } from '../common/units.ts';
 import { toPlain } from '../document/json-node.ts';
-import { createIgnoredFilter } from '../git/ignored.ts';
+import { IgnoredFilter } from '../git/ignored-filter.ts';
 import type { Judge } from '../grading/judge/open.ts';
 import { readSharedChecks } from '../project/shared-checks.ts';
 import type { Project } from '../project/types.ts';
@@ -45,9 +45,10 @@ export async function auditSessions(project: Project, { judging, ...filter }: Au
   const { sessions, ...found } = await findSessions(project.root, filter);
   const secrets = [...listOwnSecrets(), ...findSecrets({ files: readEnvFiles(project.root), names: project.eval.env })];
   const places = Object.fromEntries(found.checkouts.map((folder) => [folder, '<sandbox>']));
+  const ignored = new IgnoredFilter(project.root);
   const grader: SessionGrader = {
     rules,
-    listIgnored: createIgnoredFilter(project.root),
+    listIgnored: (paths) => ignored.list(paths),
     words: new WordsGiven(project.root),
     createRedactor: (root) => createRedactor(secrets, { [homedir()]: '~', ...places, [root]: '<sandbox>' }),
   };
@@ -75,6 +76,7 @@ export async function auditSessions(project: Project, { judging, ...filter }: Au
       );
     }
   }
+  ignored.close();
   cache.save((key) => existsSync(key.slice(key.indexOf(' ') + 1)));
   return { ...found, grader, graded: [...graded.values()] };
 }

@@ -15,7 +15,7 @@ export type RuleVerdict = 'kept' | 'broken' | 'not-applicable' | 'unknown';
 export interface Rules {
   /** The checks of each rule, by its name. */
   rules: Map<string, Check[]>;
-  listIgnored(paths: string[]): string[];
+  listIgnored(paths: string[]): Promise<string[]>;
 }
 
 /** A rule's verdict, with the positions of the steps at fault. */

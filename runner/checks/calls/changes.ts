@@ -8,9 +8,9 @@ import type { CheckContext } from '../context.ts';
 import { compareHits, type Hit, tookEffect } from './find.ts';
 import { findStashed } from './stash.ts';
 import { leaveWorktree, splitTarget } from './target.ts';
-import { dropUncounted, guessWritten } from './without-files.ts';
+import { dropScratch, guessWritten } from './without-files.ts';
 
-interface Files extends Pick<CheckContext, 'hasFiles' | 'scrub' | 'listIgnored'> {
+interface Files extends Pick<CheckContext, 'hasFiles' | 'scrub'> {
   frozen: Pick<CheckContext['frozen'], 'changes'>;
   baseline: Pick<CheckContext['baseline'], 'tree'>;
 }
@@ -72,7 +72,7 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
     }
   }
   if (!context.hasFiles)
-    return dropUncounted(found.sort(compareHits), commits, context).filter((hit) => !logs.has(hit));
+    return dropScratch(found.sort(compareHits), commits, context.scrub).filter((hit) => !logs.has(hit));
   const byTarget = Map.groupBy(found, ({ target }) => target);
   const isStashed = findStashed(transcript, context.scrub);
   for (const { path, steps } of changes) {

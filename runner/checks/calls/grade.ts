@@ -107,7 +107,10 @@ async function findAnchors(
     });
   const paths = changes.map(({ target = '' }) => target);
   const matched = filter.matches ? await pickMatching(filter.matches, filter.flags, paths) : undefined;
-  const named = changes.filter(({ target = '' }) => !matched || target === SOME || matched.has(target));
+  const ignored = new Set(await context.listIgnored?.(paths));
+  const named = changes.filter(
+    ({ target = '' }) => !ignored.has(target) && (!matched || target === SOME || matched.has(target)),
+  );
   // A doubtful command that ends a failed call was skipped or has failed, so a commit there made none.
   const sure = hits.filter(({ runs, isLast }) => runs !== 'doubtful' || !isLast);
   return { hits: [...sure, ...named].filter(tookEffect).sort(compareHits), mayLack, isUnexplained };

@@ -13,14 +13,10 @@ export function guessWritten(quoted: string[]): string[] {
   return quoted.some((word) => /^(\/tmp|~)\//.test(word)) ? [] : paths;
 }
 
-/** Leaves out the files that git ignores, and those that the agent made and deleted again before any commit. */
-export function dropUncounted(
-  hits: Hit[],
-  commits: Hit[],
-  { scrub, listIgnored }: Pick<CheckContext, 'scrub' | 'listIgnored'>,
-): Hit[] {
+/** Leaves out the files that the agent made and deleted again before any commit. */
+export function dropScratch(hits: Hit[], commits: Hit[], scrub: CheckContext['scrub']): Hit[] {
   const byTarget = Map.groupBy(hits, ({ target = '' }) => target);
-  const uncounted = new Set(listIgnored?.([...byTarget.keys()]));
+  const uncounted = new Set<string>();
   const findCommand = ({ call, part }: Hit): ShellCommand | undefined => splitTarget(call, scrub).pieces[part]?.command;
   const makes = (hit: Hit): boolean => {
     const command = findCommand(hit);
