@@ -1,4 +1,4 @@
-import { InputError } from '../common/diagnostic.ts';
+import { error, InputError, suggest } from '../common/diagnostic.ts';
 import { decodeText } from '../common/text.ts';
 import { sha256 } from '../schema/fingerprint.ts';
 import type { StoredCopy } from '../schema/stored-file.ts';
@@ -32,7 +32,10 @@ export async function compareStored(
   const summaries = [summarizeRun(base.report), summarizeRun(candidate.report)] as const;
   const comparison = compareRuns(...summaries, { ...options, isWhole });
   const fault = checkRule(summaries, options?.rule, comparison);
-  if (fault) throw new InputError(fault);
+  if (fault) {
+    const { code, message, next, known = [] } = fault;
+    throw new InputError(error(code, message, { next: suggest(options?.rule ?? '', known) ?? next }));
+  }
   if (!base.report.harness || !candidate.report.harness) return { ...comparison, harnessDiff: null };
   if (comparison.harnessChanged === false) return { ...comparison, harnessDiff: [] };
   const { diffHarness } = await import('../wording/harness-diff.ts');

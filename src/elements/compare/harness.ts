@@ -1,4 +1,4 @@
-import { diffWordsWithSpace, parsePatch, type StructuredPatchHunk } from 'diff';
+import { diffWordsWithSpace } from 'diff';
 import { plural } from '../../../runner/common/units.ts';
 import { diffHarness, type HarnessChange } from '../../../runner/wording/harness-diff.ts';
 import { renderHunkHeader, renderRow } from '../../render/diff-row.ts';
@@ -22,8 +22,8 @@ export async function renderHarnessDiff(base: PublishedSummary, candidate: Publi
 }
 
 function renderChange({ path, change, patch, note }: HarnessChange): HTMLElement {
-  // The lines before the first hunk hold a path, which could be anything.
-  const rows = parsePatch(patch.slice(patch.indexOf('\n@@ -') + 1))[0]?.hunks.flatMap(renderHunk) ?? [];
+  const [, ...hunks] = patch.split(/\n(?=@@ -)/);
+  const rows = hunks.flatMap(renderHunk);
   const diff = create('div', { class: 'd2h-wrapper' });
   diff.innerHTML = rows.slice(0, MOST_LINES).join('');
   const cut = rows.length > MOST_LINES && `${plural(rows.length - MOST_LINES, 'more line')} not shown`;
@@ -43,16 +43,17 @@ function renderChange({ path, change, patch, note }: HarnessChange): HTMLElement
   );
 }
 
-function renderHunk({ oldStart, oldLines, newStart, newLines, lines: all }: StructuredPatchHunk): string[] {
-  const lines = all.filter((line) => !line.startsWith('\\'));
-  let [oldNumber, newNumber] = [oldStart, newStart];
+function renderHunk(hunk: string): string[] {
+  const [header = '', ...all] = hunk.split('\n');
+  const lines = all.filter((line) => /^[-+ ]/.test(line));
+  let [oldNumber = 1, newNumber = 1] = header.match(/(?<=[-+])\d+/g)?.map(Number) ?? [];
   const rows = lines.map((line, index) => {
     const html = markWords(line, findCounterpart(lines, index));
     if (line.startsWith('-')) return renderRow({ kind: 'del', oldNumber: oldNumber++, html });
     if (line.startsWith('+')) return renderRow({ kind: 'ins', newNumber: newNumber++, html });
     return renderRow({ kind: 'cntx', oldNumber: oldNumber++, newNumber: newNumber++, html });
   });
-  return [renderHunkHeader(`@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`), ...rows];
+  return [renderHunkHeader(header), ...rows];
 }
 
 /** The other version of a line that was replaced on its own. An instruction is often one long line. */

@@ -237,7 +237,7 @@ describe.each(HOSTS)('$title', (host) => {
 
   test('web tools are denied', () => {
     expect(model.requests.flatMap(({ tools }) => tools).filter((name) => /^web/i.test(name))).toEqual([]);
-    expect(run.events('misses')[1]).toMatchObject({ tool: 'webfetch', status: isCodex ? 'error' : 'denied' });
+    expect(run.events('misses')[1]).toMatchObject({ tool: 'webfetch', status: 'denied' });
   });
 
   test("nothing of HOME or of the sandbox's parent reaches the model or starts", () => {
