@@ -48,8 +48,8 @@ async function gradeSession(
   const replay = await replayTrial(context, prepared, run, isStored ? { ...trial, attempt: next } : trial);
   // A verdict that rests on part of the work is worse than a new session.
   if (replay.obstacle || replay.trial.warnings?.some(({ code }) => code === INCOMPLETE)) return undefined;
-  const isUnchanged = isStored && isWaiting(replay.trial) && !replay.trial.judge;
   const { judge } = replay.trial;
+  const isUnchanged = isStored && isWaiting(replay.trial) && !judge;
   if (context.signal.aborted && judge) writer.noteDropped({ scenario, judge });
   if (!isUnchanged && !context.signal.aborted) await writer.addAttempt(scenario, replay.trial, replay.evidence);
   return replay.trial;

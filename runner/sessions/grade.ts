@@ -2,7 +2,7 @@ import { splitTarget } from '../checks/calls/target.ts';
 import { describeResult } from '../checks/describe.ts';
 import { clip } from '../common/text.ts';
 import type { Judge } from '../grading/judge/open.ts';
-import type { PastSession } from '../hosts/past/reading.ts';
+import { countStepsBefore, type PastSession } from '../hosts/past/reading.ts';
 import { COMPACTED } from '../hosts/session/transcript.ts';
 import type { Breach, Observed } from '../schema/sessions.ts';
 import { findSkills, listSaid, plainPaths, type TranscriptEvent } from '../schema/transcript.ts';
@@ -57,7 +57,7 @@ export async function gradeSession(
   const [before, after] = cut < 0 ? [] : [await decide(events.slice(0, cut)), await decide(events.slice(cut))];
   const skills = listLoadedSkills(events);
   const inherited = Math.max(
-    countOlder(events),
+    countStepsBefore(events, 0),
     ...elders.map((elder) => countShared(events, elder.transcript.events)),
   );
   const rules: RuleGrade[] = [];
@@ -109,12 +109,6 @@ export async function gradeSession(
   }
   const prompts = listSaid(events).length;
   return { id, host, startedAt, skipped, steps: events.length, prompts, skills: skills.map(redactor.text), rules };
-}
-
-/** The steps from before the session began. A prompt alone may only have been logged before its header. */
-function countOlder(events: TranscriptEvent[]): number {
-  const older = events.filter(({ atMs = 0 }) => atMs < 0);
-  return older.some(({ type }) => type === 'tool') ? older.length : 0;
 }
 
 function countShared(events: TranscriptEvent[], others: TranscriptEvent[]): number {

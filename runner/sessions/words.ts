@@ -4,7 +4,7 @@ import { decodeText, unifyLineEnds } from '../common/text.ts';
 import { findRealPath } from '../disk/disk.ts';
 import { readGit } from '../git/read.ts';
 import { readSmallFile } from '../hosts/files.ts';
-import type { PastSession } from '../hosts/past/reading.ts';
+import { countStepsBefore, type PastSession } from '../hosts/past/reading.ts';
 import { createQuoteFinder } from '../rules/quotes.ts';
 import type { RuleSource } from '../schema/rule.ts';
 
@@ -53,8 +53,7 @@ export class WordsGiven {
   /** The number of steps that came before the words did, as when a session was resumed after an edit. */
   countEarlier({ given, transcript }: PastSession, { quote }: RuleSource): number {
     const { atMs: since = 0 } = given.instructions?.find(({ text }) => this.#holds(text, quote)) ?? {};
-    const earlier = transcript.events.filter(({ atMs = since }) => atMs < since);
-    return earlier.some(({ type }) => type === 'tool') ? earlier.length : 0;
+    return countStepsBefore(transcript.events, since);
   }
 
   async #wasThere({ commit, startedAt }: PastSession, { file, quote }: RuleSource): Promise<boolean | undefined> {

@@ -200,10 +200,9 @@ export class ClaudeReader implements Reader {
       this.#running.delete(block.tool_use_id);
       if (!call || wasStopped) continue;
       const output = contentText(block.content);
-      const isDenied =
-        block.is_error === true &&
-        (this.#denied.has(block.tool_use_id) || Boolean(event.toolDenialKind) || DENIAL.test(output));
       const isError = block.is_error === true;
+      const isDenied =
+        isError && (this.#denied.has(block.tool_use_id) || Boolean(event.toolDenialKind) || DENIAL.test(output));
       if (call.tool === 'shell' && !isDenied) this.#finishCommand(call, output, isError || isExcused);
       else this.#reading.recorder.finish(call, isDenied ? 'denied' : isError ? 'error' : 'ok', output);
       if (call.tool === 'workflow' && call.status === 'ok') this.#missSubagent();

@@ -38,7 +38,7 @@ export class PastReading extends Reading {
   readonly #rewinds: PastSession['rewinds'] = [];
   #prompts = 0;
   #time = this.startedAt;
-  #subfolder = relative(this.request.sandbox, this.folder);
+  #subfolder = '';
   readonly #skipped = new Map<string, number>();
 
   constructor(root: string, startedAt: number, folder = root) {
@@ -48,6 +48,7 @@ export class PastReading extends Reading {
       startedAt,
       root && isWithin(root, folder) ? folder : undefined,
     );
+    this.moveTo();
   }
 
   *readRecords(file: string): Generator<Fields> {
@@ -87,7 +88,7 @@ export class PastReading extends Reading {
   /** The folder from which the relative paths of the next calls start. */
   moveTo(folder = this.folder): void {
     const { sandbox } = this.request;
-    this.#subfolder = isWithin(sandbox, folder) ? folder.slice(sandbox.length + 1) : '';
+    this.#subfolder = isWithin(sandbox, folder) ? relative(sandbox, folder) : '';
   }
 
   /** Records that the log goes on from another, as that of a fork may. */
@@ -124,6 +125,12 @@ export class PastReading extends Reading {
       skipped: Object.fromEntries(this.#skipped),
     };
   }
+}
+
+/** The steps before a time, if a call is among them. A prompt alone may only have been logged before its session's header. */
+export function countStepsBefore(events: TranscriptEvent[], time: number): number {
+  const earlier = events.filter(({ atMs = time }) => atMs < time);
+  return earlier.some(({ type }) => type === 'tool') ? earlier.length : 0;
 }
 
 function numberTurns(events: TranscriptEvent[]): TranscriptEvent[] {
