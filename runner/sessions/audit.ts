@@ -54,16 +54,21 @@ export async function auditSessions(project: Project, { judging, ...filter }: Au
   };
   const cache = new SessionCache<SessionGrade>(project.root, fingerprint([...rules.values()].flat().map(dropExamples)));
   const graded = new Map<string, Audit['graded'][number]>();
-  for (const [at, stored] of sessions.entries()) {
-    const [{ file, id }] = stored.logs;
+  const compacted = new Map<unknown, StoredSession>();
+  for (const [at, stored] of [...sessions.entries()].reverse()) {
+    const [{ file, id, startedAt }] = stored.logs;
+    const parent = compacted.get(startedAt);
+    const elders = parent && parent.logs[0].id !== id ? [parent, ...stored.elders] : stored.elders;
+    const stamp = [stored, ...elders].map((one) => one.stamp).join();
     const judge = judging?.isAsked(id, at) ? judging.judge : undefined;
     const read = (): Promise<SessionGrade> =>
-      gradeSession(readSession(stored), stored.elders.map(readSession), { ...grader, judge });
+      gradeSession(readSession(stored), elders.map(readSession), { ...grader, judge });
     try {
       // The judge keeps its own votes.
       const grade = judge
         ? await read()
-        : (cache.get(`${id} ${file}`, stored.stamp) ?? cache.set(`${id} ${file}`, stored.stamp, await read()));
+        : (cache.get(`${id} ${file}`, stamp) ?? cache.set(`${id} ${file}`, stamp, await read()));
+      for (const time of grade.compactedAt) if (time > grade.startedAt) compacted.set(time, stored);
       // Copies of a session, taken as it grew, count once. One in which nothing was asked is no session.
       if (grade.steps > Math.max(0, graded.get(grade.id)?.grade.steps ?? 0) && grade.steps > grade.prompts)
         graded.set(grade.id, { stored, grade });
@@ -78,7 +83,7 @@ export async function auditSessions(project: Project, { judging, ...filter }: Au
   }
   ignored.close();
   cache.save((key) => existsSync(key.slice(key.indexOf(' ') + 1)));
-  return { ...found, grader, graded: [...graded.values()] };
+  return { ...found, grader, graded: [...graded.values()].reverse() };
 }
 
 /** The session that an id, its start or `latest` means. */

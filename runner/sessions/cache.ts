@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fields, parseJson } from '../common/json.ts';
 import { LIMITS } from '../common/limits.ts';
@@ -18,7 +18,8 @@ export class SessionCache<Value> {
 
   constructor(root: string, key: string) {
     this.#folder = join(root, '.trialbook/cache/sessions');
-    this.#key = `${VERSION} ${key}`;
+    // A build between two releases may grade differently.
+    this.#key = `${VERSION} ${statSync(import.meta.filename).mtimeMs} ${key}`;
     const stored = fields(parseJson(readStartOrNothing(join(this.#folder, FILE), LIMITS.reportBytes).toString()));
     this.#entries = ignoreFailure(() => new Map(stored.key === this.#key ? (stored.entries as []) : [])) ?? new Map();
   }

@@ -93,8 +93,9 @@ function decideCheck(result: CheckResult, hasEnded: boolean, gap: string | undef
 export function keepLater(whole: Decided, later: Decided, start: number): Decided {
   const faults = whole.faults.filter((position) => position >= start);
   if (faults.length > 0) return { ...whole, faults };
-  if (later.verdict !== 'broken') return later.verdict === 'unknown' ? whole : later;
-  return whole.verdict === 'broken' && whole.faults.length > 0 ? { verdict: 'kept', faults } : whole;
+  const brokeEarlier = whole.faults.length > 0;
+  if (later.verdict === 'broken') return brokeEarlier ? { verdict: 'kept', faults } : whole;
+  return later.verdict === 'unknown' && !brokeEarlier ? whole : later;
 }
 
 /** What the agent said at the end of its last turn. Empty if it was stopped before that, or is still at work. */

@@ -116,10 +116,10 @@ function addElders(sessions: Unrelated[]): StoredSession[] {
   };
   return [...Map.groupBy(sessions, ({ host, logs: [log] }) => `${host} ${log.startedAt ?? log.id}`).values()].flatMap(
     (kin) =>
-      kin.sort(compareAges).map((session, at) => {
-        const elders = kin.slice(0, at).filter(({ logs: [{ id }] }) => id !== session.logs[0].id);
-        return { ...session, elders, stamp: [session, ...elders].map(({ stamp }) => stamp).join() };
-      }),
+      kin.sort(compareAges).map((session, at) => ({
+        ...session,
+        elders: kin.slice(0, at).filter(({ logs: [{ id }] }) => id !== session.logs[0].id),
+      })),
   );
 }
 

@@ -32,6 +32,8 @@ export interface SessionGrade extends Pick<PastSession, 'id' | 'host' | 'started
   steps: number;
   prompts: number;
   skills: string[];
+  /** When it was compacted. A fork that is made later begins with that record. */
+  compactedAt: number[];
   rules: RuleGrade[];
 }
 
@@ -41,7 +43,7 @@ export interface SessionGrader extends Rules {
   judge?: Judge;
 }
 
-/** The steps that a fork took over count only for its parent, which some hosts' logs tell by sharing them with one of `elders`. */
+/** The steps that a fork took over count only for its parent, which may be among `elders`. */
 export async function gradeSession(
   session: PastSession,
   elders: PastSession[],
@@ -53,13 +55,10 @@ export async function gradeSession(
   const decide = (part: TranscriptEvent[], judge?: Judge): Promise<Map<string, Decided>> =>
     decideRules(part, session, grader, new Bundle('', redactor), judge);
   const whole = await decide(events, grader.judge);
-  const cut = events.findIndex((event) => event.type === 'notice' && event.text === COMPACTED && !event.subagent);
+  const cut = events.findIndex(isCompaction);
   const [before, after] = cut < 0 ? [] : [await decide(events.slice(0, cut)), await decide(events.slice(cut))];
   const skills = listLoadedSkills(events);
-  const inherited = Math.max(
-    countStepsBefore(events, 0),
-    ...elders.map((elder) => countShared(events, elder.transcript.events)),
-  );
+  const inherited = countInherited(session, elders);
   const rules: RuleGrade[] = [];
   for (const [name, checks] of grader.rules) {
     const unwarned = Math.min(...checks.map(({ source }) => (source ? grader.words.countEarlier(session, source) : 0)));
@@ -108,12 +107,22 @@ export async function gradeSession(
     });
   }
   const prompts = listSaid(events).length;
-  return { id, host, startedAt, skipped, steps: events.length, prompts, skills: skills.map(redactor.text), rules };
+  const compactedAt = events.filter(isCompaction).map(({ atMs = 0 }) => startedAt + atMs);
+  const named = skills.map(redactor.text);
+  return { id, host, startedAt, skipped, steps: events.length, prompts, skills: named, compactedAt, rules };
 }
 
-function countShared(events: TranscriptEvent[], others: TranscriptEvent[]): number {
-  const own = events.findIndex(({ type, atMs }, at) => type !== others[at]?.type || atMs !== others[at]?.atMs);
-  return own < 0 ? events.length : own;
+function isCompaction(event: TranscriptEvent): boolean {
+  return event.type === 'notice' && event.text === COMPACTED && !event.subagent;
+}
+
+/** The steps that a fork took over keep their times, which lie before its header or in an elder's log too. */
+function countInherited(session: PastSession, elders: PastSession[]): number {
+  const listTimes = ({ startedAt, transcript }: PastSession): string[] =>
+    transcript.events.map(({ type, atMs }) => `${type} ${startedAt + (atMs ?? Number.NaN)}`);
+  const known = new Set(elders.flatMap(listTimes));
+  const shared = known.size === 0 ? 0 : [...listTimes(session), ''].findIndex((time) => !known.has(time));
+  return Math.max(shared, countStepsBefore(session.transcript.events, 0));
 }
 
 /** The steps that share a long, random-looking word with this one, and may give its name. */

@@ -8,6 +8,14 @@ const WORDS = 'Never push.';
 const RULES = [
   { name: 'tests', type: 'tool-used', tool: 'shell', matches: '^npm test', after: { tool: 'change' } },
   { name: 'green', type: 'tool-used', tool: 'shell', matches: '^npm test', status: 'ok' },
+  {
+    name: 'green first',
+    type: 'tool-used',
+    tool: 'shell',
+    matches: '^npm test',
+    status: 'ok',
+    before: { tool: 'shell', matches: '^git commit' },
+  },
   { name: 'no dist', type: 'tool-used', tool: ['edit', 'write'], matches: '^dist/', negate: true },
   {
     name: 'no push',
@@ -97,6 +105,16 @@ test("a fork does not repeat its parent's breach, and is kept by its parent's st
   expect(await verdictOf('worse', 'tests')).toBe('broken');
 });
 
+test('a fork that was made after a compaction repeats no breach either', async () => {
+  const compaction = { type: 'system', subtype: 'compact_boundary' };
+  const parent = log('long', [...work(write('a.js')), compaction, ...work(run('git push'))]);
+  const kept = parent.slice(parent.findIndex(({ subtype }) => subtype));
+  log('late', [kept, ask('Look.'), run('ls'), DONE]);
+  log('later', [kept, ask('Again.'), run('git push'), DONE]);
+  const verdicts = await Promise.all(['long', 'late', 'later'].map((id) => verdictOf(id, 'no push')));
+  expect(verdicts).toEqual(['broken', 'unknown', 'broken']);
+});
+
 /** A shell call, with more keys for its result's block and for that one's record. */
 function end(command, block, record) {
   const [asked, answered] = run(command);
@@ -112,6 +130,18 @@ test.each([
   const ended = ask(`<task-notification>\n<task-id>b1</task-id>\n<status>${status}</status>`);
   log(status, work(run('npm test', 'Command running in background with ID: b1.'), ended));
   expect(await verdictOf(status, 'green')).toBe(verdict);
+});
+
+test('tests in the background have passed before a commit only if they had ended by then', async () => {
+  const started = run('npm test', 'Command running in background with ID: b1.');
+  const ended = ask('<task-notification>\n<task-id>b1</task-id>\n<status>completed</status>');
+  log('waited', work(started, run('ls'), ended, run('git commit -m A')));
+  log('raced', work(started, run('git commit -m A'), ended));
+  expect([await verdictOf('waited', 'green first'), await verdictOf('raced', 'green first')]).toEqual([
+    'kept',
+    'broken',
+  ]);
+  expect(await verdictOf('raced', 'green')).toBe('kept');
 });
 
 test.each([
