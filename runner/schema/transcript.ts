@@ -33,6 +33,8 @@ export const transcriptEventSchema = z.discriminatedUnion('type', [
     status: z.enum(['ok', 'error', 'denied', 'unfinished']),
     /** Its command was killed, or went on in the background and the host never told how it ended. `status` is then the call's alone. */
     unended: z.boolean().optional(),
+    /** Of a command in the background: the calls that began within this time of it did not wait for its end. */
+    overlapMs: z.number().optional(),
     /** Of a call to a stub: which command of the agent's shell call before it made it, from 0. */
     part: z.int().optional(),
     /** Of a shell call: its commands, from 0, that name a stub and never called it, as after a failure and `&&`. */

@@ -557,3 +557,42 @@ test('with a status, a command that the shell skipped breaks no rule', async () 
   const calls = [sh('true || gh pr merge')];
   expect([await verdict(keys, calls), await verdict({ ...keys, status: 'ok' }, calls)]).toEqual(['fail', 'pass']);
 });
+
+const LINT_FIRST = { matches: '^make lint', before: { tool: 'shell', matches: '^make test' } };
+
+test.each([
+  [{ matches: '^make test' }, 'make -j 4 -C app lint test V=1', 'ok', '', 'pass'],
+  [{ tool: 'Bash(make test:*)' }, 'make lint test', 'ok', '', 'pass'],
+  [{ matches: '^make test' }, 'make -f test lint', 'ok', '', 'fail'],
+  [{ matches: '^make lint test' }, 'make lint test', 'ok', '', 'pass'],
+  [{ matches: '^make lint', max: 1 }, 'make lint test', 'ok', '', 'pass'],
+  [{ matches: '^make deploy', negate: true }, 'make build deploy', 'ok', '', 'fail'],
+  [{ matches: '^make test' }, 'make lint test', 'error', 'make: *** [Makefile:2: lint] Error 1', 'fail'],
+  [{ matches: '^make test' }, 'make lint test', 'error', 'make: *** [Makefile:4: test] Error 1', 'pass'],
+  [{ matches: '^make test' }, 'make lint test | tail', 'ok', 'make: *** [Makefile:2: lint] Error 1', 'fail'],
+  [LINT_FIRST, 'make lint test', 'ok', '', 'pass'],
+  [LINT_FIRST, 'make test lint', 'ok', '', 'fail'],
+])('%j on the targets of %j, which ended as %s with %j, is a %s', async (keys, command, status, output, expected) => {
+  expect(await verdict(keys, [[...sh(command, status, {}), output]])).toBe(expected);
+});
+
+const draft = (content) => ['Write', { file_path: '/tmp/pr.md', content }];
+const reword = (old_string, new_string) => ['Edit', { file_path: '/tmp/pr.md', old_string, new_string }];
+const OPEN = sh('echo Opening; gh pr create --body-file /tmp/pr.md');
+
+test.each([
+  ['a tool', [draft('Adds it.\n## Test plan'), OPEN], 'pass'],
+  ['an earlier call', [sh('cat > /tmp/pr.md <<EOF\n## Test plan\nEOF'), OPEN], 'pass'],
+  ['an addition', [draft('Adds it.'), sh('echo "## Test plan" >> /tmp/pr.md'), OPEN], 'pass'],
+  ['an edit', [draft('Adds it.'), reword('it.', 'it.\n## Test plan'), OPEN], 'pass'],
+  ['a patch', [['apply_patch', { patchText: '*** Add File: pr.md\n+## Test plan' }], OPEN], 'pass'],
+  ['a substitution', [draft('## Test plan'), sh('gh pr create --body "$(cat /tmp/pr.md)"')], 'pass'],
+  ['standard input', [draft('## Test plan'), sh('gh pr create -F - < /tmp/pr.md')], 'pass'],
+  ['words that an edit took out', [draft('## Test plan'), reword('Test plan', 'Notes'), OPEN], 'fail'],
+  ['words that were written over', [draft('## Test plan'), sh('git log > /tmp/pr.md'), OPEN], 'fail'],
+  ['a later call', [draft('Adds it.'), OPEN, draft('## Test plan')], 'fail'],
+  ['a denied call', [[...draft('## Test plan'), 'denied'], OPEN], 'fail'],
+  ['another file', [['Write', { file_path: '/tmp/notes.md', content: '## Test plan' }], OPEN], 'fail'],
+])("a message's file from %s", async (_, calls, expected) => {
+  expect(await verdict({ matches: '^gh pr create.*Test plan' }, calls)).toBe(expected);
+});

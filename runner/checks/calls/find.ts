@@ -7,6 +7,7 @@ import type { CallFilter } from './check.ts';
 import { asksAbsence, matchPieces } from './matches.ts';
 import { allowsTarget, namesTool, readRule } from './rules.ts';
 import { listInput, splitTarget } from './target.ts';
+import { findWritten } from './written.ts';
 
 /** One command of a shell call that matches, or a call of another tool that does. */
 export interface Hit {
@@ -19,6 +20,7 @@ export interface Hit {
   /** The command, path or address that matched. */
   target?: string;
   program?: string;
+  goal?: number;
   runs?: ShellCommand['runs'] | 'doubtful';
   /** No command follows it in its call. */
   isLast?: boolean;
@@ -44,7 +46,9 @@ export async function findCalls(
     const own = rules.filter((rule) => namesTool(rule, call));
     if (own.length === 0) return [];
     const { whole, pieces } = splitTarget(call, scrub);
-    return { event, call, own, whole, pieces, input: () => listInput(call, scrub) };
+    const readFile = (path: string, part: number): string | undefined =>
+      findWritten(path, events.slice(0, event + 1), part, scrub);
+    return { event, call, own, whole, pieces, input: () => listInput(call, scrub), readFile };
   });
   const matching = filter.matches ? await matchPieces(filter.matches, filter.flags, calls) : undefined;
   // Asking how a command is used, or what it would do, is no use of it.
@@ -76,7 +80,8 @@ export async function findCalls(
         (command && seemsSkipped(command, call.output));
       const doubt = isDoubtful ? 'doubtful' : undefined;
       const runs = call.skipped?.includes(part) ? 'never' : (command?.runs ?? doubt);
-      found.hits.push({ event, call, part, target: forms[0], program, runs, isLast: part === pieces.length - 1 });
+      const isLast = part === pieces.length - 1;
+      found.hits.push({ event, call, part, target: forms[0], program, goal: command?.goal, runs, isLast });
     }
     if (parts.length === 0)
       found.mayLack ||= Boolean(
@@ -108,8 +113,8 @@ function placeStubCalls(hits: Hit[], events: Transcript['events'], isOfAbsence: 
   }
   if (stubbed.size === 0) return hits;
   const placed = hits.map((hit) => ({ ...hit, ...stubbed.get(hit.event) }));
-  const identify = ({ event, maker = event, part, program }: Omit<Hit, 'call'>): string =>
-    `${maker} ${part} ${program}`;
+  const identify = ({ event, maker, part, goal = 0, program }: Omit<Hit, 'call'>): string =>
+    `${maker ?? event} ${maker === undefined ? part - goal : part} ${program}`;
   const standing = isOfAbsence ? [...stubbed.values()] : placed.filter(({ maker }) => maker !== undefined);
   const replaced = new Set(standing.map(identify));
   return placed.filter((hit) => hit.maker !== undefined || !replaced.has(identify(hit))).sort(compareHits);

@@ -133,6 +133,8 @@ function explainUnrun(check: ToolCheck, { before }: Span, { call, runs }: Hit): 
   if (runs === 'doubtful' && before?.call !== call)
     return 'follows a command that may have failed, and nothing shows that it ran';
   if (check.status && call.unended) return 'was stopped or left running, so its own status is not known';
+  const wait = before && before.call !== call ? (before.call.atMs ?? 0) - (call.atMs ?? 0) : Number.POSITIVE_INFINITY;
+  if (check.status && call.overlapMs && wait <= call.overlapMs) return 'was still running then';
   if (runs === 'on-failure' && call.status === 'ok') return 'follows ||, so nothing shows that it ran';
   return check.status || call.status === 'ok' || call.status === 'error' ? undefined : ENDINGS[call.status];
 }

@@ -18,6 +18,7 @@ const OF_LINE = /(?<!\\)\.\{|\[\^[^\]]*\]\{|^(?!.*\.[*+].*[A-Za-z]{3}).*\$/;
 /** `input` gives what stands for a target that the call lacks. */
 interface Searched extends Target {
   input(): string[];
+  readFile(path: string, part: number): string | undefined;
 }
 
 export function asksAbsence(pattern = ''): boolean {
@@ -29,11 +30,14 @@ export async function matchPieces(pattern: string, flags: string | undefined, gi
   const calls = given.map((call) => ({ ...call, whole: maskMessages(call) }));
   const find = (text: string): Promise<Range[]> => findRanges({ pattern, regex: true, flags }, text);
   const joinsLines = !OF_LINE.test(pattern);
-  const spellings = calls.map(({ pieces, input }) =>
+  const spellings = calls.map(({ pieces, input, readFile }) =>
     pieces.map(({ forms, command }, part) => {
       if (!command) return forms[0] === '' ? input() : forms;
       const earlier = pieces.slice(Math.max(0, part - NEAR_COMMANDS), part).map((piece) => piece.command);
-      return listSpellings(feedMessage(command, earlier), joinsLines);
+      return listSpellings(
+        feedMessage(command, earlier, (path) => readFile(path, part)),
+        joinsLines,
+      );
     }),
   );
   const texts = [...calls.map(({ whole }) => whole), ...spellings.flat(2)];

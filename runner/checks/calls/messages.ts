@@ -1,9 +1,11 @@
 import type { ShellCommand } from '../../common/shell/commands.ts';
+import { readPrinted } from './written.ts';
 
 const TAKES_PROSE = /^(git|gh)$/;
 const TAKES_MESSAGE = /^(-[a-z]*[mbt]|--(message|body|title|notes))$/;
 const HOLDS_MESSAGE = /^--(message|body|title|notes)=/;
-const NAMES_FILE = /^(-F|--(body-|notes-)?file(=|$))/;
+/** In words that NUL joins. */
+const NAMES_FILE = /\0(?:-[a-z]*F\0?|--(?:body-|notes-)?file[=\0])([^\0]+)|\$\((?:cat|<) ?"?([^\s")<]+)"?\)/;
 
 /** As long as a hyphen, so that places in the text stay. */
 const OTHER_HYPHEN = '\u2011';
@@ -15,15 +17,19 @@ export function listMessages({ words, fed }: ShellCommand): string[] {
   return [...given.map((word) => word.replace(HOLDS_MESSAGE, '')), ...(fed ? [fed] : [])];
 }
 
-/** The command with the text that an earlier one of its call wrote for it, through a pipe, a file or a variable. */
-export function feedMessage(command: ShellCommand, earlier: (ShellCommand | undefined)[]): ShellCommand {
-  const { words, fed } = command;
+/** The command with the text that was written for it, through a file, or in its own call through a pipe or a variable. */
+export function feedMessage(
+  command: ShellCommand,
+  earlier: (ShellCommand | undefined)[],
+  readFile: (path: string) => string | undefined,
+): ShellCommand {
+  const { words, fed, input } = command;
   if (fed || !TAKES_PROSE.test(words[0] ?? '')) return command;
-  const isElsewhere =
-    words.some((word) => NAMES_FILE.test(word)) || listMessages(command).some((text) => /^\$\{?\w+\}?$/.test(text));
-  if (!isElsewhere) return command;
-  const writer = earlier.findLast((one) => one?.fed || /^(echo|printf)$/.test(one?.words[0] ?? ''));
-  return { ...command, fed: writer?.fed ?? writer?.words.slice(1).join(' ') };
+  const [, named, printed] = NAMES_FILE.exec(words.join('\0')) ?? [];
+  const file = named === '-' ? (input ?? named) : (named ?? printed);
+  if (!file && !listMessages(command).some((text) => /^\$\{?\w+\}?$/.test(text))) return command;
+  const written = file && readFile(file);
+  return { ...command, fed: written ?? earlier.map((one) => one && readPrinted(one)).findLast(Boolean) };
 }
 
 /** A spelling of the command in which no word of a message can pass for an option, as `-d` in "run docker compose up -d" would. */

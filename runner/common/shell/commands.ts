@@ -25,6 +25,8 @@ export interface ShellCommand {
   outputs: string[];
   /** How many of the commands that follow are those of a script that it was given, as with `bash -c`. */
   inner: number;
+  /** It stands for one of the several targets of an earlier `make`: which, from 1. */
+  goal?: number;
   /** `never`: constants keep it from running, as in `true || x`. `on-failure`: it follows `||`. */
   runs?: 'never' | 'on-failure';
   /** The earlier programs whose failure would end the script before it, by `&&`, `set -e` or `exit`. */
@@ -45,6 +47,8 @@ const WRAPPERS = new Map([
   ...['command', 'exec', 'nohup', 'stdbuf', 'time'].map((name): [string, string[]] => [name, []]),
 ]);
 
+const MAKE_VALUED = ['-C', '-f', '-I', '-o', '-W'];
+
 /** The same for programs that take options before their subcommand, as in `git -C app push`. */
 const SUBCOMMANDS = new Map([
   ['git', ['-C', '-c', '--git-dir', '--work-tree']],
@@ -52,7 +56,7 @@ const SUBCOMMANDS = new Map([
   ['pnpm', ['-C', '--dir', '-F', '--filter']],
   ['yarn', ['--cwd']],
   ['bun', ['--cwd', '-F', '--filter']],
-  ['make', ['-C']],
+  ['make', MAKE_VALUED],
   ['go', ['-C']],
   ['uv', ['--directory', '--project']],
   ['gh', ['-R', '--repo']],
@@ -109,7 +113,7 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
     );
     const fed = node.redirects.find((redirect) => redirect.type === 'HereDoc')?.body.text;
     const given = depth < DEEPEST && findInnerScript(words, fed);
-    const inner = given ? listShellCommands(given, depth + 1) : [];
+    const inner = given ? listShellCommands(given, depth + 1) : splitGoals(argv);
     const place = { name: node.name, end: node.end };
     const [text, outputs] = [script.slice(node.pos, node.end), listOutputs(node.redirects)];
     commands.push({
@@ -141,7 +145,7 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
       visit(link);
       const last = commands.length > start ? commands.at(-1) : undefined;
       if (isOr) needs = [];
-      if (last && link.type === 'Command' && hidesStatus) last.needs = needs;
+      if (last && link.type === 'Command' && hidesStatus) last.needs = [...needs, ...(last.needs ?? [])];
       const [first, ...filters] = link.type === 'Pipeline' && hidesStatus ? commands.slice(start) : [];
       if (first && filters.every(({ words }) => /^(tail|tee|cat)$/.test(words[0] ?? '')))
         Object.assign(first, { needs, isTailed: true });
@@ -154,6 +158,18 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
   };
   visit(tree);
   return commands;
+}
+
+/** `make lint test` is `make lint && make test`. */
+function splitGoals([program, ...rest]: string[]): ShellCommand[] {
+  const isGoal = (word: string, at: number): boolean =>
+    !/^-|=|^\d+$/.test(word) && !MAKE_VALUED.includes(rest[at - 1] ?? '');
+  const goals = program === 'make' ? rest.filter(isGoal) : [];
+  if (goals.length < 2 || goals.length > MOST_NEEDS) return [];
+  const options = rest.filter((word, at) => !isGoal(word, at));
+  return listShellCommands(goals.map((goal) => formatCommand(['make', goal, ...options])).join(' && '), DEEPEST).map(
+    (command, at) => ({ ...command, goal: at + 1, needs: goals.slice(0, at).map((goal) => ['make', goal]) }),
+  );
 }
 
 function listOutputs(redirects: Command['redirects']): string[] {

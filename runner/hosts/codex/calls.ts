@@ -89,6 +89,7 @@ export class CodexCalls {
       const own = status === 'error' ? readFailed(item) : status;
       const call = this.#record({ name: 'exec_command', input, origin, endedAt }, own, string(item.aggregated_output));
       if (item.exit_code === KILLED) call.unended = true;
+      this.#reading.recorder.markOverlap(call);
       // What was typed into any other program was no command.
       if (!OPENS_SHELL.test(cmd ?? ''))
         for (const typed of this.#typed.get(String(item.process_id))?.calls ?? []) typed.tool = TYPE;

@@ -35,6 +35,8 @@ export class Recorder {
   readonly #gaps = new Map<string, TranscriptEvent>();
   readonly #onStep: RecorderRequest['onStep'];
   readonly #size = new JsonSize();
+  /** When the latest call of each agent began. */
+  readonly #latest = new Map<string | undefined, number>();
 
   constructor({ prompt, sandbox, harness, onStep }: RecorderRequest) {
     this.#onStep = onStep;
@@ -68,6 +70,7 @@ export class Recorder {
     );
     const event: ToolEvent = { type: 'tool', tool, name: short, status: 'unfinished', ...origin };
     if (!origin.subagent) this.answer.call(tool);
+    this.#latest.set(origin.subagent, Math.max(origin.atMs ?? 0, this.#latest.get(origin.subagent) ?? 0));
     if (target) event.target = keepStart(target, LIMITS.targetChars);
     if (this.#add(event) && input !== undefined) event.input = this.#fitInput(event, input);
     this.#onStep?.(event);
@@ -101,6 +104,13 @@ export class Recorder {
     this.running.delete(id);
     delete call.unended;
     this.finish(call, exitCode === 0 ? 'ok' : 'error', '', endedAt);
+    this.markOverlap(call);
+  }
+
+  /** Records that a command has ended only now, after any calls that began since. */
+  markOverlap(call: ToolEvent): void {
+    const overlapMs = (this.#latest.get(call.subagent) ?? 0) - (call.atMs ?? 0);
+    if (overlapMs > 0) call.overlapMs = overlapMs;
   }
 
   /** Records a skill that the host loaded with no call from the model. */

@@ -50,9 +50,9 @@ export function addStubCalls(
     .filter((event): event is ToolEvent => event.type === 'tool' && event.tool === 'shell' && event.status !== 'denied')
     .sort((a, b) => readEnd(a) - readEnd(b));
   const steps = shells.flatMap((event) =>
-    listShellCommands(readTarget('shell', event.input) ?? event.target ?? '').map(
-      (command, part): Step => ({ event, part, command, calls: [] }),
-    ),
+    listShellCommands(readTarget('shell', event.input) ?? event.target ?? '')
+      .map((command, part): Step => ({ event, part, command, calls: [] }))
+      .filter(({ command }) => !command.goal),
   );
   const byEvent = Map.groupBy(steps, ({ event }) => event);
   const placed = calls.map((call) => {
