@@ -4,9 +4,10 @@ import { isGlob } from '../common/glob.ts';
 import { findPathFault } from '../common/safe-path.ts';
 import { decodeText, isBinary } from '../common/text.ts';
 import { inspect } from '../disk/disk.ts';
-import type { Scenario } from '../project/types.ts';
+import type { Project, Scenario } from '../project/types.ts';
 import type { FileContent } from '../schema/files.ts';
 import type { Collector } from './collector.ts';
+import { findExclusion, isHarnessPath } from './paths.ts';
 
 /** As far as Claude Code follows imports. */
 const MAX_HOPS = 5;
@@ -47,20 +48,29 @@ function listImports(text: string): string[] {
   return [...new Set(found.map(([, path = '']) => path.replaceAll('\\ ', ' ')))];
 }
 
-/** Refuses an import of a file that the project has lost and a commit still has, since trials would read the old one. */
-export function checkLostImports(root: string, scenarios: Scenario[], harness: readonly FileContent[]): Diagnostic[] {
+/** Refuses an import of a file that the harness lacks and a commit still has, since trials would read the old one. */
+export function checkLostImports(
+  project: Project,
+  scenarios: Scenario[],
+  harness: readonly FileContent[],
+  host: string,
+): Diagnostic[] {
   const pinned = scenarios.filter(({ task }) => typeof task.fixture === 'object');
   return (pinned.length > 0 ? harness : [])
     .filter(({ path, content }) => path.endsWith('.md') && !path.includes('/skills/') && content.includes('@'))
     .flatMap(({ path, source = path, content }) =>
       listImports(decodeText(content)).flatMap((written) => {
         const target = posix.join(posix.dirname(path), written).replace(/[.,;:!)]+$/, '');
-        const old = !inspect(join(root, target)) && pinned.find(({ fixtureFiles }) => fixtureFiles.includes(target));
-        if (!old) return [];
-        const message = `${source} imports ${target}, which is gone, so trials of ${old.name} would read the copy in its commit.`;
+        const old = pinned.find(({ fixtureFiles }) => fixtureFiles.includes(target));
+        const isGone = !inspect(join(project.root, target));
+        const isLost = isGone || (PROSE.test(target) && findExclusion(project, target));
+        if (!old || !isLost || isHarnessPath(project, host, target)) return [];
+        const message = `${source} imports ${target}, which is ${isGone ? 'gone' : 'excluded'}, so trials of ${old.name} would read the copy in its commit.`;
         return error('import-not-found', message, {
-          at: { file: join(root, source) },
-          next: 'Remove the import, or correct its path.',
+          at: { file: join(project.root, source) },
+          next: isGone
+            ? 'Remove the import, or correct its path.'
+            : `Take it out of harness.exclude. To test without it, use --arm without=${target}.`,
         });
       }),
     );

@@ -72,7 +72,7 @@ export function checkScenarios(
     ...dropRepeats(checkHooks(scenarios, loaded.harness.files, host)),
     ...findMistakes(scenarios, loaded.harness.files, host),
     ...checkFixesInHarness(scenarios, loaded.harness.files),
-    ...checkLostImports(project.root, scenarios, loaded.harness.files),
+    ...checkLostImports(project, scenarios, loaded.harness.files, host),
     ...checkTestedSkills(scenarios, loaded.harness.files),
     ...checkSources(project, scenarios, loaded),
   ];

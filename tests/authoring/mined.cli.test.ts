@@ -151,6 +151,9 @@ test('a commit may edit a document that the instructions import', async () => {
   });
   expect([check.runner, (await project.run(['verify'])).exitCode]).toEqual(['node', 0]);
 
+  project.write({ 'trialbook.jsonc': { ...files['trialbook.jsonc'], harness: { exclude: ['docs'] } } });
+  expect((await project.run(['validate'])).stderr).toMatch(/import-not-found.*docs\/api.md, which is excluded/);
+
   await project.git('rm', 'docs/api.md');
   expect((await project.run(['validate'])).stderr).toMatch(
     /import-not-found.*CLAUDE.md imports docs\/api.md, which is gone/,
