@@ -1,5 +1,6 @@
 import { parse } from 'diff2html';
 import type { DiffFile } from 'diff2html/lib/types';
+import { type Content, findRenames } from '../../runner/common/renames.ts';
 import { clip } from '../../runner/common/text.ts';
 
 const LIMITS = {
@@ -38,7 +39,7 @@ export function parsePatch(patch: string, first: string[] = [], readText?: TextR
     .split(/\n(?=diff --git )/)
     .flatMap(readHeader);
   const leads = ({ path }: Section): number => Number(first.includes(path));
-  const ordered = pairRenames(sections).sort((a, b) => leads(b) - leads(a));
+  const ordered = joinRenames(sections).sort((a, b) => leads(b) - leads(a));
   const budget = { lines: limits.lines, characters: limits.characters };
   const files = ordered.slice(0, limits.files).map((found, index) => {
     const { header, body, ...section } = spellOut(found, readText);
@@ -93,18 +94,23 @@ function parseFile(text: string): DiffFile | undefined {
   return text.startsWith('diff --git ') ? parse(`${text}\n\n\n`)[0] : undefined;
 }
 
-/** A stored patch has a move as a deletion and an addition of the same blob. */
-function pairRenames(sections: Section[]): Section[] {
-  const deleted = new Map(
-    sections.filter(({ change }) => change === 'deleted').map((section) => [section.diff.checksumBefore, section]),
-  );
-  const moved = new Set<Section>();
-  const paired = sections.map((section): Section => {
-    const blob = section.diff.checksumAfter;
-    const origin = section.change === 'added' && blob ? deleted.get(blob) : undefined;
-    if (!origin || moved.has(origin)) return section;
-    moved.add(origin);
-    return { ...section, change: 'renamed', oldPath: origin.path, body: '' };
-  });
-  return paired.filter((section) => !moved.has(section));
+/** A stored patch has a move as a deletion and an addition. */
+function joinRenames(sections: Section[]): Section[] {
+  const read = (kind: Section['change']): Content<Section>[] =>
+    sections.flatMap((file) => {
+      const { change, body, diff } = file;
+      if (change !== kind) return [];
+      const hash = diff.isBinary && (diff.isNew ? diff.checksumAfter : diff.checksumBefore);
+      return { file, lines: body.match(/(?<=\n[+-])[^\n]*/g) ?? [], hash };
+    });
+  const deleted = read('deleted');
+  const joined = new Map<Section, Section[]>();
+  for (const { from, to, hunks } of deleted.length > 0 ? findRenames(deleted, read('added')) : []) {
+    const lines = hunks.flatMap((one) => [
+      `@@ -${one.oldStart},${one.oldLines} +${one.newStart},${one.newLines} @@`,
+      ...one.lines,
+    ]);
+    joined.set(from, []).set(to, [{ ...to, change: 'renamed', oldPath: from.path, body: lines.join('\n') }]);
+  }
+  return sections.flatMap((section) => joined.get(section) ?? section);
 }

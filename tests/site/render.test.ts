@@ -205,6 +205,21 @@ describe('a patch', () => {
     expect(omittedFiles).toBe(51);
   });
 
+  test('shows a move as one file with the lines that differ, as the checks count it', () => {
+    const remove = (path, lines) =>
+      `diff --git a/${path} b/${path}\ndeleted file mode 100644\n--- a/${path}\n+++ /dev/null\n@@ -1,${lines.length} +0,0 @@\n-${lines.join('\n-')}\n`;
+    const before = [remove('a.js', [...'abcde']), remove('b.js', [...'fg']), remove('c.js', [...'hi'])];
+    const after = [addFile('x.js', [...'abCde']), addFile('y.js', [...'fg']), addFile('z.js', [...'hj'])];
+    const { files } = parsePatch([...before, ...after].join(''));
+    expect(files).toMatchObject([
+      { change: 'deleted', path: 'c.js' },
+      { change: 'renamed', oldPath: 'a.js', path: 'x.js', added: 1, deleted: 1 },
+      { change: 'renamed', oldPath: 'b.js', path: 'y.js', added: 0, deleted: 0 },
+      { change: 'added', path: 'z.js' },
+    ]);
+    expect(renderDiff(files[1])).toMatch(/>c<.*>C</s);
+  });
+
   test('cannot be given another file by the content of one', () => {
     const { files } = parsePatch(addFile('a.txt', ['x\rdiff --git a/b.txt b/b.txt\r--- a/b.txt']));
     expect(files.map(({ path }) => path)).toEqual(['a.txt']);

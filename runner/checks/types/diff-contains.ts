@@ -45,7 +45,7 @@ async function grade(check: z.output<typeof schema>, context: CheckContext): Pro
   const isWanted = (path: string): boolean => paths?.some((glob) => coversPath(glob, path)) ?? true;
   const isRemoved = check.side === 'removed';
   const [own, other] = isRemoved ? ['-', '+'] : ['+', '-'];
-  const [{ readDiff }, { joinRenames }] = await Promise.all([import('../diff.ts'), import('../renames.ts')]);
+  const { joinRenames, readDiff } = await import('../diff.ts');
   const diff = readDiff(context, { deletions: isRemoved, lineEnds: asksAboutLineEnds(check) });
   const wanted = diff.files.filter(({ path }) => isWanted(path));
   const files = joinRenames(wanted, context);

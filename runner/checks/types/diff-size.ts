@@ -34,7 +34,7 @@ export const diffSize = defineCheck({
 async function grade({ maxLines, maxFiles, paths }: z.output<typeof schema>, context: CheckContext): Promise<Finding> {
   const isWanted = (path: string): boolean => paths?.some((glob) => coversPath(glob, path)) ?? true;
   const changed = context.frozen.changes.map(({ path }) => path).filter(isWanted);
-  const [{ readDiff }, { joinRenames }] = await Promise.all([import('../diff.ts'), import('../renames.ts')]);
+  const { joinRenames, readDiff } = await import('../diff.ts');
   const { files, lost } = readDiff(context, { deletions: true });
   const uncounted = lost.find(isWanted);
   if (uncounted && maxLines !== undefined) throw new UncheckableWork(`the diff is too large to hold ${uncounted}`);

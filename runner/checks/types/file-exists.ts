@@ -70,7 +70,7 @@ async function gradeAdded(paths: string[], expectExists: boolean, context: Check
 async function listRenamed(paths: string[], context: CheckContext): Promise<Set<string>> {
   const isWanted = ({ path }: { path: string }): boolean => paths.some((glob) => coversPath(glob, path));
   if (!context.frozen.changes.some((one) => one.change === 'deleted' && isWanted(one))) return new Set();
-  const [{ readDiff }, { joinRenames }] = await Promise.all([import('../diff.ts'), import('../renames.ts')]);
+  const { joinRenames, readDiff } = await import('../diff.ts');
   const files = readDiff(context).files.filter(isWanted);
   return new Set(joinRenames(files, context).flatMap(({ path, oldPath }) => (oldPath ? path : [])));
 }
