@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { CLAUDE_CODE, createHostProject, OPENCODE_1, OPENCODE_2 } from '../support/hosts.ts';
+import { ALL_MODELS, CLAUDE_CODE, createHostProject, OPENCODE_1, OPENCODE_2 } from '../support/hosts.ts';
 import { play, shell, startModel, write } from '../support/model.ts';
 import { createFolder, createShellProject, writeFiles } from '../support/project.ts';
 import { evaluate, REVIEW } from './support.ts';
@@ -120,7 +120,7 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
       shell('mkdir -p a/b && cd a/b && cd ../.. && cd a && cd .. && touch back'),
     );
 
-    const run = await evaluate(project, ['--no-isolate']);
+    const run = await evaluate(project, ['--no-isolate'], { env: ALL_MODELS });
     expect(readdirSync(scratch).sort()).toEqual(['copied', 'written']);
     expect(existsSync(join(project.root, 'stray'))).toBe(false);
     expect(run.trial().changes).toMatchObject([{ path: '.npmrc' }, { path: 'back' }]);
@@ -131,7 +131,7 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
 test('GITHUB_TOKEN signs OpenCode in to Copilot', async () => {
   const project = createHostProject(OPENCODE_1);
   await using model = await startModel();
-  const env = { ...OPENCODE_1.env(model), GITHUB_TOKEN: OWN_KEY };
+  const env = { ...OPENCODE_1.env(model), ...ALL_MODELS, GITHUB_TOKEN: OWN_KEY };
 
   // It can suggest only the models of a provider that it is signed in to.
   const copilot = await project.run(['eval', '--model', 'github-copilot/claude-sonet-5'], { env });

@@ -1,8 +1,8 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createHostProject, OPENCODE_1, OPENCODE_2 } from '../support/hosts.ts';
-import { call, play, shell, skill, startModel, subagent, write } from '../support/model.ts';
+import { call, play, REPLY_COST, shell, skill, startModel, subagent, write } from '../support/model.ts';
 import { createFolder, scenario, writeFiles } from '../support/project.ts';
 import { byTask, createWitness, evaluate, REVIEW, task, webTools } from './support.ts';
 
@@ -169,3 +169,22 @@ describe.each([OPENCODE_1, OPENCODE_2])('$title', (host) => {
     expect(webTools(model)).toEqual([]);
   });
 });
+
+test.each([OPENCODE_1, OPENCODE_2])(
+  '$title gets the connected part of the catalogue, and prices from it',
+  async (host) => {
+    await using model = await startModel(play(shell('cat "$OPENCODE_MODELS_PATH" > models.json')));
+    const { anthropic } = JSON.parse(readFileSync(host.variables.OPENCODE_MODELS_PATH, 'utf8'));
+    const project = createHostProject(host, model, {
+      scenarios: [task('plain'), task('configured', { task: { fixture: 'eval/other' } })],
+      files: { 'eval/other/.opencode/opencode.json': {} },
+    });
+    writeFiles(project.home, { 'all.json': { anthropic, acme: { ...anthropic, id: 'acme', env: ['ACME_KEY'] } } });
+
+    const run = await evaluate(project, ['--keep'], { env: { OPENCODE_MODELS_PATH: join(project.home, 'all.json') } });
+    const listGiven = (name) =>
+      Object.keys(JSON.parse(readFileSync(join(run.trial(name).sandbox, 'models.json'), 'utf8')));
+    expect([listGiven('plain'), listGiven('configured')]).toEqual([['anthropic'], ['anthropic', 'acme']]);
+    expect(run.trial('plain').cost).toBeCloseTo(2 * REPLY_COST, 8);
+  },
+);

@@ -18,6 +18,8 @@ const OPENCODE = {
   instructions: 'AGENTS.md',
   keyVariable: 'ANTHROPIC_API_KEY',
   connect: (url) => ({ ANTHROPIC_BASE_URL: `${url}/v1` }),
+  // The catalogue that is built in takes it three seconds to read.
+  variables: { OPENCODE_MODELS_PATH: join(import.meta.dirname, 'models.json') },
   signIn: 'opencode auth login',
   helperMatter: 'mode: subagent',
 };
@@ -84,6 +86,9 @@ export const COPILOT = defineHost({
   webTool: 'web_fetch',
 });
 
+/** Makes OpenCode use the catalogue of models that is built in. */
+export const ALL_MODELS = { OPENCODE_MODELS_PATH: undefined };
+
 /** For `describe.each(HOSTS)('$title', (host) => …)`. */
 export const HOSTS = [CLAUDE_CODE, OPENCODE_1, OPENCODE_2, CODEX, GEMINI, COPILOT];
 
@@ -141,6 +146,7 @@ function defineHost({ name, command = name, program = pinned(command), lacks = [
       return {
         PATH: `${bin}:${NODE.path}:/usr/bin:/bin`,
         ...SHORT_LIVED,
+        ...traits.variables,
         COPILOT_PKG_CACHE_HOME: join(REPOSITORY, 'node_modules/.cache/copilot'),
         ...(model && {
           [keyVariable]: KEY,

@@ -25,7 +25,7 @@ export interface LaunchSettings {
   /** What a session's database starts as, when logins have to be put into it. */
   emptyDatabase?: string;
   cloud?: Cloud;
-  /** The user's catalogue of models, if OpenCode has fetched one that is newer than its own. */
+  /** A catalogue of models in place of the one that is built in. */
   catalogue?: string;
 }
 

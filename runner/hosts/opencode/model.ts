@@ -13,13 +13,8 @@ const IMPORT = 'OpenCode 2 has not imported the logins of OpenCode 1: starting i
 const NO_MODEL = 'No model is set, and you have no default model in OpenCode.';
 const SCRIPTED = '--model scripted needs no account.';
 
-/** Refuses unless OpenCode, set up as for a trial, can reach `model`. Left to itself it would choose a hosted one. */
-export async function checkModel(
-  setup: LaunchSettings,
-  model: string | undefined,
-  request: HostRequest,
-): Promise<string> {
-  const models = await listModels(setup, request);
+/** Refuses unless `model` is among those that OpenCode can reach. Left to itself it would choose a hosted one. */
+export function checkModel(setup: LaunchSettings, model: string | undefined, models: string[] | undefined): string {
   if (!models) {
     // The first trial then tells whether the model can be reached.
     if (model) return model;
@@ -61,8 +56,12 @@ export function nameKeyVariable(provider: string): string {
   return `${provider.toUpperCase().replace(/\W/g, '_')}_API_KEY`;
 }
 
-/** Undefined when the machine is too busy: version 2 gives itself five seconds to find its providers. */
-async function listModels(setup: LaunchSettings, request: HostRequest, tries = 4): Promise<string[] | undefined> {
+/** As for a trial. Undefined when the machine is too busy: version 2 gives itself five seconds to find its providers. */
+export async function listModels(
+  setup: LaunchSettings,
+  request: HostRequest,
+  tries = 4,
+): Promise<string[] | undefined> {
   const { scratch, signal } = request;
   const cwd = join(scratch, 'models');
   const launch = prepareLaunch(setup, cwd);

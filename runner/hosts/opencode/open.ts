@@ -14,11 +14,11 @@ import { MESSAGES } from '../scripted/messages.ts';
 import { isScripted, SCRIPTED_KEY } from '../scripted/name.ts';
 import { lastWords } from '../session/words.ts';
 import { listAgents } from './agents.ts';
-import { findCatalogue } from './catalogue.ts';
-import { findInstructions, listProjectConfigs } from './config.ts';
+import { findCatalogue, narrowCatalogue, readCatalogue } from './catalogue.ts';
+import { findInstructions, listProjectConfigs, runsCode } from './config.ts';
 import { type LaunchSettings, prepareLaunch } from './launch.ts';
 import { findLogin, NO_LOGIN } from './login.ts';
-import { checkModel, findProvider, nameKeyVariable } from './model.ts';
+import { checkModel, findProvider, listModels, nameKeyVariable } from './model.ts';
 import { openOpenCodeSession } from './session.ts';
 import type { SkillLists } from './skills.ts';
 import { writeDatabase } from './stored/sqlite.ts';
@@ -45,7 +45,10 @@ export async function openOpenCode(request: HostRequest, { program, version }: I
   const setup: LaunchSettings = { program, major, root: request.root, ...choice };
   const { env, login, cloud } = setup;
   if (login.database) setup.emptyDatabase = await createEmptyDatabase(setup, request);
-  const model = scripted ? 'scripted/scripted' : await checkModel(setup, choice.model, request);
+  const models = scripted ? [] : await listModels(setup, request);
+  const model = scripted ? 'scripted/scripted' : checkModel(setup, choice.model, models);
+  const whole = scripted ? {} : readCatalogue(setup.catalogue);
+  const narrow = whole && models && narrowCatalogue(whole, models.map(findProvider), setup.providers, request.scratch);
 
   const secrets: string[] = [];
   const readStoredSecrets = (): void => addSecrets(secrets, [...login.readSecrets(), ...findCloudSecrets(cloud, env)]);
@@ -56,7 +59,10 @@ export async function openOpenCode(request: HostRequest, { program, version }: I
     const own = listProjectConfigs(session).map(({ config }) => pick(config, ['mcp', 'provider', 'providers']));
     addSecrets(secrets, findSecretFields(own));
     const chosen = choice.effort ? `${model}#${choice.effort}` : model;
-    const { send, close } = openOpenCodeSession({ ...setup, providers }, chosen, session, skillLists);
+    // A project's settings or plugins may connect another provider.
+    const mayConnect = !scripted && (own.length > 0 || runsCode(session));
+    const catalogue = narrow && !mayConnect ? narrow : setup.catalogue;
+    const { send, close } = openOpenCodeSession({ ...setup, providers, catalogue }, chosen, session, skillLists);
     return { send, close: () => close().then(readStoredSecrets) };
   };
   return {
