@@ -6,9 +6,9 @@ import { formatCommand } from '../../runner/common/units.ts';
 /** Not the temporary folder, which a confined program cannot see. */
 const PARENT = join(import.meta.dirname, '..', '..', 'node_modules/.cache');
 
-/** Node leaves `console.Console` out of a snapshot. */
+/** Node would clear `console.Console` as it writes the snapshot. Loading `node:v8` here would crash threads. */
 const START = `const { Console } = console;
-require('node:v8').startupSnapshot.addDeserializeCallback(() => Object.assign(console, { Console }));`;
+Object.defineProperty(console, 'Console', { get: () => Console, set() {} });`;
 
 /**
  * The tests start Node over 3,000 times. `flags` give it a start-up snapshot, which conda-forge's build lacks. `path` leads
