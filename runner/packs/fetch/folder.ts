@@ -7,15 +7,11 @@ import { findRealPath, inspect } from '../../disk/disk.ts';
 import { createIgnoreTest, followPath } from '../../git/ignored.ts';
 import { type Item, walkFolder } from '../../sandbox/scan.ts';
 import { Contents } from '../contents.ts';
-import type { Manifest } from '../manifest.ts';
 import { findKind, parseManifest } from '../manifest.ts';
 import type { FetchContext, Fetched } from './context.ts';
-import { callInThread } from './thread.ts';
+import { listPacked } from './packed.ts';
 
 const NEVER_SHIPPED = /(^|\/)(node_modules|\.git|\.trialbook|\.npmrc|\.DS_Store)(\/|$)/;
-
-/** A pattern of `files` that would have npm search outside the pack. It could ship nothing from there. */
-const LEAVES_PACK = /\.\.|\/\/|[{,]\//;
 
 /** The files of a folder that its users would get. `folder` is a real path. With `isCommit`, git ignores none of them. */
 export async function readFolder(
@@ -63,27 +59,4 @@ async function listShipped(folder: string, isCommit: boolean, signal?: AbortSign
       ? list(target).flatMap((item) => (item.kind === 'file' ? `${path}/${item.path}` : []))
       : path;
   });
-}
-
-/** The paths that `npm pack` would take of a folder with this package.json. */
-export function listPacked(
-  folder: string,
-  { name = '', files, main, browser, bin = {} }: Partial<Manifest>,
-  signal?: AbortSignal,
-): Promise<string[]> {
-  const manifest = {
-    main,
-    browser,
-    bin: typeof bin === 'string' ? { [name]: bin } : bin,
-    files: files?.filter((pattern) => !LEAVES_PACK.test(pattern)),
-  };
-  // All that the walker needs of an Arborist tree. Bundled dependencies are no part of a pack.
-  const tree = { path: folder, package: manifest, isProjectRoot: true, edgesOut: new Map() };
-  return callInThread(new URL('./folder.ts', import.meta.url), walkTree, tree, signal);
-}
-
-/** @public The thread calls it by name. */
-export async function walkTree(tree: object): Promise<string[]> {
-  const { default: packlist } = await import('npm-packlist');
-  return packlist(tree as Parameters<typeof packlist>[0]);
 }
