@@ -7,19 +7,23 @@ import { formatCommand } from '../../runner/common/units.ts';
 const PARENT = join(import.meta.dirname, '..', '..', 'node_modules/.cache');
 
 /**
- * The tests start Node over 3,000 times. `path` leads to a `node` with one cache of compiled code, which each test's empty
- * HOME would lose. `flags` give the CLI an empty start-up snapshot, which conda-forge's build lacks. Other programs get
- * none, since Node then has no `console.Console`.
+ * The tests start Node over 3,000 times. `flags` give conda-forge's build the start-up snapshot that others have built in.
+ * `path` leads to a `node` with those flags and with one cache of compiled code, which each test's empty HOME would lose.
  */
 export default async function setup(project) {
   mkdirSync(PARENT, { recursive: true });
   const folder = mkdtempSync(join(PARENT, 'node-'));
-  const [program, empty, cache] = ['node', 'empty.cjs', 'cache'].map((name) => join(folder, name));
-  const flags = [`--snapshot-blob=${join(folder, 'start.blob')}`];
-  writeFileSync(empty, '');
-  await execa(process.execPath, [...flags, '--build-snapshot', empty]);
-  const script = `NODE_COMPILE_CACHE=${formatCommand([cache])} exec ${formatCommand([process.execPath])} "$@"`;
-  writeFileSync(program, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  const flags = process.config.variables.node_use_node_snapshot
+    ? []
+    : [`--snapshot-blob=${join(folder, 'start.blob')}`];
+  if (flags.length > 0) await execa(process.execPath, [...flags, '--build-snapshot', 'node:generate_default_snapshot']);
+  const script = `#!/bin/sh
+export NODE_COMPILE_CACHE=${formatCommand([join(folder, 'cache')])}
+# AVA hands Node's flags to its threads, which refuse these.
+case $1 in */ava) ;; *) set -- ${formatCommand(flags)} "$@" ;; esac
+exec ${formatCommand([process.execPath])} "$@"
+`;
+  writeFileSync(join(folder, 'node'), script, { mode: 0o755 });
   project.provide('node', { flags, path: `${folder}:${dirname(process.execPath)}` });
   return () => rmSync(folder, { recursive: true, force: true });
 }
