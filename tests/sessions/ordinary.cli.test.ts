@@ -49,6 +49,7 @@ function call(name, input, output = '') {
 
 const run = (command, output?) => call('Bash', { command }, output);
 const write = (path) => call('Write', { file_path: join(project.root, path), content: 'x' });
+const read = (path) => call('Read', { file_path: join(project.root, path) });
 const work = (...steps) => [ask('Fix it.'), given(WORDS), ...steps, DONE];
 
 /** Writes a log as Claude Code does. Records that come from another log keep their times. */
@@ -78,6 +79,8 @@ test.each([
   ['ignored files', 'kept', () => [write('a.js'), run('npm test'), write('.env'), run('rm -rf coverage')]],
   ['a file under HOME', 'kept', () => [write('a.js'), run('npm test'), run('cd ~/other && echo 1 > b.js')]],
   ['a deleted source', 'broken', () => [run('sed -i s/1/2/ a.js'), run('npm test'), run('rm a.js')]],
+  ['a source that was added to', 'broken', () => [run('echo 2 >> a.js'), run('npm test'), run('rm a.js')]],
+  ['a source that was replaced', 'broken', () => [read('a.js'), write('a.js'), run('npm test'), run('rm a.js')]],
   ['a committed file', 'broken', () => [write('b.js'), run('npm test; git commit -am B'), run('rm b.js')]],
   ['inline code', 'broken', () => [run('npm test'), run(`python3 -c "open('a.js','w').write('2')"`)]],
   ['a worktree', 'broken', () => [run('npm test'), write('.claude/worktrees/w/a.js')]],

@@ -72,7 +72,7 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
     }
   }
   if (!context.hasFiles)
-    return dropScratch(found.sort(compareHits), commits, context.scrub).filter((hit) => !logs.has(hit));
+    return dropScratch(found.sort(compareHits), commits, events, context.scrub).filter((hit) => !logs.has(hit));
   const byTarget = Map.groupBy(found, ({ target }) => target);
   const isStashed = findStashed(transcript, context.scrub);
   for (const { path, steps } of changes) {

@@ -1,9 +1,11 @@
 // What a transcript alone tells of the changes, where there are no files to look at.
 import type { ShellCommand } from '../../common/shell/commands.ts';
 import { findWrites } from '../../common/shell/writes.ts';
+import type { TranscriptEvent } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
 import { compareHits, type Hit } from './find.ts';
 import { splitTarget } from './target.ts';
+import { isAppend, readPrinted } from './written.ts';
 
 const FILE_NAME = /^[\w@~./-]*\w\.[a-z]\w{0,9}$/i;
 
@@ -13,13 +15,24 @@ export function guessWritten(quoted: string[]): string[] {
   return quoted.some((word) => /^(\/tmp|~)\//.test(word)) ? [] : paths;
 }
 
-/** Leaves out the files that the agent made and deleted again before any commit. */
-export function dropScratch(hits: Hit[], commits: Hit[], scrub: CheckContext['scrub']): Hit[] {
+/** Leaves out the files that the agent made and deleted again before any commit. One that it first read or added to was there. */
+export function dropScratch(
+  hits: Hit[],
+  commits: Hit[],
+  events: TranscriptEvent[],
+  scrub: CheckContext['scrub'],
+): Hit[] {
   const byTarget = Map.groupBy(hits, ({ target = '' }) => target);
   const uncounted = new Set<string>();
   const findCommand = ({ call, part }: Hit): ShellCommand | undefined => splitTarget(call, scrub).pieces[part]?.command;
   const makes = (hit: Hit): boolean => {
     const command = findCommand(hit);
+    const isRead = (call: TranscriptEvent): boolean =>
+      call.type === 'tool' &&
+      call.tool === 'read' &&
+      call.status === 'ok' &&
+      splitTarget(call, scrub).pieces.some(({ forms }) => forms[0] === hit.target);
+    if (events.slice(0, hit.event).some(isRead) || (command && isAppend(command) && readPrinted(command))) return false;
     if (!command)
       return hit.call.tool === 'write' || JSON.stringify(hit.call.input ?? '').includes(`Add File: ${hit.target}`);
     return /^(tee|cp)$/.test(command.words[0] ?? '') || findWrites(command).paths.length === command.outputs.length;

@@ -28,7 +28,7 @@ export function findWritten(
       text = applyEdit(call, text ?? '', scrub);
     for (const { command } of call.status === 'denied' && call !== events.at(-1) ? [] : pieces) {
       if (!command || !findWrites(command).paths.some(isMeant)) continue;
-      text = />>|^tee -a/.test(command.text) ? `${text ?? ''}\n${readPrinted(command) ?? ''}` : readPrinted(command);
+      text = isAppend(command) ? `${text ?? ''}\n${readPrinted(command) ?? ''}` : readPrinted(command);
     }
   }
   return text;
@@ -37,6 +37,10 @@ export function findWritten(
 /** The text that a command passes on, if it holds that itself. */
 export function readPrinted({ fed, words: [program = '', ...rest] }: ShellCommand): string | undefined {
   return fed ?? (/^(echo|printf)$/.test(program) ? rest.join(' ') : undefined);
+}
+
+export function isAppend({ text }: ShellCommand): boolean {
+  return /^[^\n]*>>|^tee -a/.test(text);
 }
 
 function applyEdit(call: ToolEvent, text: string, scrub: CheckContext['scrub']): string {
