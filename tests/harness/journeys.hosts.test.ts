@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readPack } from '../../runner/packs/read-pack.ts';
 import { $schema, createAtlante, dependOn, pack, template } from '../project/support.ts';
-import { CLAUDE_CODE, createHostProject, HOSTS, OPENCODE_1, OPENCODE_2 } from '../support/hosts.ts';
+import { CLAUDE_CODE, createHostProject, OPENCODE_1, OPENCODE_2 } from '../support/hosts.ts';
 import { play, say, startModel, write } from '../support/model.ts';
 import { createProject, createShellProject, INVOICE, scenario } from '../support/project.ts';
 import { builtByAtlante } from './support.ts';
@@ -130,21 +130,6 @@ test("a commit as the fixture has that commit's code and today's harness, and no
     }),
   });
   expect((await project.json(['eval'])).json.scenarios.review.trials).toMatchObject([{ verdict: 'pass' }]);
-});
-
-test.each(HOSTS)('$title gets files saved with a BOM and CRLF, but not the skill that eval warns of', async (host) => {
-  await using model = await startModel(say('Done.'));
-  const clean = { ...host.agent('reviewer', 'MARK-AGENT'), [host.instructions]: 'MARK-RULES\n' };
-  const saved = Object.entries(clean).map(([path, text]) => [path, `\ufeff${text.replaceAll('\n', '\r\n')}`]);
-  const skills = { ...host.skill('placed', 'Steps.'), ...host.skill('stray', 'Steps.', '.claude/skill') };
-  const project = createHostProject(host, model, { files: { ...Object.fromEntries(saved), ...skills } });
-
-  const { stderr, json } = await project.json(['eval']);
-  const [{ text }] = model.requests;
-  expect(text.match(/MARK-\w+/g).sort()).toEqual([...(host.can('agent') ? ['MARK-AGENT'] : []), 'MARK-RULES']);
-  expect(stderr).toContain(`The skill "stray" is not loaded: ${host.name} does not read .claude/skill/stray/SKILL.md.`);
-  expect(json.warnings).toMatchObject([{ code: 'skill-not-loaded' }]);
-  expect(['placed', 'stray'].map((name) => text.includes(host.announce(name)))).toEqual([true, false]);
 });
 
 test.each([OPENCODE_1, OPENCODE_2])('$title gets the rules and agents that opencode.json declares', async (host) => {

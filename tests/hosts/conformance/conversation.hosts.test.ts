@@ -29,9 +29,12 @@ describe.each(HOSTS)('$title', (host) => {
       isJudge(request) ? say(JSON.stringify(judgeByRule(request.user))) : agent(request),
     );
     const followUps = ['Yes, go on.'];
+    const clean = { ...host.agent('reviewer', AGENT_PROMPT), [host.instructions]: 'PROJECT-RULE\n' };
+    const saved = Object.entries(clean).map(([path, text]) => [path, `\ufeff${text.replaceAll('\n', '\r\n')}`]);
     const project = createHostProject(host, model, {
       files: {
-        [host.instructions]: 'PROJECT-RULE',
+        ...Object.fromEntries(saved),
+        ...host.skill('stray', 'Steps.', '.claude/skill'),
         '../private.txt': 'PRIVATE-FILE',
         ...host.skill('release', 'Tag it.'),
       },
@@ -78,6 +81,17 @@ describe.each(HOSTS)('$title', (host) => {
     const last = requestsOf('talk').at(-1);
     expect(last.text.includes(AGENT_PROMPT)).toBe(host.can('agent'));
     expect(JSON.stringify(last.body)).toContain('May I?');
+  });
+
+  test('gets files saved with a BOM and CRLF, but not the skill that eval warns of', () => {
+    const [{ text }] = requestsOf('talk');
+    const count = (words) => text.split(words).length - 1;
+    expect([count(AGENT_PROMPT), count('PROJECT-RULE')]).toEqual([Number(host.can('agent')), 1]);
+    expect(run.stderr).toContain(
+      `The skill "stray" is not loaded: ${host.name} does not read .claude/skill/stray/SKILL.md.`,
+    );
+    expect(run.json.warnings).toMatchObject([{ code: 'skill-not-loaded' }]);
+    expect(['release', 'stray'].map((name) => text.includes(host.announce(name)))).toEqual([true, false]);
   });
 
   test('the limit of turns holds for the whole conversation', () => {
