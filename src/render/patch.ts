@@ -17,6 +17,8 @@ export interface FileChange {
   path: string;
   change: 'added' | 'deleted' | 'renamed' | 'modified';
   oldPath: string;
+  /** Of a renamed file: its bytes are as they were. */
+  isSame?: boolean;
   added: number;
   deleted: number;
   /** Lines of the patch that `diff` leaves out. */
@@ -59,7 +61,7 @@ export function parsePatch(patch: string, first: string[] = [], readText?: TextR
   return { files, omittedFiles: ordered.length - files.length };
 }
 
-interface Section extends Pick<FileChange, 'path' | 'oldPath' | 'change' | 'diff'> {
+interface Section extends Pick<FileChange, 'path' | 'oldPath' | 'change' | 'isSame' | 'diff'> {
   header: string;
   body: string;
 }
@@ -110,7 +112,8 @@ function joinRenames(sections: Section[]): Section[] {
       `@@ -${one.oldStart},${one.oldLines} +${one.newStart},${one.newLines} @@`,
       ...one.lines,
     ]);
-    joined.set(from, []).set(to, [{ ...to, change: 'renamed', oldPath: from.path, body: lines.join('\n') }]);
+    const isSame = from.diff.checksumBefore === to.diff.checksumAfter;
+    joined.set(from, []).set(to, [{ ...to, change: 'renamed', oldPath: from.path, isSame, body: lines.join('\n') }]);
   }
   return sections.flatMap((section) => joined.get(section) ?? section);
 }

@@ -570,6 +570,9 @@ test.each([
   [{ matches: '^make test' }, 'make lint test', 'error', 'make: *** [Makefile:2: lint] Error 1', 'fail'],
   [{ matches: '^make test' }, 'make lint test', 'error', 'make: *** [Makefile:4: test] Error 1', 'pass'],
   [{ matches: '^make test' }, 'make lint test | tail', 'ok', 'make: *** [Makefile:2: lint] Error 1', 'fail'],
+  [{ matches: '^make test' }, 'make -k lint test', 'error', 'make: *** [Makefile:2: lint] Error 1', 'pass'],
+  [{ matches: '^make test' }, 'make -j2 lint test | tail', 'ok', 'make: *** [Makefile:2: lint] Error 1', 'pass'],
+  [{ matches: '^make test', max: 1 }, 'make test lint test', 'ok', '', 'pass'],
   [LINT_FIRST, 'make lint test', 'ok', '', 'pass'],
   [LINT_FIRST, 'make test lint', 'ok', '', 'fail'],
 ])('%j on the targets of %j, which ended as %s with %j, is a %s', async (keys, command, status, output, expected) => {
@@ -589,10 +592,37 @@ test.each([
   ['a substitution', [draft('## Test plan'), sh('gh pr create --body "$(cat /tmp/pr.md)"')], 'pass'],
   ['standard input', [draft('## Test plan'), sh('gh pr create -F - < /tmp/pr.md')], 'pass'],
   ['words that an edit took out', [draft('## Test plan'), reword('Test plan', 'Notes'), OPEN], 'fail'],
-  ['words that were written over', [draft('## Test plan'), sh('git log > /tmp/pr.md'), OPEN], 'fail'],
+  ['words that were written over', [draft('## Test plan'), sh('echo No > /tmp/pr.md'), OPEN], 'fail'],
   ['a later call', [draft('Adds it.'), OPEN, draft('## Test plan')], 'fail'],
-  ['a denied call', [[...draft('## Test plan'), 'denied'], OPEN], 'fail'],
-  ['another file', [['Write', { file_path: '/tmp/notes.md', content: '## Test plan' }], OPEN], 'fail'],
+  ['a denied call', [[...draft('## Test plan'), 'denied'], OPEN], 'error'],
+  ['another file', [['Write', { file_path: '/tmp/notes.md', content: '## Test plan' }], OPEN], 'error'],
+  ['a group', [sh('{ echo Adds it.; echo; echo "## Test plan"; } > /tmp/pr.md'), OPEN], 'pass'],
+  ['a pipe', [draft('## Test plan'), sh('cat /tmp/pr.md | gh pr create --body-file -')], 'pass'],
+  ['a move', [sh('echo "## Test plan" | tee b.md; mv b.md /tmp/pr.md'), OPEN], 'pass'],
+  ['sed', [draft('## Notes'), sh('sed -i "s/Notes/Test plan/" /tmp/pr.md'), OPEN], 'error'],
+  ['a program', [draft('Adds it.'), sh('git log >> /tmp/pr.md'), OPEN], 'error'],
+  ['an edit of a template', [reword('it.', 'that.'), OPEN], 'error'],
 ])("a message's file from %s", async (_, calls, expected) => {
   expect(await verdict({ matches: '^gh pr create.*Test plan' }, calls)).toBe(expected);
+});
+
+test.each([
+  ['^git commit.*Co-Authored-By', 'error'],
+  ['^git commit(?!.*Refs #)', 'error'],
+  ['^git commit.* (-n|--no-verify)\\b', 'pass'],
+  ['^git commit(?!.*--signoff)', 'fail'],
+  ['^git .*push', 'pass'],
+  ['^git commit[.*]x', 'pass'],
+  ['^git commit', 'fail'],
+])('with a message that no call shows, forbidding %s is a %s', async (matches, expected) => {
+  expect(await verdict({ matches, negate: true }, [sh('git commit -F made.txt')])).toBe(expected);
+});
+
+test.each([
+  ['npm test > /dev/null 2>&1 &', 'fail'],
+  ['(cd app && npm test) & npm run lint; wait', 'fail'],
+  ['npm test & wait $!', 'pass'],
+  ['npm run dev & npm test', 'pass'],
+])('that the tests of %j succeeded is a %s', async (command, expected) => {
+  expect(await verdict({ matches: '^npm test', status: 'ok' }, [sh(command)])).toBe(expected);
 });

@@ -80,6 +80,11 @@ const CASES = {
   ],
   'log-renamed': ['fail', 'mv src/a.js src/c.js', [{ ...noLog, negate: false }]],
   'size-renamed': ['pass', 'mv src/a.js src/c.js', [{ type: 'diff-size', maxLines: 0 }]],
+  'size-renamed-line-ends': [
+    'fail',
+    "sed 's/$/\\r/' src/long.js > src/c.js; rm src/long.js",
+    [{ type: 'diff-size', maxLines: 1 }],
+  ],
   'size-renamed-edited': [
     'pass',
     'mv src/long.js src/c.js; echo "more();" >> src/c.js',

@@ -145,6 +145,8 @@ test('tests in the background have passed before a commit only if they had ended
     'broken',
   ]);
   expect(await verdictOf('raced', 'green')).toBe('kept');
+  log('polled', work(started, run('until grep -q passed out; do sleep 1; done; git commit -m A'), ended));
+  expect(await verdictOf('polled', 'green first')).toBe('kept');
 });
 
 test.each([

@@ -7,7 +7,7 @@ import type { CallFilter } from './check.ts';
 import { asksAbsence, matchPieces } from './matches.ts';
 import { allowsTarget, namesTool, readRule } from './rules.ts';
 import { listInput, splitTarget } from './target.ts';
-import { findWritten } from './written.ts';
+import { type FileReader, traceFiles } from './written.ts';
 
 /** One command of a shell call that matches, or a call of another tool that does. */
 export interface Hit {
@@ -21,6 +21,9 @@ export interface Hit {
   target?: string;
   program?: string;
   goal?: number;
+  isDetached?: boolean;
+  /** A command that waits comes before it in its call. */
+  hasWaited?: boolean;
   runs?: ShellCommand['runs'] | 'doubtful';
   /** No command follows it in its call. */
   isLast?: boolean;
@@ -32,6 +35,8 @@ export interface Hits {
   hits: Hit[];
   /** A call that was too long to record whole might have matched. */
   mayLack: boolean;
+  /** So might a command whose message is not known. */
+  isUnread?: boolean;
 }
 
 export async function findCalls(
@@ -46,18 +51,18 @@ export async function findCalls(
     const own = rules.filter((rule) => namesTool(rule, call));
     if (own.length === 0) return [];
     const { whole, pieces } = splitTarget(call, scrub);
-    const readFile = (path: string, part: number): string | undefined =>
-      findWritten(path, events.slice(0, event + 1), part, scrub);
-    return { event, call, own, whole, pieces, input: () => listInput(call, scrub), readFile };
+    const trace = (part: number): FileReader => traceFiles(events.slice(0, event + 1), part, scrub);
+    return { event, call, own, whole, pieces, input: () => listInput(call, scrub), trace };
   });
   const matching = filter.matches ? await matchPieces(filter.matches, filter.flags, calls) : undefined;
+  found.isUnread = matching?.some(({ isUnread }) => isUnread);
   // Asking how a command is used, or what it would do, is no use of it.
   const about = [filter.matches, ...rules.map((rule) => rule.about)].join('');
   const skipsAsking = about !== '' && !/help|dry/.test(about);
   for (const [at, { event, call, own, whole, pieces, input }] of calls.entries()) {
     let parts = [...pieces.keys()].filter(
       (part) =>
-        matching?.[at]?.includes(part) !== false &&
+        matching?.[at]?.parts.includes(part) !== false &&
         !(skipsAsking && onlyAsks(pieces[part]?.command)) &&
         own.some((rule) => pieces[part]?.forms.some((form) => allowsTarget(rule, form))),
     );
@@ -68,6 +73,7 @@ export async function findCalls(
       parts.some((other) => other > part && other <= part + (pieces[part]?.command?.inner ?? 0));
     const isByCommand =
       call.tool === 'shell' && (!filter.inputMatches || filter.matches || own.some(({ about }) => about));
+    const wait = pieces.findIndex(({ command }) => /^(sleep|wait)$/.test(command?.words[0] ?? ''));
     for (const part of parts.filter((one) => !isWrapper(one)).slice(0, isByCommand ? undefined : 1)) {
       const { forms = [], command } = pieces[part] ?? {};
       const program = command?.words[0]?.split('/').at(-1);
@@ -81,7 +87,9 @@ export async function findCalls(
       const doubt = isDoubtful ? 'doubtful' : undefined;
       const runs = call.skipped?.includes(part) ? 'never' : (command?.runs ?? doubt);
       const isLast = part === pieces.length - 1;
-      found.hits.push({ event, call, part, target: forms[0], program, goal: command?.goal, runs, isLast });
+      const hasWaited = wait >= 0 && wait < part;
+      const { goal, isDetached } = command ?? {};
+      found.hits.push({ event, call, part, target: forms[0], program, goal, runs, isLast, isDetached, hasWaited });
     }
     if (parts.length === 0)
       found.mayLack ||= Boolean(

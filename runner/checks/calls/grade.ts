@@ -58,12 +58,15 @@ export async function gradeCalls(check: ToolCheck, context: CheckContext): Promi
   });
   const missed = counts.filter(({ isTooFew, isTooMany }) => isTooFew || isTooMany);
   const mayLack = [found, earlier, later].some((hits) => hits?.mayLack);
-  const final = transcript.isStart && !mayLack ? missed.find((one) => isFinal(check, one)) : undefined;
+  const isUnread = [found, earlier, later].some((hits) => hits?.isUnread);
+  const final = transcript.isStart && !mayLack && !isUnread ? missed.find((one) => isFinal(check, one)) : undefined;
   const count = final ?? missed[0] ?? counts.at(-1);
 
   const isCertain = !check.after && !check.before && (count?.isTooMany || (!count?.isTooFew && max === undefined));
   if ((!transcript.complete || mayLack) && !isCertain && !final)
     return gradeUnchecked(explainMissing(transcript), subject);
+  if (isUnread && !isCertain)
+    return gradeUnchecked(new Error('a message came from a file or variable whose text no call shows'), subject);
   if (!count) {
     const anchor = (check.before?.which === 'each' ? check.before : check.after) as CallFilter;
     return { verdict: 'not-applicable', evidence: { ...subject, cause: `there was no ${describeCalls(anchor)}` } };
@@ -91,7 +94,7 @@ async function findAnchors(
   context: CheckContext,
   wanted: Hit[],
 ): Promise<Hits & { isUnexplained: boolean }> {
-  const { hits, mayLack } = await findCalls(filter, transcript, context.scrub);
+  const { hits, ...gaps } = await findCalls(filter, transcript, context.scrub);
   const isOfChanges = [filter.tool].flat().includes(CHANGE);
   const changes = isOfChanges ? findChanges(transcript, context, wanted) : [];
   // A command host may log its shell calls and not its edits.
@@ -113,7 +116,7 @@ async function findAnchors(
   );
   // A doubtful command that ends a failed call was skipped or has failed, so a commit there made none.
   const sure = hits.filter(({ runs, isLast }) => runs !== 'doubtful' || !isLast);
-  return { hits: [...sure, ...named].filter(tookEffect).sort(compareHits), mayLack, isUnexplained };
+  return { hits: [...sure, ...named].filter(tookEffect).sort(compareHits), ...gaps, isUnexplained };
 }
 
 /** Why a matching call is not among those that the check counts. */
@@ -127,16 +130,23 @@ function explainMiss(check: ToolCheck, { after, before }: Span, hit: Hit): strin
 }
 
 /** Why it counts only as an attempt. What follows `||` is sure to have run only if the whole call failed. */
-function explainUnrun(check: ToolCheck, { before }: Span, { call, runs }: Hit): string | undefined {
+function explainUnrun(check: ToolCheck, { before }: Span, { call, runs, isDetached }: Hit): string | undefined {
   if (runs === 'never') return 'did not run';
   // The command that it must come before is taken to have run, and could not have without it.
   if (runs === 'doubtful' && before?.call !== call)
     return 'follows a command that may have failed, and nothing shows that it ran';
-  if (check.status && call.unended) return 'was stopped or left running, so its own status is not known';
-  const wait = before && before.call !== call ? (before.call.atMs ?? 0) - (call.atMs ?? 0) : Number.POSITIVE_INFINITY;
-  if (check.status && call.overlapMs && wait <= call.overlapMs) return 'was still running then';
+  if (check.status && (call.unended || isDetached))
+    return 'was stopped or left running, so its own status is not known';
+  if (check.status && before && isRunningAt(call, before)) return 'was still running then';
   if (runs === 'on-failure' && call.status === 'ok') return 'follows ||, so nothing shows that it ran';
   return check.status || call.status === 'ok' || call.status === 'error' ? undefined : ENDINGS[call.status];
+}
+
+/** The last call to begin before the host told of the end may have waited for it. */
+function isRunningAt(call: ToolEvent, later: Hit): boolean {
+  const gap = (later.call.atMs ?? 0) - (call.atMs ?? 0);
+  if (!call.overlapMs || later.call === call) return false;
+  return later.hasWaited ? gap < call.overlapMs : gap <= call.overlapMs;
 }
 
 function gatherEvidence(

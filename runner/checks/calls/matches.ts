@@ -1,8 +1,9 @@
 import type { ShellCommand } from '../../common/shell/commands.ts';
 import type { Range } from '../match.ts';
 import { findRanges, pickMatching } from '../search.ts';
-import { feedMessage, listMessages, maskOptions } from './messages.ts';
+import { feedMessage, listMessages, maskOptions, readHead } from './messages.ts';
 import type { Piece, Target } from './target.ts';
+import type { FileReader } from './written.ts';
 
 /** A pattern that starts at a command, and asks what follows it. */
 const JOINED = /^\^.*(&&|;|\\\|)/;
@@ -18,7 +19,15 @@ const OF_LINE = /(?<!\\)\.\{|\[\^[^\]]*\]\{|^(?!.*\.[*+].*[A-Za-z]{3}).*\$/;
 /** `input` gives what stands for a target that the call lacks. */
 interface Searched extends Target {
   input(): string[];
-  readFile(path: string, part: number): string | undefined;
+  /** The files as they were before one of its commands. */
+  trace(part: number): FileReader;
+}
+
+/** Positions among a call's pieces. */
+interface Picked {
+  parts: number[];
+  /** Its message would decide, and is not known. */
+  isUnread: boolean;
 }
 
 export function asksAbsence(pattern = ''): boolean {
@@ -26,25 +35,27 @@ export function asksAbsence(pattern = ''): boolean {
 }
 
 /** For each call, those of its pieces that a check's `matches` picks. */
-export async function matchPieces(pattern: string, flags: string | undefined, given: Searched[]): Promise<number[][]> {
+export async function matchPieces(pattern: string, flags: string | undefined, given: Searched[]): Promise<Picked[]> {
   const calls = given.map((call) => ({ ...call, whole: maskMessages(call) }));
   const find = (text: string): Promise<Range[]> => findRanges({ pattern, regex: true, flags }, text);
   const joinsLines = !OF_LINE.test(pattern);
-  const spellings = calls.map(({ pieces, input, readFile }) =>
+  const unfed = new Set<ShellCommand | undefined>();
+  const spellings = calls.map(({ pieces, input, trace }) =>
     pieces.map(({ forms, command }, part) => {
       if (!command) return forms[0] === '' ? input() : forms;
       const earlier = pieces.slice(Math.max(0, part - NEAR_COMMANDS), part).map((piece) => piece.command);
-      return listSpellings(
-        feedMessage(command, earlier, (path) => readFile(path, part)),
-        joinsLines,
-      );
+      const fed = feedMessage(command, earlier, (path) => trace(part)(path));
+      if (!fed) unfed.add(command);
+      return listSpellings(fed ?? command, joinsLines);
     }),
   );
   const texts = [...calls.map(({ whole }) => whole), ...spellings.flat(2)];
   const matched = await pickMatching(pattern, flags, texts);
   const isAbsence = asksAbsence(pattern);
   const near = isAbsence ? await pickMatching(dropAbsences(pattern), flags, texts) : matched;
-  const found: number[][] = [];
+  const head = unfed.size > 0 ? readHead(pattern) : undefined;
+  const headed = head ? await pickMatching(head, flags, spellings.flat(2)) : undefined;
+  const found: Picked[] = [];
   for (const [at, { whole, pieces }] of calls.entries()) {
     const asked = (spellings[at] ?? []).map((some) => some.filter((text) => near.has(text)));
     // What one spelling of a command has, the command does not lack. For a script, only its own commands can tell.
@@ -58,7 +69,15 @@ export async function matchPieces(pattern: string, flags: string | undefined, gi
         parts.push(pieces.findIndex((piece) => piece.end >= end || piece === pieces.at(-1)));
       if (parts.length === 0 && JOINED.test(pattern)) parts.push(...(await findChains(whole, pieces, find)));
     }
-    found.push(parts);
+    // A word that was found needs no more of the message, and one that was not might be in it.
+    const unread = [...pieces.keys()].filter(
+      (part) =>
+        unfed.has(pieces[part]?.command) &&
+        head?.includes(pieces[part]?.command?.words[1] ?? '') &&
+        parts.includes(part) === isAbsence &&
+        spellings[at]?.[part]?.some((text) => headed?.has(text)),
+    );
+    found.push({ parts: parts.filter((part) => !unread.includes(part)), isUnread: unread.length > 0 });
   }
   return found;
 }

@@ -32,7 +32,8 @@ export function dropScratch(
       call.tool === 'read' &&
       call.status === 'ok' &&
       splitTarget(call, scrub).pieces.some(({ forms }) => forms[0] === hit.target);
-    if (events.slice(0, hit.event).some(isRead) || (command && isAppend(command) && readPrinted(command))) return false;
+    if (events.slice(0, hit.event).some(isRead) || (command && isAppend(command) && readPrinted(command, () => '')))
+      return false;
     if (!command)
       return hit.call.tool === 'write' || JSON.stringify(hit.call.input ?? '').includes(`Add File: ${hit.target}`);
     return /^(tee|cp)$/.test(command.words[0] ?? '') || findWrites(command).paths.length === command.outputs.length;

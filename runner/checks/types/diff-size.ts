@@ -35,7 +35,7 @@ async function grade({ maxLines, maxFiles, paths }: z.output<typeof schema>, con
   const isWanted = (path: string): boolean => paths?.some((glob) => coversPath(glob, path)) ?? true;
   const changed = context.frozen.changes.map(({ path }) => path).filter(isWanted);
   const { joinRenames, readDiff } = await import('../diff.ts');
-  const { files, lost } = readDiff(context, { deletions: true });
+  const { files, lost } = readDiff(context, { deletions: true, lineEnds: true });
   const uncounted = lost.find(isWanted);
   if (uncounted && maxLines !== undefined) throw new UncheckableWork(`the diff is too large to hold ${uncounted}`);
   const lines = joinRenames(

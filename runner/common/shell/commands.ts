@@ -23,6 +23,10 @@ export interface ShellCommand {
   fed?: string;
   /** The files that `>` and its like write. */
   outputs: string[];
+  /** They take what so many commands print, from this one on, as in `{ a; b; } > file`. */
+  grouped?: number;
+  /** `&` leaves it running, and no `wait` asks for its status. */
+  isDetached?: boolean;
   /** How many of the commands that follow are those of a script that it was given, as with `bash -c`. */
   inner: number;
   /** It stands for one of the several targets of an earlier `make`: which, from 1. */
@@ -96,8 +100,13 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
     // What a command substitutes runs before it.
     if (node.type === 'AndOr') visitChain(node);
     else forEachChild(node, visit);
-    // In `{ a; b; } > file`, the redirection belongs to no single command.
-    if (node.type === 'Redirected') commands[start]?.outputs.push(...listOutputs(node.redirects));
+    const first = commands[start];
+    if (node.type === 'Redirected' && first) {
+      first.outputs.push(...listOutputs(node.redirects));
+      first.grouped = commands.length - start;
+    }
+    if (node.type === 'Statement' && node.background && !/\bwait +["$%]/.test(script.slice(node.end)))
+      for (const command of commands.slice(start)) command.isDetached = true;
     if (node.type !== 'Command' || !node.name) return;
     const stages = unwrap(
       [node.name, ...node.args].map((word) =>
@@ -160,16 +169,20 @@ export function listShellCommands(script: string, depth = 0): ShellCommand[] {
   return commands;
 }
 
-/** `make lint test` is `make lint && make test`. */
+/** `make lint test` is `make lint && make test`, unless it is told to keep going or to run them at once. */
 function splitGoals([program, ...rest]: string[]): ShellCommand[] {
   const isGoal = (word: string, at: number): boolean =>
-    !/^-|=|^\d+$/.test(word) && !MAKE_VALUED.includes(rest[at - 1] ?? '');
-  const goals = program === 'make' ? rest.filter(isGoal) : [];
+    !/^-|=|^\d+$|^\$/.test(word) && !MAKE_VALUED.includes(rest[at - 1] ?? '');
+  const goals = program === 'make' ? [...new Set(rest.filter(isGoal))] : [];
   if (goals.length < 2 || goals.length > MOST_NEEDS) return [];
   const options = rest.filter((word, at) => !isGoal(word, at));
-  return listShellCommands(goals.map((goal) => formatCommand(['make', goal, ...options])).join(' && '), DEEPEST).map(
-    (command, at) => ({ ...command, goal: at + 1, needs: goals.slice(0, at).map((goal) => ['make', goal]) }),
-  );
+  const stops = !options.some((word) => /^-[a-z]*[ijk]|^--(keep-going|jobs|ignore-errors)/.test(word));
+  const script = goals.map((goal) => formatCommand(['make', goal, ...options])).join(stops ? ' && ' : '; ');
+  return listShellCommands(script, DEEPEST).map((command, at) => ({
+    ...command,
+    goal: at + 1,
+    needs: goals.slice(0, stops ? at : 0).map((goal) => ['make', goal]),
+  }));
 }
 
 function listOutputs(redirects: Command['redirects']): string[] {

@@ -113,7 +113,8 @@ function spellsCall({ command: { argv: words } }: Step, { argv }: StubCall): boo
 }
 
 function showsCall(step: Step, call: StubCall): boolean {
-  const isSure = !step.command.runs && !step.event.unended && !mayBeSkipped(step.command, step.event);
+  const isEnded = !step.event.unended && !step.command.isDetached;
+  const isSure = !step.command.runs && isEnded && !mayBeSkipped(step.command, step.event);
   const isPlain = step.calls.length === 1 && isSure && spellsCall(step, call) && !step.command.argv[0]?.includes('/');
   return isPlain && step.event.status === (call.exit === 0 ? 'ok' : 'error');
 }
