@@ -1,27 +1,19 @@
 import type { ShellCommand } from '../../common/shell/commands.ts';
 import type { Range } from '../match.ts';
 import { findRanges, pickMatching } from '../search.ts';
-import { feedMessage, listMessages, maskOptions, readHead } from './messages.ts';
-import type { Piece, Target } from './target.ts';
-import type { FileReader } from './written.ts';
+import { readHead } from './messages.ts';
+import { type Searched, spellCall } from './spellings.ts';
+import type { Piece } from './target.ts';
 
 /** A pattern that starts at a command, and asks what follows it. */
 const JOINED = /^\^.*(&&|;|\\\|)/;
 const CHAIN_CHARS = 2000;
-const NEAR_COMMANDS = 10;
 
 /** A pattern that asks what a whole command lacks, as against what follows some word in it. */
 const ABSENCE = /^\^.*\(\?!|\(\?!\.\*/;
 
 /** A pattern that asks about a line's length, or about its end and no word, which the later lines of a message must not affect. */
 const OF_LINE = /(?<!\\)\.\{|\[\^[^\]]*\]\{|^(?!.*\.[*+].*[A-Za-z]{3}).*\$/;
-
-/** `input` gives what stands for a target that the call lacks. */
-interface Searched extends Target {
-  input(): string[];
-  /** The files as they were before one of its commands. */
-  trace(part: number): FileReader;
-}
 
 /** Positions among a call's pieces. */
 interface Picked {
@@ -36,28 +28,18 @@ export function asksAbsence(pattern = ''): boolean {
 
 /** For each call, those of its pieces that a check's `matches` picks. */
 export async function matchPieces(pattern: string, flags: string | undefined, given: Searched[]): Promise<Picked[]> {
-  const calls = given.map((call) => ({ ...call, whole: maskMessages(call) }));
-  const find = (text: string): Promise<Range[]> => findRanges({ pattern, regex: true, flags }, text);
   const joinsLines = !OF_LINE.test(pattern);
-  const unfed = new Set<ShellCommand | undefined>();
-  const spellings = calls.map(({ pieces, input, trace }) =>
-    pieces.map(({ forms, command }, part) => {
-      if (!command) return forms[0] === '' ? input() : forms;
-      const earlier = pieces.slice(Math.max(0, part - NEAR_COMMANDS), part).map((piece) => piece.command);
-      const fed = feedMessage(command, earlier, (path) => trace(part)(path));
-      if (!fed) unfed.add(command);
-      return listSpellings(fed ?? command, joinsLines);
-    }),
-  );
-  const texts = [...calls.map(({ whole }) => whole), ...spellings.flat(2)];
+  const calls = given.map((call) => spellCall(call, joinsLines));
+  const find = (text: string): Promise<Range[]> => findRanges({ pattern, regex: true, flags }, text);
+  const texts = calls.flatMap((call) => call.texts);
   const matched = await pickMatching(pattern, flags, texts);
   const isAbsence = asksAbsence(pattern);
   const near = isAbsence ? await pickMatching(dropAbsences(pattern), flags, texts) : matched;
-  const head = unfed.size > 0 ? readHead(pattern) : undefined;
-  const headed = head ? await pickMatching(head, flags, spellings.flat(2)) : undefined;
+  const head = calls.some(({ unfed }) => unfed.length > 0) ? readHead(pattern) : undefined;
+  const headed = head ? await pickMatching(head, flags, texts) : undefined;
   const found: Picked[] = [];
-  for (const [at, { whole, pieces }] of calls.entries()) {
-    const asked = (spellings[at] ?? []).map((some) => some.filter((text) => near.has(text)));
+  for (const { whole, pieces, spellings, unfed } of calls) {
+    const asked = spellings.map((some) => some.filter((text) => near.has(text)));
     // What one spelling of a command has, the command does not lack. For a script, only its own commands can tell.
     const parts = asked.flatMap((some, part) => {
       const inner = asked.slice(part + 1, part + 1 + (pieces[part]?.command?.inner ?? 0));
@@ -70,38 +52,15 @@ export async function matchPieces(pattern: string, flags: string | undefined, gi
       if (parts.length === 0 && JOINED.test(pattern)) parts.push(...(await findChains(whole, pieces, find)));
     }
     // A word that was found needs no more of the message, and one that was not might be in it.
-    const unread = [...pieces.keys()].filter(
+    const unread = unfed.filter(
       (part) =>
-        unfed.has(pieces[part]?.command) &&
         head?.includes(pieces[part]?.command?.words[1] ?? '') &&
         parts.includes(part) === isAbsence &&
-        spellings[at]?.[part]?.some((text) => headed?.has(text)),
+        spellings[part]?.some((text) => headed?.has(text)),
     );
     found.push({ parts: parts.filter((part) => !unread.includes(part)), isUnread: unread.length > 0 });
   }
   return found;
-}
-
-/**
- * What `matches` is tested against. `.` stops at a line break, so one has only the first line of each word, and another a whole
- * message on one line. Options before a subcommand may as well follow it, except with git.
- */
-function listSpellings(command: ShellCommand, joinsLines: boolean): string[] {
-  const { forms, text, words, argv, fed = '' } = command;
-  const early = words[0] === 'git' ? [] : argv.slice(1, argv.length - words.length + 2);
-  const options = early.toSpliced(early.lastIndexOf(words[1] ?? ''), 1);
-  const messages = listMessages(command);
-  const spellings = [...forms, text, [...words.map((word) => word.split('\n', 1)[0]), ...options].join(' ')];
-  const joined =
-    joinsLines && messages.length > 0 ? [maskOptions([...words, ...options, fed].join(' ').trim(), messages)] : [];
-  return [...spellings.map((one) => maskOptions(one, messages)), ...joined.map((one) => one.replaceAll('\n', ' '))];
-}
-
-function maskMessages({ whole, pieces }: Target): string {
-  return pieces.reduce((masked, { command }) => {
-    const text = command && maskOptions(command.text, listMessages(command));
-    return text && text !== command.text ? masked.replace(command.text, () => text) : masked;
-  }, whole);
 }
 
 /** The pattern with each negative lookahead made one that always holds. */
