@@ -32,7 +32,9 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
   const scripts: (Hit & { command?: ShellCommand })[] = [];
   const commits: Hit[] = [];
   const logs = new Set<Hit>();
-  const isWanted = (hit: Hit): boolean => wanted.some((other) => compareHits(other, hit) === 0);
+  const wantedAt = Map.groupBy(wanted, ({ event }) => event);
+  const isWanted = ({ event, part }: Hit): boolean =>
+    Boolean(wantedAt.get(event)?.some((other) => other.part === part));
   for (const [event, call] of events.entries()) {
     if (call.type !== 'tool' || call.part !== undefined || !['edit', 'write', 'shell'].includes(call.tool)) continue;
     const { whole, pieces } = splitTarget(call, context.scrub);
