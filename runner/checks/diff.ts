@@ -1,5 +1,5 @@
 import { parsePatch } from 'diff';
-import { type Content, findRenames } from '../common/renames.ts';
+import { pairRenames } from '../common/renames.ts';
 import { decodeText, isBinary } from '../common/text.ts';
 import type { ChangedFile, CheckContext } from './context.ts';
 
@@ -47,20 +47,19 @@ export function joinRenames(
   { frozen, baseline }: Pick<CheckContext, 'frozen' | 'baseline'>,
 ): FileDiff[] {
   const kinds = new Map(frozen.changes.map(({ path, change }) => [path, change]));
-  const read = (kind: string): Content<FileDiff>[] =>
-    files.flatMap((file) => {
-      if (kinds.get(file.path) !== kind) return [];
-      const entry = frozen.tree.get(file.path) ?? baseline.tree.get(file.path);
-      const lines = file.hunks.flatMap((hunk) => hunk.lines.map((line) => line.slice(1)));
-      return { file, lines, hash: entry?.bytes && entry.hash };
-    });
-  const deleted = read('deleted');
-  const joined = new Map<FileDiff, FileDiff[]>();
-  for (const { from, to, hunks } of deleted.length > 0 ? findRenames(deleted, read('added')) : []) {
-    const own = hunks.map(({ newStart, oldStart, lines }) => ({ start: newStart, oldStart, lines }));
-    joined.set(from, []).set(to, [{ path: to.path, oldPath: from.path, hunks: own }]);
-  }
-  return files.flatMap((file) => joined.get(file) ?? file);
+  return pairRenames(files, {
+    readChange: ({ path }) => kinds.get(path),
+    readContent({ path, hunks }) {
+      const entry = frozen.tree.get(path) ?? baseline.tree.get(path);
+      const lines = hunks.flatMap((hunk) => hunk.lines.map((line) => line.slice(1)));
+      return { lines, hash: entry?.bytes && entry.hash };
+    },
+    join: (from, to, hunks) => ({
+      path: to.path,
+      oldPath: from.path,
+      hunks: hunks.map(({ newStart, oldStart, lines }) => ({ start: newStart, oldStart, lines })),
+    }),
+  });
 }
 
 /** Git takes UTF-16 for binary, and gives it no hunks. */

@@ -4,43 +4,46 @@ import { type StructuredPatchHunk, structuredPatch } from 'diff';
 const MOST_PAIRS = 10_000;
 const MOST_EDITS = 2000;
 
-/** A file that was deleted or added. A binary one has only its `hash` to go by, and an empty one nothing at all. */
-export interface Content<File> {
-  file: File;
+/** A binary file has only its `hash` to go by, and an empty one nothing at all. */
+interface Content {
   lines: string[];
   hash?: unknown;
 }
 
-export interface Rename<File> {
-  from: File;
-  to: File;
-  hunks: StructuredPatchHunk[];
+/** How a caller's files are read, and how two of them become one. */
+interface FileForm<File> {
+  readChange(file: File): string | undefined;
+  readContent(file: File): Content;
+  join(from: File, to: File, hunks: StructuredPatchHunk[]): File;
 }
 
 /** A deleted file and a new one that share most of their lines are one file, which has only the lines that differ. */
-export function findRenames<File>(deleted: Content<File>[], added: Content<File>[]): Rename<File>[] {
-  const renames: Rename<File>[] = [];
-  const paired = new Set<Content<File>>();
-  const pair = (from: Content<File>, to: Content<File>, hunks: StructuredPatchHunk[]): void => {
-    paired.add(from).add(to);
-    renames.push({ from: from.file, to: to.file, hunks });
-  };
-  const identify = (one: Content<File>): unknown => (one.lines.length > 0 ? one.lines.join('\n') : one.hash || one);
+export function pairRenames<File>(files: File[], { readChange, readContent, join }: FileForm<File>): File[] {
+  type Side = Content & { file: File };
+  const read = (change: string): Side[] =>
+    files.flatMap((file) => (readChange(file) === change ? { file, ...readContent(file) } : []));
+  const deleted = read('deleted');
+  if (deleted.length === 0) return files;
+  const added = read('added');
+  const joined = new Map<File, File[]>();
+  const pair = (from: Side, to: Side, hunks: StructuredPatchHunk[]): void =>
+    void joined.set(from.file, []).set(to.file, [join(from.file, to.file, hunks)]);
+  const identify = (one: Side): unknown => (one.lines.length > 0 ? one.lines.join('\n') : one.hash || one);
   const sources = Map.groupBy(deleted, identify);
   for (const to of added) {
     const from = sources.get(identify(to))?.shift();
     if (from) pair(from, to, []);
   }
-  const [before = [], after = []] = [deleted, added].map((some) => some.filter((one) => !paired.has(one)));
+  const [before = [], after = []] = [deleted, added].map((some) => some.filter((one) => !joined.has(one.file)));
   for (const [from, to] of before.length * after.length > MOST_PAIRS ? [] : listAlike(before, after)) {
-    const hunks = paired.has(from) || paired.has(to) ? undefined : compare(from.lines, to.lines);
+    const hunks = joined.has(from.file) || joined.has(to.file) ? undefined : compare(from.lines, to.lines);
     if (hunks) pair(from, to, hunks);
   }
-  return renames;
+  return files.flatMap((file) => joined.get(file) ?? file);
 }
 
 /** The pairs that share more than half of their distinct lines, the closest first. */
-function listAlike<One extends { lines: string[] }>(deleted: One[], added: One[]): [One, One][] {
+function listAlike<One extends Content>(deleted: One[], added: One[]): [One, One][] {
   const [before = [], after = []] = [deleted, added].map((some) =>
     some.map((one) => ({ one, lines: new Set(one.lines) })),
   );

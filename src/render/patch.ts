@@ -1,6 +1,6 @@
 import { parse } from 'diff2html';
 import type { DiffFile } from 'diff2html/lib/types';
-import { type Content, findRenames } from '../../runner/common/renames.ts';
+import { pairRenames } from '../../runner/common/renames.ts';
 import { clip } from '../../runner/common/text.ts';
 
 const LIMITS = {
@@ -98,22 +98,19 @@ function parseFile(text: string): DiffFile | undefined {
 
 /** A stored patch has a move as a deletion and an addition. */
 function joinRenames(sections: Section[]): Section[] {
-  const read = (kind: Section['change']): Content<Section>[] =>
-    sections.flatMap((file) => {
-      const { change, body, diff } = file;
-      if (change !== kind) return [];
-      const hash = diff.isBinary && (diff.isNew ? diff.checksumAfter : diff.checksumBefore);
-      return { file, lines: body.match(/(?<=\n[+-])[^\n]*/g) ?? [], hash };
-    });
-  const deleted = read('deleted');
-  const joined = new Map<Section, Section[]>();
-  for (const { from, to, hunks } of deleted.length > 0 ? findRenames(deleted, read('added')) : []) {
-    const lines = hunks.flatMap((one) => [
-      `@@ -${one.oldStart},${one.oldLines} +${one.newStart},${one.newLines} @@`,
-      ...one.lines,
-    ]);
-    const isSame = from.diff.checksumBefore === to.diff.checksumAfter;
-    joined.set(from, []).set(to, [{ ...to, change: 'renamed', oldPath: from.path, isSame, body: lines.join('\n') }]);
-  }
-  return sections.flatMap((section) => joined.get(section) ?? section);
+  return pairRenames(sections, {
+    readChange: ({ change }) => change,
+    readContent: ({ body, diff }) => ({
+      lines: body.match(/(?<=\n[+-])[^\n]*/g) ?? [],
+      hash: diff.isBinary && (diff.isNew ? diff.checksumAfter : diff.checksumBefore),
+    }),
+    join(from, to, hunks): Section {
+      const lines = hunks.flatMap((one) => [
+        `@@ -${one.oldStart},${one.oldLines} +${one.newStart},${one.newLines} @@`,
+        ...one.lines,
+      ]);
+      const isSame = from.diff.checksumBefore === to.diff.checksumAfter;
+      return { ...to, change: 'renamed', oldPath: from.path, isSame, body: lines.join('\n') };
+    },
+  });
 }
