@@ -1,7 +1,6 @@
 import { isAbsolute, posix } from 'node:path';
 import { isGlob, matchesGlob } from '../../common/glob.ts';
 import { isWithin } from '../../common/safe-path.ts';
-import type { ShellCommand } from '../../common/shell/commands.ts';
 import { findWrites, isRestore, rankWriter, readBranchMove, readWritingCode } from '../../common/shell/writes.ts';
 import { readFolder, type Transcript } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
@@ -29,7 +28,7 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
   const changed = new Set(changes.map(({ path }) => path));
   const pickCounted = createPicker(context);
   const found: Hit[] = [];
-  const scripts: (Hit & { command?: ShellCommand })[] = [];
+  const scripts: Hit[] = [];
   const commits: Hit[] = [];
   const logs = new Set<Hit>();
   const wantedAt = Map.groupBy(wanted, ({ event }) => event);
@@ -44,7 +43,7 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
     let folder = readFolder(call, context.scrub);
     let isAway = isElsewhere(folder);
     for (const [part, { forms, command }] of pieces.entries()) {
-      const hit = { event, call, part };
+      const hit = { event, call, part, command };
       if (command?.words[0] === 'cd') {
         const [, to = ''] = command.words;
         const isBack = to === '-' || to === '.';
@@ -65,7 +64,7 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
       if (isTee || (isOpaque && isWanted(hit))) for (const write of writes) logs.add(write);
       const isScript = isOpaque || (command && own.some(isUnnamed));
       if (!isScript || isWanted(hit)) continue;
-      scripts.push({ ...hit, command });
+      scripts.push(hit);
       const quoted = command ? readWritingCode(command).split(/['"`]/) : [];
       const named = context.hasFiles
         ? quoted.filter((path) => changed.has(path))
@@ -95,7 +94,7 @@ export function findChanges(transcript: Transcript, context: Files, wanted: Hit[
 }
 
 /** Whether git only wrote the agent's own commit again. A merge of two lines of work makes a tree that nothing has tested. */
-function isReturn({ command, call }: Hit & { command?: ShellCommand }): boolean {
+function isReturn({ command, call }: Hit): boolean {
   if (!command || !readBranchMove(command)) return false;
   return command.words.includes('--no-ff') || !call.output?.includes('Merge made by');
 }

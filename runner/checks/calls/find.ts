@@ -9,6 +9,8 @@ import { allowsTarget, namesTool, readRule } from './rules.ts';
 import { listInput, splitTarget } from './target.ts';
 import { type FileReader, traceFiles } from './written.ts';
 
+const WAITS = /^(sleep|wait)$/;
+
 /** One command of a shell call that matches, or a call of another tool that does. */
 export interface Hit {
   event: number;
@@ -20,8 +22,7 @@ export interface Hit {
   /** The command, path or address that matched. */
   target?: string;
   program?: string;
-  goal?: number;
-  isDetached?: boolean;
+  command?: ShellCommand;
   /** A command that waits comes before it in its call. */
   hasWaited?: boolean;
   runs?: ShellCommand['runs'] | 'doubtful';
@@ -73,7 +74,7 @@ export async function findCalls(
       parts.some((other) => other > part && other <= part + (pieces[part]?.command?.inner ?? 0));
     const isByCommand =
       call.tool === 'shell' && (!filter.inputMatches || filter.matches || own.some(({ about }) => about));
-    const wait = pieces.findIndex(({ command }) => /^(sleep|wait)$/.test(command?.words[0] ?? ''));
+    const wait = parts.length > 0 ? pieces.findIndex(({ command }) => WAITS.test(command?.words[0] ?? '')) : -1;
     for (const part of parts.filter((one) => !isWrapper(one)).slice(0, isByCommand ? undefined : 1)) {
       const { forms = [], command } = pieces[part] ?? {};
       const program = command?.words[0]?.split('/').at(-1);
@@ -88,8 +89,7 @@ export async function findCalls(
       const runs = call.skipped?.includes(part) ? 'never' : (command?.runs ?? doubt);
       const isLast = part === pieces.length - 1;
       const hasWaited = wait >= 0 && wait < part;
-      const { goal, isDetached } = command ?? {};
-      found.hits.push({ event, call, part, target: forms[0], program, goal, runs, isLast, isDetached, hasWaited });
+      found.hits.push({ event, call, part, target: forms[0], program, command, runs, isLast, hasWaited });
     }
     if (parts.length === 0)
       found.mayLack ||= Boolean(
@@ -121,8 +121,8 @@ function placeStubCalls(hits: Hit[], events: Transcript['events'], isOfAbsence: 
   }
   if (stubbed.size === 0) return hits;
   const placed = hits.map((hit) => ({ ...hit, ...stubbed.get(hit.event) }));
-  const identify = ({ event, maker, part, goal = 0, program }: Omit<Hit, 'call'>): string =>
-    `${maker ?? event} ${maker === undefined ? part - goal : part} ${program}`;
+  const identify = ({ event, maker, part, command, program }: Omit<Hit, 'call'>): string =>
+    `${maker ?? event} ${maker === undefined ? part - (command?.goal ?? 0) : part} ${program}`;
   const standing = isOfAbsence ? [...stubbed.values()] : placed.filter(({ maker }) => maker !== undefined);
   const replaced = new Set(standing.map(identify));
   return placed.filter((hit) => hit.maker !== undefined || !replaced.has(identify(hit))).sort(compareHits);

@@ -130,12 +130,12 @@ function explainMiss(check: ToolCheck, { after, before }: Span, hit: Hit): strin
 }
 
 /** Why it counts only as an attempt. What follows `||` is sure to have run only if the whole call failed. */
-function explainUnrun(check: ToolCheck, { before }: Span, { call, runs, isDetached }: Hit): string | undefined {
+function explainUnrun(check: ToolCheck, { before }: Span, { call, runs, command }: Hit): string | undefined {
   if (runs === 'never') return 'did not run';
   // The command that it must come before is taken to have run, and could not have without it.
   if (runs === 'doubtful' && before?.call !== call)
     return 'follows a command that may have failed, and nothing shows that it ran';
-  if (check.status && (call.unended || isDetached))
+  if (check.status && (call.unended || command?.isDetached))
     return 'was stopped or left running, so its own status is not known';
   if (check.status && before && isRunningAt(call, before)) return 'was still running then';
   if (runs === 'on-failure' && call.status === 'ok') return 'follows ||, so nothing shows that it ran';

@@ -45,8 +45,8 @@ export function spellCall(call: Searched, joinsLines: boolean): Spelt {
 }
 
 /**
- * `.` stops at a line break, so one has only the first line of each word, and another a whole
- * message on one line. Options before a subcommand may as well follow it, except with git.
+ * `.` stops at a line break, so one spelling has only the first line of each word, and another a whole message on one line.
+ * Options before a subcommand may as well follow it, except with git.
  */
 function listSpellings(command: ShellCommand, joinsLines: boolean): string[] {
   const { forms, text, words, argv, fed = '' } = command;

@@ -1,5 +1,4 @@
 // What a transcript alone tells of the changes, where there are no files to look at.
-import type { ShellCommand } from '../../common/shell/commands.ts';
 import { findWrites } from '../../common/shell/writes.ts';
 import type { TranscriptEvent } from '../../schema/transcript.ts';
 import type { CheckContext } from '../context.ts';
@@ -24,9 +23,8 @@ export function dropScratch(
 ): Hit[] {
   const byTarget = Map.groupBy(hits, ({ target = '' }) => target);
   const uncounted = new Set<string>();
-  const findCommand = ({ call, part }: Hit): ShellCommand | undefined => splitTarget(call, scrub).pieces[part]?.command;
   const makes = (hit: Hit): boolean => {
-    const command = findCommand(hit);
+    const { command } = hit;
     const isRead = (call: TranscriptEvent): boolean =>
       call.type === 'tool' &&
       call.tool === 'read' &&
@@ -38,7 +36,7 @@ export function dropScratch(
       return hit.call.tool === 'write' || JSON.stringify(hit.call.input ?? '').includes(`Add File: ${hit.target}`);
     return /^(tee|cp)$/.test(command.words[0] ?? '') || findWrites(command).paths.length === command.outputs.length;
   };
-  const removals = hits.filter((hit) => findCommand(hit)?.words[0] === 'rm');
+  const removals = hits.filter(({ command }) => command?.words[0] === 'rm');
   for (const removal of removals) {
     const { target: place = '' } = removal;
     const inside = [...byTarget].filter(([path]) => path === place || path.startsWith(`${place}/`));
