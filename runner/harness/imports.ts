@@ -61,10 +61,10 @@ export function checkLostImports(
     .flatMap(({ path, source = path, content }) =>
       listImports(decodeText(content)).flatMap((written) => {
         const target = posix.join(posix.dirname(path), written).replace(/[.,;:!)]+$/, '');
-        const old = pinned.find(({ fixtureFiles }) => fixtureFiles.includes(target));
         const isGone = !inspect(join(project.root, target));
         const isLost = isGone || (PROSE.test(target) && findExclusion(project, target));
-        if (!old || !isLost || isHarnessPath(project, host, target)) return [];
+        const old = isLost && pinned.find(({ fixtureFiles }) => fixtureFiles.includes(target));
+        if (!old || isHarnessPath(project, host, target)) return [];
         const message = `${source} imports ${target}, which is ${isGone ? 'gone' : 'excluded'}, so trials of ${old.name} would read the copy in its commit.`;
         return error('import-not-found', message, {
           at: { file: join(project.root, source) },
