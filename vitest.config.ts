@@ -9,6 +9,9 @@ export default defineConfig({
     // Many tests only wait, for a host's retries or a time limit.
     maxWorkers: Math.min(6, 2 * availableParallelism()),
     maxConcurrency: 3,
+    // A new process for each file would load the same modules again. So a test must undo what it stubs or mocks.
+    isolate: false,
+    setupFiles: 'tests/support/folders.ts',
     // Threads that run from source share Node's WebAssembly for stripping types, and V8 can crash while freeing its code.
     execArgv: ['--no-wasm-code-gc'],
     chaiConfig: { truncateThreshold: 1000 },

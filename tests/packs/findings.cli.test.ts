@@ -1,25 +1,32 @@
-import { cpSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { Contents, unpack } from '../../runner/packs/contents.ts';
 import { readFolder } from '../../runner/packs/fetch/folder.ts';
 import { PACK_LIMITS } from '../../runner/packs/limits.ts';
 import { examinePack } from '../../runner/packs/snapshot.ts';
+import { listFiles } from '../../runner/site/files.ts';
 import { createFolder, scenario, writeFiles } from '../support/project.ts';
 import { atlanteReport, createAttached, createAuthor, preset, SCENARIOS } from './support.ts';
 
 let author: Awaited<ReturnType<typeof createAttached>>;
+let shipped = [];
 beforeAll(async () => {
   author = await createAttached();
+  const project = { root: author.root, content: join(author.root, 'content') };
+  shipped = (await readFolder(author.root, { project, limits: PACK_LIMITS })).files;
 });
 
 /** What sync finds in the attached pack, once its report is edited and `files` are written over it. */
 async function examine(edit = () => {}, files = {}, report = JSON.parse(author.read('eval/report.json'))) {
   const root = createFolder('pack');
-  cpSync(author.root, root, { recursive: true });
+  unpack(shipped, root);
   edit(report, root);
   writeFiles(root, { 'eval/report.json': report, ...files });
-  const fetched = await readFolder(root, { project: { root, content: join(root, 'content') }, limits: PACK_LIMITS });
-  const examined = await examinePack({ ...fetched, source: { kind: 'folder' } }, createFolder('unpacked'));
+  const contents = new Contents(PACK_LIMITS);
+  for (const path of listFiles(root))
+    contents.add({ path, content: readFileSync(join(root, path)), executable: false });
+  const examined = await examinePack({ ...contents.finish(), source: { kind: 'folder' } }, createFolder('unpacked'));
   return { ...examined.snapshot, ...examined.snapshot.findings, parsed: examined.report };
 }
 

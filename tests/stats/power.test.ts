@@ -13,7 +13,7 @@ describe('the seeded simulation', () => {
   // Scenarios at 50% raise the most false alarms. The others are a mix of rates, as in a real suite.
   const rates = { even: () => 0.5, mixed: (index) => [0.9, 0.6, 1, 0.8, 0.2][index % 5] };
 
-  test.each([1, 2, 3, 5, 10, 20, 30])('identical harnesses regress at most 5%% of the time: %i scenarios', (size) => {
+  test.each([1, 2, 3, 5, 10, 20, 30])('identical harnesses regress at most one time in 20: %i scenarios', (size) => {
     const alarms = range(3, 20).flatMap((trials) =>
       Object.values(rates).map((rate) => {
         const scenarios = range(0, size - 1).map((index) => [rate(index), rate(index)]);
@@ -33,7 +33,7 @@ describe('the seeded simulation', () => {
     [3, 0.06],
     [10, 0.25],
     [20, 0.53],
-  ])('with %i trials a side, a scenario tells 80%% from 50%% in a share of %d', (trials, share) => {
+  ])('with %i trials a side, a scenario tells 0.8 from 0.5 in a share of %d', (trials, share) => {
     const found = simulateIntervals({ scenarios: [[0.8, 0.5]], trials, runs: 40_000, seed: 1 });
     expect(Math.abs(found - share)).toBeLessThan(0.01);
   });

@@ -7,16 +7,15 @@ import { formatCommand } from '../../runner/common/units.ts';
 const PARENT = join(import.meta.dirname, '..', '..', 'node_modules/.cache');
 
 /**
- * The tests start Node over 3,000 times. `flags` give conda-forge's build the start-up snapshot that others have built in.
- * `path` leads to a `node` with those flags and with one cache of compiled code, which each test's empty HOME would lose.
+ * The tests start Node over 3,000 times. `flags` make it compile each module whole, so that the cache of compiled code
+ * has every function, and start from a snapshot, which conda-forge's build lacks. `path` leads to a `node` with those flags
+ * and with one such cache, which each test's empty HOME would lose.
  */
 export default async function setup(project) {
   mkdirSync(PARENT, { recursive: true });
   const folder = mkdtempSync(join(PARENT, 'node-'));
-  const flags = process.config.variables.node_use_node_snapshot
-    ? []
-    : [`--snapshot-blob=${join(folder, 'start.blob')}`];
-  if (flags.length > 0) await execa(process.execPath, [...flags, '--build-snapshot', 'node:generate_default_snapshot']);
+  const flags = ['--no-lazy', `--snapshot-blob=${join(folder, 'start.blob')}`];
+  await execa(process.execPath, [...flags, '--build-snapshot', 'node:generate_default_snapshot']);
   const script = `#!/bin/sh
 export NODE_COMPILE_CACHE=${formatCommand([join(folder, 'cache')])}
 # AVA hands Node's flags to its threads, which refuse these.

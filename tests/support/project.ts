@@ -13,9 +13,11 @@ export const NODE = inject('node') ?? { flags: [], path: dirname(process.execPat
 
 export const CLI = join(BUNDLE, 'main.js');
 
-/** A new folder that is removed when the tests end. */
+/** A new folder, which folders.ts removes when this file's tests end. */
 export function createFolder(name = 'folder') {
-  return realpathSync(mkdtempSync(join(inject('scratch'), `${name}-`)));
+  const parent = join(inject('scratch'), String(process.pid));
+  mkdirSync(parent, { recursive: true });
+  return realpathSync(mkdtempSync(join(parent, `${name}-`)));
 }
 
 /** Strings and buffers are written as they are, other values as JSON. A text that starts with `#!` is executable. */
