@@ -2,8 +2,8 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync,
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
+import { ignoreFailure } from '../../runner/common/failures.ts';
 import { isWithin } from '../../runner/common/safe-path.ts';
-import { succeeds } from '../../runner/disk/disk.ts';
 import { listNames } from '../../runner/store/layout.ts';
 
 export interface Ending {
@@ -92,7 +92,7 @@ export class Place {
     const deadline = performance.now() + 20_000;
     while (this.#listProcesses().length > 0 && performance.now() < deadline) await sleep(20);
     const survivors = this.#listProcesses();
-    for (const pid of survivors) succeeds(() => process.kill(pid, 'SIGKILL'));
+    for (const pid of survivors) ignoreFailure(() => process.kill(pid, 'SIGKILL'));
     return survivors.length;
   }
 

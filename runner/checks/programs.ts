@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
+import { ignoreFailure } from '../common/failures.ts';
 import { normalizePath } from '../common/safe-path.ts';
 import { findExecutable } from '../process/executable.ts';
 import type { ProcessResult } from '../process/run.ts';
@@ -87,16 +88,8 @@ function isAgentsDoing(program: string, { baseline, frozen, hidden, sandbox }: C
   for (const path of chain) {
     if (hidden.some((file) => file.path === path)) return false;
     if (!baseline.tree.has(path) || changes.some((change) => change.path === path)) return true;
-    const target = readTarget(join(sandbox, path));
+    const target = ignoreFailure(() => readlinkSync(join(sandbox, path)));
     if (target !== undefined && !isAbsolute(target)) chain.add(join(dirname(path), target));
   }
   return false;
-}
-
-function readTarget(file: string): string | undefined {
-  try {
-    return readlinkSync(file);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,5 +1,7 @@
 // What a host prints varies with its version, so it is read leniently: a field of the wrong type is an absent one.
 
+import { ignoreFailure } from './failures.ts';
+
 export type Fields = Record<string, unknown>;
 
 export function asFields(value: unknown): Fields | undefined {
@@ -25,11 +27,7 @@ export function readBoolean(value: unknown): boolean | undefined {
 }
 
 export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return ignoreFailure(() => JSON.parse(text));
 }
 
 /** The object at `path` below `value`, or an empty one. */

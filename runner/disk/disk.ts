@@ -1,15 +1,12 @@
 import { spawnSync } from 'node:child_process';
 import { type Dirent, lstatSync, readdirSync, readFileSync, realpathSync, rmSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
+import { ignoreFailure, succeeds } from '../common/failures.ts';
 import { compareText } from '../common/text.ts';
 
 /** What is at a path, following no link at its end. Undefined when nothing can be reached there. */
 export function inspect(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return ignoreFailure(() => lstatSync(path, { throwIfNoEntry: false }));
 }
 
 /** A text that changes when a file is edited or replaced, or a folder appears, goes or is replaced. */
@@ -20,11 +17,7 @@ export function stampPath(path: string): string {
 
 /** Undefined for a missing path, a broken link or a loop. */
 export function findRealPath(path: string): string | undefined {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
+  return ignoreFailure(() => realpathSync.native(path));
 }
 
 /** Where each of the paths that exist really lies, once each. */
@@ -34,20 +27,14 @@ export function resolveAll(paths: string[]): string[] {
 
 /** Whether the file is there with this content. */
 export function holds(file: string, content: string | Uint8Array): boolean {
-  try {
-    return readFileSync(file).equals(typeof content === 'string' ? Buffer.from(content) : content);
-  } catch {
-    return false;
-  }
+  const bytes = typeof content === 'string' ? Buffer.from(content) : content;
+  return ignoreFailure(() => readFileSync(file))?.equals(bytes) ?? false;
 }
 
 /** Sorted by name. Empty for what is not a readable folder. */
 export function listFolder(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => compareText(a.name, b.name));
-  } catch {
-    return [];
-  }
+  const entries = ignoreFailure(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  return entries.sort((a, b) => compareText(a.name, b.name));
 }
 
 /** The first part of `path`, which is relative to `root`, that is a symbolic link. */
@@ -75,14 +62,4 @@ export function removePath(path: string): void {
   if (succeeds(() => rmSync(path, { recursive: true, force: true }))) return;
   spawnSync('chmod', ['-R', 'u+rwX', path]);
   spawnSync('rm', ['-rf', path]);
-}
-
-/** For a step on the disk that the work can do without. */
-export function succeeds(step: () => unknown): boolean {
-  try {
-    step();
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -6,7 +6,8 @@ import { accessSync, closeSync, constants, fchmodSync, openSync, rmSync } from '
 import { dirname, join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
 import { codeOf, EnvironmentError, error } from '../common/diagnostic.ts';
-import { inspect, succeeds } from './disk.ts';
+import { ignoreFailure } from '../common/failures.ts';
+import { inspect } from './disk.ts';
 import { loadSqlite } from './sqlite.ts';
 
 /** In a run or a scratch folder, while a process writes there. */
@@ -64,7 +65,7 @@ export function isHeld(file: string): boolean {
 
 /** Removes the file of a lock that nobody holds. */
 export function sweepLock(file: string): void {
-  if (inspect(file) && !isHeld(file)) succeeds(() => tryLock(file)?.release());
+  if (inspect(file) && !isHeld(file)) ignoreFailure(() => tryLock(file)?.release());
 }
 
 function requireLocks(file: string): undefined {
@@ -91,7 +92,7 @@ function hasLocks(folder: string): boolean {
     // The folder has gone or cannot be written, which proves nothing.
     return true;
   } finally {
-    succeeds(() => rmSync(probe));
+    ignoreFailure(() => rmSync(probe));
   }
 }
 
@@ -101,7 +102,7 @@ function createFile(file: string): number | undefined {
   try {
     const descriptor = openSync(file, 'wx');
     // A container often runs as another user than the project's owner. Not every file system has modes.
-    succeeds(() => fchmodSync(descriptor, 0o666));
+    ignoreFailure(() => fchmodSync(descriptor, 0o666));
     closeSync(descriptor);
   } catch (thrown) {
     if (codeOf(thrown) !== 'EEXIST') throw thrown;
@@ -125,7 +126,7 @@ function begin(file: string, shared: boolean, timeout: number): DatabaseSync | u
 
 function release(database: DatabaseSync, file: string, shared: boolean): void {
   if (!database.isOpen) return;
-  if (!shared) succeeds(() => rmSync(file));
+  if (!shared) ignoreFailure(() => rmSync(file));
   database.close();
   if (shared) sweepLock(file);
 }

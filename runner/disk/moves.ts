@@ -2,8 +2,9 @@ import { cpSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFil
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { codeOf } from '../common/diagnostic.ts';
+import { ignoreFailure, succeeds } from '../common/failures.ts';
 import { findPathFault } from '../common/safe-path.ts';
-import { findLink, inspect, removePath, succeeds } from './disk.ts';
+import { findLink, inspect, removePath } from './disk.ts';
 
 /** Lies in a draft while its moves are being made, so that a sweep can make the rest after a kill. */
 const RECORD_FILE = 'moves.json';
@@ -95,11 +96,7 @@ function relocate(from: string, to: string): void {
 /** No move is made before the record is whole, so a part of one counts as none. */
 function readRecord(draft: string): z.output<typeof recordSchema> {
   if (!inspect(join(draft, RECORD_FILE))?.isFile()) return [];
-  try {
-    return recordSchema.parse(JSON.parse(readFileSync(join(draft, RECORD_FILE), 'utf8')));
-  } catch {
-    return [];
-  }
+  return ignoreFailure(() => recordSchema.parse(JSON.parse(readFileSync(join(draft, RECORD_FILE), 'utf8')))) ?? [];
 }
 
 function identify(path: string): string | undefined {

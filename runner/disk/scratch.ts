@@ -1,7 +1,8 @@
 import { mkdirSync, rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { codeOf } from '../common/diagnostic.ts';
-import { listFolder, removePath, succeeds } from './disk.ts';
+import { ignoreFailure } from '../common/failures.ts';
+import { listFolder, removePath } from './disk.ts';
 import { isHeld, LOCK_FILE, type Lock, tryLock } from './lock.ts';
 import { isOutOfSpace, noteIfFull } from './space.ts';
 
@@ -20,7 +21,7 @@ export class Scratch {
     noteIfFull(dirname(this.folder));
     for (const path of listContents(this.folder)) if (!kept.has(path)) removePath(path);
     this.release();
-    succeeds(() => rmdirSync(this.folder));
+    ignoreFailure(() => rmdirSync(this.folder));
   }
 
   release(): void {
@@ -52,7 +53,7 @@ export function openScratch(createPath: () => string, mode?: number): Scratch {
  */
 export function sweepScratch(folders: string[], settle: (folder: string) => void): void {
   for (const folder of folders.filter((path) => !isHeld(join(path, LOCK_FILE)))) {
-    succeeds(() => {
+    ignoreFailure(() => {
       const scratch = takeOverFolder(folder);
       try {
         if (scratch) settle(folder);

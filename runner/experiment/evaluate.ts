@@ -1,5 +1,6 @@
 import { dropRepeats } from '../common/collect-errors.ts';
 import { type Diagnostic, throwIfErrors, warning } from '../common/diagnostic.ts';
+import { ignoreFailure } from '../common/failures.ts';
 import { formatCost, plural } from '../common/units.ts';
 import { lacksJudge } from '../grading/judge/open.ts';
 import type { Host } from '../hosts/host.ts';
@@ -152,9 +153,6 @@ function describeOutage(trial: Trial): string {
 }
 
 function abandon({ writer }: ArmRun): void {
-  try {
-    writer.finish('stopped', 'its trials could no longer be stored');
-  } catch {
-    // With a full disk the plan still says "running", and readers take the trials from their own records.
-  }
+  // With a full disk the plan still says "running", and readers take the trials from their own records.
+  ignoreFailure(() => writer.finish('stopped', 'its trials could no longer be stored'));
 }

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { parsePatch } from 'diff';
 import { type Diagnostic, error } from '../common/diagnostic.ts';
+import { ignoreFailure } from '../common/failures.ts';
 import { clip, isBinary } from '../common/text.ts';
-import { ignoreFailure } from '../hosts/files.ts';
 import type { Scenario } from '../project/types.ts';
 import { type FileContent, pickLaid } from '../schema/files.ts';
 

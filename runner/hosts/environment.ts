@@ -1,9 +1,9 @@
 import { constants, copyFileSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { ignoreFailure } from '../common/failures.ts';
 import { baseEnvironment, pickVariables } from '../process/environment.ts';
 import { trustFolder } from '../process/toolchains.ts';
-import { ignoreFailure } from './files.ts';
 
 export type Environment = Record<string, string>;
 

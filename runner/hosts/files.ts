@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import { EnvironmentError, error } from '../common/diagnostic.ts';
+import { ignoreFailure } from '../common/failures.ts';
 import { type Fields, fields } from '../common/json.ts';
 import { LIMITS } from '../common/limits.ts';
 import { decodeText } from '../common/text.ts';
@@ -25,11 +26,7 @@ export function readFields(path: string): Fields {
 }
 
 export function parseFields(text = '', errors: ParseError[] = []): Fields {
-  try {
-    return fields(parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }));
-  } catch {
-    return {};
-  }
+  return fields(ignoreFailure(() => parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true })));
 }
 
 /** The user's own settings. A broken file is refused, since ignoring it could change the provider or the model. */
@@ -75,13 +72,4 @@ export function placeLinks(links: Links): () => void {
   return () => {
     for (const [link] of placed) ignoreFailure(() => lstatSync(link).isSymbolicLink() && rmSync(link));
   };
-}
-
-/** For tidying up after an agent, which may have done anything to the files. */
-export function ignoreFailure<Result>(action: () => Result): Result | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }

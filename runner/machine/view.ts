@@ -1,8 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { ignoreFailure } from '../common/failures.ts';
 import { isWithin } from '../common/safe-path.ts';
-import { findRealPath, inspect, resolveAll, succeeds } from '../disk/disk.ts';
+import { findRealPath, inspect, resolveAll } from '../disk/disk.ts';
 import { listNamedFiles } from '../process/environment.ts';
 import { listTemporaryFolders } from '../process/temporary.ts';
 import { type Cache, listCaches, listToolchainFolders } from '../process/toolchains.ts';
@@ -70,7 +71,7 @@ function lendCaches(env: Record<string, string>, spare: string, isHarmless: (pat
   const caches = listCaches(env).filter(({ path }) => path);
   // pnpm refuses a node_modules that was installed from another store, so the checks must find this one.
   const store = env.npm_config_store_dir;
-  if (store) succeeds(() => mkdirSync(store, { recursive: true }));
+  if (store) ignoreFailure(() => mkdirSync(store, { recursive: true }));
   const isUsable = ({ path = '' }: Cache): boolean => findRealPath(path) !== undefined && isHarmless(path);
   const [own, others] = [caches.filter(isUsable), caches.filter((cache) => !isUsable(cache))];
   return {
@@ -109,9 +110,5 @@ function listToolFolders(): string[] {
 
 /** HOME, and the account's own folder when that differs. A container's user may have none. */
 function listHomes(): string[] {
-  try {
-    return [homedir(), userInfo().homedir];
-  } catch {
-    return [homedir()];
-  }
+  return ignoreFailure(() => [homedir(), userInfo().homedir]) ?? [homedir()];
 }

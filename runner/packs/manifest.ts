@@ -1,5 +1,6 @@
 import semver from 'semver';
 import { z } from 'zod';
+import { ignoreFailure } from '../common/failures.ts';
 import { LIMITS } from '../common/limits.ts';
 import { clip, decodeText } from '../common/text.ts';
 import { findSyntaxFault } from '../document/document.ts';
@@ -34,7 +35,9 @@ export type Manifest = z.output<typeof manifestSchema> & { name: string; version
 /** Reads a pack's package.json, and refuses a name or version that could not be a folder and a route. */
 export function parseManifest(content: Buffer | undefined): Manifest {
   if (!content) throw refuse('It has no package.json.');
-  const manifest = content.length <= LIMITS.documentBytes && manifestSchema.safeParse(parseJson(content)).data;
+  const manifest =
+    content.length <= LIMITS.documentBytes &&
+    ignoreFailure(() => manifestSchema.parse(JSON.parse(decodeText(content))));
   if (!manifest) {
     const { line = 0 } = content.length <= LIMITS.documentBytes ? findSyntaxFault(decodeText(content)) : {};
     throw refuse(`Its package.json is not a valid JSON object${line > 1 ? ` (line ${line})` : ''}.`);
@@ -44,14 +47,6 @@ export function parseManifest(content: Buffer | undefined): Manifest {
   if (!name) throw refuse(`Its name, ${quote(manifest.name)}, is not one that a pack can have.`);
   if (!version) throw refuse(`Its version, ${quote(manifest.version)}, is not a version such as 1.0.0.`);
   return { ...manifest, name, version };
-}
-
-function parseJson(content: Buffer): unknown {
-  try {
-    return JSON.parse(decodeText(content));
-  } catch {
-    return undefined;
-  }
 }
 
 function quote(value = ''): string {

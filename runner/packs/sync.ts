@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import semver from 'semver';
 import { codeOf, type Diagnostic, error, InputError, messageOf } from '../common/diagnostic.ts';
+import { ignoreFailure } from '../common/failures.ts';
 import type { Project } from '../project/types.ts';
 import { Workspace } from '../sandbox/workspace.ts';
 import { PACK_FORMAT } from '../schema/packs/snapshot.ts';
@@ -36,7 +37,10 @@ export interface SyncOptions {
 
 /** Snapshots each entry of `packs`, and marks as stale what was stored earlier and could not be renewed. */
 export async function syncPacks(project: Project, options: SyncOptions): Promise<{ synced: number; failed: number }> {
-  const origins = project.packs.map(({ source }) => findOrigin(source, project.root));
+  // An entry that cannot be parsed is reported in its turn.
+  const origins = project.packs.map(({ source }) =>
+    ignoreFailure(() => identifyOrigin(parseSource(source, project.root), project.root)),
+  );
   const progress: Progress = { listed: new Set(origins), failures: new Map(), stored: [] };
   let failed = 0;
   for (const [index, { source, at }] of project.packs.entries()) {
@@ -106,15 +110,6 @@ async function storePart(
     return { ...readSnapshot(join(pack, version)), outcome, report, warnings };
   } finally {
     workspace.close();
-  }
-}
-
-function findOrigin(entry: string, root: string): string | undefined {
-  try {
-    return identifyOrigin(parseSource(entry, root), root);
-  } catch {
-    // Its own turn reports it.
-    return undefined;
   }
 }
 

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ignoreFailure } from '../common/failures.ts';
 import { isWithin } from '../common/safe-path.ts';
 import { hasProc, listProcesses, type ProcessEntry, readWorkingFolders } from './process-table.ts';
 
@@ -97,9 +98,6 @@ function addDescendants(members: Set<ProcessEntry>, others: ProcessEntry[]): Pro
 }
 
 function send(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal);
-  } catch {
-    // It has ended by itself.
-  }
+  // It may have ended by itself.
+  ignoreFailure(() => process.kill(pid, signal));
 }

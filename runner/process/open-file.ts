@@ -1,4 +1,5 @@
 import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from 'node:fs';
+import { ignoreFailure } from '../common/failures.ts';
 
 /** Hands an open regular file to `use`. It follows no link at the last step and never waits on a FIFO; those throw. */
 export function withRegularFile<Result>(file: string, use: (descriptor: number, stats: Stats) => Result): Result {
@@ -26,9 +27,5 @@ export function readStart(file: string, maxBytes: number): { content: Buffer; by
 
 /** The same content, or none if the file is absent or cannot be read. */
 export function readStartOrNothing(file: string, maxBytes: number): Buffer {
-  try {
-    return readStart(file, maxBytes).content;
-  } catch {
-    return Buffer.alloc(0);
-  }
+  return ignoreFailure(() => readStart(file, maxBytes).content) ?? Buffer.alloc(0);
 }

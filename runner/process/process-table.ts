@@ -1,5 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { ignoreFailure } from '../common/failures.ts';
 
 export interface ProcessEntry {
   pid: number;
@@ -66,11 +67,7 @@ function readStat(pid: string): ProcessEntry | undefined {
 
 /** A process can end, or be another user's, at any read. */
 function whileAlive(read: () => string): string {
-  try {
-    return read();
-  } catch {
-    return '';
-  }
+  return ignoreFailure(read) ?? '';
 }
 
 /** For macOS, which has no /proc. There `ps` appends the environment of the user's own processes to the command. */

@@ -3,6 +3,7 @@ import { accessSync, constants, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { succeeds } from '../common/failures.ts';
 import { inspect, listFolder } from '../disk/disk.ts';
 import { LOCK_FILE } from '../disk/lock.ts';
 import { listContents, openScratch, sweepScratch } from '../disk/scratch.ts';
@@ -53,14 +54,9 @@ export function sweepTemporaryFolders(): number {
 }
 
 export function listTemporaryFolders(): string[] {
-  return [tmpdir(), '/tmp', '/var/tmp'].flatMap((folder) => {
-    try {
-      accessSync(folder, constants.W_OK);
-      return realpathSync(folder);
-    } catch {
-      return [];
-    }
-  });
+  return [tmpdir(), '/tmp', '/var/tmp']
+    .filter((folder) => succeeds(() => accessSync(folder, constants.W_OK)))
+    .map((folder) => realpathSync(folder));
 }
 
 /** One with files and no lock was kept on purpose. */

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import { succeeds } from '../common/failures.ts';
 import { listFolder } from '../disk/disk.ts';
 import { findExecutable } from './executable.ts';
 
@@ -77,7 +78,7 @@ function listPlaces(): Place[] {
 
 /** Leads the user's version managers and package managers to their files, from a program with another HOME. */
 export function toolchainEnvironment(): Record<string, string> {
-  const canWrite = isWritable(homedir());
+  const canWrite = succeeds(() => accessSync(homedir(), constants.W_OK));
   const places = listPlaces().flatMap(([name, usual, ...roles]) => {
     // Setup may be the first to make a cache.
     const isUsable = usual && (roles.includes('cache') ? canWrite : existsSync(usual));
@@ -132,13 +133,4 @@ function readPnpmStore(files: string[]): string | undefined {
   const text = files.flatMap((file) => (existsSync(file) ? readFileSync(file, 'utf8') : [])).join('\n');
   const store = /^(?:store-dir *=|storeDir:) *["']?(.+?)["']?\s*$/m.exec(text)?.[1];
   return store?.replace(/^(~|\$\{HOME\})(?=\/)/, homedir);
-}
-
-function isWritable(folder: string): boolean {
-  try {
-    accessSync(folder, constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

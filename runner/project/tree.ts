@@ -1,6 +1,7 @@
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
 import { type Diagnostic, error, type Place, suggestNear } from '../common/diagnostic.ts';
+import { succeeds } from '../common/failures.ts';
 import { LIMITS } from '../common/limits.ts';
 import { findLink, inspect, listAlternatives, listFolder } from '../disk/disk.ts';
 
@@ -71,10 +72,5 @@ export function listTree({ root, folder, label, code, at, skip }: TreeRequest): 
 }
 
 function isReadable(path: string): boolean {
-  try {
-    accessSync(path, constants.R_OK);
-    return true;
-  } catch {
-    return false;
-  }
+  return succeeds(() => accessSync(path, constants.R_OK));
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { type Dirent, lstatSync, readdirSync, readlinkSync, readSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { ignoreFailure } from '../common/failures.ts';
 import { LIMITS } from '../common/limits.ts';
 import { compareText } from '../common/text.ts';
 import { formatNumber } from '../common/units.ts';
@@ -94,11 +95,7 @@ export function readIgnoredEntry(root: string, item: Item, ignored: NonNullable<
 }
 
 function listFolder(folder: string): Dirent[] | undefined {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return undefined;
-  }
+  return ignoreFailure(() => readdirSync(folder, { withFileTypes: true }));
 }
 
 const chunk = Buffer.allocUnsafe(256 * 1024);
@@ -127,10 +124,6 @@ export function listParents(paths: string[]): Set<string> {
 }
 
 function readMode(folder: string): number {
-  try {
-    return lstatSync(folder).mode & 0o777;
-  } catch {
-    // Its path is too long, or its name is not UTF-8.
-    return 0o755;
-  }
+  // Its path may be too long, or its name not UTF-8.
+  return ignoreFailure(() => lstatSync(folder).mode & 0o777) ?? 0o755;
 }

@@ -1,5 +1,6 @@
 import { parse } from 'node:path/posix';
 import { unescape as decodeUrl } from 'node:querystring';
+import { parseJson } from '../common/json.ts';
 import { decodeText, isBinary } from '../common/text.ts';
 import type { FileContent } from '../schema/files.ts';
 import { locateSecrets } from './locate.ts';
@@ -99,14 +100,6 @@ function findInValue(name: string, whole: string, origin: ValueOrigin): string[]
         : findInText(text, isGiven ? 'given' : 'settings')),
     ]),
   ];
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function isSecret(name: string, value: string, origin: ValueOrigin): boolean {

@@ -1,10 +1,10 @@
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { ignoreFailure } from '../common/failures.ts';
 import { fields, parseJson } from '../common/json.ts';
 import { LIMITS } from '../common/limits.ts';
 import { VERSION } from '../common/version.ts';
 import { replaceFile } from '../disk/draft.ts';
-import { ignoreFailure } from '../hosts/files.ts';
 import { readStartOrNothing } from '../process/open-file.ts';
 
 const FILE = 'grades.json';

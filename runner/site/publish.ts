@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync }
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { codeOf, error, InputError } from '../common/diagnostic.ts';
+import { ignoreFailure } from '../common/failures.ts';
 import { inspect } from '../disk/disk.ts';
 import { replaceFile, sweepDrafts } from '../disk/draft.ts';
 import { SITE_MANIFEST } from '../project/walk.ts';
@@ -73,11 +74,7 @@ function writeAnew(target: string, content: Uint8Array | string): void {
 }
 
 function readManifest(out: string): [path: string, stamp: string][] | undefined {
-  try {
-    return manifestSchema.parse(JSON.parse(readFileSync(join(out, SITE_MANIFEST), 'utf8'))).files;
-  } catch {
-    return undefined;
-  }
+  return ignoreFailure(() => manifestSchema.parse(JSON.parse(readFileSync(join(out, SITE_MANIFEST), 'utf8'))).files);
 }
 
 function writeManifest(out: string, files: Map<string, string>): void {

@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { ignoreFailure } from '../common/failures.ts';
 import { parseJson } from '../common/json.ts';
-import { ignoreFailure } from '../hosts/files.ts';
 import { listNames } from './layout.ts';
 import { isLocked, LIVE_FILE } from './lock.ts';
 import type { Slot } from './slots.ts';

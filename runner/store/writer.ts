@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { ignoreFailure } from '../common/failures.ts';
 import { holds } from '../disk/disk.ts';
 import { type Content, Draft, sweepDrafts, withDraft } from '../disk/draft.ts';
 import { LOCK_FILE, type Lock } from '../disk/lock.ts';
@@ -228,11 +229,8 @@ export class RunWriter {
       this.#timer = setTimeout(() => this.#refreshReport(), this.#quietUntil - started + 1);
       return;
     }
-    try {
-      this.#replace(REPORT_FILE, deriveReport(this.plan, this.attempts), false);
-    } catch {
-      // The attempts are the record. If the disk is full, the next attempt or `finish` reports it.
-    }
+    // The attempts are the record. If the disk is full, the next attempt or `finish` reports it.
+    ignoreFailure(() => this.#replace(REPORT_FILE, deriveReport(this.plan, this.attempts), false));
     this.#quietUntil = performance.now() + 50 * (performance.now() - started);
   }
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { globSync } from 'tinyglobby';
-import { ignoreFailure } from '../hosts/files.ts';
+import { ignoreFailure } from '../common/failures.ts';
 import { pickVariables } from '../process/environment.ts';
 import { readStart } from '../process/open-file.ts';
 import type { FileContent } from '../schema/files.ts';

@@ -1,7 +1,7 @@
 import { rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { EnvironmentError, error, messageOf } from '../../common/diagnostic.ts';
-import { succeeds } from '../../disk/disk.ts';
+import { ignoreFailure } from '../../common/failures.ts';
 import { changeFiles } from '../../disk/draft.ts';
 import type { Change } from './plan.ts';
 
@@ -19,6 +19,6 @@ export function publish(root: string, changes: Change[]): void {
     throw new EnvironmentError(error('materialization-publication-failed', message, { next }));
   }
   for (const { path, content } of changes) {
-    if (!content && path.endsWith('/SKILL.md')) succeeds(() => rmdirSync(dirname(join(root, path))));
+    if (!content && path.endsWith('/SKILL.md')) ignoreFailure(() => rmdirSync(dirname(join(root, path))));
   }
 }

@@ -1,9 +1,10 @@
 import { parse as parseToml } from 'smol-toml';
+import { ignoreFailure } from '../../common/failures.ts';
 import { fields, list, string, strings } from '../../common/json.ts';
 import { formatCommand } from '../../common/units.ts';
 import { listCommit } from '../../git/commit.ts';
 import { readGit } from '../../git/read.ts';
-import { ignoreFailure, parseFields } from '../../hosts/files.ts';
+import { parseFields } from '../../hosts/files.ts';
 import type { Task } from '../../schema/scenario.ts';
 
 /** How a project's packages are installed and its tests run. */

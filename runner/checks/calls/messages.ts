@@ -1,5 +1,5 @@
+import { succeeds } from '../../common/failures.ts';
 import type { ShellCommand } from '../../common/shell/commands.ts';
-import { succeeds } from '../../disk/disk.ts';
 import { type FileReader, readPrinted } from './written.ts';
 
 const TAKES_PROSE = /^(git|gh)$/;

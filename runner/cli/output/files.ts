@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { error, InputError, throwIfErrors } from '../../common/diagnostic.ts';
+import { succeeds } from '../../common/failures.ts';
 import type { OutcomeFlags } from './outcome.ts';
 
 /** Refuses, before any trial is paid for, an output that could not be written afterwards. */
@@ -36,10 +37,5 @@ function findFault(path: string, wantsFolder: boolean): string | undefined {
   const isFolder = statSync(nearest).isDirectory();
   if (!wantsFolder && (path.endsWith('/') || (nearest === file && isFolder))) return 'it is a folder';
   if ((wantsFolder || nearest !== file) && !isFolder) return `${nearest} is not a folder`;
-  try {
-    accessSync(nearest, constants.W_OK);
-    return undefined;
-  } catch {
-    return `${nearest} is read-only`;
-  }
+  return succeeds(() => accessSync(nearest, constants.W_OK)) ? undefined : `${nearest} is read-only`;
 }

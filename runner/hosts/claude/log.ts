@@ -1,8 +1,8 @@
 // Claude Code's own record of a session, which has what the model was given. A later turn resumes from it.
 import { existsSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { ignoreFailure } from '../../common/failures.ts';
 import { listFolder } from '../../disk/disk.ts';
-import { ignoreFailure } from '../files.ts';
 import { Tail } from '../session/tail.ts';
 import type { HostLog } from '../session/turn.ts';
 import type { Launch } from './launch.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ignoreFailure } from '../files.ts';
+import { ignoreFailure } from '../../common/failures.ts';
 import type { Session, SessionRequest } from '../host.ts';
 import { runTurn } from '../session/turn.ts';
 import { addUsage, NO_USAGE } from '../session/usage.ts';

@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { ignoreFailure } from '../../common/failures.ts';
 import { fields, number } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { findRealPath } from '../../disk/disk.ts';
 import { readStartOrNothing } from '../../process/open-file.ts';
-import { ignoreFailure, parseFields } from '../files.ts';
+import { parseFields } from '../files.ts';
 
 const POLL_MS = 250;
 

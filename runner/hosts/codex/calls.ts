@@ -1,10 +1,10 @@
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parse } from 'unbash';
+import { ignoreFailure } from '../../common/failures.ts';
 import type { Fields } from '../../common/json.ts';
 import { contentText, fields, parseJson, string, strings } from '../../common/json.ts';
 import type { ToolEvent } from '../../schema/transcript.ts';
-import { ignoreFailure } from '../files.ts';
 import type { Reading } from '../session/reading.ts';
 import type { Origin } from '../session/transcript.ts';
 import { FAILED, RUNNING } from './protocol.ts';

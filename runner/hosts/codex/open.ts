@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
+import { ignoreFailure } from '../../common/failures.ts';
 import type { Fields } from '../../common/json.ts';
 import { fields, pick } from '../../common/json.ts';
 import type { Adapter } from '../adapter.ts';
 import type { Installation } from '../definition.ts';
-import { ignoreFailure } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import type { Home, Login } from '../logged/adapter.ts';
 import { harnessHas, openLoggedHost } from '../logged/adapter.ts';

@@ -1,6 +1,6 @@
 import { readFileSync, truncateSync } from 'node:fs';
+import { ignoreFailure } from '../../common/failures.ts';
 import { type Fields, fields, number, parseJson, pick, strings } from '../../common/json.ts';
-import { ignoreFailure } from '../files.ts';
 import type { CutShort, Failure } from '../session/faults.ts';
 import { cutShort, isOutage, readRequestFailure } from '../session/faults.ts';
 

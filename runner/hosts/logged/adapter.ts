@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Diagnostic, EnvironmentError, error } from '../../common/diagnostic.ts';
+import { ignoreFailure } from '../../common/failures.ts';
 import { type Fields, string } from '../../common/json.ts';
 import { isWithin } from '../../common/safe-path.ts';
 import type { Launcher } from '../../machine/launcher.ts';
@@ -12,7 +13,7 @@ import type { Installation } from '../definition.ts';
 import type { Environment } from '../environment.ts';
 import { createHome, passWithoutProviders } from '../environment.ts';
 import type { Links } from '../files.ts';
-import { ignoreFailure, linkKeychain, placeLinks, readFields } from '../files.ts';
+import { linkKeychain, placeLinks, readFields } from '../files.ts';
 import type { HostRequest, Session, SessionRequest } from '../host.ts';
 import { createLauncher, listInstallation } from '../installation.ts';
 import type { KeyFile } from '../key-helper.ts';

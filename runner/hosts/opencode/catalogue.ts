@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { ignoreFailure } from '../../common/failures.ts';
 import { asFields, type Fields, parseJson, string } from '../../common/json.ts';
-import { ignoreFailure } from '../files.ts';
 import { readDatabase } from './stored/sqlite.ts';
 import { findUserDatabase, findUserFolder } from './user.ts';
 

@@ -2,9 +2,10 @@ import { cpSync, existsSync, mkdirSync, realpathSync, writeFileSync } from 'node
 import { dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { globSync } from 'tinyglobby';
+import { ignoreFailure } from '../../common/failures.ts';
 import { fields, list, string } from '../../common/json.ts';
 import { isWithin } from '../../common/safe-path.ts';
-import { ignoreFailure, readFields } from '../files.ts';
+import { readFields } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
 import { CONFIG_FILES } from './user.ts';
 

@@ -1,7 +1,7 @@
 import { chmodSync, copyFileSync, lstatSync, rmSync } from 'node:fs';
 import type { SQLInputValue } from 'node:sqlite';
+import { ignoreFailure } from '../../common/failures.ts';
 import { fields, number, parseJson } from '../../common/json.ts';
-import { ignoreFailure } from '../files.ts';
 import { readDatabase, writeDatabase } from './stored/sqlite.ts';
 
 // Version 2 keeps logins in the same database as the user's sessions, which a trial must neither see nor add to.

@@ -1,8 +1,9 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { ignoreFailure } from '../../common/failures.ts';
 import { fields } from '../../common/json.ts';
-import { ignoreFailure, parseFields, readSmallFile } from '../files.ts';
+import { parseFields, readSmallFile } from '../files.ts';
 import { CONFIG_FILES } from './user.ts';
 
 const PLUGIN = '@opencode-ai/plugin';

@@ -1,12 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import { lstatSync, mkdtempSync, type Stats, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { ignoreFailure } from '../../common/failures.ts';
 import type { Fields } from '../../common/json.ts';
 import type { FileContent, FileStep, SampleStep } from '../../schema/files.ts';
 import { readTarget, type TranscriptEvent } from '../../schema/transcript.ts';
 import type { Note } from '../../schema/trial.ts';
 import { createHome } from '../environment.ts';
-import { ignoreFailure, readSmallFile } from '../files.ts';
+import { readSmallFile } from '../files.ts';
 import type { SessionRequest } from '../host.ts';
 import { keepStart } from '../session/words.ts';
 import { spellCall, spellShellWrite } from './calls.ts';

@@ -1,9 +1,9 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { globSync } from 'tinyglobby';
+import { ignoreFailure } from '../../common/failures.ts';
 import { asFields, parseJson } from '../../common/json.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { compareText } from '../../common/text.ts';
-import { ignoreFailure } from '../files.ts';
 import type { HostRecord } from './reading.ts';
 import type { HostLog } from './turn.ts';
 

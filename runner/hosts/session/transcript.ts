@@ -1,3 +1,4 @@
+import { ignoreFailure } from '../../common/failures.ts';
 import { LIMITS } from '../../common/limits.ts';
 import type { Harness } from '../../schema/files.ts';
 import type { STARTED_IN, ToolEvent, Transcript, TranscriptEvent } from '../../schema/transcript.ts';
@@ -192,9 +193,5 @@ export function readTime(time: unknown): number | undefined {
 
 /** Empty for a value that is nested too deeply to be written. */
 function stringify(value: unknown): string {
-  try {
-    return JSON.stringify(value) ?? '';
-  } catch {
-    return '';
-  }
+  return ignoreFailure(() => JSON.stringify(value)) ?? '';
 }

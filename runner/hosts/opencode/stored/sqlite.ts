@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import type { DatabaseSync } from 'node:sqlite';
 import { pathToFileURL } from 'node:url';
+import { ignoreFailure } from '../../../common/failures.ts';
 import { loadSqlite } from '../../../disk/sqlite.ts';
-import { ignoreFailure } from '../../files.ts';
 
 /** Undefined if the database cannot be opened, or is not laid out as `read` expects. */
 export function readDatabase<Result>(file: string, read: (database: DatabaseSync) => Result): Result | undefined {
