@@ -6,15 +6,23 @@ import { formatCommand } from '../../runner/common/units.ts';
 /** Not the temporary folder, which a confined program cannot see. */
 const PARENT = join(import.meta.dirname, '..', '..', 'node_modules/.cache');
 
+/** For a program that ends within a second: V8 caches every function's code, and is slow to optimise and to collect. */
+const SHORT_LIVED = [
+  '--no-lazy',
+  '--invocation-count-for-maglev=5000',
+  '--invocation-count-for-turbofan=30000',
+  '--min-semi-space-size=16',
+  '--initial-old-space-size=128',
+];
+
 /**
- * The tests start Node over 3,000 times. `flags` make it compile each module whole, so that the cache of compiled code
- * has every function, and start from a snapshot, which conda-forge's build lacks. `path` leads to a `node` with those flags
- * and with one such cache, which each test's empty HOME would lose.
+ * The tests start Node over 3,000 times. `flags` also give it a start-up snapshot, which conda-forge's build lacks. `path`
+ * leads to a `node` with those flags and with one cache of compiled code, which each test's empty HOME would lose.
  */
 export default async function setup(project) {
   mkdirSync(PARENT, { recursive: true });
   const folder = mkdtempSync(join(PARENT, 'node-'));
-  const flags = ['--no-lazy', `--snapshot-blob=${join(folder, 'start.blob')}`];
+  const flags = [...SHORT_LIVED, `--snapshot-blob=${join(folder, 'start.blob')}`];
   await execa(process.execPath, [...flags, '--build-snapshot', 'node:generate_default_snapshot']);
   const script = `#!/bin/sh
 export NODE_COMPILE_CACHE=${formatCommand([join(folder, 'cache')])}
