@@ -214,12 +214,8 @@ test('the list, a prompt and a file can be read without JavaScript', async () =>
   expect(await (await fetch(new URL(download, site.url))).text()).toBe(reader.read('pack/eval/fixture/invoice.js'));
 });
 
-test.each([
-  ['light', 1280],
-  ['dark', 375],
-])('axe finds nothing in the %s theme, and nothing overflows %i px', async (colorScheme, width) => {
-  const page = await site.open('packs/', { colorScheme, viewport: { width, height: 800 } });
-  await page.goto(`${site.url}packs/${NAME}/`);
+test('axe finds nothing in either theme, and nothing overflows 1280 or 375 px', async () => {
+  const page = await site.open(`packs/${NAME}/`);
   const file = (await page.locator('#files a').last().getAttribute('href')).slice('/a/b/packs/'.length);
   for (const route of [
     '',
@@ -236,7 +232,14 @@ test.each([
     await page.evaluate(() => {
       for (const details of document.querySelectorAll('details')) details.open = true;
     });
-    expect(await findViolations(page, { coloursOnly: colorScheme === 'dark' }), route).toEqual([]);
-    expect(await page.evaluate(() => document.documentElement.scrollWidth), route).toBeLessThanOrEqual(width);
+    for (const [colorScheme, width] of [
+      ['light', 1280],
+      ['dark', 375],
+    ]) {
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize({ width, height: 800 });
+      expect(await findViolations(page, { coloursOnly: colorScheme === 'dark' }), route).toEqual([]);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth), route).toBeLessThanOrEqual(width);
+    }
   }
 });

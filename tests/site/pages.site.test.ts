@@ -98,43 +98,32 @@ test('search opens with a slash, and leads from a reason to its trial', async ()
   await page.waitForURL(`${site.url}runs/${ids.after}/review/2/`);
 });
 
-describe.each(['light', 'dark'])('in the %s theme', (colorScheme) => {
-  test('axe finds no violation on any type of page', async () => {
-    for (const route of listPageTypes()) {
-      const page = await openWhole(route, { colorScheme });
-      // The point of this one is its markup. Its 2,600 lines would take axe minutes.
-      await page.evaluate(() => {
-        for (const line of document.querySelectorAll(':is(.lines, .d2h-wrapper) > :nth-child(n+30)')) line.remove();
-      });
-      if (route.endsWith('/review/1/')) await page.locator('#files').getByLabel('Source').check();
-      expect(await findViolations(page, { coloursOnly: colorScheme === 'dark' }), route).toEqual([]);
-      await page.context().close();
-    }
-  });
-});
-
-test('no page is wider than a phone', async () => {
+test('each type of page fits a phone, loads at most 30 kB of gzipped script, and passes axe in both themes', async () => {
+  const weigh = (paths) => paths.reduce((sum, path) => sum + gzipSync(readFileSync(join(out, path))).length, 0);
   for (const route of listPageTypes()) {
     const page = await openWhole(route, { viewport: { width: 375, height: 700 } });
     expect(await page.evaluate(() => document.documentElement.scrollWidth), route).toBe(375);
+
+    const names = await page.evaluate(() => performance.getEntriesByType('resource').map(({ name }) => name));
+    const loaded = names.map((name) => name.slice(site.url.length));
+    const scripts = weigh(loaded.filter((path) => path.endsWith('.js')));
+    expect(scripts, route).toBeGreaterThan(0);
+    expect(scripts, route).toBeLessThanOrEqual(30_000);
+
+    // The point of this one is its markup. Its 2,600 lines would take axe minutes.
+    await page.evaluate(() => {
+      for (const line of document.querySelectorAll(':is(.lines, .d2h-wrapper) > :nth-child(n+30)')) line.remove();
+    });
+    await page.setViewportSize({ width: 1280, height: 720 });
+    if (route.endsWith('/review/1/')) {
+      expect(weigh([`${route}index.html`, ...loaded])).toBeLessThanOrEqual(60_000);
+      await page.locator('#files').getByLabel('Source').check();
+    }
+    expect(await findViolations(page), route).toEqual([]);
+    await page.emulateMedia({ colorScheme: 'dark' });
+    expect(await findViolations(page, { coloursOnly: true }), route).toEqual([]);
     await page.context().close();
   }
-});
-
-test('a page loads at most 30 kB of gzipped script, and a trial 60 kB in all', async () => {
-  const weigh = (paths) => paths.reduce((sum, path) => sum + gzipSync(readFileSync(join(out, path))).length, 0);
-  const listLoaded = async (route) => {
-    const page = await openWhole(route);
-    const names = await page.evaluate(() => performance.getEntriesByType('resource').map(({ name }) => name));
-    return names.map((name) => name.slice(site.url.length));
-  };
-  for (const route of listPageTypes()) {
-    const scripts = (await listLoaded(route)).filter((path) => path.endsWith('.js'));
-    expect(weigh(scripts), route).toBeGreaterThan(0);
-    expect(weigh(scripts), route).toBeLessThanOrEqual(30_000);
-  }
-  const trial = `runs/${ids.after}/review/1/`;
-  expect(weigh([`${trial}index.html`, ...(await listLoaded(trial))])).toBeLessThanOrEqual(60_000);
 });
 
 test('markup in review.md is shown as text, and nothing runs or is fetched', async () => {

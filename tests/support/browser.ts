@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createRequire } from 'node:module';
 import { extname, join } from 'node:path';
-import { AxeBuilder } from '@axe-core/playwright';
 import { chromium } from 'playwright-core';
 import { inject } from 'vitest';
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 
 const TYPES = {
   '.html': 'text/html',
@@ -66,9 +68,12 @@ export async function readTexts(page, selector) {
 
 /** What axe objects to, by all of its rules. A dark page has the markup of a light one, so only its colours are looked at. */
 export async function findViolations(page, { coloursOnly = false } = {}) {
-  // The other mode opens a second page, for the sake of frames, which the site has none of.
-  const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ['violations'] });
-  const { violations } = await (coloursOnly ? axe.withRules(['color-contrast', 'link-in-text-block']) : axe).analyze();
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(`${AXE};0`);
+  const options = {
+    resultTypes: ['violations'],
+    ...(coloursOnly && { runOnly: ['color-contrast', 'link-in-text-block'] }),
+  };
+  const violations = await page.evaluate(async (given) => (await window.axe.run(given)).violations, options);
   return violations.flatMap(({ id, nodes }) =>
     nodes.map((node) => `${id}: ${node.html.slice(0, 160)} ${node.failureSummary}`),
   );
