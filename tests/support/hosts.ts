@@ -6,8 +6,8 @@ import { createFolder, createProject, INVOICE, NODE, REPOSITORY, scenario, write
 export const KEY = 'dummy-key-4f7a9c1e5b3d';
 export const AGENT_PROMPT = 'You are the reviewer of billing-api. Never edit the code under review.';
 
-/** The hosts that are built on Bun would spend a third of their time optimising code for a session of seconds. */
-const SHORT_LIVED = { BUN_JSC_useDFGJIT: '0' };
+/** The hosts that are built on Bun would spend a third of a short session on optimising code and collecting garbage. */
+const SHORT_LIVED = { BUN_JSC_useDFGJIT: '0', BUN_JSC_useGC: '0' };
 
 const pinned = (name) => () => join(inject('tools').bin, name);
 const OPENCODE = {
