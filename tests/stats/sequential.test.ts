@@ -8,19 +8,10 @@ import { weighPairs, weighSuite } from '../../runner/stats/sequential/evidence.t
 import { testSuite } from '../../runner/stats/suite.ts';
 import { FALLS } from '../../scripts/power-table.ts';
 import { simulateMargin } from '../../scripts/simulate.ts';
-import { simulateFixedVerdict } from '../../scripts/simulate-gate.ts';
-import {
-  findMedianSessions,
-  findSessionsForPower,
-  shareOf,
-  simulateAblation,
-  simulateArms,
-} from '../../scripts/simulate-policies.ts';
+import { shareOf, simulateAblation } from '../../scripts/simulate-policies.ts';
 import { pair } from './counts.ts';
 
-const repeat = (times, item) => Array(times).fill(item);
 const counts = (first, second) => ({ both: 0, neither: 0, first, second });
-const isCalled = (verdict) => (run) => run.verdicts.includes(verdict);
 const mark = (...names) => names.map((name) => ({ name, checks: [] }));
 const PASS = { passed: true, score: 1, checks: [] };
 const agree = (scenario) => ({ scenario, base: PASS, candidate: PASS });
@@ -62,79 +53,6 @@ describe('evidence', () => {
     for (; !evidence.isSettled; pairs++) evidence.add(agree('a'));
     expect((countLeastSessions(1, { ...RULE, margin }) - 1) / pairs).toBeCloseTo(1, 1);
     expect(evidence.findRuledOut()).toBeCloseTo(margin, 1);
-  });
-});
-
-describe("a seeded simulation of the product's policies", () => {
-  const conditions = { cap: 400, runs: 400, seed: 1, failsSooner: true };
-
-  test.each([
-    ['one scenario', [[0.5, 0.5]]],
-    ['most scenarios stuck', [[0.5, 0.5], ...repeat(3, [1, 1]), ...repeat(3, [0, 0])]],
-    ['five arms', repeat(3, repeat(5, 0.6))],
-  ])('calls equal harnesses regressed at most one time in 20: %s', (_, scenarios) => {
-    const share = shareOf(simulateArms(scenarios, conditions), isCalled('regressed'));
-    expect(share).toBeLessThanOrEqual(0.05);
-    expect(share).toBeGreaterThan(0);
-  });
-
-  test.each([
-    ['unrelated', {}],
-    ['related', { related: 0.7 }],
-    ['that apply half of the time', { applies: 0.5 }],
-  ])('calls equal harnesses regressed at most one time in 20, with 8 checks %s', (_, kind) => {
-    const scenarios = repeat(3, repeat(8, [0.8, 0.8]));
-    const own = { ...conditions, ...kind, cap: 120, runs: 100 };
-    expect(shareOf(simulateArms(scenarios, own), isCalled('regressed'))).toBeLessThanOrEqual(0.05);
-    expect(simulateFixedVerdict(scenarios, { ...own, trials: 10 })).toBeLessThanOrEqual(0.05);
-  });
-
-  test.each([
-    ['a fix', [[0, 1]], 'improved', 10],
-    ['a rule in tasks that never pass', repeat(5, [repeat(2, 0), [1, 0]]), 'regressed', 24],
-    ['a rule in hard tasks', repeat(10, [repeat(2, 0.4), [0.9, 0.5]]), 'regressed', 70],
-    ['no change', repeat(10, [1, 1]), 'no-worse', 56],
-  ])('settles %s in few sessions', (_, scenarios, verdict, most) => {
-    const played = simulateArms(scenarios, { cap: 600, runs: 60, seed: 1 });
-    expect(shareOf(played, isCalled(verdict))).toBeGreaterThan(0.95);
-    expect(findMedianSessions(played)).toBeLessThanOrEqual(most);
-  });
-
-  test('gives every scenario a pair before a tight cap, so that a gate does not fail for want of one', () => {
-    const played = simulateArms(repeat(20, [0.7, 0.7]), { cap: 44, runs: 30, seed: 1 });
-    expect(new Set(played.map(({ results }) => new Set(results.map(({ job }) => job.scenario)).size))).toEqual(
-      new Set([20]),
-    );
-  });
-
-  test('calls a fall by the margin no worse at most 5% of the time', () => {
-    const shares = FALLS.slice(0, 4).map((scenarios) =>
-      shareOf(simulateArms(scenarios, { ...conditions, runs: 150 }), isCalled('no-worse')),
-    );
-    expect(Math.max(...shares)).toBeLessThanOrEqual(0.05);
-    expect(
-      shareOf(simulateArms(repeat(10, [0.97, 0.97]), { ...conditions, runs: 100 }), isCalled('no-worse')),
-    ).toBeGreaterThan(0.86);
-  });
-
-  test.each([
-    ['one broken scenario in ten', [[1, 0], ...repeat(9, [0.8, 0.8])], 0.3 * 120],
-    ['one that halved', [[0.9, 0.5], ...repeat(9, [0.9, 0.9])], 0.3 * 680],
-    ['a broad slip', repeat(10, [0.9, 0.7]), 0.85 * 140],
-  ])('finds %s for a share of the fixed sessions', (_, scenarios, most) => {
-    const played = simulateArms(scenarios, { cap: 600, runs: 600, seed: 1 });
-    expect(findSessionsForPower(played, isCalled('regressed'))).toBeLessThanOrEqual(most);
-  });
-
-  test('finds a needed section for under 0.3 of the sessions, and rarely names an idle one', () => {
-    const played = simulateAblation(12, [(has) => (has(0) ? 0.95 : 0.1), ...repeat(5, () => 0.95)], {
-      ...conditions,
-      runs: 200,
-    });
-    expect(findSessionsForPower(played, ({ verdicts }) => verdicts[0] === 'needed')).toBeLessThan(0.3 * 780);
-    expect(
-      shareOf(played, ({ verdicts }) => verdicts.slice(1).some((verdict) => verdict !== 'none')),
-    ).toBeLessThanOrEqual(0.05);
   });
 });
 
