@@ -204,7 +204,7 @@ const TOPICS = {
       ['Two labelled runs that used different models', 'compare sonnet haiku --across model'],
     ],
     notes: [
-      'Exit status: 0 whatever the verdict. With --fail-on-regression, 1 if the gate fails, and 2 if the runs are not comparable.',
+      'Exit status: 0 whatever the verdict. With --fail-on-regression, 1 if the gate fails, 2 if the runs are not comparable, and 3 if ungraded trials could decide it.',
     ],
   },
   regrade: {

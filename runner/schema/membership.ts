@@ -41,6 +41,16 @@ export function isVariant(arm: Pick<StoredArm, 'harness' | 'without'> | undefine
   return arm?.harness !== undefined || arm?.without !== undefined;
 }
 
+/** No git ref starts with a dot or a slash. */
+export function isFolder(harness: string | undefined): harness is string {
+  return /^\.{0,2}\//.test(`${harness}/`);
+}
+
+/** Whether the arm's harness is that of a git ref. */
+export function isAtRef({ harness }: Pick<StoredArm, 'harness'> = {}): boolean {
+  return harness !== undefined && harness !== 'none' && !isFolder(harness);
+}
+
 /** Whether its trials had the project's own harness, and so belong in the project's history. */
 export function hasOwnHarness(run: Member): boolean {
   return !isAblation(run) && !isVariant(findArm(run));

@@ -1,4 +1,4 @@
-import { areSiblings, findArm, isAdaptive, isBaseOf } from '../schema/membership.ts';
+import { areSiblings, findArm, isAdaptive, isAtRef, isBaseOf } from '../schema/membership.ts';
 import {
   type CountedRun,
   findLastComparable,
@@ -200,16 +200,21 @@ export function haveSameChecks(one: RunSummary, other: RunSummary): boolean {
   return matchScenarios(one, other).every(([a, b]) => a.fingerprints?.checks === b.fingerprints?.checks);
 }
 
-/** The base of a run for the question of what changed, which an arm on another host or model, or with less of the harness, does not answer. */
+/**
+ * The base of a run for the question of what changed. An arm at a git ref answers that wherever it stands among the arms,
+ * and one on another host or model, or with less of the harness, does not.
+ */
 export function findEarlier<Run extends RunSummary>(run: RunSummary, runs: readonly Run[]): Run | undefined {
+  const isOther = (arm: Run): boolean =>
+    (['host', 'model'] as const).some((key) => findArm(arm)?.[key] !== findArm(run)?.[key]) ||
+    findArm(arm)?.harness === 'none' ||
+    findArm(arm)?.without !== undefined;
   const base = findBase(run, runs);
-  const isOther =
-    base &&
-    areSiblings(base, run) &&
-    ((['host', 'model'] as const).some((key) => findArm(base)?.[key] !== findArm(run)?.[key]) ||
-      findArm(base)?.harness === 'none' ||
-      findArm(base)?.without !== undefined);
-  return isOther ? findBase({ ...run, experiment: undefined }, runs) : base;
+  const isSibling = base && areSiblings(base, run);
+  if (isSibling && !isOther(base)) return base;
+  const arms = isAdaptive(run) ? [] : runs.filter((arm) => areSiblings(arm, run) && haveSameChecks(arm, run));
+  const atRef = arms.findLast((arm) => isAtRef(findArm(arm)) && !isOther(arm));
+  return atRef ?? (isSibling ? findBase({ ...run, experiment: undefined }, runs) : base);
 }
 
 /**

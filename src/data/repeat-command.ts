@@ -1,19 +1,19 @@
 import { formatCommand } from '../../runner/common/units.ts';
 import type { StoredArm } from '../../runner/schema/experiment.ts';
-import { areSiblings, findAgainst, isAblation, isAdaptive, spellArm } from '../../runner/schema/membership.ts';
+import { areSiblings, findAgainst, isAblation, isAdaptive, isAtRef, spellArm } from '../../runner/schema/membership.ts';
 import type { Report } from '../../runner/schema/report.ts';
 import type { RunSummary } from '../../runner/stats/summary.ts';
 
 /** What one arm ran with. */
-export type ArmChoice = Pick<StoredArm, 'host' | 'model'> & Pick<RunSummary, 'confinement' | 'hostVersion'>;
+export type ArmChoice = Pick<StoredArm, 'host' | 'model'> & Pick<RunSummary, 'commit' | 'confinement' | 'hostVersion'>;
 
 /** By arm, for the other arms of a run's experiment that are among `runs`. No run records the flags that they went by. */
 export function listArmChoices(run: RunSummary, runs: RunSummary[]): (ArmChoice | undefined)[] {
   return (run.experiment?.arms ?? []).map((_, arm) => {
     const other = runs.find((each) => each.experiment?.arm === arm && areSiblings(each, run));
     if (!other) return undefined;
-    const { host, requestedModel: model, confinement, hostVersion } = other;
-    return { host, model, confinement, hostVersion };
+    const { host, requestedModel: model, commit, confinement, hostVersion } = other;
+    return { host, model, commit, confinement, hostVersion };
   });
 }
 
@@ -49,7 +49,11 @@ export function formatRepeatCommand(report: Report, others: (ArmChoice | undefin
 function spellArms(report: Report, others: (ArmChoice | undefined)[]): Record<string, string | string[] | undefined> {
   const { meta, formatVersion, experiment } = report;
   const isModelKnown = formatVersion === undefined && meta.model !== 'unknown';
-  const own = { host: meta.host, model: meta.requestedModel ?? (isModelKnown ? meta.model : undefined) };
+  const own = {
+    commit: meta.commit,
+    host: meta.host,
+    model: meta.requestedModel ?? (isModelKnown ? meta.model : undefined),
+  };
   const arms = isAblation(report) ? [] : (experiment?.arms ?? []);
   if (arms.length === 0) return { '--host': own.host, '--model': own.model };
 
@@ -60,6 +64,8 @@ function spellArms(report: Report, others: (ArmChoice | undefined)[]): Record<st
   });
   const specs = arms.map((spec, arm) => ({
     ...spec,
+    // HEAD or a branch may have moved since.
+    harness: (isAtRef(spec) && choices[arm]?.commit?.slice(0, 12)) || spec.harness,
     host: spec.host ?? (host ? undefined : choices[arm]?.host),
     model: spec.model ?? (model ? undefined : choices[arm]?.model),
   }));

@@ -3,18 +3,19 @@ import { formatRepeatCommand, listArmChoices } from '../../src/data/repeat-comma
 
 const CONFIG = { trials: 3, maxSessions: 15 };
 
-/** The command on the page of the last arm. Each arm is `[its spec, the host, the model and the confinement that it ran with]`. */
+/** The command on the page of the last arm. Each arm is `[its spec, the host, the model, the confinement and the commit that it ran with]`. */
 function repeat(arms, { meta, ...more } = {}) {
-  const runs = arms.map(([, host, requestedModel, confinement], arm) => ({
+  const runs = arms.map(([, host, requestedModel, confinement, commit], arm) => ({
+    commit,
     confinement,
     host,
     requestedModel,
     experiment: arms.length > 1 ? { id: 'e', arm, arms: arms.map(([spec]) => spec) } : undefined,
   }));
-  const { host, requestedModel, experiment } = runs.at(-1);
+  const { host, requestedModel, commit, experiment } = runs.at(-1);
   const report = {
     formatVersion: 2,
-    meta: { host, requestedModel, config: CONFIG, ...meta },
+    meta: { host, requestedModel, commit, config: CONFIG, ...meta },
     scenarios: { a: {} },
     experiment,
     ...more,
@@ -46,6 +47,19 @@ test.each([
     [{ name: candidate }, 'b'],
   ];
   expect(repeat(arms)).toBe(`eval --host b ${flags}`);
+});
+
+test.each([
+  ['HEAD', 'aaaaaaaaaaaa'],
+  ['none', 'none'],
+  ['./other', './other'],
+])('the harness %s is repeated as %s, in either place', (harness, spelt) => {
+  const arms = [
+    [{ ...one, harness }, 'b', undefined, undefined, 'a'.repeat(40)],
+    [two, 'b', undefined, undefined, 'b'.repeat(40)],
+  ];
+  expect(repeat(arms)).toBe(`eval --host b --arm name=one,harness=${spelt} --arm name=two`);
+  expect(repeat(arms.toReversed())).toBe(`eval --host b --arm name=two --arm name=one,harness=${spelt}`);
 });
 
 test.each([

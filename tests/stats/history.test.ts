@@ -103,6 +103,14 @@ test.each([{ harness: 'none' }, { without: ['AGENTS.md'] }])('nothing has recove
   expect(listLatest([makeSummary({ a: 'ppp' }), make('fff', 0), make('ppp', 1)])).toEqual([]);
 });
 
+test.each([0, 1])('what changed is since the arm at a ref, in place %i', (place) => {
+  const arms = [{ name: 'new', runId: 'n' }].toSpliced(place, 0, { name: 'old', harness: 'HEAD', runId: 'o' });
+  const runs = [0, 1].map((arm) =>
+    makeSummary({ a: arm === place ? 'ppp' : 'fff' }, { experiment: { id: 'e', arm, arms } }),
+  );
+  expect(listLatest(runs)).toEqual([['a', 'regressed', runs[place].runId]]);
+});
+
 test('an experiment about one rule shows what else fell, and loses no scenario that it never reached', () => {
   const arms = [
     { name: 'base', harness: 'HEAD', runId: 'b' },

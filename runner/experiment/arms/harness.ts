@@ -22,10 +22,10 @@ import type { Project } from '../../project/types.ts';
 import { Checkout } from '../../sandbox/checkout.ts';
 import type { Workspace } from '../../sandbox/workspace.ts';
 import type { FileContent, Harness } from '../../schema/files.ts';
+import { isFolder } from '../../schema/membership.ts';
 import type { Plan } from '../../schema/plan.ts';
 import type { ScenarioInputs } from '../../trial/inputs.ts';
 import { loadHarnessAt } from './harness-at.ts';
-import { isFolder } from './specs.ts';
 
 /** The harness that an arm's trials get. */
 export interface ArmHarness extends Pick<Plan['meta'], 'commit' | 'dirty'> {

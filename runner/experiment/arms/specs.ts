@@ -4,7 +4,7 @@ import { LIMITS } from '../../common/limits.ts';
 import { clip } from '../../common/text.ts';
 import { formatCommand } from '../../common/units.ts';
 import type { StoredArm } from '../../schema/experiment.ts';
-import { listArmsAgainst } from '../../schema/membership.ts';
+import { isFolder, listArmsAgainst } from '../../schema/membership.ts';
 import type { ArmOptions, EvalOptions } from '../options.ts';
 
 export type ArmSpec = Omit<StoredArm, 'runId'>;
@@ -35,11 +35,6 @@ export function listArmSpecs({ arms, against }: EvalOptions, root: string): ArmS
     taken.push(name);
     return { ...spec, name };
   });
-}
-
-/** No git ref starts with a dot or a slash. */
-export function isFolder(harness: string | undefined): harness is string {
-  return /^\.{0,2}\//.test(`${harness}/`);
 }
 
 /** A folder is stored by its path from the project's root. */

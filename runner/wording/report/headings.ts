@@ -11,14 +11,22 @@ export function nameRun(summary: RunSummary): string {
 
 /** What a run ran on, in a line. */
 export function describeSetting(run: RunSummary): string {
-  const { host, hostVersion, model, effort, budget, commit, dirty } = run;
+  const { host, hostVersion, model, effort, commit, dirty } = run;
   return [
     `host ${host}${hostVersion ? ` ${hostVersion}` : ''}`,
     `model ${model}`,
     ...(effort && effort !== DEFAULT_EFFORT ? [`effort ${effort}`] : []),
-    isAdaptive(run) ? 'trials chosen by the results' : `${plural(budget.trials, 'trial')} of each scenario`,
+    isAdaptive(run) ? 'trials chosen by the results' : describeTrials(run),
     ...(commit ? [`commit ${commit.slice(0, 7)}${dirty ? ' with changes' : ''}`] : []),
   ].join(' · ');
+}
+
+/** Of a run with fixed trials. A gate adds some where a scenario looks broken. */
+export function describeTrials({ budget, scenarios }: RunSummary): string {
+  const hasMore = scenarios.some(
+    ({ graded, outages, notApplicable = 0 }) => graded + outages + notApplicable > budget.trials,
+  );
+  return `${hasMore ? 'at least ' : ''}${plural(budget.trials, 'trial')} of each scenario`;
 }
 
 /** Why a run is not whole, and how to finish it if a `reference` to it is given. */

@@ -133,6 +133,7 @@ describe('--fail-on-regression', () => {
     project.write({ 'agent.sh': `[ $TRIALBOOK_TRIAL -lt 3 ] && grep -q brief AGENTS.md || ${WRITE_REVIEW}` });
     const { exitCode, stdout } = await project.run(['eval', '--against', 'HEAD', '--fail-on-regression']);
     expect([exitCode, stdout]).toEqual([0, expect.stringContaining('The gate ran more trials of review')]);
+    expect(stdout).toContain('at least 3 trials of each scenario');
   });
 
   test('is implied by --until-settled, so an improvement exits 0', async () => {
