@@ -11,15 +11,32 @@ const { zod: _, ...installed } = JSON.parse(readFileSync(join(PACKAGE_ROOT, 'pac
 const MODULE_URL = /new URL\('(\.[^']+\.ts)', import\.meta\.url\)/g;
 const PACKAGE_FOLDER = /^.*\/node_modules\/((?:@[^/]+\/)?[^/]+)/;
 
-/** Each becomes one file, with what it imports and no earlier one has. Split as finely as can be, `eval` loads 160 files. */
+/**
+ * Each group becomes one file, with what it imports and no earlier one has. Split as finely as can be, `eval` loads 160
+ * files. With fewer groups, `show` and `validate` would load all that runs trials.
+ */
 const groups = Object.entries({
-  program: 'runner/cli/program.ts',
-  project: 'runner/project/load.ts',
-  runs: 'runner/store/runs.ts',
-  site: 'runner/cli/commands/site.ts',
-  scenarios: 'runner/project/scenarios.ts',
-  trials: 'runner/cli/commands/eval.ts',
-}).map(([name, path]) => ({ name, test: (id: string): boolean => id === join(PACKAGE_ROOT, path) }));
+  program: ['cli/program'],
+  project: ['project/load'],
+  runs: ['store/runs', 'store/evidence', 'store/find', 'store/sweep', 'disk/wait-for-lock', 'schema/fingerprint'],
+  processes: ['sandbox/copy', 'process/temporary', 'project/walk'],
+  site: ['cli/commands/site'],
+  scenarios: ['project/scenarios'],
+  reports: ['cli/commands/show', 'cli/commands/compare', 'cli/output/files', 'experiment/summaries', 'stats/present'],
+  harness: ['harness/validate'],
+  inputs: [
+    'trial/inputs',
+    'trial/fingerprints',
+    'trial/secrets',
+    'sandbox/workspace',
+    'cli/signals',
+    'store/format-json',
+  ],
+  trials: ['cli/commands/eval'],
+}).map(([name, paths]) => ({
+  name,
+  test: (id: string): boolean => paths.some((path) => id === join(PACKAGE_ROOT, 'runner', `${path}.ts`)),
+}));
 
 const destination = resolve(process.argv[2] ?? 'lib/runner');
 

@@ -77,7 +77,7 @@ export async function prepareExperiment({ signal, ...request }: ExperimentReques
   for (const host of new Set(settings.arms.map((arm) => arm.host.name))) {
     const loaded = leaveOutFolders(await loadHarness(project, host), settings.folders);
     workingTree.set(host, loaded);
-    diagnostics.push(...loaded.warnings, ...checkScenarios(project, scenarios, loaded, host));
+    diagnostics.push(...loaded.warnings, ...(await checkScenarios(project, scenarios, loaded, host)));
   }
   throwIfErrors(diagnostics);
 

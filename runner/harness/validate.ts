@@ -21,7 +21,6 @@ import { previewHarness } from './load.ts';
 import { findMistakes } from './mistakes.ts';
 import { checkHooks } from './plugins/hooks.ts';
 import { BROKEN_PLUGIN } from './plugins/manifest.ts';
-import { readRuleSources } from './sources.ts';
 import { checkTestedSkills } from './tested-skills.ts';
 
 /** After a mistake under one of these keys, comparing scenarios with the harness would only repeat it. */
@@ -42,15 +41,16 @@ export async function validateProject(path?: string): Promise<{ project: Project
   diagnostics.push(...checkIgnoredSamples(project.root, [...new Set(samples)]));
   const { host } = project.eval;
   if (sources && compiled?.prompts.length && isNativeHost(host)) diagnostics.push(...checkMaterialized(sources, host));
-  const findings = (host ? [host] : (sources?.hosts ?? HOST_NAMES)).map((name) => {
+  const checks = (host ? [host] : (sources?.hosts ?? HOST_NAMES)).map(async (name) => {
     const loaded = previewHarness(project, name, compiled);
     // A run goes on without a broken plugin, but its author must hear of it.
     const own = loaded.warnings.map(
       (item): Diagnostic => (item.code === BROKEN_PLUGIN ? { ...item, severity: 'error' } : item),
     );
     if (!isHarnessKnown) return own;
-    return [...own, ...checkScenarios(project, scenarios, loaded, name)];
+    return [...own, ...(await checkScenarios(project, scenarios, loaded, name))];
   });
+  const findings = await Promise.all(checks);
   // With no host chosen yet, the project need only suit one.
   const countErrors = (list: Diagnostic[]): number => list.filter(({ severity }) => severity === 'error').length;
   const [best = []] = findings.sort((a, b) => countErrors(a) - countErrors(b) || a.length - b.length);
@@ -58,12 +58,12 @@ export async function validateProject(path?: string): Promise<{ project: Project
 }
 
 /** What is wrong between the scenarios and one host's harness. */
-export function checkScenarios(
+export async function checkScenarios(
   project: Project,
   scenarios: Scenario[],
   loaded: LoadedHarness,
   name: string,
-): Diagnostic[] {
+): Promise<Diagnostic[]> {
   const host = nameKind(project, name);
   return [
     ...checkAgents(scenarios, loaded, host),
@@ -74,12 +74,19 @@ export function checkScenarios(
     ...checkFixesInHarness(scenarios, loaded.harness.files),
     ...checkLostImports(project, scenarios, loaded.harness.files, host),
     ...checkTestedSkills(scenarios, loaded.harness.files),
-    ...checkSources(project, scenarios, loaded),
+    ...(await checkSources(project, scenarios, loaded)),
   ];
 }
 
 /** A pack's rules quote the pack's own files. */
-function checkSources({ root }: Project, scenarios: Scenario[], { harness }: LoadedHarness): Diagnostic[] {
+async function checkSources(
+  { root }: Project,
+  scenarios: Scenario[],
+  { harness }: LoadedHarness,
+): Promise<Diagnostic[]> {
   const checks = listPlacedChecks(scenarios.filter(({ pack }) => !pack)).filter(({ check }) => check.source);
-  return checks.length > 0 ? readRuleSources(root, harness.files, checks).warnings : [];
+  if (checks.length === 0) return [];
+  // It brings the Markdown parser, which is slow to load.
+  const { readRuleSources } = await import('./sources.ts');
+  return readRuleSources(root, harness.files, checks).warnings;
 }
