@@ -26,6 +26,7 @@ const groups = Object.entries({
   harness: ['harness/validate'],
   inputs: [
     'trial/inputs',
+    'rules/instruction-files',
     'trial/fingerprints',
     'trial/secrets',
     'sandbox/workspace',
