@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { formatCommand } from '../../runner/common/units.ts';
@@ -20,10 +20,11 @@ const SHORT_LIVED = [
  * leads to a `node` with those flags and with one cache of compiled code, which each test's empty HOME would lose.
  */
 export default async function setup(project) {
-  mkdirSync(PARENT, { recursive: true });
-  const folder = mkdtempSync(join(PARENT, 'node-'));
+  // Vitest's projects share one, since code that was cached under one snapshot is refused under another.
+  const folder = join(PARENT, `node-${process.pid}-${Math.round(performance.timeOrigin)}`);
+  const isNew = mkdirSync(folder, { recursive: true }) !== undefined;
   const flags = [...SHORT_LIVED, `--snapshot-blob=${join(folder, 'start.blob')}`];
-  await execa(process.execPath, [...flags, '--build-snapshot', 'node:generate_default_snapshot']);
+  if (isNew) await execa(process.execPath, [...flags, '--build-snapshot', 'node:generate_default_snapshot']);
   const script = `#!/bin/sh
 export NODE_COMPILE_CACHE=${formatCommand([join(folder, 'cache')])}
 # AVA hands Node's flags to its threads, which refuse these.
