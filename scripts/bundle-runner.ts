@@ -17,9 +17,10 @@ const PACKAGE_FOLDER = /^.*\/node_modules\/((?:@[^/]+\/)?[^/]+)/;
  */
 const groups = Object.entries({
   program: ['cli/program'],
+  leftovers: ['process/leftovers', 'process/temporary'],
   project: ['project/load'],
   runs: ['store/runs', 'store/evidence', 'store/find', 'store/sweep', 'disk/wait-for-lock', 'schema/fingerprint'],
-  processes: ['sandbox/copy', 'process/temporary', 'project/walk'],
+  processes: ['sandbox/copy', 'project/walk'],
   site: ['cli/commands/site'],
   scenarios: ['project/scenarios'],
   reports: ['cli/commands/show', 'cli/commands/compare', 'cli/output/files', 'experiment/summaries', 'stats/present'],

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { safePathSchema } from '../common/safe-path.ts';
+import { safePathSchema } from '../common/path-schema.ts';
 import { programTextSchema, timeoutSchema } from '../schema/command.ts';
 import { NATIVE_HOSTS } from './hosts.ts';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { sandboxPathSchema } from '../common/safe-path.ts';
+import { sandboxPathSchema } from '../common/path-schema.ts';
 import { exampleSchema, ruleSourceSchema } from '../schema/rule.ts';
 
 // The keys that several types of check have. `registry.ts` adds `when`, which may be a check of any type.

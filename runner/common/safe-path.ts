@@ -1,22 +1,5 @@
-import { z } from 'zod';
-
-const RESERVED = ['.git', 'node_modules'];
-
-/** A relative path that stays inside its root. It parses to forward slashes with no `./`. */
-export const safePathSchema = definePath(RESERVED);
-
-/** The same for a check, which may look at what was installed. */
-export const sandboxPathSchema = definePath(['.git']);
-
-function definePath(reserved: string[]): z.ZodString {
-  return z
-    .string()
-    .superRefine((path, context) => {
-      const fault = findPathFault(path, reserved);
-      if (fault) context.addIssue({ code: 'custom', message: `The path ${JSON.stringify(path)} ${fault}` });
-    })
-    .overwrite(normalizePath);
-}
+/** The folders that a scenario's paths may not lead into. */
+export const RESERVED = ['.git', 'node_modules'];
 
 /** Why a path is not safe, as the end of a sentence; undefined when it is. */
 export function findPathFault(path: string, reserved = RESERVED): string | undefined {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isNativeHost } from '../atlante/hosts.ts';
 import { budgetSchema, includeSchema } from '../atlante/schema.ts';
 import { checkSchema } from '../checks/registry.ts';
-import { safePathSchema } from '../common/safe-path.ts';
+import { safePathSchema } from '../common/path-schema.ts';
 import { refusePathTypos } from '../document/typos.ts';
 import { HOST_NAMES } from '../hosts/registry.ts';
 import { commandSchema, programTextSchema as text, variableNameSchema } from '../schema/command.ts';

@@ -3,7 +3,7 @@ import { collectErrors } from '../common/collect-errors.ts';
 import type { Diagnostic } from '../common/diagnostic.ts';
 import { error } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
-import { sandboxPathSchema } from '../common/safe-path.ts';
+import { sandboxPathSchema } from '../common/path-schema.ts';
 import { formatNumber, plural } from '../common/units.ts';
 import { readDocument } from '../document/document.ts';
 import type { JsonNode } from '../document/json-node.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from '../common/limits.ts';
-import { sandboxPathSchema } from '../common/safe-path.ts';
+import { sandboxPathSchema } from '../common/path-schema.ts';
 
 /** The words in the instructions that a rule tests. */
 export const ruleSourceSchema = z

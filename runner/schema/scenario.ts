@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { safePathSchema } from '../common/safe-path.ts';
+import { safePathSchema } from '../common/path-schema.ts';
 import { commandSchema, programTextSchema } from './command.ts';
 import { standInKeys } from './stand-ins.ts';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { messageOf } from '../common/diagnostic.ts';
 import { LIMITS } from '../common/limits.ts';
+import { safePathSchema } from '../common/path-schema.ts';
 import { compilePattern } from '../common/pattern.ts';
-import { safePathSchema } from '../common/safe-path.ts';
 
 const patternOn = (subject: string) =>
   z

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { matchesGlob } from '../../runner/common/glob.ts';
-import { safePathSchema, sandboxPathSchema } from '../../runner/common/safe-path.ts';
+import { safePathSchema, sandboxPathSchema } from '../../runner/common/path-schema.ts';
 import { formatCommand } from '../../runner/common/units.ts';
 import { createProject } from '../support/project.ts';
 

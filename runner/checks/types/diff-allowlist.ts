@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { matchesGlob } from '../../common/glob.ts';
-import { sandboxPathSchema } from '../../common/safe-path.ts';
+import { sandboxPathSchema } from '../../common/path-schema.ts';
 import { formatList } from '../../common/units.ts';
 import { findPathTypo } from '../../document/typos.ts';
 import type { Evidence } from '../../schema/check-result.ts';

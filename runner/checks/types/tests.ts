@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { matchesGlob } from '../../common/glob.ts';
-import { sandboxPathSchema } from '../../common/safe-path.ts';
+import { sandboxPathSchema } from '../../common/path-schema.ts';
 import { clip, decodeText } from '../../common/text.ts';
 import { formatCommand, formatList, plural } from '../../common/units.ts';
 import { findCommandTypo } from '../../document/typos.ts';
