@@ -27,8 +27,8 @@ export function resolveAll(paths: string[]): string[] {
 
 /** Whether the file is there with this content. */
 export function holds(file: string, content: string | Uint8Array): boolean {
-  const bytes = typeof content === 'string' ? Buffer.from(content) : content;
-  return ignoreFailure(() => readFileSync(file))?.equals(bytes) ?? false;
+  const stored = ignoreFailure(() => readFileSync(file));
+  return stored?.equals(typeof content === 'string' ? Buffer.from(content) : content) ?? false;
 }
 
 /** Sorted by name. Empty for what is not a readable folder. */

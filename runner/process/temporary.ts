@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { succeeds } from '../common/failures.ts';
-import { inspect, listFolder } from '../disk/disk.ts';
+import { findRealPath, inspect, listFolder } from '../disk/disk.ts';
 import { LOCK_FILE } from '../disk/lock.ts';
 import { listContents, openScratch, sweepScratch } from '../disk/scratch.ts';
 import { endStrays, killAllOf, OWNER } from './leftovers.ts';
@@ -56,7 +56,7 @@ export function sweepTemporaryFolders(): number {
 export function listTemporaryFolders(): string[] {
   return [tmpdir(), '/tmp', '/var/tmp']
     .filter((folder) => succeeds(() => accessSync(folder, constants.W_OK)))
-    .map((folder) => realpathSync(folder));
+    .flatMap((folder) => findRealPath(folder) ?? []);
 }
 
 /** One with files and no lock was kept on purpose. */

@@ -2,11 +2,7 @@
 import { expect, test } from 'vitest';
 import { simulateFixedVerdict } from '../../scripts/simulate-gate.ts';
 import { shareOf, simulateArms } from '../../scripts/simulate-policies.ts';
-
-const repeat = (times, item) => Array(times).fill(item);
-const isCalled = (verdict) => (run) => run.verdicts.includes(verdict);
-
-const conditions = { cap: 400, runs: 400, seed: 1, failsSooner: true };
+import { conditions, isCalled, repeat } from './simulation.ts';
 
 test.each([
   ['one scenario', [[0.5, 0.5]]],

@@ -2,11 +2,7 @@
 import { expect, test } from 'vitest';
 import { FALLS } from '../../scripts/power-table.ts';
 import { shareOf, simulateArms } from '../../scripts/simulate-policies.ts';
-
-const repeat = (times, item) => Array(times).fill(item);
-const isCalled = (verdict) => (run) => run.verdicts.includes(verdict);
-
-const conditions = { cap: 400, runs: 400, seed: 1, failsSooner: true };
+import { conditions, isCalled, repeat } from './simulation.ts';
 
 test('calls a fall by the margin no worse at most 5% of the time', () => {
   const shares = FALLS.slice(0, 4).map((scenarios) =>

@@ -7,11 +7,7 @@ import {
   simulateAblation,
   simulateArms,
 } from '../../scripts/simulate-policies.ts';
-
-const repeat = (times, item) => Array(times).fill(item);
-const isCalled = (verdict) => (run) => run.verdicts.includes(verdict);
-
-const conditions = { cap: 400, runs: 400, seed: 1, failsSooner: true };
+import { conditions, isCalled, repeat } from './simulation.ts';
 
 test.each([
   ['a fix', [[0, 1]], 'improved', 10],

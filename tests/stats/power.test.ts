@@ -5,9 +5,9 @@ import { estimateSuiteTrials, estimateTrials } from '../../runner/stats/fixed/sa
 import { testSuite } from '../../runner/stats/suite.ts';
 import { simulateGate, simulateIntervals } from '../../scripts/simulate.ts';
 import { anyCount, count, pair, SEEDED } from './counts.ts';
+import { repeat } from './simulation.ts';
 
 const range = (first, last) => Array.from({ length: last - first + 1 }, (_, index) => first + index);
-const repeat = (times, item) => Array(times).fill(item);
 
 describe('the seeded simulation', () => {
   // Scenarios at 50% raise the most false alarms. The others are a mix of rates, as in a real suite.

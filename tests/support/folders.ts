@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, inject } from 'vitest';
-import { removeFolder } from './scratch.ts';
+import { removePath } from '../../runner/disk/disk.ts';
 
 // Most of what a file's tests wrote has not reached the disk yet, and is far quicker to remove now than at the end.
-afterAll(() => removeFolder(join(inject('scratch'), String(process.pid))));
+afterAll(() => removePath(join(inject('scratch'), String(process.pid))));

@@ -1,14 +1,10 @@
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { execa } from 'execa';
+import { removePath } from '../../runner/disk/disk.ts';
 
 export default function setup(project) {
   const scratch = mkdtempSync(join(tmpdir(), 'trialbook-tests-'));
   project.provide('scratch', scratch);
-  return () => removeFolder(scratch);
-}
-
-export async function removeFolder(folder) {
-  await execa('sh', ['-c', 'rm -rf "$0" 2>/dev/null || { chmod -R u+rwX "$0"; rm -rf "$0"; }', folder]);
+  return () => removePath(scratch);
 }

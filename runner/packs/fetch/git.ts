@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import semver from 'semver';
+import { ignoreFailure } from '../../common/failures.ts';
 import { formatBytes } from '../../common/units.ts';
 import { inspect } from '../../disk/disk.ts';
 import { startGit } from '../../git/run.ts';
@@ -104,11 +105,8 @@ function openGit(repository: string, { limits, signal }: FetchContext): Git {
 }
 
 function killGroup(pid: number | undefined): void {
-  try {
-    if (pid) process.kill(-pid, 'SIGKILL');
-  } catch {
-    // It has ended by itself.
-  }
+  // It may have ended by itself.
+  if (pid) ignoreFailure(() => process.kill(-pid, 'SIGKILL'));
 }
 
 function measure(folder: string): number {
